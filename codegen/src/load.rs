@@ -1,0 +1,161 @@
+//! Reading a grammar folder, and collecting its mistakes. Shared by every kind of grammar.
+
+use std::ops::Range;
+use std::path::Path;
+
+use isaforge_core::{Diagnostic, SourceMap, Span};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use toml::Spanned;
+use toml::de::{DeTable, Deserializer};
+use walkdir::WalkDir;
+
+use crate::Error;
+
+/// The file that makes a folder a grammar.
+pub(crate) const MANIFEST: &str = "isa.toml";
+
+/// The newest `format` that this release reads.
+const FORMAT: i64 = 1;
+
+/// The kinds of grammar.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Kind {
+    /// Instructions that exist only as text, in a manual's notation.
+    Text,
+    /// Instructions that are sequences of words, in Khronos's JSON schema.
+    Words,
+    /// Instructions that are bit fields.
+    Bits,
+}
+
+/// The mistakes found so far. Checks add to it and go on, so that one run shows them all.
+#[derive(Debug, Default)]
+pub(crate) struct Report(Vec<Diagnostic>);
+
+impl Report {
+    pub(crate) fn add(&mut self, mistake: Diagnostic) {
+        self.0.push(mistake);
+    }
+
+    pub(crate) fn error(&mut self, span: Span, message: impl Into<String>) {
+        self.add(Diagnostic::error(span, message));
+    }
+
+    pub(crate) fn is_clean(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+/// One file of a grammar, with LF line ends and no byte order mark.
+#[derive(Debug)]
+pub(crate) struct File {
+    /// The path within the grammar's folder, with `/` between its parts.
+    pub(crate) name: String,
+    pub(crate) text: String,
+    start: usize,
+}
+
+impl File {
+    /// The span, among all files, of a range of this one.
+    pub(crate) fn span(&self, range: Range<usize>) -> Span {
+        Span::new(self.start + range.start, self.start + range.end)
+    }
+
+    /// Reads a file in one of our TOML formats. `T` does not see the `format` key.
+    pub(crate) fn toml<T: DeserializeOwned>(&self, report: &mut Report) -> Option<T> {
+        let mistake = |error: toml::de::Error| {
+            Diagnostic::error(self.span(error.span().unwrap_or_default()), error.message())
+        };
+        let read = || {
+            let mut table = DeTable::parse(&self.text).map_err(mistake)?;
+            self.take_format(table.get_mut())?;
+            T::deserialize(Deserializer::from(table)).map_err(mistake)
+        };
+        read().map_err(|mistake| report.add(mistake)).ok()
+    }
+
+    /// Checked before all else: a newer format may have keys that would read as mistakes.
+    fn take_format(&self, table: &mut DeTable<'_>) -> Result<(), Diagnostic> {
+        let Some(format) = table.remove("format") else {
+            return Err(Diagnostic::error(self.span(0..0), "the file does not state its format")
+                .with_help(format!("start it with `format = {FORMAT}`")));
+        };
+        let span = self.span(format.span());
+        match format.get_ref().as_integer().and_then(|number| number.as_str().parse().ok()) {
+            Some(1..=FORMAT) => Ok(()),
+            Some(newer @ 1..) => Err(Diagnostic::error(
+                span,
+                format!("format {newer} is newer than this isaforge, which reads format {FORMAT}"),
+            )
+            .with_help("update isaforge")),
+            _ => Err(Diagnostic::error(span, "`format` is a whole number from 1")),
+        }
+    }
+}
+
+/// The TOML and JSON files in a folder and below it.
+#[derive(Debug)]
+pub(crate) struct Grammar {
+    /// The folder's own name, which generated files cite.
+    pub(crate) name: String,
+    pub(crate) manifest: File,
+    /// The other files, sorted by name.
+    pub(crate) files: Vec<File>,
+    sources: SourceMap<'static>,
+}
+
+impl Grammar {
+    pub(crate) fn read(folder: &Path) -> Result<Self, Error> {
+        let mut sources = SourceMap::default();
+        let mut read = |name: String| -> Result<File, Error> {
+            let path = folder.join(&name);
+            let text = std::fs::read_to_string(&path).map_err(|error| Error::io(&path, error))?;
+            let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+            let start = sources.add(path.display().to_string(), text.clone());
+            Ok(File { name, text, start })
+        };
+        let manifest = read(MANIFEST.to_owned())?;
+        let files = files_below(folder)?
+            .into_iter()
+            .filter(|name| name != MANIFEST && (name.ends_with(".toml") || name.ends_with(".json")))
+            .map(read)
+            .collect::<Result<_, _>>()?;
+        let absolute = folder.canonicalize().map_err(|error| Error::io(folder, error))?;
+        let name = absolute.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        Ok(Self { name, manifest, files, sources })
+    }
+
+    pub(crate) fn kind(&self, report: &mut Report) -> Option<Kind> {
+        #[derive(Deserialize)]
+        struct Head {
+            kind: Spanned<Kind>,
+        }
+        self.manifest.toml(report).map(|head: Head| head.kind.into_inner())
+    }
+
+    /// `result`, if there is one and nothing was reported.
+    pub(crate) fn finish<T>(&self, result: Option<T>, mut report: Report) -> Result<T, Error> {
+        result.filter(|_| report.is_clean()).ok_or_else(|| {
+            report.0.sort_by_key(|mistake| mistake.location);
+            report.0.dedup();
+            Error::grammar(report.0.iter().map(|m| self.sources.render(m, false)).collect())
+        })
+    }
+}
+
+/// The sorted paths of the files below `folder`, without hidden ones such as editors' backups.
+pub(crate) fn files_below(folder: &Path) -> Result<Vec<String>, Error> {
+    let mut names = Vec::new();
+    let walk = WalkDir::new(folder).min_depth(1).follow_links(true).into_iter();
+    for entry in walk.filter_entry(|entry| !entry.file_name().to_string_lossy().starts_with('.')) {
+        let entry = entry.map_err(|error| Error::io(folder, error))?;
+        if entry.file_type().is_file() {
+            let parts = entry.path().iter().skip(folder.iter().count());
+            names.push(parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"));
+        }
+    }
+    names.sort();
+    Ok(names)
+}

@@ -1,0 +1,23 @@
+//! One module for each subcommand.
+
+mod check;
+
+use crate::failure::Outcome;
+
+/// Formats, checks, assembles and disassembles GPU code.
+#[derive(clap::Parser)]
+#[command(name = "isaforge", version, after_help = AFTER_HELP)]
+pub(crate) enum Command {
+    Check(check::Check),
+}
+
+const AFTER_HELP: &str = "`-` is standard input or output. \
+    The exit code is 0 for success, 1 for bad input and 2 for a wrong call.";
+
+impl Command {
+    pub(crate) fn run(self) -> Outcome {
+        match self {
+            Self::Check(command) => command.run(),
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! Reading an input, and telling its instruction set.
+
+use std::io::Read;
+use std::path::Path;
+
+use isaforge_core::{Diagnostic, SourceMap, Span};
+
+use crate::failure::{Failure, Outcome};
+use crate::report::Reporter;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Isa {
+    Ptx,
+    Spirv,
+}
+
+/// A whole file, or all of standard input.
+pub(crate) struct Input {
+    pub(crate) name: String,
+    pub(crate) bytes: Vec<u8>,
+}
+
+pub(crate) fn is_standard_stream(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+impl Input {
+    pub(crate) fn read(path: &Path) -> Outcome<Self> {
+        let (name, bytes) = if is_standard_stream(path) {
+            let mut bytes = Vec::new();
+            ("<stdin>".to_owned(), std::io::stdin().read_to_end(&mut bytes).map(|_| bytes))
+        } else {
+            (path.display().to_string(), std::fs::read(path))
+        };
+        match bytes {
+            Ok(bytes) => Ok(Self { name, bytes }),
+            Err(error) => Err(Failure::Io(name, error)),
+        }
+    }
+
+    /// The input as text; a byte that is not UTF-8 is reported.
+    pub(crate) fn text(&self, reporter: &Reporter) -> Outcome<&str> {
+        std::str::from_utf8(&self.bytes).map_err(|error| {
+            let at = error.valid_up_to();
+            let message = format!("byte {:#04x} is not UTF-8 text", self.bytes[at]);
+            let diagnostic = Diagnostic::error(Span::new(at, at + 3), message);
+            reporter.fail(self, [&diagnostic.with_help("save the file as UTF-8")])
+        })
+    }
+
+    /// The input, for its diagnostics to point into.
+    pub(crate) fn sources(&self) -> SourceMap<'_> {
+        SourceMap::of(&self.name, String::from_utf8_lossy(&self.bytes))
+    }
+
+    /// The instruction set that the user `chose`, or else that of the file's name.
+    pub(crate) fn isa(&self, chose: Option<Isa>) -> Outcome<Isa> {
+        let extension = Path::new(&self.name).extension().map(|e| e.to_ascii_lowercase());
+        let named = match extension.as_ref().and_then(|extension| extension.to_str()) {
+            Some("ptx") => Some(Isa::Ptx),
+            Some("spv" | "spvasm") => Some(Isa::Spirv),
+            _ => None,
+        };
+        chose.or(named).ok_or_else(|| {
+            Failure::Usage(format!("cannot tell the instruction set of {}: pass --isa", self.name))
+        })
+    }
+}

@@ -1,0 +1,15 @@
+//! The `isaforge` command: arguments, files and exit codes. The ISA crates do the work.
+
+mod command;
+mod failure;
+mod input;
+mod output;
+mod report;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    command::Command::parse().run().map_or_else(failure::Failure::exit, |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,106 @@
+//! Looking names up: exactly, in a static hash table, and approximately, for suggestions.
+
+/// A static hash table from a name to its index in a list that is kept elsewhere.
+///
+/// The generator lays the slots out with [`NameIndex::lay_out`], so nothing is built at run time.
+#[derive(Clone, Copy, Debug)]
+pub struct NameIndex {
+    /// An index plus one, or zero for a free slot. The length is a power of two.
+    slots: &'static [u16],
+}
+
+impl NameIndex {
+    /// The most names that one table holds.
+    pub const CAPACITY: usize = u16::MAX as usize - 1;
+
+    pub const fn new(slots: &'static [u16]) -> Self {
+        Self { slots }
+    }
+
+    /// The slots for `names`. At most half are taken, so a search ends quickly.
+    ///
+    /// # Panics
+    /// If there are more than [`NameIndex::CAPACITY`] names.
+    pub fn lay_out(names: &[impl AsRef<str>]) -> Vec<u16> {
+        assert!(names.len() <= Self::CAPACITY, "too many names for one table");
+        let mut slots = vec![0; (names.len() * 2).next_power_of_two()];
+        let mask = slots.len() - 1;
+        for (name, entry) in names.iter().zip(1..) {
+            let mut slot = hash(name.as_ref().as_bytes()) & mask;
+            while slots[slot] != 0 {
+                slot = (slot + 1) & mask;
+            }
+            slots[slot] = entry;
+        }
+        slots
+    }
+
+    /// The index of `name`, where `name_at` gives the name at an index.
+    #[inline]
+    pub fn find<'a>(&self, name: &[u8], name_at: impl Fn(usize) -> &'a str) -> Option<usize> {
+        let mask = self.slots.len() - 1;
+        let mut slot = hash(name) & mask;
+        loop {
+            let index = usize::from(self.slots[slot]).checked_sub(1)?;
+            if name_at(index).as_bytes() == name {
+                return Some(index);
+            }
+            slot = (slot + 1) & mask;
+        }
+    }
+}
+
+/// The same on every host, because generated tables depend on it.
+#[inline]
+fn hash(bytes: &[u8]) -> usize {
+    let mix =
+        |state: u64, word: u64| (state.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let length = bytes.len() as u64;
+    let state = if let Some(last) = bytes.last_chunk() {
+        let words = bytes.as_chunks().0.iter().chain([last]);
+        words.fold(length, |state, word| mix(state, u64::from_le_bytes(*word)))
+    } else if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
+        mix(
+            length,
+            u64::from(u32::from_le_bytes(*first)) << 32 | u64::from(u32::from_le_bytes(*last)),
+        )
+    } else {
+        mix(length, bytes.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)))
+    };
+    (mix(state, 0) >> 40) as usize
+}
+
+/// The candidate that is spelled most like `wrong`, if a slip of the hand explains the difference.
+pub fn nearest<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let allowed = wrong.len().div_ceil(4).min(4);
+    let folded = wrong.to_ascii_lowercase();
+    candidates
+        .into_iter()
+        .filter(|name| name.len().abs_diff(wrong.len()) <= allowed && *name != wrong)
+        .map(|name| (strsim::osa_distance(&folded, &name.to_ascii_lowercase()), name))
+        .filter(|&(distance, _)| distance <= allowed)
+        .min_by_key(|&(distance, _)| distance)
+        .map(|(_, name)| name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_name_is_found_and_no_other() {
+        let names: Vec<_> = (0..3000).map(|n| format!("{}{n}", "v_".repeat(n % 11))).collect();
+        let index = NameIndex::new(NameIndex::lay_out(&names).leak());
+        let find = |name: &str| index.find(name.as_bytes(), |at| &names[at]);
+        assert!(names.iter().enumerate().all(|(at, name)| find(name) == Some(at)));
+        assert_eq!(find("v_"), None);
+        assert_eq!(find(""), None);
+    }
+
+    #[test]
+    fn only_a_close_name_is_suggested() {
+        assert_eq!(nearest("prtm", ["popc", "prmt"]), Some("prmt"));
+        assert_eq!(nearest("ADD", ["and", "add"]), Some("add"));
+        assert_eq!(nearest("banana", ["popc", "prmt"]), None);
+    }
+}

@@ -1,0 +1,101 @@
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+
+use crate::{Diagnostic, Location, Severity, SourceMap, Span};
+
+/// How many bytes a snippet shows on each side of a span's start. Generated code has lines of
+/// megabytes, and each error would otherwise cost the whole line.
+const CONTEXT: usize = 400;
+
+impl SourceMap<'_> {
+    /// `diagnostic` with a snippet of its source, in ANSI colours if `color` is set.
+    pub fn render(&self, diagnostic: &Diagnostic, color: bool) -> String {
+        let level = match diagnostic.severity {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+        };
+        let mut group = Group::with_title(level.primary_title(&diagnostic.message));
+        group = match diagnostic.location {
+            Location::Text(span) => {
+                group.elements(self.snippet(span, AnnotationKind::Primary, None))
+            }
+            location => group.elements(self.place(location).map(Origin::path)),
+        };
+        for (span, label) in &diagnostic.related {
+            group = group.elements(self.snippet(*span, AnnotationKind::Context, Some(label)));
+        }
+        group = group.elements(diagnostic.help.as_ref().map(|help| Level::HELP.message(help)));
+        let renderer = if color { Renderer::styled() } else { Renderer::plain() };
+        renderer.render(&[group])
+    }
+
+    /// `diagnostic` as one line: `file:line:column: error: message`.
+    pub fn render_short(&self, diagnostic: &Diagnostic) -> String {
+        let place = self.place(diagnostic.location).map(|place| place + ": ").unwrap_or_default();
+        let help = diagnostic.help.as_ref().map(|help| format!(" ({help})")).unwrap_or_default();
+        let line = format!("{place}{}: {}{help}", diagnostic.severity.name(), diagnostic.message);
+        line.replace(char::is_control, " ")
+    }
+
+    fn place(&self, location: Location) -> Option<String> {
+        Some(match location {
+            Location::Text(span) => self.locate(span).map(|(name, at)| format!("{name}:{at}"))?,
+            Location::Offset(offset) => format!("{}: byte {offset:#x}", self.file(0)?.name),
+            Location::Whole => self.file(0)?.name.clone(),
+        })
+    }
+
+    /// The first line of `span`, with the span marked.
+    fn snippet<'s>(
+        &'s self,
+        span: Span,
+        kind: AnnotationKind,
+        label: Option<&'s str>,
+    ) -> Option<Snippet<'s, Annotation<'s>>> {
+        let file = self.file(span.start())?;
+        let text: &str = &file.text;
+        let boundary = |at: usize| (0..=at.min(text.len())).rfind(|&at| text.is_char_boundary(at));
+        let start = boundary(span.start() - file.start)?;
+        let position = file.position(start);
+        let before = &text[boundary(start.saturating_sub(CONTEXT))?..start];
+        let from = start - before.rsplit(['\n', '\u{feff}']).next()?.len();
+        let to = start + text[start..boundary(start + CONTEXT)?].split(['\r', '\n']).next()?.len();
+        let end = boundary(span.end() - file.start)?.min(to);
+        let snippet = Snippet::source(&text[from..to])
+            .line_start(position.line)
+            .annotation(kind.span(start - from..end - from).label(label));
+        // The renderer counts columns in the snippet, which is wrong once the line is clipped.
+        let clipped = text[from..start].chars().count() + 1 != position.column;
+        Some(snippet.path(if clipped {
+            format!("{} (from column {})", file.name, position.column - before.chars().count())
+        } else {
+            file.name.clone()
+        }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_snippet_marks_its_span() {
+        let map = SourceMap::of("k.s", "one\r\ntwo three\r\n");
+        let error =
+            Diagnostic::error(Span::new(9, 14), "bad word").with_nearest("three", ["threw"]);
+        assert_eq!(map.render_short(&error), "k.s:2:5: error: bad word (did you mean `threw`?)");
+        let shown = map.render(&error, false);
+        assert!(
+            shown.contains("k.s:2:5") && shown.contains("2 | two three\n  |     ^^^^^"),
+            "{shown}"
+        );
+    }
+
+    #[test]
+    fn an_offset_is_shown_with_its_file() {
+        let error = Diagnostic::error(Location::Offset(20), "cut short");
+        assert_eq!(
+            SourceMap::of("a.bin", "").render_short(&error),
+            "a.bin: byte 0x14: error: cut short"
+        );
+    }
+}

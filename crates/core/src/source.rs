@@ -1,0 +1,112 @@
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::OnceLock;
+
+use crate::Span;
+
+/// A line and a column, both counted from 1. Columns count characters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Position {
+    /// The line.
+    pub line: usize,
+    /// The column.
+    pub column: usize,
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.line, self.column)
+    }
+}
+
+/// Finds positions by binary search, so that many errors on one long line stay cheap.
+#[derive(Clone, Debug)]
+pub(crate) struct LineIndex {
+    line_starts: Vec<usize>,
+    /// The offsets of the bytes that start no character.
+    continuations: Vec<usize>,
+}
+
+impl LineIndex {
+    pub(crate) fn new(text: &str) -> Self {
+        let first = text.len() - text.trim_start_matches('\u{feff}').len();
+        let others = text.match_indices('\n').map(|(at, _)| at + 1);
+        Self {
+            line_starts: std::iter::once(first).chain(others).collect(),
+            continuations: (0..text.len()).filter(|&at| !text.is_char_boundary(at)).collect(),
+        }
+    }
+
+    pub(crate) fn position(&self, offset: usize) -> Position {
+        let line = self.line_starts.partition_point(|&start| start <= offset).max(1);
+        let characters = |end: usize| end - self.continuations.partition_point(|&at| at < end);
+        let column = characters(offset).saturating_sub(characters(self.line_starts[line - 1]));
+        Position { line, column: column + 1 }
+    }
+}
+
+/// Named texts, laid end to end, so that a [`Span`] alone tells its file.
+///
+/// The first text starts at offset 0: the spans of a parser that read it fit as they are.
+#[derive(Clone, Debug, Default)]
+pub struct SourceMap<'a> {
+    files: Vec<SourceFile<'a>>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct SourceFile<'a> {
+    pub(crate) name: String,
+    pub(crate) text: Cow<'a, str>,
+    pub(crate) start: usize,
+    lines: OnceLock<LineIndex>,
+}
+
+impl SourceFile<'_> {
+    /// The position of an offset into this file's own text.
+    pub(crate) fn position(&self, offset: usize) -> Position {
+        self.lines.get_or_init(|| LineIndex::new(&self.text)).position(offset)
+    }
+}
+
+impl<'a> SourceMap<'a> {
+    /// A map of one text.
+    pub fn of(name: impl Into<String>, text: impl Into<Cow<'a, str>>) -> Self {
+        let mut map = Self::default();
+        map.add(name, text);
+        map
+    }
+
+    /// Adds a text, and returns the offset at which it starts.
+    pub fn add(&mut self, name: impl Into<String>, text: impl Into<Cow<'a, str>>) -> usize {
+        // The gap gives the end of each file an offset of its own.
+        let start = self.files.last().map_or(0, |last| last.start + last.text.len() + 1);
+        let lines = OnceLock::new();
+        self.files.push(SourceFile { name: name.into(), text: text.into(), start, lines });
+        start
+    }
+
+    /// The name of the file that holds `span`, and the span's start in it.
+    pub fn locate(&self, span: Span) -> Option<(&str, Position)> {
+        let file = self.file(span.start())?;
+        Some((&file.name, file.position(span.start() - file.start)))
+    }
+
+    pub(crate) fn file(&self, offset: usize) -> Option<&SourceFile<'a>> {
+        self.files[..self.files.partition_point(|file| file.start <= offset)].last()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_span_tells_its_file_and_position() {
+        let mut map = SourceMap::of("a", "\u{feff}x\r\ny");
+        let start = map.add("b", "\n\u{e9}z");
+        let at = |offset| map.locate(Span::new(offset, offset)).map(|(n, p)| format!("{n}:{p}"));
+        assert_eq!(at(3).unwrap(), "a:1:1");
+        assert_eq!(at(7).unwrap(), "a:2:2");
+        assert_eq!(at(start + 3).unwrap(), "b:2:2");
+    }
+}

@@ -1,0 +1,62 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use isaforge_codegen::Output;
+
+#[derive(clap::Args)]
+pub(crate) struct Regenerate {
+    /// Folders under grammars; all of them by default
+    isas: Vec<PathBuf>,
+    /// Write nothing, and fail if a generated file is out of date
+    #[arg(long)]
+    check: bool,
+}
+
+impl Regenerate {
+    pub(crate) fn run(self) -> Result<()> {
+        let isas = if self.isas.is_empty() { all_isas()? } else { self.isas };
+        // Every grammar is generated before anything is written, so a mistake changes nothing.
+        let outputs: Vec<Output> = std::thread::scope(|scope| {
+            let generate = |isa: &PathBuf| {
+                let folder = Path::new("grammars").join(isa);
+                scope.spawn(|| isaforge_codegen::generate(folder))
+            };
+            let jobs: Vec<_> = isas.iter().map(generate).collect();
+            let joined = jobs.into_iter().map(|job| job.join().expect("the generator panicked"));
+            joined.collect::<Result<_, _>>()
+        })?;
+
+        let mut changed = 0;
+        for (isa, output) in isas.iter().zip(outputs) {
+            let folder = Path::new("crates").join(isa).join("src/generated");
+            let paths = if self.check { output.stale(folder)? } else { output.write(folder)? };
+            for path in paths.iter().filter(|_| self.check) {
+                eprintln!("out of date: {}", path.display());
+            }
+            eprintln!(
+                "{}: {} of {} files changed",
+                isa.display(),
+                paths.len(),
+                output.files().count()
+            );
+            changed += paths.len();
+        }
+        ensure!(
+            !self.check || changed == 0,
+            "generated code is stale: run `cargo xtask regenerate`"
+        );
+        Ok(())
+    }
+}
+
+fn all_isas() -> Result<Vec<PathBuf>> {
+    let mut isas = Vec::new();
+    for entry in std::fs::read_dir("grammars")? {
+        let entry = entry?;
+        if entry.path().is_dir() {
+            isas.push(entry.file_name().into());
+        }
+    }
+    isas.sort();
+    Ok(isas)
+}
