@@ -1,5 +1,6 @@
 //! `cargo xtask`: the workspace's own commands. It builds even when the generated code does not.
 
+mod import;
 mod regenerate;
 
 use std::path::Path;
@@ -13,6 +14,9 @@ use clap::Parser;
 enum Task {
     /// Writes each crate's src/generated from its folder under grammars.
     Regenerate(regenerate::Regenerate),
+    /// Refreshes a grammar's facts from upstream.
+    #[command(subcommand)]
+    Import(import::Import),
 }
 
 fn main() -> ExitCode {
@@ -35,5 +39,6 @@ fn run(task: Task) -> anyhow::Result<()> {
             std::env::set_current_dir(root)?;
             task.run()
         }
+        Task::Import(task) => task.run(&root),
     }
 }

@@ -1,0 +1,20 @@
+//! Refreshing a grammar's facts from an upstream package or tool.
+
+mod spirv;
+
+use std::path::Path;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Import {
+    /// From the JSON grammars and the registry of SPIRV-Headers.
+    Spirv(spirv::Spirv),
+}
+
+impl Import {
+    /// `root` is the workspace's folder.
+    pub(crate) fn run(self, root: &Path) -> anyhow::Result<()> {
+        match self {
+            Self::Spirv(import) => import.run(root),
+        }
+    }
+}
