@@ -9,6 +9,7 @@
 //! # Ok::<(), isaforge_codegen::Error>(())
 //! ```
 
+mod bits;
 mod emit;
 mod error;
 mod load;
@@ -16,6 +17,8 @@ mod output;
 
 use std::path::Path;
 
+#[doc(hidden)]
+pub use bits::survey;
 pub use error::Error;
 pub use output::Output;
 
@@ -31,7 +34,7 @@ pub fn generate(folder: impl AsRef<Path>) -> Result<Output, Error> {
     let output: Option<Output> = grammar.kind(&mut report).and_then(|kind| match kind {
         Kind::Text => None,
         Kind::Words => None,
-        Kind::Bits => None,
+        Kind::Bits => bits::generate(&grammar, &mut report),
     });
     grammar.finish(output, report)
 }

@@ -4,6 +4,8 @@
 //! show an error with its source. The hidden modules serve generated code and the other isaforge
 //! crates, and may change in any release.
 
+pub mod bits;
+
 mod diagnostic;
 mod error;
 #[cfg(feature = "render")]

@@ -1,0 +1,182 @@
+//! Operand kinds. A kind such as `source.f32` is those two declarations, the later on top.
+
+use isaforge_core::bits::tables::{Number, Shape};
+
+use super::model;
+use super::source::Word;
+use super::targets::View;
+
+const MAX_DEPTH: usize = 16;
+
+/// What the declarations of a kind say on one target.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Kind {
+    hook: Option<u8>,
+    table: Option<u8>,
+    flag: Option<String>,
+    keyword: Option<String>,
+    item_bits: Option<u8>,
+    partial: Option<bool>,
+    numbers: Option<bool>,
+    signed: Option<bool>,
+    wraps: Option<bool>,
+    relative: Option<bool>,
+    scale: Option<u32>,
+    bias: Option<i32>,
+    min: Option<i64>,
+    max: Option<i64>,
+    hex_from: Option<u64>,
+    default: Option<u64>,
+    pub(super) value: Option<u64>,
+    pub(super) shift: Option<u8>,
+    optional: Option<bool>,
+    always: Option<bool>,
+    pub(super) shares: Option<bool>,
+    size: Option<u8>,
+    traits: u64,
+    pub(super) parts: u64,
+}
+
+impl Kind {
+    /// A keyword that is there or not.
+    pub(super) fn flag(keyword: &str) -> Self {
+        Self { flag: Some(keyword.to_owned()), ..Self::default() }
+    }
+
+    pub(super) fn resolve(view: &View<'_, '_>, names: Word<'_>) -> Option<Self> {
+        let mut kind = Self::default();
+        kind.add(view, names, 0).map(|()| kind)
+    }
+
+    fn add(&mut self, view: &View<'_, '_>, names: Word<'_>, depth: usize) -> Option<()> {
+        let source = view.source();
+        let mistakes = &source.mistakes;
+        if depth > MAX_DEPTH {
+            return mistakes.fail(names.span, "the kind is defined by itself");
+        }
+        for name in names.text.split('.') {
+            let (_, item) = source.kinds.find(names.part(name), mistakes)?;
+            let (file, declared) = (item.file, item.value);
+            if let Some(base) = &declared.is {
+                self.add(view, item.word(base), depth + 1)?;
+            }
+            macro_rules! take {
+                ($($key:ident)*) => {
+                    $(self.$key = view.choose(file, &declared.$key).cloned().or(self.$key.take());)*
+                };
+            }
+            take!(flag keyword item_bits partial numbers signed wraps relative scale bias min max);
+            take!(hex_from default value shift optional always shares size);
+            let at_item = |text| Word { text, span: item.span };
+            if let Some(hook) = view.choose(file, &declared.hook) {
+                self.hook = Some(source.hooks.find(at_item(hook), mistakes)?.0 as u8);
+            }
+            if let Some(table) = view.choose(file, &declared.table) {
+                self.table = Some(source.tables.find(at_item(table), mistakes)?.0 as u8);
+            }
+            for entry in &declared.traits {
+                let find = |name| Some(source.traits.find(name, mistakes)?.0);
+                toggle(view, &mut self.traits, item.word(entry), find)?;
+            }
+            for entry in &declared.parts {
+                let find = |name| Some(source.parts.find(name, mistakes)?.0);
+                toggle(view, &mut self.parts, item.word(entry), find)?;
+            }
+        }
+        Some(())
+    }
+
+    /// The kind as the engine sees it, for a field of `width` bits; or what is wrong with it.
+    pub(super) fn finish(
+        &self,
+        name: &str,
+        width: u8,
+        is_modifier: bool,
+    ) -> Result<model::Kind, &'static str> {
+        let is_set = |switch: Option<bool>| switch.unwrap_or_default();
+        let shape = match *self {
+            Self { hook: Some(hook), .. } => Shape::Hook(hook),
+            Self { flag: Some(_), .. }
+                if width > 1 && is_modifier && self.optional != Some(false) =>
+            {
+                return Err("a flag has one bit");
+            }
+            Self { flag: Some(_), .. } => Shape::Flag,
+            Self { table: Some(_), .. } => Shape::Names { numbers: is_set(self.numbers) },
+            _ if width == 0 => return Err("only a flag, a table or a hook needs no field"),
+            Self { item_bits: Some(bits @ 1..=32), .. } if width.is_multiple_of(bits) => {
+                Shape::List { bits, count: width / bits, partial: is_set(self.partial) }
+            }
+            Self { item_bits: Some(_), .. } => return Err("`item_bits` must divide the field"),
+            _ => Shape::Number(self.number(width)?),
+        };
+        let keyword = self.flag.clone().or_else(|| self.keyword.clone()).unwrap_or_default();
+        if is_modifier
+            && keyword.is_empty()
+            && !matches!(shape, Shape::Hook(_) | Shape::Names { .. })
+        {
+            return Err("a modifier needs a `keyword`, a `flag` or a `table`");
+        }
+        let optional = self.optional.unwrap_or(is_modifier || (shape == Shape::Flag && width > 0));
+        Ok(model::Kind {
+            name: name.to_owned(),
+            shape,
+            keyword,
+            default: self.default.or(self.value).unwrap_or_default(),
+            optional,
+            always: !optional || is_set(self.always),
+            size: self.size.unwrap_or_default(),
+            table: self.table.unwrap_or_default(),
+            traits: self.traits,
+        })
+    }
+
+    fn number(&self, width: u8) -> Result<Number, &'static str> {
+        let signed = self.signed.unwrap_or_default() || width == 64;
+        let (scale, bias) = (self.scale.unwrap_or(1), self.bias.unwrap_or_default());
+        let least = if signed { -1_i128 << (width - 1) } else { 0 };
+        let shown = |raw: i128| i64::try_from(raw * i128::from(scale) + i128::from(bias)).ok();
+        let range = shown(least).zip(shown(least + (1 << width) - 1)).filter(|_| scale != 0);
+        let (min, max) =
+            range.ok_or("`scale` is at least 1, and the numbers must fit in 64 bits")?;
+        let wraps = self.wraps.unwrap_or_default();
+        if wraps && (scale, bias) != (1, 0) {
+            return Err("a number that `wraps` has no `scale` or `bias`");
+        }
+        Ok(Number {
+            width,
+            signed,
+            wraps,
+            relative: self.relative.unwrap_or_default(),
+            scale,
+            bias,
+            min: min.max(self.min.unwrap_or(min)),
+            max: max.min(self.max.unwrap_or(max)),
+            hex_from: self.hex_from.unwrap_or(u64::MAX),
+        })
+    }
+}
+
+/// Applies an entry such as `name`, `!name` or `name if condition` to a set.
+fn toggle<'w>(
+    view: &View<'_, '_>,
+    set: &mut u64,
+    entry: Word<'w>,
+    find: impl Fn(Word<'w>) -> Option<usize>,
+) -> Option<()> {
+    let (name, condition) = split_condition(entry);
+    let dropped = name.text.strip_prefix('!');
+    let bit = 1 << (find(name.part(dropped.unwrap_or(name.text)))? % 64);
+    if condition.is_none_or(|condition| view.holds(condition)) {
+        *set = if dropped.is_some() { *set & !bit } else { *set | bit };
+    }
+    Some(())
+}
+
+/// Splits `thing if condition`.
+pub(super) fn split_condition(entry: Word<'_>) -> (Word<'_>, Option<Word<'_>>) {
+    match entry.text.split_once(" if ") {
+        Some((thing, condition)) => (entry.part(thing), Some(entry.part(condition))),
+        None => (entry.part(entry.text), None),
+    }
+}

@@ -1,0 +1,147 @@
+//! Constant expressions, with the operators and the precedence of the GNU assembler.
+
+use super::cursor::{Cursor, Parsed, Reason};
+use crate::number::{IntegerError, parse_integer};
+
+/// How deep parentheses and signs may nest.
+const MAX_DEPTH: u32 = 200;
+
+/// Reads an integer expression. With `stop_at_bar`, a `|` outside parentheses ends it.
+#[inline]
+pub fn evaluate(cursor: &mut Cursor<'_>, stop_at_bar: bool) -> Parsed<i64> {
+    plain(cursor).map_or_else(|| binary(cursor, 1, stop_at_bar, 0), Ok)
+}
+
+/// Reads a number, perhaps negative, that no operator follows: nearly every operand is one.
+#[inline]
+pub fn plain(cursor: &mut Cursor<'_>) -> Option<i64> {
+    let mut ahead = *cursor;
+    let negative = ahead.eat(b'-');
+    let digits = ahead.peek_word();
+    let value = parse_integer(digits).ok()? as i64;
+    ahead.advance(digits.len());
+    if b"+-*/%<>=!&|^.".contains(&ahead.peek()) {
+        return None;
+    }
+    *cursor = ahead;
+    Some(if negative { value.wrapping_neg() } else { value })
+}
+
+/// Longer operators come before those that they start with.
+const OPERATORS: [(&str, u8); 19] = [
+    ("||", 1),
+    ("&&", 2),
+    ("==", 3),
+    ("!=", 3),
+    ("<>", 3),
+    ("<=", 3),
+    (">=", 3),
+    ("<<", 6),
+    (">>", 6),
+    ("<", 3),
+    (">", 3),
+    ("+", 4),
+    ("-", 4),
+    ("|", 5),
+    ("^", 5),
+    ("&", 5),
+    ("*", 6),
+    ("/", 6),
+    ("%", 6),
+];
+
+fn binary(cursor: &mut Cursor<'_>, least: u8, stop_at_bar: bool, depth: u32) -> Parsed<i64> {
+    let start = cursor.position();
+    let mut left = unary(cursor, depth)?;
+    loop {
+        let rest = cursor.rest();
+        let ends = rest.starts_with(b"//") || (stop_at_bar && cursor.peek() == b'|');
+        let next = OPERATORS.iter().find(|(text, _)| rest.starts_with(text.as_bytes()));
+        let Some(&(operator, level)) = next.filter(|next| next.1 >= least && !ends) else {
+            return Ok(left);
+        };
+        cursor.advance(operator.len());
+        let right = binary(cursor, level + 1, stop_at_bar, depth)?;
+        left = apply(operator, left, right)
+            .ok_or_else(|| cursor.fault_since(start, Reason::Plain("division by zero")))?;
+    }
+}
+
+fn apply(operator: &str, left: i64, right: i64) -> Option<i64> {
+    let shift = u32::try_from(right).unwrap_or(u32::MAX);
+    Some(match operator {
+        "||" => (left != 0 || right != 0).into(),
+        "&&" => (left != 0 && right != 0).into(),
+        // A true comparison has every bit set.
+        "==" => -i64::from(left == right),
+        "!=" | "<>" => -i64::from(left != right),
+        "<=" => -i64::from(left <= right),
+        ">=" => -i64::from(left >= right),
+        "<" => -i64::from(left < right),
+        ">" => -i64::from(left > right),
+        "<<" => left.checked_shl(shift).unwrap_or(0),
+        ">>" => (left as u64).checked_shr(shift).unwrap_or(0) as i64,
+        "+" => left.wrapping_add(right),
+        "-" => left.wrapping_sub(right),
+        "|" => left | right,
+        "^" => left ^ right,
+        "&" => left & right,
+        "*" => left.wrapping_mul(right),
+        _ if right == 0 => return None,
+        "/" => left.wrapping_div(right),
+        _ => left.wrapping_rem(right),
+    })
+}
+
+fn unary(cursor: &mut Cursor<'_>, depth: u32) -> Parsed<i64> {
+    if depth > MAX_DEPTH {
+        return Err(cursor.fault(Reason::Plain("the expression nests more than 200 deep")));
+    }
+    if cursor.eat(b'(') {
+        let value = binary(cursor, 1, false, depth + 1)?;
+        return cursor.expect(")").map(|()| value);
+    }
+    let sign = cursor.peek();
+    if b"+-~!".contains(&sign) {
+        cursor.advance(1);
+        return unary(cursor, depth + 1).map(|value| match sign {
+            b'-' => value.wrapping_neg(),
+            b'~' => !value,
+            b'!' => (value == 0).into(),
+            _ => value,
+        });
+    }
+    let digits = cursor.peek_word();
+    let value = parse_integer(digits).map_err(|error| {
+        cursor.fault(match error {
+            IntegerError::Malformed => Reason::Expected("an integer"),
+            IntegerError::TooLarge => Reason::Plain("the number does not fit in 64 bits"),
+        })
+    })?;
+    cursor.advance(digits.len());
+    Ok(value as i64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn value(text: &str) -> Option<i64> {
+        evaluate(&mut Cursor::new(text, 0), false).ok()
+    }
+
+    #[test]
+    fn operators_bind_as_in_the_gnu_assembler() {
+        assert_eq!(value("1 + 2 << 3"), Some(17));
+        assert_eq!(value("2 + 1 | 1"), Some(3));
+        assert_eq!(value("-(0x10 >> 2) * ~0 // note"), Some(4));
+        assert_eq!(value("3 > 2"), Some(-1));
+    }
+
+    #[test]
+    fn bad_expressions_are_refused() {
+        for text in ["1 / 0", "(1", "x", &"(".repeat(100_000)] {
+            assert_eq!(value(text), None);
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! An instruction's bits.
+
+use std::fmt;
+use std::ops::{BitAnd, BitOr, BitXor, Deref, Not};
+
+use super::tables::Piece;
+
+/// The bytes of an instruction, read as one little-endian number.
+///
+/// The generator renumbers the bits of a big-endian ISA, so the engine knows one order only.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[doc(hidden)]
+pub struct Bits(pub [u64; 3]);
+
+#[doc(hidden)]
+impl Bits {
+    /// The size of the longest instruction, in bytes.
+    pub const CAPACITY: usize = 24;
+
+    /// The first bytes of `bytes`, with zeros after their end.
+    #[inline]
+    pub fn load(bytes: &[u8]) -> Self {
+        let window = bytes.first_chunk().copied().unwrap_or_else(|| {
+            let mut padded = [0; Self::CAPACITY];
+            padded[..bytes.len()].copy_from_slice(bytes);
+            padded
+        });
+        Self(std::array::from_fn(|at| u64::from_le_bytes(window.as_chunks().0[at])))
+    }
+
+    /// Only the first `size` bytes.
+    #[inline]
+    pub fn first(self, size: usize) -> Self {
+        let mask = |at: usize| match size.saturating_sub(at * 8) {
+            8.. => u64::MAX,
+            bytes => (1 << (bytes * 8)) - 1,
+        };
+        Self(std::array::from_fn(|at| self.0[at] & mask(at)))
+    }
+
+    #[inline]
+    pub fn is_zero(self) -> bool {
+        self.0[0] | self.0[1] | self.0[2] == 0
+    }
+
+    /// The value that `pieces` hold.
+    #[inline]
+    pub fn get(&self, pieces: &[Piece]) -> u64 {
+        pieces.iter().fold(0, |value, piece| value | self.piece(*piece))
+    }
+
+    #[inline]
+    pub fn piece(&self, piece: Piece) -> u64 {
+        (self.0[piece.word as usize] >> piece.low & u64::from(piece.mask)) << piece.shift
+    }
+
+    /// Stores those bits of `value` that `pieces` have room for.
+    #[inline]
+    pub fn set(&mut self, pieces: &[Piece], value: u64) {
+        for piece in pieces {
+            let (word, mask) = (&mut self.0[piece.word as usize], u64::from(piece.mask));
+            *word = *word & !(mask << piece.low) | (value >> piece.shift & mask) << piece.low;
+        }
+    }
+
+    /// The first `size` bytes.
+    #[inline]
+    pub fn encode(self, size: usize) -> Encoded {
+        let mut bytes = [0; Self::CAPACITY];
+        for (chunk, word) in bytes.as_chunks_mut().0.iter_mut().zip(self.first(size).0) {
+            *chunk = word.to_le_bytes();
+        }
+        Encoded { bytes, size: size as u8 }
+    }
+}
+
+macro_rules! bitwise {
+    ($($name:ident $method:ident),*) => {$(
+        impl $name for Bits {
+            type Output = Self;
+
+            #[inline]
+            fn $method(self, other: Self) -> Self {
+                Self(std::array::from_fn(|at| self.0[at].$method(other.0[at])))
+            }
+        }
+    )*};
+}
+
+bitwise!(BitAnd bitand, BitOr bitor, BitXor bitxor);
+
+impl Not for Bits {
+    type Output = Self;
+
+    #[inline]
+    fn not(self) -> Self {
+        Self(self.0.map(Not::not))
+    }
+}
+
+/// The bytes of one instruction, held without allocating. It derefs to a slice.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Encoded {
+    bytes: [u8; Bits::CAPACITY],
+    size: u8,
+}
+
+impl Deref for Encoded {
+    type Target = [u8];
+
+    #[inline]
+    fn deref(&self) -> &[u8] {
+        &self.bytes[..self.size.into()]
+    }
+}
+
+impl AsRef<[u8]> for Encoded {
+    fn as_ref(&self) -> &[u8] {
+        self
+    }
+}
+
+impl fmt::Debug for Encoded {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:02x?}", &**self)
+    }
+}
