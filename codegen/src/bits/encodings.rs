@@ -32,6 +32,8 @@ pub(super) struct Encoding<'a> {
     /// The key's value, and the defaults of other bits.
     pub(super) value: Bits,
     pub(super) open: Bits,
+    /// Those that every form of the encoding ends with.
+    pub(super) modifiers: Vec<Word<'a>>,
 }
 
 /// A declaration that makes up an encoding, and how far its bits move.
@@ -76,6 +78,7 @@ impl<'a> Encoding<'a> {
             encoding.views.extend(views.into_iter().map(|(name, places)| (name.text, places)));
         }
         for &(layer, offset) in &layers {
+            encoding.modifiers.extend(layer.value.modifiers.iter().map(|it| layer.word(it)));
             let (mut key, mut value) = (encoding.key, encoding.value);
             encoding.assign(view, layer.file, &layer.value.defaults, offset, &mut value);
             key = key | encoding.assign(view, layer.file, &layer.value.fixed, offset, &mut value);

@@ -120,6 +120,7 @@ pub(super) struct Encoding {
     pub(super) views: Named<Choice<Place>>,
     pub(super) defaults: Named<Choice<u64>>,
     pub(super) open: Vec<Text>,
+    pub(super) modifiers: Vec<Text>,
 }
 
 /// A bit's number, or a list of bits and ranges with the most significant first.

@@ -173,10 +173,9 @@ impl<'a> Builder<'a> {
         }
         let (positional, by_position) = (draft.operands.len(), draft.taken);
         draft.taken = Bits::default();
-        for link in chain.iter().rev() {
-            for modifier in &link.value.modifiers {
-                self.add_operand(&mut draft, link.word(modifier), " ", true)?;
-            }
+        let own = chain.iter().flat_map(|link| link.value.modifiers.iter().map(|it| link.word(it)));
+        for modifier in own.chain(draft.encoding.modifiers.clone()) {
+            self.add_operand(&mut draft, modifier, " ", true)?;
         }
         if draft.operands.len() > Marks::CAPACITY {
             return source.mistakes.fail(form.span, "a form has at most 32 operands and modifiers");

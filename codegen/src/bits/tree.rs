@@ -53,12 +53,21 @@ impl Builder<'_> {
             None => {
                 let leaf = self.tree.leaves.len();
                 self.tree.leaves.push(forms.len());
-                self.tree.leaves.extend(&forms);
+                self.tree.leaves.extend(self.in_order(&forms));
                 leaf * 2
             }
         };
         self.built.insert(forms, step);
         step
+    }
+
+    /// An opcode that fixes more bits comes before one whose bits it starts with.
+    fn in_order(&self, forms: &[usize]) -> Vec<usize> {
+        let fixed = |&form: &usize| self.keys[form].0.0.iter().map(|w| w.count_ones()).sum::<u32>();
+        let opcode = |form: &usize| self.model.forms[*form].opcode;
+        let mut groups: Vec<_> = forms.chunk_by(|a, b| opcode(a) == opcode(b)).collect();
+        groups.sort_by_key(|group| std::cmp::Reverse(group.iter().map(fixed).min()));
+        groups.concat()
     }
 
     fn node(&mut self, forms: &[usize], at: usize, width: usize) -> usize {
