@@ -14,6 +14,7 @@ mod emit;
 mod error;
 mod load;
 mod output;
+mod words;
 
 use std::path::Path;
 
@@ -33,7 +34,7 @@ pub fn generate(folder: impl AsRef<Path>) -> Result<Output, Error> {
     let mut report = Report::default();
     let output: Option<Output> = grammar.kind(&mut report).and_then(|kind| match kind {
         Kind::Text => None,
-        Kind::Words => None,
+        Kind::Words => words::generate(&grammar, &mut report),
         Kind::Bits => bits::generate(&grammar, &mut report),
     });
     grammar.finish(output, report)

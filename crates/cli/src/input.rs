@@ -53,13 +53,13 @@ impl Input {
         SourceMap::of(&self.name, String::from_utf8_lossy(&self.bytes))
     }
 
-    /// The instruction set that the user `chose`, or else that of the file's name.
+    /// The instruction set that the user `chose`, or else that of the file's name or content.
     pub(crate) fn isa(&self, chose: Option<Isa>) -> Outcome<Isa> {
         let extension = Path::new(&self.name).extension().map(|e| e.to_ascii_lowercase());
         let named = match extension.as_ref().and_then(|extension| extension.to_str()) {
             Some("ptx") => Some(Isa::Ptx),
             Some("spv" | "spvasm") => Some(Isa::Spirv),
-            _ => None,
+            _ => isaforge_spirv::Module::is_binary(&self.bytes).then_some(Isa::Spirv),
         };
         chose.or(named).ok_or_else(|| {
             Failure::Usage(format!("cannot tell the instruction set of {}: pass --isa", self.name))

@@ -17,6 +17,8 @@ mod span;
 pub mod names;
 #[doc(hidden)]
 pub mod number;
+#[doc(hidden)]
+pub mod number_index;
 
 pub use diagnostic::{Diagnostic, Location, Severity};
 pub use error::{Error, Errors};

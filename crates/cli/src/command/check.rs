@@ -26,7 +26,7 @@ impl Check {
         let input = Input::read(path)?;
         match input.isa(self.isa)? {
             Isa::Ptx => Err(Failure::Reported),
-            Isa::Spirv => Err(Failure::Reported),
+            Isa::Spirv => crate::spirv::check(&input, &self.reporter),
         }
     }
 }

@@ -1,6 +1,8 @@
 //! One module for each subcommand.
 
+mod asm;
 mod check;
+mod dis;
 
 use crate::failure::Outcome;
 
@@ -9,6 +11,8 @@ use crate::failure::Outcome;
 #[command(name = "isaforge", version, after_help = AFTER_HELP)]
 pub(crate) enum Command {
     Check(check::Check),
+    Dis(dis::Dis),
+    Asm(asm::Asm),
 }
 
 const AFTER_HELP: &str = "`-` is standard input or output. \
@@ -18,6 +22,8 @@ impl Command {
     pub(crate) fn run(self) -> Outcome {
         match self {
             Self::Check(command) => command.run(),
+            Self::Dis(command) => command.run(),
+            Self::Asm(command) => command.run(),
         }
     }
 }

@@ -1,0 +1,155 @@
+//! Checks the overlay's facts, and adds them to the core.
+
+use std::collections::VecDeque;
+
+use isaforge_core::Diagnostic;
+
+use super::manifest::{Manifest, Name, Selection};
+use super::model::{Category, Core, FriendlyName, Row, Set, Version};
+use super::resolve::{find_file, parse_version};
+use crate::load::{File, Grammar, Report};
+
+pub(super) fn apply(
+    grammar: &Grammar,
+    manifest: &Manifest,
+    set: Set,
+    version: Version,
+    report: &mut Report,
+) -> Option<Core> {
+    let upstream = match &manifest.upstream {
+        Some(name) => find_file(grammar, name, report)?.toml(report)?,
+        None => Default::default(),
+    };
+    let mut overlay = Overlay { file: &grammar.manifest, report, set };
+    for (&section, selection) in &manifest.sections {
+        overlay.select(selection, |row| row.section = Some(section));
+    }
+    for (&group, selection) in &manifest.groups {
+        overlay.select(selection, |row| row.groups.push(group));
+    }
+    for (heading, selection) in &manifest.headings {
+        overlay.select(selection, |row| row.heading = Some(heading.clone()));
+    }
+    for (pattern, template) in &manifest.friendly_names {
+        overlay.friendly_name(pattern, template);
+    }
+    for name in &manifest.declarable {
+        let (kind, enumerant) = name.get_ref().split_once('.').unwrap_or_default();
+        if let Some(row) = overlay.enumerant(kind, enumerant, name) {
+            row.declarable = true;
+        }
+    }
+
+    let mut float_encodings = Vec::new();
+    for (name, &format) in &manifest.float_encodings {
+        if !(2..=8).contains(&format.exponent) || format.fraction > 23 {
+            overlay.error(name, "a float has 2 to 8 bits of exponent, and at most 23 of fraction");
+        }
+        let row = overlay.enumerant("FPEncoding", name.get_ref(), name);
+        float_encodings.extend(row.map(|row| (row.value, format)));
+    }
+    let mut environments = Vec::new();
+    for (text, names) in &manifest.environments {
+        match parse_version(text.get_ref()) {
+            Some(version) => environments.extend(names.iter().map(|name| (name.clone(), version))),
+            None => overlay.error(text, "expected a version such as `1.3`"),
+        }
+    }
+    Some(Core { set: overlay.set, version, upstream, float_encodings, environments })
+}
+
+struct Overlay<'a> {
+    file: &'a File,
+    report: &'a mut Report,
+    set: Set,
+}
+
+impl Overlay<'_> {
+    fn error(&mut self, at: &Name, message: impl Into<String>) {
+        self.report.error(self.file.span(at.span()), message);
+    }
+
+    fn no_instruction(&mut self, at: &Name, name: &str) {
+        let mistake = Diagnostic::error(
+            self.file.span(at.span()),
+            format!("`{name}` matches no instruction"),
+        );
+        self.report
+            .add(mistake.with_nearest(name, self.set.instructions.iter().flat_map(Row::names)));
+    }
+
+    fn select(&mut self, selection: &Selection, mut change: impl FnMut(&mut Row)) {
+        let mut chosen = vec![false; self.set.instructions.len()];
+        for selector in selection {
+            let text = selector.get_ref().trim_start_matches('!');
+            let matches = |row: &Row| match (text.strip_prefix('@'), text.strip_suffix('*')) {
+                (Some(class), _) => row.class == class,
+                (_, Some(prefix)) => row.name.starts_with(prefix),
+                _ => row.names().any(|name| name == text),
+            };
+            let hits =
+                self.set.instructions.iter().zip(&mut chosen).filter(|(row, _)| matches(row));
+            let mut hits = hits.peekable();
+            let is_empty = hits.peek().is_none();
+            hits.for_each(|(_, chosen)| *chosen = text == selector.get_ref());
+            if is_empty {
+                self.no_instruction(selector, text);
+            }
+        }
+        let rows = self.set.instructions.iter_mut().zip(chosen);
+        rows.filter(|&(_, chosen)| chosen).for_each(|(row, _)| change(row));
+    }
+
+    fn enumerant(&mut self, kind: &str, name: &str, at: &Name) -> Option<&mut Row> {
+        let kinds = self.set.kinds.iter_mut().filter(|candidate| candidate.head.name == kind);
+        let found =
+            kinds.flat_map(|kind| &mut kind.enumerants).find(|row| row.names().any(|n| n == name));
+        if found.is_none() {
+            self.report
+                .error(self.file.span(at.span()), format!("`{kind}` has no enumerant `{name}`"));
+        }
+        found
+    }
+
+    fn friendly_name(&mut self, pattern: &Name, template: &Name) -> Option<()> {
+        let mut words = pattern.get_ref().split_whitespace();
+        let name = words.next().unwrap_or_default();
+        let Some(index) =
+            self.set.instructions.iter().position(|row| row.names().any(|n| n == name))
+        else {
+            self.no_instruction(pattern, name);
+            return None;
+        };
+        let kinds =
+            |row: &Row| row.operands.iter().map(|o| o.kind.clone()).collect::<VecDeque<_>>();
+        let mut expected = kinds(&self.set.instructions[index]);
+
+        let is_operand = |after: &str| match after.as_bytes() {
+            [digit @ b'0'..=b'9', b'}', ..] => usize::from(digit - b'0') < expected.len(),
+            _ => false,
+        };
+        if !template.get_ref().split('{').skip(1).all(is_operand) {
+            self.error(template, "`{` starts the number of an operand, as in `{0}`");
+        }
+
+        let mut values = Vec::new();
+        for word in words {
+            let Some(kind) = expected.pop_front() else {
+                self.error(pattern, format!("`{name}` has no operand for `{word}`"));
+                return None;
+            };
+            values.push(match (word, word.parse()) {
+                ("_", _) => None,
+                (_, Ok(number)) if kind.category != Category::Value => Some(number),
+                _ => {
+                    let row = self.enumerant(&kind.name, word, pattern)?;
+                    expected = kinds(row).into_iter().chain(expected).collect();
+                    Some(row.value)
+                }
+            });
+        }
+        let rule = FriendlyName { pattern: values, template: template.get_ref().clone() };
+        self.set.instructions[index].friendly_names.push(rule);
+        Some(())
+    }
+}

@@ -1,0 +1,135 @@
+//! A checked grammar, with every name resolved and spelled for Rust.
+
+use std::rc::Rc;
+
+use super::manifest::{FloatEncoding, Group, Section, Upstream};
+pub(super) use super::schema::Quantifier;
+
+pub(super) type Version = (u8, u8);
+
+pub(super) struct Model {
+    /// The grammar's folder, which generated files cite.
+    pub(super) name: String,
+    /// None if the grammar only adds sets to `isaforge-spirv`.
+    pub(super) core: Option<Core>,
+    pub(super) sets: Vec<Extended>,
+}
+
+pub(super) struct Core {
+    pub(super) set: Set,
+    pub(super) version: Version,
+    pub(super) upstream: Upstream,
+    /// By the value of their `FPEncoding`.
+    pub(super) float_encodings: Vec<(u32, FloatEncoding)>,
+    pub(super) environments: Vec<(String, Version)>,
+}
+
+pub(super) struct Extended {
+    pub(super) set: Set,
+    pub(super) module: String,
+    pub(super) import: String,
+    pub(super) prefix: Option<String>,
+    pub(super) numbered: bool,
+}
+
+pub(super) struct Set {
+    pub(super) file: String,
+    pub(super) revision: u32,
+    pub(super) kinds: Vec<Kind>,
+    pub(super) instructions: Vec<Row>,
+}
+
+pub(super) struct Kind {
+    pub(super) head: Rc<KindHead>,
+    pub(super) enumerants: Vec<Row>,
+}
+
+/// What a user of an operand kind needs to know of it.
+pub(super) struct KindHead {
+    pub(super) name: String,
+    pub(super) type_name: String,
+    pub(super) table_name: String,
+    pub(super) in_core: bool,
+    pub(super) category: Category,
+    pub(super) bases: Vec<Rc<KindHead>>,
+}
+
+/// The variants of the crate's `Category`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Category {
+    ResultType,
+    Result,
+    Id,
+    Integer,
+    Float,
+    String,
+    Number,
+    ExtendedOpcode,
+    EmbeddedOpcode,
+    Value,
+    Mask,
+    Composite,
+}
+
+/// An instruction or an enumerant.
+#[derive(Default)]
+pub(super) struct Row {
+    pub(super) name: String,
+    /// Of its struct, variant, constant or field.
+    pub(super) rust_name: String,
+    /// Each as written, and as spelled for Rust.
+    pub(super) aliases: Vec<(String, String)>,
+    pub(super) value: u32,
+    pub(super) operands: Vec<Operand>,
+    pub(super) class: String,
+    pub(super) capabilities: Vec<String>,
+    pub(super) extensions: Vec<String>,
+    /// None if no version of the core has it.
+    pub(super) version: Option<Version>,
+    pub(super) last_version: Option<Version>,
+    pub(super) declarable: bool,
+    pub(super) section: Option<Section>,
+    pub(super) groups: Vec<Group>,
+    pub(super) heading: Option<String>,
+    pub(super) friendly_names: Vec<FriendlyName>,
+}
+
+pub(super) struct Operand {
+    pub(super) name: String,
+    pub(super) field: String,
+    pub(super) kind: Rc<KindHead>,
+    pub(super) quantifier: Quantifier,
+}
+
+pub(super) struct FriendlyName {
+    /// The first operand words; none matches any word.
+    pub(super) pattern: Vec<Option<u32>>,
+    pub(super) template: String,
+}
+
+impl Kind {
+    pub(super) fn has_parameters(&self) -> bool {
+        self.enumerants.iter().any(|enumerant| !enumerant.operands.is_empty())
+    }
+
+    /// The enumerants of a mask that are one bit each, lowest first.
+    pub(super) fn bits(&self) -> Vec<&Row> {
+        let mut bits: Vec<_> =
+            self.enumerants.iter().filter(|bit| bit.value.is_power_of_two()).collect();
+        bits.sort_by_key(|bit| bit.value);
+        bits
+    }
+}
+
+impl Row {
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(&*self.name).chain(self.aliases.iter().map(|(alias, _)| &**alias))
+    }
+}
+
+impl Extended {
+    /// Whether its instructions take any number of ids after their own operands.
+    pub(super) fn is_non_semantic(&self) -> bool {
+        self.import.starts_with("NonSemantic.")
+    }
+}

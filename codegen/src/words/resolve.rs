@@ -1,0 +1,460 @@
+//! Checks the JSON files, and resolves them into a model.
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use indexmap::IndexMap;
+use isaforge_core::{Diagnostic, number::parse_integer};
+
+use super::facts;
+use super::manifest::{self, Manifest, Name};
+use super::model::{
+    Category, Extended, Kind, KindHead, Model, Operand, Quantifier, Row, Set, Version,
+};
+use super::naming::{self, Namespace};
+use super::schema::{self, Document, Text};
+use crate::load::{File, Grammar, Report};
+
+/// The names that generated code uses beside a set's own types.
+const RESERVED_TYPES: [&str; 16] = [
+    "Id",
+    "Number",
+    "Embedded",
+    "Unlisted",
+    "Op",
+    "InstructionSet",
+    "SET",
+    "Option",
+    "Some",
+    "None",
+    "Vec",
+    "String",
+    "Default",
+    "Into",
+    "IntoIterator",
+    "From",
+];
+
+/// The most rows of one table; its index has room for their aliases too.
+const MAX_NAMES: usize = 30_000;
+
+type Kinds = IndexMap<String, Rc<KindHead>>;
+
+pub(super) fn model(grammar: &Grammar, report: &mut Report) -> Option<Model> {
+    let manifest: Manifest = grammar.manifest.toml(report)?;
+    let (file, document) = match &manifest.core {
+        Some(name) => {
+            let file = find_file(grammar, name, report)?;
+            (file, schema::read(file, report)?)
+        }
+        None => (&grammar.manifest, schema::core_kinds()),
+    };
+    let capabilities = document.operand_kinds.iter().find(|kind| kind.kind.text == "Capability");
+    let capabilities = capabilities.into_iter().flat_map(|kind| &kind.enumerants);
+    let capabilities = capabilities.flat_map(|row| row.aliases.iter().chain([&row.name]));
+    let mut resolver = Resolver {
+        file,
+        report,
+        manifest: &manifest,
+        capabilities: capabilities.map(|name| &*name.text).collect(),
+        kinds: Kinds::new(),
+        in_core: true,
+    };
+    let core_set = resolver.set(&document);
+    let core_kinds = std::mem::take(&mut resolver.kinds);
+    resolver.in_core = false;
+
+    let mut modules = Namespace::without(["core", "kinds", "instructions", "facts", "types"]);
+    let mut sets = Vec::new();
+    check_entries(grammar, &manifest, resolver.report);
+    for entry in &manifest.sets {
+        let Some(file) = find_file(grammar, &entry.file, resolver.report) else { continue };
+        let Some(document) = schema::read(file, resolver.report) else { continue };
+        (resolver.file, resolver.kinds) = (file, core_kinds.clone());
+        if document.instructions.is_empty() {
+            resolver.report.error(file.span(0..0), "the set has no `instructions`");
+        }
+        let module = entry.module.as_ref().unwrap_or(&entry.import);
+        sets.push(Extended {
+            set: resolver.set(&document),
+            module: modules.claim(&naming::field(module.get_ref())),
+            import: entry.import.get_ref().clone(),
+            prefix: entry.prefix.as_ref().map(|prefix| prefix.get_ref().clone()),
+            numbered: entry.numbered,
+        });
+    }
+
+    let version = (document.major_version.unwrap_or(1), document.minor_version.unwrap_or(0));
+    let core = facts::apply(grammar, &manifest, core_set, version, report);
+    Some(Model { name: grammar.name.clone(), core: core.filter(|_| manifest.core.is_some()), sets })
+}
+
+pub(super) fn find_file<'a>(
+    grammar: &'a Grammar,
+    name: &Name,
+    report: &mut Report,
+) -> Option<&'a File> {
+    let found = grammar.files.iter().find(|file| file.name == *name.get_ref());
+    if found.is_none() {
+        let message = format!("the grammar's folder has no file `{}`", name.get_ref());
+        let names = grammar.files.iter().map(|file| &*file.name);
+        let mistake = Diagnostic::error(grammar.manifest.span(name.span()), message);
+        report.add(mistake.with_nearest(name.get_ref(), names));
+    }
+    found
+}
+
+/// Each JSON file has one entry, and each entry an import name of its own.
+fn check_entries(grammar: &Grammar, manifest: &Manifest, report: &mut Report) {
+    let span = |name: &Name| grammar.manifest.span(name.span());
+    let mut imports = HashMap::new();
+    for manifest::Set { import, prefix, .. } in &manifest.sets {
+        if let Some(first) = imports.insert(import.get_ref(), import) {
+            let mistake = Diagnostic::error(span(import), "two sets have this import name");
+            report.add(mistake.with_related(span(first), "the other is here"));
+        }
+        if let Some(prefix) = prefix.as_ref().filter(|p| !import.get_ref().starts_with(p.get_ref()))
+        {
+            report.error(span(prefix), "the import name does not start with this prefix");
+        }
+    }
+    let listed = manifest.sets.iter().map(|set| &set.file).chain(&manifest.core);
+    let listed: HashSet<_> = listed.map(Name::get_ref).collect();
+    for file in grammar.files.iter().filter(|file| file.name.ends_with(".json")) {
+        if !listed.contains(&file.name) {
+            let entry = format!("{{ file = {:?}, import = \"...\" }}", file.name);
+            let mistake = Diagnostic::error(file.span(0..0), "isa.toml does not list this file");
+            report.add(mistake.with_help(format!("add `{entry}` to its `sets`")));
+        }
+    }
+    if listed.is_empty() {
+        report.error(grammar.manifest.span(0..0), "the grammar has neither a `core` nor `sets`");
+    }
+}
+
+/// `1.3` as its two numbers.
+pub(super) fn parse_version(text: &str) -> Option<Version> {
+    let (major, minor) = text.split_once('.')?;
+    Some((major.parse().ok()?, minor.parse().ok()?))
+}
+
+struct Resolver<'a> {
+    file: &'a File,
+    report: &'a mut Report,
+    manifest: &'a Manifest,
+    /// Empty if the core is not part of the grammar.
+    capabilities: HashSet<&'a str>,
+    kinds: Kinds,
+    in_core: bool,
+}
+
+impl Resolver<'_> {
+    fn mistake(&self, at: &Text<'_>, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(at.span(self.file), message)
+    }
+
+    fn error(&mut self, at: &Text<'_>, message: impl Into<String>) {
+        self.report.add(self.mistake(at, message));
+    }
+
+    fn set(&mut self, document: &Document<'_>) -> Set {
+        let is_own = |name: &str| document.operand_kinds.iter().any(|own| own.kind.text == name);
+        let inherited = self.kinds.values().filter(|kind| !is_own(&kind.name));
+        let inherited = inherited.map(|kind| &*kind.type_name);
+        let mut types = Namespace::without(inherited.chain(RESERVED_TYPES));
+        let mut tables = Namespace::without(["SET", "INSTRUCTIONS"]);
+        self.check_distinct(
+            document.operand_kinds.iter().map(|kind| (&*kind.kind.text, &kind.kind)),
+            "name",
+        );
+
+        // A composite may stand before its bases.
+        let (composite, simple): (Vec<_>, Vec<_>) =
+            document.operand_kinds.iter().partition(|kind| !kind.bases.is_empty());
+        for kind in simple.into_iter().chain(composite) {
+            let head = self.head(kind, &mut types, &mut tables);
+            self.kinds.insert(head.name.clone(), Rc::new(head));
+        }
+        let kinds: Vec<_> = document.operand_kinds.iter().map(|kind| self.kind(kind)).collect();
+        self.check_nesting(&document.operand_kinds);
+
+        let mut instructions = self.rows(&document.instructions);
+        spell(&mut instructions, &mut types, naming::type_name);
+        for (row, source) in instructions.iter().zip(&document.instructions) {
+            if self.in_core {
+                self.check_core_instruction(row, source);
+            }
+        }
+        Set { file: self.file.name.clone(), revision: document.revision, kinds, instructions }
+    }
+
+    fn check_core_instruction(&mut self, row: &Row, source: &schema::Row<'_>) {
+        if row.value > u32::from(u16::MAX) {
+            self.error(&source.value, "an opcode has 16 bits");
+        }
+        for name in source.aliases.iter().chain([&source.name]) {
+            if !matches!(name.text.as_bytes(), [b'O', b'p', b'A'..=b'Z', ..]) {
+                self.error(name, "a core instruction's name starts with `Op` and a capital");
+            }
+        }
+        let categories: Vec<_> = row.operands.iter().map(|operand| operand.kind.category).collect();
+        let rest = match &categories[..] {
+            [Category::ResultType, Category::Result, rest @ ..]
+            | [Category::Result, rest @ ..]
+            | rest => rest,
+        };
+        if rest.contains(&Category::Result) || rest.contains(&Category::ResultType) {
+            self.error(&source.name, "the result type and the result come before other operands");
+        }
+    }
+
+    fn head(
+        &mut self,
+        kind: &schema::Kind<'_>,
+        types: &mut Namespace,
+        tables: &mut Namespace,
+    ) -> KindHead {
+        let name = &*kind.kind.text;
+        let category = match (kind.category, name) {
+            (schema::Category::BitEnum, _) => Category::Mask,
+            (schema::Category::ValueEnum, _) => Category::Value,
+            (schema::Category::Composite, _) => Category::Composite,
+            (schema::Category::Id, "IdResultType") => Category::ResultType,
+            (schema::Category::Id, "IdResult") => Category::Result,
+            (schema::Category::Id, _) => Category::Id,
+            (schema::Category::Literal, "LiteralInteger") => Category::Integer,
+            (schema::Category::Literal, "LiteralFloat") => Category::Float,
+            (schema::Category::Literal, "LiteralString") => Category::String,
+            (schema::Category::Literal, "LiteralContextDependentNumber") => Category::Number,
+            (schema::Category::Literal, "LiteralExtInstInteger") => Category::ExtendedOpcode,
+            (schema::Category::Literal, "LiteralSpecConstantOpInteger") => Category::EmbeddedOpcode,
+            (schema::Category::Literal, _) => {
+                self.error(
+                    &kind.kind,
+                    format!("the encoding of the literal `{name}` is not known"),
+                );
+                Category::Integer
+            }
+        };
+        let mut bases: Vec<_> = kind.bases.iter().filter_map(|base| self.find_kind(base)).collect();
+        if (category == Category::Composite) != (kind.bases.len() == 2)
+            || bases.iter().any(|base| !matches!(base.category, Category::Id | Category::Integer))
+        {
+            self.error(
+                &kind.kind,
+                "a composite, and no other kind, has two bases: ids or integers",
+            );
+        }
+        // The schema calls a case of a switch an integer, but it is as wide as the selector.
+        let number = self.kinds.get("LiteralContextDependentNumber");
+        if let ("PairLiteralIntegerIdRef", [case, _], Some(number)) = (name, &mut bases[..], number)
+        {
+            *case = Rc::clone(number);
+        }
+        let is_enum = matches!(category, Category::Value | Category::Mask);
+        KindHead {
+            name: name.to_owned(),
+            type_name: if is_enum { types.claim(&naming::type_name(name)) } else { String::new() },
+            table_name: tables.claim(&naming::constant(name)),
+            in_core: self.in_core,
+            category,
+            bases,
+        }
+    }
+
+    fn find_kind(&mut self, name: &Text<'_>) -> Option<Rc<KindHead>> {
+        let found = self.kinds.get(&name.text).cloned();
+        if found.is_none() {
+            let mistake = self.mistake(name, format!("unknown operand kind `{}`", name.text));
+            self.report
+                .add(mistake.with_nearest(&name.text, self.kinds.keys().map(String::as_str)));
+        }
+        found
+    }
+
+    fn kind(&mut self, source: &schema::Kind<'_>) -> Kind {
+        let head = Rc::clone(&self.kinds[&source.kind.text]);
+        let mut kind = Kind { enumerants: self.rows(&source.enumerants), head };
+        for (row, source) in kind.enumerants.iter().zip(&source.enumerants) {
+            let is_mask = kind.head.category == Category::Mask;
+            if is_mask && !row.operands.is_empty() && !row.value.is_power_of_two() {
+                self.error(&source.value, "only a single bit of a mask takes parameters");
+            }
+            if row.operands.iter().any(|operand| needs_context(&operand.kind)) {
+                self.error(&source.name, "a parameter has a kind that only core instructions take");
+            }
+            if is_mask && row.operands.iter().any(|operand| operand.quantifier != Quantifier::One) {
+                self.error(&source.name, "the parameters of a mask's bit take no quantifier");
+            }
+        }
+        let mut names = Namespace::without(["Unlisted", "KIND", "unlisted"]);
+        match (kind.head.category, kind.has_parameters()) {
+            (Category::Mask, true) => spell(&mut kind.enumerants, &mut names, naming::field),
+            (Category::Mask, false) => spell(&mut kind.enumerants, &mut names, naming::constant),
+            _ => spell(&mut kind.enumerants, &mut names, |name| {
+                let is_numeric = name.starts_with(|first: char| first.is_ascii_digit());
+                format!(
+                    "{}{}",
+                    if is_numeric { &kind.head.type_name } else { "" },
+                    naming::variant(name)
+                )
+            }),
+        }
+        kind
+    }
+
+    /// A kind that is its own parameter would be a type of endless size.
+    fn check_nesting(&mut self, kinds: &[schema::Kind<'_>]) {
+        let by_name: HashMap<_, _> = kinds.iter().map(|kind| (&*kind.kind.text, kind)).collect();
+        for root in kinds {
+            let (mut seen, mut open) = (HashSet::new(), vec![root]);
+            while let Some(kind) = open.pop() {
+                let names =
+                    kind.enumerants.iter().flat_map(|row| &row.operands).map(|o| &*o.kind.text);
+                open.extend(
+                    names.filter(|name| seen.insert(*name)).filter_map(|name| by_name.get(name)),
+                );
+            }
+            if seen.contains(&*root.kind.text) {
+                self.error(&root.kind, "the kind is a parameter of one of its own enumerants");
+            }
+        }
+    }
+
+    fn check_distinct<'t, K: std::hash::Hash + Eq>(
+        &mut self,
+        items: impl Iterator<Item = (K, &'t Text<'t>)>,
+        what: &str,
+    ) {
+        let mut seen = HashMap::new();
+        for (key, text) in items {
+            if let Some(first) = seen.insert(key, text) {
+                let mistake =
+                    self.mistake(text, format!("the {what} `{}` is used twice", text.text));
+                self.report.add(mistake.with_related(first.span(self.file), "first here"));
+            } else if seen.len() == MAX_NAMES + 1 {
+                self.error(text, format!("a table holds at most {MAX_NAMES} names"));
+            }
+        }
+    }
+
+    fn rows(&mut self, sources: &[schema::Row<'_>]) -> Vec<Row> {
+        let rows: Vec<_> = sources.iter().map(|source| self.row(source)).collect();
+        let names = sources.iter().flat_map(|row| std::iter::once(&row.name).chain(&row.aliases));
+        self.check_distinct(names.map(|name| (&*name.text, name)), "name");
+        let values = sources.iter().filter_map(|row| Some((value_of(row)?, &row.value)));
+        self.check_distinct(values, "number");
+        rows
+    }
+
+    fn row(&mut self, source: &schema::Row<'_>) -> Row {
+        for name in source.aliases.iter().chain([&source.name]) {
+            let is_word = name
+                .text
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte));
+            if name.text.is_empty() || !is_word {
+                self.error(
+                    name,
+                    "a name is one word of assembly: letters, digits, `_`, `.` and `-`",
+                );
+            }
+        }
+        let value = value_of(source).unwrap_or_else(|| {
+            self.error(&source.value, "expected a number of 32 bits");
+            0
+        });
+        let capabilities = source.capabilities.iter().chain(&source.capability);
+        for name in capabilities.clone() {
+            if !self.capabilities.is_empty() && !self.capabilities.contains(&*name.text) {
+                let mistake = self.mistake(name, format!("unknown capability `{}`", name.text));
+                self.report
+                    .add(mistake.with_nearest(&name.text, self.capabilities.iter().copied()));
+            }
+        }
+        let unstated = source.extensions.is_empty().then_some((1, 0));
+        Row {
+            name: source.name.text.clone(),
+            aliases: source
+                .aliases
+                .iter()
+                .map(|alias| (alias.text.clone(), String::new()))
+                .collect(),
+            value,
+            operands: self.operands(&source.operands),
+            class: source.class.clone(),
+            capabilities: capabilities.map(|name| name.text.clone()).collect(),
+            extensions: source.extensions.clone(),
+            version: source.version.as_ref().map_or(unstated, |text| self.version(text)),
+            last_version: source.last_version.as_ref().and_then(|text| self.version(text)),
+            ..Row::default()
+        }
+    }
+
+    fn version(&mut self, text: &Text<'_>) -> Option<Version> {
+        let version = parse_version(&text.text);
+        if version.is_none() && text.text != "None" {
+            self.error(text, "expected a version such as `1.3`, or `None`");
+        }
+        version
+    }
+
+    fn operands(&mut self, sources: &[schema::Operand<'_>]) -> Vec<Operand> {
+        for pair in sources.windows(2) {
+            if pair[0].quantifier > pair[1].quantifier || pair[0].quantifier == Quantifier::Repeated
+            {
+                self.error(
+                    &pair[1].kind,
+                    "required operands come first, then optional ones, then one list",
+                );
+            }
+        }
+        let frame = ["result_type", "result", "set", "extra"];
+        let mut fields =
+            Namespace::without(frame.into_iter().take(if self.in_core { 2 } else { 4 }));
+        let mut operands = Vec::new();
+        for source in sources {
+            let Some(kind) = self.find_kind(&source.kind) else { continue };
+            if !self.in_core && needs_context(&kind) {
+                self.error(&source.kind, format!("only core instructions take `{}`", kind.name));
+            }
+            let renamed = self.manifest.field_names.get(&source.name);
+            let name = [renamed.unwrap_or(&source.name), &kind.name]
+                .into_iter()
+                .find(|name| !name.is_empty());
+            let field = match kind.category {
+                Category::ResultType => "result_type".to_owned(),
+                Category::Result => "result".to_owned(),
+                _ => fields.claim(&naming::field(name.map_or("", String::as_str))),
+            };
+            operands.push(Operand {
+                name: source.name.clone(),
+                field,
+                kind,
+                quantifier: source.quantifier,
+            });
+        }
+        operands
+    }
+}
+
+fn value_of(row: &schema::Row<'_>) -> Option<u32> {
+    parse_integer(row.value.text.as_bytes()).ok()?.try_into().ok()
+}
+
+/// Whether the kind's meaning depends on its place in a core instruction.
+fn needs_context(kind: &KindHead) -> bool {
+    use Category::{EmbeddedOpcode, ExtendedOpcode, Number, Result, ResultType};
+    matches!(kind.category, ResultType | Result | Number | ExtendedOpcode | EmbeddedOpcode)
+        || kind.bases.iter().any(|base| needs_context(base))
+}
+
+/// Gives `rows` their Rust names. Aliases come last, so that they displace no name.
+fn spell(rows: &mut [Row], names: &mut Namespace, style: impl Fn(&str) -> String) {
+    for row in &mut *rows {
+        row.rust_name = names.claim(&style(&row.name));
+    }
+    for (alias, rust_name) in rows.iter_mut().flat_map(|row| &mut row.aliases) {
+        *rust_name = names.claim(&style(alias));
+    }
+}

@@ -1,0 +1,36 @@
+use std::path::PathBuf;
+
+use crate::failure::{Failure, Outcome};
+use crate::input::{Input, Isa};
+use crate::report::Reporter;
+use crate::spirv;
+
+/// Makes a binary of assembly text
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  isaforge asm --target-env vulkan1.2 shader.spvasm -o shader.spv"
+)]
+pub(crate) struct Asm {
+    #[arg(default_value = "-")]
+    file: PathBuf,
+    /// Where the binary goes [default for SPIR-V: out.spv]
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// The instruction set, where the file's name does not tell it
+    #[arg(long)]
+    isa: Option<Isa>,
+    #[command(flatten)]
+    reporter: Reporter,
+    #[command(flatten)]
+    spirv: spirv::AsmOptions,
+}
+
+impl Asm {
+    pub(crate) fn run(self) -> Outcome {
+        let input = Input::read(&self.file)?;
+        match input.isa(self.isa.or(self.spirv.implied_isa()))? {
+            Isa::Spirv => self.spirv.run(&input, self.output.as_deref(), &self.reporter),
+            Isa::Ptx => Err(Failure::Usage("PTX has no binary form: use `fmt` or `check`".into())),
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! How generated code writes the tables.
+
+use isaforge_core::names::NameIndex;
+use isaforge_core::number_index::NumberIndex;
+
+use super::info::FriendlyName;
+use super::{
+    Category, EnumerantInfo, InstructionInfo, InstructionSet, KindInfo, OperandInfo, Quantifier,
+    Requirements,
+};
+use crate::generated::tables::core::{ID_REF, ID_RESULT, ID_RESULT_TYPE};
+use crate::{Section, Version};
+
+type Names = &'static [&'static str];
+type OperandList = &'static [OperandInfo];
+
+/// Finds the rows of a table.
+#[derive(Clone, Copy)]
+pub struct Index {
+    pub(super) by_number: NumberIndex,
+    /// Over the rows' names, and then the aliases.
+    by_name: NameIndex,
+    aliases: &'static [(&'static str, u16)],
+}
+
+impl Index {
+    pub const fn new(
+        by_number: &'static [u16],
+        by_name: &'static [u16],
+        aliases: &'static [(&'static str, u16)],
+    ) -> Self {
+        Self { by_number: NumberIndex::new(by_number), by_name: NameIndex::new(by_name), aliases }
+    }
+
+    #[inline]
+    pub(super) fn find<'a, T>(
+        &self,
+        name: &[u8],
+        rows: &'a [T],
+        name_of: fn(&T) -> &'static str,
+    ) -> Option<&'a T> {
+        let alias = |at: usize| self.aliases[at - rows.len()];
+        let at = self.by_name.find(name, |at| rows.get(at).map_or_else(|| alias(at).0, name_of))?;
+        rows.get(at).or_else(|| rows.get(usize::from(alias(at).1)))
+    }
+
+    pub(super) fn aliases<T>(
+        self,
+        rows: &'static [T],
+    ) -> impl Iterator<Item = (&'static str, &'static T)> {
+        self.aliases.iter().map(|&(alias, at)| (alias, &rows[usize::from(at)]))
+    }
+}
+
+impl InstructionSet {
+    #[doc(hidden)]
+    pub const fn new(
+        name: &'static str,
+        revision: u32,
+        instructions: &'static [InstructionInfo],
+        kinds: &'static [&'static KindInfo],
+        index: Index,
+    ) -> Self {
+        Self { name, prefix: None, revision, numbered: false, instructions, kinds, index }
+    }
+
+    #[doc(hidden)]
+    pub const fn with_prefix(self, prefix: &'static str) -> Self {
+        Self { prefix: Some(prefix), ..self }
+    }
+
+    #[doc(hidden)]
+    pub const fn numbered(self) -> Self {
+        Self { numbered: true, ..self }
+    }
+}
+
+pub const fn instruction(
+    name: &'static str,
+    opcode: u32,
+    class: &'static str,
+    operands: OperandList,
+    requirements: Requirements,
+) -> InstructionInfo {
+    let result_word = match operands {
+        [OperandInfo { category: Category::ResultType, .. }, ..] => 2,
+        [OperandInfo { category: Category::Result, .. }, ..] => 1,
+        _ => 0,
+    };
+    InstructionInfo {
+        name,
+        opcode,
+        class,
+        operands,
+        requirements,
+        section: None,
+        is_terminator: false,
+        result_word,
+        is_shared: false,
+        is_embeddable: false,
+        heading: None,
+        friendly_names: &[],
+    }
+}
+
+#[doc(hidden)]
+impl InstructionInfo {
+    pub const fn in_section(self, section: Section) -> Self {
+        Self { section: Some(section), ..self }
+    }
+
+    pub const fn terminator(self) -> Self {
+        Self { is_terminator: true, ..self }
+    }
+
+    pub const fn shared(self) -> Self {
+        Self { is_shared: true, ..self }
+    }
+
+    pub const fn embeddable(self) -> Self {
+        Self { is_embeddable: true, ..self }
+    }
+
+    pub const fn under_heading(self, heading: &'static str) -> Self {
+        Self { heading: Some(heading), ..self }
+    }
+
+    pub const fn with_friendly_names(self, friendly_names: &'static [FriendlyName]) -> Self {
+        Self { friendly_names, ..self }
+    }
+}
+
+// These name their category, because reading it from the static would make a cycle of constants.
+const fn id_operand(
+    name: &'static str,
+    kind: &'static KindInfo,
+    category: Category,
+) -> OperandInfo {
+    OperandInfo { name, kind, quantifier: Quantifier::One, category }
+}
+
+pub const RESULT_TYPE: OperandInfo = id_operand("", &ID_RESULT_TYPE, Category::ResultType);
+pub const RESULT: OperandInfo = id_operand("", &ID_RESULT, Category::Result);
+
+pub const fn id(name: &'static str) -> OperandInfo {
+    id_operand(name, &ID_REF, Category::Id)
+}
+
+pub const fn one(name: &'static str, kind: &'static KindInfo) -> OperandInfo {
+    OperandInfo { name, kind, quantifier: Quantifier::One, category: kind.category }
+}
+
+pub const fn optional(name: &'static str, kind: &'static KindInfo) -> OperandInfo {
+    OperandInfo { quantifier: Quantifier::Optional, ..one(name, kind) }
+}
+
+pub const fn repeated(name: &'static str, kind: &'static KindInfo) -> OperandInfo {
+    OperandInfo { quantifier: Quantifier::Repeated, ..one(name, kind) }
+}
+
+#[doc(hidden)]
+impl KindInfo {
+    pub const fn new(name: &'static str, category: Category) -> Self {
+        Self { name, category, enumerants: &[], bases: &[], index: Index::new(&[0], &[0], &[]) }
+    }
+
+    pub const fn with_enumerants(self, enumerants: &'static [EnumerantInfo], index: Index) -> Self {
+        Self { enumerants, index, ..self }
+    }
+
+    pub const fn with_bases(self, bases: OperandList) -> Self {
+        Self { bases, ..self }
+    }
+}
+
+pub const fn enumerant(
+    name: &'static str,
+    value: u32,
+    parameters: OperandList,
+    requirements: Requirements,
+) -> EnumerantInfo {
+    EnumerantInfo { name, value, parameters, requirements, is_declarable: false }
+}
+
+#[doc(hidden)]
+impl EnumerantInfo {
+    pub const fn declarable(self) -> Self {
+        Self { is_declarable: true, ..self }
+    }
+}
+
+/// In no version of the core.
+pub const RESERVED: Requirements =
+    Requirements { capabilities: &[], extensions: &[], version: None, last_version: None };
+pub const ALWAYS: Requirements = since(1, 0);
+
+pub const fn since(major: u8, minor: u8) -> Requirements {
+    Requirements { version: Some(Version::new(major, minor)), ..RESERVED }
+}
+
+#[doc(hidden)]
+impl Requirements {
+    pub const fn until(self, last: Version) -> Self {
+        Self { last_version: Some(last), ..self }
+    }
+
+    pub const fn with_capabilities(self, capabilities: Names) -> Self {
+        Self { capabilities, ..self }
+    }
+
+    pub const fn with_extensions(self, extensions: Names) -> Self {
+        Self { extensions, ..self }
+    }
+}

@@ -1,0 +1,64 @@
+//! The grammar as static tables, looked up in constant time by number or by name.
+//!
+//! ```
+//! use isaforge_spirv::grammar;
+//! let load = grammar::core().named("OpLoad").unwrap();
+//! assert_eq!(load.opcode(), 61);
+//! assert_eq!(load.operands()[2].name(), "Pointer");
+//! let glsl = grammar::extended_set("GLSL.std.450").unwrap();
+//! assert_eq!(glsl.instruction(50).unwrap().name(), "Fma");
+//! ```
+
+#[doc(hidden)]
+pub(crate) mod construct;
+mod expected;
+mod info;
+
+pub(crate) use expected::Expected;
+pub use info::{
+    Category, EnumerantInfo, InstructionInfo, InstructionSet, KindInfo, OperandInfo, Quantifier,
+    Requirements,
+};
+
+use crate::Version;
+use crate::generated::tables;
+pub use crate::generated::tables::RELEASE;
+
+/// The core instructions and operand kinds.
+#[inline]
+pub fn core() -> &'static InstructionSet {
+    &tables::core::SET
+}
+
+/// Every extended instruction set that Khronos publishes.
+pub fn extended_sets() -> &'static [&'static InstructionSet] {
+    tables::SETS
+}
+
+/// The set that an `OpExtInstImport` of `import` means.
+pub fn extended_set(import: &str) -> Option<&'static InstructionSet> {
+    find_set(&[], import)
+}
+
+/// Like [`extended_set`], but looks among the user's `own` sets first.
+pub(crate) fn find_set(
+    own: &[&'static InstructionSet],
+    import: &str,
+) -> Option<&'static InstructionSet> {
+    own.iter().chain(extended_sets()).copied().find(|set| set.matches(import))
+}
+
+/// Whether the instructions of `import` take only ids, so that they can be read without a grammar.
+pub(crate) fn is_non_semantic(import: &str) -> bool {
+    import.starts_with("NonSemantic.")
+}
+
+/// The vendor and tool that Khronos's registry lists for the upper half of a generator word.
+pub fn generator_name(tool: u16) -> Option<&'static str> {
+    tables::GENERATORS.iter().find(|(id, _)| *id == tool).map(|(_, name)| *name)
+}
+
+/// Each target environment of `spirv-as`, such as `vulkan1.2`, with its version of SPIR-V.
+pub fn environments() -> &'static [(&'static str, Version)] {
+    tables::ENVIRONMENTS
+}

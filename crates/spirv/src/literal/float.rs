@@ -1,0 +1,203 @@
+//! Floats of any width, spelled as SPIRV-Tools spells them.
+
+use isaforge_core::number::{IntegerError, parse_digits};
+
+use super::split_sign;
+
+/// The layout of a binary float: a sign, an exponent and a fraction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FloatFormat {
+    /// The bits of the exponent.
+    pub exponent: u8,
+    /// The bits of the fraction.
+    pub fraction: u8,
+    /// Whether the greatest exponent holds ordinary numbers, and there is no infinity.
+    pub finite: bool,
+}
+
+impl FloatFormat {
+    const HALF: Self = Self { exponent: 5, fraction: 10, finite: false };
+    pub(crate) const SINGLE: Self = Self { exponent: 8, fraction: 23, finite: false };
+    const DOUBLE: Self = Self { exponent: 11, fraction: 52, finite: false };
+
+    pub(super) fn ieee(width: u32) -> Option<Self> {
+        [Self::HALF, Self::SINGLE, Self::DOUBLE].into_iter().find(|format| format.width() == width)
+    }
+
+    pub(super) fn width(self) -> u32 {
+        1 + u32::from(self.exponent) + u32::from(self.fraction)
+    }
+
+    fn bias(self) -> i64 {
+        (1 << (self.exponent - 1)) - 1
+    }
+
+    fn sign_bit(self) -> u64 {
+        1 << (self.width() - 1)
+    }
+
+    /// The greatest exponent, with a fraction of zero.
+    fn infinity(self) -> u64 {
+        ((1 << self.exponent) - 1) << self.fraction
+    }
+
+    /// The magnitude of `bits` as `mantissa * 2^exponent`. Infinity and NaN count as numbers.
+    fn unpack(self, bits: u64) -> (u64, i64) {
+        let field = ((bits & self.infinity()) >> self.fraction).cast_signed();
+        let mantissa = bits & ((1 << self.fraction) - 1) | u64::from(field != 0) << self.fraction;
+        (mantissa, field.max(1) - self.bias() - i64::from(self.fraction))
+    }
+
+    /// The bits of `mantissa * 2^exponent`, rounded toward zero; none past the greatest exponent.
+    fn pack(self, mantissa: u64, exponent: i64) -> Option<u64> {
+        let Some(top) = mantissa.checked_ilog2() else { return Some(0) };
+        let field = (exponent + i64::from(top) + self.bias()).max(1);
+        let shift = field - self.bias() - i64::from(self.fraction) - exponent;
+        let aligned = match shift {
+            ..0 => mantissa << -shift,
+            0..64 => mantissa >> shift,
+            _ => 0,
+        };
+        // The leading one of a normal number adds the last step of the exponent.
+        (field < 1 << self.exponent)
+            .then(|| ((field - 1).cast_unsigned() << self.fraction) + aligned)
+    }
+
+    /// Normal singles and doubles are decimal, with enough digits to read back. All else is hex.
+    pub(super) fn print(self, bits: u64) -> String {
+        let sign = if bits & self.sign_bit() != 0 { "-" } else { "" };
+        let magnitude = bits & (self.sign_bit() - 1);
+        let is_plain = magnitude == 0 || (1 << self.fraction..self.infinity()).contains(&magnitude);
+        let digits = match self {
+            Self::SINGLE if is_plain => general(f32::from_bits(magnitude as u32).into(), 9),
+            Self::DOUBLE if is_plain => general(f64::from_bits(magnitude), 17),
+            _ => self.hexadecimal(magnitude),
+        };
+        sign.to_owned() + &digits
+    }
+
+    fn hexadecimal(self, magnitude: u64) -> String {
+        let (mantissa, exponent) = self.unpack(magnitude);
+        let Some(top) = mantissa.checked_ilog2() else { return "0x0p+0".to_owned() };
+        let fraction = format!(".{:016x}", mantissa << (63 - top) << 1);
+        let fraction = fraction.trim_end_matches('0').trim_end_matches('.');
+        format!("0x1{fraction}p{:+}", exponent + i64::from(top))
+    }
+
+    pub(super) fn parse(self, text: &[u8]) -> Result<u64, String> {
+        let (negative, digits) = split_sign(text);
+        let magnitude = match digits {
+            // As in `spirv-as`, the greatest exponent spells NaNs, and one past it infinity.
+            [b'0', b'x' | b'X', digits @ ..] => {
+                parse_hexadecimal(digits).map(|(mantissa, exponent)| {
+                    self.pack(mantissa, exponent).or((!self.finite).then(|| self.infinity()))
+                })
+            }
+            [b'0'..=b'9' | b'.', ..] => self.parse_decimal(digits),
+            _ => None,
+        };
+        let magnitude = magnitude.ok_or("is not a float, such as `1.5` or `0x1.8p+0`")?;
+        let magnitude =
+            magnitude.ok_or_else(|| format!("does not fit in a {}-bit float", self.width()))?;
+        Ok(magnitude | if negative { self.sign_bit() } else { 0 })
+    }
+
+    /// None if `digits` are no number, and an inner none if the number is too large.
+    fn parse_decimal(self, digits: &[u8]) -> Option<Option<u64>> {
+        let text = std::str::from_utf8(digits).ok()?;
+        if self == Self::DOUBLE {
+            return text.parse().ok().map(|value: f64| value.is_finite().then(|| value.to_bits()));
+        }
+        // As in `spirv-as`, a narrow float is the nearest single, rounded toward zero.
+        let single: f32 = text.parse().ok()?;
+        let (mantissa, exponent) = Self::SINGLE.unpack(single.to_bits().into());
+        let limit = if self.finite { self.sign_bit() - 1 } else { self.infinity() };
+        Some(self.pack(mantissa, exponent).filter(|&bits| bits < limit && single.is_finite()))
+    }
+}
+
+/// `value` as C's `%g` prints it, with `precision` significant digits.
+fn general(value: f64, precision: usize) -> String {
+    let scientific = format!("{value:.*e}", precision - 1);
+    let (digits, exponent) = scientific.split_once('e').expect("the format has an exponent");
+    let exponent: isize = exponent.parse().expect("an exponent is an integer");
+    let digits = digits.replace('.', "");
+    let with_point = |whole: &str, fraction: &str| match fraction.trim_end_matches('0') {
+        "" => whole.to_owned(),
+        fraction => format!("{whole}.{fraction}"),
+    };
+    match exponent.unsigned_abs() {
+        places if exponent >= 0 && places < precision => {
+            with_point(&digits[..=places], &digits[places + 1..])
+        }
+        places @ ..=4 => with_point("0", &("0".repeat(places - 1) + &digits)),
+        _ => format!("{}e{exponent:+03}", with_point(&digits[..1], &digits[1..])),
+    }
+}
+
+/// `1.8p+3` as a mantissa and an exponent. Digits past the mantissa's room are dropped.
+fn parse_hexadecimal(text: &[u8]) -> Option<(u64, i64)> {
+    let at = text.iter().position(|byte| matches!(byte, b'p' | b'P'))?;
+    let (negative, digits) = split_sign(&text[at + 1..]);
+    let written = match parse_digits(digits, 10) {
+        Err(IntegerError::Malformed) => return None,
+        // Far past every format's range, and far from overflow.
+        written => written.unwrap_or(u64::MAX).min(1 << 48).cast_signed(),
+    };
+    let (mut mantissa, mut exponent) = (0_u64, if negative { -written } else { written });
+    let mut parts = text[..at].splitn(2, |&byte| byte == b'.');
+    for (part, step) in [(parts.next()?, 0), (parts.next().unwrap_or_default(), 4)] {
+        for &digit in part {
+            let digit = char::from(digit).to_digit(16)?;
+            if mantissa >> 60 == 0 {
+                mantissa = mantissa << 4 | u64::from(digit);
+            } else {
+                exponent += 4;
+            }
+            exponent -= step;
+        }
+    }
+    Some((mantissa, exponent))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::generated::tables::FLOAT_ENCODINGS;
+
+    #[test]
+    fn singles_print_as_in_spirv_dis() {
+        let print = |value: f32| FloatFormat::SINGLE.print(value.to_bits().into());
+        let values =
+            [0.1, -0.0, 1e9, 123_456_792.0, 1e-4, 0.000_25, f32::INFINITY, f32::NAN, 1e-45];
+        let expected = [
+            "0.100000001",
+            "-0",
+            "1e+09",
+            "123456792",
+            "9.99999975e-05",
+            "0.000250000012",
+            "0x1p+128",
+            "0x1.8p+128",
+            "0x1p-149",
+        ];
+        assert_eq!(values.map(print), expected);
+    }
+
+    #[test]
+    fn every_narrow_float_reads_back() {
+        for format in FLOAT_ENCODINGS.iter().map(|entry| entry.1).chain([FloatFormat::HALF]) {
+            for bits in 0..1 << format.width() {
+                assert_eq!(format.parse(format.print(bits).as_bytes()), Ok(bits), "{format:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_decimal_rounds_toward_zero_and_never_overflows() {
+        let half = |text: &str| FloatFormat::HALF.parse(text.as_bytes()).ok();
+        assert_eq!(["0.3", "65535", "1e-10"].map(half), [0x34cc, 0x7bff, 0].map(Some));
+        assert_eq!(["65536", "1e99", "inf", "--1", "0x1", ""].map(half), [None; 6]);
+    }
+}

@@ -1,0 +1,213 @@
+//! Changing a module. An edit that fails changes nothing.
+
+use isaforge_core::Location;
+
+use super::{
+    Caches, Instruction, MAX_WORDS, Module, SET_WORD, Section, Value, first_word, opcode_of,
+    word_count_of,
+};
+use crate::grammar::{self, InstructionSet};
+use crate::types::{Op, OpExtInstImport, OpExtInstWithForwardRefsKHR, Output};
+use crate::unparser::Writer;
+use crate::{Error, ErrorKind, Header, Id};
+
+impl Header {
+    /// Takes the next id from the bound.
+    pub(crate) fn fresh_id(&mut self) -> Result<Id, Error> {
+        let id = Id(self.bound.max(1));
+        let exhausted = || ErrorKind::TooLarge.at(Location::Whole, "the module has no ids left");
+        self.bound = id.0.checked_add(1).ok_or_else(exhausted)?;
+        Ok(id)
+    }
+
+    /// Gives `instruction` a result if it asks for one, keeps the bound above it, and returns it.
+    pub(crate) fn assign_result(&mut self, instruction: &mut [u32]) -> Result<Id, Error> {
+        let Some(result) = result_mut(instruction) else { return Ok(Id::NONE) };
+        if *result == 0 {
+            *result = self.fresh_id()?.0;
+        }
+        self.bound = self.bound.max(result.saturating_add(1));
+        Ok(Id(*result))
+    }
+}
+
+fn result_mut(instruction: &mut [u32]) -> Option<&mut u32> {
+    let info = grammar::core().instruction(opcode_of(instruction[0]))?;
+    instruction.get_mut(usize::from(info.result_word)).filter(|_| info.result_word != 0)
+}
+
+impl Module {
+    /// An id that nothing uses yet.
+    ///
+    /// # Errors
+    /// If the bound is at its limit.
+    pub fn fresh_id(&mut self) -> Result<Id, Error> {
+        self.header.fresh_id()
+    }
+
+    /// Puts `op` before the instruction at `index`, and returns its result. If its set is not
+    /// imported yet, the import is inserted too.
+    ///
+    /// It moves four bytes for each later instruction; a [`Builder`](crate::Builder) does not.
+    ///
+    /// # Errors
+    /// If `op` has no encoding: it is too long, has a zero byte in a string, or has an operand
+    /// after an optional one that it leaves out.
+    ///
+    /// # Panics
+    /// If `index` is past the end.
+    pub fn insert<T: Op>(&mut self, index: usize, op: T) -> Result<T::Output, Error> {
+        assert!(index <= self.starts.len(), "there is no instruction {index}");
+        let (index, words, result) = self.prepare::<T>(index, Writer::instruction(&op)?)?;
+        let start = self.store(&words);
+        self.starts.insert(index, start);
+        self.caches = Caches::default();
+        Ok(Output::from_result(result))
+    }
+
+    /// Puts `op` in place of the instruction at `index`, in constant time. If its result is
+    /// [`Id::NONE`], it takes that of the old instruction.
+    ///
+    /// # Errors
+    /// As for [`Module::insert`].
+    ///
+    /// # Panics
+    /// If there is no instruction at `index`.
+    pub fn replace<T: Op>(&mut self, index: usize, op: T) -> Result<T::Output, Error> {
+        let old = self.instruction(index).expect("an instruction to replace");
+        let (old_result, mut words) = (old.result(), Writer::instruction(&op)?);
+        if T::SET.is_some() && old.is::<OpExtInstWithForwardRefsKHR>() {
+            words[0] = first_word(old.opcode(), words.len());
+        }
+        if let Some(result @ 0) = result_mut(&mut words) {
+            *result = old_result.unwrap_or_default().0;
+        }
+        let (index, words, result) = self.prepare::<T>(index, words)?;
+        self.overwrite(index, &words);
+        Ok(Output::from_result(result))
+    }
+
+    /// Lets `change` edit every instruction that reads as a `T`.
+    ///
+    /// # Errors
+    /// As for [`Module::insert`]. The instructions before the faulty one stay changed.
+    pub fn update<T: Op>(&mut self, mut change: impl FnMut(&mut T)) -> Result<(), Error> {
+        // Counted from the end, since an import may be inserted on the way.
+        for from_end in (1..=self.starts.len()).rev() {
+            let index = self.starts.len() - from_end;
+            if let Some(mut op) = self.instruction(index).and_then(|found| found.to()) {
+                change(&mut op);
+                self.replace(index, op)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes the instruction at `index`. [`Module::retain`] removes many in one pass.
+    ///
+    /// # Panics
+    /// If there is no instruction at `index`.
+    pub fn remove(&mut self, index: usize) {
+        let start = self.starts.remove(index);
+        self.caches = Caches::default();
+        self.discard(word_count_of(self.words[start as usize]));
+    }
+
+    /// Removes the instructions that `keep` refuses. It sees the module as it was.
+    pub fn retain(&mut self, mut keep: impl FnMut(Instruction<'_>) -> bool) {
+        let (mut words, mut starts) = (Vec::new(), Vec::new());
+        for instruction in self.instructions().filter(|&instruction| keep(instruction)) {
+            starts.push(words.len() as u32);
+            words.extend(instruction.words());
+        }
+        (self.words, self.starts, self.garbage, self.is_scattered) = (words, starts, 0, false);
+        self.caches = Caches::default();
+    }
+
+    /// Replaces each id, where it is defined and where it is used, by what `map` makes of it.
+    /// [`Value::Unknown`] words stay as they are. The bound grows to hold the new ids.
+    pub fn map_ids(&mut self, mut map: impl FnMut(Id) -> Id) {
+        let (mut words, mut bound) = (self.words.clone(), self.header.bound);
+        for (instruction, &start) in self.instructions().zip(&self.starts) {
+            for operand in instruction.operands() {
+                if let Value::Id(id) | Value::Result(id) = operand.value {
+                    let Id(new) = map(id);
+                    words[start as usize + operand.position] = new;
+                    bound = bound.max(new.saturating_add(1));
+                }
+            }
+        }
+        (self.words, self.header.bound, self.caches) = (words, bound, Caches::default());
+    }
+
+    /// Fills in the set and the result of `words`. An import that it inserts may move `index`.
+    fn prepare<T: Op>(
+        &mut self,
+        mut index: usize,
+        mut words: Vec<u32>,
+    ) -> Result<(usize, Vec<u32>, Id), Error> {
+        // With room for an import.
+        if self.words.len() + words.len() + super::MAX_WORD_COUNT > MAX_WORDS {
+            return Err(ErrorKind::TooLarge.at(Location::Whole, "a module holds less than 16 GiB"));
+        }
+        let old_header = self.header;
+        let result = self.header.assign_result(&mut words)?;
+        if let Some(set) = T::SET {
+            if words[SET_WORD] == 0 {
+                let count = self.starts.len();
+                words[SET_WORD] =
+                    self.import(set, index).inspect_err(|_| self.header = old_header)?.0;
+                index += self.starts.len() - count;
+            }
+            self.register(set);
+        }
+        Ok((index, words, result))
+    }
+
+    /// The id of an import of `set`, which is inserted, at `latest` or before, if there is none.
+    fn import(&mut self, set: &InstructionSet, latest: usize) -> Result<Id, Error> {
+        let imports = self.imports().iter().filter(|(_, import)| set.matches(&import.name));
+        match imports.min_by_key(|(_, import)| import.index) {
+            Some((&id, _)) => Ok(Id(id)),
+            None => {
+                let end = self.section(Section::Imports).indexes().end;
+                self.insert(end.min(latest), OpExtInstImport::new(set.name()))
+            }
+        }
+    }
+
+    fn store(&mut self, words: &[u32]) -> u32 {
+        self.is_scattered = true;
+        self.words.extend(words);
+        (self.words.len() - words.len()) as u32
+    }
+
+    fn overwrite(&mut self, index: usize, words: &[u32]) {
+        let identity = |module: &Self| {
+            let instruction = module.instruction(index).expect("the caller checked the index");
+            (instruction.result(), instruction.is::<OpExtInstImport>())
+        };
+        let before = identity(self);
+        let start = self.starts[index] as usize;
+        let old_count = word_count_of(self.words[start]);
+        if old_count == words.len() {
+            self.words[start..start + old_count].copy_from_slice(words);
+        } else {
+            self.starts[index] = self.store(words);
+            self.caches.packed_starts.take();
+            self.discard(old_count);
+        }
+        // Keeping the index makes a loop of look-ups and replacements linear.
+        if before != identity(self) || before.1 {
+            self.caches = Caches::default();
+        }
+    }
+
+    fn discard(&mut self, word_count: usize) {
+        self.is_scattered = true;
+        self.garbage += word_count;
+        if self.garbage > self.words.len() / 2 {
+            self.retain(|_| true);
+        }
+    }
+}

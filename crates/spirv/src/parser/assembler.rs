@@ -1,0 +1,404 @@
+//! Text to words, one instruction at a time.
+
+use foldhash::{HashMap, HashSet};
+use isaforge_core::{Diagnostic, Location, Span};
+
+use super::header::Preamble;
+use super::ids::{BYTES_PER_ID, Ids};
+use super::lexer::{Lexer, Token};
+use crate::error::excerpt;
+use crate::grammar::{self, InstructionInfo, InstructionSet};
+use crate::id_map::IdMap;
+use crate::module::{Import, MAX_WORD_COUNT, first_word, opcode_of, register, word_count_of};
+use crate::{Error, ErrorKind, Errors, Header, Module, Section, Version, check};
+
+/// Assembles the text of `spirv-as`, and lossless listings.
+///
+/// ```
+/// use isaforge_spirv::{Id, parser::Assembler};
+/// let module = Assembler::new().preserve_numeric_ids(true).parse("%7 = OpTypeVoid")?;
+/// assert!(module.definition(Id(7)).is_some());
+/// # Ok::<(), isaforge_spirv::Errors>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Assembler {
+    version: Option<Version>,
+    preserve_numeric_ids: bool,
+    sets: Vec<&'static InstructionSet>,
+}
+
+impl Assembler {
+    /// With the defaults of `spirv-as`.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the module's version, and refuses opcodes that it lacks. Without one, the version is
+    /// that of a leading `; Version:` comment, or else the latest.
+    #[must_use]
+    pub fn version(mut self, version: impl Into<Option<Version>>) -> Self {
+        self.version = version.into();
+        self
+    }
+
+    /// Gives `%7` the number 7. Other names fill the gaps.
+    #[must_use]
+    pub fn preserve_numeric_ids(mut self, preserve: bool) -> Self {
+        self.preserve_numeric_ids = preserve;
+        self
+    }
+
+    /// Knows the instructions of an extended set of your own by name.
+    #[must_use]
+    pub fn with_set(mut self, set: &'static InstructionSet) -> Self {
+        register(&mut self.sets, set);
+        self
+    }
+
+    /// The module that `text` spells. Its strings need not be UTF-8.
+    ///
+    /// # Errors
+    /// With every fault in the text.
+    pub fn parse(&self, text: impl AsRef<[u8]>) -> Result<Module, Errors> {
+        self.module(text.as_ref(), false).map(|(module, _)| module)
+    }
+
+    /// The binary that `text` spells. Unlike a module, it may have any word counts that
+    /// `!integer` gives it.
+    ///
+    /// # Errors
+    /// With every fault in the text.
+    pub fn assemble(&self, text: impl AsRef<[u8]>) -> Result<Vec<u8>, Errors> {
+        let (header, words, _) = self.run(text.as_ref(), false)?;
+        Ok(header.byte_order.encode(&[&header.to_words(), &words]))
+    }
+
+    /// Assembles `text` and runs [`Module::check`], whose errors then point into the text.
+    ///
+    /// # Errors
+    /// With every fault in the text, or else with every fault in its module.
+    pub fn check(&self, text: impl AsRef<[u8]>) -> Result<(), Errors> {
+        let text = text.as_ref();
+        let (module, spans) = self.module(text, true)?;
+        locate(text, check::faults(&module, Some(check::Source { text, spans: &spans })))
+    }
+
+    fn module(&self, text: &[u8], with_spans: bool) -> Result<(Module, Vec<Span>), Errors> {
+        let (header, words, spans) = self.run(text, with_spans)?;
+        let place = |word| spans.get(word).copied().map_or(Location::Whole, Location::Text);
+        match Module::frame(header, words, &place) {
+            Ok(mut module) => {
+                self.sets.iter().for_each(|set| module.register(set));
+                Ok((module, spans))
+            }
+            Err(_) if !with_spans => self.module(text, true),
+            Err(error) => locate(text, vec![error]).map(|()| Default::default()),
+        }
+    }
+
+    fn run(&self, text: &[u8], with_spans: bool) -> Result<(Header, Vec<u32>, Vec<Span>), Errors> {
+        if text.len() > Span::MAX_OFFSET {
+            return Err(ErrorKind::TooLarge
+                .at(Location::Whole, "a text holds less than 4 GiB")
+                .into());
+        }
+        let mut errors = Vec::new();
+        if Module::is_binary(text) {
+            errors.push(
+                ErrorKind::Syntax.at(Location::Whole, "this is a SPIR-V binary, not assembly text"),
+            );
+        }
+        let Preamble { mut header, is_lossless, is_bound_exact } =
+            Preamble::read(text, &mut errors);
+        locate(text, errors)?;
+
+        let mut ids = Ids::new(text, self.preserve_numeric_ids || is_lossless);
+        // A bound near the limit would leave no room for new names.
+        if is_lossless && header.bound < 1 << 30 {
+            ids.start_after(header.bound.saturating_sub(1));
+        }
+        let first_line = text.split_inclusive(|&byte| byte == b'\n').next();
+        let mut pass = Pass {
+            options: self,
+            lexer: Lexer::new(text),
+            ids,
+            words: Vec::with_capacity(text.len() / 10),
+            spans: with_spans.then(Vec::new),
+            definitions: IdMap::new(text.len() / BYTES_PER_ID),
+            imports: HashMap::default(),
+            failed: HashSet::default(),
+            errors: Vec::new(),
+            is_lossless,
+            has_crlf: first_line.is_some_and(|line| line.ends_with(b"\r\n")),
+        };
+        while !pass.lexer.is_at_end() {
+            pass.instruction();
+        }
+        locate(text, pass.errors)?;
+        header.version = self.version.unwrap_or(header.version);
+        if !is_bound_exact {
+            header.bound = header.bound.max(pass.ids.bound);
+        }
+        Ok((header, pass.words, pass.spans.unwrap_or_default()))
+    }
+}
+
+/// Fails with `errors`, if there are any, at their lines and columns.
+fn locate(text: &[u8], errors: Vec<Error>) -> Result<(), Errors> {
+    if errors.is_empty() {
+        Ok(())
+    } else {
+        Errors::check_text(&String::from_utf8_lossy(text), errors)
+    }
+}
+
+/// Says that the instruction is given up. Its error has been reported, or follows from another.
+pub(super) struct Skip;
+
+/// After this many errors, the rest come without the search for a similar name.
+const MAX_SUGGESTIONS: usize = 100;
+
+/// One run over a text.
+pub(super) struct Pass<'a> {
+    options: &'a Assembler,
+    pub(super) lexer: Lexer<'a>,
+    pub(super) ids: Ids<'a>,
+    pub(super) words: Vec<u32>,
+    /// Where each word came from.
+    spans: Option<Vec<Span>>,
+    /// One more than the start, in `words`, of the first instruction that defines each id.
+    definitions: IdMap<u32>,
+    pub(super) imports: HashMap<u32, Import>,
+    /// The results of instructions that had errors.
+    pub(super) failed: HashSet<u32>,
+    errors: Vec<Error>,
+    is_lossless: bool,
+    /// Whether lines end in CRLF, so that those within strings do too.
+    pub(super) has_crlf: bool,
+}
+
+impl<'a> Pass<'a> {
+    #[cold]
+    pub(super) fn fail(&mut self, kind: ErrorKind, span: Span, message: String) -> Skip {
+        self.errors.push(kind.at(span, message));
+        Skip
+    }
+
+    #[cold]
+    pub(super) fn unexpected(&mut self, kind: ErrorKind, token: Token<'_>, expected: &str) -> Skip {
+        let found = match token.text {
+            [] => "the end of the text".to_owned(),
+            text => format!("`{}`", excerpt(text)),
+        };
+        self.fail(kind, token.span(), format!("expected {expected}, found {found}"))
+    }
+
+    /// Reports that `name`, within `token`, is no `what`, and offers the nearest of `names`.
+    #[cold]
+    pub(super) fn unknown<'n>(
+        &mut self,
+        kind: ErrorKind,
+        (token, name): (Token<'_>, &[u8]),
+        what: &str,
+        names: impl Iterator<Item = &'n str>,
+    ) -> Skip {
+        let name = excerpt(name);
+        let diagnostic = Diagnostic::error(token.span(), format!("unknown {what} `{name}`"));
+        let names = names.take_while(|_| self.errors.len() < MAX_SUGGESTIONS);
+        let error = Error::new(kind, diagnostic.with_nearest(&name, names));
+        self.errors.push(error);
+        Skip
+    }
+
+    /// Notes that the words since the last call come from `token`.
+    #[inline]
+    pub(super) fn mark(&mut self, token: Token<'_>) {
+        if let Some(spans) = &mut self.spans {
+            spans.resize(self.words.len(), token.span());
+        }
+    }
+
+    pub(super) fn definition(&self, id: u32) -> Option<&[u32]> {
+        let words = &self.words[self.definitions.get(id).checked_sub(1)? as usize..];
+        words.get(..word_count_of(words[0]))
+    }
+
+    #[inline]
+    fn instruction(&mut self) {
+        let start = self.words.len();
+        let first = self.lexer.next();
+        let result = (first.after(b'%').is_some() && self.lexer.eat_equals()).then_some(first);
+        let name = if result.is_some() { self.lexer.next() } else { first };
+        if self.encode(result, name).is_err() {
+            self.words.truncate(start);
+            self.failed.extend(result.and_then(|result| self.ids.get(&result.text[1..])));
+            while self.lexer.operand().is_some() {}
+        }
+    }
+
+    #[inline]
+    fn encode(&mut self, result: Option<Token<'a>>, name: Token<'a>) -> Result<(), Skip> {
+        let start = self.words.len();
+        let Some(info) = grammar::core().named(name.text) else {
+            return self.encode_raw(result, name);
+        };
+        match (result, info.result_word) {
+            (None, 1..) => {
+                return Err(self.fail(
+                    ErrorKind::Syntax,
+                    name.span(),
+                    format!("{0} has a result: write `%name = {0}`", info.name()),
+                ));
+            }
+            (Some(result), 0) => {
+                return Err(self.fail(
+                    ErrorKind::Syntax,
+                    result.span(),
+                    format!("{} has no result", info.name()),
+                ));
+            }
+            _ => {}
+        }
+        if let Some(version) = self.options.version {
+            self.check_version(info, name, version)?;
+        }
+        self.words.push(info.opcode());
+        self.mark(name);
+        self.operands(info, start, name, result.unwrap_or_default())?;
+        let count = self.words.len() - start;
+        if count > MAX_WORD_COUNT {
+            let message =
+                format!("{} has {count} words, and the limit is {MAX_WORD_COUNT}", info.name());
+            return Err(self.fail(ErrorKind::TooLarge, name.span(), message));
+        }
+        self.words[start] = first_word(info.opcode(), count);
+        match (self.define(info, start), result) {
+            (Some(first), Some(result)) if !self.is_lossless && clash(first, info) => Err(self
+                .fail(
+                    ErrorKind::BadId,
+                    result.span(),
+                    format!("`{}` is defined twice", excerpt(result.text)),
+                )),
+            _ => Ok(()),
+        }
+    }
+
+    /// An extension may bring an opcode to any version, so only the core's own are refused.
+    fn check_version(
+        &mut self,
+        info: &InstructionInfo,
+        name: Token<'_>,
+        version: Version,
+    ) -> Result<(), Skip> {
+        let needs = info.requirements();
+        match needs.version().filter(|&first| first > version) {
+            Some(first) if needs.extensions().is_empty() && needs.capabilities.is_empty() => {
+                let message =
+                    format!("{} needs SPIR-V {first}, and the target has {version}", info.name());
+                Err(self.fail(ErrorKind::Undeclared, name.span(), message))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Records the result of the last instruction. Returns what defined it before, if anything did.
+    #[inline]
+    fn define(&mut self, info: &InstructionInfo, start: usize) -> Option<&'static InstructionInfo> {
+        let words = &self.words[start..];
+        if let Some((id, import)) = Import::read(words, start, &self.options.sets) {
+            self.imports.entry(id).or_insert(import);
+        }
+        match self.definitions.slot(info.result_in(words)?) {
+            slot @ 0 => *slot = start as u32 + 1,
+            &mut first => {
+                return grammar::core().instruction(opcode_of(self.words[first as usize - 1]));
+            }
+        }
+        None
+    }
+
+    /// An instruction that starts with `!integer` or `OpUnknown`.
+    fn encode_raw(&mut self, result: Option<Token<'a>>, name: Token<'a>) -> Result<(), Skip> {
+        let start = self.words.len();
+        let is_unknown = name.text == b"OpUnknown";
+        if !is_unknown && name.is_opcode() {
+            let names = grammar::core().instructions().iter().map(InstructionInfo::name);
+            return Err(self.unknown(
+                ErrorKind::UnknownOpcode,
+                (name, name.text),
+                "instruction",
+                names,
+            ));
+        } else if !is_unknown && name.after(b'!').is_none() {
+            let expected = if result.is_some() {
+                "an opcode"
+            } else {
+                "the next instruction (`Op...` or `%name = Op...`)"
+            };
+            return Err(self.unexpected(ErrorKind::Syntax, name, expected));
+        } else if let Some(result) = result {
+            let message = "raw words take their result as an operand, not before a `=`".to_owned();
+            return Err(self.fail(ErrorKind::Syntax, result.span(), message));
+        } else if is_unknown {
+            self.unknown_opcode(name)?;
+        } else {
+            self.raw_word(name)?;
+            self.raw_words()?;
+        }
+        let is_framed = word_count_of(self.words[start]) == self.words.len() - start;
+        if let Some(info) =
+            grammar::core().instruction(opcode_of(self.words[start])).filter(|_| is_framed)
+        {
+            self.define(info, start);
+        }
+        Ok(())
+    }
+
+    /// `OpUnknown(opcode, word count)` and its operands.
+    fn unknown_opcode(&mut self, name: Token<'a>) -> Result<(), Skip> {
+        let mut numbers = Vec::new();
+        for expected in ["(", "an opcode", ",", "a word count", ")"] {
+            let token = self.lexer.next();
+            let is_found = match expected.as_bytes() {
+                [mark] => token.text == [*mark],
+                _ => crate::NumberType::Unsigned(16).parse(token.text, &mut numbers).is_ok(),
+            };
+            if !is_found {
+                return Err(self.unexpected(
+                    ErrorKind::Syntax,
+                    token,
+                    &format!("{expected} as in `OpUnknown(17, 2)`"),
+                ));
+            }
+        }
+        let (opcode, count) = (numbers[0], numbers[1] as usize);
+        let start = self.words.len();
+        self.words.push(first_word(opcode, count));
+        self.mark(name);
+        // `spirv-as` counts operands, though a string has many words.
+        for _ in 1..count {
+            let Some(token) = self.lexer.operand() else { break };
+            self.raw_word(token)?;
+        }
+        match self.words.len() - start {
+            found if found < count || count == 0 => {
+                let message =
+                    format!("OpUnknown states {count} words, and has {found} with its opcode");
+                Err(self.fail(ErrorKind::BadOperand, name.span(), message))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Whether one id for both would leave the meaning of later literals or sets in doubt. Those
+/// are what `spirv-as` refuses; [`Module::check`] finds the rest.
+fn clash(first: &InstructionInfo, second: &InstructionInfo) -> bool {
+    let is_type = |info: &InstructionInfo| {
+        info.section() == Some(Section::Declarations) && info.heading.is_some()
+    };
+    let is_import = |info: &InstructionInfo| info.section() == Some(Section::Imports);
+    [InstructionInfo::has_result_type, is_type, is_import]
+        .iter()
+        .any(|test| test(first) && test(second))
+}

@@ -1,0 +1,155 @@
+//! The friendly names of `spirv-dis`, in linear time.
+
+use foldhash::HashMap;
+
+use crate::grammar::InstructionInfo;
+use crate::id_map::IdMap;
+use crate::literal::{push_decimal, string_bytes};
+use crate::{Instruction, Module, Value};
+
+/// The longest name that is made from other names. Nested types can double it at each level;
+/// past this, an id shows as its number.
+const MAX_DERIVED_LENGTH: usize = 4096;
+
+/// The name of each id. With none, every id shows as its number.
+#[derive(Default)]
+pub(super) struct Names {
+    /// Zero if an id has not been named, [`NUMBER`], or else two more than an index of `ends`.
+    entries: IdMap<u32>,
+    /// The names, end to end.
+    text: Vec<u8>,
+    ends: Vec<usize>,
+}
+
+/// The id is named by its own number.
+const NUMBER: u32 = 1;
+
+impl Names {
+    pub(super) fn friendly(module: &Module) -> Self {
+        let names = Self { entries: module.id_map(), text: Vec::new(), ends: vec![0] };
+        let mut namer = Namer { names, taken: HashMap::default(), has_numerals: false };
+        for instruction in module.instructions() {
+            if let Some(info) = instruction.info() {
+                namer.visit(instruction, info);
+            }
+        }
+        namer.names
+    }
+
+    #[inline]
+    pub(super) fn push(&self, id: u32, text: &mut Vec<u8>) {
+        match self.entries.get(id) as usize {
+            ..2 => push_decimal(text, id),
+            entry => text.extend_from_slice(&self.text[self.ends[entry - 2]..self.ends[entry - 1]]),
+        }
+    }
+}
+
+struct Namer {
+    names: Names,
+    /// Each name in use, with the first suffix that may still be free for it. Ids that are named
+    /// by their numbers, which most are, stay out.
+    taken: HashMap<Vec<u8>, u32>,
+    /// Whether a name in `taken` looks like a number.
+    has_numerals: bool,
+}
+
+impl Namer {
+    #[inline]
+    fn visit(&mut self, instruction: Instruction<'_>, info: &InstructionInfo) {
+        let result = info.result_in(instruction.words());
+        if !info.friendly_names.is_empty() {
+            self.apply_rules(instruction, info, result);
+        }
+        if let Some(id) = result.filter(|&id| self.names.entries.get(id) == 0) {
+            if self.has_numerals && self.taken.contains_key(id.to_string().as_bytes()) {
+                self.save(id, id.to_string().into_bytes());
+            } else {
+                *self.names.entries.slot(id) = NUMBER;
+            }
+        }
+    }
+
+    /// Names the instruction's result, or else its first operand.
+    fn apply_rules(
+        &mut self,
+        instruction: Instruction<'_>,
+        info: &InstructionInfo,
+        result: Option<u32>,
+    ) -> Option<()> {
+        let words = &instruction.words()[1..];
+        let id = result.or(words.first().copied()).filter(|&id| self.names.entries.get(id) == 0)?;
+        let fits = |pattern: &[Option<u32>]| {
+            pattern.len() <= words.len()
+                && pattern
+                    .iter()
+                    .zip(words)
+                    .all(|(wanted, word)| wanted.is_none_or(|wanted| wanted == *word))
+        };
+        let (_, template) = info.friendly_names.iter().find(|(pattern, _)| fits(pattern))?;
+        let name = self.fill(template, instruction)?;
+        self.save(id, name);
+        Some(())
+    }
+
+    fn fill(&self, template: &str, instruction: Instruction<'_>) -> Option<Vec<u8>> {
+        let mut name = Vec::new();
+        let mut rest = template.as_bytes();
+        while let [byte, after @ ..] = rest {
+            let [b'{', digit, b'}', after_field @ ..] = rest else {
+                name.push(*byte);
+                rest = after;
+                continue;
+            };
+            rest = after_field;
+            let (operand, start) =
+                (instruction.operands().nth(usize::from(digit - b'0'))?, name.len());
+            match operand.value {
+                Value::Id(id) | Value::Result(id) => {
+                    self.names.push(id.0, &mut name);
+                    (name.len() <= MAX_DERIVED_LENGTH).then_some(())?;
+                }
+                Value::Integer(value) => push_decimal(&mut name, value),
+                Value::Enumerant(enumerant) => name.extend(enumerant.name().bytes()),
+                Value::String if operand.words[0].to_le_bytes()[0] == 0 => name.push(b'_'),
+                Value::String => name.extend(string_bytes(operand.words)),
+                Value::Number(number) => {
+                    number.print(operand.words, &mut name);
+                    name[start..]
+                        .iter_mut()
+                        .filter(|byte| **byte == b'-')
+                        .for_each(|byte| *byte = b'n');
+                }
+                _ => return None,
+            }
+        }
+        name.iter_mut().filter(|byte| !byte.is_ascii_alphanumeric()).for_each(|byte| *byte = b'_');
+        Some(name)
+    }
+
+    fn save(&mut self, id: u32, mut name: Vec<u8>) {
+        if name.iter().all(u8::is_ascii_digit) {
+            self.has_numerals = true;
+            let number = String::from_utf8_lossy(&name).parse::<u32>().ok();
+            let owner = number.filter(|number| number.to_string().as_bytes() == name);
+            if owner.is_some_and(|owner| self.names.entries.get(owner) == NUMBER) {
+                self.taken.entry(name.clone()).or_insert(0);
+            }
+        }
+        if let Some(mut suffix) = self.taken.get(&name).copied() {
+            let stem = name.len();
+            while self.taken.contains_key(&name) {
+                name.truncate(stem);
+                name.push(b'_');
+                push_decimal(&mut name, suffix);
+                suffix += 1;
+            }
+            self.taken.insert(name[..stem].to_vec(), suffix);
+        }
+        let names = &mut self.names;
+        names.text.extend(&name);
+        names.ends.push(names.text.len());
+        *names.entries.slot(id) = names.ends.len() as u32;
+        self.taken.insert(name, 0);
+    }
+}
