@@ -30,9 +30,13 @@ impl NumberIndex {
         items: &'a [T],
         number_of: impl Fn(&T) -> u32,
     ) -> Option<&'a T> {
-        probes(number, self.slots.len())
-            .map_while(|slot| items.get(usize::from(self.slots[slot]).wrapping_sub(1)))
-            .find(|item| number_of(item) == number)
+        for slot in probes(number, self.slots.len()) {
+            let item = items.get(usize::from(self.slots[slot]).wrapping_sub(1))?;
+            if number_of(item) == number {
+                return Some(item);
+            }
+        }
+        None
     }
 }
 

@@ -28,6 +28,7 @@ mod literal;
 mod module;
 mod needs;
 pub mod parser;
+mod reflect;
 pub mod types;
 pub mod unparser;
 
@@ -39,6 +40,7 @@ pub use module::{
     Section, Value, Version,
 };
 pub use needs::Needs;
+pub use reflect::{Binding, EntryPoint};
 pub use types::Id;
 
 /// Assembles `text` as `spirv-as` does.

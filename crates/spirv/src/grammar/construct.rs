@@ -87,6 +87,21 @@ pub const fn instruction(
         [OperandInfo { category: Category::Result, .. }, ..] => 1,
         _ => 0,
     };
+    let (mut leading_ids, mut rest) = (0, operands);
+    while let (
+        [
+            OperandInfo {
+                category: Category::ResultType | Category::Result | Category::Id,
+                quantifier: Quantifier::One,
+                ..
+            },
+            after @ ..,
+        ],
+        ..200,
+    ) = (rest, leading_ids)
+    {
+        (leading_ids, rest) = (leading_ids + 1, after);
+    }
     InstructionInfo {
         name,
         opcode,
@@ -96,6 +111,7 @@ pub const fn instruction(
         section: None,
         is_terminator: false,
         result_word,
+        leading_ids,
         is_shared: false,
         is_embeddable: false,
         heading: None,

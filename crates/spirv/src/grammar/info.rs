@@ -85,6 +85,8 @@ pub struct InstructionInfo {
     pub(super) is_terminator: bool,
     /// The word that holds the result: 1, or 2 after a result type, or 0 if there is none.
     pub(crate) result_word: u8,
+    /// How many of its first operands are single ids, the result among them.
+    pub(crate) leading_ids: u8,
     /// Whether two with equal operands mean the same.
     pub(crate) is_shared: bool,
     /// Whether `OpSpecConstantOp` takes it.

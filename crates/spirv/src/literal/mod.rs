@@ -172,24 +172,68 @@ pub(crate) fn push_decimal(text: &mut Vec<u8>, value: impl itoa::Integer) {
     text.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
 }
 
+/// The three decimal digits of each number below 1,000, the first in the lowest byte.
+static TRIPLES: [u32; 1000] = {
+    let (mut triples, mut n) = ([0; 1000], 0);
+    while n < 1000 {
+        triples[n as usize] =
+            u32::from_le_bytes([(n / 100) as u8, (n / 10 % 10) as u8, (n % 10) as u8, 0]);
+        n += 1;
+    }
+    triples
+};
+
+/// Like [`push_decimal`], for the small numbers that fill a listing: the digits are put together
+/// in a register, with no branch on their count.
+#[inline]
+pub(crate) fn push_word(text: &mut Vec<u8>, word: u32) {
+    let Some(&high) = TRIPLES.get(word as usize / 1000) else { return push_decimal(text, word) };
+    let digits = u64::from(high) | u64::from(TRIPLES[word as usize % 1000]) << 24;
+    let zeros = (digits | 1 << 40).trailing_zeros() / 8;
+    push_start(
+        text,
+        &((digits | 0x3030_3030_3030) >> (zeros * 8)).to_le_bytes(),
+        6 - zeros as usize,
+    );
+}
+
+/// Appends the first `length` of `bytes`. A copy of a fixed size is a few instructions, where one
+/// of any size is a call and a branch that is hard to predict.
+#[inline]
+pub(crate) fn push_start<const N: usize>(text: &mut Vec<u8>, bytes: &[u8; N], length: usize) {
+    let end = text.len() + length;
+    text.extend_from_slice(bytes);
+    text.truncate(end);
+}
+
 /// How many of `words` the string at their start takes; none if it does not end.
 #[inline]
 pub(crate) fn string_length(words: &[u32]) -> Option<usize> {
-    Some(words.iter().position(|word| word.to_le_bytes().contains(&0))? + 1)
+    let has_zero_byte = |&word: &u32| word.wrapping_sub(0x0101_0101) & !word & 0x8080_8080 != 0;
+    Some(words.iter().position(has_zero_byte)? + 1)
 }
 
-/// The bytes of the string at the start of `words`.
-pub(crate) fn string_bytes(words: &[u32]) -> impl Iterator<Item = u8> {
-    words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0)
+/// Appends the bytes of the string at the start of `words`.
+pub(crate) fn push_string_bytes(text: &mut Vec<u8>, words: &[u32]) {
+    let words = &words[..string_length(words).unwrap_or(words.len())];
+    text.extend(words.iter().flat_map(|word| word.to_le_bytes()));
+    let zero = words.last().and_then(|last| last.to_le_bytes().iter().position(|&byte| byte == 0));
+    text.truncate(text.len() - zero.map_or(0, |at| 4 - at));
+}
+
+fn string_bytes(words: &[u32]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    push_string_bytes(&mut bytes, words);
+    bytes
 }
 
 pub(crate) fn lossy_string(words: &[u32]) -> String {
-    String::from_utf8_lossy(&string_bytes(words).collect::<Vec<_>>()).into_owned()
+    String::from_utf8_lossy(&string_bytes(words)).into_owned()
 }
 
 /// The string in `words`, if it is UTF-8 and padded with zeros, and so encodes to them again.
 pub(crate) fn exact_string(words: &[u32]) -> Option<String> {
-    let bytes: Vec<_> = string_bytes(words).collect();
+    let bytes = string_bytes(words);
     let padding = words.last()? >> (bytes.len() % 4 * 8);
     String::from_utf8(bytes).ok().filter(|_| padding == 0)
 }
@@ -203,6 +247,16 @@ pub(crate) fn push_string(words: &mut Vec<u32>, bytes: &[u8]) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn words_print_in_decimal() {
+        let powers = (0..10).map(|power| 10_u32.pow(power)).flat_map(|ten| [ten - 1, ten, ten + 1]);
+        for word in (0..1000).map(|three| three * 1001).chain(powers).chain([u32::MAX]) {
+            let mut text = b"%".to_vec();
+            push_word(&mut text, word);
+            assert_eq!(text, format!("%{word}").as_bytes());
+        }
+    }
 
     #[test]
     fn integers_keep_to_their_type() {

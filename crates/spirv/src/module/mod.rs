@@ -247,6 +247,14 @@ impl Module {
         self.instruction(definitions.get(id.0).checked_sub(1)? as usize)
     }
 
+    /// Every instruction that reads `id`, in order. It takes a pass over the module.
+    pub fn uses(&self, id: Id) -> impl Iterator<Item = Instruction<'_>> {
+        let may_use = move |instruction: &Instruction<'_>| instruction.words()[1..].contains(&id.0);
+        self.instructions()
+            .filter(may_use)
+            .filter(move |instruction| instruction.reads().any(|read| read == id))
+    }
+
     /// A map that is dense for the ids that a module of this size may have.
     pub(crate) fn id_map<T: Copy + Default>(&self) -> IdMap<T> {
         IdMap::new(self.words.len().min(self.header.bound as usize))

@@ -73,6 +73,20 @@ impl<'m> Operands<'m> {
         Self { instruction, rest: &instruction.words()[1..], expected }
     }
 
+    /// The operands after [`InstructionInfo::leading_ids`], which the instruction must have.
+    #[inline]
+    pub(crate) fn after_leading_ids(
+        instruction: Instruction<'m>,
+        info: &'static InstructionInfo,
+    ) -> Self {
+        let count = usize::from(info.leading_ids);
+        Self {
+            instruction,
+            rest: &instruction.words()[1 + count..],
+            expected: Expected::new(&info.operands()[count..]),
+        }
+    }
+
     /// The operand that the instruction lacks, once all that it has are read.
     #[inline]
     pub(crate) fn missing(&self) -> Option<&'static OperandInfo> {
@@ -159,6 +173,7 @@ impl<'m> Iterator for Operands<'m> {
         let (value, length) = match info.map(|info| info.category) {
             Some(Category::ResultType | Category::Id) => (Value::Id(Id(word)), 1),
             Some(Category::Result) => (Value::Result(Id(word)), 1),
+            Some(Category::Integer) => (Value::Integer(word), 1),
             _ => info.and_then(|info| self.read(info, word)).unwrap_or_else(|| self.give_up()),
         };
         Some(self.advance(info, value, length))

@@ -135,7 +135,7 @@ impl Disassembler {
             indent: if self.no_indent { 0 } else { INDENT },
             color: self.color,
             fidelity,
-            first_operand_end: 0,
+            ids_end: 0,
         };
         let (headings, decorations) = Default::default();
         Listing { options: self, module, printer, output, headings, decorations, comment_column: 0 }
@@ -323,7 +323,7 @@ impl Listing<'_> {
     fn describe(&mut self, instruction: Instruction<'_>, parts: &mut Vec<Vec<u8>>) {
         match (instruction.words().get(1), instruction.result()) {
             (Some(&target), _) if instruction.is::<OpDecorate>() => {
-                let Some(text) = self.printer.text.get(self.printer.first_operand_end + 1..) else {
+                let Some(text) = self.printer.text.get(self.printer.ids_end + 1..) else {
                     return;
                 };
                 let all = self.decorations.entry(target).or_default();

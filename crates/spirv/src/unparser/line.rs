@@ -4,12 +4,14 @@ use std::io::Write;
 
 use super::names::Names;
 use crate::grammar::{Category, InstructionInfo};
-use crate::literal::{exact_string, push_decimal, string_bytes};
+use crate::literal::{exact_string, push_decimal, push_start, push_string_bytes, push_word};
 
 use crate::{Instruction, Operand, Operands, Value};
 
 /// The column of an opcode in an indented listing.
 pub(super) const INDENT: usize = 15;
+
+const SPACES: [u8; 16] = [b' '; 16];
 
 pub(super) const RESET: &[u8] = b"\x1b[0m";
 pub(super) const GREY: &[u8] = b"\x1b[1;30m";
@@ -37,8 +39,8 @@ pub(super) struct Printer {
     pub(super) indent: usize,
     pub(super) color: bool,
     pub(super) fidelity: Fidelity,
-    /// Where in `text` the first operand of the last instruction ends.
-    pub(super) first_operand_end: usize,
+    /// Where in `text` the leading ids of the last instruction end.
+    pub(super) ids_end: usize,
 }
 
 impl Printer {
@@ -65,7 +67,7 @@ impl Printer {
         self.spaces(self.indent + nesting);
         _ = write!(self.text, "OpUnknown({}, {})", instruction.opcode(), words.len());
         self.raw_words(&words[1..]);
-        self.first_operand_end = self.text.len();
+        self.ids_end = self.text.len();
         &words[1..]
     }
 
@@ -85,17 +87,24 @@ impl Printer {
         self.spaces(nesting);
         self.text.extend_from_slice(info.name().as_bytes());
 
-        let mut operands = Operands::new(instruction, Some(info));
+        // Most instructions have only ids, which need no look at the operand table.
+        let ids = words.get(1..=usize::from(info.leading_ids))?;
+        let (result_type, others) = ids.split_at(usize::from(info.result_word));
+        if let [id, _] = *result_type {
+            self.id(id);
+            self.paint(RESET);
+        }
+        for &id in others {
+            self.id(id);
+            self.paint(RESET);
+        }
+        self.ids_end = self.text.len();
+
+        let mut operands = Operands::after_leading_ids(instruction, info);
         let mut is_numbered = false;
         for operand in &mut operands {
             match operand.value {
-                Value::Result(_) => continue,
-                Value::Id(id) => {
-                    self.text.push(b' ');
-                    self.paint(YELLOW);
-                    self.text.push(b'%');
-                    self.names.push(id.0, &mut self.text);
-                }
+                Value::Id(id) => self.id(id.0),
                 Value::Extended(extended) if shows_number(instruction, extended) => {
                     is_numbered = true;
                     self.operand(Operand { value: Value::Integer(extended.opcode()), ..operand })?;
@@ -110,9 +119,6 @@ impl Printer {
                 }
             }
             self.paint(RESET);
-            if operand.position == 1 {
-                self.first_operand_end = self.text.len();
-            }
         }
         match operands.missing() {
             Some(operand) if !is_numbered && !operand.is_second_of_two_ids() => None,
@@ -123,17 +129,37 @@ impl Printer {
     #[inline]
     fn result(&mut self, id: u32) {
         self.paint(BLUE);
-        let start = self.text.len();
-        self.spaces(self.indent);
+        push_start(
+            &mut self.text,
+            &SPACES,
+            self.indent.saturating_sub(self.names.length(id) + "% = ".len()),
+        );
         self.text.push(b'%');
         self.names.push(id, &mut self.text);
-        // Moves the name left, until ` = ` ends at the indent or no space is left.
-        let length = self.text.len() - start - self.indent;
-        let excess = (length + 3).min(self.indent);
-        self.text.copy_within(start + self.indent.., start + self.indent - excess);
-        self.text.truncate(self.text.len() - excess);
         self.paint(RESET);
         self.text.extend_from_slice(b" = ");
+    }
+
+    #[inline(always)]
+    fn id(&mut self, id: u32) {
+        if self.color {
+            self.text.extend([b" ", YELLOW, b"%"].concat());
+        } else {
+            self.text.extend_from_slice(b" %");
+        }
+        self.names.push(id, &mut self.text);
+    }
+
+    fn string(&mut self, words: &[u32]) {
+        let needs_escape = |byte: &u8| matches!(byte, b'"' | b'\\');
+        let start = self.text.len();
+        push_string_bytes(&mut self.text, words);
+        // With no early exit, the search is vectorised.
+        if self.text[start..].iter().fold(false, |found, byte| found | needs_escape(byte)) {
+            for byte in self.text.split_off(start) {
+                self.text.extend(needs_escape(&byte).then_some(b'\\').into_iter().chain([byte]));
+            }
+        }
     }
 
     /// None if the operand has no spelling but its raw words.
@@ -142,7 +168,7 @@ impl Printer {
         match operand.value {
             Value::Integer(value) => {
                 self.paint(RED);
-                push_decimal(&mut self.text, value);
+                push_word(&mut self.text, value);
                 if operand.info?.category != Category::ExtendedOpcode {
                     self.paint(RESET);
                 }
@@ -160,12 +186,7 @@ impl Printer {
             {
                 self.text.push(b'"');
                 self.paint(GREEN);
-                for byte in string_bytes(operand.words) {
-                    if matches!(byte, b'"' | b'\\') {
-                        self.text.push(b'\\');
-                    }
-                    self.text.push(byte);
-                }
+                self.string(operand.words);
                 self.paint(RESET);
                 self.text.push(b'"');
             }
@@ -216,11 +237,10 @@ impl Printer {
 
     #[inline]
     pub(super) fn spaces(&mut self, count: usize) {
-        match count {
-            0 => {}
-            // A copy of a fixed size is a few instructions, where a fill is a call.
-            INDENT => self.text.extend_from_slice(&[b' '; INDENT]),
-            _ => self.text.resize(self.text.len() + count, b' '),
+        if count <= SPACES.len() {
+            push_start(&mut self.text, &SPACES, count);
+        } else {
+            self.text.resize(self.text.len() + count, b' ');
         }
     }
 }

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use crate::grammar::InstructionInfo;
 use crate::id_map::IdMap;
-use crate::literal::{push_decimal, string_bytes};
+use crate::literal::{push_decimal, push_start, push_string_bytes, push_word};
 use crate::{Instruction, Module, Value};
 
 /// The longest name that is made from other names. Nested types can double it at each level;
@@ -37,10 +37,28 @@ impl Names {
     }
 
     #[inline]
+    pub(super) fn length(&self, id: u32) -> usize {
+        match self.entry(id) {
+            ..2 => id.checked_ilog10().unwrap_or(0) as usize + 1,
+            entry => self.ends[entry - 1] - self.ends[entry - 2],
+        }
+    }
+
+    #[inline]
+    fn entry(&self, id: u32) -> usize {
+        if self.text.is_empty() { 0 } else { self.entries.get(id) as usize }
+    }
+
+    #[inline(always)]
     pub(super) fn push(&self, id: u32, text: &mut Vec<u8>) {
-        match self.entries.get(id) as usize {
-            ..2 => push_decimal(text, id),
-            entry => text.extend_from_slice(&self.text[self.ends[entry - 2]..self.ends[entry - 1]]),
+        let entry = self.entry(id);
+        if entry < 2 {
+            return push_word(text, id);
+        }
+        let (start, end) = (self.ends[entry - 2], self.ends[entry - 1]);
+        match self.text[start..].first_chunk::<32>() {
+            Some(bytes) if end - start <= bytes.len() => push_start(text, bytes, end - start),
+            _ => text.extend_from_slice(&self.text[start..end]),
         }
     }
 }
@@ -112,7 +130,7 @@ impl Namer {
                 Value::Integer(value) => push_decimal(&mut name, value),
                 Value::Enumerant(enumerant) => name.extend(enumerant.name().bytes()),
                 Value::String if operand.words[0].to_le_bytes()[0] == 0 => name.push(b'_'),
-                Value::String => name.extend(string_bytes(operand.words)),
+                Value::String => push_string_bytes(&mut name, operand.words),
                 Value::Number(number) => {
                     number.print(operand.words, &mut name);
                     name[start..]
