@@ -16,7 +16,9 @@ use super::schema::{self, Document, Text};
 use crate::load::{File, Grammar, Report};
 
 /// The names that generated code uses beside a set's own types.
-const RESERVED_TYPES: [&str; 16] = [
+const RESERVED_TYPES: [&str; 18] = [
+    "Enumerated",
+    "KindInfo",
     "Id",
     "Number",
     "Embedded",
@@ -64,7 +66,7 @@ pub(super) fn model(grammar: &Grammar, report: &mut Report) -> Option<Model> {
     let core_kinds = std::mem::take(&mut resolver.kinds);
     resolver.in_core = false;
 
-    let mut modules = Namespace::without(["core", "kinds", "instructions", "facts", "types"]);
+    let mut modules = Namespace::without(["core", "mod", "tables", "types", "parser", "unparser"]);
     let mut sets = Vec::new();
     check_entries(grammar, &manifest, resolver.report);
     for entry in &manifest.sets {
@@ -162,7 +164,14 @@ impl Resolver<'_> {
         let inherited = self.kinds.values().filter(|kind| !is_own(&kind.name));
         let inherited = inherited.map(|kind| &*kind.type_name);
         let mut types = Namespace::without(inherited.chain(RESERVED_TYPES));
-        let mut tables = Namespace::without(["SET", "INSTRUCTIONS"]);
+        let mut tables = Namespace::without([
+            "SET",
+            "INSTRUCTIONS",
+            "RESULT",
+            "RESULT_TYPE",
+            "ALWAYS",
+            "RESERVED",
+        ]);
         self.check_distinct(
             document.operand_kinds.iter().map(|kind| (&*kind.kind.text, &kind.kind)),
             "name",

@@ -103,7 +103,12 @@ impl Assembler {
                 .into());
         }
         let mut errors = Vec::new();
-        if Module::is_binary(text) {
+        if text.is_empty() {
+            errors.push(
+                ErrorKind::Syntax
+                    .at(Location::Whole, "the input is empty: expected SPIR-V assembly text"),
+            );
+        } else if Module::is_binary(text) {
             errors.push(
                 ErrorKind::Syntax.at(Location::Whole, "this is a SPIR-V binary, not assembly text"),
             );

@@ -1,0 +1,63 @@
+//! `dis`, `asm` and `check` on SPIR-V.
+
+use snapbox::cmd::Command;
+
+const TEXT: &str = "; Version: 1.0\nOpCapability Shader\nOpName %9 \"unit\"\n%9 = OpTypeVoid\n";
+
+fn isaforge(args: &str) -> Command {
+    Command::new(env!("CARGO_BIN_EXE_isaforge")).args(args.split(' '))
+}
+
+fn assembled(flags: &str) -> Vec<u8> {
+    isaforge(&format!("asm {flags} -o -"))
+        .stdin(TEXT)
+        .assert()
+        .success()
+        .get_output()
+        .stdout
+        .clone()
+}
+
+#[test]
+fn the_flags_reach_the_assembler_and_the_disassembler() {
+    let binary = assembled("--preserve-numeric-ids --target-env vulkan1.2");
+    let listing = |flags: &str| {
+        let done = isaforge(&format!("dis {flags}")).stdin(binary.clone()).assert().success();
+        String::from_utf8(done.get_output().stdout.clone()).unwrap()
+    };
+    assert!(listing("-").contains("; Version: 1.5\n"));
+    assert_eq!(
+        listing("--no-header --no-indent --raw-id"),
+        "OpCapability Shader\nOpName %9 \"unit\"\n%9 = OpTypeVoid\n"
+    );
+    assert!(listing("--offsets").ends_with("; 0x0000002c\n"));
+    assert!(listing("--comment").contains("; id %9\n"));
+    assert!(listing("--no-color --color").contains("\x1b[33m%unit"));
+    assert!(!listing("--color --no-color").contains('\x1b'));
+    assert!(listing("--lossless").contains("; Lossless: 1\n"));
+}
+
+#[test]
+fn a_file_is_told_by_its_name_or_content_and_survives_a_failure() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |args| isaforge(args).current_dir(&folder).assert();
+    std::fs::write(folder.path().join("good.spvasm"), TEXT).unwrap();
+    std::fs::write(folder.path().join("bad.spvasm"), "OpNop\nOpCapability Shadr").unwrap();
+    run("asm good.spvasm -o module").success();
+    run("asm bad.spvasm -o module --message-format short")
+        .code(1)
+        .stderr_eq("bad.spvasm:2:14: error: unknown Capability `Shadr` (did you mean `Shader`?)\n");
+    assert_eq!(std::fs::read(folder.path().join("module")).unwrap(), assembled("--isa spirv"));
+    run("check module good.spvasm").success();
+    run("asm good.spvasm --target-env vulkan9").code(2);
+}
+
+#[test]
+fn a_cut_binary_gets_its_offset_and_no_listing() {
+    isaforge("dis --message-format short")
+        .stdin(&assembled("--isa spirv")[..36])
+        .assert()
+        .code(1)
+        .stdout_eq("")
+        .stderr_eq("<stdin>: byte 0x1c: error: OpName has 4 words, but the module ends after 2\n");
+}
