@@ -73,3 +73,7 @@ pub mod __private {
         }
     }
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/spirv.md")]
+struct Guide;
