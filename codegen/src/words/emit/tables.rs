@@ -177,10 +177,19 @@ fn instruction(unit: Unit<'_>, row: &Row) -> TokenStream {
             .map(|word| word.map(number).map_or(quote!(None), |word| quote!(Some(#word))));
         quote!((&[#(#pattern),*], #template))
     });
-    let rules =
-        (!row.friendly_names.is_empty()).then(|| quote!(.with_friendly_names(&[#(#rules),*])));
+    let shared = number(shared_pattern(&row.friendly_names));
+    let rules = (!row.friendly_names.is_empty())
+        .then(|| quote!(.with_friendly_names(#shared, &[#(#rules),*])));
     quote! {
         instruction(#name, #opcode, #class, #operands, #needs)
             #(.in_section(Section::#section))* #(#groups)* #(.under_heading(#heading))* #rules
     }
+}
+
+/// How many words all of `rules` start with.
+fn shared_pattern(rules: &[FriendlyName]) -> usize {
+    let shared = |rule: &FriendlyName| {
+        rule.pattern.iter().zip(&rules[0].pattern).take_while(|(a, b)| a == b).count()
+    };
+    rules.iter().map(shared).min().unwrap_or(0).min(u8::MAX.into())
 }

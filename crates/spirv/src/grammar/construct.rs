@@ -116,6 +116,7 @@ pub const fn instruction(
         is_embeddable: false,
         heading: None,
         friendly_names: &[],
+        shared_pattern: 0,
     }
 }
 
@@ -141,8 +142,12 @@ impl InstructionInfo {
         Self { heading: Some(heading), ..self }
     }
 
-    pub const fn with_friendly_names(self, friendly_names: &'static [FriendlyName]) -> Self {
-        Self { friendly_names, ..self }
+    pub const fn with_friendly_names(
+        self,
+        shared_pattern: u8,
+        friendly_names: &'static [FriendlyName],
+    ) -> Self {
+        Self { friendly_names, shared_pattern, ..self }
     }
 }
 

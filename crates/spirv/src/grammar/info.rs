@@ -93,6 +93,8 @@ pub struct InstructionInfo {
     pub(crate) is_embeddable: bool,
     pub(crate) heading: Option<&'static str>,
     pub(crate) friendly_names: &'static [FriendlyName],
+    /// How many words all the patterns of `friendly_names` start with.
+    pub(crate) shared_pattern: u8,
 }
 
 impl InstructionInfo {

@@ -1,5 +1,7 @@
 //! Floats of any width, spelled as SPIRV-Tools spells them.
 
+use std::io::Write;
+
 use isaforge_core::number::{IntegerError, parse_digits};
 
 use super::split_sign;
@@ -65,16 +67,15 @@ impl FloatFormat {
     }
 
     /// Normal singles and doubles are decimal, with enough digits to read back. All else is hex.
-    pub(super) fn print(self, bits: u64) -> String {
-        let sign = if bits & self.sign_bit() != 0 { "-" } else { "" };
+    pub(super) fn print(self, bits: u64, text: &mut Vec<u8>) {
+        text.extend((bits & self.sign_bit() != 0).then_some(b'-'));
         let magnitude = bits & (self.sign_bit() - 1);
         let is_plain = magnitude == 0 || (1 << self.fraction..self.infinity()).contains(&magnitude);
-        let digits = match self {
-            Self::SINGLE if is_plain => general(f32::from_bits(magnitude as u32).into(), 9),
-            Self::DOUBLE if is_plain => general(f64::from_bits(magnitude), 17),
-            _ => self.hexadecimal(magnitude),
-        };
-        sign.to_owned() + &digits
+        match self {
+            Self::SINGLE if is_plain => general(f32::from_bits(magnitude as u32).into(), 9, text),
+            Self::DOUBLE if is_plain => general(f64::from_bits(magnitude), 17, text),
+            _ => text.extend(self.hexadecimal(magnitude).bytes()),
+        }
     }
 
     fn hexadecimal(self, magnitude: u64) -> String {
@@ -117,22 +118,25 @@ impl FloatFormat {
     }
 }
 
-/// `value` as C's `%g` prints it, with `precision` significant digits.
-fn general(value: f64, precision: usize) -> String {
-    let scientific = format!("{value:.*e}", precision - 1);
-    let (digits, exponent) = scientific.split_once('e').expect("the format has an exponent");
-    let exponent: isize = exponent.parse().expect("an exponent is an integer");
-    let digits = digits.replace('.', "");
-    let with_point = |whole: &str, fraction: &str| match fraction.trim_end_matches('0') {
-        "" => whole.to_owned(),
-        fraction => format!("{whole}.{fraction}"),
-    };
-    match exponent.unsigned_abs() {
-        places if exponent >= 0 && places < precision => {
-            with_point(&digits[..=places], &digits[places + 1..])
-        }
-        places @ ..=4 => with_point("0", &("0".repeat(places - 1) + &digits)),
-        _ => format!("{}e{exponent:+03}", with_point(&digits[..1], &digits[1..])),
+/// Appends `value` as C's `%g` prints it, with `precision` significant digits.
+fn general(value: f64, precision: usize, text: &mut Vec<u8>) {
+    let start = text.len();
+    _ = write!(text, "{value:.*e}", precision - 1);
+    // The text is now `d.ddd`, `e` and the exponent.
+    let end = start + precision + 1;
+    let (negative, digits) = split_sign(&text[end + 1..]);
+    let places = parse_digits(digits, 10).expect("an exponent is an integer") as usize;
+    text.truncate(end);
+    let is_scientific = places >= if negative { 5 } else { precision };
+    if !is_scientific && negative {
+        text.splice(start..start + 2, b"0.000"[..places + 1].iter().copied().chain([text[start]]));
+    } else if !is_scientific {
+        text[start + 1..start + 2 + places].rotate_left(1);
+    }
+    while text.pop_if(|last| *last == b'0').is_some() {}
+    text.pop_if(|last| *last == b'.');
+    if is_scientific {
+        _ = write!(text, "e{}{places:02}", if negative { '-' } else { '+' });
     }
 }
 
@@ -166,9 +170,15 @@ mod tests {
     use super::*;
     use crate::generated::tables::FLOAT_ENCODINGS;
 
+    fn printed(format: FloatFormat, bits: u64) -> String {
+        let mut text = Vec::new();
+        format.print(bits, &mut text);
+        String::from_utf8(text).unwrap()
+    }
+
     #[test]
     fn singles_print_as_in_spirv_dis() {
-        let print = |value: f32| FloatFormat::SINGLE.print(value.to_bits().into());
+        let print = |value: f32| printed(FloatFormat::SINGLE, value.to_bits().into());
         let values =
             [0.1, -0.0, 1e9, 123_456_792.0, 1e-4, 0.000_25, f32::INFINITY, f32::NAN, 1e-45];
         let expected = [
@@ -189,7 +199,7 @@ mod tests {
     fn every_narrow_float_reads_back() {
         for format in FLOAT_ENCODINGS.iter().map(|entry| entry.1).chain([FloatFormat::HALF]) {
             for bits in 0..1 << format.width() {
-                assert_eq!(format.parse(format.print(bits).as_bytes()), Ok(bits), "{format:?}");
+                assert_eq!(format.parse(printed(format, bits).as_bytes()), Ok(bits), "{format:?}");
             }
         }
     }

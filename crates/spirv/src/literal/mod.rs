@@ -94,7 +94,7 @@ impl NumberType {
             (Self::Unsigned(_), Some(bits)) => push_decimal(text, bits),
             (Self::Signed(..=32), Some(bits)) => push_decimal(text, bits as i32),
             (Self::Signed(_), Some(bits)) => push_decimal(text, bits.cast_signed()),
-            (Self::Float(format), Some(bits)) => text.extend(format.print(bits).bytes()),
+            (Self::Float(format), Some(bits)) => format.print(bits, text),
             _ => return false,
         }
         true
@@ -183,18 +183,19 @@ static TRIPLES: [u32; 1000] = {
     triples
 };
 
-/// Like [`push_decimal`], for the small numbers that fill a listing: the digits are put together
-/// in a register, with no branch on their count.
-#[inline]
-pub(crate) fn push_word(text: &mut Vec<u8>, word: u32) {
-    let Some(&high) = TRIPLES.get(word as usize / 1000) else { return push_decimal(text, word) };
+/// Appends a `prefix` of at most two bytes, and `word` in decimal. The small numbers that fill a
+/// listing are put together in a register, with no branch on their length.
+#[inline(always)]
+pub(crate) fn push_word<const N: usize>(text: &mut Vec<u8>, prefix: &[u8; N], word: u32) {
+    let Some(&high) = TRIPLES.get(word as usize / 1000) else {
+        text.extend_from_slice(prefix);
+        return push_decimal(text, word);
+    };
     let digits = u64::from(high) | u64::from(TRIPLES[word as usize % 1000]) << 24;
     let zeros = (digits | 1 << 40).trailing_zeros() / 8;
-    push_start(
-        text,
-        &((digits | 0x3030_3030_3030) >> (zeros * 8)).to_le_bytes(),
-        6 - zeros as usize,
-    );
+    let ascii = (digits | 0x3030_3030_3030) >> (zeros * 8);
+    let all = prefix.iter().rfold(ascii, |all, &byte| all << 8 | u64::from(byte));
+    push_start(text, &all.to_le_bytes(), N + 6 - zeros as usize);
 }
 
 /// Appends the first `length` of `bytes`. A copy of a fixed size is a few instructions, where one
@@ -252,9 +253,9 @@ mod tests {
     fn words_print_in_decimal() {
         let powers = (0..10).map(|power| 10_u32.pow(power)).flat_map(|ten| [ten - 1, ten, ten + 1]);
         for word in (0..1000).map(|three| three * 1001).chain(powers).chain([u32::MAX]) {
-            let mut text = b"%".to_vec();
-            push_word(&mut text, word);
-            assert_eq!(text, format!("%{word}").as_bytes());
+            let mut text = Vec::new();
+            push_word(&mut text, b" %", word);
+            assert_eq!(text, format!(" %{word}").as_bytes());
         }
     }
 

@@ -224,7 +224,7 @@ impl Listing<'_> {
         };
         if instruction.is::<OpFunction>() {
             open(if self.options.nested_indent { b"\n\n" } else { b"\n" }, "Function ");
-            printer.names.push(instruction.result().unwrap_or_default().0, &mut printer.text);
+            printer.names.push(b"", instruction.result().unwrap_or_default().0, &mut printer.text);
             printer.text.push(b'\n');
         } else if let Some(heading) =
             info.heading.filter(|heading| !self.headings.contains(heading))
@@ -294,8 +294,7 @@ impl Listing<'_> {
             .iter()
             .filter(|&id| !self.options.lossless && (1..self.module.header().bound).contains(id))
         {
-            kept.extend(b" %");
-            printer.names.push(id, &mut kept);
+            printer.names.push(b" %", id, &mut kept);
             _ = write!(kept, "={id}");
         }
 

@@ -84,7 +84,9 @@ impl Printer {
             Some(id) => self.result(id),
             None => self.spaces(self.indent),
         }
-        self.spaces(nesting);
+        if nesting != 0 {
+            self.spaces(nesting);
+        }
         self.text.extend_from_slice(info.name().as_bytes());
 
         // Most instructions have only ids, which need no look at the operand table.
@@ -92,19 +94,21 @@ impl Printer {
         let (result_type, others) = ids.split_at(usize::from(info.result_word));
         if let [id, _] = *result_type {
             self.id(id);
-            self.paint(RESET);
         }
         for &id in others {
             self.id(id);
-            self.paint(RESET);
         }
         self.ids_end = self.text.len();
+        if ids.len() == info.operands().len() && ids.len() + 1 == words.len() {
+            return Some(&[]);
+        }
 
         let mut operands = Operands::after_leading_ids(instruction, info);
         let mut is_numbered = false;
         for operand in &mut operands {
             match operand.value {
                 Value::Id(id) => self.id(id.0),
+                Value::Integer(value) if !self.color => push_word(&mut self.text, b" ", value),
                 Value::Extended(extended) if shows_number(instruction, extended) => {
                     is_numbered = true;
                     self.operand(Operand { value: Value::Integer(extended.opcode()), ..operand })?;
@@ -118,7 +122,6 @@ impl Printer {
                     }
                 }
             }
-            self.paint(RESET);
         }
         match operands.missing() {
             Some(operand) if !is_numbered && !operand.is_second_of_two_ids() => None,
@@ -134,8 +137,7 @@ impl Printer {
             &SPACES,
             self.indent.saturating_sub(self.names.length(id) + "% = ".len()),
         );
-        self.text.push(b'%');
-        self.names.push(id, &mut self.text);
+        self.names.push(b"%", id, &mut self.text);
         self.paint(RESET);
         self.text.extend_from_slice(b" = ");
     }
@@ -143,11 +145,18 @@ impl Printer {
     #[inline(always)]
     fn id(&mut self, id: u32) {
         if self.color {
-            self.text.extend([b" ", YELLOW, b"%"].concat());
+            self.colored_id(id);
         } else {
-            self.text.extend_from_slice(b" %");
+            self.names.push(b" %", id, &mut self.text);
         }
-        self.names.push(id, &mut self.text);
+    }
+
+    #[cold]
+    fn colored_id(&mut self, id: u32) {
+        self.text.push(b' ');
+        self.paint(YELLOW);
+        self.names.push(b"%", id, &mut self.text);
+        self.paint(RESET);
     }
 
     fn string(&mut self, words: &[u32]) {
@@ -168,7 +177,7 @@ impl Printer {
         match operand.value {
             Value::Integer(value) => {
                 self.paint(RED);
-                push_word(&mut self.text, value);
+                push_decimal(&mut self.text, value);
                 if operand.info?.category != Category::ExtendedOpcode {
                     self.paint(RESET);
                 }
@@ -209,6 +218,7 @@ impl Printer {
             }
             _ => return None,
         }
+        self.paint(RESET);
         Some(())
     }
 

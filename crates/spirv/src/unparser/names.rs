@@ -7,9 +7,11 @@ use crate::id_map::IdMap;
 use crate::literal::{push_decimal, push_start, push_string_bytes, push_word};
 use crate::{Instruction, Module, Value};
 
-/// The longest name that is made from other names. Nested types can double it at each level;
-/// past this, an id shows as its number.
+/// Nested types can double a name's length at each level. An id shows as its number if its name
+/// would hold another that is longer than this, or if all names together have passed their budget.
 const MAX_DERIVED_LENGTH: usize = 4096;
+const BUDGET: usize = 1 << 22;
+const BUDGET_PER_INSTRUCTION: usize = 64;
 
 /// The name of each id. With none, every id shows as its number.
 #[derive(Default)]
@@ -27,7 +29,8 @@ const NUMBER: u32 = 1;
 impl Names {
     pub(super) fn friendly(module: &Module) -> Self {
         let names = Self { entries: module.id_map(), text: Vec::new(), ends: vec![0] };
-        let mut namer = Namer { names, taken: HashMap::default(), has_numerals: false };
+        let budget = BUDGET + BUDGET_PER_INSTRUCTION * module.instructions().len();
+        let mut namer = Namer { names, budget, taken: HashMap::default(), has_numerals: false };
         for instruction in module.instructions() {
             if let Some(info) = instruction.info() {
                 namer.visit(instruction, info);
@@ -50,11 +53,12 @@ impl Names {
     }
 
     #[inline(always)]
-    pub(super) fn push(&self, id: u32, text: &mut Vec<u8>) {
+    pub(super) fn push<const N: usize>(&self, prefix: &[u8; N], id: u32, text: &mut Vec<u8>) {
         let entry = self.entry(id);
         if entry < 2 {
-            return push_word(text, id);
+            return push_word(text, prefix, id);
         }
+        text.extend_from_slice(prefix);
         let (start, end) = (self.ends[entry - 2], self.ends[entry - 1]);
         match self.text[start..].first_chunk::<32>() {
             Some(bytes) if end - start <= bytes.len() => push_start(text, bytes, end - start),
@@ -65,6 +69,8 @@ impl Names {
 
 struct Namer {
     names: Names,
+    /// In bytes.
+    budget: usize,
     /// Each name in use, with the first suffix that may still be free for it. Ids that are named
     /// by their numbers, which most are, stay out.
     taken: HashMap<Vec<u8>, u32>,
@@ -104,6 +110,8 @@ impl Namer {
                     .zip(words)
                     .all(|(wanted, word)| wanted.is_none_or(|wanted| wanted == *word))
         };
+        // Most decorations are not built-ins, and miss all patterns at the same word.
+        fits(&info.friendly_names[0].0[..usize::from(info.shared_pattern)]).then_some(())?;
         let (_, template) = info.friendly_names.iter().find(|(pattern, _)| fits(pattern))?;
         let name = self.fill(template, instruction)?;
         self.save(id, name);
@@ -111,7 +119,7 @@ impl Namer {
     }
 
     fn fill(&self, template: &str, instruction: Instruction<'_>) -> Option<Vec<u8>> {
-        let mut name = Vec::new();
+        let mut name = Vec::with_capacity(32);
         let mut rest = template.as_bytes();
         while let [byte, after @ ..] = rest {
             let [b'{', digit, b'}', after_field @ ..] = rest else {
@@ -124,8 +132,9 @@ impl Namer {
                 (instruction.operands().nth(usize::from(digit - b'0'))?, name.len());
             match operand.value {
                 Value::Id(id) | Value::Result(id) => {
-                    self.names.push(id.0, &mut name);
-                    (name.len() <= MAX_DERIVED_LENGTH).then_some(())?;
+                    let has_room = self.names.text.len() <= self.budget;
+                    (has_room && self.names.length(id.0) <= MAX_DERIVED_LENGTH).then_some(())?;
+                    self.names.push(b"", id.0, &mut name);
                 }
                 Value::Integer(value) => push_decimal(&mut name, value),
                 Value::Enumerant(enumerant) => name.extend(enumerant.name().bytes()),

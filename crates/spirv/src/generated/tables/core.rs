@@ -393,7 +393,7 @@ static INSTRUCTIONS: [InstructionInfo; 871] = [
         )
         .in_section(Section::Names)
         .under_heading("Debug Information")
-        .with_friendly_names(&[(&[], "{1}")]),
+        .with_friendly_names(0, &[(&[], "{1}")]),
     instruction(
             "OpMemberName",
             6,
@@ -492,12 +492,12 @@ static INSTRUCTIONS: [InstructionInfo; 871] = [
         .in_section(Section::Declarations)
         .shared()
         .under_heading("Types, variables and constants")
-        .with_friendly_names(&[(&[], "void")]),
+        .with_friendly_names(0, &[(&[], "void")]),
     instruction("OpTypeBool", 20, "Type-Declaration", &[RESULT], ALWAYS)
         .in_section(Section::Declarations)
         .shared()
         .under_heading("Types, variables and constants")
-        .with_friendly_names(&[(&[], "bool")]),
+        .with_friendly_names(0, &[(&[], "bool")]),
     instruction(
             "OpTypeInt",
             21,
@@ -513,6 +513,7 @@ static INSTRUCTIONS: [InstructionInfo; 871] = [
         .shared()
         .under_heading("Types, variables and constants")
         .with_friendly_names(
+            0,
             &[
                 (&[None, Some(8), Some(0)], "uchar"),
                 (&[None, Some(8)], "char"),
@@ -541,6 +542,7 @@ static INSTRUCTIONS: [InstructionInfo; 871] = [
         .shared()
         .under_heading("Types, variables and constants")
         .with_friendly_names(
+            0,
             &[
                 (&[None, None, Some(0)], "bfloat16"),
                 (&[None, None, Some(4214)], "fp8e4m3"),
@@ -561,7 +563,7 @@ static INSTRUCTIONS: [InstructionInfo; 871] = [
         .in_section(Section::Declarations)
         .shared()
         .under_heading("Types, variables and constants")
-        .with_friendly_names(&[(&[], "v{2}{1}")]),
+        .with_friendly_names(0, &[(&[], "v{2}{1}")]),
     instruction(
             "OpTypeMatrix",
             24,
@@ -572,7 +574,7 @@ static INSTRUCTIONS: [InstructionInfo; 871] = [
         .in_section(Section::Declarations)
         .shared()
         .under_heading("Types, variables and constants")
-        .with_friendly_names(&[(&[], "mat{2}{1}")]),
+        .with_friendly_names(0, &[(&[], "mat{2}{1}")]),
     instruction(
             "OpTypeImage",
             25,
@@ -616,7 +618,7 @@ static INSTRUCTIONS: [InstructionInfo; 871] = [
         )
         .in_section(Section::Declarations)
         .under_heading("Types, variables and constants")
-        .with_friendly_names(&[(&[], "_arr_{1}_{2}")]),
+        .with_friendly_names(0, &[(&[], "_arr_{1}_{2}")]),
     instruction(
             "OpTypeRuntimeArray",
             29,
@@ -626,7 +628,7 @@ static INSTRUCTIONS: [InstructionInfo; 871] = [
         )
         .in_section(Section::Declarations)
         .under_heading("Types, variables and constants")
-        .with_friendly_names(&[(&[], "_runtimearr_{1}")]),
+        .with_friendly_names(0, &[(&[], "_runtimearr_{1}")]),
     instruction(
             "OpTypeStruct",
             30,
@@ -636,7 +638,7 @@ static INSTRUCTIONS: [InstructionInfo; 871] = [
         )
         .in_section(Section::Declarations)
         .under_heading("Types, variables and constants")
-        .with_friendly_names(&[(&[], "_struct_{0}")]),
+        .with_friendly_names(0, &[(&[], "_struct_{0}")]),
     instruction(
             "OpTypeOpaque",
             31,
@@ -647,7 +649,7 @@ static INSTRUCTIONS: [InstructionInfo; 871] = [
         .in_section(Section::Declarations)
         .shared()
         .under_heading("Types, variables and constants")
-        .with_friendly_names(&[(&[], "Opaque_{1}")]),
+        .with_friendly_names(0, &[(&[], "Opaque_{1}")]),
     instruction(
             "OpTypePointer",
             32,
@@ -658,7 +660,7 @@ static INSTRUCTIONS: [InstructionInfo; 871] = [
         .in_section(Section::Declarations)
         .shared()
         .under_heading("Types, variables and constants")
-        .with_friendly_names(&[(&[], "_ptr_{1}_{2}")]),
+        .with_friendly_names(0, &[(&[], "_ptr_{1}_{2}")]),
     instruction(
             "OpTypeFunction",
             33,
@@ -683,7 +685,7 @@ static INSTRUCTIONS: [InstructionInfo; 871] = [
         .in_section(Section::Declarations)
         .shared()
         .under_heading("Types, variables and constants")
-        .with_friendly_names(&[(&[], "Event")]),
+        .with_friendly_names(0, &[(&[], "Event")]),
     instruction(
             "OpTypeDeviceEvent",
             35,
@@ -694,7 +696,7 @@ static INSTRUCTIONS: [InstructionInfo; 871] = [
         .in_section(Section::Declarations)
         .shared()
         .under_heading("Types, variables and constants")
-        .with_friendly_names(&[(&[], "DeviceEvent")]),
+        .with_friendly_names(0, &[(&[], "DeviceEvent")]),
     instruction(
             "OpTypeReserveId",
             36,
@@ -705,7 +707,7 @@ static INSTRUCTIONS: [InstructionInfo; 871] = [
         .in_section(Section::Declarations)
         .shared()
         .under_heading("Types, variables and constants")
-        .with_friendly_names(&[(&[], "ReserveId")]),
+        .with_friendly_names(0, &[(&[], "ReserveId")]),
     instruction(
             "OpTypeQueue",
             37,
@@ -716,7 +718,7 @@ static INSTRUCTIONS: [InstructionInfo; 871] = [
         .in_section(Section::Declarations)
         .shared()
         .under_heading("Types, variables and constants")
-        .with_friendly_names(&[(&[], "Queue")]),
+        .with_friendly_names(0, &[(&[], "Queue")]),
     instruction(
             "OpTypePipe",
             38,
@@ -727,7 +729,7 @@ static INSTRUCTIONS: [InstructionInfo; 871] = [
         .in_section(Section::Declarations)
         .shared()
         .under_heading("Types, variables and constants")
-        .with_friendly_names(&[(&[], "Pipe{1}")]),
+        .with_friendly_names(0, &[(&[], "Pipe{1}")]),
     instruction(
             "OpTypeForwardPointer",
             39,
@@ -746,7 +748,7 @@ static INSTRUCTIONS: [InstructionInfo; 871] = [
         )
         .in_section(Section::Declarations)
         .shared()
-        .with_friendly_names(&[(&[], "true")]),
+        .with_friendly_names(0, &[(&[], "true")]),
     instruction(
             "OpConstantFalse",
             42,
@@ -756,7 +758,7 @@ static INSTRUCTIONS: [InstructionInfo; 871] = [
         )
         .in_section(Section::Declarations)
         .shared()
-        .with_friendly_names(&[(&[], "false")]),
+        .with_friendly_names(0, &[(&[], "false")]),
     instruction(
             "OpConstant",
             43,
@@ -766,7 +768,7 @@ static INSTRUCTIONS: [InstructionInfo; 871] = [
         )
         .in_section(Section::Declarations)
         .shared()
-        .with_friendly_names(&[(&[], "{0}_{2}")]),
+        .with_friendly_names(0, &[(&[], "{0}_{2}")]),
     instruction(
             "OpConstantComposite",
             44,
@@ -998,6 +1000,7 @@ static INSTRUCTIONS: [InstructionInfo; 871] = [
         .in_section(Section::Annotations)
         .under_heading("Annotations")
         .with_friendly_names(
+            2,
             &[
                 (&[None, Some(11), Some(0)], "gl_Position"),
                 (&[None, Some(11), Some(1)], "gl_PointSize"),
@@ -3182,7 +3185,7 @@ static INSTRUCTIONS: [InstructionInfo; 871] = [
         .in_section(Section::Declarations)
         .shared()
         .under_heading("Types, variables and constants")
-        .with_friendly_names(&[(&[], "PipeStorage")]),
+        .with_friendly_names(0, &[(&[], "PipeStorage")]),
     instruction(
             "OpConstantPipeStorage",
             323,
@@ -3244,7 +3247,7 @@ static INSTRUCTIONS: [InstructionInfo; 871] = [
         .in_section(Section::Declarations)
         .shared()
         .under_heading("Types, variables and constants")
-        .with_friendly_names(&[(&[], "NamedBarrier")]),
+        .with_friendly_names(0, &[(&[], "NamedBarrier")]),
     instruction(
         "OpNamedBarrierInitialize",
         328,
@@ -3951,7 +3954,7 @@ static INSTRUCTIONS: [InstructionInfo; 871] = [
         .in_section(Section::Declarations)
         .shared()
         .under_heading("Types, variables and constants")
-        .with_friendly_names(&[(&[], "_ptr_{1}")]),
+        .with_friendly_names(0, &[(&[], "_ptr_{1}")]),
     instruction(
         "OpUntypedVariableKHR",
         4418,
@@ -4775,7 +4778,7 @@ static INSTRUCTIONS: [InstructionInfo; 871] = [
         )
         .in_section(Section::Declarations)
         .under_heading("Types, variables and constants")
-        .with_friendly_names(&[(&[], "_payloadarr_{1}")]),
+        .with_friendly_names(0, &[(&[], "_payloadarr_{1}")]),
     instruction(
         "OpFinishWritingNodePayloadAMDX",
         5078,
