@@ -47,7 +47,7 @@ pub(super) struct Layout {
     pub(super) pattern: usize,
     pub(super) suffix: usize,
     pub(super) marks: u8,
-    pub(super) options: u64,
+    pub(super) options: u128,
     pub(super) positional: usize,
     pub(super) operands: Vec<usize>,
 }

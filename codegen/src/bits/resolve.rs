@@ -96,21 +96,22 @@ impl<'t, 'a> Resolver<'t, 'a> {
                 set,
                 option_set(source, effect.value.with.iter().map(|it| effect.word(it))),
             ));
-            modifies.extend(effect.value.modifies.iter().map(String::as_str));
+            modifies.extend(effect.value.modifies.iter().map(|name| (set, name.as_str())));
         }
         options.retain(|(_, options)| *options != 0);
         for row in &rows.value.0 {
             effects.summary = row.summary.clone().unwrap_or(effects.summary);
             let is = rows.word(&row.is);
             let Some(mut call) = Call::parse(source, is, (rows.file, &row.fixed)) else { continue };
-            call.modifies.clone_from(&modifies);
             let own = call.options;
             let set = row.when.as_ref().map_or(targets.all(), |when| targets.set(rows.word(when)));
             let added = |view: &super::targets::View<'_, '_>| {
-                options.iter().filter(|(set, _)| view.is_in(*set)).fold(own, |all, it| all | it.1)
+                let options = options.iter().filter(|it| view.is_in(it.0));
+                let modifies = modifies.iter().filter(|it| view.is_in(it.0)).map(|it| it.1);
+                (options.fold(own, |all, it| all | it.1), modifies.collect())
             };
-            for (set, options) in targets.cover(set, added) {
-                call.options = options;
+            for (set, added) in targets.cover(set, added) {
+                (call.options, call.modifies) = added;
                 let numbers = match &row.op {
                     Some(op) => targets.cases(rows.file, op.get_ref()),
                     None => vec![(Set::MAX, &0)],

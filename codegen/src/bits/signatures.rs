@@ -25,7 +25,7 @@ pub(super) struct Call<'a> {
     pub(super) name: Word<'a>,
     /// Each parameter, with its argument unless that is `-` or left out.
     arguments: Vec<(&'a str, Option<Word<'a>>)>,
-    pub(super) options: u64,
+    pub(super) options: u128,
     /// Operands that are both read and written, whatever the signature says.
     pub(super) modifies: Vec<&'a str>,
     pub(super) fixed: (&'a File, &'a Named<Choice<u64>>),
@@ -66,9 +66,9 @@ impl<'a> Call<'a> {
     }
 }
 
-pub(super) fn option_set<'w>(source: &Source<'_>, names: impl Iterator<Item = Word<'w>>) -> u64 {
+pub(super) fn option_set<'w>(source: &Source<'_>, names: impl Iterator<Item = Word<'w>>) -> u128 {
     let found = names.filter_map(|name| source.options.find(name, &source.mistakes));
-    found.fold(0, |all, (index, _)| all | 1 << (index % 64))
+    found.fold(0, |all, (index, _)| all | 1 << (index % 128))
 }
 
 /// The forms of a signature, with each `include` replaced by the forms that it stands for.
@@ -120,7 +120,7 @@ pub(super) struct Builder<'a> {
 struct Draft<'d, 't, 'a> {
     view: &'d View<'t, 'a>,
     call: &'d Call<'a>,
-    options: u64,
+    options: u128,
     encoding: Rc<Encoding<'a>>,
     key: Bits,
     value: Bits,
@@ -364,7 +364,7 @@ impl<'a> Call<'a> {
         Some(found?.1?.text)
     }
 
-    fn holds(&self, view: &View<'_, '_>, condition: Word<'_>, options: u64) -> bool {
+    fn holds(&self, view: &View<'_, '_>, condition: Word<'_>, options: u128) -> bool {
         view.holds_for(condition, options, |param| self.argument(view.source(), param).is_some())
     }
 }

@@ -238,7 +238,7 @@ impl<'a> Source<'a> {
         };
         source.features.check_constants(64, &source.mistakes);
         source.targets.check_constants(128, &source.mistakes);
-        source.options.check_constants(64, &source.mistakes);
+        source.options.check_constants(128, &source.mistakes);
         source.hooks.check_constants(255, &source.mistakes);
         source.traits.check_constants(64, &source.mistakes);
         source.parts.check_constants(64, &source.mistakes);

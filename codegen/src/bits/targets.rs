@@ -29,8 +29,8 @@ pub(super) struct Variant {
 #[derive(Debug, Default)]
 struct Term {
     set: Set,
-    needs: u64,
-    forbids: u64,
+    needs: u128,
+    forbids: u128,
     /// Parameters, and whether each must be given.
     params: Vec<(String, bool)>,
 }
@@ -132,7 +132,7 @@ impl<'a> Targets<'a> {
             if let Some(param) = name.strip_prefix('$') {
                 term.params.push((param.to_owned(), wanted));
             } else if let Some(option) = self.source.options.items.get_index_of(name) {
-                *(if wanted { &mut term.needs } else { &mut term.forbids }) |= 1 << (option % 64);
+                *(if wanted { &mut term.needs } else { &mut term.forbids }) |= 1 << (option % 128);
             } else {
                 let set = self.atom(text.part(name))?;
                 term.set &= if wanted { set } else { !set };
@@ -271,7 +271,7 @@ impl<'a> View<'_, 'a> {
     pub(super) fn holds_for(
         &self,
         condition: Word<'_>,
-        options: u64,
+        options: u128,
         given: impl Fn(Word<'_>) -> bool,
     ) -> bool {
         let terms = self.targets.condition(condition);

@@ -65,10 +65,10 @@ impl Emitter<'_, '_> {
     }
 }
 
-fn hex(value: u64) -> Literal {
-    match value {
-        0..10 => Literal::u64_unsuffixed(value),
-        _ => format!("{value:#x}").parse().expect("a hexadecimal number is a literal"),
+fn hex(value: impl Into<u128>) -> Literal {
+    match value.into() {
+        small @ 0..10 => Literal::u128_unsuffixed(small),
+        value => format!("{value:#x}").parse().expect("a hexadecimal number is a literal"),
     }
 }
 

@@ -72,7 +72,7 @@ impl Emitter<'_, '_> {
     /// A module of constants for each sort of name that hand-written code may ask about.
     fn constants(&self) -> TokenStream {
         let source = self.targets.source;
-        let module = |name: &str, integer: &str, items: Vec<(&str, &str, u64)>| {
+        let module = |name: &str, integer: &str, items: Vec<(&str, &str, u128)>| {
             let (name, integer) = (ident(name), ident(integer));
             let items = items.into_iter().map(|(name, summary, value)| {
                 let (about, name, value) = (doc(&prose(summary)), constant(name), hex(value));
@@ -91,7 +91,7 @@ impl Emitter<'_, '_> {
                 .iter()
                 .zip(0..)
                 .map(|((name, it), at)| (*name, it.value.as_str(), 1 << at));
-            module(name, "u64", items.collect())
+            module(name, if name == "option" { "u128" } else { "u64" }, items.collect())
         });
         let hooks = source
             .hooks
@@ -178,7 +178,7 @@ impl Emitter<'_, '_> {
                 let (role, classes) = (role(*used), self.classes(*set));
                 quote!((#name, #role, #classes))
             });
-            let (summary, flags) = (&effects.summary, hex(effects.flags.into()));
+            let (summary, flags) = (&effects.summary, hex(effects.flags));
             quote! {
                 Effects { summary: #summary, flags: bits::Flags::from_bits(#flags), implicit: &[#(#implicit),*] }
             }

@@ -292,7 +292,7 @@ pub struct Layout {
     pub marks: u8,
     /// How many of `operands` stand in order, before the modifiers.
     pub positional: u8,
-    pub options: u64,
+    pub options: u128,
     pub operands: &'static [u16],
 }
 
@@ -313,7 +313,7 @@ pub const fn layout(
     pattern: u16,
     suffix: u8,
     marks: u8,
-    options: u64,
+    options: u128,
     positional: u8,
     operands: &'static [u16],
 ) -> Layout {
