@@ -1,0 +1,123 @@
+//! The rows of scalar instructions.
+
+use super::probe::{Probe, Row, none, sized};
+use super::seeds::Seed;
+
+/// How the assembler starts to print each kind of symbolic immediate.
+const SYMBOLS: [(&str, &str); 7] = [
+    ("hwreg(", "hwreg"),
+    ("sendmsg(", "sendmsg"),
+    ("gpr_idx(", "gpr_idx"),
+    ("lgkmcnt(", "waitcnt"),
+    ("depctr_", "depctr"),
+    ("instid0(", "delay"),
+    ("UC_VERSION", "version"),
+];
+
+impl Probe<'_> {
+    pub(super) fn scalar(&self, encoding: &str, seed: &Seed) -> Row {
+        let count = seed.operands.len();
+        let register =
+            |index: Option<usize>| index.map_or_else(none, |it| sized(None, seed.size(it)));
+        let source = |index: usize| {
+            sized(self.number(seed, index), seed.size(index))
+                + self.classes(seed, index, false, true)
+        };
+        let last = count.checked_sub(1);
+        let symbol = last.and_then(|last| self.symbol(seed, last));
+        match encoding {
+            "SOP1" | "SOP2" => {
+                let [result] = self.by_field(seed, encoding, ["sdst"]);
+                let constant = seed.operands.iter().position(|it| it.starts_with("0x"));
+                if let Some(symbol) = symbol {
+                    return Row::new("sop1_immediate", seed, [register(result), symbol.to_owned()]);
+                }
+                let sources = (0..count).filter(|&it| Some(it) != result && Some(it) != constant);
+                let arguments = [register(result)].into_iter().chain(sources.map(source));
+                Row::new(if encoding == "SOP1" { "sop1" } else { "sop2" }, seed, arguments)
+                    .option("k_middle", constant.is_some() && constant != last)
+                    .option("k_last", constant.is_some() && constant == last)
+            }
+            "SOPC" => match symbol {
+                Some(symbol) => Row::new("sopc_immediate", seed, [source(0), symbol.to_owned()]),
+                None => Row::new("sopc", seed, (0..count).map(source)),
+            },
+            "SOPK" => {
+                let is_first = count == 2 && self.symbol(seed, 0).is_some();
+                let immediate = if is_first { 0 } else { count - 1 };
+                let other = (0..count)
+                    .find(|&it| it != immediate && seed.operands[it].starts_with(['s', 'n']));
+                // Only the name tells whether the register is written.
+                let is_read =
+                    is_first || ["cmp", "wait", "fork"].iter().any(|it| seed.name.contains(it));
+                let [d, a] = [!is_read, is_read].map(|is| register(other.filter(|_| is)));
+                Row::new("sopk", seed, [d, a, self.immediate(seed, immediate)])
+                    .option("immediate_first", is_first)
+            }
+            "SOPP" => {
+                let plain = Seed {
+                    operands: vec!["1".to_owned()],
+                    modifiers: String::new(),
+                    ..seed.clone()
+                };
+                match (last, self.ask(&plain)) {
+                    (Some(_), _) => Row::new("sopp", seed, [self.immediate(&plain, 0)]),
+                    (None, Some(_)) => Row::new("sopp", seed, ["optional".to_owned()]),
+                    (None, None) => Row::new("sopp", seed, []),
+                }
+            }
+            _ => self.scalar_memory(encoding, seed),
+        }
+    }
+
+    fn symbol(&self, seed: &Seed, index: usize) -> Option<&'static str> {
+        let one = self.ask(&seed.with_operand(index, "1")).map_or("", |line| &line.text);
+        let others = |text: &str| {
+            (0..seed.operands.len()).any(|it| it != index && seed.operands[it].contains(text))
+        };
+        let found = SYMBOLS.iter().find(|(text, _)| {
+            !others(text) && (one.contains(text) || seed.operands[index].contains(text))
+        });
+        found.map(|(_, kind)| *kind).or((seed.name == "s_version").then_some("version"))
+    }
+
+    fn immediate(&self, seed: &Seed, index: usize) -> String {
+        let is_hex = |typed: &str| {
+            self.ask(&seed.with_operand(index, typed)).is_some_and(|it| it.text.contains("0x"))
+        };
+        let takes_label = self
+            .ask(&seed.with_operand(index, "label"))
+            .is_some_and(|it| it.text.contains("label"));
+        let plain = match (is_hex("1"), is_hex("100")) {
+            (true, _) => "hex",
+            (false, true) => "imm",
+            (false, false) if takes_label => "branch",
+            (false, false) => "decimal",
+        };
+        self.symbol(seed, index).unwrap_or(plain).to_owned()
+    }
+
+    fn scalar_memory(&self, encoding: &str, seed: &Seed) -> Row {
+        let registers =
+            |index: Option<usize>| index.map_or_else(none, |it| format!("x{}", seed.size(it)));
+        let [data] = self.by_field(seed, encoding, ["sdata"]);
+        // The base is the one tuple besides the data.
+        let base = (0..seed.operands.len()).find(|&it| Some(it) != data && seed.size(it) > 1);
+        if encoding == "SMRD" {
+            return Row::new("smrd", seed, [registers(data), registers(base)]);
+        }
+        let row = if seed.name.contains("prefetch") {
+            Row::new("prefetch", seed, [registers(base)])
+        } else {
+            let constant =
+                if data.is_none() && base == Some(1) { "imm".to_owned() } else { none() };
+            Row::new("smem", seed, [registers(data), registers(base), constant])
+        };
+        row.option("buffer", base.is_some_and(|base| seed.size(base) == 4))
+            .option("store", seed.name.contains("store"))
+            .option("cached", self.takes(seed, "glc") | self.takes(seed, "scope:SCOPE_SE"))
+            .option_if(self.has_field(encoding, "scale_offset"), "scaled", || {
+                self.takes(seed, "scale_offset")
+            })
+    }
+}
