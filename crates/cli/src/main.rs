@@ -1,5 +1,6 @@
 //! The `isaforge` command: arguments, files and exit codes. The ISA crates do the work.
 
+mod amdgpu;
 mod command;
 mod failure;
 mod input;

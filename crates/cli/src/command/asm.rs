@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use crate::failure::{Failure, Outcome};
 use crate::input::{Input, Isa};
 use crate::report::Reporter;
-use crate::spirv;
+use crate::{amdgpu, spirv};
 
 /// Makes a binary of assembly text
 #[derive(clap::Args)]
@@ -19,15 +19,27 @@ pub(crate) struct Asm {
     /// The instruction set, where the file's name does not tell it
     #[arg(long)]
     isa: Option<Isa>,
+    /// The processor, such as gfx1100
+    #[arg(long, conflicts_with = "isa")]
+    target: Option<String>,
+    /// Write bare code, not an object file
+    #[arg(long, requires = "target")]
+    raw: bool,
     #[command(flatten)]
     reporter: Reporter,
     #[command(flatten)]
     spirv: spirv::AsmOptions,
+    #[command(flatten)]
+    amdgpu: amdgpu::AsmOptions,
 }
 
 impl Asm {
     pub(crate) fn run(self) -> Outcome {
         let input = Input::read(&self.file)?;
+        if let Some(target) = &self.target {
+            let output = self.output.as_deref();
+            return self.amdgpu.run(&input, target, self.raw, output, &self.reporter);
+        }
         match input.isa(self.isa.or(self.spirv.implied_isa()))? {
             Isa::Spirv => self.spirv.run(&input, self.output.as_deref(), &self.reporter),
             Isa::Ptx => Err(Failure::Usage("PTX has no binary form: use `fmt` or `check`".into())),

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use crate::failure::Outcome;
 use crate::input::Input;
 use crate::report::Reporter;
-use crate::spirv;
+use crate::{amdgpu, spirv};
 
 /// Prints a binary as assembly text
 #[derive(clap::Args)]
@@ -14,15 +14,26 @@ pub(crate) struct Dis {
     /// Where the listing goes
     #[arg(short, long, default_value = "-", value_name = "OUT")]
     output: PathBuf,
+    /// The processor, such as gfx1100, where the file does not tell it
+    #[arg(long)]
+    target: Option<String>,
+    /// The file is bare code
+    #[arg(long, requires = "target")]
+    raw: bool,
     #[command(flatten)]
     reporter: Reporter,
     #[command(flatten)]
     spirv: spirv::DisOptions,
+    #[command(flatten)]
+    amdgpu: amdgpu::DisOptions,
 }
 
 impl Dis {
     pub(crate) fn run(self) -> Outcome {
         let input = Input::read(&self.file)?;
+        if let Some(target) = &self.target {
+            return self.amdgpu.run(&input, target, self.raw, &self.output, &self.reporter);
+        }
         self.spirv.run(&input, &self.output, &self.reporter)
     }
 }

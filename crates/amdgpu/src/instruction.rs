@@ -1,0 +1,145 @@
+use std::fmt;
+
+use isaforge_core::bits::engine::Raw;
+use isaforge_core::bits::sink::Discard;
+use isaforge_core::bits::{Bits, InstructionSet, sample};
+
+use crate::syntax::{NoSymbols, Symbols, Syntax};
+use crate::types::{Isa, context};
+use crate::{DecodeError, Descriptor, Encoded, Error, FormInfo, Format, Opcode, Target};
+
+/// One valid instruction of one target. It displays as LLVM prints it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Instruction {
+    pub(crate) bits: Bits,
+    pub(crate) form: u16,
+    /// The form of the second half of a dual instruction, and otherwise the same as `form`.
+    pub(crate) second: u16,
+    size: u8,
+    /// How many address registers the text had, where the bits do not tell; otherwise zero.
+    pub(crate) addresses: u8,
+    target: Target,
+}
+
+impl Instruction {
+    /// The instruction that `syntax` has just read.
+    #[inline]
+    pub(crate) fn new<Y: Symbols>(raw: Raw, syntax: &Syntax<Y>) -> Self {
+        let Raw { bits, form, size } = raw;
+        let (second, addresses) = (syntax.second_form().unwrap_or(form), syntax.addresses());
+        Self { bits, form, second, size, addresses, target: syntax.target() }
+    }
+
+    /// Reads the text of one instruction.
+    ///
+    /// # Errors
+    /// If the target has no such instruction, or cannot encode its operands.
+    pub fn parse(target: Target, text: &str) -> Result<Self, Error> {
+        let mut syntax = Syntax::new(target, NoSymbols);
+        let raw = target.engine().parse_alone(Some(context::CODE), text, &mut syntax)?;
+        Ok(Self::new(raw, &syntax))
+    }
+
+    /// Reads the instruction at the start of `bytes`.
+    ///
+    /// # Errors
+    /// If the bytes are cut short, are no instruction, or have bits that its text would lose.
+    pub fn decode(target: Target, bytes: &[u8]) -> Result<Self, DecodeError> {
+        Syntax::new(target, NoSymbols).decode(bytes, &mut Discard)
+    }
+
+    /// Decodes all of `bytes`, and goes on after an error. It allocates nothing.
+    pub fn decode_all(target: Target, bytes: &[u8]) -> Instructions<'_> {
+        Instructions { syntax: Syntax::new(target, NoSymbols), bytes, offset: 0 }
+    }
+
+    /// A random instruction of each form of `opcode` on `target`, for tests and fuzzers. The same
+    /// seed gives the same ones.
+    pub fn samples(target: Target, opcode: Opcode, seed: u64) -> impl Iterator<Item = Self> {
+        let mut random = sample::random(seed ^ (opcode as u64) << 32);
+        let mut syntax = Syntax::new(target, NoSymbols);
+        target
+            .engine()
+            .forms_of(opcode as u16)
+            .filter_map(move |form| syntax.sample(form, &mut random))
+    }
+
+    /// Its bytes.
+    #[inline]
+    pub fn encode(&self) -> Encoded {
+        self.bits.encode(self.size())
+    }
+
+    /// Its size in bytes, with its literal.
+    #[inline]
+    pub fn size(&self) -> usize {
+        self.size.into()
+    }
+
+    /// The target that it was read for.
+    pub fn target(&self) -> Target {
+        self.target
+    }
+
+    /// Its mnemonic; of a dual instruction, that of the first half.
+    #[inline]
+    pub fn opcode(&self) -> Opcode {
+        Isa::opcode(self.target.engine().form(self.form).0.opcode)
+    }
+
+    /// The mnemonic of the second half of a dual instruction.
+    pub fn second_opcode(&self) -> Option<Opcode> {
+        (self.second != self.form)
+            .then(|| Isa::opcode(self.target.engine().form(self.second).0.opcode))
+    }
+
+    /// The facts about its opcode.
+    pub fn descriptor(&self) -> Descriptor {
+        self.opcode().descriptor()
+    }
+
+    /// Which of its opcode's forms it has.
+    pub fn form(&self) -> FormInfo {
+        FormInfo::new(self.target.engine(), self.form)
+    }
+
+    /// Its encoding, with the value of each field.
+    pub fn format(&self) -> Format {
+        let encoding = self.target.engine().form(self.form).2.encoding;
+        Isa::format(encoding, Isa::variant(self.target), &self.bits)
+    }
+}
+
+impl fmt::Display for Instruction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut text = Vec::with_capacity(96);
+        Syntax::new(self.target, NoSymbols).print(self, &mut text);
+        f.pad(&String::from_utf8_lossy(&text))
+    }
+}
+
+impl fmt::Debug for Instruction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Instruction({self})")
+    }
+}
+
+/// The instructions of some bytes, each with its offset.
+#[derive(Clone, Debug)]
+pub struct Instructions<'a> {
+    syntax: Syntax<NoSymbols>,
+    bytes: &'a [u8],
+    offset: usize,
+}
+
+impl Iterator for Instructions<'_> {
+    type Item = Result<(usize, Instruction), DecodeError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let offset = self.offset;
+        let rest = self.bytes.get(offset..).filter(|rest| !rest.is_empty())?;
+        let decoded = self.syntax.decode(rest, &mut Discard);
+        self.offset += decoded.as_ref().map_or_else(DecodeError::size, Instruction::size);
+        Some(decoded.map(|it| (offset, it)).map_err(|error| DecodeError(error.0.at(offset))))
+    }
+}

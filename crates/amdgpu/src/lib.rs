@@ -1,0 +1,55 @@
+//! AMD GPU instructions from gfx6 to gfx12, in LLVM's syntax and without LLVM.
+//!
+//! ```
+//! use isaforge_amdgpu::{Instruction, Target};
+//! let target: Target = "gfx600".parse()?;
+//! let add = Instruction::parse(target, "ds_add_u32 v2, v4 offset:16")?;
+//! assert_eq!(add.encode()[..], [0x10, 0, 0, 0xd8, 2, 4, 0, 0]);
+//! assert_eq!(Instruction::decode(target, &add.encode())?.to_string(), "ds_add_u32 v2, v4 offset:16");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! An [`Instruction`] is small and `Copy`, and decoding allocates nothing:
+//!
+//! ```
+//! use isaforge_amdgpu::{Instruction, RegisterFile, Target, Value};
+//! let code = isaforge_amdgpu::assemble_raw(Target::GFX1100, "v_add_f32 v7, v1, v2\ns_endpgm")?;
+//! let mut highest = 0;
+//! for decoded in Instruction::decode_all(Target::GFX1100, &code) {
+//!     let (_offset, instruction) = decoded?;
+//!     for operand in instruction.operands() {
+//!         if let Value::Registers(it) = operand.value && it.file == RegisterFile::Vector {
+//!             highest = highest.max(it.first + it.count - 1);
+//!         }
+//!     }
+//! }
+//! assert_eq!(highest, 7);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod error;
+#[rustfmt::skip]
+mod generated;
+mod instruction;
+mod listing;
+mod operand;
+mod statements;
+mod syntax;
+mod target;
+
+#[doc(hidden)]
+pub use generated::tables;
+pub use generated::{parser, types, unparser};
+pub use isaforge_core::Span;
+pub use isaforge_core::bits::{Encoded, Flags, FormInfo, OperandInfo, Role, UnknownTarget};
+pub use types::{Format, Opcode, Target};
+
+pub use error::{DecodeError, Error, ErrorKind, Errors};
+pub use instruction::{Instruction, Instructions};
+pub use listing::{disassemble_one, disassemble_raw};
+pub use operand::{Modifier, Operand, RegisterFile, Registers, Value};
+pub use statements::{Statement, Statements, assemble_raw};
+pub use target::WaveSize;
+
+/// The facts about one opcode.
+pub type Descriptor = isaforge_core::bits::Descriptor<types::Isa>;

@@ -1,0 +1,207 @@
+//! An instruction's operands and modifiers as typed values.
+
+use isaforge_core::bits::engine::Engine;
+use isaforge_core::bits::tables::{self, Shape};
+
+use crate::syntax::{Constant, Group, Place, VGPR, decode_constant, tail};
+use crate::tables::{hook, part, traits};
+use crate::{Instruction, OperandInfo, Role};
+
+/// An operand of an instruction.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Operand {
+    /// The name of its field, such as `vdst` or `src0`.
+    pub name: &'static str,
+    /// Whether it is read or written.
+    pub role: Role,
+    /// What it is.
+    pub value: Value,
+    /// Whether it is negated, after `abs`.
+    pub neg: bool,
+    /// Whether its absolute value is taken.
+    pub abs: bool,
+    /// Whether the part that SDWA selects is sign-extended.
+    pub sext: bool,
+}
+
+/// What an operand is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Value {
+    /// Numbered registers.
+    Registers(Registers),
+    /// A register that has a name, such as `vcc`, `exec_lo`, `m0` or `null`.
+    Special(&'static str),
+    /// An inline integer constant, or an immediate: an offset, or the bits of `hwreg(...)`.
+    Integer(i64),
+    /// An inline floating-point constant.
+    Float(f64),
+    /// The bits that follow the instruction.
+    Literal(u64),
+    /// The distance in bytes from the end of the instruction to the target of its branch.
+    Branch(i32),
+    /// `off`: the operand is not used.
+    Off,
+}
+
+/// One register, or several in a row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Registers {
+    /// Where they are.
+    pub file: RegisterFile,
+    /// The number of the first.
+    pub first: u16,
+    /// How many there are. Before gfx10, an image's address has the least that its opcode needs,
+    /// unless it was parsed: the bits do not tell.
+    pub count: u16,
+    /// For a 16-bit operand from gfx11 on, whether it is the upper half of its register.
+    pub upper_half: Option<bool>,
+}
+
+/// A file of numbered registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum RegisterFile {
+    /// `s0`, `s1`, ...
+    Scalar,
+    /// `v0`, `v1`, ...
+    Vector,
+    /// `a0`, `a1`, ...
+    Accumulation,
+    /// `ttmp0`, `ttmp1`, ...
+    Trap,
+}
+
+/// A modifier of an instruction, whether or not its text shows it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Modifier {
+    /// Its keyword, such as `offset` or `glc`; the name of its field if it has several.
+    pub name: &'static str,
+    /// Its number, 1 for a flag that is set, and otherwise the bits of its field.
+    pub value: i64,
+}
+
+impl Instruction {
+    /// Its operands in the order of its text: both halves of a dual instruction, and one operand
+    /// for each item in an image's list of addresses.
+    pub fn operands(&self) -> impl Iterator<Item = Operand> + use<> {
+        let (this, engine) = (*self, self.target().engine());
+        self.fields(true).filter(|field| !field.name.is_empty()).flat_map(move |field| {
+            let is_address = field.kind.shape == Shape::Hook(hook::ADDRESSES);
+            let groups = is_address.then(|| Group::all(engine, field, &this.bits).ok()).flatten();
+            let groups =
+                groups.into_iter().flat_map(|(groups, _)| groups).map(|Group { first, count }| {
+                    let (first, count) = (first.into(), count.into());
+                    Value::Registers(Registers {
+                        file: RegisterFile::Vector,
+                        first,
+                        count,
+                        upper_half: None,
+                    })
+                });
+            let bits = if field.kind.shape == Shape::Hook(hook::REGISTER) {
+                field.read(&this.bits)
+            } else {
+                0
+            };
+            let [neg, abs, sext] = [part::NEG, part::ABS, part::SEXT].map(|at| bits >> at & 1 != 0);
+            let values = groups.chain((!is_address).then(|| this.value(engine, field)));
+            values.map(move |value| Operand {
+                name: field.name,
+                role: field.role,
+                value,
+                neg,
+                abs,
+                sext,
+            })
+        })
+    }
+
+    /// All the modifiers that it takes, those at their default too.
+    pub fn modifiers(&self) -> impl Iterator<Item = Modifier> + use<> {
+        let bits = self.bits;
+        self.fields(false).map(move |field| {
+            let keyword = field.kind.keyword.trim_end_matches(':');
+            let value = match field.kind.shape {
+                Shape::Number(_) => OperandInfo(field).value(&bits),
+                _ => (field.read(&bits) & field.room) as i64,
+            };
+            Modifier { name: if keyword.is_empty() { field.name } else { keyword }, value }
+        })
+    }
+
+    /// The value of the modifier with this name, if the instruction takes one.
+    pub fn modifier(&self, name: &str) -> Option<i64> {
+        self.modifiers().find(|modifier| modifier.name == name).map(|modifier| modifier.value)
+    }
+
+    fn fields(&self, positional: bool) -> impl Iterator<Item = &'static tables::Operand> + use<> {
+        let engine = self.target().engine();
+        let forms =
+            [self.form].into_iter().chain((self.second != self.form).then_some(self.second));
+        forms.flat_map(move |form| {
+            let layout = engine.form(form).1;
+            let all = (0..).zip(engine.operands(layout));
+            all.filter(move |(place, _)| (*place < layout.positional) == positional)
+                .map(|(_, field)| field)
+        })
+    }
+
+    fn value(&self, engine: Engine, field: &'static tables::Operand) -> Value {
+        let (value, size) = (field.read(&self.bits), engine.form(self.form).2.size);
+        match field.kind.shape {
+            Shape::Hook(hook::REGISTER) => self.register(engine, field, value),
+            Shape::Hook(hook::LITERAL) => Value::Literal(tail(&self.bits.first(self.size()), size)),
+            Shape::Number(number) if number.relative => Value::Branch(i32::from(value as i16) * 4),
+            _ => Value::Integer(OperandInfo(field).value(&self.bits)),
+        }
+    }
+
+    fn register(&self, engine: Engine, field: &'static tables::Operand, mut value: u64) -> Value {
+        // The second result of a dual instruction is odd if the first is even.
+        if self.second != self.form && field.room & 1 == 0 {
+            value |= self.fields(true).next().map_or(0, |first| !first.read(&self.bits) & 1);
+        }
+        let registers = |file, first: u64, count: u64, upper_half| {
+            Value::Registers(Registers {
+                file,
+                first: first as u16,
+                count: count as u16,
+                upper_half,
+            })
+        };
+        match Place::of(engine, field, value).unwrap_or(Place::Off) {
+            Place::Off => Value::Off,
+            Place::Vector { accumulates, first, mut count, half } => {
+                if field.kind.traits & traits::LOOSE != 0 {
+                    count = if self.addresses == 0 {
+                        count.min(VGPR - first)
+                    } else {
+                        self.addresses.into()
+                    };
+                }
+                registers(
+                    if accumulates { RegisterFile::Accumulation } else { RegisterFile::Vector },
+                    first,
+                    count,
+                    half,
+                )
+            }
+            Place::Scalar { entry, .. } if entry.count == 0 => Value::Special(entry.name),
+            Place::Scalar { entry, code, count } => {
+                let file = if entry.value == 0 { RegisterFile::Scalar } else { RegisterFile::Trap };
+                registers(file, code - u64::from(entry.value), count, None)
+            }
+            Place::Constant { code } => {
+                match decode_constant(code, &self.bits, engine.form(self.form).2.size) {
+                    Constant::Integer(value) => Value::Integer(value),
+                    Constant::Float(value) => Value::Float(value),
+                    Constant::Literal(value, _) => Value::Literal(value),
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,432 @@
+//! The operand kinds that the grammar leaves to hooks, and the rules for a whole instruction.
+//!
+//! Nothing here knows an opcode: a kind's traits and tables, and a form's options, say what holds.
+//! Each rule is stated once, where an operand is written, because the engine writes every
+//! instruction that it decodes or parses.
+
+mod constant;
+mod counters;
+mod dual;
+mod image;
+mod register;
+mod source;
+mod symbolic;
+
+use isaforge_core::Span;
+use isaforge_core::bits::Bits;
+use isaforge_core::bits::cursor::{Cursor, Fault, Parsed, Reason};
+use isaforge_core::bits::engine::{Checked, Engine, Hooks};
+use isaforge_core::bits::expression;
+use isaforge_core::bits::sink::Sink;
+use isaforge_core::bits::tables::{Layout, Number, Operand, Pattern, Shape};
+
+pub(crate) use constant::{Constant, decode_constant};
+pub(crate) use image::Group;
+pub(crate) use register::{Place, VGPR};
+
+use crate::tables::{hook, option};
+use crate::types::context;
+use crate::{DecodeError, Error, Instruction, Target};
+
+/// The value of an expression.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Evaluated {
+    Known(i64),
+    /// It depends on a label or on the linker. `token` is the evaluator's own, and comes back in
+    /// the [`Fixup`]. With `narrow`, even a 64-bit operand takes it as a 32-bit literal.
+    #[cfg_attr(not(test), allow(dead_code, reason = "only an assembler with symbols makes one"))]
+    Unresolved {
+        token: u32,
+        narrow: bool,
+    },
+}
+
+/// How an assembler or a disassembler brings its symbols to an instruction's text.
+pub(crate) trait Symbols {
+    /// Reads an expression. With `stop_at_bar`, a `|` outside parentheses ends it.
+    ///
+    /// Plain numbers never come here. Since each form is tried in turn, a text may come more than
+    /// once, and may turn out to be no expression: only the final [`Fixup`] counts.
+    fn evaluate(&mut self, cursor: &mut Cursor<'_>, stop_at_bar: bool) -> Parsed<Evaluated> {
+        expression::evaluate(cursor, stop_at_bar).map(Evaluated::Known)
+    }
+
+    /// May print the target of a branch, `words` after the end of the instruction, and say so.
+    fn write_branch<S: Sink>(&mut self, _words: i16, _out: &mut S) -> bool {
+        false
+    }
+
+    /// May print the literal of `size` bytes at `offset` in the instruction, and say so.
+    fn write_literal<S: Sink>(
+        &mut self,
+        _offset: u8,
+        _size: u8,
+        _value: u64,
+        _out: &mut S,
+    ) -> bool {
+        false
+    }
+}
+
+/// For texts with constant expressions only.
+#[derive(Clone, Debug)]
+pub(crate) struct NoSymbols;
+
+impl Symbols for NoSymbols {}
+
+/// An operand whose value is not known yet. Its bits are zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Fixup {
+    pub(crate) token: u32,
+    /// Where its bytes start within the instruction.
+    pub(crate) offset: u8,
+    /// 2 for a branch, which counts words from the instruction's end; 4 or 8 for a literal.
+    pub(crate) size: u8,
+    pub(crate) span: Span,
+}
+
+/// Reads and writes the instructions of one target.
+#[derive(Clone, Debug)]
+pub(crate) struct Syntax<Y> {
+    target: Target,
+    engine: Engine,
+    pub(crate) symbols: Y,
+    /// Whether the spellings that LLVM has dropped are taken.
+    pub(crate) legacy: bool,
+    /// The options and the size of the form at hand.
+    options: u128,
+    size: u8,
+    written: Written,
+    typed: Typed,
+}
+
+/// What the operands that were written so far have taken.
+#[derive(Clone, Copy, Debug, Default)]
+struct Written {
+    /// The size in bytes of what follows the form: a literal, or address registers.
+    tail: u8,
+    has_literal: bool,
+    /// The distinct scalar sources, of which only the first two are kept.
+    bus: [u16; 2],
+    bus_count: u8,
+    dual: dual::Halves,
+    second_form: Option<u16>,
+}
+
+/// What the text of the form at hand has said beyond its fields.
+#[derive(Clone, Debug, Default)]
+struct Typed {
+    fixed: Bits,
+    /// The value and the size in bytes.
+    literal: Option<(u64, u8)>,
+    fixup: Option<Fixup>,
+    claims: [Option<source::Claim>; 8],
+    claim_count: usize,
+    addresses: Option<image::Typed>,
+    /// The number of address registers, where the bits do not tell it.
+    loose_count: u8,
+    first_result: u16,
+}
+
+impl<Y: Symbols> Syntax<Y> {
+    #[inline]
+    pub(crate) fn new(target: Target, symbols: Y) -> Self {
+        let (engine, written, typed) = (target.engine(), Written::default(), Typed::default());
+        Self { target, engine, symbols, legacy: false, options: 0, size: 0, written, typed }
+    }
+
+    pub(crate) fn target(&self) -> Target {
+        self.target
+    }
+
+    /// Parses one instruction, and leaves the cursor at the end of its line or at a comment.
+    /// [`Syntax::fixup`] then tells of an operand that is not known yet.
+    #[inline]
+    pub(crate) fn parse(&mut self, cursor: &mut Cursor<'_>) -> Result<Instruction, Error> {
+        let engine = self.engine;
+        match engine.parse(Some(context::CODE), cursor, self) {
+            Ok(raw) => Ok(Instruction::new(raw, self)),
+            Err(refusal) => Err(engine.error(refusal, cursor.text())),
+        }
+    }
+
+    /// The unresolved operand of the instruction that was parsed last.
+    #[cfg_attr(not(test), allow(dead_code, reason = "only an assembler with symbols asks"))]
+    pub(crate) fn fixup(&self) -> Option<Fixup> {
+        self.typed.fixup
+    }
+
+    /// Decodes the instruction at the start of `bytes`, and prints it to `out` as it goes.
+    #[inline]
+    pub(crate) fn decode<S: Sink>(
+        &mut self,
+        bytes: &[u8],
+        out: &mut S,
+    ) -> Result<Instruction, DecodeError> {
+        let engine = self.engine;
+        self.typed.loose_count = 0;
+        let raw = engine.decode(context::CODE, bytes, self, out).map_err(DecodeError)?;
+        Ok(Instruction::new(raw, self))
+    }
+
+    pub(crate) fn print<S: Sink>(&mut self, instruction: &Instruction, out: &mut S) {
+        let engine = self.engine;
+        self.typed.loose_count = instruction.addresses;
+        let written = engine.write(instruction.form, &instruction.bits, self, out);
+        debug_assert!(written.is_ok(), "an instruction is checked when it is made");
+    }
+
+    pub(crate) fn second_form(&self) -> Option<u16> {
+        self.written.second_form
+    }
+
+    pub(crate) fn addresses(&self) -> u8 {
+        self.typed.loose_count
+    }
+
+    #[inline]
+    fn has(&self, options: u128) -> bool {
+        self.options & options != 0
+    }
+
+    #[inline]
+    fn since(&self, generation: u8) -> bool {
+        self.engine.variant.generation >= generation
+    }
+
+    #[inline]
+    fn evaluate(&mut self, cursor: &mut Cursor<'_>, stop_at_bar: bool) -> Parsed<Evaluated> {
+        match expression::plain(cursor) {
+            Some(value) => Ok(Evaluated::Known(value)),
+            None => self.symbols.evaluate(cursor, stop_at_bar),
+        }
+    }
+
+    fn add_fixup(&mut self, fixup: Fixup) -> Parsed<()> {
+        let reason =
+            Reason::Plain("an instruction has room for only one value that is not known yet");
+        self.typed.fixup.replace(fixup).map_or(Ok(()), |_| Err(Fault { span: fixup.span, reason }))
+    }
+
+    /// Reads an integer from 0 to `max`.
+    fn bounded(&mut self, max: u64, cursor: &mut Cursor<'_>) -> Parsed<u64> {
+        Engine::parse_bounded(max, cursor, self)
+    }
+
+    /// Reads a name of a table, if one stands here.
+    fn name(&mut self, table: u8, cursor: &mut Cursor<'_>) -> Parsed<Option<u64>> {
+        let engine = self.engine;
+        engine.parse_name(table, cursor, self)
+    }
+}
+
+impl<Y: Symbols> Hooks for Syntax<Y> {
+    #[inline]
+    fn begin_write(&mut self, layout: &'static Layout, pattern: &'static Pattern) {
+        (self.options, self.size) = (layout.options, pattern.size);
+        if !self.has(option::SECOND_HALF) {
+            self.written = Written::default();
+        }
+    }
+
+    #[inline]
+    fn write<S: Sink>(
+        &mut self,
+        operand: &'static Operand,
+        value: u64,
+        bits: &Bits,
+        out: &mut S,
+    ) -> Checked {
+        match operand.kind.shape {
+            Shape::Hook(hook::REGISTER) => self.write_register(operand, value, bits, out),
+            _ => self.write_other(operand, value, bits, out),
+        }
+    }
+
+    #[inline]
+    fn write_relative<S: Sink>(&mut self, number: i64, out: &mut S) -> bool {
+        self.symbols.write_branch(number as i16, out)
+    }
+
+    #[inline]
+    fn finish_write<S: Sink>(&mut self, bits: &Bits, size: u8, out: &mut S) -> Checked<u8> {
+        if self.has(option::FIRST_HALF) {
+            self.write_second_half(bits, out)?;
+        }
+        self.check_bus()?;
+        Ok(size + self.written.tail)
+    }
+
+    #[inline]
+    fn begin_parse(&mut self, layout: &'static Layout, pattern: &'static Pattern) -> bool {
+        (self.options, self.size) = (layout.options, pattern.size);
+        let is_second = self.has(option::SECOND_HALF);
+        let typed = &mut self.typed;
+        (typed.fixed, typed.claim_count, typed.addresses, typed.loose_count) =
+            (pattern.fixed, 0, None, 0);
+        if !is_second {
+            (typed.literal, typed.fixup) = (None, None);
+        }
+        self.legacy || !self.has(option::LEGACY)
+    }
+
+    #[inline]
+    fn parse(&mut self, operand: &'static Operand, cursor: &mut Cursor<'_>) -> Parsed<u64> {
+        match operand.kind.shape {
+            Shape::Hook(hook::REGISTER) => self.parse_source(operand, cursor),
+            _ => self.parse_other(operand, cursor),
+        }
+    }
+
+    #[inline]
+    fn integer(&mut self, number: Option<&Number>, cursor: &mut Cursor<'_>) -> Parsed<i64> {
+        let start = cursor.position();
+        match self.evaluate(cursor, false)? {
+            Evaluated::Known(value) => Ok(value),
+            Evaluated::Unresolved { token, .. } if number.is_some_and(|it| it.relative) => {
+                let span = Span::new(start, cursor.position());
+                self.add_fixup(Fixup { token, offset: 0, size: 2, span }).map(|()| 0)
+            }
+            Evaluated::Unresolved { .. } => {
+                Err(cursor.fault_since(start, Reason::Expected("a constant")))
+            }
+        }
+    }
+
+    #[inline]
+    fn ends(&self, cursor: &Cursor<'_>) -> bool {
+        self.has(option::FIRST_HALF) && cursor.peek() == b':'
+    }
+
+    #[inline]
+    fn finish_parse(&mut self, bits: &mut Bits, cursor: &mut Cursor<'_>) -> Parsed<()> {
+        self.check_claims(bits)?;
+        if self.typed.addresses.is_some() {
+            self.finish_addresses(bits)?;
+        }
+        if self.has(option::FIRST_HALF) {
+            self.parse_second_half(bits, cursor)?;
+        }
+        if let Some((value, _)) = self.typed.literal {
+            set_tail(bits, self.size, value);
+        }
+        Ok(())
+    }
+}
+
+impl<Y: Symbols> Syntax<Y> {
+    fn write_other<S: Sink>(
+        &mut self,
+        operand: &'static Operand,
+        value: u64,
+        bits: &Bits,
+        out: &mut S,
+    ) -> Checked {
+        let (kind, Shape::Hook(hook)) = (operand.kind, operand.kind.shape) else { return Ok(()) };
+        match hook {
+            hook::LITERAL => return self.write_fixed_literal(kind, bits, out),
+            hook::ADDRESSES => return self.write_addresses(operand, value, bits, out),
+            hook::DPP => return self.write_dpp(value, out),
+            hook::POLICY => return self.write_policy(kind, value, out),
+            hook::COUNTERS => self.write_counters(kind.table, value, out),
+            hook::DELAY => self.write_delay(value, out),
+            hook::HWREG => self.write_hwreg(kind.table, value, out),
+            hook::SENDMSG => self.write_message(value, out),
+            hook::SWIZZLE => self.write_swizzle(value, out),
+            hook::GPR_IDX => self.write_gpr_idx(kind.table, value, out),
+            hook::VERSION => self.write_version(value, out),
+            hook::FORMAT => self.write_format(value, out),
+            _ => return Err("the operand's hook is not implemented"),
+        }
+        Ok(())
+    }
+
+    fn parse_other(&mut self, operand: &'static Operand, cursor: &mut Cursor<'_>) -> Parsed<u64> {
+        let (kind, Shape::Hook(hook)) = (operand.kind, operand.kind.shape) else { return Ok(0) };
+        let symbolic = match hook {
+            hook::LITERAL => return self.parse_fixed_literal(kind, cursor).map(|()| 0),
+            hook::ADDRESSES => return self.parse_addresses(operand, cursor),
+            hook::DPP => return self.parse_dpp(cursor),
+            hook::POLICY => return self.parse_policy(operand, cursor),
+            hook::COUNTERS => self.parse_counters(kind.table, cursor),
+            hook::DELAY => self.parse_delay(cursor),
+            hook::HWREG => self.parse_hwreg(kind.table, cursor),
+            hook::SENDMSG => self.parse_message(cursor),
+            hook::SWIZZLE => self.parse_swizzle(cursor),
+            hook::GPR_IDX => self.parse_gpr_idx(kind.table, cursor),
+            hook::VERSION => self.parse_version(cursor),
+            hook::FORMAT => self.parse_format(cursor),
+            _ => Err(cursor.fault(Reason::Plain("the operand's hook is not implemented"))),
+        };
+        // Each of these may also be given as the number in its field.
+        symbolic?.map_or_else(|| self.bounded(operand.room, cursor), Ok)
+    }
+}
+
+/// The eight bytes that follow the first `size`.
+#[inline]
+pub(crate) fn tail(bits: &Bits, size: u8) -> u64 {
+    let word = |index: usize| u128::from(bits.0.get(index).copied().unwrap_or_default());
+    let first = usize::from(size / 8);
+    ((word(first) | word(first + 1) << 64) >> (size % 8 * 8)) as u64
+}
+
+fn set_tail(bits: &mut Bits, size: u8, value: u64) {
+    let moved = u128::from(value) << (size % 8 * 8);
+    for (word, part) in bits.0.iter_mut().skip((size / 8).into()).zip([moved, moved >> 64]) {
+        *word |= part as u64;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Knows `base`, and takes any other name as a label.
+    struct Labels;
+
+    impl Symbols for Labels {
+        fn evaluate(&mut self, cursor: &mut Cursor<'_>, _: bool) -> Parsed<Evaluated> {
+            let name = cursor.peek_word();
+            cursor.advance(name.len());
+            Ok(match name {
+                b"base" => Evaluated::Known(4),
+                _ => Evaluated::Unresolved { token: name.len() as u32, narrow: false },
+            })
+        }
+
+        fn write_branch<S: Sink>(&mut self, words: i16, out: &mut S) -> bool {
+            out.put(if words == 0 { "next" } else { "other" });
+            true
+        }
+
+        fn write_literal<S: Sink>(&mut self, offset: u8, _: u8, _: u64, out: &mut S) -> bool {
+            out.put("at");
+            out.put_unsigned(offset.into());
+            true
+        }
+    }
+
+    #[test]
+    fn symbols_reach_registers_branches_and_literals() {
+        let cases = [
+            (Target::GFX900, "v_mov_b32 v[base], base", None, "v_mov_b32_e32 v4, 4"),
+            (Target::GFX900, "s_branch loop", Some((4, 0, 2)), "s_branch next"),
+            (Target::GFX900, "s_add_u32 s0, s0, table", Some((5, 4, 4)), "s_add_u32 s0, s0, at4"),
+            (
+                Target::GFX1100,
+                "v_add3_u32 v0, v1, x, v2",
+                Some((1, 8, 4)),
+                "v_add3_u32 v0, v1, at8, v2",
+            ),
+            (Target::GFX1250, "s_mov_b64 s[0:1], far", Some((3, 4, 8)), "s_mov_b64 s[0:1], at4"),
+        ];
+        for (target, text, fixup, printed) in cases {
+            let (mut syntax, mut out) = (Syntax::new(target, Labels), Vec::new());
+            let instruction = syntax.parse(&mut Cursor::new(text, 0)).unwrap();
+            assert_eq!(syntax.fixup().map(|it| (it.token, it.offset, it.size)), fixup, "{text}");
+            syntax.print(&instruction, &mut out);
+            assert_eq!(String::from_utf8(out).unwrap(), printed);
+        }
+    }
+}

@@ -1,0 +1,40 @@
+use isaforge_core::bits::InstructionSet;
+use isaforge_core::bits::engine::Engine;
+
+use crate::Target;
+use crate::types::Isa;
+
+/// How many lanes a wavefront has. A mask of lanes is one scalar register or two.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum WaveSize {
+    /// The default from gfx10 on.
+    Wave32,
+    /// The only size before gfx10.
+    Wave64,
+}
+
+impl WaveSize {
+    fn mode(self) -> &'static str {
+        match self {
+            Self::Wave32 => "wave32",
+            Self::Wave64 => "wave64",
+        }
+    }
+}
+
+impl Target {
+    /// The wave size that its code is read and written for.
+    pub fn wave_size(self) -> WaveSize {
+        if self.mode() == WaveSize::Wave32.mode() { WaveSize::Wave32 } else { WaveSize::Wave64 }
+    }
+
+    /// The same processor with another wave size, if it can run that.
+    pub fn with_wave_size(self, size: WaveSize) -> Option<Self> {
+        self.with_mode(size.mode())
+    }
+
+    #[inline]
+    pub(crate) fn engine(self) -> Engine {
+        Isa::engine(self)
+    }
+}
