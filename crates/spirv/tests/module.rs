@@ -34,6 +34,15 @@ fn a_damaged_binary_gets_its_offset_and_cause() {
 }
 
 #[test]
+fn a_stream_reads_as_its_bytes_decode() {
+    let bytes = parse(&"OpStore %a %b ".repeat(20_000)).unwrap().encode();
+    for length in [0, 20, 65_556, 65_557, 65_564, bytes.len()] {
+        let read = Module::read(&bytes[..length]).map_err(|error| error.downcast().unwrap());
+        assert_eq!(read, Module::decode(&bytes[..length]), "{length}");
+    }
+}
+
+#[test]
 fn sections_functions_and_blocks() {
     let module = shader();
     assert_eq!(names(module.section(Section::Sources)), "OpString OpString OpSource");

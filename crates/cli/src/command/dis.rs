@@ -30,6 +30,9 @@ pub(crate) struct Dis {
 
 impl Dis {
     pub(crate) fn run(self) -> Outcome {
+        if let Some(module) = spirv::read_file(&self.file) {
+            return self.spirv.print(&module, &self.output);
+        }
         let input = Input::read(&self.file)?;
         if let Some(target) = &self.target {
             return self.amdgpu.run(&input, target, self.raw, &self.output, &self.reporter);

@@ -69,6 +69,15 @@ impl ByteOrder {
         }
     }
 
+    /// Appends the whole words of `bytes`.
+    pub(super) fn decode(self, bytes: &[u8], words: &mut Vec<u32>) {
+        let whole = bytes.as_chunks().0.iter();
+        match self {
+            Self::Little => words.extend(whole.map(|&word| u32::from_le_bytes(word))),
+            Self::Big => words.extend(whole.map(|&word| u32::from_be_bytes(word))),
+        }
+    }
+
     /// The bytes of `parts`, one after the other.
     pub(crate) fn encode(self, parts: &[&[u32]]) -> Vec<u8> {
         let mut words = Vec::with_capacity(parts.iter().map(|part| part.len()).sum());

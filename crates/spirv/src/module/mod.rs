@@ -6,6 +6,7 @@ mod instruction;
 mod layout;
 mod operands;
 
+use std::io::{self, Read};
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -32,6 +33,9 @@ pub(crate) const MAX_WORD_COUNT: usize = u16::MAX as usize;
 
 /// The most words of a module, which positions of 32 bits reach.
 const MAX_WORDS: usize = u32::MAX as usize;
+
+/// How many bytes are read at a time: whole words, and few enough to stay in the cache.
+const CHUNK: usize = 1 << 16;
 
 /// A SPIR-V module. It keeps every word that it was read from, known or not.
 ///
@@ -120,19 +124,42 @@ impl Module {
     /// If the bytes are not SPIR-V, are cut short, or cannot be split into instructions.
     pub fn decode(bytes: &[u8]) -> Result<Self, Error> {
         let header = Header::decode(bytes)?;
-        let (words, rest) = bytes[byte_offset(0)..].as_chunks();
-        let words = match header.byte_order {
-            ByteOrder::Little => words.iter().map(|&word| u32::from_le_bytes(word)).collect(),
-            ByteOrder::Big => words.iter().map(|&word| u32::from_be_bytes(word)).collect(),
-        };
-        let module = Self::frame(header, words, &|word| Location::Offset(byte_offset(word)))?;
-        if !rest.is_empty() {
-            let message = format!("the module ends after {} of a word's 4 bytes", rest.len());
-            return Err(
-                ErrorKind::Truncated.at(Location::Offset(bytes.len() - rest.len()), message)
-            );
+        let mut words = Vec::new();
+        header.byte_order.decode(&bytes[byte_offset(0)..], &mut words);
+        Self::frame_binary(header, words, bytes.len())
+    }
+
+    /// Like [`Module::decode`], but the bytes are never in memory beside the words.
+    ///
+    /// # Errors
+    /// If `reader` fails, or with [`io::ErrorKind::InvalidData`] around the [`Error`] of `decode`.
+    pub fn read(mut reader: impl Read) -> io::Result<Self> {
+        let invalid = |error: Error| io::Error::new(io::ErrorKind::InvalidData, error);
+        let mut chunk = Vec::with_capacity(CHUNK);
+        let mut length = reader.by_ref().take(byte_offset(0) as u64).read_to_end(&mut chunk)?;
+        let header = Header::decode(&chunk).map_err(invalid)?;
+        let mut words = Vec::new();
+        loop {
+            chunk.clear();
+            length += reader.by_ref().take(CHUNK as u64).read_to_end(&mut chunk)?;
+            header.byte_order.decode(&chunk, &mut words);
+            if chunk.len() < CHUNK {
+                words.shrink_to_fit();
+                return Self::frame_binary(header, words, length).map_err(invalid);
+            }
         }
-        Ok(module)
+    }
+
+    /// Frames the `words` of a binary of `length` bytes.
+    fn frame_binary(header: Header, words: Vec<u32>, length: usize) -> Result<Self, Error> {
+        let module = Self::frame(header, words, &|word| Location::Offset(byte_offset(word)))?;
+        match length % 4 {
+            0 => Ok(module),
+            rest => {
+                let message = format!("the module ends after {rest} of a word's 4 bytes");
+                Err(ErrorKind::Truncated.at(Location::Offset(length - rest), message))
+            }
+        }
     }
 
     /// Reads a binary that is held as words, as Vulkan takes it.
