@@ -7,6 +7,7 @@
 pub mod bits;
 
 mod diagnostic;
+mod effects;
 mod error;
 #[cfg(feature = "render")]
 mod render;
@@ -21,6 +22,7 @@ pub mod number;
 pub mod number_index;
 
 pub use diagnostic::{Diagnostic, Location, Severity};
+pub use effects::{Flags, Role};
 pub use error::{Error, Errors};
 pub use source::{Position, SourceMap};
 pub use span::Span;

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 
 use super::engine::Engine;
 use super::tables::{self, Isa, Layout};
+use crate::{Flags, Role};
 
 /// Ties the generated types of one instruction set together. The generator implements it.
 pub trait InstructionSet: Copy + Eq + std::hash::Hash + fmt::Debug + 'static {
@@ -30,80 +31,6 @@ pub trait InstructionSet: Copy + Eq + std::hash::Hash + fmt::Debug + 'static {
     #[inline]
     fn engine(target: Self::Target) -> Engine {
         Engine::new(Self::tables(), Self::variant(target))
-    }
-}
-
-/// What an instruction does with an operand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Role {
-    /// It is an input.
-    Read,
-    /// It is a result.
-    Write,
-    /// It is an input that the result replaces.
-    ReadWrite,
-}
-
-impl Role {
-    /// Whether the instruction uses the operand's value.
-    pub fn reads(self) -> bool {
-        self != Self::Write
-    }
-
-    /// Whether the instruction changes the operand.
-    pub fn writes(self) -> bool {
-        self != Self::Read
-    }
-}
-
-/// What an opcode may do to memory and to the flow of control.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct Flags(u16);
-
-macro_rules! flags {
-    ($($bit:literal $(#[$doc:meta])* $name:ident,)*) => {
-        impl Flags {
-            /// The flags' names in a grammar, from the lowest bit up.
-            #[doc(hidden)]
-            pub const NAMES: &[&str] = &[$(stringify!($name)),*];
-
-            #[doc(hidden)]
-            pub const fn from_bits(bits: u16) -> Self {
-                Self(bits)
-            }
-
-            $(
-                $(#[$doc])*
-                pub fn $name(self) -> bool {
-                    self.0 >> $bit & 1 != 0
-                }
-            )*
-        }
-    };
-}
-
-flags! {
-    0 /// It may read memory.
-    may_load,
-    1 /// It may write memory.
-    may_store,
-    2 /// It may go on elsewhere than at the next instruction.
-    branch,
-    3 /// It is a branch that may also fall through.
-    conditional,
-    4 /// It calls a function, which returns to the next instruction.
-    call,
-    5 /// It ends the program.
-    ends_program,
-    6 /// It has an effect that neither its operands nor the other flags show.
-    side_effects,
-}
-
-impl fmt::Debug for Flags {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let set = Self::NAMES.iter().enumerate().filter(|(bit, _)| self.0 >> bit & 1 != 0);
-        f.debug_set().entries(set.map(|(_, name)| name)).finish()
     }
 }
 

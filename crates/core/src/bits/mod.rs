@@ -23,7 +23,8 @@ pub mod sink;
 #[doc(hidden)]
 pub mod tables;
 
-pub use descriptor::{Descriptor, Flags, FormInfo, InstructionSet, OperandInfo, Role};
+pub use crate::{Flags, Role};
+pub use descriptor::{Descriptor, FormInfo, InstructionSet, OperandInfo};
 pub use error::{DecodeError, ErrorKind, UnknownTarget};
 pub use instruction::{Instruction, Instructions};
 #[doc(hidden)]

@@ -1,0 +1,93 @@
+//! What an instruction does, in the same terms for every instruction set.
+
+use std::fmt;
+
+/// What an instruction does with an operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Role {
+    /// It is an input.
+    Read,
+    /// It is a result.
+    Write,
+    /// It is an input that the result replaces.
+    ReadWrite,
+}
+
+impl Role {
+    /// Whether the instruction uses the operand's value.
+    pub fn reads(self) -> bool {
+        self != Self::Write
+    }
+
+    /// Whether the instruction changes the operand.
+    pub fn writes(self) -> bool {
+        self != Self::Read
+    }
+
+    /// `read`, `write` or `read-write`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Read => "read",
+            Self::Write => "write",
+            Self::ReadWrite => "read-write",
+        }
+    }
+}
+
+/// What an opcode may do to memory and to the flow of control.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Flags(u16);
+
+macro_rules! flags {
+    ($($bit:literal $(#[$doc:meta])* $name:ident,)*) => {
+        impl Flags {
+            /// The flags' names in a grammar, from the lowest bit up.
+            #[doc(hidden)]
+            pub const NAMES: &[&str] = &[$(stringify!($name)),*];
+
+            #[doc(hidden)]
+            pub const fn from_bits(bits: u16) -> Self {
+                Self(bits)
+            }
+
+            $(
+                $(#[$doc])*
+                pub fn $name(self) -> bool {
+                    self.0 >> $bit & 1 != 0
+                }
+            )*
+        }
+    };
+}
+
+flags! {
+    0 /// It may read memory.
+    may_load,
+    1 /// It may write memory.
+    may_store,
+    2 /// It may go on elsewhere than at the next instruction.
+    branch,
+    3 /// It is a branch that may also fall through.
+    conditional,
+    4 /// It calls a function, which returns to the next instruction.
+    call,
+    5 /// It ends the program.
+    ends_program,
+    6 /// It has an effect that neither its operands nor the other flags show.
+    side_effects,
+}
+
+impl Flags {
+    /// The names of the flags that are set, such as `may_load`.
+    pub fn names(self) -> impl Iterator<Item = &'static str> {
+        let set = Self::NAMES.iter().enumerate().filter(move |(bit, _)| self.0 >> bit & 1 != 0);
+        set.map(|(_, name)| *name)
+    }
+}
+
+impl fmt::Debug for Flags {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.names()).finish()
+    }
+}
