@@ -6,6 +6,7 @@ mod failure;
 mod input;
 mod output;
 mod report;
+mod sheet;
 mod spirv;
 
 use std::process::ExitCode;

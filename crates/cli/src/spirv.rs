@@ -119,12 +119,25 @@ pub(crate) fn read_file(path: &Path) -> Option<Module> {
 
 /// Checks a binary or a text.
 pub(crate) fn check(input: &Input, reporter: &Reporter) -> Outcome {
-    // A binary whose magic number is damaged should not get an error for each of its bytes.
-    if Module::is_binary(&input.bytes) || input.name.ends_with(".spv") {
+    if is_binary(input) {
         reporter.accept(input, decode(input, reporter)?.check())
     } else {
         reporter.accept(input, Assembler::new().check(&input.bytes))
     }
+}
+
+/// The module in a binary or a text.
+pub(crate) fn load(input: &Input, reporter: &Reporter) -> Outcome<Module> {
+    if is_binary(input) {
+        return decode(input, reporter);
+    }
+    let assembler = Assembler::new().preserve_numeric_ids(true);
+    reporter.accept(input, assembler.parse(&input.bytes))
+}
+
+/// A binary whose magic number is damaged should not get an error for each of its bytes.
+fn is_binary(input: &Input) -> bool {
+    Module::is_binary(&input.bytes) || input.name.ends_with(".spv")
 }
 
 fn decode(input: &Input, reporter: &Reporter) -> Outcome<Module> {

@@ -61,3 +61,45 @@ fn a_cut_binary_gets_its_offset_and_no_listing() {
         .stdout_eq("")
         .stderr_eq("<stdin>: byte 0x1c: error: OpName has 4 words, but the module ends after 2\n");
 }
+
+#[test]
+fn info_shows_entry_points_and_bindings() {
+    let shader = "OpCapability Shader
+        OpEntryPoint GLCompute %1 \"main\" %2
+        OpExecutionMode %1 LocalSize 8 4 1
+        OpName %2 \"data\"
+        OpDecorate %2 DescriptorSet 1
+        OpDecorate %2 Binding 3
+        %2 = OpVariable %3 StorageBuffer";
+    let done = isaforge("info --isa spirv --json -").stdin(shader).assert().success();
+    let sheet: serde_json::Value = serde_json::from_slice(&done.get_output().stdout).unwrap();
+    assert_eq!(sheet["entry_points"][0]["workgroup_size"], serde_json::json!([8, 4, 1]));
+    assert_eq!(sheet["requires"]["version"], "1.3");
+    isaforge("info --isa spirv -").stdin(shader).assert().success().stdout_eq(
+        "...
+bindings:
+  set  binding  storage class  id  name
+    1        3  StorageBuffer   2  data
+
+instruction mix:
+  opcode           count  percent
+  OpDecorate           2     28.6
+...
+",
+    );
+}
+
+#[test]
+fn explain_finds_a_name_in_every_set_or_offers_the_nearest() {
+    isaforge("explain OpLoad").assert().success().stdout_eq(
+        "...\n  syntax  <result> = OpLoad <result type> <Pointer> [<MemoryAccess>]\n...\n",
+    );
+    isaforge("explain fma --isa spirv")
+        .assert()
+        .success()
+        .stdout_eq("...\n  set     GLSL.std.450\n...\n  set     OpenCL.std\n...\n");
+    isaforge("explain OpDecorat")
+        .assert()
+        .code(1)
+        .stderr_eq("...\n[..]the nearest names are `OpDecorate`, [..]\n...\n");
+}

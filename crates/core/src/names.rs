@@ -72,15 +72,21 @@ fn hash(bytes: &[u8]) -> usize {
 
 /// The candidate that is spelled most like `wrong`, if a slip of the hand explains the difference.
 pub fn nearest<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    near(wrong, candidates).min_by_key(|&(distance, _)| distance).map(|(_, name)| name)
+}
+
+/// Each candidate that a slip of the hand turns into `wrong`, after the number of slips.
+pub fn near<'a>(
+    wrong: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> impl Iterator<Item = (usize, &'a str)> {
     let allowed = wrong.len().div_ceil(4).min(4);
     let folded = wrong.to_ascii_lowercase();
     candidates
         .into_iter()
-        .filter(|name| name.len().abs_diff(wrong.len()) <= allowed && *name != wrong)
-        .map(|name| (strsim::osa_distance(&folded, &name.to_ascii_lowercase()), name))
-        .filter(|&(distance, _)| distance <= allowed)
-        .min_by_key(|&(distance, _)| distance)
-        .map(|(_, name)| name)
+        .filter(move |name| name.len().abs_diff(wrong.len()) <= allowed && *name != wrong)
+        .map(move |name| (strsim::osa_distance(&folded, &name.to_ascii_lowercase()), name))
+        .filter(move |&(distance, _)| distance <= allowed)
 }
 
 #[cfg(test)]

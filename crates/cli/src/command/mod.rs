@@ -3,6 +3,8 @@
 mod asm;
 mod check;
 mod dis;
+mod explain;
+mod info;
 
 use crate::failure::Outcome;
 
@@ -13,6 +15,8 @@ pub(crate) enum Command {
     Check(check::Check),
     Dis(dis::Dis),
     Asm(asm::Asm),
+    Info(info::Info),
+    Explain(explain::Explain),
 }
 
 const AFTER_HELP: &str = "`-` is standard input or output. \
@@ -24,6 +28,8 @@ impl Command {
             Self::Check(command) => command.run(),
             Self::Dis(command) => command.run(),
             Self::Asm(command) => command.run(),
+            Self::Info(command) => command.run(),
+            Self::Explain(command) => command.run(),
         }
     }
 }

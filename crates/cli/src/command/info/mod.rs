@@ -1,0 +1,52 @@
+//! `info`: each instruction set has a module here that describes a file as a [`crate::sheet`].
+
+mod spirv;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use crate::failure::{Failure, Outcome};
+use crate::input::{Input, Isa};
+use crate::report::Reporter;
+use crate::sheet::Format;
+
+/// Shows a file's kernels or entry points, their resources, and what the file requires
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  isaforge info --json shader.spv")]
+pub(crate) struct Info {
+    file: PathBuf,
+    /// The instruction set, where the file's name and content do not tell it
+    #[arg(long)]
+    isa: Option<Isa>,
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    reporter: Reporter,
+}
+
+impl Info {
+    pub(crate) fn run(self) -> Outcome {
+        let input = Input::read(&self.file)?;
+        let sheet = match input.isa(self.isa)? {
+            Isa::Ptx => return Err(Failure::Usage("`info` does not read PTX".into())),
+            Isa::Spirv => spirv::describe(&input, &self.reporter)?,
+        };
+        self.format.print(&sheet)
+    }
+}
+
+/// How often each of a file's `opcodes` occurs, the commonest first: the field `instruction_mix`.
+fn instruction_mix<Name: AsRef<str> + Ord>(opcodes: impl IntoIterator<Item = Name>) -> Value {
+    let mut counts = BTreeMap::<Name, u64>::new();
+    opcodes.into_iter().for_each(|name| *counts.entry(name).or_default() += 1);
+    let total: u64 = counts.values().sum();
+    let mut counts = Vec::from_iter(counts);
+    counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+    let row = |(name, count): &(Name, u64)| {
+        let percent = (*count as f64 * 1000.0 / total as f64).round() / 10.0;
+        json!({ "opcode": name.as_ref(), "count": count, "percent": percent })
+    };
+    counts.iter().map(row).collect()
+}
