@@ -14,6 +14,7 @@ mod emit;
 mod error;
 mod load;
 mod output;
+mod text;
 mod words;
 
 use std::path::Path;
@@ -33,9 +34,9 @@ pub fn generate(folder: impl AsRef<Path>) -> Result<Output, Error> {
     let grammar = Grammar::read(folder.as_ref())?;
     let mut report = Report::default();
     let output: Option<Output> = grammar.kind(&mut report).and_then(|kind| match kind {
-        Kind::Text => None,
         Kind::Words => words::generate(&grammar, &mut report),
         Kind::Bits => bits::generate(&grammar, &mut report),
+        Kind::Text => text::generate(&grammar, &mut report),
     });
     grammar.finish(output, report)
 }

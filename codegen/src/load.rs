@@ -43,6 +43,11 @@ impl Report {
         self.add(Diagnostic::error(span, message));
     }
 
+    /// The value of `result`; its mistake is reported.
+    pub(crate) fn take<T>(&mut self, result: Result<T, Diagnostic>) -> Option<T> {
+        result.map_err(|mistake| self.add(mistake)).ok()
+    }
+
     pub(crate) fn is_clean(&self) -> bool {
         self.0.is_empty()
     }

@@ -1,0 +1,279 @@
+//! The files of a text grammar, as they are written.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use indexmap::IndexMap;
+use isaforge_core::{Diagnostic, Span};
+use serde::Deserialize;
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::de::{self, IgnoredAny, IntoDeserializer};
+use toml::Spanned;
+
+use crate::load::{File, Grammar, Report};
+
+pub(super) type Text = Spanned<String>;
+pub(super) type Table<T> = IndexMap<Text, T>;
+
+/// Files in this folder hold what families share. Every other file is a family.
+const COMMON: &str = "common/";
+
+pub(super) struct Files<'a> {
+    pub(super) common: Vec<(&'a File, Common)>,
+    pub(super) families: Vec<(&'a File, Family)>,
+}
+
+impl<'a> Files<'a> {
+    pub(super) fn load(grammar: &'a Grammar, report: &mut Report) -> Option<Self> {
+        grammar.manifest.toml::<Manifest>(report);
+        let mut files = Self { common: Vec::new(), families: Vec::new() };
+        for file in &grammar.files {
+            if file.name.starts_with(COMMON) {
+                files.common.extend(file.toml(report).map(|common| (file, common)));
+            } else {
+                files.families.extend(file.toml(report).map(|family| (file, family)));
+            }
+        }
+        if report.is_clean() && files.families.is_empty() {
+            report.error(grammar.manifest.span(0..0), "the grammar has no instruction family");
+        }
+        report.is_clean().then_some(files)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Manifest {
+    #[serde(rename = "kind")]
+    _kind: IgnoredAny,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Common {
+    pub(super) versions: Vec<Text>,
+    pub(super) targets: Table<Target>,
+    pub(super) enums: Table<Enum>,
+    /// Enums among whose values the order has a meaning.
+    pub(super) ordered: Vec<Text>,
+    pub(super) repeatable: Vec<Text>,
+    pub(super) ignored: Vec<Text>,
+    pub(super) sets: Table<Text>,
+    pub(super) modifiers: Table<Modifier>,
+    pub(super) operands: Table<Operand>,
+    pub(super) selectors: Table<Text>,
+    /// What a modifier needs wherever it stands.
+    pub(super) availability: Table<Requires>,
+    pub(super) data_types: IndexMap<TypeClass, Table<u16>>,
+    pub(super) special_registers: Table<SpecialRegister>,
+    pub(super) directives: Table<Directive>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Target {
+    pub(super) ptx: Text,
+    /// The target that this one became, and whose features it has.
+    pub(super) renamed: Option<Text>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Enum {
+    pub(super) summary: String,
+    pub(super) values: Vec<Text>,
+    /// Left out of the variants' names.
+    #[serde(default)]
+    pub(super) prefix: String,
+    #[serde(default)]
+    pub(super) names: Table<Text>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum TypeClass {
+    Bits,
+    Integer,
+    Float,
+    Encoded,
+    Predicate,
+    Opaque,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct SpecialRegister {
+    #[serde(rename = "type")]
+    pub(super) ty: Text,
+    #[serde(default)]
+    pub(super) vector: bool,
+    /// The fewest bits that old code reads it with.
+    pub(super) narrowest: Option<u16>,
+    /// How many numbered registers `{}` in the name stands for.
+    pub(super) count: Option<u8>,
+    #[serde(default)]
+    pub(super) requires: Requires,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Directive {
+    /// The least and most arguments, if the directive follows a function's parameters.
+    pub(super) arguments: Option<[u8; 2]>,
+    #[serde(default)]
+    pub(super) requires: Requires,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Family {
+    pub(super) summary: String,
+    #[serde(default)]
+    pub(super) modifiers: Table<Modifier>,
+    #[serde(default)]
+    pub(super) operands: Table<Operand>,
+    #[serde(rename = "form")]
+    pub(super) forms: Vec<Form>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Form {
+    pub(super) name: Text,
+    pub(super) summary: Option<String>,
+    pub(super) syntax: Text,
+    pub(super) mnemonic: Option<Text>,
+    /// The words that `new` fills in, so that a fixed word can become a choice and break no caller.
+    #[serde(default)]
+    pub(super) defaults: Vec<Text>,
+    #[serde(default)]
+    pub(super) modifiers: Table<Modifier>,
+    #[serde(default)]
+    pub(super) operands: Table<Operand>,
+    #[serde(default)]
+    pub(super) rules: Vec<Text>,
+    #[serde(default)]
+    pub(super) effects: Vec<Text>,
+    #[serde(default)]
+    pub(super) requires: Requires,
+    #[serde(default)]
+    pub(super) requires_if: Table<Requires>,
+    pub(super) removed: Option<Requires>,
+    #[serde(default)]
+    pub(super) removed_if: Table<Requires>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Requires {
+    pub(super) ptx: Option<Text>,
+    pub(super) targets: Vec<Text>,
+    /// Targets that got the feature after `ptx`, each with its version.
+    pub(super) later: Table<Text>,
+}
+
+/// Some values of an outer modifier with the same name, or a definition.
+pub(super) type Modifier = Spanned<StringOr<ModifierDefinition>>;
+
+/// One description, or several with conditions.
+pub(super) type Operand = Spanned<StringOr<Vec<Text>>>;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct ModifierDefinition {
+    #[serde(rename = "type")]
+    pub(super) ty: Text,
+    pub(super) values: Option<Vec<Text>>,
+}
+
+/// `serde(untagged)` would lose the spans inside `T`.
+pub(super) enum StringOr<T> {
+    String(String),
+    Other(T),
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for StringOr<T> {
+    fn deserialize<D: de::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(StringOrVisitor(PhantomData))
+    }
+}
+
+struct StringOrVisitor<T>(PhantomData<T>);
+
+impl<'de, T: Deserialize<'de>> de::Visitor<'de> for StringOrVisitor<T> {
+    type Value = StringOr<T>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string, an array or a table")
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Self::Value, E> {
+        String::deserialize(text.into_deserializer()).map(StringOr::String)
+    }
+
+    fn visit_seq<A: de::SeqAccess<'de>>(self, seq: A) -> Result<Self::Value, A::Error> {
+        T::deserialize(SeqAccessDeserializer::new(seq)).map(StringOr::Other)
+    }
+
+    fn visit_map<A: de::MapAccess<'de>>(self, map: A) -> Result<Self::Value, A::Error> {
+        T::deserialize(MapAccessDeserializer::new(map)).map(StringOr::Other)
+    }
+}
+
+/// A string of a grammar that knows where it stands.
+#[derive(Clone, Copy)]
+pub(super) struct Source<'a> {
+    pub(super) text: &'a str,
+    file: &'a File,
+    start: usize,
+    end: usize,
+}
+
+impl<'a> Source<'a> {
+    pub(super) fn new(file: &'a File, text: &'a Text) -> Self {
+        Self::within(file, text, text.get_ref())
+    }
+
+    /// `text`, which is written somewhere in `value`.
+    pub(super) fn within<T>(file: &'a File, value: &Spanned<T>, text: &'a str) -> Self {
+        Self { text, file, start: value.span().start, end: value.span().end }
+    }
+
+    /// A slice of this string. It points at the whole where escapes hide the slice's place.
+    pub(super) fn part(self, text: &'a str) -> Self {
+        let inner = (text.as_ptr() as usize).wrapping_sub(self.text.as_ptr() as usize);
+        match self.file.text[self.start..self.end].find(self.text) {
+            Some(outer) if inner <= self.text.len() => {
+                let start = self.start + outer + inner;
+                Self { text, file: self.file, start, end: start + text.len() }
+            }
+            _ => Self { text, ..self },
+        }
+    }
+
+    pub(super) fn split(self, separator: &'a str) -> impl Iterator<Item = Self> {
+        self.text.split(separator).map(move |text| self.part(text.trim()))
+    }
+
+    pub(super) fn split_once(self, separator: &str) -> Option<(Self, Self)> {
+        let (left, right) = self.text.split_once(separator)?;
+        Some((self.part(left.trim()), self.part(right.trim())))
+    }
+
+    pub(super) fn span(self) -> Span {
+        self.file.span(self.start..self.end)
+    }
+
+    pub(super) fn error(self, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(self.span(), message)
+    }
+
+    /// The mistake that this name is no known `what`.
+    pub(super) fn unknown<'n>(
+        self,
+        what: &str,
+        known: impl IntoIterator<Item = &'n str>,
+    ) -> Diagnostic {
+        self.error(format!("unknown {what} `{}`", self.text)).with_nearest(self.text, known)
+    }
+}
