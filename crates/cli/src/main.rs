@@ -5,6 +5,7 @@ mod command;
 mod failure;
 mod input;
 mod output;
+mod ptx;
 mod report;
 mod sheet;
 mod spirv;

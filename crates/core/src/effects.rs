@@ -12,25 +12,28 @@ pub enum Role {
     Write,
     /// It is an input that the result replaces.
     ReadWrite,
+    /// It is only named, as a label or the address of a prefetch is.
+    Named,
 }
 
 impl Role {
     /// Whether the instruction uses the operand's value.
     pub fn reads(self) -> bool {
-        self != Self::Write
+        matches!(self, Self::Read | Self::ReadWrite)
     }
 
     /// Whether the instruction changes the operand.
     pub fn writes(self) -> bool {
-        self != Self::Read
+        matches!(self, Self::Write | Self::ReadWrite)
     }
 
-    /// `read`, `write` or `read-write`.
+    /// `read`, `write`, `read-write` or `named`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Read => "read",
             Self::Write => "write",
             Self::ReadWrite => "read-write",
+            Self::Named => "named",
         }
     }
 }
@@ -79,6 +82,12 @@ flags! {
 }
 
 impl Flags {
+    /// The flags whose names `is_set` holds for.
+    #[doc(hidden)]
+    pub fn from_fn(is_set: impl Fn(&str) -> bool) -> Self {
+        Self(Self::NAMES.iter().rev().fold(0, |bits, name| bits << 1 | u16::from(is_set(name))))
+    }
+
     /// The names of the flags that are set, such as `may_load`.
     pub fn names(self) -> impl Iterator<Item = &'static str> {
         let set = Self::NAMES.iter().enumerate().filter(move |(bit, _)| self.0 >> bit & 1 != 0);

@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use crate::failure::{Failure, Outcome};
+use crate::failure::Outcome;
 use crate::input::{Input, Isa};
 use crate::report::Reporter;
 
@@ -13,6 +13,9 @@ pub(crate) struct Check {
     /// The instruction set, where a file's name and content do not tell it
     #[arg(long)]
     isa: Option<Isa>,
+    /// List what would not run on this PTX target, whatever the file's own `.target`
+    #[arg(long)]
+    target: Option<isaforge_ptx::Target>,
     #[command(flatten)]
     reporter: Reporter,
 }
@@ -25,7 +28,7 @@ impl Check {
     fn check(&self, path: &Path) -> Outcome {
         let input = Input::read(path)?;
         match input.isa(self.isa)? {
-            Isa::Ptx => Err(Failure::Reported),
+            Isa::Ptx => crate::ptx::check(&input, self.target, &self.reporter),
             Isa::Spirv => crate::spirv::check(&input, &self.reporter),
         }
     }

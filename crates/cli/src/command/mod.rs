@@ -4,6 +4,7 @@ mod asm;
 mod check;
 mod dis;
 mod explain;
+mod fmt;
 mod info;
 
 use crate::failure::Outcome;
@@ -12,6 +13,7 @@ use crate::failure::Outcome;
 #[derive(clap::Parser)]
 #[command(name = "isaforge", version, after_help = AFTER_HELP)]
 pub(crate) enum Command {
+    Fmt(fmt::Fmt),
     Check(check::Check),
     Dis(dis::Dis),
     Asm(asm::Asm),
@@ -25,6 +27,7 @@ const AFTER_HELP: &str = "`-` is standard input or output. \
 impl Command {
     pub(crate) fn run(self) -> Outcome {
         match self {
+            Self::Fmt(command) => command.run(),
             Self::Check(command) => command.run(),
             Self::Dis(command) => command.run(),
             Self::Asm(command) => command.run(),

@@ -1,5 +1,6 @@
 //! `explain`: each instruction set has a module here that is its [`Reference`].
 
+mod ptx;
 mod spirv;
 
 use clap::builder::PossibleValuesParser;
@@ -11,7 +12,7 @@ use crate::report::Reporter;
 use crate::sheet::Format;
 
 /// A name that several instruction sets have means that of the first.
-const REFERENCES: &[Reference] = &[spirv::REFERENCE];
+const REFERENCES: &[Reference] = &[ptx::REFERENCE, spirv::REFERENCE];
 
 /// How many names a wrong one is answered with.
 const SUGGESTIONS: usize = 8;

@@ -1,5 +1,6 @@
 //! `info`: each instruction set has a module here that describes a file as a [`crate::sheet`].
 
+mod ptx;
 mod spirv;
 
 use std::collections::BTreeMap;
@@ -7,7 +8,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::failure::{Failure, Outcome};
+use crate::failure::Outcome;
 use crate::input::{Input, Isa};
 use crate::report::Reporter;
 use crate::sheet::Format;
@@ -30,7 +31,7 @@ impl Info {
     pub(crate) fn run(self) -> Outcome {
         let input = Input::read(&self.file)?;
         let sheet = match input.isa(self.isa)? {
-            Isa::Ptx => return Err(Failure::Usage("`info` does not read PTX".into())),
+            Isa::Ptx => ptx::describe(&input, &self.reporter)?,
             Isa::Spirv => spirv::describe(&input, &self.reporter)?,
         };
         self.format.print(&sheet)

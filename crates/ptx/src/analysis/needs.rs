@@ -1,0 +1,65 @@
+//! The lowest version that a module needs, and the targets that it runs on.
+
+use super::features::{Feature, Features};
+use crate::{Module, StatementKind, Target, Version};
+
+/// What a module needs, whatever its `.version` and `.target` say.
+#[derive(Clone, Debug)]
+pub struct Needs {
+    features: Vec<Feature>,
+}
+
+impl Module {
+    /// Gathers the instructions, directives and special registers that the module uses.
+    pub fn needs(&self) -> Needs {
+        let mut features = Features::default();
+        for statement in self.walk() {
+            features.span = statement.span;
+            if let StatementKind::Instruction(guarded) = &statement.kind {
+                let parts = guarded.instruction.parts();
+                features.special_registers(&parts.operands);
+                features.instruction(parts.choice);
+            } else {
+                features.directives(&statement.kind);
+            }
+        }
+        Needs { features: features.into_list() }
+    }
+}
+
+impl Needs {
+    /// Each distinct feature, in the order of its first use.
+    pub fn features(&self) -> &[Feature] {
+        &self.features
+    }
+
+    /// The targets that have every feature, all in one version.
+    pub fn targets(&self) -> impl Iterator<Item = Target> + '_ {
+        Target::all().filter(|&target| self.version(target).is_some())
+    }
+
+    /// The lowest version that has every feature on `target`, if one does.
+    pub fn version(&self, target: Target) -> Option<Version> {
+        let version = self.floor(target);
+        let has_all = self.features.iter().all(|f| f.availability.contains(version, target));
+        has_all.then_some(version)
+    }
+
+    /// The first feature that rules `target` out, or else the first that decides
+    /// [`Needs::version`]. None if the target itself decides the version.
+    pub fn deciding(&self, target: Target) -> Option<&Feature> {
+        let version = self.floor(target);
+        let find = |test: &dyn Fn(&Feature) -> bool| self.features.iter().find(|f| test(f));
+        find(&|feature| feature.availability.since(target).is_none())
+            .or_else(|| find(&|feature| !feature.availability.contains(version, target)))
+            .or_else(|| {
+                let is_newest = |f: &Feature| f.availability.since(target) == Some(version);
+                find(&is_newest).filter(|_| version > target.since())
+            })
+    }
+
+    fn floor(&self, target: Target) -> Version {
+        let firsts = self.features.iter().filter_map(|f| f.availability.since(target));
+        firsts.fold(target.since(), Version::max)
+    }
+}

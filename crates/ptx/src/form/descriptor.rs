@@ -1,0 +1,255 @@
+//! What the grammar says about a form. Lists of words are strings with `|` between the words.
+
+use std::fmt;
+
+use super::{Parsed, Role};
+use crate::generated::parser::{FORMS, INDEX};
+use crate::target::Targets;
+use crate::types::Instruction;
+use crate::{Availability, Version};
+
+/// What the grammar says about one form of an instruction.
+pub struct Descriptor {
+    pub(crate) name: &'static str,
+    pub(crate) opcode: &'static str,
+    pub(crate) summary: &'static str,
+    pub(crate) syntax: &'static str,
+    /// The words between the dots, the instruction's own name first.
+    pub(crate) slots: &'static [Slot],
+    /// How many of the slots make the mnemonic, and so keep their place.
+    pub(crate) mnemonic: usize,
+    pub(crate) operands: &'static [OperandSpec],
+    pub(crate) rules: &'static [Rule],
+    pub(crate) effects: &'static [(Effect, Condition)],
+    pub(crate) requirements: &'static [Requirement],
+    pub(crate) build: fn(&mut Parsed<'_>) -> Instruction,
+}
+
+impl Descriptor {
+    /// Every form.
+    pub fn all() -> impl Iterator<Item = &'static Self> {
+        FORMS.iter().flat_map(|(_, forms)| forms.iter().copied())
+    }
+
+    /// The forms whose first word is `word`.
+    pub(crate) fn starting_with(word: &str) -> &'static [&'static Self] {
+        INDEX.find(word.as_bytes(), |at| FORMS[at].0).map_or(&[], |at| FORMS[at].1)
+    }
+
+    /// The name of the form's struct, such as `Prmt`.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// The instruction that it is a form of, such as `cp.async.bulk`.
+    pub fn opcode(&self) -> &'static str {
+        self.opcode
+    }
+
+    /// What it does, in one line.
+    pub fn summary(&self) -> &'static str {
+        self.summary
+    }
+
+    /// Its syntax, such as `prmt.b32{.mode} d, a, b, c`.
+    pub fn syntax(&self) -> &'static str {
+        self.syntax
+    }
+
+    /// Where the form exists. Some of its modifiers may need more.
+    pub fn availability(&self) -> Availability {
+        let always = |requirement: &&Requirement| matches!(requirement.when, Condition::All([]));
+        Requirement::combine(self.requirements.iter().filter(always))
+    }
+}
+
+impl PartialEq for Descriptor {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for Descriptor {}
+
+impl std::hash::Hash for Descriptor {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self, state);
+    }
+}
+
+impl fmt::Debug for Descriptor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Descriptor").field(&self.syntax).finish()
+    }
+}
+
+/// One place for a word.
+pub(crate) struct Slot {
+    /// What conditions call it; empty for a fixed word.
+    pub(crate) name: &'static str,
+    pub(crate) words: &'static str,
+    /// The words of the field's enum; none for a fixed word or a flag.
+    pub(crate) variants: &'static [&'static str],
+    pub(crate) optional: bool,
+}
+
+impl Slot {
+    pub(crate) fn words(&self) -> impl Iterator<Item = &'static str> + Clone + use<> {
+        self.words.split('|')
+    }
+
+    /// `word`, with a static lifetime, if the slot takes it.
+    pub(crate) fn take(&self, word: &str) -> Option<&'static str> {
+        find_word(self.words, word)
+    }
+}
+
+pub(crate) fn find_word(list: &'static str, word: &str) -> Option<&'static str> {
+    let mut start = 0;
+    list.as_bytes().split(|&byte| byte == b'|').find_map(|own| {
+        let range = start..start + own.len();
+        start = range.end + 1;
+        (own == word.as_bytes()).then(|| &list[range])
+    })
+}
+
+pub(crate) struct OperandSpec {
+    pub(crate) name: &'static str,
+    pub(crate) role: Role,
+    pub(crate) shape: Shape,
+    pub(crate) link: Link,
+    pub(crate) optional: bool,
+    /// The first case whose condition holds describes the operand.
+    pub(crate) cases: &'static [Case],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Shape {
+    Value,
+    Address,
+    List,
+}
+
+/// How an operand follows the one before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Link {
+    Comma,
+    Pipe,
+    /// It starts a group in brackets.
+    Open,
+    /// It continues a group in brackets.
+    Inner,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Case {
+    pub(crate) when: Condition,
+    /// The data type of a value, or the state space of an address.
+    pub(crate) ty: TypeRef,
+    /// The lengths that a vector may have, each as steps that are applied to 1 from left to right.
+    pub(crate) lengths: &'static [&'static [(char, Factor)]],
+    pub(crate) traits: u16,
+    /// The least and greatest value, and the step, of each range that a constant may lie in.
+    pub(crate) ranges: &'static [(i64, i64, i64)],
+    /// Patterns such as `b[0-3]`.
+    pub(crate) selectors: &'static str,
+}
+
+impl Case {
+    #[inline]
+    pub(crate) fn has(&self, wanted: Trait) -> bool {
+        self.traits & 1 << wanted as u16 != 0
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum TypeRef {
+    Any,
+    Fixed(&'static str),
+    Of(&'static str),
+    Double(&'static str),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Factor {
+    Number(u32),
+    /// The number in a slot's word that follows a marker.
+    In(&'static str, &'static str),
+}
+
+/// What an operand may or must be, beyond its type. `docs/grammar-text.md` defines each.
+#[derive(Clone, Copy)]
+pub(crate) enum Trait {
+    Constant,
+    Register,
+    Label,
+    Sink,
+    OnlySink,
+    Special,
+    Symbol,
+    Wider,
+    OrPredicate,
+    Parts,
+    Braced,
+    Negatable,
+    Unified,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Condition {
+    /// An optional slot or operand is there, or is not.
+    Present(&'static str, bool),
+    /// A slot has one of the words, or has not.
+    Is(&'static str, &'static str, bool),
+    All(&'static [Condition]),
+    Any(&'static [Condition]),
+}
+
+impl Condition {
+    pub(crate) const ALWAYS: Self = Self::All(&[]);
+}
+
+pub(crate) struct Rule {
+    pub(crate) when: Condition,
+    pub(crate) needs: Condition,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Effect {
+    MayLoad,
+    MayStore,
+    Branch,
+    Call,
+    EndsProgram,
+    SideEffects,
+    ReadsCarry,
+    WritesCarry,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Requirement {
+    pub(crate) when: Condition,
+    pub(crate) version: Version,
+    /// None for every target.
+    pub(crate) targets: &'static [Targets],
+    /// Targets that got the feature after `version`.
+    pub(crate) later: &'static [(Targets, Version)],
+    /// Whether the feature is gone, and not present, from `version` on `targets`.
+    pub(crate) removed: bool,
+}
+
+impl Requirement {
+    pub(crate) fn combine<'a>(all: impl IntoIterator<Item = &'a Self>) -> Availability {
+        let mut availability = Availability::everywhere();
+        for requirement in all {
+            let Self { version, targets, later, .. } = requirement;
+            let from = |target| {
+                let listed = targets.is_empty() || targets.iter().any(|set| set.contains(target));
+                let late = later.iter().find(|(set, _)| set.contains(target));
+                listed.then(|| late.map_or(*version, |&(_, since)| since))
+            };
+            if requirement.removed { availability.end(from) } else { availability.start(from) }
+        }
+        availability
+    }
+}

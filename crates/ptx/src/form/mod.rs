@@ -1,0 +1,27 @@
+//! The engine that the generated tables drive: which form a text has, and why it has none.
+
+mod binding;
+mod choice;
+mod descriptor;
+mod fields;
+mod mismatch;
+mod plan;
+mod reference;
+mod rows;
+pub mod sample;
+pub(crate) mod vocabulary;
+
+pub(crate) use choice::Choice;
+pub use descriptor::Descriptor;
+pub(crate) use descriptor::{
+    Case, Condition, Effect, Factor, Link, OperandSpec, Requirement, Rule, Shape, Slot, Trait,
+};
+pub(crate) use fields::{Fields, Item, Parsed, Parts, Piece, Sink, flag, word};
+pub use fields::{Modifier, OperandMut, OperandRef};
+pub(crate) use mismatch::{explain_operands, explain_spelling};
+pub(crate) use plan::{Expected, Plan, Plans, Spelling, component};
+pub use reference::{ModifierInfo, OperandInfo};
+pub(crate) use rows::{DataType, DirectiveRow, SpecialRegister, TypeClass};
+
+pub(crate) use crate::target::{TargetRow, Tier};
+pub(crate) use crate::{Role, Target, Version};

@@ -1,0 +1,269 @@
+//! What a spelling means, worked out once however often a text has it.
+
+use foldhash::HashMap;
+
+use super::binding::{self, Binding};
+use super::fields::ABSENT;
+use super::{
+    Case, Choice, DataType, Link, OperandRef, OperandSpec, Parsed, Piece, Role, Shape, Trait,
+    TypeClass,
+};
+use crate::types::Instruction;
+use crate::{Address, Constant, Expression, Name, Operand, UnaryOperator};
+
+/// The spellings met so far.
+#[derive(Default)]
+pub(crate) struct Plans {
+    indices: HashMap<Box<str>, usize>,
+    spellings: Vec<Spelling>,
+}
+
+impl Plans {
+    /// A handle for `spelling`, such as `ld.global.f32`.
+    #[inline]
+    pub(crate) fn find(&mut self, spelling: &str) -> usize {
+        match self.indices.get(spelling) {
+            Some(&index) => index,
+            None => self.add(spelling),
+        }
+    }
+
+    #[cold]
+    fn add(&mut self, spelling: &str) -> usize {
+        self.indices.insert(spelling.into(), self.spellings.len());
+        self.spellings.push(Spelling::new(spelling));
+        self.spellings.len() - 1
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, index: usize) -> &Spelling {
+        &self.spellings[index]
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Spelling {
+    /// Each form that has these modifiers, with each list of operands that it then allows.
+    pub(crate) plans: Vec<Plan>,
+    /// Whether a `(` starts a list, and not a constant.
+    pub(crate) takes_lists: bool,
+}
+
+impl Spelling {
+    fn new(text: &str) -> Self {
+        let Some(words) = binding::words(text) else { return Self::default() };
+        let mut plans = Vec::new();
+        for mut binding in binding::candidates(&words) {
+            binding.bind(&words, false);
+            if binding.is_complete() {
+                let Binding { choice, idle, .. } = binding;
+                let idle: String = idle.iter().flat_map(|&at| [".", words[at].text]).collect();
+                let allowed = choice.with_each_operand_set().filter(Choice::keeps_rules);
+                plans
+                    .extend(allowed.map(|choice| Plan { idle: idle.clone(), ..Plan::new(choice) }));
+            }
+        }
+        let mut operands = plans.iter().flat_map(|plan| &plan.operands);
+        Self { takes_lists: operands.any(|operand| operand.spec.shape == Shape::List), plans }
+    }
+}
+
+/// One reading of a spelling.
+pub(crate) struct Plan {
+    pub(crate) choice: Choice,
+    pub(crate) operands: Vec<Expected>,
+    /// The modifiers without effect, each with its dot.
+    pub(crate) idle: String,
+    variants: Vec<u16>,
+    optional: u32,
+}
+
+impl Plan {
+    pub(crate) fn new(choice: Choice) -> Self {
+        let form = choice.form;
+        let fields = form.slots.iter().zip(&choice.words).filter(|(slot, _)| !slot.name.is_empty());
+        let variants = fields.map(|(slot, word)| match word.is_empty() {
+            true => ABSENT,
+            false => slot.variants.iter().position(|own| own == word).unwrap_or(0) as u16,
+        });
+        let given = choice.given.unwrap_or(0);
+        let optional = (form.operands.iter().enumerate().rev())
+            .filter(|(_, operand)| operand.optional)
+            .fold(0, |set, (index, _)| set << 1 | given >> index & 1);
+        let operands = choice.operands().map(|spec| Expected::new(&choice, spec)).collect();
+        Self { variants: variants.collect(), optional, operands, idle: String::new(), choice }
+    }
+
+    #[inline]
+    pub(crate) fn fits(&self, pieces: &[Piece]) -> bool {
+        let fits = |(expected, piece): (&Expected, &Piece)| expected.check_piece(piece).is_ok();
+        self.operands.len() == pieces.len() && self.operands.iter().zip(pieces).all(fits)
+    }
+
+    /// Makes the instruction of `pieces`, which fit.
+    #[inline]
+    pub(crate) fn build(&self, pieces: &mut Vec<Piece>) -> Instruction {
+        let (variants, pieces) = (self.variants.iter(), pieces.drain(..));
+        (self.choice.form.build)(&mut Parsed { variants, optional: self.optional, pieces })
+    }
+}
+
+/// What one operand must look like. Whether its names are declared to suit is not asked here.
+pub(crate) struct Expected {
+    pub(crate) spec: &'static OperandSpec,
+    pub(crate) case: &'static Case,
+    /// The word of the data type or state space.
+    pub(crate) type_word: Option<&'static str>,
+    pub(crate) ty: Option<DataType>,
+    /// The lengths that a vector may have; none for a scalar.
+    pub(crate) lengths: Vec<usize>,
+    /// Whether a name without a selector is all that it takes to fit.
+    takes_any_name: bool,
+}
+
+/// Why an operand does not fit.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Unfit {
+    /// It is not the kind of thing that is wanted.
+    Kind,
+    Link,
+    Length,
+    Range,
+    Selector,
+    Negation,
+    Unified,
+}
+
+impl Expected {
+    fn new(choice: &Choice, spec: &'static OperandSpec) -> Self {
+        let case = choice.case(spec);
+        let type_word = choice.type_word(case);
+        let takes_any_name = spec.shape == Shape::Value
+            && ![Trait::Constant, Trait::OnlySink, Trait::Braced].iter().any(|&t| case.has(t));
+        let ty = type_word.and_then(DataType::named);
+        Self { spec, case, type_word, ty, lengths: choice.lengths(case), takes_any_name }
+    }
+
+    pub(crate) fn takes_constant(&self) -> bool {
+        self.spec.role == Role::Read && !self.case.has(Trait::Register)
+    }
+
+    #[inline]
+    pub(crate) fn check_piece(&self, piece: &Piece) -> Result<(), Unfit> {
+        if piece.link != self.spec.link {
+            return Err(Unfit::Link);
+        }
+        match piece.item.as_ref() {
+            OperandRef::Value(Operand::Name(name)) if self.takes_any_name && is_plain(name) => {
+                Ok(())
+            }
+            item => self.check(item),
+        }
+    }
+
+    fn check(&self, item: OperandRef<'_>) -> Result<(), Unfit> {
+        match (self.spec.shape, item) {
+            (Shape::Value, OperandRef::Value(Operand::Vector(elements))) => {
+                self.check_vector(elements)
+            }
+            (Shape::Value, OperandRef::Value(_)) if self.case.has(Trait::Braced) => {
+                Err(Unfit::Kind)
+            }
+            (Shape::Value, OperandRef::Value(scalar)) => {
+                // A name may be that of a vector register.
+                let is_scalar = self.lengths.is_empty() || self.lengths.contains(&1);
+                require(is_scalar || scalar.as_name().is_some(), Unfit::Length)?;
+                self.check_scalar(scalar)
+            }
+            (Shape::Address, OperandRef::Address(Address { unified, .. })) => {
+                require(!unified || self.case.has(Trait::Unified), Unfit::Unified)
+            }
+            (Shape::Address, OperandRef::Value(value)) => {
+                require(matches!(value.as_expression(), Some(Expression::Element(..))), Unfit::Kind)
+            }
+            (Shape::List, OperandRef::List(list)) => list.iter().try_for_each(|item| {
+                item.elements().iter().try_for_each(|element| self.check_scalar(element))
+            }),
+            _ => Err(Unfit::Kind),
+        }
+    }
+
+    fn check_vector(&self, elements: &[Operand]) -> Result<(), Unfit> {
+        require(!self.lengths.is_empty(), Unfit::Kind)?;
+        require(self.lengths.contains(&elements.len()), Unfit::Length)?;
+        let takes_sinks = self.spec.role.writes() || self.case.has(Trait::Sink);
+        let mut kept = elements.iter().filter(|e| !(takes_sinks && matches!(e, Operand::Sink)));
+        require(kept.clone().next().is_some(), Unfit::Kind)?;
+        kept.try_for_each(|element| self.check_scalar(element))
+    }
+
+    fn check_scalar(&self, operand: &Operand) -> Result<(), Unfit> {
+        let case = self.case;
+        if matches!(operand, Operand::Sink) || case.has(Trait::OnlySink) {
+            let allowed = case.has(Trait::Sink) || case.has(Trait::OnlySink);
+            return require(allowed && matches!(operand, Operand::Sink), Unfit::Kind);
+        }
+        let Some(name) = operand.base() else {
+            let value = operand.constant().filter(|_| self.takes_constant()).ok_or(Unfit::Kind)?;
+            return require(self.is_in_range(value), Unfit::Range);
+        };
+        require(!case.has(Trait::Constant), Unfit::Kind)?;
+        let takes = |selector| self.takes_selector(selector);
+        require(name.selector().is_none_or(takes), Unfit::Selector)?;
+        match operand.as_expression() {
+            None => Ok(()),
+            Some(_) if self.spec.role != Role::Read => Err(Unfit::Kind),
+            Some(Expression::Unary(UnaryOperator::Not, _)) => {
+                let is_predicate = self.ty.is_some_and(|ty| ty.class == TypeClass::Predicate);
+                require(is_predicate || case.has(Trait::OrPredicate), Unfit::Negation)
+            }
+            Some(Expression::Unary(..)) => require(case.has(Trait::Negatable), Unfit::Negation),
+            Some(_) => require(self.spec.link != Link::Open, Unfit::Kind),
+        }
+    }
+
+    fn is_in_range(&self, value: Constant) -> bool {
+        let within = |value: i64, &(low, high, step): &(i64, i64, i64)| {
+            (low..=high).contains(&value) && value.abs_diff(low) % step.unsigned_abs() == 0
+        };
+        let mut ranges = self.case.ranges.iter();
+        self.case.ranges.is_empty()
+            || value
+                .bits()
+                .is_some_and(|bits| ranges.any(|range| within(bits.cast_signed(), range)))
+    }
+
+    fn takes_selector(&self, selector: &str) -> bool {
+        component(selector).is_some()
+            || self.case.selectors.split('|').any(|pattern| matches_pattern(pattern, selector))
+    }
+}
+
+#[inline]
+fn is_plain(name: &Name) -> bool {
+    !name.as_bytes().contains(&b'.') && name != crate::WARP_SIZE.0
+}
+
+fn require(holds: bool, otherwise: Unfit) -> Result<(), Unfit> {
+    if holds { Ok(()) } else { Err(otherwise) }
+}
+
+/// The index of a vector's component: 0 for `x` or `r`.
+pub(crate) fn component(selector: &str) -> Option<usize> {
+    ["x", "y", "z", "w", "r", "g", "b", "a"].iter().position(|&c| c == selector).map(|at| at % 4)
+}
+
+/// Whether `text` matches a pattern of characters and ranges, such as `b[0-3]`.
+fn matches_pattern(pattern: &str, text: &str) -> bool {
+    let mut pattern = pattern.as_bytes();
+    let all_match = text.bytes().all(|byte| {
+        let (range, rest) = match pattern {
+            [b'[', low, b'-', high, b']', rest @ ..] => (*low..=*high, rest),
+            [only, rest @ ..] => (*only..=*only, rest),
+            [] => return false,
+        };
+        pattern = rest;
+        range.contains(&byte)
+    });
+    all_match && pattern.is_empty()
+}

@@ -1,0 +1,142 @@
+//! The words in which generated code writes its tables.
+
+use super::descriptor::TypeRef;
+use super::{
+    Case, Condition, Factor, Link, OperandSpec, Requirement, Role, Rule, Shape, Slot, Trait,
+};
+use crate::target::Targets;
+use crate::{Target, Version};
+
+type Str = &'static str;
+
+pub(crate) const fn fixed(word: Str) -> Slot {
+    required("", &[], word)
+}
+
+pub(crate) const fn flag(name: Str, word: Str) -> Slot {
+    optional(name, &[], word)
+}
+
+pub(crate) const fn required(name: Str, variants: &'static [Str], words: Str) -> Slot {
+    Slot { name, words, variants, optional: false }
+}
+
+pub(crate) const fn optional(name: Str, variants: &'static [Str], words: Str) -> Slot {
+    Slot { name, words, variants, optional: true }
+}
+
+pub(crate) const fn operand(name: Str, role: Role, cases: &'static [Case]) -> OperandSpec {
+    OperandSpec { name, role, shape: Shape::Value, link: Link::Comma, optional: false, cases }
+}
+
+impl OperandSpec {
+    pub(crate) const fn shape(self, shape: Shape) -> Self {
+        Self { shape, ..self }
+    }
+
+    pub(crate) const fn link(self, link: Link) -> Self {
+        Self { link, ..self }
+    }
+
+    pub(crate) const fn optional(self) -> Self {
+        Self { optional: true, ..self }
+    }
+}
+
+pub(crate) const fn case() -> Case {
+    let (when, ty) = (Condition::ALWAYS, TypeRef::Any);
+    Case { when, ty, lengths: &[], traits: 0, ranges: &[], selectors: "" }
+}
+
+impl Case {
+    pub(crate) const fn when(self, when: Condition) -> Self {
+        Self { when, ..self }
+    }
+
+    pub(crate) const fn typed(self, word: Str) -> Self {
+        Self { ty: TypeRef::Fixed(word), ..self }
+    }
+
+    pub(crate) const fn typed_by(self, slot: Str) -> Self {
+        Self { ty: TypeRef::Of(slot), ..self }
+    }
+
+    pub(crate) const fn double_of(self, slot: Str) -> Self {
+        Self { ty: TypeRef::Double(slot), ..self }
+    }
+
+    pub(crate) const fn lengths(self, lengths: &'static [&'static [(char, Factor)]]) -> Self {
+        Self { lengths, ..self }
+    }
+
+    pub(crate) const fn with(self, added: Trait) -> Self {
+        Self { traits: self.traits | 1 << added as u16, ..self }
+    }
+
+    pub(crate) const fn ranges(self, ranges: &'static [(i64, i64, i64)]) -> Self {
+        Self { ranges, ..self }
+    }
+
+    pub(crate) const fn selectors(self, selectors: Str) -> Self {
+        Self { selectors, ..self }
+    }
+}
+
+pub(crate) const fn rule(when: Condition, needs: Condition) -> Rule {
+    Rule { when, needs }
+}
+
+pub(crate) const fn present(name: Str) -> Condition {
+    Condition::Present(name, true)
+}
+
+pub(crate) const fn absent(name: Str) -> Condition {
+    Condition::Present(name, false)
+}
+
+pub(crate) const fn is(name: Str, words: Str) -> Condition {
+    Condition::Is(name, words, true)
+}
+
+pub(crate) const fn is_not(name: Str, words: Str) -> Condition {
+    Condition::Is(name, words, false)
+}
+
+pub(crate) const fn all(conditions: &'static [Condition]) -> Condition {
+    Condition::All(conditions)
+}
+
+pub(crate) const fn any(conditions: &'static [Condition]) -> Condition {
+    Condition::Any(conditions)
+}
+
+pub(crate) const fn since(major: u8, minor: u8) -> Requirement {
+    let version = Version::new(major, minor);
+    Requirement { when: Condition::ALWAYS, version, targets: &[], later: &[], removed: false }
+}
+
+pub(crate) const fn removed(major: u8, minor: u8) -> Requirement {
+    Requirement { removed: true, ..since(major, minor) }
+}
+
+impl Requirement {
+    pub(crate) const fn when(self, when: Condition) -> Self {
+        Self { when, ..self }
+    }
+
+    pub(crate) const fn on(self, targets: &'static [Targets]) -> Self {
+        Self { targets, ..self }
+    }
+
+    pub(crate) const fn later(self, later: &'static [(Targets, Version)]) -> Self {
+        Self { later, ..self }
+    }
+}
+
+pub(crate) const fn only(first: Target) -> Targets {
+    Targets { first, onwards: false }
+}
+
+pub(crate) const fn onwards(first: Target) -> Targets {
+    Targets { first, onwards: true }
+}

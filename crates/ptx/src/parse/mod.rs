@@ -1,0 +1,164 @@
+//! Reads a text into a tree. After an error it goes on at the next statement.
+
+mod cursor;
+mod debug;
+pub(crate) mod declaration;
+mod directive;
+mod instruction;
+mod operand;
+mod recovery;
+mod statement;
+
+use std::str::FromStr;
+
+use isaforge_core::{Location, Span};
+
+use crate::form::{Piece, Plans};
+use crate::lexer::{Lexeme, Lexer};
+use crate::types::Instruction;
+use crate::{Address, Error, ErrorKind, Errors, Module, Operand, Statement, StatementKind};
+
+/// How deep blocks may nest.
+pub const MAX_BLOCK_DEPTH: usize = 1024;
+
+/// How deep an expression or an initializer may nest. Each operator of a chain is one level.
+pub const MAX_EXPRESSION_DEPTH: usize = 256;
+
+/// Reads a module. [`Module::check`] then tells whether its names, types and targets are right.
+///
+/// # Errors
+/// With every fault in `source`.
+pub fn parse(source: &str) -> Result<Module, Errors> {
+    parse_module(source, false)
+}
+
+/// Like [`parse`], but keeps an instruction or a directive that it does not know as
+/// [`StatementKind::Verbatim`], so that newer PTX passes through.
+///
+/// # Errors
+/// With every fault in `source` that no newer PTX would explain.
+pub fn parse_lenient(source: &str) -> Result<Module, Errors> {
+    parse_module(source, true)
+}
+
+fn parse_module(source: &str, lenient: bool) -> Result<Module, Errors> {
+    let mut parser = Parser::new(source)?;
+    parser.lenient = lenient;
+    let statements = parser.module();
+    Errors::check_text(source, parser.errors)?;
+    Ok(Module { statements })
+}
+
+/// Reads all that it can of a module, whatever its faults. The flag tells whether a statement
+/// that may declare names was lost.
+pub(crate) fn parse_recovering(source: &str) -> Result<(Module, Vec<Error>, bool), Error> {
+    let mut parser = Parser::new(source)?;
+    Ok((Module { statements: parser.module() }, parser.errors, parser.lost_names))
+}
+
+struct Parser<'s> {
+    text: &'s str,
+    lexer: Lexer<'s>,
+    /// The next token.
+    token: Lexeme,
+    /// Where the token before it ends.
+    previous_end: usize,
+    errors: Vec<Error>,
+    lost_names: bool,
+    lenient: bool,
+    plans: Plans,
+    /// The operands of the instruction at hand; kept to reuse its memory.
+    pieces: Vec<Piece>,
+    /// The elements of the vectors at hand, for the same reason.
+    elements: Vec<Operand>,
+    expression_depth: usize,
+}
+
+impl<'s> Parser<'s> {
+    fn new(source: &'s str) -> Result<Self, Error> {
+        if source.len() > Span::MAX_OFFSET {
+            return Err(ErrorKind::Limit.at(Location::Whole, "the text is larger than 4 GiB"));
+        }
+        // NVRTC counts the terminating NUL as part of the text.
+        let text = source.trim_end_matches('\0');
+        let mut lexer = Lexer::new(text);
+        Ok(Self {
+            text,
+            token: lexer.next(),
+            lexer,
+            previous_end: 0,
+            errors: Vec::new(),
+            lost_names: false,
+            lenient: false,
+            plans: Plans::default(),
+            pieces: Vec::new(),
+            elements: Vec::new(),
+            expression_depth: 0,
+        })
+    }
+
+    /// Reads all of `text` with `read`.
+    fn fragment<T>(text: &'s str, read: fn(&mut Self) -> Result<T, Error>) -> Result<T, Error> {
+        let mut parser = Self::new(text)?;
+        let value = read(&mut parser)?;
+        if parser.token.kind.is_some() {
+            return Err(parser.expected("the end of the text"));
+        }
+        parser.errors.into_iter().next().map_or(Ok(value), Err)
+    }
+}
+
+impl FromStr for Module {
+    type Err = Errors;
+
+    fn from_str(text: &str) -> Result<Self, Errors> {
+        parse(text)
+    }
+}
+
+impl FromStr for Statement {
+    type Err = Error;
+
+    /// Reads one statement of a function's body, or a declaration or function of a module.
+    fn from_str(text: &str) -> Result<Self, Error> {
+        Parser::fragment(text, |parser| parser.statement(statement::Place::Anywhere))
+            .map(StatementKind::into)
+    }
+}
+
+impl FromStr for Instruction {
+    type Err = Error;
+
+    /// Reads an instruction with no guard. Its `;` may be left out, and so is any modifier that
+    /// has no effect.
+    fn from_str(text: &str) -> Result<Self, Error> {
+        Parser::fragment(text, |parser| {
+            let name = parser.instruction_name()?;
+            let guarded = parser.instruction(None, name)?;
+            parser.eat(b';');
+            Ok(guarded.instruction)
+        })
+    }
+}
+
+impl FromStr for Operand {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        Parser::fragment(text, Parser::operand)
+    }
+}
+
+impl FromStr for Address {
+    type Err = Error;
+
+    /// Reads an address in brackets.
+    fn from_str(text: &str) -> Result<Self, Error> {
+        Parser::fragment(text, |parser| {
+            parser.expect(b'[')?;
+            let start = parser.token.span;
+            let inside = parser.operand()?;
+            parser.address(inside, start)
+        })
+    }
+}
