@@ -37,7 +37,7 @@ impl Instruction {
     pub fn parse(target: Target, text: &str) -> Result<Self, Error> {
         let mut syntax = Syntax::new(target, NoSymbols);
         let raw = target.engine().parse_alone(Some(context::CODE), text, &mut syntax)?;
-        Ok(Self::new(raw, &syntax))
+        Ok(syntax.parsed(raw))
     }
 
     /// Reads the instruction at the start of `bytes`.

@@ -4343,6 +4343,8 @@ pub enum Opcode {
     VFmaMixloBf16,
     /// `v_fma_mixlo_f16`
     VFmaMixloF16,
+    /// `v_fmaak_f16`
+    VFmaakF16,
     /// `v_fmaak_f32`
     VFmaakF32,
     /// `v_fmaak_f64`
@@ -4357,6 +4359,8 @@ pub enum Opcode {
     VFmacF64,
     /// `v_fmac_legacy_f32`
     VFmacLegacyF32,
+    /// `v_fmamk_f16`
+    VFmamkF16,
     /// `v_fmamk_f32`
     VFmamkF32,
     /// `v_fmamk_f64`
@@ -4499,8 +4503,12 @@ pub enum Opcode {
     VMadU32U24,
     /// `v_mad_u64_u32`
     VMadU64U32,
+    /// `v_madak_f16`
+    VMadakF16,
     /// `v_madak_f32`
     VMadakF32,
+    /// `v_madmk_f16`
+    VMadmkF16,
     /// `v_madmk_f32`
     VMadmkF32,
     /// `v_max3_f16`
@@ -7110,6 +7118,7 @@ impl Opcode {
         Self::VFmaMixhiF16,
         Self::VFmaMixloBf16,
         Self::VFmaMixloF16,
+        Self::VFmaakF16,
         Self::VFmaakF32,
         Self::VFmaakF64,
         Self::VFmacDx9ZeroF32,
@@ -7117,6 +7126,7 @@ impl Opcode {
         Self::VFmacF32,
         Self::VFmacF64,
         Self::VFmacLegacyF32,
+        Self::VFmamkF16,
         Self::VFmamkF32,
         Self::VFmamkF64,
         Self::VFractF16,
@@ -7188,7 +7198,9 @@ impl Opcode {
         Self::VMadU32U16,
         Self::VMadU32U24,
         Self::VMadU64U32,
+        Self::VMadakF16,
         Self::VMadakF32,
+        Self::VMadmkF16,
         Self::VMadmkF32,
         Self::VMax3F16,
         Self::VMax3F32,
@@ -7716,10 +7728,10 @@ pub mod format {
         pub saddr: u32,
         /// `lds`: at most 1 bit.
         pub lds: u32,
-        /// `acc`: at most 1 bit.
-        pub acc: u32,
         /// `scc`: at most 1 bit.
         pub scc: u32,
+        /// `acc`: at most 1 bit.
+        pub acc: u32,
         /// `sve`: at most 1 bit.
         pub sve: u32,
         /// `dlc`: at most 1 bit.
@@ -7755,10 +7767,10 @@ pub mod format {
         pub slc: u32,
         /// `lds`: at most 1 bit.
         pub lds: u32,
-        /// `acc`: at most 1 bit.
-        pub acc: u32,
         /// `scc`: at most 1 bit.
         pub scc: u32,
+        /// `acc`: at most 1 bit.
+        pub acc: u32,
         /// `sve`: at most 1 bit.
         pub sve: u32,
         /// `dlc`: at most 1 bit.
@@ -7794,10 +7806,10 @@ pub mod format {
         pub slc: u32,
         /// `lds`: at most 1 bit.
         pub lds: u32,
-        /// `acc`: at most 1 bit.
-        pub acc: u32,
         /// `scc`: at most 1 bit.
         pub scc: u32,
+        /// `acc`: at most 1 bit.
+        pub acc: u32,
         /// `sve`: at most 1 bit.
         pub sve: u32,
         /// `dlc`: at most 1 bit.
@@ -7845,6 +7857,8 @@ pub mod format {
         pub d16: u32,
         /// `a16`: at most 1 bit.
         pub a16: u32,
+        /// `scc`: at most 1 bit.
+        pub scc: u32,
         /// `acc`: at most 1 bit.
         pub acc: u32,
         /// `nsa`: at most 2 bits.

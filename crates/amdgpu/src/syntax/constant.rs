@@ -10,7 +10,7 @@ use isaforge_core::bits::tables::Kind;
 
 use super::register::{ABS, NEG};
 use super::{Evaluated, Fixup, Symbols, Syntax, tail};
-use crate::tables::{generation, traits};
+use crate::tables::{generation, option, traits};
 
 /// The operand codes that announce a literal of 32 and of 64 bits.
 pub(super) const LITERAL: u64 = 255;
@@ -68,6 +68,8 @@ enum Encoding {
 struct Type {
     traits: u64,
     generation: u8,
+    /// Whether the instruction is followed by a constant that has no field.
+    has_fixed: bool,
 }
 
 impl Type {
@@ -77,6 +79,11 @@ impl Type {
 
     fn has_long_literals(self) -> bool {
         self.is(traits::WIDE) && self.generation >= generation::GFX125
+    }
+
+    /// Whether a number that needs it becomes a 64-bit literal with no `lit64`.
+    fn picks_long_literals(self) -> bool {
+        self.has_long_literals() && !self.is(traits::SHORT_LITERAL)
     }
 
     /// The column of `FLOATS`.
@@ -96,6 +103,7 @@ impl Type {
     #[inline]
     fn inline(self, integer: i64, bits: u64) -> Option<Encoding> {
         let code = match integer {
+            _ if self.is(traits::NO_INLINE) => return None,
             0..=64 => ZERO + integer as u64,
             -16..=-1 => 192 + integer.unsigned_abs(),
             _ => {
@@ -111,8 +119,12 @@ impl Type {
     fn literal(self, value: i64) -> Option<Encoding> {
         let bits = if self.is(traits::NARROW) { 16 } else { 32 };
         let fits = (-1 << (bits - 1)..1 << bits).contains(&value);
-        let long = self.has_long_literals().then_some(Encoding::Literal(value as u64, 8));
+        let long = self.picks_long_literals().then_some(Encoding::Literal(value as u64, 8));
         match () {
+            () if self.has_fixed && long.is_some() && fits => {
+                Some(Encoding::Literal((value as u64) << 32, 8))
+            }
+            () if self.has_fixed && long.is_some() => long,
             () if long.is_some()
                 && !self.is(traits::FLOAT)
                 && !(0..=i32::MAX.into()).contains(&value) =>
@@ -125,7 +137,7 @@ impl Type {
             () if fits => Some(Encoding::Literal(value as u32 as u64, 4)),
             // A 32-bit literal is the upper half of a 64-bit float.
             () if value as u32 == 0 && self.is(traits::FLOAT) => {
-                long.map(|_| Encoding::Literal(value as u64 >> 32, 4))
+                self.has_long_literals().then_some(Encoding::Literal(value as u64 >> 32, 4))
             }
             () => long,
         }
@@ -140,6 +152,7 @@ impl Type {
                     Some(Encoding::Literal(upper, 4)) if self.is(traits::FLOAT) => {
                         self.inline(i64::MAX, upper << 32)
                     }
+                    Some(Encoding::Literal(all, _)) if self.has_fixed => self.inline(i64::MAX, all),
                     _ => None,
                 })
             }
@@ -170,20 +183,25 @@ impl Type {
         let literal = match () {
             () if !self.is(traits::WIDE) => Some(Encoding::Literal(bits, 4)),
             () if !self.is(traits::FLOAT) => None,
-            () if bits as u32 != 0 && self.has_long_literals() => Some(Encoding::Literal(bits, 8)),
+            () if (bits as u32 != 0 || self.has_fixed) && self.picks_long_literals() => {
+                Some(Encoding::Literal(bits, 8))
+            }
             () => Some(Encoding::Literal(bits >> 32, 4)),
         };
         (self.inline(if bits == 0 { 0 } else { i64::MAX }, bits), literal)
     }
 
+    /// The number that stands for a literal: a 64-bit constant with no field goes by its upper half.
+    #[inline]
+    fn shown(self, literal: u64) -> u64 {
+        let is_short = self.has_fixed && self.has_long_literals() && literal as u32 == 0;
+        if is_short { literal >> 32 } else { literal }
+    }
+
     /// An integer with `-` or `| |` applied to the float that it is the bits of.
     fn fold(self, value: i64, signs: u64) -> i64 {
-        let bits = match () {
-            () if self.is(traits::NARROW) => 16,
-            () if self.is(traits::WIDE) && u32::try_from(value).is_err() => 64,
-            () => 32,
-        };
-        if signs == 0 || (bits < 64 && !(-1 << (bits - 1)..1 << bits).contains(&value)) {
+        let bits = if self.is(traits::NARROW) { 16 } else { 32 };
+        if signs == 0 || !(-1 << (bits - 1)..1 << bits).contains(&value) {
             return value;
         }
         let (sign, value) = (1_u64 << (bits - 1), value as u64 & u64::MAX >> (64 - bits));
@@ -192,11 +210,17 @@ impl Type {
     }
 }
 
-/// Reads a decimal float such as `1.5`, `-.5` or `1e-3`, if one stands here.
+/// Reads a float such as `1.5`, `-.5`, `1e-3` or `0x1.8p1`, if one stands here.
 fn parse_float(cursor: &mut Cursor<'_>) -> Option<f64> {
     let mut ahead = *cursor;
     let sign = if ahead.eat(b'-') { -1.0 } else { 1.0 };
     let rest = ahead.rest();
+    if let [b'0', b'x' | b'X', ..] = rest {
+        let (value, length) = hex_float(rest)?;
+        ahead.advance(length);
+        *cursor = ahead;
+        return Some(sign * value);
+    }
     let digits =
         |from: usize| from + rest[from..].iter().take_while(|byte| byte.is_ascii_digit()).count();
     let whole = digits(0);
@@ -211,10 +235,33 @@ fn parse_float(cursor: &mut Cursor<'_>) -> Option<f64> {
     Some(sign * value)
 }
 
+/// The value and the length of the hexadecimal float that `text` starts with.
+fn hex_float(text: &[u8]) -> Option<(f64, usize)> {
+    let mantissa = text[2..].iter().take_while(|byte| byte.is_ascii_hexdigit() || **byte == b'.');
+    let (mantissa, rest) = text[2..].split_at(mantissa.count());
+    let [b'p' | b'P', rest @ ..] = rest else { return None };
+    let sign = usize::from(matches!(rest.first(), Some(b'+' | b'-')));
+    let length = sign + rest[sign..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let exponent: i16 = std::str::from_utf8(&rest[..length]).ok()?.parse().ok()?;
+    let mut parts = mantissa.splitn(2, |&byte| byte == b'.');
+    let (whole, fraction) = (parts.next()?, parts.next().unwrap_or_default());
+    let add = |sum: u128, &byte| {
+        sum.checked_mul(16)
+            .zip(char::from(byte).to_digit(16))
+            .map(|(sum, digit)| sum + u128::from(digit))
+    };
+    let digits = whole.iter().chain(fraction).try_fold(0, add)?;
+    // In two steps, so that a subnormal result does not pass through zero.
+    let scale = i32::from(exponent) - 4 * fraction.len().min(9999) as i32;
+    let value = digits as f64 * 2_f64.powi(scale / 2) * 2_f64.powi(scale - scale / 2);
+    Some((value, text.len() - rest.len() + length))
+}
+
 impl<Y: Symbols> Syntax<Y> {
     #[inline]
     fn type_of(&self, kind: &Kind) -> Type {
-        Type { traits: kind.traits, generation: self.engine.variant.generation }
+        let has_fixed = self.has(option::K_MIDDLE | option::K_LAST);
+        Type { traits: kind.traits, generation: self.engine.variant.generation, has_fixed }
     }
 
     #[inline]
@@ -237,19 +284,20 @@ impl<Y: Symbols> Syntax<Y> {
                 return Err("only a 64-bit operand takes a 64-bit literal");
             }
             Constant::Literal(value, size) => {
-                let is_plain = of.integer(value as i64) == Some(Encoding::Literal(value, size));
-                self.write_literal(value, size, is_plain, out)?;
+                let shown = of.shown(value);
+                let is_plain = of.integer(shown as i64) == Some(Encoding::Literal(value, size));
+                self.write_literal(value, size, is_plain.then_some(shown), out)?;
             }
         }
         Ok(())
     }
 
-    /// Unless it `is_plain`, the bare number would be encoded in another way.
+    /// `plain` is the bare number that is encoded as this literal, if there is one.
     fn write_literal<S: Sink>(
         &mut self,
         value: u64,
         size: u8,
-        is_plain: bool,
+        plain: Option<u64>,
         out: &mut S,
     ) -> Checked {
         if self.written.has_literal && self.written.tail != size {
@@ -257,16 +305,14 @@ impl<Y: Symbols> Syntax<Y> {
         }
         (self.written.has_literal, self.written.tail) = (true, size);
         if !self.symbols.write_literal(self.size, size, value, out) {
-            let is_plain = is_plain && (size == 4 || value >> 32 != 0);
-            out.put(if is_plain {
-                ""
-            } else if size == 8 {
-                "lit64("
-            } else {
-                "lit("
-            });
-            out.put_hex(value, 0);
-            out.put(if is_plain { "" } else { ")" });
+            match plain.filter(|_| size == 4 || value >> 32 != 0) {
+                Some(shown) => out.put_hex(shown, 0),
+                None => {
+                    out.put(if size == 8 { "lit64(" } else { "lit(" });
+                    out.put_hex(value, 0);
+                    out.put_byte(b')');
+                }
+            }
         }
         Ok(())
     }
@@ -290,7 +336,9 @@ impl<Y: Symbols> Syntax<Y> {
                 false => self.write_constant(kind, code, bits, out),
             };
         }
-        self.write_literal(value, size, !of.is(traits::NARROW) || value >> 16 == 0, out)
+        let shown = of.shown(value);
+        let is_plain = of.literal(shown as i64) == Some(Encoding::Literal(value, size));
+        self.write_literal(value, size, is_plain.then_some(shown), out)
     }
 
     pub(super) fn parse_fixed_literal(
@@ -338,6 +386,8 @@ impl<Y: Symbols> Syntax<Y> {
             }
         } else {
             match self.evaluate(cursor, in_bars && forced.is_none())? {
+                // The bits of a 64-bit float have no one place for a sign.
+                Evaluated::Known(_) if signs != 0 && of.is(traits::WIDE) => None,
                 Evaluated::Known(value) => {
                     let value = of.fold(value, signs);
                     let fits = (i32::MIN.into()..=u32::MAX.into()).contains(&value);
@@ -354,7 +404,7 @@ impl<Y: Symbols> Syntax<Y> {
                 Evaluated::Unresolved { token, narrow } => {
                     unresolved = Some(token);
                     let size =
-                        size.unwrap_or(if of.has_long_literals() && !narrow { 8 } else { 4 });
+                        size.unwrap_or(if of.picks_long_literals() && !narrow { 8 } else { 4 });
                     (signs == 0).then_some(Encoding::Literal(0, size))
                 }
             }

@@ -4,7 +4,7 @@ use isaforge_core::bits::Bits;
 use isaforge_core::bits::cursor::{Cursor, Parsed, Reason};
 use isaforge_core::bits::engine::Checked;
 use isaforge_core::bits::sink::{Discard, Sink};
-use isaforge_core::bits::tables::Operand;
+use isaforge_core::bits::tables::{Layout, Operand};
 
 use super::register::{CODE, NEG, VGPR};
 use super::{Symbols, Syntax};
@@ -26,6 +26,11 @@ pub(super) struct Halves {
 impl<Y: Symbols> Syntax<Y> {
     fn second_context(&self) -> u8 {
         if self.size == SHORT { context::DUAL } else { context::DUAL3 }
+    }
+
+    /// Whether the half at hand reads `vcc` with no operand for it.
+    pub(super) fn has_hidden_mask(&self) -> bool {
+        self.has(option::MASKED) && self.size == SHORT
     }
 
     /// Notes an operand for the checks between the halves, and completes the second result.
@@ -69,27 +74,44 @@ impl<Y: Symbols> Syntax<Y> {
         self.written.second_form = Some(second.map_err(|error| error.message())?.form);
 
         let Halves { codes: [x, y], needs_long } = self.written.dual;
-        let has_short = first_options & option::X != 0 && self.has(option::Y);
-        if self.size != SHORT && has_short && !needs_long && (x[0] ^ y[0]) & 1 != 0 {
-            return Err("the dual instruction has a shorter encoding");
+        let (is_short, second_options) = (self.size == SHORT, self.options);
+        let both = first_options | second_options;
+        self.options = first_options;
+        let fits_other = match self.has(option::LONG_FIRST) {
+            true => {
+                is_short
+                    && second_options & option::Y3 != 0
+                    && both & option::MASKED == 0
+                    && !self.written.has_literal
+            }
+            false => {
+                !is_short
+                    && self.has(option::X)
+                    && second_options & option::Y != 0
+                    && !needs_long
+                    && (x[0] ^ y[0]) & 1 != 0
+            }
+        };
+        // Two moves can read through different ports.
+        let are_moves = self.since(generation::GFX12) && x[2..] == [0, 0] && y[2..] == [0, 0];
+        let clashes = |is_short: bool| {
+            let second = if is_short || both & option::ANY_BANK == 0 { Some((2, 3)) } else { None };
+            let clash = |(slot, banks): (usize, u16)| {
+                let is_shared = x[slot] == y[slot] && self.since(generation::GFX125);
+                x[slot].min(y[slot]) >= VGPR as u16
+                    && (x[slot] ^ y[slot]) & banks == 0
+                    && !is_shared
+            };
+            let third = (3, if is_short { 1 } else { 3 });
+            !(is_short && are_moves) && [(1, 3), third].into_iter().chain(second).any(clash)
+        };
+        if fits_other && !clashes(!is_short) {
+            return Err("the text of the dual instruction has another encoding");
         }
         if x[0] == y[0] {
             return Err("the halves of a dual instruction write different registers");
         }
-        // Two moves can read through different ports.
-        if self.since(generation::GFX12)
-            && self.size == SHORT
-            && x[2..] == [0, 0]
-            && y[2..] == [0, 0]
-        {
-            return Ok(());
-        }
-        let third = if self.size == SHORT { 1 } else { 3 };
-        let clashes = |(slot, banks): (usize, u16)| {
-            let is_shared = x[slot] == y[slot] && self.since(generation::GFX125);
-            x[slot].min(y[slot]) >= VGPR as u16 && (x[slot] ^ y[slot]) & banks == 0 && !is_shared
-        };
-        match [(1, 3), (2, 3), (3, third)].into_iter().any(clashes) {
+        match clashes(is_short) {
             true => Err("the halves of a dual instruction read each source from different banks"),
             false => Ok(()),
         }
@@ -116,7 +138,7 @@ impl<Y: Symbols> Syntax<Y> {
     ) -> Option<Instruction> {
         let engine = self.engine;
         let (_, layout, pattern) = engine.form(form);
-        if layout.options & option::LEGACY != 0 {
+        if layout.marks & Layout::PARSE_ONLY != 0 {
             return None;
         }
         if layout.options & (option::FIRST_HALF | option::SECOND_HALF) == 0 {

@@ -15,9 +15,9 @@ mod symbolic;
 use isaforge_core::Span;
 use isaforge_core::bits::Bits;
 use isaforge_core::bits::cursor::{Cursor, Fault, Parsed, Reason};
-use isaforge_core::bits::engine::{Checked, Engine, Hooks};
+use isaforge_core::bits::engine::{Checked, Engine, Hooks, Raw};
 use isaforge_core::bits::expression;
-use isaforge_core::bits::sink::Sink;
+use isaforge_core::bits::sink::{Discard, Sink};
 use isaforge_core::bits::tables::{Layout, Number, Operand, Pattern, Shape};
 
 pub(crate) use constant::{Constant, decode_constant};
@@ -145,9 +145,22 @@ impl<Y: Symbols> Syntax<Y> {
     pub(crate) fn parse(&mut self, cursor: &mut Cursor<'_>) -> Result<Instruction, Error> {
         let engine = self.engine;
         match engine.parse(Some(context::CODE), cursor, self) {
-            Ok(raw) => Ok(Instruction::new(raw, self)),
+            Ok(raw) => Ok(self.parsed(raw)),
             Err(refusal) => Err(engine.error(refusal, cursor.text())),
         }
+    }
+
+    /// The instruction that was just parsed, in its usual form if the text had another spelling.
+    #[inline]
+    pub(crate) fn parsed(&mut self, raw: Raw) -> Instruction {
+        let is_respelled = self.engine.form(raw.form).1.marks & Layout::PARSE_ONLY != 0;
+        if is_respelled
+            && !self.has(option::LEGACY)
+            && let Ok(usual) = self.decode(&raw.bits.encode(raw.size.into()), &mut Discard)
+        {
+            return usual;
+        }
+        Instruction::new(raw, self)
     }
 
     /// The unresolved operand of the instruction that was parsed last.

@@ -109,6 +109,9 @@ impl Place {
             }
             return Ok(Self::Vector { accumulates, first, count, half });
         }
+        if value & operand.room & HIGH != 0 {
+            return Err("only a vector register has halves");
+        }
         if value & ACC != 0 {
             return Err("only a vector register can be an accumulation register");
         }
@@ -313,7 +316,7 @@ impl<Y: Symbols> Syntax<Y> {
         if self.written.bus_count == 0 && !self.written.has_literal || !self.has(option::VALU) {
             return Ok(());
         }
-        if self.has(option::READS_VCC) {
+        if self.has(option::READS_VCC) || self.has_hidden_mask() {
             self.take_bus(
                 VCC,
                 if self.target.wave_size() == crate::WaveSize::Wave32 { 1 } else { 2 },

@@ -159,7 +159,8 @@ impl<Y: Symbols> Syntax<Y> {
         if self.has(option::FIRST_HALF | option::SECOND_HALF) {
             code = self.dual_result(operand, code).map_err(|reason| Fault { span, reason })?;
         }
-        Ok(code | operand.room & (ON | if accumulates { ACC } else { 0 }))
+        let upper = if half == Some(true) { HIGH } else { 0 };
+        Ok(code | operand.room & (ON | upper | if accumulates { ACC } else { 0 }))
     }
 
     pub(super) fn claim(&mut self, operand: &'static Operand, span: Span, what: Claimed) {

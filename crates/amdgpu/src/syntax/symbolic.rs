@@ -350,8 +350,9 @@ impl<Y: Symbols> Syntax<Y> {
         let parts = name(table::DATA_FORMAT, data).zip(name(table::NUMBER_FORMAT, number));
         let is_it = |entry: &&Entry| {
             parts.is_some_and(|(data, number)| {
-                entry.name.strip_suffix(number).and_then(|it| it.strip_suffix(data))
-                    == Some("BUF_FMT")
+                let name = entry.name.strip_suffix(number).filter(|_| entry.value != 0);
+                let name = name.or((entry.value == 0 && number == "_UNORM").then_some(entry.name));
+                name.and_then(|it| it.strip_suffix(data)) == Some("BUF_FMT")
             })
         };
         let unified =

@@ -64,7 +64,7 @@ impl Amdgpu {
             let others: Vec<_> =
                 names.iter().copied().filter(|name| !own.contains_key(*name)).collect();
             let lenders = if own.is_empty() { donors.as_slice() } else { &[own] };
-            let borrowed = seeds::borrow(&mut llvm, &others, lenders)?;
+            let borrowed = seeds::borrow(&mut llvm, &others, lenders, &swept)?;
             let mut seeds = seeds::from_borrowed(&survey, target, &borrowed);
             // A name that only the assembler knows may still have the bits of another.
             let mut meanings = BTreeMap::new();

@@ -75,7 +75,7 @@ const ENCODINGS: &[(&str, Fill)] = &[
     ("FLAT", SEGMENT),
     ("SCRATCH", SEGMENT),
     ("GLOBAL", SEGMENT),
-    ("MIMG", &[("dmask", &[1, 3, 15]), ("unorm", &[0, 1]), ("r128", &[0, 1])]),
+    ("MIMG", &[("dmask", &[1, 3, 15]), ("dim", &[0, 6]), ("unorm", &[0, 1]), ("r128", &[0, 1])]),
     (
         "VIMAGE",
         &[("dmask", &[1, 3, 15]), ("dim", &[0, 1]), ("r128", &[0, 1]), ("vaddr4", &[0, 124])],
@@ -87,7 +87,12 @@ const ENCODINGS: &[(&str, Fill)] = &[
 /// The halves of a dual instruction, and how far apart their results are: the short encoding
 /// cannot have two even ones, so those stay in the long one.
 const DUALS: [([&str; 2], u64); 2] = [(["VOPD_X", "VOPD_Y"], 4), (["VOPD3_X", "VOPD3_Y"], 8)];
-const DUAL_MOV: u64 = 8;
+/// The `op` and `src1` to pair each half with: a move, and one with a literal, which only the short
+/// encoding has.
+const PARTNERS: [(u64, u64); 2] = [(8, 0), (1, 1)];
+
+/// A literal that a 16-bit operand takes too.
+const NARROW_LITERAL: u64 = 0x4321;
 
 impl Seed {
     fn parse(text: &str, op: u64) -> Self {
@@ -188,9 +193,17 @@ pub(super) fn sweep(survey: &Survey, target: usize, llvm: &mut Llvm<'_>) -> Resu
         let both = y.set(x.set(y.set(x.blank, "vdst", distance), "src0", VGPR), "src0", VGPR + 2);
         let fills: Fill = &[("src1", &[66, 0]), ("src2", &[66, 0])];
         for (swept, other) in [(x, y), (y, x)] {
-            let filled = fill(swept, other.set(both, "op", DUAL_MOV), fills);
-            words.extend(filled.into_iter().map(|bits| (bits, x.size)));
+            for (op, src1) in PARTNERS {
+                let partner = other.set(other.set(both, "op", op), "src1", src1);
+                let filled = fill(swept, partner, fills);
+                words.extend(filled.into_iter().map(|bits| (bits, x.size)));
+            }
         }
+    }
+    if let Some(frame) = survey.frame("VOP2", target) {
+        let blank = frame.blank | Bits([NARROW_LITERAL << 32, 0, 0]);
+        let filled = fill(frame, blank, &[("src0", &[VGPR])]);
+        words.extend(filled.into_iter().map(|bits| (bits, 2 * frame.size)));
     }
     let mut texts = llvm.disassemble(&words)?;
     // Some opcodes print with no suffix in both their encodings.
@@ -231,14 +244,16 @@ fn collect<'a>(
     seeds
 }
 
-/// For each of `names` that the target takes, the lines that it takes with that name.
+/// For each of the sorted `names` that the target takes, the lines that it takes with that name.
 ///
 /// Operands are borrowed from `donors`: from the seeds of the same name, or else from all that
-/// start alike. This finds aliases, and the opcodes of targets that LLVM cannot disassemble.
+/// start alike; `namesakes` lend only to the same name. This finds aliases, and
+/// the opcodes of targets that LLVM cannot disassemble.
 pub(super) fn borrow(
     llvm: &mut Llvm<'_>,
     names: &[&str],
     donors: &[&Seeds],
+    namesakes: &[Seeds],
 ) -> Result<Vec<(String, Assembled)>> {
     let family = |name: &str| {
         let prefix = name.split('_').next().unwrap_or_default();
@@ -250,6 +265,19 @@ pub(super) fn borrow(
         let rank = std::cmp::Reverse((seed.operands.len(), seed.shape().matches('v').count()));
         shapes.entry(family(&seed.name)).or_default().insert((rank, seed.shape()));
         shapes.entry((seed.name.clone(), false)).or_default().insert((rank, seed.shape()));
+    }
+    for (name, seeds) in
+        namesakes.iter().flatten().filter(|it| names.binary_search(&it.0.as_str()).is_ok())
+    {
+        let own = shapes.entry((name.clone(), false)).or_default();
+        for (&encoding, seed) in seeds {
+            // Some opcodes print with no suffix in both their encodings.
+            let suffix = if encoding == "VOP3" { "_e64" } else { seed.suffix };
+            let last = std::cmp::Reverse((0, 0));
+            own.extend(
+                [seed.shape(), Seed { suffix, ..seed.clone() }.shape()].map(|it| (last, it)),
+            );
+        }
     }
     let is_known = |llvm: &Llvm<'_>, name: &str| {
         llvm.answer(name)

@@ -6,7 +6,7 @@ use super::probe::{Probe, Row, none, sized};
 use super::seeds::Seed;
 
 /// Options of VOP3 and VOP3P, each with a modifier that only an opcode with the option takes.
-const MODIFIERS: [(&str, &str); 14] = [
+const MODIFIERS: [(&str, &str); 15] = [
     ("bitop3", "bitop3:1"),
     ("byte_sel", "byte_sel:1"),
     ("scale_sel", "scale_sel:1"),
@@ -19,6 +19,7 @@ const MODIFIERS: [(&str, &str); 14] = [
     ("blgp", "blgp:1"),
     ("neg", "neg:[1,0,0]"),
     ("high", "high"),
+    ("lane_flags", "fi:1"),
     ("clamp", "clamp"),
     ("omod", "mul:2"),
 ];
@@ -81,12 +82,16 @@ impl Probe<'_> {
                 [result.map_or_else(none, |_| "lanes".to_owned())],
             );
         }
+        let first = arguments.get_mut(1).filter(|it| it.ends_with(".no_const"));
+        let short_const = first.filter(|_| self.ask(&short.with_operand(1, "1")).is_some());
+        let short_const = short_const.map(|it| it.truncate(it.len() - ".no_const".len())).is_some();
         let signature =
             ["vop1", "vop2", "vopc"].into_iter().find(|it| it.eq_ignore_ascii_case(encoding));
         let row = Row::new(signature.unwrap_or_default(), short, arguments)
             .option("k_middle", constant == Some(2))
             .option("k_last", constant == Some(3))
             .option("bare", short.suffix.is_empty())
+            .option("short_const", short_const)
             .option("no_e64", long.is_none());
         let as_form = |suffix| Seed { suffix, ..short.clone() };
         let sdwa = self.ask(&as_form("_sdwa")).map(|line| line.text.as_str());
@@ -113,9 +118,18 @@ impl Probe<'_> {
         let carries = has_carry_out(seed);
         let sources = row.arguments.len().saturating_sub(1);
         let has_half = (0..seed.operands.len()).any(|at| self.is_half(seed, None, at, false));
-        let row = self.modifiers(row.option("carry_out", carries), seed);
+        let mut row = self.modifiers(row.option("carry_out", carries), seed);
         // Without true 16-bit instructions, LLVM has no way to say which half is meant.
         let implied = has_half && self.since("gfx12") && !row.options.contains(&("byte_sel", true));
+        if has_half
+            && !self.since("gfx12")
+            && self.since("gfx11")
+            && self.op_sel_items(seed).is_none()
+        {
+            let halves =
+                row.arguments.iter_mut().zip(&seed.operands).filter(|it| it.1.ends_with(".l"));
+            halves.for_each(|(argument, _)| argument.push_str(".own_half"));
+        }
         let items = self.op_sel_items(seed).or(implied.then_some(sources + 1));
         let can_select = self.has_field("VOP3", "op_sel");
         let (dpp, is_wide) = self.dpp(&Seed { suffix: "_e64_dpp", ..seed.clone() });
@@ -128,6 +142,9 @@ impl Probe<'_> {
     }
 
     fn modifiers(&self, row: Row, seed: &Seed) -> Row {
+        // A modifier that the seed has could not be given again.
+        let bare = Seed { modifiers: String::new(), ..seed.clone() };
+        let seed = if self.ask(&bare).is_some() { &bare } else { seed };
         MODIFIERS
             .into_iter()
             .fold(row, |row, (option, modifier)| row.option(option, self.takes(seed, modifier)))
@@ -206,6 +223,9 @@ impl Probe<'_> {
     /// A source's type, and how it differs from that type in its signs and its half.
     fn source(&self, seed: &Seed, short: Option<&Seed>, index: usize, is_long: bool) -> String {
         let changes = |text: String| {
+            // With no long form, only a DPP word can have bits for the signs.
+            let dpp = Seed { suffix: "_dpp", modifiers: " row_shl:1".to_owned(), ..seed.clone() };
+            let seed = if is_long { seed } else { &dpp };
             let (plain, changed) = (self.ask(seed), self.ask(&seed.with_operand(index, text)));
             changed.is_some_and(|changed| plain.is_some_and(|plain| plain.bits != changed.bits))
         };
@@ -218,6 +238,13 @@ impl Probe<'_> {
         let sibling = || (!is_long).then(|| self.number(seed, 1.min(index))).flatten();
         let found = self.number(seed, index).or_else(sibling);
         let by_name = || seed.name.ends_with(['6']).then_some("f16").filter(|_| neg);
+        let size = |text| self.ask(&seed.with_operand(index, text)).map(|line| line.size);
+        if size("1").is_some()
+            && size("1") == size("0x1234")
+            && size("1") > self.ask(seed).map(|it| it.size)
+        {
+            return "v2f16.signs.no_inline".to_owned();
+        }
         let kind = match (found.or_else(by_name), seed.size(index)) {
             (Some("b32") | None, 1) if neg => Some("f32"),
             (Some("b64") | None, 2) if neg => Some("f64"),
