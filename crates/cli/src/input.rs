@@ -14,6 +14,17 @@ pub(crate) enum Isa {
     Spirv,
 }
 
+/// The file extensions that tell an instruction set.
+const EXTENSIONS: &[(&str, Isa)] = &[("ptx", Isa::Ptx), ("spv", Isa::Spirv), ("spvasm", Isa::Spirv)];
+
+impl Isa {
+    /// The extensions of `isa`, or of every instruction set.
+    pub(crate) fn extensions(isa: Option<Self>) -> Vec<&'static str> {
+        let rows = EXTENSIONS.iter().filter(|(_, own)| isa.is_none_or(|isa| isa == *own));
+        rows.map(|&(extension, _)| extension).collect()
+    }
+}
+
 /// A whole file, or all of standard input.
 pub(crate) struct Input {
     pub(crate) name: String,
@@ -55,12 +66,10 @@ impl Input {
 
     /// The instruction set that the user `chose`, or else that of the file's name or content.
     pub(crate) fn isa(&self, chose: Option<Isa>) -> Outcome<Isa> {
-        let extension = Path::new(&self.name).extension().map(|e| e.to_ascii_lowercase());
-        let named = match extension.as_ref().and_then(|extension| extension.to_str()) {
-            Some("ptx") => Some(Isa::Ptx),
-            Some("spv" | "spvasm") => Some(Isa::Spirv),
-            _ => isaforge_spirv::Module::is_binary(&self.bytes).then_some(Isa::Spirv),
-        };
+        let extension = Path::new(&self.name).extension().unwrap_or_default();
+        let row = EXTENSIONS.iter().find(|(own, _)| extension.eq_ignore_ascii_case(own));
+        let is_spirv = isaforge_spirv::Module::is_binary(&self.bytes);
+        let named = row.map(|&(_, isa)| isa).or(is_spirv.then_some(Isa::Spirv));
         chose.or(named).ok_or_else(|| {
             Failure::Usage(format!("cannot tell the instruction set of {}: pass --isa", self.name))
         })

@@ -1,6 +1,7 @@
 //! The `isaforge` command: arguments, files and exit codes. The ISA crates do the work.
 
 mod amdgpu;
+mod batch;
 mod command;
 mod failure;
 mod input;

@@ -17,9 +17,13 @@ pub(crate) fn write(
     if is_standard_stream(path) {
         let mut stdout = io::stdout().lock();
         let written = produce(&mut stdout).and_then(|()| stdout.flush());
-        return written.map_err(|error| Failure::Io("<stdout>".to_owned(), error));
+        return written.map_err(stdout_failure);
     }
     replace(path, produce).map_err(|error| Failure::Io(path.display().to_string(), error))
+}
+
+pub(crate) fn stdout_failure(error: io::Error) -> Failure {
+    Failure::Io("<stdout>".to_owned(), error)
 }
 
 fn replace(path: &Path, produce: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {

@@ -1,7 +1,7 @@
 //! Showing diagnostics on standard error.
 
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use anstream::{AutoStream, ColorChoice};
 use isaforge_core::{Diagnostic, Errors, Location, SourceMap};
@@ -21,11 +21,13 @@ enum MessageFormat {
     Json,
 }
 
-#[derive(Clone, Copy, Default, clap::Args)]
+#[derive(Default, clap::Args)]
 pub(crate) struct Reporter {
     /// How errors are shown
     #[arg(long, value_enum, default_value_t, value_name = "FORMAT")]
     message_format: MessageFormat,
+    #[arg(skip)]
+    held: Option<Mutex<Vec<u8>>>,
 }
 
 impl Reporter {
@@ -35,7 +37,11 @@ impl Reporter {
         diagnostics: impl IntoIterator<Item = &'a Diagnostic>,
     ) {
         let color = AutoStream::choice(&io::stderr()) != ColorChoice::Never;
-        let mut stderr = BufWriter::new(io::stderr().lock());
+        let mut held = self.held.as_ref().and_then(|held| held.lock().ok());
+        let stderr: &mut dyn Write = match &mut held {
+            Some(held) => &mut **held,
+            None => &mut BufWriter::new(io::stderr().lock()),
+        };
         // If standard error is closed, only the exit code is left to tell.
         let _ = diagnostics.into_iter().try_for_each(|diagnostic| match self.message_format {
             MessageFormat::Human => writeln!(stderr, "{}\n", sources.render(diagnostic, color)),
@@ -67,24 +73,25 @@ impl Reporter {
         Failure::Reported
     }
 
-    /// Runs `job` on every file, also after one of them turns out bad or unreadable.
-    pub(crate) fn for_each_file(
-        &self,
-        files: &[PathBuf],
-        job: impl Fn(&Path) -> Outcome,
-    ) -> Outcome {
-        let mut outcome = Ok(());
-        for file in files {
-            match job(file) {
-                Ok(()) => {}
-                Err(Failure::Reported) => outcome = Err(Failure::Reported),
-                Err(Failure::Io(name, error)) if error.kind() != io::ErrorKind::BrokenPipe => {
-                    outcome = Err(self.io_failure(&name, &error));
-                }
-                Err(fatal) => return Err(fatal),
+    /// Shows `failure` if it is that of one file, so that the next file can have its turn.
+    pub(crate) fn show_io_failure(&self, failure: Failure) -> Failure {
+        match failure {
+            Failure::Io(name, error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                self.io_failure(&name, &error)
             }
+            other => other,
         }
-        outcome
+    }
+
+    /// A reporter like this one that shows nothing until [`Reporter::release`].
+    pub(crate) fn holding(&self) -> Self {
+        Self { message_format: self.message_format, held: Some(Mutex::default()) }
+    }
+
+    pub(crate) fn release(self) {
+        if let Some(Ok(text)) = self.held.map(Mutex::into_inner) {
+            let _ = io::stderr().write_all(&text);
+        }
     }
 }
 

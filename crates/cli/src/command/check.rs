@@ -1,5 +1,6 @@
 use std::path::{Path, PathBuf};
 
+use crate::batch;
 use crate::failure::Outcome;
 use crate::input::{Input, Isa};
 use crate::report::Reporter;
@@ -8,6 +9,7 @@ use crate::report::Reporter;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  isaforge check --message-format short kernel.ptx")]
 pub(crate) struct Check {
+    /// Files, and folders to search
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// The instruction set, where a file's name and content do not tell it
@@ -22,14 +24,15 @@ pub(crate) struct Check {
 
 impl Check {
     pub(crate) fn run(self) -> Outcome {
-        self.reporter.for_each_file(&self.files, |path| self.check(path))
+        let files = batch::files(&self.files, &Isa::extensions(self.isa))?;
+        batch::run(&files, &self.reporter, |path, _, reporter| self.check(path, reporter))
     }
 
-    fn check(&self, path: &Path) -> Outcome {
+    fn check(&self, path: &Path, reporter: &Reporter) -> Outcome {
         let input = Input::read(path)?;
         match input.isa(self.isa)? {
-            Isa::Ptx => crate::ptx::check(&input, self.target, &self.reporter),
-            Isa::Spirv => crate::spirv::check(&input, &self.reporter),
+            Isa::Ptx => crate::ptx::check(&input, self.target, reporter),
+            Isa::Spirv => crate::spirv::check(&input, reporter),
         }
     }
 }

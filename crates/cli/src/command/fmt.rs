@@ -1,16 +1,19 @@
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use isaforge_core::{Diagnostic, Span};
+use isaforge_ptx::Module;
 
 use crate::failure::{Failure, Outcome};
 use crate::input::{Input, Isa, is_standard_stream};
-use crate::output;
 use crate::report::Reporter;
+use crate::{batch, output};
 
 /// Parses and prints PTX, keeping its comments
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  isaforge fmt --write kernel.ptx")]
 pub(crate) struct Fmt {
+    /// Files, and folders to search for .ptx files
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// The instruction set; only PTX has a formatter
@@ -34,31 +37,35 @@ impl Fmt {
         if self.isa.is_some_and(|isa| isa != Isa::Ptx) {
             return Err(Failure::Usage("`fmt` reads PTX only".to_owned()));
         }
-        self.reporter.for_each_file(&self.files, |path| self.format(path))
-    }
-
-    fn format(&self, path: &Path) -> Outcome {
-        let input = Input::read(path)?;
-        let text = input.text(&self.reporter)?;
-        let parse = if self.lenient { isaforge_ptx::parse_lenient } else { isaforge_ptx::parse };
-        let module = self.reporter.accept(&input, parse(text))?;
-        if !self.check && (!self.write || is_standard_stream(path)) {
-            output::write(Path::new("-"), |stream| module.write_to(stream))?;
-            if self.files.len() == 1 {
+        let files = batch::files(&self.files, &Isa::extensions(Some(Isa::Ptx)))?;
+        batch::run(&files, &self.reporter, |path, stdout, reporter| {
+            let module = self.format(path, stdout, reporter)?;
+            if files.len() == 1 {
                 // The process is about to end, and freeing the tree would take a fifth of its time.
                 std::mem::forget(module);
             }
-            return Ok(());
+            Ok(())
+        })
+    }
+
+    fn format(&self, path: &Path, stdout: &mut dyn Write, reporter: &Reporter) -> Outcome<Module> {
+        let input = Input::read(path)?;
+        let text = input.text(reporter)?;
+        let parse = if self.lenient { isaforge_ptx::parse_lenient } else { isaforge_ptx::parse };
+        let module = reporter.accept(&input, parse(text))?;
+        if !self.check && (!self.write || is_standard_stream(path)) {
+            module.write_to(stdout).map_err(output::stdout_failure)?;
+            return Ok(module);
         }
         let formatted = module.to_string();
-        if formatted == text {
-            Ok(())
-        } else if self.write {
-            output::write(path, |file| file.write_all(formatted.as_bytes()))
-        } else {
-            let same = text.bytes().zip(formatted.bytes()).take_while(|(a, b)| a == b).count();
-            let unformatted = Diagnostic::error(Span::new(same, same), "the file is not formatted");
-            Err(self.reporter.fail(&input, [&unformatted.with_help("run `isaforge fmt --write`")]))
+        if formatted != text && self.write {
+            output::write(path, |file| file.write_all(formatted.as_bytes()))?;
+        } else if !formatted.lines().eq(text.trim_start_matches('\u{feff}').lines()) {
+            let same = formatted.lines().zip(text.lines()).take_while(|(a, b)| a == b).count();
+            let at = text.split_inclusive('\n').take(same).map(str::len).sum();
+            let unformatted = Diagnostic::error(Span::new(at, at), "the file is not formatted");
+            return Err(reporter.fail(&input, [&unformatted.with_help("run `isaforge fmt --write`")]));
         }
+        Ok(module)
     }
 }
