@@ -12,6 +12,7 @@ use crate::report::Reporter;
 pub(crate) enum Isa {
     Ptx,
     Spirv,
+    R600,
 }
 
 /// The file extensions that tell an instruction set.
@@ -70,6 +71,7 @@ impl Input {
         let row = EXTENSIONS.iter().find(|(own, _)| extension.eq_ignore_ascii_case(own));
         let is_spirv = isaforge_spirv::Module::is_binary(&self.bytes);
         let named = row.map(|&(_, isa)| isa).or(is_spirv.then_some(Isa::Spirv));
+        let named = named.or_else(|| crate::r600::is_own(self).then_some(Isa::R600));
         chose.or(named).ok_or_else(|| {
             Failure::Usage(format!("cannot tell the instruction set of {}: pass --isa", self.name))
         })

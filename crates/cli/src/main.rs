@@ -7,6 +7,7 @@ mod failure;
 mod input;
 mod output;
 mod ptx;
+mod r600;
 mod report;
 mod sheet;
 mod spirv;

@@ -54,6 +54,13 @@ macro_rules! flags {
                 Self(bits)
             }
 
+            /// With one more flag, which an instruction has by a modifier and not by its opcode.
+            #[doc(hidden)]
+            pub fn with(self, name: &str) -> Self {
+                let bit = Self::NAMES.iter().position(|&known| known == name);
+                Self(self.0 | 1 << bit.expect("the name of a flag"))
+            }
+
             $(
                 $(#[$doc])*
                 pub fn $name(self) -> bool {

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use crate::failure::{Failure, Outcome};
 use crate::input::{Input, Isa};
 use crate::report::Reporter;
-use crate::{amdgpu, spirv};
+use crate::{amdgpu, r600, spirv};
 
 /// Makes a binary of assembly text
 #[derive(clap::Args)]
@@ -36,12 +36,16 @@ pub(crate) struct Asm {
 impl Asm {
     pub(crate) fn run(self) -> Outcome {
         let input = Input::read(&self.file)?;
+        if let Some(target) = r600::target(self.target.as_deref()) {
+            return r600::asm(&input, target, self.raw, self.output.as_deref(), &self.reporter);
+        }
         if let Some(target) = &self.target {
             let output = self.output.as_deref();
             return self.amdgpu.run(&input, target, self.raw, output, &self.reporter);
         }
         match input.isa(self.isa.or(self.spirv.implied_isa()))? {
             Isa::Spirv => self.spirv.run(&input, self.output.as_deref(), &self.reporter),
+            Isa::R600 => Err(Failure::Usage("R600 code needs --target and --raw".into())),
             Isa::Ptx => Err(Failure::Usage("PTX has no binary form: use `fmt` or `check`".into())),
         }
     }

@@ -32,6 +32,7 @@ impl Check {
         let input = Input::read(path)?;
         match input.isa(self.isa)? {
             Isa::Ptx => crate::ptx::check(&input, self.target, reporter),
+            Isa::R600 => crate::r600::load(&input, reporter).map(drop),
             Isa::Spirv => crate::spirv::check(&input, reporter),
         }
     }

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use crate::failure::Outcome;
 use crate::input::Input;
 use crate::report::Reporter;
-use crate::{amdgpu, spirv};
+use crate::{amdgpu, r600, spirv};
 
 /// Prints a binary as assembly text
 #[derive(clap::Args)]
@@ -34,6 +34,10 @@ impl Dis {
             return self.spirv.print(&module, &self.output);
         }
         let input = Input::read(&self.file)?;
+        let target = r600::target(self.target.as_deref());
+        if target.is_some() || (self.target.is_none() && r600::is_object(&input)) {
+            return r600::dis(&input, target, self.raw, &self.output, &self.reporter);
+        }
         if let Some(target) = &self.target {
             return self.amdgpu.run(&input, target, self.raw, &self.output, &self.reporter);
         }

@@ -1,6 +1,7 @@
 //! `info`: each instruction set has a module here that describes a file as a [`crate::sheet`].
 
 mod ptx;
+mod r600;
 mod spirv;
 
 use std::collections::BTreeMap;
@@ -32,6 +33,7 @@ impl Info {
         let input = Input::read(&self.file)?;
         let sheet = match input.isa(self.isa)? {
             Isa::Ptx => ptx::describe(&input, &self.reporter)?,
+            Isa::R600 => r600::describe(&input, &self.reporter)?,
             Isa::Spirv => spirv::describe(&input, &self.reporter)?,
         };
         self.format.print(&sheet)

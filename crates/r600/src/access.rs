@@ -1,0 +1,143 @@
+//! The registers that an instruction reads and writes.
+
+use std::fmt;
+
+use isaforge_core::bits::tables::Operand;
+
+use crate::tables::traits;
+use crate::{Channel, Component, Instruction, Register, Role, Select, Source, Value};
+
+/// A place that holds a value from one instruction to a later one. Constants are none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub enum Storage {
+    /// One channel of a general-purpose register.
+    Gpr {
+        /// The register's number.
+        number: u8,
+        /// The channel.
+        channel: Channel,
+        /// An index is added to the number when the program runs.
+        relative: bool,
+    },
+    /// What the previous ALU group computed in one of the slots x, y, z and w.
+    PreviousVector(Channel),
+    /// What the previous ALU group computed in the slot t.
+    PreviousScalar,
+    /// A register that has a name, such as `AR`, `AL`, `CF_IDX0`, `predicate` or `LDS_OQ_A`.
+    Special(&'static str),
+}
+
+impl fmt::Display for Storage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Gpr { number, channel, relative: false } => write!(f, "R{number}.{channel}"),
+            Self::Gpr { number, channel, relative: true } => write!(f, "R[{number}+].{channel}"),
+            Self::PreviousVector(channel) => write!(f, "PV.{channel}"),
+            Self::PreviousScalar => f.write_str("PS"),
+            Self::Special(name) => f.write_str(name),
+        }
+    }
+}
+
+const ADDRESS_REGISTER: Storage = Storage::Special("AR");
+const LOOP_INDEX: Storage = Storage::Special("AL");
+
+impl Instruction {
+    /// The registers that it may read, implicit ones included, each once.
+    pub fn reads(&self) -> impl Iterator<Item = Storage> + use<> {
+        self.accessed(Role::reads)
+    }
+
+    /// The registers that it may write, implicit ones included, each once. `PV` and `PS` are left
+    /// out: every ALU instruction writes the one of its slot.
+    pub fn writes(&self) -> impl Iterator<Item = Storage> + use<> {
+        self.accessed(Role::writes)
+    }
+
+    fn accessed(&self, is_wanted: fn(Role) -> bool) -> std::vec::IntoIter<Storage> {
+        let mut all = Vec::new();
+        let mut add = |role, storage| {
+            if is_wanted(role) && !all.contains(&storage) {
+                all.push(storage);
+            }
+        };
+        for (info, value) in self.operands().filter(|(info, _)| self.uses(info.0)) {
+            match value {
+                Value::Source(source) => {
+                    read_by(source).into_iter().for_each(|it| add(Role::Read, it));
+                    self.alu_index(source.relative).into_iter().for_each(|it| add(Role::Read, it));
+                }
+                Value::Destination(it) if it.write => {
+                    let (number, channel, relative) = (it.gpr, it.channel, it.relative);
+                    add(Role::Write, Storage::Gpr { number, channel, relative });
+                    self.alu_index(relative).into_iter().for_each(|it| add(Role::Read, it));
+                }
+                Value::Register(register) => {
+                    self.channels(info.0, register).for_each(|it| add(info.role(), it));
+                    if register.relative {
+                        add(Role::Read, LOOP_INDEX);
+                    }
+                }
+                Value::CacheLock(lock) if lock.relative => add(Role::Read, LOOP_INDEX),
+                Value::Name(name) if name.starts_with("CF_IDX") => {
+                    add(Role::Read, Storage::Special(name));
+                }
+                Value::Name(name) if name.starts_with("PRED_SEL_") => {
+                    add(Role::Read, Storage::Special("predicate"));
+                }
+                _ => {}
+            }
+        }
+        for (name, role) in self.descriptor().implicit(self.target) {
+            add(role, Storage::Special(name));
+        }
+        all.into_iter()
+    }
+
+    /// Whether the operand stands for a register that the hardware looks at.
+    fn uses(&self, operand: &Operand) -> bool {
+        let has = |wanted| operand.kind.traits & wanted != 0;
+        let is_indexed =
+            || matches!(self.operand("kind"), Some(Value::Name(it)) if it.contains("_IND"));
+        !has(traits::UNUSED | traits::SEMANTIC) && (!has(traits::INDEX) || is_indexed())
+    }
+
+    /// The register that a relative ALU operand adds to its number.
+    fn alu_index(&self, is_relative: bool) -> Option<Storage> {
+        match self.operand("index_mode").filter(|_| is_relative)? {
+            Value::Name("LOOP") => Some(LOOP_INDEX),
+            Value::Name("GLOBAL") => None,
+            _ => Some(ADDRESS_REGISTER),
+        }
+    }
+
+    /// A result's swizzle tells which channels change, and a source's which are picked.
+    fn channels(&self, operand: &Operand, register: Register) -> impl Iterator<Item = Storage> {
+        let is_used = move |&channel: &Channel| match operand.role {
+            _ if operand.kind.size == 0 => true,
+            Role::Read => register.swizzle.contains(&Component::Channel(channel)),
+            _ => register.swizzle[channel as usize] != Component::Masked,
+        };
+        let count = match self.operand("burst_count") {
+            Some(Value::Number(count)) if operand.kind.traits & traits::BURST != 0 => count as u8,
+            _ => 1,
+        };
+        let Register { gpr, relative, .. } = register;
+        (gpr..gpr + count).flat_map(move |number| {
+            let used = Channel::ALL.into_iter().filter(is_used);
+            used.map(move |channel| Storage::Gpr { number, channel, relative })
+        })
+    }
+}
+
+fn read_by(Source { select, channel, relative, .. }: Source) -> Option<Storage> {
+    match select {
+        Select::Gpr(number) => Some(Storage::Gpr { number, channel, relative }),
+        Select::PreviousVector => Some(Storage::PreviousVector(channel)),
+        Select::PreviousScalar => Some(Storage::PreviousScalar),
+        Select::Special(name) => Some(Storage::Special(name.trim_end_matches("_POP"))),
+        _ => None,
+    }
+}
