@@ -35,8 +35,18 @@ impl Instruction {
     /// # Errors
     /// If the target has no such instruction, or cannot encode its operands.
     pub fn parse(target: Target, text: &str) -> Result<Self, Error> {
+        Self::parse_with(Syntax::new(target, NoSymbols), text)
+    }
+
+    /// Reads whatever an instruction may display as, a spelling of 2015 too.
+    pub(crate) fn parse_legacy(target: Target, text: &str) -> Result<Self, Error> {
         let mut syntax = Syntax::new(target, NoSymbols);
-        let raw = target.engine().parse_alone(Some(context::CODE), text, &mut syntax)?;
+        syntax.legacy = true;
+        Self::parse_with(syntax, text)
+    }
+
+    fn parse_with(mut syntax: Syntax<NoSymbols>, text: &str) -> Result<Self, Error> {
+        let raw = syntax.target().engine().parse_alone(Some(context::CODE), text, &mut syntax)?;
         Ok(syntax.parsed(raw))
     }
 

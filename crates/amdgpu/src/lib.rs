@@ -27,29 +27,38 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod access;
 mod error;
 #[rustfmt::skip]
 mod generated;
 mod instruction;
 mod listing;
 mod operand;
+mod rewrite;
+#[cfg(feature = "serde")]
+mod serial;
 mod statements;
 mod syntax;
 mod target;
+mod visit;
 
 #[doc(hidden)]
 pub use generated::tables;
 pub use generated::{parser, types, unparser};
 pub use isaforge_core::Span;
-pub use isaforge_core::bits::{Encoded, Flags, FormInfo, OperandInfo, Role, UnknownTarget};
+pub use isaforge_core::bits::{Encoded, FieldInfo, Flags, FormInfo, OperandInfo, Role, UnknownTarget};
 pub use types::{Format, Opcode, Target};
 
+pub use access::{AddressSpace, Register};
 pub use error::{DecodeError, Error, ErrorKind, Errors};
 pub use instruction::{Instruction, Instructions};
 pub use listing::{disassemble_one, disassemble_raw};
 pub use operand::{Modifier, Operand, RegisterFile, Registers, Value};
 pub use statements::{Statement, Statements, assemble_raw};
+#[doc(hidden)]
+pub use syntax::describe_hooked;
 pub use target::WaveSize;
+pub use visit::{Visit, VisitMut, walk, walk_mut};
 
 /// The facts about one opcode.
 pub type Descriptor = isaforge_core::bits::Descriptor<types::Isa>;

@@ -1,5 +1,7 @@
 //! An instruction's operands and modifiers as typed values.
 
+use std::fmt;
+
 use isaforge_core::bits::engine::Engine;
 use isaforge_core::bits::tables::{self, Shape};
 
@@ -7,13 +9,15 @@ use crate::syntax::{Constant, Group, Place, VGPR, decode_constant, tail};
 use crate::tables::{hook, part, traits};
 use crate::{Instruction, OperandInfo, Role};
 
-/// An operand of an instruction.
+/// An operand of an instruction. It displays as text that assembles to it.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Operand {
     /// The name of its field, such as `vdst` or `src0`.
     pub name: &'static str,
     /// Whether it is read or written.
+    #[cfg_attr(feature = "serde", serde(serialize_with = "crate::serial::role"))]
     pub role: Role,
     /// What it is.
     pub value: Value,
@@ -27,6 +31,7 @@ pub struct Operand {
 
 /// What an operand is.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub enum Value {
     /// Numbered registers.
@@ -47,6 +52,7 @@ pub enum Value {
 
 /// One register, or several in a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Registers {
     /// Where they are.
@@ -62,6 +68,7 @@ pub struct Registers {
 
 /// A file of numbered registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub enum RegisterFile {
     /// `s0`, `s1`, ...
@@ -76,6 +83,7 @@ pub enum RegisterFile {
 
 /// A modifier of an instruction, whether or not its text shows it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Modifier {
     /// Its keyword, such as `offset` or `glc`; the name of its field if it has several.
@@ -84,52 +92,107 @@ pub struct Modifier {
     pub value: i64,
 }
 
+impl Registers {
+    /// `count` whole registers from `first` on.
+    pub fn new(file: RegisterFile, first: u16, count: u16) -> Self {
+        Self { file, first, count, upper_half: None }
+    }
+}
+
+impl From<Registers> for Value {
+    fn from(registers: Registers) -> Self {
+        Self::Registers(registers)
+    }
+}
+
+impl RegisterFile {
+    pub(crate) fn prefix(self) -> &'static str {
+        match self {
+            Self::Scalar => "s",
+            Self::Vector => "v",
+            Self::Accumulation => "a",
+            Self::Trap => "ttmp",
+        }
+    }
+}
+
+impl fmt::Display for Registers {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (prefix, first) = (self.file.prefix(), i32::from(self.first));
+        let half = self.upper_half.map_or("", |is_upper| if is_upper { ".h" } else { ".l" });
+        match self.count {
+            1 => write!(f, "{prefix}{first}{half}"),
+            count => write!(f, "{prefix}[{first}:{}]{half}", first + i32::from(count) - 1),
+        }
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Registers(registers) => registers.fmt(f),
+            Self::Special(name) => f.write_str(name),
+            Self::Integer(value) => value.fmt(f),
+            Self::Float(value) => write!(f, "{value:?}"),
+            Self::Literal(bits) if bits >> 32 == 0 => write!(f, "lit({bits:#x})"),
+            Self::Literal(bits) => write!(f, "lit64({bits:#x})"),
+            // A distance that is no whole number of words must not be rounded to one.
+            Self::Branch(bytes) => (f64::from(bytes) / 4.0).fmt(f),
+            Self::Off => f.write_str("off"),
+        }
+    }
+}
+
+impl fmt::Display for Operand {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let wrappers = [(self.neg, "neg("), (self.sext, "sext("), (self.abs, "abs(")];
+        let wrappers = wrappers.into_iter().filter(|it| it.0);
+        wrappers.clone().try_for_each(|it| f.write_str(it.1))?;
+        write!(f, "{}{}", self.value, ")".repeat(wrappers.count()))
+    }
+}
+
+pub(crate) fn modifier_name(field: &tables::Operand) -> &'static str {
+    let keyword = field.kind.keyword.trim_end_matches(':');
+    if keyword.is_empty() { field.name } else { keyword }
+}
+
 impl Instruction {
     /// Its operands in the order of its text: both halves of a dual instruction, and one operand
     /// for each item in an image's list of addresses.
     pub fn operands(&self) -> impl Iterator<Item = Operand> + use<> {
-        let (this, engine) = (*self, self.target().engine());
-        self.fields(true).filter(|field| !field.name.is_empty()).flat_map(move |field| {
-            let is_address = field.kind.shape == Shape::Hook(hook::ADDRESSES);
-            let groups = is_address.then(|| Group::all(engine, field, &this.bits).ok()).flatten();
-            let groups =
-                groups.into_iter().flat_map(|(groups, _)| groups).map(|Group { first, count }| {
-                    let (first, count) = (first.into(), count.into());
-                    Value::Registers(Registers {
-                        file: RegisterFile::Vector,
-                        first,
-                        count,
-                        upper_half: None,
-                    })
-                });
-            let bits = if field.kind.shape == Shape::Hook(hook::REGISTER) {
-                field.read(&this.bits)
-            } else {
-                0
-            };
-            let [neg, abs, sext] = [part::NEG, part::ABS, part::SEXT].map(|at| bits >> at & 1 != 0);
-            let values = groups.chain((!is_address).then(|| this.value(engine, field)));
-            values.map(move |value| Operand {
-                name: field.name,
-                role: field.role,
-                value,
-                neg,
-                abs,
-                sext,
-            })
-        })
+        let this = *self;
+        self.fields(true).flat_map(move |field| this.operands_of(field))
+    }
+
+    /// None for mere text, several for a list of addresses, and otherwise one.
+    pub(crate) fn operands_of(
+        self,
+        field: &'static tables::Operand,
+    ) -> impl Iterator<Item = Operand> + use<> {
+        let (engine, shape) = (self.target().engine(), field.kind.shape);
+        let is_address = shape == Shape::Hook(hook::ADDRESSES);
+        let groups = is_address.then(|| Group::all(engine, field, &self.bits).ok()).flatten();
+        let groups = groups.into_iter().flat_map(|(groups, _)| groups).map(|group| {
+            Registers::new(RegisterFile::Vector, group.first.into(), group.count.into()).into()
+        });
+        let single = (!is_address && !field.name.is_empty()).then(|| self.value(engine, field));
+        let bits = if shape == Shape::Hook(hook::REGISTER) { field.read(&self.bits) } else { 0 };
+        let [neg, abs, sext] = [part::NEG, part::ABS, part::SEXT].map(|at| bits >> at & 1 != 0);
+        let is_only_read = field.role == Role::ReadWrite && self.returns_nothing();
+        let (name, role) = (field.name, if is_only_read { Role::Read } else { field.role });
+        groups.chain(single).map(move |value| Operand { name, role, value, neg, abs, sext })
     }
 
     /// All the modifiers that it takes, those at their default too.
     pub fn modifiers(&self) -> impl Iterator<Item = Modifier> + use<> {
         let bits = self.bits;
         self.fields(false).map(move |field| {
-            let keyword = field.kind.keyword.trim_end_matches(':');
             let value = match field.kind.shape {
                 Shape::Number(_) => OperandInfo(field).value(&bits),
                 _ => (field.read(&bits) & field.room) as i64,
             };
-            Modifier { name: if keyword.is_empty() { field.name } else { keyword }, value }
+            Modifier { name: modifier_name(field), value }
         })
     }
 
@@ -138,7 +201,8 @@ impl Instruction {
         self.modifiers().find(|modifier| modifier.name == name).map(|modifier| modifier.value)
     }
 
-    fn fields(&self, positional: bool) -> impl Iterator<Item = &'static tables::Operand> + use<> {
+    /// The operands that stand in order, or else the modifiers.
+    pub(crate) fn fields(&self, positional: bool) -> impl Iterator<Item = &'static tables::Operand> + use<> {
         let engine = self.target().engine();
         let forms =
             [self.form].into_iter().chain((self.second != self.form).then_some(self.second));
@@ -166,12 +230,7 @@ impl Instruction {
             value |= self.fields(true).next().map_or(0, |first| !first.read(&self.bits) & 1);
         }
         let registers = |file, first: u64, count: u64, upper_half| {
-            Value::Registers(Registers {
-                file,
-                first: first as u16,
-                count: count as u16,
-                upper_half,
-            })
+            Registers { upper_half, ..Registers::new(file, first as u16, count as u16) }.into()
         };
         match Place::of(engine, field, value).unwrap_or(Place::Off) {
             Place::Off => Value::Off,

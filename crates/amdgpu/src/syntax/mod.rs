@@ -8,6 +8,7 @@ mod constant;
 mod counters;
 mod dual;
 mod image;
+mod reference;
 mod register;
 mod source;
 mod symbolic;
@@ -21,8 +22,10 @@ use isaforge_core::bits::sink::{Discard, Sink};
 use isaforge_core::bits::tables::{Layout, Number, Operand, Pattern, Shape};
 
 pub(crate) use constant::{Constant, decode_constant};
+pub(crate) use dual::SHORT as SHORT_DUAL;
 pub(crate) use image::Group;
-pub(crate) use register::{Place, VGPR};
+pub use reference::describe_hooked;
+pub(crate) use register::{NAMED, Place, VGPR};
 
 use crate::tables::{hook, option};
 use crate::types::context;

@@ -27,7 +27,7 @@ pub(super) const HIGH: u64 = 1 << part::HIGH;
 pub(super) const BANK: u64 = 1 << part::BANK;
 
 /// The tables of scalar registers that have names, and how many registers each name may stand for.
-pub(super) const NAMED: [(u8, std::ops::RangeInclusive<u64>); 4] = [
+pub(crate) const NAMED: [(u8, std::ops::RangeInclusive<u64>); 4] = [
     (table::SINGLE, 1..=1),
     (table::PAIR, 2..=2),
     (table::ANY_SIZE, 1..=32),

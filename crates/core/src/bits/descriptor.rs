@@ -74,6 +74,13 @@ impl<I: InstructionSet> Descriptor<I> {
         all.filter(move |register| register.2 & class != 0).map(|&(name, role, _)| (name, role))
     }
 
+    /// The other mnemonics that stand for it on `target`.
+    pub fn aliases(self, target: I::Target) -> impl Iterator<Item = &'static str> {
+        let class = I::engine(target).class;
+        let all = I::tables().aliases.iter();
+        all.filter(move |alias| alias.1 == self.0 && alias.2 & class != 0).map(|alias| alias.0)
+    }
+
     /// The targets that have it, each once for every mode in which it does.
     pub fn targets(self) -> impl Iterator<Item = I::Target> {
         let all = (0..I::tables().variants.len()).map(|variant| I::target(variant as u8));
@@ -90,8 +97,8 @@ impl<I: InstructionSet> Descriptor<I> {
 /// One way to write and encode an opcode.
 #[derive(Clone, Copy)]
 pub struct FormInfo {
-    engine: Engine,
-    index: u16,
+    pub(super) engine: Engine,
+    pub(super) index: u16,
 }
 
 impl FormInfo {
@@ -100,7 +107,7 @@ impl FormInfo {
         Self { engine, index }
     }
 
-    fn layout(self) -> &'static Layout {
+    pub(super) fn layout(self) -> &'static Layout {
         self.engine.form(self.index).1
     }
 
@@ -130,6 +137,15 @@ impl FormInfo {
         self.engine.operands(self.layout()).skip(self.layout().positional.into()).map(OperandInfo)
     }
 }
+
+/// Targets that have the same syntax and bits for an opcode have the same form.
+impl PartialEq for FormInfo {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.engine.isa, other.engine.isa) && self.index == other.index
+    }
+}
+
+impl Eq for FormInfo {}
 
 impl fmt::Debug for FormInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -250,7 +250,7 @@ impl Engine {
             && ((*bits ^ pattern.value) & pattern.modifiers).is_zero();
         let count = if is_quiet { layout.positional.into() } else { layout.operands.len() };
         for (place, operand) in self.operands(layout).take(count).enumerate() {
-            let (kind, value) = (operand.kind, operand.read(bits));
+            let (kind, value, mark) = (operand.kind, operand.read(bits), out.mark());
             if kind.always || (value ^ kind.default) & operand.room != 0 {
                 out.put(operand.before);
                 out.put(kind.keyword);
@@ -259,6 +259,9 @@ impl Engine {
                     _ => self.write_built_in(operand, value, hooks, out),
                 };
                 written.map_err(|reason| (Some(place), reason))?;
+            }
+            if place < layout.positional.into() {
+                out.end_operand(mark);
             }
         }
         hooks.finish_write(bits, pattern.size, out).map_err(|reason| (None, reason))

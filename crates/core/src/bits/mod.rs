@@ -7,6 +7,7 @@
 mod descriptor;
 mod error;
 mod instruction;
+mod reference;
 mod word;
 
 #[doc(hidden)]
@@ -27,6 +28,7 @@ pub use crate::{Flags, Role};
 pub use descriptor::{Descriptor, FormInfo, InstructionSet, OperandInfo};
 pub use error::{DecodeError, ErrorKind, UnknownTarget};
 pub use instruction::{Instruction, Instructions};
+pub use reference::FieldInfo;
 #[doc(hidden)]
 pub use word::Bits;
 pub use word::Encoded;

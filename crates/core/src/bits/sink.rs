@@ -13,6 +13,10 @@ pub trait Sink {
     /// Takes back what followed `mark`.
     fn rewind(&mut self, mark: usize);
 
+    /// Comes after each operand that stands in order, whose text and punctuation follow `mark`.
+    #[inline]
+    fn end_operand(&mut self, _mark: usize) {}
+
     #[inline]
     fn put_byte(&mut self, byte: u8) {
         self.put_word(byte.into(), 1);

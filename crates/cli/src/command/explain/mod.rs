@@ -1,5 +1,7 @@
 //! `explain`: each instruction set has a module here that is its [`Reference`].
 
+mod amdgpu;
+mod bits;
 mod ptx;
 mod spirv;
 
@@ -12,7 +14,7 @@ use crate::report::Reporter;
 use crate::sheet::Format;
 
 /// A name that several instruction sets have means that of the first.
-const REFERENCES: &[Reference] = &[ptx::REFERENCE, spirv::REFERENCE];
+const REFERENCES: &[Reference] = &[ptx::REFERENCE, spirv::REFERENCE, amdgpu::REFERENCE];
 
 /// How many names a wrong one is answered with.
 const SUGGESTIONS: usize = 8;
@@ -30,13 +32,16 @@ struct Reference {
 /// Shows an instruction's forms, operands, encoding and availability
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  isaforge explain OpDecorate\n  isaforge explain fma --isa spirv"
+    after_help = "Examples:\n  isaforge explain OpDecorate\n  isaforge explain fma --isa spirv\n  isaforge explain ds_add_u32 --target gfx900"
 )]
 pub(crate) struct Explain {
     name: String,
     /// The instruction set, where the name does not tell it
     #[arg(long, value_parser = PossibleValuesParser::new(REFERENCES.iter().map(|r| r.isa)))]
     isa: Option<String>,
+    /// The processor whose encodings to show [default: the newest that has the instruction]
+    #[arg(long)]
+    target: Option<String>,
     #[command(flatten)]
     format: Format,
 }

@@ -1,0 +1,108 @@
+//! Every form and arbitrary bytes, through text and back.
+
+use isaforge_amdgpu::{Instruction, Opcode, Target, Value, assemble_raw, disassemble_raw};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+/// Each form of the grammar once, on the first target that has it.
+fn samples() -> Vec<Instruction> {
+    let mut all = Vec::new();
+    for &opcode in Opcode::ALL {
+        let mut seen = Vec::new();
+        for target in opcode.descriptor().targets() {
+            let forms: Vec<_> = opcode.descriptor().forms(target).collect();
+            if forms.iter().any(|form| !seen.contains(form)) {
+                let before = all.len();
+                all.extend(Instruction::samples(target, opcode, 7));
+                assert!(all.len() > before, "{opcode} has no valid instruction on {target:?}");
+                seen.extend(forms);
+            }
+        }
+    }
+    all
+}
+
+#[test]
+fn every_form_survives_bytes_and_text() {
+    for sample in samples() {
+        let (target, text) = (sample.target(), sample.to_string());
+        assert_eq!(Instruction::decode(target, &sample.encode()), Ok(sample), "{target:?}");
+        let parsed = Instruction::parse(target, &text).map(|it| it.encode());
+        assert_eq!(parsed.as_ref().ok(), Some(&sample.encode()), "{target:?}: {text}: {parsed:?}");
+    }
+}
+
+#[test]
+fn every_form_can_be_given_the_operands_of_another_sample() {
+    let (mut tried, mut taken) = (0, 0);
+    for sample in samples() {
+        let mut others = Instruction::samples(sample.target(), sample.opcode(), 8);
+        let Some(other) = others.find(|other| other.form() == sample.form()) else { continue };
+        let mut wanted = other.operands();
+        let changed = sample.map_operands(|it| *it = wanted.next().unwrap_or(*it));
+        tried += 1;
+        // Modifiers may ask for other operands, but what is taken is taken as it is.
+        let Ok(changed) = changed else { continue };
+        taken += 1;
+        for (got, wanted) in changed.operands().zip(other.operands()) {
+            let is_alike = got.value == wanted.value || matches!(wanted.value, Value::Float(_));
+            assert!(is_alike, "{:?}: {sample} with those of {other}: {changed}", sample.target());
+        }
+    }
+    assert!(taken * 10 > tried * 7, "only {taken} of {tried}");
+}
+
+fn target() -> impl Strategy<Value = Target> {
+    prop::sample::select(Target::all().collect::<Vec<_>>())
+}
+
+/// Few random words are instructions, so some pieces are instructions with a bit or none flipped.
+fn code(target: Target) -> impl Strategy<Value = Vec<u8>> {
+    let opcodes = Opcode::ALL.iter().filter(|it| it.descriptor().forms(target).next().is_some());
+    let opcode = prop::sample::select(opcodes.copied().collect::<Vec<_>>());
+    let near = (opcode, any::<u64>(), 0..160_usize).prop_map(move |(opcode, seed, bit)| {
+        let samples: Vec<_> = Instruction::samples(target, opcode, seed).collect();
+        let mut bytes = samples[seed as usize % samples.len()].encode().to_vec();
+        bytes.get_mut(bit / 8).into_iter().for_each(|byte| *byte ^= 1 << (bit % 8));
+        bytes
+    });
+    let pieces = prop::collection::vec(prop_oneof![near, any::<[u8; 4]>().prop_map(Vec::from)], 0..64);
+    let tail = prop::collection::vec(any::<u8>(), 0..4);
+    (pieces, tail).prop_map(|(pieces, tail)| [pieces.concat(), tail].concat())
+}
+
+fn listing(target: Target, code: &[u8]) -> String {
+    let mut text = Vec::new();
+    disassemble_raw(target, code, &mut text).unwrap();
+    String::from_utf8(text).unwrap()
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(4),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn any_bytes_assemble_back((target, code) in target().prop_flat_map(|it| (Just(it), code(it)))) {
+        let text = listing(target, &code);
+        prop_assert_eq!(assemble_raw(target, &text).unwrap(), code, "{}", text);
+    }
+
+    #[test]
+    fn a_damaged_line_is_refused_or_means_what_it_prints_as(
+        (target, code) in target().prop_flat_map(|it| (Just(it), code(it))),
+        place: prop::sample::Index,
+        noise in "[-|\\[\\]():,.a-z0-9 é]{0,3}",
+    ) {
+        for line in listing(target, &code).lines() {
+            let at = place.index(line.len());
+            let damaged = [&line[..at], &noise, &line[at + 1..]].concat();
+            if let Ok(parsed) = Instruction::parse(target, &damaged) {
+                let again = Instruction::parse(target, &parsed.to_string()).map(|it| it.encode());
+                prop_assert_eq!(again.ok(), Some(parsed.encode()), "{}", damaged);
+            }
+        }
+    }
+}
