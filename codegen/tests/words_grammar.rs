@@ -26,7 +26,7 @@ fn mistakes_in_a_set() {
 {"kind": "Single", "category": "Composite", "bases": ["IdRef"]}
 ]}"#;
     let manifest = r#"sets = [
-{ file = "set.json", import = "A.1", prefix = "B." },
+{ file = "set.json", import = "A.1", prefix = "B.", flags = { may_lod = [], call = ["D"] } },
 { file = "sett.json", import = "A.1" },
 ]"#;
     assert_data_eq!(mistakes(manifest, json), file!["words_grammar/set.txt"].raw());
@@ -45,6 +45,7 @@ fn mistakes_in_a_core_and_its_overlay() {
 declarable = ["Capability.Kernel"]
 sections = { names = ["OpLat", "@Debug"] }
 environments = { one = [] }
+float-encodings = { Tiny = { exponent = 1, fraction = 2 } }
 friendly-names = { "OpLate Shader _ _" = "{2}" }"#;
     assert_data_eq!(mistakes(manifest, json), file!["words_grammar/core.txt"].raw());
 }
@@ -58,4 +59,29 @@ fn mistakes_in_the_files() {
         mistakes(listed, "{\n\"instructions\": [{\"opcode\": 1}]}"),
     ];
     assert_data_eq!(shown.concat(), file!["words_grammar/files.txt"].raw());
+}
+
+#[test]
+fn sizes_that_would_not_compile() {
+    let ids = |count| vec![r#"{"kind": "IdRef"}"#; count].join(",\n");
+    let kind = |name: &str, category: &str, parameters: &str| {
+        let enumerant =
+            format!(r#"{{"enumerant": "X", "value": 1, "parameters": [{parameters}]}}"#);
+        format!(
+            "{{\"kind\": \"{name}\", \"category\": \"{category}\",\n\"enumerants\": [{enumerant}]}}"
+        )
+    };
+    let mut kinds = vec![kind("Wide", "BitEnum", &ids(13)), kind("K8", "ValueEnum", "")];
+    let nested = |n| kind(&format!("K{n}"), "ValueEnum", &format!(r#"{{"kind": "K{}"}}"#, n + 1));
+    kinds.extend((0..8).map(nested));
+    kinds.push(kind("Typed", "ValueEnum", r#"{"kind": "IdResultType"}"#));
+    let rows = (1..=30_000).map(|n| format!(r#"{{"opname": "I{n}", "opcode": {n}}}"#));
+    let json = format!(
+        r#"{{"operand_kinds": [{}], "instructions": [{{"opname": "A", "opcode": 0, "operands": [{}]}}, {}]}}"#,
+        kinds.join(",\n") + "\n",
+        ids(256) + "\n",
+        rows.collect::<Vec<_>>().join(",\n")
+    );
+    let listed = r#"sets = [{ file = "set.json", import = "A" }]"#;
+    assert_data_eq!(mistakes(listed, &json), file!["words_grammar/sizes.txt"].raw());
 }

@@ -1,10 +1,10 @@
-//! Checks the overlay's facts, and adds them to the core.
+//! Checks the overlay's facts, and adds them to the sets.
 
 use std::collections::VecDeque;
 
-use isaforge_core::Diagnostic;
+use isaforge_core::{Diagnostic, Flags};
 
-use super::manifest::{Manifest, Name, Selection};
+use super::manifest::{FlagSelections, Manifest, Name, Selection};
 use super::model::{Category, Core, FriendlyName, Row, Set, Version};
 use super::resolve::{find_file, parse_version};
 use crate::load::{File, Grammar, Report};
@@ -20,6 +20,7 @@ pub(super) fn apply(
         Some(name) => find_file(grammar, name, report)?.toml(report)?,
         None => Default::default(),
     };
+    let set = with_flags(grammar, set, &manifest.flags, report);
     let mut overlay = Overlay { file: &grammar.manifest, report, set };
     for (&section, selection) in &manifest.sections {
         overlay.select(selection, |row| row.section = Some(section));
@@ -56,6 +57,26 @@ pub(super) fn apply(
         }
     }
     Some(Core { set: overlay.set, version, upstream, float_encodings, environments })
+}
+
+pub(super) fn with_flags(
+    grammar: &Grammar,
+    set: Set,
+    flags: &FlagSelections,
+    report: &mut Report,
+) -> Set {
+    let mut overlay = Overlay { file: &grammar.manifest, report, set };
+    for (name, selection) in flags {
+        let (span, name) = (overlay.file.span(name.span()), name.get_ref());
+        match Flags::NAMES.iter().position(|known| known == name) {
+            Some(bit) => overlay.select(selection, |row| row.flags |= 1 << bit),
+            None => {
+                let mistake = Diagnostic::error(span, format!("unknown flag `{name}`"));
+                overlay.report.add(mistake.with_nearest(name, Flags::NAMES.iter().copied()));
+            }
+        }
+    }
+    overlay.set
 }
 
 struct Overlay<'a> {

@@ -10,6 +10,9 @@ pub(super) type Name = Spanned<String>;
 /// Picks instructions: a name, a prefix with `*` after it, or `@` and a class. `!` takes away.
 pub(super) type Selection = Vec<Name>;
 
+/// The instructions that have each of the crate's `Flags`, by its name.
+pub(super) type FlagSelections = IndexMap<Name, Selection>;
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub(super) struct Manifest {
@@ -17,6 +20,8 @@ pub(super) struct Manifest {
     _kind: IgnoredAny,
     pub(super) core: Option<Name>,
     pub(super) upstream: Option<Name>,
+    #[serde(default)]
+    pub(super) serde: bool,
     #[serde(default)]
     pub(super) sets: Vec<Set>,
     #[serde(default)]
@@ -27,6 +32,8 @@ pub(super) struct Manifest {
     pub(super) sections: IndexMap<Section, Selection>,
     #[serde(default)]
     pub(super) groups: IndexMap<Group, Selection>,
+    #[serde(default)]
+    pub(super) flags: FlagSelections,
     #[serde(default)]
     pub(super) headings: IndexMap<String, Selection>,
     #[serde(default)]
@@ -46,6 +53,8 @@ pub(super) struct Set {
     pub(super) prefix: Option<Name>,
     #[serde(default)]
     pub(super) numbered: bool,
+    #[serde(default)]
+    pub(super) flags: FlagSelections,
 }
 
 /// The variants of the crate's `Section`.

@@ -13,6 +13,8 @@ pub(super) struct Model {
     /// None if the grammar only adds sets to `isaforge-spirv`.
     pub(super) core: Option<Core>,
     pub(super) sets: Vec<Extended>,
+    /// Whether the types derive serde's traits under a feature `serde`.
+    pub(super) serde: bool,
 }
 
 pub(super) struct Core {
@@ -89,6 +91,8 @@ pub(super) struct Row {
     pub(super) last_version: Option<Version>,
     pub(super) declarable: bool,
     pub(super) section: Option<Section>,
+    /// The bits of the crate's `Flags`.
+    pub(super) flags: u16,
     pub(super) groups: Vec<Group>,
     pub(super) heading: Option<String>,
     pub(super) friendly_names: Vec<FriendlyName>,

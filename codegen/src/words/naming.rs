@@ -50,6 +50,16 @@ pub(super) fn type_name(name: &str) -> String {
     if has_lower_case { variant(name) } else { plain(name).to_upper_camel_case() }
 }
 
+/// Flags are a tuple struct, and an argument such as `_2d` may not have the name of one.
+pub(super) fn kind(name: &str) -> String {
+    let name = type_name(name);
+    if name.starts_with(|first: char| first.is_ascii_digit()) {
+        format!("Kind{name}")
+    } else {
+        name
+    }
+}
+
 pub(super) fn constant(name: &str) -> String {
     plain(name).to_shouty_snake_case()
 }

@@ -40,6 +40,15 @@ const RESERVED_TYPES: [&str; 18] = [
 /// The most rows of one table; its index has room for their aliases too.
 const MAX_NAMES: usize = 30_000;
 
+/// The most operands of a row, which its constructor takes.
+const MAX_OPERANDS: usize = 255;
+
+/// The most parameters of a mask's bit: they are a tuple, and longer ones lack `Debug`.
+const MAX_BIT_PARAMETERS: usize = 12;
+
+/// How deep kinds may be each other's parameters, well within rustc's limit on recursion.
+const MAX_NESTING: usize = 8;
+
 type Kinds = IndexMap<String, Rc<KindHead>>;
 
 pub(super) fn model(grammar: &Grammar, report: &mut Report) -> Option<Model> {
@@ -77,8 +86,9 @@ pub(super) fn model(grammar: &Grammar, report: &mut Report) -> Option<Model> {
             resolver.report.error(file.span(0..0), "the set has no `instructions`");
         }
         let module = entry.module.as_ref().unwrap_or(&entry.import);
+        let set = resolver.set(&document);
         sets.push(Extended {
-            set: resolver.set(&document),
+            set: facts::with_flags(grammar, set, &entry.flags, resolver.report),
             module: modules.claim(&naming::field(module.get_ref())),
             import: entry.import.get_ref().clone(),
             prefix: entry.prefix.as_ref().map(|prefix| prefix.get_ref().clone()),
@@ -88,7 +98,8 @@ pub(super) fn model(grammar: &Grammar, report: &mut Report) -> Option<Model> {
 
     let version = (document.major_version.unwrap_or(1), document.minor_version.unwrap_or(0));
     let core = facts::apply(grammar, &manifest, core_set, version, report);
-    Some(Model { name: grammar.name.clone(), core: core.filter(|_| manifest.core.is_some()), sets })
+    let core = core.filter(|_| manifest.core.is_some());
+    Some(Model { name: grammar.name.clone(), core, sets, serde: manifest.serde })
 }
 
 pub(super) fn find_file<'a>(
@@ -263,7 +274,7 @@ impl Resolver<'_> {
         let is_enum = matches!(category, Category::Value | Category::Mask);
         KindHead {
             name: name.to_owned(),
-            type_name: if is_enum { types.claim(&naming::type_name(name)) } else { String::new() },
+            type_name: if is_enum { types.claim(&naming::kind(name)) } else { String::new() },
             table_name: tables.claim(&naming::constant(name)),
             in_core: self.in_core,
             category,
@@ -288,6 +299,12 @@ impl Resolver<'_> {
             let is_mask = kind.head.category == Category::Mask;
             if is_mask && !row.operands.is_empty() && !row.value.is_power_of_two() {
                 self.error(&source.value, "only a single bit of a mask takes parameters");
+            }
+            if is_mask && row.operands.len() > MAX_BIT_PARAMETERS {
+                self.error(
+                    &source.name,
+                    format!("a bit takes at most {MAX_BIT_PARAMETERS} parameters"),
+                );
             }
             if row.operands.iter().any(|operand| needs_context(&operand.kind)) {
                 self.error(&source.name, "a parameter has a kind that only core instructions take");
@@ -316,16 +333,18 @@ impl Resolver<'_> {
     fn check_nesting(&mut self, kinds: &[schema::Kind<'_>]) {
         let by_name: HashMap<_, _> = kinds.iter().map(|kind| (&*kind.kind.text, kind)).collect();
         for root in kinds {
-            let (mut seen, mut open) = (HashSet::new(), vec![root]);
-            while let Some(kind) = open.pop() {
-                let names =
-                    kind.enumerants.iter().flat_map(|row| &row.operands).map(|o| &*o.kind.text);
-                open.extend(
-                    names.filter(|name| seen.insert(*name)).filter_map(|name| by_name.get(name)),
-                );
+            let (mut level, mut is_cyclic) = (HashSet::from([&*root.kind.text]), false);
+            for _ in 0..MAX_NESTING {
+                let kinds = level.iter().filter_map(|name| by_name.get(name));
+                let parameters =
+                    kinds.flat_map(|kind| &kind.enumerants).flat_map(|row| &row.operands);
+                level = parameters.map(|parameter| &*parameter.kind.text).collect();
+                is_cyclic |= level.contains(&*root.kind.text);
             }
-            if seen.contains(&*root.kind.text) {
+            if is_cyclic {
                 self.error(&root.kind, "the kind is a parameter of one of its own enumerants");
+            } else if !level.is_empty() {
+                self.error(&root.kind, format!("kinds nest at most {MAX_NESTING} deep"));
             }
         }
     }
@@ -417,6 +436,9 @@ impl Resolver<'_> {
                     "required operands come first, then optional ones, then one list",
                 );
             }
+        }
+        if let Some(excess) = sources.get(MAX_OPERANDS) {
+            self.error(&excess.kind, format!("a row has at most {MAX_OPERANDS} operands"));
         }
         let frame = ["result_type", "result", "set", "extra"];
         let mut fields =

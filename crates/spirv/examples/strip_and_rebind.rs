@@ -13,7 +13,7 @@ pub fn strip(module: &mut Module) {
     let sets = module.all::<OpExtInstImport>().filter(|import| import.name.contains("DebugInfo"));
     let sets: HashSet<Id> = sets.map(|import| import.result).collect();
     let is_debug = |instruction: &Instruction<'_>| {
-        instruction.info().is_some_and(|info| info.class() == "Debug")
+        instruction.descriptor().is_some_and(|info| info.class() == "Debug")
             || instruction
                 .result()
                 .into_iter()

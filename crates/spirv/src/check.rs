@@ -35,7 +35,9 @@ pub(crate) fn faults(module: &Module, source: Option<Source<'_>>) -> Vec<Error> 
         source,
         bound: module.header().bound,
         declared: Declared::of(module),
-        knows_all_results: module.instructions().all(|instruction| instruction.info().is_some()),
+        knows_all_results: module
+            .instructions()
+            .all(|instruction| instruction.descriptor().is_some()),
         seen_needs: HashSet::default(),
         seen_ids: HashSet::default(),
         errors: Vec::new(),
@@ -92,7 +94,7 @@ impl Checker<'_> {
     }
 
     fn instruction(&mut self, instruction: Instruction<'_>) {
-        let Some(info) = instruction.info() else {
+        let Some(info) = instruction.descriptor() else {
             return self.report(
                 ErrorKind::UnknownOpcode,
                 instruction,

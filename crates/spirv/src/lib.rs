@@ -31,9 +31,12 @@ pub mod parser;
 mod reflect;
 pub mod types;
 pub mod unparser;
+mod visit;
 
 pub use builder::Builder;
 pub use error::{Error, ErrorKind, Errors};
+pub use grammar::Descriptor;
+pub use isaforge_core::{Flags, Role, Span};
 pub use literal::{FloatFormat, NumberType};
 pub use module::{
     Block, ByteOrder, Function, Header, Instruction, Instructions, Module, Operand, Operands,
@@ -42,6 +45,7 @@ pub use module::{
 pub use needs::Needs;
 pub use reflect::{Binding, EntryPoint};
 pub use types::Id;
+pub use visit::{Visit, VisitMut, walk};
 
 /// Assembles `text` as `spirv-as` does.
 ///
@@ -56,7 +60,7 @@ pub fn parse(text: &str) -> Result<Module, Errors> {
 pub mod __private {
     pub mod tables {
         pub use crate::grammar::construct::*;
-        pub use crate::grammar::{Category, InstructionInfo, InstructionSet, KindInfo};
+        pub use crate::grammar::{Category, Descriptor, InstructionSet, KindInfo};
         pub use crate::{FloatFormat, Section, Version};
 
         pub mod kinds {

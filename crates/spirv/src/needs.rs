@@ -37,7 +37,7 @@ impl Need {
 
 /// Visits the opcode of `instruction`, and each of its named operands.
 pub(crate) fn needs_of(instruction: Instruction<'_>, mut visit: impl FnMut(Need)) {
-    let opcode = |info: &'static crate::grammar::InstructionInfo, position| {
+    let opcode = |info: &'static crate::grammar::Descriptor, position| {
         let requirements = info.requirements();
         let demands_version = requirements.capabilities.is_empty();
         Need {
@@ -48,7 +48,7 @@ pub(crate) fn needs_of(instruction: Instruction<'_>, mut visit: impl FnMut(Need)
             demands_version,
         }
     };
-    let Some(info) = instruction.info() else { return };
+    let Some(info) = instruction.descriptor() else { return };
     visit(opcode(info, 0));
     for operand in instruction.operands() {
         let position = operand.position;
@@ -87,7 +87,7 @@ impl Declared {
             extensions: HashSet::default(),
         };
         for instruction in module.instructions() {
-            let section = instruction.info().and_then(|info| info.section());
+            let section = instruction.descriptor().and_then(|info| info.section());
             if let Some(Section::Capabilities | Section::Extensions) = section {
                 for operand in instruction.operands() {
                     match operand.value {
@@ -148,6 +148,7 @@ impl Declared {
 
 /// What the opcodes and enumerants of a module require: see [`Module::needs`].
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Needs {
     /// The lowest version that serves, together with `extensions`.

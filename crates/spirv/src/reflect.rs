@@ -11,6 +11,7 @@ use crate::{Id, Module};
 
 /// A function that a pipeline or a host can start.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct EntryPoint {
     /// The name by which the host asks for it.
@@ -29,6 +30,7 @@ pub struct EntryPoint {
 
 /// A variable that the host binds a resource to.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Binding {
     /// Its descriptor set; OpenGL has none.

@@ -12,6 +12,7 @@ use crate::unparser::Encode;
 
 /// The number by which instructions refer to a result.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Id(pub u32);
 
 impl Id {
@@ -68,6 +69,7 @@ pub trait Enumerated: Decode + Encode {
 
 /// A literal whose width and meaning come from a type, as its words from the lowest.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Number(pub Vec<u32>);
 
 impl Number {
@@ -115,6 +117,7 @@ impl From<f64> for Number {
 
 /// The operation of an [`OpSpecConstantOp`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Embedded {
     /// The opcode of the core instruction that it stands for.
     pub opcode: u32,
@@ -137,6 +140,7 @@ impl Embedded {
 
 /// An enumerant, or bits of a mask, that the grammar does not list.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Unlisted {
     /// The number or the bits.
     pub value: u32,

@@ -10,14 +10,17 @@ mod strip_and_rebind;
 use isaforge_spirv::parser::Decode;
 use isaforge_spirv::types::*;
 use isaforge_spirv::unparser::Encode;
-use isaforge_spirv::{Builder, ErrorKind, Instruction, Module, Section, Version, parse};
+use isaforge_spirv::{
+    Block, Builder, ErrorKind, Instruction, Module, Role, Section, Version, Visit, VisitMut,
+    grammar, parse, walk,
+};
 
 fn shader() -> Module {
     parse(include_str!("fixtures/shader.spvasm")).unwrap()
 }
 
 fn names<'m>(instructions: impl Iterator<Item = Instruction<'m>>) -> String {
-    instructions.map(|next| next.info().unwrap().name()).collect::<Vec<_>>().join(" ")
+    instructions.map(|next| next.descriptor().unwrap().name()).collect::<Vec<_>>().join(" ")
 }
 
 #[test]
@@ -189,9 +192,92 @@ fn the_examples_make_modules_that_pass_the_check() {
     strip_and_rebind::strip(&mut module);
     strip_and_rebind::rebind(&mut module, 5).unwrap();
     module.check().unwrap();
-    let debug = module.instructions().filter(|next| next.info().unwrap().class() == "Debug");
+    let debug = module.instructions().filter(|next| next.descriptor().unwrap().class() == "Debug");
     assert_eq!(names(debug), "OpString");
     assert_eq!(module.all::<OpExtInstImport>().count(), 2);
     let slots: Vec<_> = module.bindings().iter().map(|found| (found.set, found.binding)).collect();
     assert_eq!(slots, [(Some(5), 0), (Some(5), 1)]);
+}
+
+#[test]
+fn flags_come_from_the_set_or_else_assume_the_worst() {
+    let text = r#"%gl = OpExtInstImport "GLSL.std.450"
+        %notes = OpExtInstImport "NonSemantic.Notes"
+        %other = OpExtInstImport "Other"
+        %a = OpLoad %t %p
+        %b = OpAtomicIAdd %t %p %s %s %a
+        %c = OpExtInst %t %gl Sin %a
+        %d = OpExtInst %t %gl Modf %a %p
+        %e = OpExtInst %t %notes 1
+        %f = OpExtInst %t %other !1
+        OpUnknown(9998, 1)
+        OpBranchConditional %a %b %c
+        OpKill"#;
+    let module = parse(text).unwrap();
+    let flags = |next: Instruction<'_>| next.flags().names().collect::<Vec<_>>().join(" ");
+    let unknown = "may_load may_store side_effects";
+    let expected = [
+        "may_load",
+        "may_load may_store",
+        "",
+        "may_store",
+        "",
+        unknown,
+        unknown,
+        "branch conditional",
+        "ends_program",
+    ];
+    assert_eq!(module.instructions().skip(3).map(flags).collect::<Vec<_>>(), expected);
+
+    let terminators = grammar::core().instructions().iter().filter(|row| row.is_terminator());
+    assert!(terminators.map(|row| row.flags()).all(|flags| flags.branch() || flags.ends_program()));
+}
+
+#[test]
+fn a_visitor_meets_every_instruction_once_and_in_order() {
+    #[derive(Default)]
+    struct Tour {
+        blocks: usize,
+        indexes: Vec<usize>,
+    }
+    impl Visit for Tour {
+        fn visit_block(&mut self, block: &Block<'_>) {
+            self.blocks += 1;
+            walk::block(self, block);
+        }
+        fn visit_instruction(&mut self, instruction: Instruction<'_>) {
+            self.indexes.push(instruction.index());
+        }
+    }
+    let unended = "%f = OpFunction %t None %t %a = OpLabel %g = OpFunction %t None %t OpNop";
+    for (module, blocks) in [(shader(), 7), (parse(unended).unwrap(), 1)] {
+        let mut tour = Tour::default();
+        module.visit(&mut tour);
+        assert_eq!(
+            (tour.blocks, tour.indexes),
+            (blocks, module.instructions().indexes().collect())
+        );
+    }
+}
+
+#[test]
+fn a_mutable_visitor_changes_ids_and_integers_in_place() {
+    struct Shift;
+    impl VisitMut for Shift {
+        fn visit_instruction(&mut self, instruction: Instruction<'_>) -> bool {
+            !instruction.is::<OpName>()
+        }
+        fn visit_id(&mut self, id: &mut Id, role: Role) {
+            id.0 += if role.writes() { 20 } else { 10 };
+        }
+        fn visit_integer(&mut self, value: &mut u32, info: &'static grammar::OperandInfo) {
+            *value += u32::from(info.name() == "Width");
+        }
+    }
+    let mut module = parse("OpName %t \"t\" %t = OpTypeInt 7 0 %u = OpUndef %t").unwrap();
+    module.visit_mut(&mut Shift);
+    let lines: Vec<_> = module.instructions().map(|next| next.to_string()).collect();
+    assert_eq!(lines, ["OpName %1 \"t\"", "%21 = OpTypeInt 8 0", "%22 = OpUndef %11"]);
+    assert_eq!(module.header().bound, 23);
+    assert!(module.instructions().flat_map(|next| next.writes()).eq([Id(21), Id(22)]));
 }

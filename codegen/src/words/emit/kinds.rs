@@ -4,11 +4,11 @@ use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
 use super::structs::with;
-use super::{describe, hex, item_type, quantified, requirements};
+use super::{Unit, describe, hex, item_type, quantified, requirements};
 use crate::emit::{doc, ident, number, prose};
 use crate::words::model::{Category, Kind, Row};
 
-pub(super) fn definition(kind: &Kind) -> TokenStream {
+pub(super) fn definition(unit: Unit<'_>, kind: &Kind) -> TokenStream {
     let (name, table) = (ident(&kind.head.type_name), ident(&kind.head.table_name));
     let summary = doc(&format!("The operand kind {}.", prose(&kind.head.name)));
     let (definition, value) = match (kind.head.category, kind.has_parameters()) {
@@ -16,8 +16,10 @@ pub(super) fn definition(kind: &Kind) -> TokenStream {
         (Category::Mask, true) => mask(kind, &name),
         _ => values(kind, &name),
     };
+    let serde = unit.serde();
     quote! {
         #summary
+        #serde
         #definition
 
         impl Enumerated for #name {

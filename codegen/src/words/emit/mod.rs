@@ -21,6 +21,7 @@ struct Unit<'a> {
     extended: Option<&'a Extended>,
     /// The path of the `isaforge-spirv` crate.
     root: &'a TokenStream,
+    serde: bool,
 }
 
 /// A field of an instruction's struct.
@@ -42,8 +43,10 @@ enum Role {
 
 pub(super) fn files(model: &Model) -> Output {
     let root = &if model.core.is_some() { quote!(crate) } else { quote!(isaforge_spirv) };
-    let core = model.core.iter().map(|core| Unit { set: &core.set, extended: None, root });
-    let sets = model.sets.iter().map(|set| Unit { set: &set.set, extended: Some(set), root });
+    let serde = model.serde;
+    let core = model.core.iter().map(|core| Unit { set: &core.set, extended: None, root, serde });
+    let sets =
+        model.sets.iter().map(|set| Unit { set: &set.set, extended: Some(set), root, serde });
     let units: Vec<_> = core.chain(sets).collect();
 
     let mut output = Output::default();
@@ -127,6 +130,12 @@ impl<'a> Unit<'a> {
             .filter(|kind| matches!(kind.head.category, Category::Value | Category::Mask))
     }
 
+    /// The attribute that gives a type serde's traits, if the grammar asks for them.
+    fn serde(&self) -> Option<TokenStream> {
+        let derive = quote!(derive(::serde::Serialize, ::serde::Deserialize));
+        self.serde.then(|| quote!(#[cfg_attr(feature = "serde", #derive)]))
+    }
+
     fn types(self) -> TokenStream {
         let (root, module) = (self.root, ident(self.module()));
         let set = self.extended.map(|_| {
@@ -135,7 +144,7 @@ impl<'a> Unit<'a> {
                 pub use self::tables::SET;
             )
         });
-        let kinds = self.enums().map(kinds::definition);
+        let kinds = self.enums().map(|kind| kinds::definition(self, kind));
         let structs = self.set.instructions.iter().map(|row| structs::definition(self, row));
         let has_tables = self.extended.is_some() || self.enums().next().is_some();
         let tables = has_tables.then(|| quote!(use super::super::tables::#module as tables;));

@@ -37,8 +37,10 @@ pub(super) fn definition(unit: Unit<'_>, row: &Row) -> TokenStream {
         let (summary, alias) = (doc(&format!("Another name of [`{name}`].")), ident(alias));
         quote!(#summary pub type #alias = #name;)
     });
+    let serde = unit.serde();
     quote! {
         #summary
+        #serde
         #[derive(Clone, Debug, #default PartialEq)]
         #[non_exhaustive]
         pub struct #name { #(#declarations),* }

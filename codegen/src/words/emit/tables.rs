@@ -13,7 +13,7 @@ use crate::words::model::{
 };
 
 pub(super) fn set(unit: Unit<'_>) -> TokenStream {
-    let Unit { set, extended, root } = unit;
+    let Unit { set, extended, root, .. } = unit;
     let instructions = set.instructions.iter().map(|row| instruction(unit, row));
     let index = index(&set.instructions);
     let kind_names = set.kinds.iter().map(|kind| ident(&kind.head.table_name));
@@ -31,7 +31,7 @@ pub(super) fn set(unit: Unit<'_>) -> TokenStream {
         pub static SET: InstructionSet =
             InstructionSet::new(#name, #revision, &INSTRUCTIONS, &[#(&#kind_names),*], #index) #prefix #numbered;
 
-        static INSTRUCTIONS: [InstructionInfo; #count] = [#(#instructions),*];
+        static INSTRUCTIONS: [Descriptor; #count] = [#(#instructions),*];
 
         #(#kinds)*
     }
@@ -170,6 +170,7 @@ fn instruction(unit: Unit<'_>, row: &Row) -> TokenStream {
         Group::Shared => quote!(.shared()),
         Group::Embeddable => quote!(.embeddable()),
     });
+    let flags = (row.flags != 0).then(|| hex(row.flags.into())).into_iter();
     let heading = row.heading.iter();
     let rules = row.friendly_names.iter().map(|FriendlyName { pattern, template }| {
         let pattern = pattern
@@ -182,7 +183,7 @@ fn instruction(unit: Unit<'_>, row: &Row) -> TokenStream {
         .then(|| quote!(.with_friendly_names(#shared, &[#(#rules),*])));
     quote! {
         instruction(#name, #opcode, #class, #operands, #needs)
-            #(.in_section(Section::#section))* #(#groups)* #(.under_heading(#heading))* #rules
+            #(.in_section(Section::#section))* #(.with_flags(#flags))* #(#groups)* #(.under_heading(#heading))* #rules
     }
 }
 

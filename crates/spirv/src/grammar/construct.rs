@@ -5,11 +5,11 @@ use isaforge_core::number_index::NumberIndex;
 
 use super::info::FriendlyName;
 use super::{
-    Category, EnumerantInfo, InstructionInfo, InstructionSet, KindInfo, OperandInfo, Quantifier,
+    Category, Descriptor, EnumerantInfo, InstructionSet, KindInfo, OperandInfo, Quantifier,
     Requirements,
 };
 use crate::generated::tables::core::{ID_REF, ID_RESULT, ID_RESULT_TYPE};
-use crate::{Section, Version};
+use crate::{Flags, Section, Version};
 
 type Names = &'static [&'static str];
 type OperandList = &'static [OperandInfo];
@@ -57,7 +57,7 @@ impl InstructionSet {
     pub const fn new(
         name: &'static str,
         revision: u32,
-        instructions: &'static [InstructionInfo],
+        instructions: &'static [Descriptor],
         kinds: &'static [&'static KindInfo],
         index: Index,
     ) -> Self {
@@ -81,7 +81,7 @@ pub const fn instruction(
     class: &'static str,
     operands: OperandList,
     requirements: Requirements,
-) -> InstructionInfo {
+) -> Descriptor {
     let result_word = match operands {
         [OperandInfo { category: Category::ResultType, .. }, ..] => 2,
         [OperandInfo { category: Category::Result, .. }, ..] => 1,
@@ -102,13 +102,14 @@ pub const fn instruction(
     {
         (leading_ids, rest) = (leading_ids + 1, after);
     }
-    InstructionInfo {
+    Descriptor {
         name,
         opcode,
         class,
         operands,
         requirements,
         section: None,
+        flags: Flags::from_bits(0),
         is_terminator: false,
         result_word,
         leading_ids,
@@ -121,9 +122,13 @@ pub const fn instruction(
 }
 
 #[doc(hidden)]
-impl InstructionInfo {
+impl Descriptor {
     pub const fn in_section(self, section: Section) -> Self {
         Self { section: Some(section), ..self }
+    }
+
+    pub const fn with_flags(self, bits: u16) -> Self {
+        Self { flags: Flags::from_bits(bits), ..self }
     }
 
     pub const fn terminator(self) -> Self {

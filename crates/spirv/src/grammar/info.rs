@@ -4,7 +4,7 @@ use std::fmt;
 use super::construct::Index;
 use crate::generated::tables::core::PAIR_ID_REF_ID_REF;
 use crate::types::{Capability, Enumerated};
-use crate::{Section, Version, parser::Decode};
+use crate::{Flags, Section, Version, parser::Decode};
 
 /// The core's instructions, or those of an extended set.
 pub struct InstructionSet {
@@ -13,7 +13,7 @@ pub struct InstructionSet {
     pub(super) revision: u32,
     /// Whether a listing shows its instructions by number.
     pub(crate) numbered: bool,
-    pub(super) instructions: &'static [InstructionInfo],
+    pub(super) instructions: &'static [Descriptor],
     pub(super) kinds: &'static [&'static KindInfo],
     pub(super) index: Index,
 }
@@ -35,26 +35,24 @@ impl InstructionSet {
     }
 
     /// Every instruction, in the grammar's order.
-    pub fn instructions(&self) -> &'static [InstructionInfo] {
+    pub fn instructions(&self) -> &'static [Descriptor] {
         self.instructions
     }
 
     /// The instruction with this opcode.
     #[inline]
-    pub fn instruction(&self, opcode: u32) -> Option<&'static InstructionInfo> {
+    pub fn instruction(&self, opcode: u32) -> Option<&'static Descriptor> {
         self.index.by_number.find(opcode, self.instructions, |info| info.opcode)
     }
 
     /// The instruction with this name or alias.
     #[inline]
-    pub fn named(&self, name: impl AsRef<[u8]>) -> Option<&'static InstructionInfo> {
+    pub fn named(&self, name: impl AsRef<[u8]>) -> Option<&'static Descriptor> {
         self.index.find(name.as_ref(), self.instructions, |info| info.name)
     }
 
     /// Each alias, with the instruction that it names.
-    pub fn aliases(
-        &self,
-    ) -> impl Iterator<Item = (&'static str, &'static InstructionInfo)> + use<> {
+    pub fn aliases(&self) -> impl Iterator<Item = (&'static str, &'static Descriptor)> + use<> {
         self.index.aliases(self.instructions)
     }
 
@@ -75,13 +73,14 @@ pub(crate) type FriendlyName = (&'static [Option<u32>], &'static str);
 
 /// What the grammar says of an instruction.
 #[derive(Debug)]
-pub struct InstructionInfo {
+pub struct Descriptor {
     pub(super) name: &'static str,
     pub(super) opcode: u32,
     pub(super) class: &'static str,
     pub(super) operands: &'static [OperandInfo],
     pub(super) requirements: Requirements,
     pub(super) section: Option<Section>,
+    pub(super) flags: Flags,
     pub(super) is_terminator: bool,
     /// The word that holds the result: 1, or 2 after a result type, or 0 if there is none.
     pub(crate) result_word: u8,
@@ -97,7 +96,7 @@ pub struct InstructionInfo {
     pub(crate) shared_pattern: u8,
 }
 
-impl InstructionInfo {
+impl Descriptor {
     /// The name, which starts with `Op` in the core.
     #[inline]
     pub fn name(&self) -> &'static str {
@@ -129,6 +128,11 @@ impl InstructionInfo {
     /// The one section in which the instruction may stand, if there is only one.
     pub fn section(&self) -> Option<Section> {
         self.section
+    }
+
+    /// What the instruction may do to memory and to the flow of control.
+    pub fn flags(&self) -> Flags {
+        self.flags
     }
 
     /// Whether the instruction ends a block.
@@ -164,7 +168,7 @@ pub struct OperandInfo {
 }
 
 impl OperandInfo {
-    /// The operand's role in the specification; empty if its kind says it all.
+    /// The operand's name in the specification; empty if its kind says it all.
     pub fn name(&self) -> &'static str {
         self.name
     }

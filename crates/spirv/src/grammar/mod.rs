@@ -16,7 +16,7 @@ mod info;
 
 pub(crate) use expected::Expected;
 pub use info::{
-    Category, EnumerantInfo, InstructionInfo, InstructionSet, KindInfo, OperandInfo, Quantifier,
+    Category, Descriptor, EnumerantInfo, InstructionSet, KindInfo, OperandInfo, Quantifier,
     Requirements,
 };
 

@@ -3,8 +3,7 @@
 use isaforge_core::Location;
 
 use super::{
-    Caches, Instruction, MAX_WORDS, Module, SET_WORD, Section, Value, first_word, opcode_of,
-    word_count_of,
+    Caches, Instruction, MAX_WORDS, Module, SET_WORD, Section, first_word, opcode_of, word_count_of,
 };
 use crate::grammar::{self, InstructionSet};
 use crate::types::{Op, OpExtInstImport, OpExtInstWithForwardRefsKHR, Output};
@@ -124,20 +123,13 @@ impl Module {
         self.caches = Caches::default();
     }
 
-    /// Replaces each id, where it is defined and where it is used, by what `map` makes of it.
-    /// [`Value::Unknown`] words stay as they are. The bound grows to hold the new ids.
-    pub fn map_ids(&mut self, mut map: impl FnMut(Id) -> Id) {
-        let (mut words, mut bound) = (self.words.clone(), self.header.bound);
+    /// Lets `change` overwrite the operand words of each instruction. It sees the module as it was.
+    pub(crate) fn patch(&mut self, mut change: impl FnMut(Instruction<'_>, &mut [u32])) {
+        let mut words = self.words.clone();
         for (instruction, &start) in self.instructions().zip(&self.starts) {
-            for operand in instruction.operands() {
-                if let Value::Id(id) | Value::Result(id) = operand.value {
-                    let Id(new) = map(id);
-                    words[start as usize + operand.position] = new;
-                    bound = bound.max(new.saturating_add(1));
-                }
-            }
+            change(instruction, &mut words[start as usize..][..instruction.words().len()]);
         }
-        (self.words, self.header.bound, self.caches) = (words, bound, Caches::default());
+        (self.words, self.caches) = (words, Caches::default());
     }
 
     /// Fills in the set and the result of `words`. An import that it inserts may move `index`.

@@ -11,6 +11,7 @@ const MAGIC: u32 = 0x0723_0203;
 
 /// A version of SPIR-V, as the word of a header.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Version(pub u32);
 
 impl Version {
@@ -47,6 +48,7 @@ impl fmt::Debug for Version {
 
 /// The order of the bytes in each word of a binary.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum ByteOrder {
     /// The lowest byte first.
     #[default]
@@ -93,6 +95,7 @@ impl ByteOrder {
 
 /// What stands before a module's instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Header {
     /// How the magic number, and every other word, is laid out.

@@ -2,10 +2,10 @@ use std::fmt;
 use std::ops::Range;
 
 use super::{Import, Module, Operands, Value, opcode_of, word_count_of};
-use crate::grammar::{self, InstructionInfo, InstructionSet};
+use crate::grammar::{self, Descriptor, InstructionSet};
 use crate::parser::Reader;
 use crate::types::{Op, OpExtInst, OpExtInstWithForwardRefsKHR};
-use crate::{Id, NumberType};
+use crate::{Flags, Id, NumberType};
 
 /// The word of an extended instruction that holds its import. Its number follows.
 pub(crate) const SET_WORD: usize = 3;
@@ -49,12 +49,12 @@ impl<'m> Instruction<'m> {
 
     /// What the core grammar says of its opcode; none if that is unknown.
     #[inline]
-    pub fn info(&self) -> Option<&'static InstructionInfo> {
+    pub fn descriptor(&self) -> Option<&'static Descriptor> {
         grammar::core().instruction(self.opcode())
     }
 
     /// The set and the instruction that an `OpExtInst` invokes, if they are known.
-    pub fn extended(&self) -> Option<(&'static InstructionSet, &'static InstructionInfo)> {
+    pub fn extended(&self) -> Option<(&'static InstructionSet, &'static Descriptor)> {
         let set = self.import()?.set?;
         Some((set, set.instruction(*self.words.get(SET_WORD + 1)?)?))
     }
@@ -62,19 +62,23 @@ impl<'m> Instruction<'m> {
     /// The id that it defines.
     #[inline]
     pub fn result(&self) -> Option<Id> {
-        self.info()?.result_in(self.words).map(Id)
+        self.descriptor()?.result_in(self.words).map(Id)
     }
 
     /// The type of its result.
     #[inline]
     pub fn result_type(&self) -> Option<Id> {
-        self.info().filter(|info| info.has_result_type()).and(self.words.get(1)).copied().map(Id)
+        self.descriptor()
+            .filter(|info| info.has_result_type())
+            .and(self.words.get(1))
+            .copied()
+            .map(Id)
     }
 
     /// Its operands, with the parameters of their enumerants, in the order of their words.
     #[inline]
     pub fn operands(&self) -> Operands<'m> {
-        Operands::new(*self, self.info())
+        Operands::new(*self, self.descriptor())
     }
 
     /// The ids that it uses, its result type among them.
@@ -83,6 +87,24 @@ impl<'m> Instruction<'m> {
             Value::Id(id) => Some(id),
             _ => None,
         })
+    }
+
+    /// The id that it defines, if it has a result.
+    pub fn writes(&self) -> impl Iterator<Item = Id> + use<> {
+        self.result().into_iter()
+    }
+
+    /// What it may do to memory and to the flow of control. One that the grammar does not know
+    /// may load, store and have side effects, unless its set is non-semantic.
+    pub fn flags(&self) -> Flags {
+        let core = grammar::core();
+        let descriptor = match (self.extended(), self.import()) {
+            (Some((_, extended)), _) => Some(extended),
+            (None, Some(import)) if import.is_non_semantic => None,
+            // `OpExtInst` has the flags of an instruction of which nothing is known.
+            _ => self.descriptor().or(core.instruction(OpExtInst::OPCODE)),
+        };
+        descriptor.map(Descriptor::flags).unwrap_or_default()
     }
 
     /// Whether it has the opcode of `T`, and its set if `T` is an extended instruction.

@@ -6,6 +6,7 @@ use crate::types::{OpFunction, OpFunctionEnd, OpFunctionParameter, OpLabel};
 
 /// The parts of a module, in their order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Section {
     /// `OpCapability`.
@@ -43,7 +44,7 @@ impl Module {
     pub(crate) fn placed(&self) -> impl Iterator<Item = (Section, Instruction<'_>)> {
         let (mut section, mut in_function) = (Section::Capabilities, false);
         self.instructions().map(move |instruction| {
-            if let Some(info) = instruction.info().filter(|_| !in_function) {
+            if let Some(info) = instruction.descriptor().filter(|_| !in_function) {
                 section = info.section().unwrap_or(section.max(Section::Declarations));
             }
             in_function =
@@ -130,7 +131,7 @@ impl<'m> Function<'m> {
 }
 
 fn is_terminator(instruction: &Instruction<'_>) -> bool {
-    instruction.info().is_some_and(|info| info.is_terminator())
+    instruction.descriptor().is_some_and(|info| info.is_terminator())
 }
 
 /// A view of a basic block.

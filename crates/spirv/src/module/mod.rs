@@ -5,6 +5,8 @@ mod header;
 mod instruction;
 mod layout;
 mod operands;
+#[cfg(feature = "serde")]
+mod serde;
 
 use std::io::{self, Read};
 use std::ops::Range;

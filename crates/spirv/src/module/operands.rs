@@ -1,11 +1,9 @@
 //! Reading any instruction by the tables.
 
 use super::Instruction;
-use crate::grammar::{
-    self, Category, EnumerantInfo, Expected, InstructionInfo, KindInfo, OperandInfo,
-};
+use crate::grammar::{self, Category, Descriptor, EnumerantInfo, Expected, KindInfo, OperandInfo};
 use crate::literal::{lossy_string, string_length};
-use crate::{Id, NumberType};
+use crate::{Id, NumberType, Role};
 
 /// One operand of an instruction.
 #[derive(Clone, Copy, Debug)]
@@ -13,7 +11,7 @@ use crate::{Id, NumberType};
 pub struct Operand<'m> {
     /// What it is.
     pub value: Value,
-    /// Its role and kind; none if the grammar has no operand in its place.
+    /// Its name and kind; none if the grammar has no operand in its place.
     pub info: Option<&'static OperandInfo>,
     /// The index of its first word within the instruction.
     pub position: usize,
@@ -22,6 +20,12 @@ pub struct Operand<'m> {
 }
 
 impl Operand<'_> {
+    /// The result is written, and every other operand is read.
+    #[inline]
+    pub fn role(&self) -> Role {
+        if matches!(self.value, Value::Result(_)) { Role::Write } else { Role::Read }
+    }
+
     /// The text of a string operand. Bytes that are not UTF-8 are replaced.
     pub fn string(&self) -> Option<String> {
         matches!(self.value, Value::String).then(|| lossy_string(self.words))
@@ -47,9 +51,9 @@ pub enum Value {
     /// Named bits.
     Mask(&'static KindInfo, u32),
     /// The instruction that an `OpExtInst` invokes.
-    Extended(&'static InstructionInfo),
+    Extended(&'static Descriptor),
     /// The operation of an `OpSpecConstantOp`.
-    Embedded(&'static InstructionInfo),
+    Embedded(&'static Descriptor),
     /// The rest of the instruction, from the first word that the grammar cannot explain.
     Unknown,
 }
@@ -65,19 +69,16 @@ pub struct Operands<'m> {
 
 impl<'m> Operands<'m> {
     #[inline]
-    pub(crate) fn new(
-        instruction: Instruction<'m>,
-        info: Option<&'static InstructionInfo>,
-    ) -> Self {
-        let expected = Expected::new(info.map_or(&[], InstructionInfo::operands));
+    pub(crate) fn new(instruction: Instruction<'m>, info: Option<&'static Descriptor>) -> Self {
+        let expected = Expected::new(info.map_or(&[], Descriptor::operands));
         Self { instruction, rest: &instruction.words()[1..], expected }
     }
 
-    /// The operands after [`InstructionInfo::leading_ids`], which the instruction must have.
+    /// The operands after [`Descriptor::leading_ids`], which the instruction must have.
     #[inline]
     pub(crate) fn after_leading_ids(
         instruction: Instruction<'m>,
-        info: &'static InstructionInfo,
+        info: &'static Descriptor,
     ) -> Self {
         let count = usize::from(info.leading_ids);
         Self {

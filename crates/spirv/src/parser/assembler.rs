@@ -7,7 +7,7 @@ use super::header::Preamble;
 use super::ids::{BYTES_PER_ID, Ids};
 use super::lexer::{Lexer, Token};
 use crate::error::excerpt;
-use crate::grammar::{self, InstructionInfo, InstructionSet};
+use crate::grammar::{self, Descriptor, InstructionSet};
 use crate::id_map::IdMap;
 use crate::module::{Import, MAX_WORD_COUNT, first_word, opcode_of, register, word_count_of};
 use crate::{Error, ErrorKind, Errors, Header, Module, Section, Version, check};
@@ -291,7 +291,7 @@ impl<'a> Pass<'a> {
     /// An extension may bring an opcode to any version, so only the core's own are refused.
     fn check_version(
         &mut self,
-        info: &InstructionInfo,
+        info: &Descriptor,
         name: Token<'_>,
         version: Version,
     ) -> Result<(), Skip> {
@@ -308,7 +308,7 @@ impl<'a> Pass<'a> {
 
     /// Records the result of the last instruction. Returns what defined it before, if anything did.
     #[inline]
-    fn define(&mut self, info: &InstructionInfo, start: usize) -> Option<&'static InstructionInfo> {
+    fn define(&mut self, info: &Descriptor, start: usize) -> Option<&'static Descriptor> {
         let words = &self.words[start..];
         if let Some((id, import)) = Import::read(words, start, &self.options.sets) {
             self.imports.entry(id).or_insert(import);
@@ -327,7 +327,7 @@ impl<'a> Pass<'a> {
         let start = self.words.len();
         let is_unknown = name.text == b"OpUnknown";
         if !is_unknown && name.is_opcode() {
-            let names = grammar::core().instructions().iter().map(InstructionInfo::name);
+            let names = grammar::core().instructions().iter().map(Descriptor::name);
             return Err(self.unknown(
                 ErrorKind::UnknownOpcode,
                 (name, name.text),
@@ -398,12 +398,9 @@ impl<'a> Pass<'a> {
 
 /// Whether one id for both would leave the meaning of later literals or sets in doubt. Those
 /// are what `spirv-as` refuses; [`Module::check`] finds the rest.
-fn clash(first: &InstructionInfo, second: &InstructionInfo) -> bool {
-    let is_type = |info: &InstructionInfo| {
-        info.section() == Some(Section::Declarations) && info.heading.is_some()
-    };
-    let is_import = |info: &InstructionInfo| info.section() == Some(Section::Imports);
-    [InstructionInfo::has_result_type, is_type, is_import]
-        .iter()
-        .any(|test| test(first) && test(second))
+fn clash(first: &Descriptor, second: &Descriptor) -> bool {
+    let is_type =
+        |info: &Descriptor| info.section() == Some(Section::Declarations) && info.heading.is_some();
+    let is_import = |info: &Descriptor| info.section() == Some(Section::Imports);
+    [Descriptor::has_result_type, is_type, is_import].iter().any(|test| test(first) && test(second))
 }

@@ -4,7 +4,7 @@ use super::assembler::{Pass, Skip};
 use super::lexer::Token;
 use crate::error::excerpt;
 use crate::grammar::{
-    self, Category, EnumerantInfo, Expected, InstructionInfo, KindInfo, OperandInfo, Quantifier,
+    self, Category, Descriptor, EnumerantInfo, Expected, KindInfo, OperandInfo, Quantifier,
 };
 use crate::literal::push_string;
 use crate::module::SET_WORD;
@@ -15,7 +15,7 @@ impl<'a> Pass<'a> {
     #[inline]
     pub(super) fn operands(
         &mut self,
-        info: &InstructionInfo,
+        info: &Descriptor,
         start: usize,
         name: Token<'a>,
         result: Token<'a>,
@@ -167,7 +167,7 @@ impl<'a> Pass<'a> {
         let label = import.label();
         Err(match import.set {
             Some(set) => {
-                let names = set.instructions().iter().map(InstructionInfo::name);
+                let names = set.instructions().iter().map(Descriptor::name);
                 self.unknown(
                     ErrorKind::UnknownOpcode,
                     (token, token.text),

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::line::{Fidelity, GREY, INDENT, Printer, RESET};
 use super::names::Names;
 use super::nesting;
-use crate::grammar::{self, InstructionInfo};
+use crate::grammar::{self, Descriptor};
 use crate::parser::{KEEP_IDS, LOSSLESS_FORMAT};
 use crate::types::{OpDecorate, OpFunction, OpFunctionEnd, OpLabel, OpName};
 use crate::{ByteOrder, Instruction, Module, Value, Version};
@@ -165,7 +165,7 @@ impl Listing<'_> {
         // The indexes of the labels of the function whose blocks are held back.
         let mut labels = Vec::new();
         for instruction in self.module.instructions() {
-            let info = instruction.info();
+            let info = instruction.descriptor();
             if let Some(info) = info.filter(|_| self.options.comment) {
                 self.headings(instruction, info);
             }
@@ -215,7 +215,7 @@ impl Listing<'_> {
         )
     }
 
-    fn headings(&mut self, instruction: Instruction<'_>, info: &InstructionInfo) {
+    fn headings(&mut self, instruction: Instruction<'_>, info: &Descriptor) {
         let printer = &mut self.printer;
         let mut open = |blank_lines: &[u8], heading: &str| {
             printer.text.extend(blank_lines);
@@ -251,7 +251,7 @@ impl Listing<'_> {
             }
             for instruction in blocks[block].clone() {
                 let level = levels[block] + usize::from(!instruction.is::<OpLabel>());
-                self.line(instruction, instruction.info(), level * step)?;
+                self.line(instruction, instruction.descriptor(), level * step)?;
             }
         }
         Ok(())
@@ -261,7 +261,7 @@ impl Listing<'_> {
     fn line(
         &mut self,
         instruction: Instruction<'_>,
-        info: Option<&'static InstructionInfo>,
+        info: Option<&'static Descriptor>,
         nesting: usize,
     ) -> io::Result<()> {
         let start = self.printer.text.len();
@@ -359,7 +359,7 @@ impl fmt::Display for Module {
 impl fmt::Display for Instruction<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut printer = Printer::default();
-        printer.instruction(*self, self.info(), 0);
+        printer.instruction(*self, self.descriptor(), 0);
         f.pad(&String::from_utf8_lossy(&printer.text))
     }
 }

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use super::names::Names;
-use crate::grammar::{Category, InstructionInfo};
+use crate::grammar::{Category, Descriptor};
 use crate::literal::{exact_string, push_decimal, push_start, push_string_bytes, push_word};
 
 use crate::{Instruction, Operand, Operands, Value};
@@ -50,7 +50,7 @@ impl Printer {
     pub(super) fn instruction<'m>(
         &mut self,
         instruction: Instruction<'m>,
-        info: Option<&'static InstructionInfo>,
+        info: Option<&'static Descriptor>,
         nesting: usize,
     ) -> &'m [u32] {
         let start = self.text.len();
@@ -76,7 +76,7 @@ impl Printer {
     fn known<'m>(
         &mut self,
         instruction: Instruction<'m>,
-        info: &'static InstructionInfo,
+        info: &'static Descriptor,
         nesting: usize,
     ) -> Option<&'m [u32]> {
         let words = instruction.words();
@@ -256,7 +256,7 @@ impl Printer {
 }
 
 /// After a number the assembler takes only ids, so any other instruction keeps its name.
-fn shows_number(instruction: Instruction<'_>, extended: &InstructionInfo) -> bool {
+fn shows_number(instruction: Instruction<'_>, extended: &Descriptor) -> bool {
     instruction
         .import()
         .is_some_and(|import| import.is_non_semantic && import.set.is_some_and(|set| set.numbered))

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::grammar::InstructionInfo;
+use crate::grammar::Descriptor;
 use crate::id_map::IdMap;
 use crate::literal::{push_decimal, push_start, push_string_bytes, push_word};
 use crate::{Instruction, Module, Value};
@@ -32,7 +32,7 @@ impl Names {
         let budget = BUDGET + BUDGET_PER_INSTRUCTION * module.instructions().len();
         let mut namer = Namer { names, budget, taken: HashMap::default(), has_numerals: false };
         for instruction in module.instructions() {
-            if let Some(info) = instruction.info() {
+            if let Some(info) = instruction.descriptor() {
                 namer.visit(instruction, info);
             }
         }
@@ -80,7 +80,7 @@ struct Namer {
 
 impl Namer {
     #[inline]
-    fn visit(&mut self, instruction: Instruction<'_>, info: &InstructionInfo) {
+    fn visit(&mut self, instruction: Instruction<'_>, info: &Descriptor) {
         let result = info.result_in(instruction.words());
         if !info.friendly_names.is_empty() {
             self.apply_rules(instruction, info, result);
@@ -98,7 +98,7 @@ impl Namer {
     fn apply_rules(
         &mut self,
         instruction: Instruction<'_>,
-        info: &InstructionInfo,
+        info: &Descriptor,
         result: Option<u32>,
     ) -> Option<()> {
         let words = &instruction.words()[1..];

@@ -1,8 +1,7 @@
 //! A small module for every instruction and enumerant, made from the tables alone.
 
 use isaforge_spirv::grammar::{
-    self, Category, EnumerantInfo, InstructionInfo, InstructionSet, KindInfo, OperandInfo,
-    Quantifier,
+    self, Category, Descriptor, EnumerantInfo, InstructionSet, KindInfo, OperandInfo, Quantifier,
 };
 use isaforge_spirv::{Module, Version};
 
@@ -127,7 +126,7 @@ fn let_through(kind: &KindInfo, wanted: &KindInfo) -> Option<u32> {
 /// A module that ends in the instruction that it is a sample of.
 pub(crate) struct Sample {
     pub(crate) set: &'static InstructionSet,
-    pub(crate) info: &'static InstructionInfo,
+    pub(crate) info: &'static Descriptor,
     pub(crate) enumerant: Option<(&'static KindInfo, &'static EnumerantInfo)>,
     pub(crate) module: Module,
 }
@@ -139,7 +138,7 @@ pub(crate) fn sets() -> impl Iterator<Item = &'static InstructionSet> {
 /// None if the instruction has no place for the chosen enumerant.
 fn sample(
     set: &'static InstructionSet,
-    info: &'static InstructionInfo,
+    info: &'static Descriptor,
     mut operands: Operands,
 ) -> Option<Sample> {
     let is_core = std::ptr::eq(set, grammar::core());

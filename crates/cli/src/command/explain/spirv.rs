@@ -1,6 +1,6 @@
 use isaforge_spirv::grammar::{
-    self, Category, EnumerantInfo, InstructionInfo, InstructionSet, KindInfo, OperandInfo,
-    Quantifier, Requirements,
+    self, Category, Descriptor, EnumerantInfo, InstructionSet, KindInfo, OperandInfo, Quantifier,
+    Requirements,
 };
 use isaforge_spirv::types::{Capability, Enumerated, Op, OpExtInst};
 use serde_json::{Value, json};
@@ -14,9 +14,7 @@ fn sets() -> impl Iterator<Item = &'static InstructionSet> {
     [grammar::core()].into_iter().chain(grammar::extended_sets().iter().copied())
 }
 
-fn spellings(
-    set: &InstructionSet,
-) -> impl Iterator<Item = (&'static str, &'static InstructionInfo)> {
+fn spellings(set: &InstructionSet) -> impl Iterator<Item = (&'static str, &'static Descriptor)> {
     set.instructions().iter().map(|info| (info.name(), info)).chain(set.aliases())
 }
 
@@ -42,7 +40,7 @@ fn entries(query: &Explain) -> Outcome<Vec<Value>> {
     Ok(instructions.chain(kinds().filter(|kind| matches(kind.name())).map(kind)).collect())
 }
 
-fn instruction(set: &'static InstructionSet, info: &'static InstructionInfo) -> Value {
+fn instruction(set: &'static InstructionSet, info: &'static Descriptor) -> Value {
     let (mut syntax, mut words) = (placeholders(info.operands()), placeholders(info.operands()));
     let (mut name, mut opcode) = (info.name(), info.opcode());
     if !std::ptr::eq(set, grammar::core()) {
@@ -67,6 +65,7 @@ fn instruction(set: &'static InstructionSet, info: &'static InstructionInfo) -> 
         "class": info.class(),
         "opcode": info.opcode(),
         "syntax": syntax.trim_end(),
+        "flags": Value::from_iter(info.flags().names()),
         "operands": Value::from_iter(info.operands().iter().map(operand)),
         "requires": requirements(info.requirements()),
         "encoding": encoding,

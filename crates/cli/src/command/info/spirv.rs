@@ -59,7 +59,7 @@ fn name_of<T: Enumerated>(enumerant: &T) -> Cow<'static, str> {
 }
 
 fn opcode(instruction: Instruction<'_>) -> Cow<'static, str> {
-    match (instruction.extended(), instruction.info()) {
+    match (instruction.extended(), instruction.descriptor()) {
         (Some((set, info)), _) => format!("{} {}", set.name(), info.name()).into(),
         (None, Some(info)) => info.name().into(),
         (None, None) => format!("opcode {}", instruction.opcode()).into(),

@@ -11,7 +11,7 @@ pub static SET: InstructionSet = InstructionSet::new(
     Index::new(&[0, 2, 0, 0, 1, 0, 3, 0], &[1, 2, 0, 0, 0, 3, 0, 0], &[]),
 );
 
-static INSTRUCTIONS: [InstructionInfo; 3] = [
+static INSTRUCTIONS: [Descriptor; 3] = [
     instruction(
         "CubeFaceIndexAMD",
         1,
@@ -26,5 +26,6 @@ static INSTRUCTIONS: [InstructionInfo; 3] = [
         &[id("P")],
         RESERVED.with_extensions(&["SPV_AMD_gcn_shader"]),
     ),
-    instruction("TimeAMD", 3, "", &[], RESERVED.with_extensions(&["SPV_AMD_gcn_shader"])),
+    instruction("TimeAMD", 3, "", &[], RESERVED.with_extensions(&["SPV_AMD_gcn_shader"]))
+        .with_flags(0x40),
 ];

@@ -11,7 +11,7 @@ pub static SET: InstructionSet = InstructionSet::new(
     Index::new(&[0, 2, 0, 4, 1, 0, 3, 0], &[4, 0, 0, 0, 0, 1, 3, 2], &[]),
 );
 
-static INSTRUCTIONS: [InstructionInfo; 4] = [
+static INSTRUCTIONS: [Descriptor; 4] = [
     instruction(
         "SwizzleInvocationsAMD",
         1,

@@ -11,12 +11,13 @@ pub static SET: InstructionSet = InstructionSet::new(
     Index::new(&[0, 1], &[0, 1], &[]),
 );
 
-static INSTRUCTIONS: [InstructionInfo; 1] = [
+static INSTRUCTIONS: [Descriptor; 1] = [
     instruction(
-        "InterpolateAtVertexAMD",
-        1,
-        "",
-        &[id("interpolant"), id("vertexIdx")],
-        RESERVED.with_extensions(&["SPV_AMD_shader_explicit_vertex_parameter"]),
-    ),
+            "InterpolateAtVertexAMD",
+            1,
+            "",
+            &[id("interpolant"), id("vertexIdx")],
+            RESERVED.with_extensions(&["SPV_AMD_shader_explicit_vertex_parameter"]),
+        )
+        .with_flags(0x1),
 ];

@@ -21,7 +21,7 @@ pub static SET: InstructionSet = InstructionSet::new(
     ),
 );
 
-static INSTRUCTIONS: [InstructionInfo; 9] = [
+static INSTRUCTIONS: [Descriptor; 9] = [
     instruction(
         "FMin3AMD",
         1,

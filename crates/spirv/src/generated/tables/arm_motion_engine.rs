@@ -11,7 +11,7 @@ pub static SET: InstructionSet = InstructionSet::new(
     Index::new(&[1, 3, 0, 0, 2, 0, 0, 0], &[0, 0, 0, 0, 3, 1, 2, 0], &[]),
 );
 
-static INSTRUCTIONS: [InstructionInfo; 3] = [
+static INSTRUCTIONS: [Descriptor; 3] = [
     instruction(
         "MIN_SAD",
         0,

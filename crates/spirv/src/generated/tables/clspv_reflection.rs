@@ -30,7 +30,7 @@ pub static SET: InstructionSet = InstructionSet::new(
     )
     .with_prefix("NonSemantic.ClspvReflection.");
 
-static INSTRUCTIONS: [InstructionInfo; 42] = [
+static INSTRUCTIONS: [Descriptor; 42] = [
     instruction(
         "Kernel",
         1,

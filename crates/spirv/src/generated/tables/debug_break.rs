@@ -12,6 +12,6 @@ pub static SET: InstructionSet = InstructionSet::new(
     )
     .numbered();
 
-static INSTRUCTIONS: [InstructionInfo; 1] = [
-    instruction("DebugBreak", 1, "", &[], ALWAYS),
+static INSTRUCTIONS: [Descriptor; 1] = [
+    instruction("DebugBreak", 1, "", &[], ALWAYS).with_flags(0x40),
 ];

@@ -35,7 +35,7 @@ pub static SET: InstructionSet = InstructionSet::new(
     ),
 );
 
-static INSTRUCTIONS: [InstructionInfo; 34] = [
+static INSTRUCTIONS: [Descriptor; 34] = [
     instruction("DebugInfoNone", 0, "", &[], ALWAYS),
     instruction(
         "DebugCompilationUnit",

@@ -12,12 +12,13 @@ pub static SET: InstructionSet = InstructionSet::new(
     )
     .numbered();
 
-static INSTRUCTIONS: [InstructionInfo; 1] = [
+static INSTRUCTIONS: [Descriptor; 1] = [
     instruction(
-        "DebugPrintf",
-        1,
-        "",
-        &[id("Format"), repeated("", &kinds::ID_REF)],
-        ALWAYS,
-    ),
+            "DebugPrintf",
+            1,
+            "",
+            &[id("Format"), repeated("", &kinds::ID_REF)],
+            ALWAYS,
+        )
+        .with_flags(0x40),
 ];

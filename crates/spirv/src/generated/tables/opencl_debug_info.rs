@@ -36,7 +36,7 @@ pub static SET: InstructionSet = InstructionSet::new(
     ),
 );
 
-static INSTRUCTIONS: [InstructionInfo; 37] = [
+static INSTRUCTIONS: [Descriptor; 37] = [
     instruction("DebugInfoNone", 0, "", &[], ALWAYS),
     instruction(
         "DebugCompilationUnit",

@@ -38,7 +38,7 @@ pub static SET: InstructionSet = InstructionSet::new(
     )
     .with_prefix("NonSemantic.Shader.DebugInfo.");
 
-static INSTRUCTIONS: [InstructionInfo; 46] = [
+static INSTRUCTIONS: [Descriptor; 46] = [
     instruction("DebugInfoNone", 0, "", &[], ALWAYS),
     instruction(
         "DebugCompilationUnit",

@@ -37,7 +37,7 @@ pub static SET: InstructionSet = InstructionSet::new(
     ),
 );
 
-static INSTRUCTIONS: [InstructionInfo; 44] = [
+static INSTRUCTIONS: [Descriptor; 44] = [
     instruction("DebugInfoNone", 0, "", &[], ALWAYS),
     instruction(
         "DebugCompilationUnit",

@@ -39,7 +39,7 @@ pub static SET: InstructionSet = InstructionSet::new(
     ),
 );
 
-static INSTRUCTIONS: [InstructionInfo; 66] = [
+static INSTRUCTIONS: [Descriptor; 66] = [
     instruction("ARGMAX", 0, "", &[id("axis"), id("nan_mode"), id("input")], ALWAYS),
     instruction(
         "AVG_POOL2D",

@@ -16,7 +16,7 @@ pub static SET: InstructionSet = InstructionSet::new(
     )
     .with_prefix("NonSemantic.VkspReflection.");
 
-static INSTRUCTIONS: [InstructionInfo; 8] = [
+static INSTRUCTIONS: [Descriptor; 8] = [
     instruction(
         "Configuration",
         1,

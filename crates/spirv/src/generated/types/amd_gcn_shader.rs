@@ -6,6 +6,7 @@ use super::super::tables::amd_gcn_shader as tables;
 pub use self::tables::SET;
 
 /// `CubeFaceIndexAMD`, opcode 1. Needs SPV\_AMD\_gcn\_shader.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct CubeFaceIndexAMD {
@@ -39,6 +40,7 @@ impl Op for CubeFaceIndexAMD {
 }
 
 /// `CubeFaceCoordAMD`, opcode 2. Needs SPV\_AMD\_gcn\_shader.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct CubeFaceCoordAMD {
@@ -72,6 +74,7 @@ impl Op for CubeFaceCoordAMD {
 }
 
 /// `TimeAMD`, opcode 3. Needs SPV\_AMD\_gcn\_shader.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct TimeAMD {

@@ -6,6 +6,7 @@ use super::super::tables::amd_shader_ballot as tables;
 pub use self::tables::SET;
 
 /// `SwizzleInvocationsAMD`, opcode 1. Needs SPV\_AMD\_shader\_ballot.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SwizzleInvocationsAMD {
@@ -42,6 +43,7 @@ impl Op for SwizzleInvocationsAMD {
 }
 
 /// `SwizzleInvocationsMaskedAMD`, opcode 2. Needs SPV\_AMD\_shader\_ballot.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SwizzleInvocationsMaskedAMD {
@@ -78,6 +80,7 @@ impl Op for SwizzleInvocationsMaskedAMD {
 }
 
 /// `WriteInvocationAMD`, opcode 3. Needs SPV\_AMD\_shader\_ballot.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct WriteInvocationAMD {
@@ -122,6 +125,7 @@ impl Op for WriteInvocationAMD {
 }
 
 /// `MbcntAMD`, opcode 4. Needs SPV\_AMD\_shader\_ballot.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct MbcntAMD {

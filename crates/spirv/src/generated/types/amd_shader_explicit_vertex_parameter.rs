@@ -6,6 +6,7 @@ use super::super::tables::amd_shader_explicit_vertex_parameter as tables;
 pub use self::tables::SET;
 
 /// `InterpolateAtVertexAMD`, opcode 1. Needs SPV\_AMD\_shader\_explicit\_vertex\_parameter.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct InterpolateAtVertexAMD {

@@ -6,6 +6,7 @@ use super::super::tables::amd_shader_trinary_minmax as tables;
 pub use self::tables::SET;
 
 /// `FMin3AMD`, opcode 1. Needs SPV\_AMD\_shader\_trinary\_minmax.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FMin3AMD {
@@ -45,6 +46,7 @@ impl Op for FMin3AMD {
 }
 
 /// `UMin3AMD`, opcode 2. Needs SPV\_AMD\_shader\_trinary\_minmax.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct UMin3AMD {
@@ -84,6 +86,7 @@ impl Op for UMin3AMD {
 }
 
 /// `SMin3AMD`, opcode 3. Needs SPV\_AMD\_shader\_trinary\_minmax.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SMin3AMD {
@@ -123,6 +126,7 @@ impl Op for SMin3AMD {
 }
 
 /// `FMax3AMD`, opcode 4. Needs SPV\_AMD\_shader\_trinary\_minmax.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FMax3AMD {
@@ -162,6 +166,7 @@ impl Op for FMax3AMD {
 }
 
 /// `UMax3AMD`, opcode 5. Needs SPV\_AMD\_shader\_trinary\_minmax.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct UMax3AMD {
@@ -201,6 +206,7 @@ impl Op for UMax3AMD {
 }
 
 /// `SMax3AMD`, opcode 6. Needs SPV\_AMD\_shader\_trinary\_minmax.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SMax3AMD {
@@ -240,6 +246,7 @@ impl Op for SMax3AMD {
 }
 
 /// `FMid3AMD`, opcode 7. Needs SPV\_AMD\_shader\_trinary\_minmax.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FMid3AMD {
@@ -279,6 +286,7 @@ impl Op for FMid3AMD {
 }
 
 /// `UMid3AMD`, opcode 8. Needs SPV\_AMD\_shader\_trinary\_minmax.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct UMid3AMD {
@@ -318,6 +326,7 @@ impl Op for UMid3AMD {
 }
 
 /// `SMid3AMD`, opcode 9. Needs SPV\_AMD\_shader\_trinary\_minmax.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SMid3AMD {

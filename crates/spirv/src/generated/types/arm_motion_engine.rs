@@ -6,6 +6,7 @@ use super::super::tables::arm_motion_engine as tables;
 pub use self::tables::SET;
 
 /// `MIN_SAD`, opcode 0.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct MinSad {
@@ -75,6 +76,7 @@ impl Op for MinSad {
 }
 
 /// `MIN_SAD_COST`, opcode 1.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct MinSadCost {
@@ -144,6 +146,7 @@ impl Op for MinSadCost {
 }
 
 /// `RAW_SAD`, opcode 2.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct RawSad {

@@ -6,6 +6,7 @@ use super::super::tables::clspv_reflection as tables;
 pub use self::tables::SET;
 
 /// The operand kind KernelPropertyFlags.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct KernelPropertyFlags(pub u32);
 
@@ -45,6 +46,7 @@ impl ::std::fmt::Display for KernelPropertyFlags {
 }
 
 /// `Kernel`, opcode 1.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Kernel {
@@ -114,6 +116,7 @@ impl Op for Kernel {
 }
 
 /// `ArgumentInfo`, opcode 2.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ArgumentInfo {
@@ -190,6 +193,7 @@ impl Op for ArgumentInfo {
 }
 
 /// `ArgumentStorageBuffer`, opcode 3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ArgumentStorageBuffer {
@@ -251,6 +255,7 @@ impl Op for ArgumentStorageBuffer {
 }
 
 /// `ArgumentUniform`, opcode 4.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ArgumentUniform {
@@ -312,6 +317,7 @@ impl Op for ArgumentUniform {
 }
 
 /// `ArgumentPodStorageBuffer`, opcode 5.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ArgumentPodStorageBuffer {
@@ -381,6 +387,7 @@ impl Op for ArgumentPodStorageBuffer {
 }
 
 /// `ArgumentPodUniform`, opcode 6.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ArgumentPodUniform {
@@ -450,6 +457,7 @@ impl Op for ArgumentPodUniform {
 }
 
 /// `ArgumentPodPushConstant`, opcode 7.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ArgumentPodPushConstant {
@@ -505,6 +513,7 @@ impl Op for ArgumentPodPushConstant {
 }
 
 /// `ArgumentSampledImage`, opcode 8.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ArgumentSampledImage {
@@ -566,6 +575,7 @@ impl Op for ArgumentSampledImage {
 }
 
 /// `ArgumentStorageImage`, opcode 9.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ArgumentStorageImage {
@@ -627,6 +637,7 @@ impl Op for ArgumentStorageImage {
 }
 
 /// `ArgumentSampler`, opcode 10.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ArgumentSampler {
@@ -688,6 +699,7 @@ impl Op for ArgumentSampler {
 }
 
 /// `ArgumentWorkgroup`, opcode 11.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ArgumentWorkgroup {
@@ -749,6 +761,7 @@ impl Op for ArgumentWorkgroup {
 }
 
 /// `SpecConstantWorkgroupSize`, opcode 12.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SpecConstantWorkgroupSize {
@@ -791,6 +804,7 @@ impl Op for SpecConstantWorkgroupSize {
 }
 
 /// `SpecConstantGlobalOffset`, opcode 13.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SpecConstantGlobalOffset {
@@ -833,6 +847,7 @@ impl Op for SpecConstantGlobalOffset {
 }
 
 /// `SpecConstantWorkDim`, opcode 14.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SpecConstantWorkDim {
@@ -869,6 +884,7 @@ impl Op for SpecConstantWorkDim {
 }
 
 /// `PushConstantGlobalOffset`, opcode 15.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PushConstantGlobalOffset {
@@ -908,6 +924,7 @@ impl Op for PushConstantGlobalOffset {
 }
 
 /// `PushConstantEnqueuedLocalSize`, opcode 16.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PushConstantEnqueuedLocalSize {
@@ -947,6 +964,7 @@ impl Op for PushConstantEnqueuedLocalSize {
 }
 
 /// `PushConstantGlobalSize`, opcode 17.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PushConstantGlobalSize {
@@ -986,6 +1004,7 @@ impl Op for PushConstantGlobalSize {
 }
 
 /// `PushConstantRegionOffset`, opcode 18.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PushConstantRegionOffset {
@@ -1025,6 +1044,7 @@ impl Op for PushConstantRegionOffset {
 }
 
 /// `PushConstantNumWorkgroups`, opcode 19.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PushConstantNumWorkgroups {
@@ -1064,6 +1084,7 @@ impl Op for PushConstantNumWorkgroups {
 }
 
 /// `PushConstantRegionGroupOffset`, opcode 20.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PushConstantRegionGroupOffset {
@@ -1103,6 +1124,7 @@ impl Op for PushConstantRegionGroupOffset {
 }
 
 /// `ConstantDataStorageBuffer`, opcode 21.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ConstantDataStorageBuffer {
@@ -1145,6 +1167,7 @@ impl Op for ConstantDataStorageBuffer {
 }
 
 /// `ConstantDataUniform`, opcode 22.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ConstantDataUniform {
@@ -1187,6 +1210,7 @@ impl Op for ConstantDataUniform {
 }
 
 /// `LiteralSampler`, opcode 23.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct LiteralSampler {
@@ -1229,6 +1253,7 @@ impl Op for LiteralSampler {
 }
 
 /// `PropertyRequiredWorkgroupSize`, opcode 24.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PropertyRequiredWorkgroupSize {
@@ -1274,6 +1299,7 @@ impl Op for PropertyRequiredWorkgroupSize {
 }
 
 /// `SpecConstantSubgroupMaxSize`, opcode 25.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SpecConstantSubgroupMaxSize {
@@ -1310,6 +1336,7 @@ impl Op for SpecConstantSubgroupMaxSize {
 }
 
 /// `ArgumentPointerPushConstant`, opcode 26.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ArgumentPointerPushConstant {
@@ -1365,6 +1392,7 @@ impl Op for ArgumentPointerPushConstant {
 }
 
 /// `ArgumentPointerUniform`, opcode 27.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ArgumentPointerUniform {
@@ -1434,6 +1462,7 @@ impl Op for ArgumentPointerUniform {
 }
 
 /// `ProgramScopeVariablesStorageBuffer`, opcode 28.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ProgramScopeVariablesStorageBuffer {
@@ -1476,6 +1505,7 @@ impl Op for ProgramScopeVariablesStorageBuffer {
 }
 
 /// `ProgramScopeVariablePointerRelocation`, opcode 29.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ProgramScopeVariablePointerRelocation {
@@ -1523,6 +1553,7 @@ impl Op for ProgramScopeVariablePointerRelocation {
 }
 
 /// `ImageArgumentInfoChannelOrderPushConstant`, opcode 30.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ImageArgumentInfoChannelOrderPushConstant {
@@ -1568,6 +1599,7 @@ impl Op for ImageArgumentInfoChannelOrderPushConstant {
 }
 
 /// `ImageArgumentInfoChannelDataTypePushConstant`, opcode 31.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ImageArgumentInfoChannelDataTypePushConstant {
@@ -1613,6 +1645,7 @@ impl Op for ImageArgumentInfoChannelDataTypePushConstant {
 }
 
 /// `ImageArgumentInfoChannelOrderUniform`, opcode 32.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ImageArgumentInfoChannelOrderUniform {
@@ -1672,6 +1705,7 @@ impl Op for ImageArgumentInfoChannelOrderUniform {
 }
 
 /// `ImageArgumentInfoChannelDataTypeUniform`, opcode 33.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ImageArgumentInfoChannelDataTypeUniform {
@@ -1731,6 +1765,7 @@ impl Op for ImageArgumentInfoChannelDataTypeUniform {
 }
 
 /// `ArgumentStorageTexelBuffer`, opcode 34.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ArgumentStorageTexelBuffer {
@@ -1792,6 +1827,7 @@ impl Op for ArgumentStorageTexelBuffer {
 }
 
 /// `ArgumentUniformTexelBuffer`, opcode 35.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ArgumentUniformTexelBuffer {
@@ -1853,6 +1889,7 @@ impl Op for ArgumentUniformTexelBuffer {
 }
 
 /// `ConstantDataPointerPushConstant`, opcode 36.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ConstantDataPointerPushConstant {
@@ -1895,6 +1932,7 @@ impl Op for ConstantDataPointerPushConstant {
 }
 
 /// `ProgramScopeVariablePointerPushConstant`, opcode 37.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ProgramScopeVariablePointerPushConstant {
@@ -1937,6 +1975,7 @@ impl Op for ProgramScopeVariablePointerPushConstant {
 }
 
 /// `PrintfInfo`, opcode 38.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PrintfInfo {
@@ -1986,6 +2025,7 @@ impl Op for PrintfInfo {
 }
 
 /// `PrintfBufferStorageBuffer`, opcode 39.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PrintfBufferStorageBuffer {
@@ -2033,6 +2073,7 @@ impl Op for PrintfBufferStorageBuffer {
 }
 
 /// `PrintfBufferPointerPushConstant`, opcode 40.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PrintfBufferPointerPushConstant {
@@ -2075,6 +2116,7 @@ impl Op for PrintfBufferPointerPushConstant {
 }
 
 /// `NormalizedSamplerMaskPushConstant`, opcode 41.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct NormalizedSamplerMaskPushConstant {
@@ -2120,6 +2162,7 @@ impl Op for NormalizedSamplerMaskPushConstant {
 }
 
 /// `WorkgroupVariableSize`, opcode 42.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct WorkgroupVariableSize {

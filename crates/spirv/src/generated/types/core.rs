@@ -4,6 +4,7 @@ use crate::__private::types::*;
 use super::super::tables::core as tables;
 
 /// The operand kind ImageOperands.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct ImageOperands {
@@ -193,6 +194,7 @@ impl ::std::fmt::Display for ImageOperands {
 }
 
 /// The operand kind FPFastMathMode.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct FPFastMathMode(pub u32);
 
@@ -250,6 +252,7 @@ impl ::std::fmt::Display for FPFastMathMode {
 }
 
 /// The operand kind SelectionControl.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct SelectionControl(pub u32);
 
@@ -291,6 +294,7 @@ impl ::std::fmt::Display for SelectionControl {
 }
 
 /// The operand kind LoopControl.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct LoopControl {
@@ -510,6 +514,7 @@ impl ::std::fmt::Display for LoopControl {
 }
 
 /// The operand kind FunctionControl.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct FunctionControl(pub u32);
 
@@ -559,6 +564,7 @@ impl ::std::fmt::Display for FunctionControl {
 }
 
 /// The operand kind MemorySemantics.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct MemorySemantics(pub u32);
 
@@ -632,6 +638,7 @@ impl ::std::fmt::Display for MemorySemantics {
 }
 
 /// The operand kind MemoryAccess.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct MemoryAccess {
@@ -741,6 +748,7 @@ impl ::std::fmt::Display for MemoryAccess {
 }
 
 /// The operand kind KernelProfilingInfo.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct KernelProfilingInfo(pub u32);
 
@@ -780,6 +788,7 @@ impl ::std::fmt::Display for KernelProfilingInfo {
 }
 
 /// The operand kind RayFlags.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct RayFlags(pub u32);
 
@@ -841,6 +850,7 @@ impl ::std::fmt::Display for RayFlags {
 }
 
 /// The operand kind FragmentShadingRate.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct FragmentShadingRate(pub u32);
 
@@ -884,6 +894,7 @@ impl ::std::fmt::Display for FragmentShadingRate {
 }
 
 /// The operand kind RawAccessChainOperands.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct RawAccessChainOperands(pub u32);
 
@@ -925,6 +936,7 @@ impl ::std::fmt::Display for RawAccessChainOperands {
 }
 
 /// The operand kind SourceLanguage.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum SourceLanguage {
@@ -992,6 +1004,7 @@ impl ::std::fmt::Display for SourceLanguage {
 }
 
 /// The operand kind ExecutionModel.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ExecutionModel {
@@ -1084,6 +1097,7 @@ impl ::std::fmt::Display for ExecutionModel {
 }
 
 /// The operand kind AddressingModel.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum AddressingModel {
@@ -1127,6 +1141,7 @@ impl ::std::fmt::Display for AddressingModel {
 }
 
 /// The operand kind MemoryModel.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum MemoryModel {
@@ -1170,6 +1185,7 @@ impl ::std::fmt::Display for MemoryModel {
 }
 
 /// The operand kind ExecutionMode.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum ExecutionMode {
@@ -1505,6 +1521,7 @@ impl ::std::fmt::Display for ExecutionMode {
 }
 
 /// The operand kind StorageClass.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum StorageClass {
@@ -1639,6 +1656,7 @@ impl ::std::fmt::Display for StorageClass {
 }
 
 /// The operand kind Dim.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Dim {
@@ -1688,6 +1706,7 @@ impl ::std::fmt::Display for Dim {
 }
 
 /// The operand kind SamplerAddressingMode.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum SamplerAddressingMode {
@@ -1728,6 +1747,7 @@ impl ::std::fmt::Display for SamplerAddressingMode {
 }
 
 /// The operand kind SamplerFilterMode.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum SamplerFilterMode {
@@ -1759,6 +1779,7 @@ impl ::std::fmt::Display for SamplerFilterMode {
 }
 
 /// The operand kind ImageFormat.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ImageFormat {
@@ -1910,6 +1931,7 @@ impl ::std::fmt::Display for ImageFormat {
 }
 
 /// The operand kind ImageChannelOrder.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ImageChannelOrder {
@@ -1995,6 +2017,7 @@ impl ::std::fmt::Display for ImageChannelOrder {
 }
 
 /// The operand kind ImageChannelDataType.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ImageChannelDataType {
@@ -2098,6 +2121,7 @@ impl ::std::fmt::Display for ImageChannelDataType {
 }
 
 /// The operand kind FPRoundingMode.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum FPRoundingMode {
@@ -2135,6 +2159,7 @@ impl ::std::fmt::Display for FPRoundingMode {
 }
 
 /// The operand kind FPDenormMode.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum FPDenormMode {
@@ -2166,6 +2191,7 @@ impl ::std::fmt::Display for FPDenormMode {
 }
 
 /// The operand kind QuantizationModes.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum QuantizationModes {
@@ -2215,6 +2241,7 @@ impl ::std::fmt::Display for QuantizationModes {
 }
 
 /// The operand kind FPOperationMode.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum FPOperationMode {
@@ -2246,6 +2273,7 @@ impl ::std::fmt::Display for FPOperationMode {
 }
 
 /// The operand kind OverflowModes.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum OverflowModes {
@@ -2283,6 +2311,7 @@ impl ::std::fmt::Display for OverflowModes {
 }
 
 /// The operand kind LinkageType.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum LinkageType {
@@ -2317,6 +2346,7 @@ impl ::std::fmt::Display for LinkageType {
 }
 
 /// The operand kind AccessQualifier.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum AccessQualifier {
@@ -2351,6 +2381,7 @@ impl ::std::fmt::Display for AccessQualifier {
 }
 
 /// The operand kind HostAccessQualifier.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum HostAccessQualifier {
@@ -2388,6 +2419,7 @@ impl ::std::fmt::Display for HostAccessQualifier {
 }
 
 /// The operand kind FunctionParameterAttribute.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum FunctionParameterAttribute {
@@ -2446,6 +2478,7 @@ impl ::std::fmt::Display for FunctionParameterAttribute {
 }
 
 /// The operand kind Decoration.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Decoration {
@@ -3087,6 +3120,7 @@ impl ::std::fmt::Display for Decoration {
 }
 
 /// The operand kind BuiltIn.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum BuiltIn {
@@ -3544,6 +3578,7 @@ impl ::std::fmt::Display for BuiltIn {
 }
 
 /// The operand kind Scope.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Scope {
@@ -3596,6 +3631,7 @@ impl ::std::fmt::Display for Scope {
 }
 
 /// The operand kind GroupOperation.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum GroupOperation {
@@ -3652,6 +3688,7 @@ impl ::std::fmt::Display for GroupOperation {
 }
 
 /// The operand kind KernelEnqueueFlags.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum KernelEnqueueFlags {
@@ -3686,6 +3723,7 @@ impl ::std::fmt::Display for KernelEnqueueFlags {
 }
 
 /// The operand kind Capability.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Capability {
@@ -4676,6 +4714,7 @@ impl ::std::fmt::Display for Capability {
 }
 
 /// The operand kind RayQueryIntersection.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum RayQueryIntersection {
@@ -4707,6 +4746,7 @@ impl ::std::fmt::Display for RayQueryIntersection {
 }
 
 /// The operand kind RayQueryCommittedIntersectionType.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum RayQueryCommittedIntersectionType {
@@ -4741,6 +4781,7 @@ impl ::std::fmt::Display for RayQueryCommittedIntersectionType {
 }
 
 /// The operand kind RayQueryCandidateIntersectionType.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum RayQueryCandidateIntersectionType {
@@ -4772,6 +4813,7 @@ impl ::std::fmt::Display for RayQueryCandidateIntersectionType {
 }
 
 /// The operand kind PackedVectorFormat.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum PackedVectorFormat {
@@ -4806,6 +4848,7 @@ impl ::std::fmt::Display for PackedVectorFormat {
 }
 
 /// The operand kind CooperativeMatrixOperands.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct CooperativeMatrixOperands(pub u32);
 
@@ -4853,6 +4896,7 @@ impl ::std::fmt::Display for CooperativeMatrixOperands {
 }
 
 /// The operand kind CooperativeMatrixLayout.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum CooperativeMatrixLayout {
@@ -4890,6 +4934,7 @@ impl ::std::fmt::Display for CooperativeMatrixLayout {
 }
 
 /// The operand kind CooperativeMatrixUse.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum CooperativeMatrixUse {
@@ -4924,6 +4969,7 @@ impl ::std::fmt::Display for CooperativeMatrixUse {
 }
 
 /// The operand kind CooperativeMatrixReduce.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct CooperativeMatrixReduce(pub u32);
 
@@ -4965,6 +5011,7 @@ impl ::std::fmt::Display for CooperativeMatrixReduce {
 }
 
 /// The operand kind TensorClampMode.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum TensorClampMode {
@@ -5005,6 +5052,7 @@ impl ::std::fmt::Display for TensorClampMode {
 }
 
 /// The operand kind TensorAddressingOperands.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct TensorAddressingOperands {
@@ -5050,6 +5098,7 @@ impl ::std::fmt::Display for TensorAddressingOperands {
 }
 
 /// The operand kind InitializationModeQualifier.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum InitializationModeQualifier {
@@ -5089,6 +5138,7 @@ impl ::std::fmt::Display for InitializationModeQualifier {
 }
 
 /// The operand kind LoadCacheControl.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum LoadCacheControl {
@@ -5129,6 +5179,7 @@ impl ::std::fmt::Display for LoadCacheControl {
 }
 
 /// The operand kind StoreCacheControl.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum StoreCacheControl {
@@ -5166,6 +5217,7 @@ impl ::std::fmt::Display for StoreCacheControl {
 }
 
 /// The operand kind NamedMaximumNumberOfRegisters.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum NamedMaximumNumberOfRegisters {
@@ -5194,6 +5246,7 @@ impl ::std::fmt::Display for NamedMaximumNumberOfRegisters {
 }
 
 /// The operand kind MatrixMultiplyAccumulateOperands.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct MatrixMultiplyAccumulateOperands(pub u32);
 
@@ -5259,6 +5312,7 @@ impl ::std::fmt::Display for MatrixMultiplyAccumulateOperands {
 }
 
 /// The operand kind FPEncoding.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum FPEncoding {
@@ -5293,6 +5347,7 @@ impl ::std::fmt::Display for FPEncoding {
 }
 
 /// The operand kind CooperativeVectorMatrixLayout.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum CooperativeVectorMatrixLayout {
@@ -5330,6 +5385,7 @@ impl ::std::fmt::Display for CooperativeVectorMatrixLayout {
 }
 
 /// The operand kind ComponentType.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ComponentType {
@@ -5400,6 +5456,7 @@ impl ::std::fmt::Display for ComponentType {
 }
 
 /// The operand kind TensorOperands.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct TensorOperands {
@@ -5479,6 +5536,7 @@ impl ::std::fmt::Display for TensorOperands {
 }
 
 /// `OpNop`, opcode 0.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpNop {}
@@ -5497,6 +5555,7 @@ impl Op for OpNop {
 }
 
 /// `OpUndef`, opcode 1.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpUndef {
@@ -5523,6 +5582,7 @@ impl Op for OpUndef {
 }
 
 /// `OpSourceContinued`, opcode 2.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSourceContinued {
@@ -5546,6 +5606,7 @@ impl Op for OpSourceContinued {
 }
 
 /// `OpSource`, opcode 3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSource {
@@ -5592,6 +5653,7 @@ impl Op for OpSource {
 }
 
 /// `OpSourceExtension`, opcode 4.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSourceExtension {
@@ -5615,6 +5677,7 @@ impl Op for OpSourceExtension {
 }
 
 /// `OpName`, opcode 5.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpName {
@@ -5638,6 +5701,7 @@ impl Op for OpName {
 }
 
 /// `OpMemberName`, opcode 6.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpMemberName {
@@ -5667,6 +5731,7 @@ impl Op for OpMemberName {
 }
 
 /// `OpString`, opcode 7.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpString {
@@ -5693,6 +5758,7 @@ impl Op for OpString {
 }
 
 /// `OpLine`, opcode 8.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpLine {
@@ -5718,6 +5784,7 @@ impl Op for OpLine {
 }
 
 /// `OpExtension`, opcode 10.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpExtension {
@@ -5739,6 +5806,7 @@ impl Op for OpExtension {
 }
 
 /// `OpExtInstImport`, opcode 11.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpExtInstImport {
@@ -5765,6 +5833,7 @@ impl Op for OpExtInstImport {
 }
 
 /// `OpExtInst`, opcode 12.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpExtInst {
@@ -5807,6 +5876,7 @@ impl Op for OpExtInst {
 }
 
 /// `OpMemoryModel`, opcode 14.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpMemoryModel {
@@ -5833,6 +5903,7 @@ impl Op for OpMemoryModel {
 }
 
 /// `OpEntryPoint`, opcode 15.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpEntryPoint {
@@ -5876,6 +5947,7 @@ impl Op for OpEntryPoint {
 }
 
 /// `OpExecutionMode`, opcode 16.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpExecutionMode {
@@ -5899,6 +5971,7 @@ impl Op for OpExecutionMode {
 }
 
 /// `OpCapability`, opcode 17.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCapability {
@@ -5920,6 +5993,7 @@ impl Op for OpCapability {
 }
 
 /// `OpTypeVoid`, opcode 19.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeVoid {
@@ -5941,6 +6015,7 @@ impl Op for OpTypeVoid {
 }
 
 /// `OpTypeBool`, opcode 20.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeBool {
@@ -5962,6 +6037,7 @@ impl Op for OpTypeBool {
 }
 
 /// `OpTypeInt`, opcode 21.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeInt {
@@ -5991,6 +6067,7 @@ impl Op for OpTypeInt {
 }
 
 /// `OpTypeFloat`, opcode 22.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeFloat {
@@ -6030,6 +6107,7 @@ impl Op for OpTypeFloat {
 }
 
 /// `OpTypeVector`, opcode 23.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeVector {
@@ -6059,6 +6137,7 @@ impl Op for OpTypeVector {
 }
 
 /// `OpTypeMatrix`, opcode 24. Capability: Matrix.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeMatrix {
@@ -6088,6 +6167,7 @@ impl Op for OpTypeMatrix {
 }
 
 /// `OpTypeImage`, opcode 25.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeImage {
@@ -6150,6 +6230,7 @@ impl Op for OpTypeImage {
 }
 
 /// `OpTypeSampler`, opcode 26.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeSampler {
@@ -6171,6 +6252,7 @@ impl Op for OpTypeSampler {
 }
 
 /// `OpTypeSampledImage`, opcode 27.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeSampledImage {
@@ -6197,6 +6279,7 @@ impl Op for OpTypeSampledImage {
 }
 
 /// `OpTypeArray`, opcode 28.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeArray {
@@ -6226,6 +6309,7 @@ impl Op for OpTypeArray {
 }
 
 /// `OpTypeRuntimeArray`, opcode 29. Capability: Shader.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeRuntimeArray {
@@ -6252,6 +6336,7 @@ impl Op for OpTypeRuntimeArray {
 }
 
 /// `OpTypeStruct`, opcode 30.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeStruct {
@@ -6288,6 +6373,7 @@ impl Op for OpTypeStruct {
 }
 
 /// `OpTypeOpaque`, opcode 31. Capability: Kernel.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeOpaque {
@@ -6314,6 +6400,7 @@ impl Op for OpTypeOpaque {
 }
 
 /// `OpTypePointer`, opcode 32.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypePointer {
@@ -6343,6 +6430,7 @@ impl Op for OpTypePointer {
 }
 
 /// `OpTypeFunction`, opcode 33.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeFunction {
@@ -6382,6 +6470,7 @@ impl Op for OpTypeFunction {
 }
 
 /// `OpTypeEvent`, opcode 34. Capability: Kernel.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeEvent {
@@ -6403,6 +6492,7 @@ impl Op for OpTypeEvent {
 }
 
 /// `OpTypeDeviceEvent`, opcode 35. Capability: DeviceEnqueue.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeDeviceEvent {
@@ -6424,6 +6514,7 @@ impl Op for OpTypeDeviceEvent {
 }
 
 /// `OpTypeReserveId`, opcode 36. Capability: Pipes.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeReserveId {
@@ -6445,6 +6536,7 @@ impl Op for OpTypeReserveId {
 }
 
 /// `OpTypeQueue`, opcode 37. Capability: DeviceEnqueue.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeQueue {
@@ -6466,6 +6558,7 @@ impl Op for OpTypeQueue {
 }
 
 /// `OpTypePipe`, opcode 38. Capability: Pipes.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypePipe {
@@ -6492,6 +6585,7 @@ impl Op for OpTypePipe {
 }
 
 /// `OpTypeForwardPointer`, opcode 39. Capability: Addresses or PhysicalStorageBufferAddresses.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeForwardPointer {
@@ -6518,6 +6612,7 @@ impl Op for OpTypeForwardPointer {
 }
 
 /// `OpConstantTrue`, opcode 41.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpConstantTrue {
@@ -6544,6 +6639,7 @@ impl Op for OpConstantTrue {
 }
 
 /// `OpConstantFalse`, opcode 42.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpConstantFalse {
@@ -6570,6 +6666,7 @@ impl Op for OpConstantFalse {
 }
 
 /// `OpConstant`, opcode 43.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpConstant {
@@ -6599,6 +6696,7 @@ impl Op for OpConstant {
 }
 
 /// `OpConstantComposite`, opcode 44.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpConstantComposite {
@@ -6638,6 +6736,7 @@ impl Op for OpConstantComposite {
 }
 
 /// `OpConstantSampler`, opcode 45. Capability: LiteralSampler.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpConstantSampler {
@@ -6678,6 +6777,7 @@ impl Op for OpConstantSampler {
 }
 
 /// `OpConstantNull`, opcode 46.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpConstantNull {
@@ -6704,6 +6804,7 @@ impl Op for OpConstantNull {
 }
 
 /// `OpSpecConstantTrue`, opcode 48.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSpecConstantTrue {
@@ -6730,6 +6831,7 @@ impl Op for OpSpecConstantTrue {
 }
 
 /// `OpSpecConstantFalse`, opcode 49.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSpecConstantFalse {
@@ -6756,6 +6858,7 @@ impl Op for OpSpecConstantFalse {
 }
 
 /// `OpSpecConstant`, opcode 50.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSpecConstant {
@@ -6785,6 +6888,7 @@ impl Op for OpSpecConstant {
 }
 
 /// `OpSpecConstantComposite`, opcode 51.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSpecConstantComposite {
@@ -6824,6 +6928,7 @@ impl Op for OpSpecConstantComposite {
 }
 
 /// `OpSpecConstantOp`, opcode 52.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSpecConstantOp {
@@ -6853,6 +6958,7 @@ impl Op for OpSpecConstantOp {
 }
 
 /// `OpFunction`, opcode 54.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFunction {
@@ -6889,6 +6995,7 @@ impl Op for OpFunction {
 }
 
 /// `OpFunctionParameter`, opcode 55.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFunctionParameter {
@@ -6915,6 +7022,7 @@ impl Op for OpFunctionParameter {
 }
 
 /// `OpFunctionEnd`, opcode 56.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpFunctionEnd {}
@@ -6933,6 +7041,7 @@ impl Op for OpFunctionEnd {
 }
 
 /// `OpFunctionCall`, opcode 57.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFunctionCall {
@@ -6972,6 +7081,7 @@ impl Op for OpFunctionCall {
 }
 
 /// `OpVariable`, opcode 59.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpVariable {
@@ -7011,6 +7121,7 @@ impl Op for OpVariable {
 }
 
 /// `OpImageTexelPointer`, opcode 60.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageTexelPointer {
@@ -7046,6 +7157,7 @@ impl Op for OpImageTexelPointer {
 }
 
 /// `OpLoad`, opcode 61.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpLoad {
@@ -7085,6 +7197,7 @@ impl Op for OpLoad {
 }
 
 /// `OpStore`, opcode 62.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpStore {
@@ -7121,6 +7234,7 @@ impl Op for OpStore {
 }
 
 /// `OpCopyMemory`, opcode 63.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCopyMemory {
@@ -7167,6 +7281,7 @@ impl Op for OpCopyMemory {
 }
 
 /// `OpCopyMemorySized`, opcode 64. Capability: Addresses or UntypedPointersKHR.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCopyMemorySized {
@@ -7216,6 +7331,7 @@ impl Op for OpCopyMemorySized {
 }
 
 /// `OpAccessChain`, opcode 65.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpAccessChain {
@@ -7255,6 +7371,7 @@ impl Op for OpAccessChain {
 }
 
 /// `OpInBoundsAccessChain`, opcode 66.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpInBoundsAccessChain {
@@ -7294,6 +7411,7 @@ impl Op for OpInBoundsAccessChain {
 }
 
 /// `OpPtrAccessChain`, opcode 67. Capability: Addresses or VariablePointers or VariablePointersStorageBuffer or PhysicalStorageBufferAddresses.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpPtrAccessChain {
@@ -7336,6 +7454,7 @@ impl Op for OpPtrAccessChain {
 }
 
 /// `OpArrayLength`, opcode 68. Capability: Shader.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArrayLength {
@@ -7368,6 +7487,7 @@ impl Op for OpArrayLength {
 }
 
 /// `OpGenericPtrMemSemantics`, opcode 69. Capability: Kernel.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGenericPtrMemSemantics {
@@ -7397,6 +7517,7 @@ impl Op for OpGenericPtrMemSemantics {
 }
 
 /// `OpInBoundsPtrAccessChain`, opcode 70. Capability: Addresses.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpInBoundsPtrAccessChain {
@@ -7439,6 +7560,7 @@ impl Op for OpInBoundsPtrAccessChain {
 }
 
 /// `OpDecorate`, opcode 71.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpDecorate {
@@ -7462,6 +7584,7 @@ impl Op for OpDecorate {
 }
 
 /// `OpMemberDecorate`, opcode 72.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpMemberDecorate {
@@ -7491,6 +7614,7 @@ impl Op for OpMemberDecorate {
 }
 
 /// `OpDecorationGroup`, opcode 73.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpDecorationGroup {
@@ -7512,6 +7636,7 @@ impl Op for OpDecorationGroup {
 }
 
 /// `OpGroupDecorate`, opcode 74.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupDecorate {
@@ -7545,6 +7670,7 @@ impl Op for OpGroupDecorate {
 }
 
 /// `OpGroupMemberDecorate`, opcode 75.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupMemberDecorate {
@@ -7578,6 +7704,7 @@ impl Op for OpGroupMemberDecorate {
 }
 
 /// `OpVectorExtractDynamic`, opcode 77.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpVectorExtractDynamic {
@@ -7610,6 +7737,7 @@ impl Op for OpVectorExtractDynamic {
 }
 
 /// `OpVectorInsertDynamic`, opcode 78.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpVectorInsertDynamic {
@@ -7645,6 +7773,7 @@ impl Op for OpVectorInsertDynamic {
 }
 
 /// `OpVectorShuffle`, opcode 79.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpVectorShuffle {
@@ -7687,6 +7816,7 @@ impl Op for OpVectorShuffle {
 }
 
 /// `OpCompositeConstruct`, opcode 80.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCompositeConstruct {
@@ -7726,6 +7856,7 @@ impl Op for OpCompositeConstruct {
 }
 
 /// `OpCompositeExtract`, opcode 81.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCompositeExtract {
@@ -7765,6 +7896,7 @@ impl Op for OpCompositeExtract {
 }
 
 /// `OpCompositeInsert`, opcode 82.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCompositeInsert {
@@ -7807,6 +7939,7 @@ impl Op for OpCompositeInsert {
 }
 
 /// `OpCopyObject`, opcode 83.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCopyObject {
@@ -7836,6 +7969,7 @@ impl Op for OpCopyObject {
 }
 
 /// `OpTranspose`, opcode 84. Capability: Matrix.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTranspose {
@@ -7865,6 +7999,7 @@ impl Op for OpTranspose {
 }
 
 /// `OpSampledImage`, opcode 86.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSampledImage {
@@ -7897,6 +8032,7 @@ impl Op for OpSampledImage {
 }
 
 /// `OpImageSampleImplicitLod`, opcode 87. Capability: Shader.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageSampleImplicitLod {
@@ -7939,6 +8075,7 @@ impl Op for OpImageSampleImplicitLod {
 }
 
 /// `OpImageSampleExplicitLod`, opcode 88.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageSampleExplicitLod {
@@ -7979,6 +8116,7 @@ impl Op for OpImageSampleExplicitLod {
 }
 
 /// `OpImageSampleDrefImplicitLod`, opcode 89. Capability: Shader.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageSampleDrefImplicitLod {
@@ -8024,6 +8162,7 @@ impl Op for OpImageSampleDrefImplicitLod {
 }
 
 /// `OpImageSampleDrefExplicitLod`, opcode 90. Capability: Shader.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageSampleDrefExplicitLod {
@@ -8068,6 +8207,7 @@ impl Op for OpImageSampleDrefExplicitLod {
 }
 
 /// `OpImageSampleProjImplicitLod`, opcode 91. Capability: Shader.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageSampleProjImplicitLod {
@@ -8110,6 +8250,7 @@ impl Op for OpImageSampleProjImplicitLod {
 }
 
 /// `OpImageSampleProjExplicitLod`, opcode 92. Capability: Shader.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageSampleProjExplicitLod {
@@ -8150,6 +8291,7 @@ impl Op for OpImageSampleProjExplicitLod {
 }
 
 /// `OpImageSampleProjDrefImplicitLod`, opcode 93. Capability: Shader.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageSampleProjDrefImplicitLod {
@@ -8195,6 +8337,7 @@ impl Op for OpImageSampleProjDrefImplicitLod {
 }
 
 /// `OpImageSampleProjDrefExplicitLod`, opcode 94. Capability: Shader.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageSampleProjDrefExplicitLod {
@@ -8239,6 +8382,7 @@ impl Op for OpImageSampleProjDrefExplicitLod {
 }
 
 /// `OpImageFetch`, opcode 95.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageFetch {
@@ -8281,6 +8425,7 @@ impl Op for OpImageFetch {
 }
 
 /// `OpImageGather`, opcode 96. Capability: Shader.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageGather {
@@ -8331,6 +8476,7 @@ impl Op for OpImageGather {
 }
 
 /// `OpImageDrefGather`, opcode 97. Capability: Shader.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageDrefGather {
@@ -8376,6 +8522,7 @@ impl Op for OpImageDrefGather {
 }
 
 /// `OpImageRead`, opcode 98.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageRead {
@@ -8418,6 +8565,7 @@ impl Op for OpImageRead {
 }
 
 /// `OpImageWrite`, opcode 99.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageWrite {
@@ -8457,6 +8605,7 @@ impl Op for OpImageWrite {
 }
 
 /// `OpImage`, opcode 100.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImage {
@@ -8486,6 +8635,7 @@ impl Op for OpImage {
 }
 
 /// `OpImageQueryFormat`, opcode 101. Capability: Kernel.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageQueryFormat {
@@ -8515,6 +8665,7 @@ impl Op for OpImageQueryFormat {
 }
 
 /// `OpImageQueryOrder`, opcode 102. Capability: Kernel.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageQueryOrder {
@@ -8544,6 +8695,7 @@ impl Op for OpImageQueryOrder {
 }
 
 /// `OpImageQuerySizeLod`, opcode 103. Capability: Kernel or ImageQuery.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageQuerySizeLod {
@@ -8576,6 +8728,7 @@ impl Op for OpImageQuerySizeLod {
 }
 
 /// `OpImageQuerySize`, opcode 104. Capability: Kernel or ImageQuery.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageQuerySize {
@@ -8605,6 +8758,7 @@ impl Op for OpImageQuerySize {
 }
 
 /// `OpImageQueryLod`, opcode 105. Capability: ImageQuery.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageQueryLod {
@@ -8637,6 +8791,7 @@ impl Op for OpImageQueryLod {
 }
 
 /// `OpImageQueryLevels`, opcode 106. Capability: Kernel or ImageQuery.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageQueryLevels {
@@ -8666,6 +8821,7 @@ impl Op for OpImageQueryLevels {
 }
 
 /// `OpImageQuerySamples`, opcode 107. Capability: Kernel or ImageQuery.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageQuerySamples {
@@ -8695,6 +8851,7 @@ impl Op for OpImageQuerySamples {
 }
 
 /// `OpConvertFToU`, opcode 109.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpConvertFToU {
@@ -8724,6 +8881,7 @@ impl Op for OpConvertFToU {
 }
 
 /// `OpConvertFToS`, opcode 110.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpConvertFToS {
@@ -8753,6 +8911,7 @@ impl Op for OpConvertFToS {
 }
 
 /// `OpConvertSToF`, opcode 111.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpConvertSToF {
@@ -8782,6 +8941,7 @@ impl Op for OpConvertSToF {
 }
 
 /// `OpConvertUToF`, opcode 112.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpConvertUToF {
@@ -8811,6 +8971,7 @@ impl Op for OpConvertUToF {
 }
 
 /// `OpUConvert`, opcode 113.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpUConvert {
@@ -8840,6 +9001,7 @@ impl Op for OpUConvert {
 }
 
 /// `OpSConvert`, opcode 114.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSConvert {
@@ -8869,6 +9031,7 @@ impl Op for OpSConvert {
 }
 
 /// `OpFConvert`, opcode 115.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFConvert {
@@ -8898,6 +9061,7 @@ impl Op for OpFConvert {
 }
 
 /// `OpQuantizeToF16`, opcode 116. Capability: Shader.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpQuantizeToF16 {
@@ -8927,6 +9091,7 @@ impl Op for OpQuantizeToF16 {
 }
 
 /// `OpConvertPtrToU`, opcode 117. Capability: Addresses or PhysicalStorageBufferAddresses.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpConvertPtrToU {
@@ -8956,6 +9121,7 @@ impl Op for OpConvertPtrToU {
 }
 
 /// `OpSatConvertSToU`, opcode 118. Capability: Kernel.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSatConvertSToU {
@@ -8985,6 +9151,7 @@ impl Op for OpSatConvertSToU {
 }
 
 /// `OpSatConvertUToS`, opcode 119. Capability: Kernel.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSatConvertUToS {
@@ -9014,6 +9181,7 @@ impl Op for OpSatConvertUToS {
 }
 
 /// `OpConvertUToPtr`, opcode 120. Capability: Addresses or PhysicalStorageBufferAddresses.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpConvertUToPtr {
@@ -9043,6 +9211,7 @@ impl Op for OpConvertUToPtr {
 }
 
 /// `OpPtrCastToGeneric`, opcode 121. Capability: Kernel.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpPtrCastToGeneric {
@@ -9072,6 +9241,7 @@ impl Op for OpPtrCastToGeneric {
 }
 
 /// `OpGenericCastToPtr`, opcode 122. Capability: Kernel.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGenericCastToPtr {
@@ -9101,6 +9271,7 @@ impl Op for OpGenericCastToPtr {
 }
 
 /// `OpGenericCastToPtrExplicit`, opcode 123. Capability: Kernel.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGenericCastToPtrExplicit {
@@ -9133,6 +9304,7 @@ impl Op for OpGenericCastToPtrExplicit {
 }
 
 /// `OpBitcast`, opcode 124.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpBitcast {
@@ -9162,6 +9334,7 @@ impl Op for OpBitcast {
 }
 
 /// `OpSNegate`, opcode 126.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSNegate {
@@ -9191,6 +9364,7 @@ impl Op for OpSNegate {
 }
 
 /// `OpFNegate`, opcode 127.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFNegate {
@@ -9220,6 +9394,7 @@ impl Op for OpFNegate {
 }
 
 /// `OpIAdd`, opcode 128.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpIAdd {
@@ -9252,6 +9427,7 @@ impl Op for OpIAdd {
 }
 
 /// `OpFAdd`, opcode 129.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFAdd {
@@ -9284,6 +9460,7 @@ impl Op for OpFAdd {
 }
 
 /// `OpISub`, opcode 130.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpISub {
@@ -9316,6 +9493,7 @@ impl Op for OpISub {
 }
 
 /// `OpFSub`, opcode 131.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFSub {
@@ -9348,6 +9526,7 @@ impl Op for OpFSub {
 }
 
 /// `OpIMul`, opcode 132.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpIMul {
@@ -9380,6 +9559,7 @@ impl Op for OpIMul {
 }
 
 /// `OpFMul`, opcode 133.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFMul {
@@ -9412,6 +9592,7 @@ impl Op for OpFMul {
 }
 
 /// `OpUDiv`, opcode 134.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpUDiv {
@@ -9444,6 +9625,7 @@ impl Op for OpUDiv {
 }
 
 /// `OpSDiv`, opcode 135.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSDiv {
@@ -9476,6 +9658,7 @@ impl Op for OpSDiv {
 }
 
 /// `OpFDiv`, opcode 136.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFDiv {
@@ -9508,6 +9691,7 @@ impl Op for OpFDiv {
 }
 
 /// `OpUMod`, opcode 137.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpUMod {
@@ -9540,6 +9724,7 @@ impl Op for OpUMod {
 }
 
 /// `OpSRem`, opcode 138.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSRem {
@@ -9572,6 +9757,7 @@ impl Op for OpSRem {
 }
 
 /// `OpSMod`, opcode 139.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSMod {
@@ -9604,6 +9790,7 @@ impl Op for OpSMod {
 }
 
 /// `OpFRem`, opcode 140.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFRem {
@@ -9636,6 +9823,7 @@ impl Op for OpFRem {
 }
 
 /// `OpFMod`, opcode 141.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFMod {
@@ -9668,6 +9856,7 @@ impl Op for OpFMod {
 }
 
 /// `OpVectorTimesScalar`, opcode 142.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpVectorTimesScalar {
@@ -9700,6 +9889,7 @@ impl Op for OpVectorTimesScalar {
 }
 
 /// `OpMatrixTimesScalar`, opcode 143. Capability: Matrix.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpMatrixTimesScalar {
@@ -9732,6 +9922,7 @@ impl Op for OpMatrixTimesScalar {
 }
 
 /// `OpVectorTimesMatrix`, opcode 144. Capability: Matrix.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpVectorTimesMatrix {
@@ -9764,6 +9955,7 @@ impl Op for OpVectorTimesMatrix {
 }
 
 /// `OpMatrixTimesVector`, opcode 145. Capability: Matrix.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpMatrixTimesVector {
@@ -9796,6 +9988,7 @@ impl Op for OpMatrixTimesVector {
 }
 
 /// `OpMatrixTimesMatrix`, opcode 146. Capability: Matrix.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpMatrixTimesMatrix {
@@ -9828,6 +10021,7 @@ impl Op for OpMatrixTimesMatrix {
 }
 
 /// `OpOuterProduct`, opcode 147. Capability: Matrix.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpOuterProduct {
@@ -9860,6 +10054,7 @@ impl Op for OpOuterProduct {
 }
 
 /// `OpDot`, opcode 148.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpDot {
@@ -9892,6 +10087,7 @@ impl Op for OpDot {
 }
 
 /// `OpIAddCarry`, opcode 149.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpIAddCarry {
@@ -9924,6 +10120,7 @@ impl Op for OpIAddCarry {
 }
 
 /// `OpISubBorrow`, opcode 150.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpISubBorrow {
@@ -9956,6 +10153,7 @@ impl Op for OpISubBorrow {
 }
 
 /// `OpUMulExtended`, opcode 151.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpUMulExtended {
@@ -9988,6 +10186,7 @@ impl Op for OpUMulExtended {
 }
 
 /// `OpSMulExtended`, opcode 152.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSMulExtended {
@@ -10020,6 +10219,7 @@ impl Op for OpSMulExtended {
 }
 
 /// `OpAny`, opcode 154.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpAny {
@@ -10049,6 +10249,7 @@ impl Op for OpAny {
 }
 
 /// `OpAll`, opcode 155.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpAll {
@@ -10078,6 +10279,7 @@ impl Op for OpAll {
 }
 
 /// `OpIsNan`, opcode 156.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpIsNan {
@@ -10107,6 +10309,7 @@ impl Op for OpIsNan {
 }
 
 /// `OpIsInf`, opcode 157.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpIsInf {
@@ -10136,6 +10339,7 @@ impl Op for OpIsInf {
 }
 
 /// `OpIsFinite`, opcode 158. Capability: Kernel.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpIsFinite {
@@ -10165,6 +10369,7 @@ impl Op for OpIsFinite {
 }
 
 /// `OpIsNormal`, opcode 159. Capability: Kernel.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpIsNormal {
@@ -10194,6 +10399,7 @@ impl Op for OpIsNormal {
 }
 
 /// `OpSignBitSet`, opcode 160. Capability: Kernel.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSignBitSet {
@@ -10223,6 +10429,7 @@ impl Op for OpSignBitSet {
 }
 
 /// `OpLessOrGreater`, opcode 161. Capability: Kernel. Missing after SPIR-V 1.5.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpLessOrGreater {
@@ -10255,6 +10462,7 @@ impl Op for OpLessOrGreater {
 }
 
 /// `OpOrdered`, opcode 162. Capability: Kernel.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpOrdered {
@@ -10287,6 +10495,7 @@ impl Op for OpOrdered {
 }
 
 /// `OpUnordered`, opcode 163. Capability: Kernel.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpUnordered {
@@ -10319,6 +10528,7 @@ impl Op for OpUnordered {
 }
 
 /// `OpLogicalEqual`, opcode 164.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpLogicalEqual {
@@ -10351,6 +10561,7 @@ impl Op for OpLogicalEqual {
 }
 
 /// `OpLogicalNotEqual`, opcode 165.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpLogicalNotEqual {
@@ -10383,6 +10594,7 @@ impl Op for OpLogicalNotEqual {
 }
 
 /// `OpLogicalOr`, opcode 166.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpLogicalOr {
@@ -10415,6 +10627,7 @@ impl Op for OpLogicalOr {
 }
 
 /// `OpLogicalAnd`, opcode 167.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpLogicalAnd {
@@ -10447,6 +10660,7 @@ impl Op for OpLogicalAnd {
 }
 
 /// `OpLogicalNot`, opcode 168.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpLogicalNot {
@@ -10476,6 +10690,7 @@ impl Op for OpLogicalNot {
 }
 
 /// `OpSelect`, opcode 169.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSelect {
@@ -10511,6 +10726,7 @@ impl Op for OpSelect {
 }
 
 /// `OpIEqual`, opcode 170.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpIEqual {
@@ -10543,6 +10759,7 @@ impl Op for OpIEqual {
 }
 
 /// `OpINotEqual`, opcode 171.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpINotEqual {
@@ -10575,6 +10792,7 @@ impl Op for OpINotEqual {
 }
 
 /// `OpUGreaterThan`, opcode 172.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpUGreaterThan {
@@ -10607,6 +10825,7 @@ impl Op for OpUGreaterThan {
 }
 
 /// `OpSGreaterThan`, opcode 173.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSGreaterThan {
@@ -10639,6 +10858,7 @@ impl Op for OpSGreaterThan {
 }
 
 /// `OpUGreaterThanEqual`, opcode 174.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpUGreaterThanEqual {
@@ -10671,6 +10891,7 @@ impl Op for OpUGreaterThanEqual {
 }
 
 /// `OpSGreaterThanEqual`, opcode 175.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSGreaterThanEqual {
@@ -10703,6 +10924,7 @@ impl Op for OpSGreaterThanEqual {
 }
 
 /// `OpULessThan`, opcode 176.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpULessThan {
@@ -10735,6 +10957,7 @@ impl Op for OpULessThan {
 }
 
 /// `OpSLessThan`, opcode 177.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSLessThan {
@@ -10767,6 +10990,7 @@ impl Op for OpSLessThan {
 }
 
 /// `OpULessThanEqual`, opcode 178.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpULessThanEqual {
@@ -10799,6 +11023,7 @@ impl Op for OpULessThanEqual {
 }
 
 /// `OpSLessThanEqual`, opcode 179.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSLessThanEqual {
@@ -10831,6 +11056,7 @@ impl Op for OpSLessThanEqual {
 }
 
 /// `OpFOrdEqual`, opcode 180.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFOrdEqual {
@@ -10863,6 +11089,7 @@ impl Op for OpFOrdEqual {
 }
 
 /// `OpFUnordEqual`, opcode 181.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFUnordEqual {
@@ -10895,6 +11122,7 @@ impl Op for OpFUnordEqual {
 }
 
 /// `OpFOrdNotEqual`, opcode 182.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFOrdNotEqual {
@@ -10927,6 +11155,7 @@ impl Op for OpFOrdNotEqual {
 }
 
 /// `OpFUnordNotEqual`, opcode 183.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFUnordNotEqual {
@@ -10959,6 +11188,7 @@ impl Op for OpFUnordNotEqual {
 }
 
 /// `OpFOrdLessThan`, opcode 184.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFOrdLessThan {
@@ -10991,6 +11221,7 @@ impl Op for OpFOrdLessThan {
 }
 
 /// `OpFUnordLessThan`, opcode 185.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFUnordLessThan {
@@ -11023,6 +11254,7 @@ impl Op for OpFUnordLessThan {
 }
 
 /// `OpFOrdGreaterThan`, opcode 186.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFOrdGreaterThan {
@@ -11055,6 +11287,7 @@ impl Op for OpFOrdGreaterThan {
 }
 
 /// `OpFUnordGreaterThan`, opcode 187.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFUnordGreaterThan {
@@ -11087,6 +11320,7 @@ impl Op for OpFUnordGreaterThan {
 }
 
 /// `OpFOrdLessThanEqual`, opcode 188.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFOrdLessThanEqual {
@@ -11119,6 +11353,7 @@ impl Op for OpFOrdLessThanEqual {
 }
 
 /// `OpFUnordLessThanEqual`, opcode 189.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFUnordLessThanEqual {
@@ -11151,6 +11386,7 @@ impl Op for OpFUnordLessThanEqual {
 }
 
 /// `OpFOrdGreaterThanEqual`, opcode 190.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFOrdGreaterThanEqual {
@@ -11183,6 +11419,7 @@ impl Op for OpFOrdGreaterThanEqual {
 }
 
 /// `OpFUnordGreaterThanEqual`, opcode 191.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFUnordGreaterThanEqual {
@@ -11215,6 +11452,7 @@ impl Op for OpFUnordGreaterThanEqual {
 }
 
 /// `OpShiftRightLogical`, opcode 194.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpShiftRightLogical {
@@ -11247,6 +11485,7 @@ impl Op for OpShiftRightLogical {
 }
 
 /// `OpShiftRightArithmetic`, opcode 195.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpShiftRightArithmetic {
@@ -11279,6 +11518,7 @@ impl Op for OpShiftRightArithmetic {
 }
 
 /// `OpShiftLeftLogical`, opcode 196.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpShiftLeftLogical {
@@ -11311,6 +11551,7 @@ impl Op for OpShiftLeftLogical {
 }
 
 /// `OpBitwiseOr`, opcode 197.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpBitwiseOr {
@@ -11343,6 +11584,7 @@ impl Op for OpBitwiseOr {
 }
 
 /// `OpBitwiseXor`, opcode 198.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpBitwiseXor {
@@ -11375,6 +11617,7 @@ impl Op for OpBitwiseXor {
 }
 
 /// `OpBitwiseAnd`, opcode 199.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpBitwiseAnd {
@@ -11407,6 +11650,7 @@ impl Op for OpBitwiseAnd {
 }
 
 /// `OpNot`, opcode 200.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpNot {
@@ -11436,6 +11680,7 @@ impl Op for OpNot {
 }
 
 /// `OpBitFieldInsert`, opcode 201. Capability: Shader or BitInstructions.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpBitFieldInsert {
@@ -11474,6 +11719,7 @@ impl Op for OpBitFieldInsert {
 }
 
 /// `OpBitFieldSExtract`, opcode 202. Capability: Shader or BitInstructions.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpBitFieldSExtract {
@@ -11509,6 +11755,7 @@ impl Op for OpBitFieldSExtract {
 }
 
 /// `OpBitFieldUExtract`, opcode 203. Capability: Shader or BitInstructions.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpBitFieldUExtract {
@@ -11544,6 +11791,7 @@ impl Op for OpBitFieldUExtract {
 }
 
 /// `OpBitReverse`, opcode 204. Capability: Shader or BitInstructions.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpBitReverse {
@@ -11573,6 +11821,7 @@ impl Op for OpBitReverse {
 }
 
 /// `OpBitCount`, opcode 205.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpBitCount {
@@ -11602,6 +11851,7 @@ impl Op for OpBitCount {
 }
 
 /// `OpDPdx`, opcode 207. Capability: Shader.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpDPdx {
@@ -11631,6 +11881,7 @@ impl Op for OpDPdx {
 }
 
 /// `OpDPdy`, opcode 208. Capability: Shader.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpDPdy {
@@ -11660,6 +11911,7 @@ impl Op for OpDPdy {
 }
 
 /// `OpFwidth`, opcode 209. Capability: Shader.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFwidth {
@@ -11689,6 +11941,7 @@ impl Op for OpFwidth {
 }
 
 /// `OpDPdxFine`, opcode 210. Capability: DerivativeControl.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpDPdxFine {
@@ -11718,6 +11971,7 @@ impl Op for OpDPdxFine {
 }
 
 /// `OpDPdyFine`, opcode 211. Capability: DerivativeControl.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpDPdyFine {
@@ -11747,6 +12001,7 @@ impl Op for OpDPdyFine {
 }
 
 /// `OpFwidthFine`, opcode 212. Capability: DerivativeControl.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFwidthFine {
@@ -11776,6 +12031,7 @@ impl Op for OpFwidthFine {
 }
 
 /// `OpDPdxCoarse`, opcode 213. Capability: DerivativeControl.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpDPdxCoarse {
@@ -11805,6 +12061,7 @@ impl Op for OpDPdxCoarse {
 }
 
 /// `OpDPdyCoarse`, opcode 214. Capability: DerivativeControl.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpDPdyCoarse {
@@ -11834,6 +12091,7 @@ impl Op for OpDPdyCoarse {
 }
 
 /// `OpFwidthCoarse`, opcode 215. Capability: DerivativeControl.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFwidthCoarse {
@@ -11863,6 +12121,7 @@ impl Op for OpFwidthCoarse {
 }
 
 /// `OpEmitVertex`, opcode 218. Capability: Geometry.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpEmitVertex {}
@@ -11881,6 +12140,7 @@ impl Op for OpEmitVertex {
 }
 
 /// `OpEndPrimitive`, opcode 219. Capability: Geometry.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpEndPrimitive {}
@@ -11899,6 +12159,7 @@ impl Op for OpEndPrimitive {
 }
 
 /// `OpEmitStreamVertex`, opcode 220. Capability: GeometryStreams.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpEmitStreamVertex {
@@ -11920,6 +12181,7 @@ impl Op for OpEmitStreamVertex {
 }
 
 /// `OpEndStreamPrimitive`, opcode 221. Capability: GeometryStreams.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpEndStreamPrimitive {
@@ -11941,6 +12203,7 @@ impl Op for OpEndStreamPrimitive {
 }
 
 /// `OpControlBarrier`, opcode 224.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpControlBarrier {
@@ -11970,6 +12233,7 @@ impl Op for OpControlBarrier {
 }
 
 /// `OpMemoryBarrier`, opcode 225.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpMemoryBarrier {
@@ -11993,6 +12257,7 @@ impl Op for OpMemoryBarrier {
 }
 
 /// `OpAtomicLoad`, opcode 227.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpAtomicLoad {
@@ -12028,6 +12293,7 @@ impl Op for OpAtomicLoad {
 }
 
 /// `OpAtomicStore`, opcode 228.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpAtomicStore {
@@ -12060,6 +12326,7 @@ impl Op for OpAtomicStore {
 }
 
 /// `OpAtomicExchange`, opcode 229.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpAtomicExchange {
@@ -12104,6 +12371,7 @@ impl Op for OpAtomicExchange {
 }
 
 /// `OpAtomicCompareExchange`, opcode 230.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpAtomicCompareExchange {
@@ -12156,6 +12424,7 @@ impl Op for OpAtomicCompareExchange {
 }
 
 /// `OpAtomicCompareExchangeWeak`, opcode 231. Capability: Kernel. Missing after SPIR-V 1.3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpAtomicCompareExchangeWeak {
@@ -12208,6 +12477,7 @@ impl Op for OpAtomicCompareExchangeWeak {
 }
 
 /// `OpAtomicIIncrement`, opcode 232.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpAtomicIIncrement {
@@ -12243,6 +12513,7 @@ impl Op for OpAtomicIIncrement {
 }
 
 /// `OpAtomicIDecrement`, opcode 233.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpAtomicIDecrement {
@@ -12278,6 +12549,7 @@ impl Op for OpAtomicIDecrement {
 }
 
 /// `OpAtomicIAdd`, opcode 234.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpAtomicIAdd {
@@ -12322,6 +12594,7 @@ impl Op for OpAtomicIAdd {
 }
 
 /// `OpAtomicISub`, opcode 235.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpAtomicISub {
@@ -12366,6 +12639,7 @@ impl Op for OpAtomicISub {
 }
 
 /// `OpAtomicSMin`, opcode 236.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpAtomicSMin {
@@ -12410,6 +12684,7 @@ impl Op for OpAtomicSMin {
 }
 
 /// `OpAtomicUMin`, opcode 237.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpAtomicUMin {
@@ -12454,6 +12729,7 @@ impl Op for OpAtomicUMin {
 }
 
 /// `OpAtomicSMax`, opcode 238.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpAtomicSMax {
@@ -12498,6 +12774,7 @@ impl Op for OpAtomicSMax {
 }
 
 /// `OpAtomicUMax`, opcode 239.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpAtomicUMax {
@@ -12542,6 +12819,7 @@ impl Op for OpAtomicUMax {
 }
 
 /// `OpAtomicAnd`, opcode 240.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpAtomicAnd {
@@ -12586,6 +12864,7 @@ impl Op for OpAtomicAnd {
 }
 
 /// `OpAtomicOr`, opcode 241.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpAtomicOr {
@@ -12630,6 +12909,7 @@ impl Op for OpAtomicOr {
 }
 
 /// `OpAtomicXor`, opcode 242.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpAtomicXor {
@@ -12674,6 +12954,7 @@ impl Op for OpAtomicXor {
 }
 
 /// `OpPhi`, opcode 245.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpPhi {
@@ -12713,6 +12994,7 @@ impl Op for OpPhi {
 }
 
 /// `OpLoopMerge`, opcode 246.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpLoopMerge {
@@ -12742,6 +13024,7 @@ impl Op for OpLoopMerge {
 }
 
 /// `OpSelectionMerge`, opcode 247.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSelectionMerge {
@@ -12768,6 +13051,7 @@ impl Op for OpSelectionMerge {
 }
 
 /// `OpLabel`, opcode 248.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpLabel {
@@ -12789,6 +13073,7 @@ impl Op for OpLabel {
 }
 
 /// `OpBranch`, opcode 249.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpBranch {
@@ -12810,6 +13095,7 @@ impl Op for OpBranch {
 }
 
 /// `OpBranchConditional`, opcode 250.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpBranchConditional {
@@ -12852,6 +13138,7 @@ impl Op for OpBranchConditional {
 }
 
 /// `OpSwitch`, opcode 251.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSwitch {
@@ -12891,6 +13178,7 @@ impl Op for OpSwitch {
 }
 
 /// `OpKill`, opcode 252. Capability: Shader.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpKill {}
@@ -12909,6 +13197,7 @@ impl Op for OpKill {
 }
 
 /// `OpReturn`, opcode 253.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpReturn {}
@@ -12927,6 +13216,7 @@ impl Op for OpReturn {
 }
 
 /// `OpReturnValue`, opcode 254.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpReturnValue {
@@ -12948,6 +13238,7 @@ impl Op for OpReturnValue {
 }
 
 /// `OpUnreachable`, opcode 255.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpUnreachable {}
@@ -12966,6 +13257,7 @@ impl Op for OpUnreachable {
 }
 
 /// `OpLifetimeStart`, opcode 256. Capability: Kernel.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpLifetimeStart {
@@ -12989,6 +13281,7 @@ impl Op for OpLifetimeStart {
 }
 
 /// `OpLifetimeStop`, opcode 257. Capability: Kernel.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpLifetimeStop {
@@ -13012,6 +13305,7 @@ impl Op for OpLifetimeStop {
 }
 
 /// `OpGroupAsyncCopy`, opcode 259. Capability: Kernel.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupAsyncCopy {
@@ -13064,6 +13358,7 @@ impl Op for OpGroupAsyncCopy {
 }
 
 /// `OpGroupWaitEvents`, opcode 260. Capability: Kernel.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupWaitEvents {
@@ -13093,6 +13388,7 @@ impl Op for OpGroupWaitEvents {
 }
 
 /// `OpGroupAll`, opcode 261. Capability: Groups.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupAll {
@@ -13125,6 +13421,7 @@ impl Op for OpGroupAll {
 }
 
 /// `OpGroupAny`, opcode 262. Capability: Groups.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupAny {
@@ -13157,6 +13454,7 @@ impl Op for OpGroupAny {
 }
 
 /// `OpGroupBroadcast`, opcode 263. Capability: Groups.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupBroadcast {
@@ -13192,6 +13490,7 @@ impl Op for OpGroupBroadcast {
 }
 
 /// `OpGroupIAdd`, opcode 264. Capability: Groups.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupIAdd {
@@ -13232,6 +13531,7 @@ impl Op for OpGroupIAdd {
 }
 
 /// `OpGroupFAdd`, opcode 265. Capability: Groups.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupFAdd {
@@ -13272,6 +13572,7 @@ impl Op for OpGroupFAdd {
 }
 
 /// `OpGroupFMin`, opcode 266. Capability: Groups.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupFMin {
@@ -13312,6 +13613,7 @@ impl Op for OpGroupFMin {
 }
 
 /// `OpGroupUMin`, opcode 267. Capability: Groups.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupUMin {
@@ -13352,6 +13654,7 @@ impl Op for OpGroupUMin {
 }
 
 /// `OpGroupSMin`, opcode 268. Capability: Groups.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupSMin {
@@ -13392,6 +13695,7 @@ impl Op for OpGroupSMin {
 }
 
 /// `OpGroupFMax`, opcode 269. Capability: Groups.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupFMax {
@@ -13432,6 +13736,7 @@ impl Op for OpGroupFMax {
 }
 
 /// `OpGroupUMax`, opcode 270. Capability: Groups.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupUMax {
@@ -13472,6 +13777,7 @@ impl Op for OpGroupUMax {
 }
 
 /// `OpGroupSMax`, opcode 271. Capability: Groups.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupSMax {
@@ -13512,6 +13818,7 @@ impl Op for OpGroupSMax {
 }
 
 /// `OpReadPipe`, opcode 274. Capability: Pipes.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpReadPipe {
@@ -13556,6 +13863,7 @@ impl Op for OpReadPipe {
 }
 
 /// `OpWritePipe`, opcode 275. Capability: Pipes.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpWritePipe {
@@ -13600,6 +13908,7 @@ impl Op for OpWritePipe {
 }
 
 /// `OpReservedReadPipe`, opcode 276. Capability: Pipes.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpReservedReadPipe {
@@ -13652,6 +13961,7 @@ impl Op for OpReservedReadPipe {
 }
 
 /// `OpReservedWritePipe`, opcode 277. Capability: Pipes.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpReservedWritePipe {
@@ -13704,6 +14014,7 @@ impl Op for OpReservedWritePipe {
 }
 
 /// `OpReserveReadPipePackets`, opcode 278. Capability: Pipes.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpReserveReadPipePackets {
@@ -13748,6 +14059,7 @@ impl Op for OpReserveReadPipePackets {
 }
 
 /// `OpReserveWritePipePackets`, opcode 279. Capability: Pipes.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpReserveWritePipePackets {
@@ -13792,6 +14104,7 @@ impl Op for OpReserveWritePipePackets {
 }
 
 /// `OpCommitReadPipe`, opcode 280. Capability: Pipes.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCommitReadPipe {
@@ -13824,6 +14137,7 @@ impl Op for OpCommitReadPipe {
 }
 
 /// `OpCommitWritePipe`, opcode 281. Capability: Pipes.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCommitWritePipe {
@@ -13856,6 +14170,7 @@ impl Op for OpCommitWritePipe {
 }
 
 /// `OpIsValidReserveId`, opcode 282. Capability: Pipes.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpIsValidReserveId {
@@ -13885,6 +14200,7 @@ impl Op for OpIsValidReserveId {
 }
 
 /// `OpGetNumPipePackets`, opcode 283. Capability: Pipes.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGetNumPipePackets {
@@ -13925,6 +14241,7 @@ impl Op for OpGetNumPipePackets {
 }
 
 /// `OpGetMaxPipePackets`, opcode 284. Capability: Pipes.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGetMaxPipePackets {
@@ -13965,6 +14282,7 @@ impl Op for OpGetMaxPipePackets {
 }
 
 /// `OpGroupReserveReadPipePackets`, opcode 285. Capability: Pipes.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupReserveReadPipePackets {
@@ -14013,6 +14331,7 @@ impl Op for OpGroupReserveReadPipePackets {
 }
 
 /// `OpGroupReserveWritePipePackets`, opcode 286. Capability: Pipes.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupReserveWritePipePackets {
@@ -14061,6 +14380,7 @@ impl Op for OpGroupReserveWritePipePackets {
 }
 
 /// `OpGroupCommitReadPipe`, opcode 287. Capability: Pipes.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupCommitReadPipe {
@@ -14102,6 +14422,7 @@ impl Op for OpGroupCommitReadPipe {
 }
 
 /// `OpGroupCommitWritePipe`, opcode 288. Capability: Pipes.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupCommitWritePipe {
@@ -14143,6 +14464,7 @@ impl Op for OpGroupCommitWritePipe {
 }
 
 /// `OpEnqueueMarker`, opcode 291. Capability: DeviceEnqueue.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpEnqueueMarker {
@@ -14187,6 +14509,7 @@ impl Op for OpEnqueueMarker {
 }
 
 /// `OpEnqueueKernel`, opcode 292. Capability: DeviceEnqueue.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpEnqueueKernel {
@@ -14266,6 +14589,7 @@ impl Op for OpEnqueueKernel {
 }
 
 /// `OpGetKernelNDrangeSubGroupCount`, opcode 293. Capability: DeviceEnqueue.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGetKernelNDrangeSubGroupCount {
@@ -14314,6 +14638,7 @@ impl Op for OpGetKernelNDrangeSubGroupCount {
 }
 
 /// `OpGetKernelNDrangeMaxSubGroupSize`, opcode 294. Capability: DeviceEnqueue.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGetKernelNDrangeMaxSubGroupSize {
@@ -14362,6 +14687,7 @@ impl Op for OpGetKernelNDrangeMaxSubGroupSize {
 }
 
 /// `OpGetKernelWorkGroupSize`, opcode 295. Capability: DeviceEnqueue.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGetKernelWorkGroupSize {
@@ -14406,6 +14732,7 @@ impl Op for OpGetKernelWorkGroupSize {
 }
 
 /// `OpGetKernelPreferredWorkGroupSizeMultiple`, opcode 296. Capability: DeviceEnqueue.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGetKernelPreferredWorkGroupSizeMultiple {
@@ -14450,6 +14777,7 @@ impl Op for OpGetKernelPreferredWorkGroupSizeMultiple {
 }
 
 /// `OpRetainEvent`, opcode 297. Capability: DeviceEnqueue.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpRetainEvent {
@@ -14471,6 +14799,7 @@ impl Op for OpRetainEvent {
 }
 
 /// `OpReleaseEvent`, opcode 298. Capability: DeviceEnqueue.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpReleaseEvent {
@@ -14492,6 +14821,7 @@ impl Op for OpReleaseEvent {
 }
 
 /// `OpCreateUserEvent`, opcode 299. Capability: DeviceEnqueue.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCreateUserEvent {
@@ -14518,6 +14848,7 @@ impl Op for OpCreateUserEvent {
 }
 
 /// `OpIsValidEvent`, opcode 300. Capability: DeviceEnqueue.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpIsValidEvent {
@@ -14547,6 +14878,7 @@ impl Op for OpIsValidEvent {
 }
 
 /// `OpSetUserEventStatus`, opcode 301. Capability: DeviceEnqueue.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSetUserEventStatus {
@@ -14570,6 +14902,7 @@ impl Op for OpSetUserEventStatus {
 }
 
 /// `OpCaptureEventProfilingInfo`, opcode 302. Capability: DeviceEnqueue.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCaptureEventProfilingInfo {
@@ -14599,6 +14932,7 @@ impl Op for OpCaptureEventProfilingInfo {
 }
 
 /// `OpGetDefaultQueue`, opcode 303. Capability: DeviceEnqueue.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGetDefaultQueue {
@@ -14625,6 +14959,7 @@ impl Op for OpGetDefaultQueue {
 }
 
 /// `OpBuildNDRange`, opcode 304. Capability: DeviceEnqueue.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpBuildNDRange {
@@ -14665,6 +15000,7 @@ impl Op for OpBuildNDRange {
 }
 
 /// `OpImageSparseSampleImplicitLod`, opcode 305. Capability: SparseResidency.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageSparseSampleImplicitLod {
@@ -14707,6 +15043,7 @@ impl Op for OpImageSparseSampleImplicitLod {
 }
 
 /// `OpImageSparseSampleExplicitLod`, opcode 306. Capability: SparseResidency.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageSparseSampleExplicitLod {
@@ -14747,6 +15084,7 @@ impl Op for OpImageSparseSampleExplicitLod {
 }
 
 /// `OpImageSparseSampleDrefImplicitLod`, opcode 307. Capability: SparseResidency.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageSparseSampleDrefImplicitLod {
@@ -14792,6 +15130,7 @@ impl Op for OpImageSparseSampleDrefImplicitLod {
 }
 
 /// `OpImageSparseSampleDrefExplicitLod`, opcode 308. Capability: SparseResidency.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageSparseSampleDrefExplicitLod {
@@ -14836,6 +15175,7 @@ impl Op for OpImageSparseSampleDrefExplicitLod {
 }
 
 /// `OpImageSparseSampleProjImplicitLod`, opcode 309. Capability: SparseResidency.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageSparseSampleProjImplicitLod {
@@ -14878,6 +15218,7 @@ impl Op for OpImageSparseSampleProjImplicitLod {
 }
 
 /// `OpImageSparseSampleProjExplicitLod`, opcode 310. Capability: SparseResidency.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageSparseSampleProjExplicitLod {
@@ -14918,6 +15259,7 @@ impl Op for OpImageSparseSampleProjExplicitLod {
 }
 
 /// `OpImageSparseSampleProjDrefImplicitLod`, opcode 311. Capability: SparseResidency.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageSparseSampleProjDrefImplicitLod {
@@ -14963,6 +15305,7 @@ impl Op for OpImageSparseSampleProjDrefImplicitLod {
 }
 
 /// `OpImageSparseSampleProjDrefExplicitLod`, opcode 312. Capability: SparseResidency.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageSparseSampleProjDrefExplicitLod {
@@ -15007,6 +15350,7 @@ impl Op for OpImageSparseSampleProjDrefExplicitLod {
 }
 
 /// `OpImageSparseFetch`, opcode 313. Capability: SparseResidency.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageSparseFetch {
@@ -15049,6 +15393,7 @@ impl Op for OpImageSparseFetch {
 }
 
 /// `OpImageSparseGather`, opcode 314. Capability: SparseResidency.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageSparseGather {
@@ -15099,6 +15444,7 @@ impl Op for OpImageSparseGather {
 }
 
 /// `OpImageSparseDrefGather`, opcode 315. Capability: SparseResidency.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageSparseDrefGather {
@@ -15144,6 +15490,7 @@ impl Op for OpImageSparseDrefGather {
 }
 
 /// `OpImageSparseTexelsResident`, opcode 316. Capability: SparseResidency.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageSparseTexelsResident {
@@ -15173,6 +15520,7 @@ impl Op for OpImageSparseTexelsResident {
 }
 
 /// `OpNoLine`, opcode 317.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpNoLine {}
@@ -15191,6 +15539,7 @@ impl Op for OpNoLine {
 }
 
 /// `OpAtomicFlagTestAndSet`, opcode 318. Capability: Kernel.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpAtomicFlagTestAndSet {
@@ -15226,6 +15575,7 @@ impl Op for OpAtomicFlagTestAndSet {
 }
 
 /// `OpAtomicFlagClear`, opcode 319. Capability: Kernel.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpAtomicFlagClear {
@@ -15251,6 +15601,7 @@ impl Op for OpAtomicFlagClear {
 }
 
 /// `OpImageSparseRead`, opcode 320. Capability: SparseResidency.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageSparseRead {
@@ -15293,6 +15644,7 @@ impl Op for OpImageSparseRead {
 }
 
 /// `OpSizeOf`, opcode 321. Capability: Addresses. Needs SPIR-V 1.1.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSizeOf {
@@ -15322,6 +15674,7 @@ impl Op for OpSizeOf {
 }
 
 /// `OpTypePipeStorage`, opcode 322. Capability: PipeStorage. Needs SPIR-V 1.1.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypePipeStorage {
@@ -15343,6 +15696,7 @@ impl Op for OpTypePipeStorage {
 }
 
 /// `OpConstantPipeStorage`, opcode 323. Capability: PipeStorage. Needs SPIR-V 1.1.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpConstantPipeStorage {
@@ -15383,6 +15737,7 @@ impl Op for OpConstantPipeStorage {
 }
 
 /// `OpCreatePipeFromPipeStorage`, opcode 324. Capability: PipeStorage. Needs SPIR-V 1.1.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCreatePipeFromPipeStorage {
@@ -15412,6 +15767,7 @@ impl Op for OpCreatePipeFromPipeStorage {
 }
 
 /// `OpGetKernelLocalSizeForSubgroupCount`, opcode 325. Capability: SubgroupDispatch. Needs SPIR-V 1.1.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGetKernelLocalSizeForSubgroupCount {
@@ -15460,6 +15816,7 @@ impl Op for OpGetKernelLocalSizeForSubgroupCount {
 }
 
 /// `OpGetKernelMaxNumSubgroups`, opcode 326. Capability: SubgroupDispatch. Needs SPIR-V 1.1.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGetKernelMaxNumSubgroups {
@@ -15504,6 +15861,7 @@ impl Op for OpGetKernelMaxNumSubgroups {
 }
 
 /// `OpTypeNamedBarrier`, opcode 327. Capability: NamedBarrier. Needs SPIR-V 1.1.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeNamedBarrier {
@@ -15525,6 +15883,7 @@ impl Op for OpTypeNamedBarrier {
 }
 
 /// `OpNamedBarrierInitialize`, opcode 328. Capability: NamedBarrier. Needs SPIR-V 1.1.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpNamedBarrierInitialize {
@@ -15554,6 +15913,7 @@ impl Op for OpNamedBarrierInitialize {
 }
 
 /// `OpMemoryNamedBarrier`, opcode 329. Capability: NamedBarrier. Needs SPIR-V 1.1.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpMemoryNamedBarrier {
@@ -15583,6 +15943,7 @@ impl Op for OpMemoryNamedBarrier {
 }
 
 /// `OpModuleProcessed`, opcode 330. Needs SPIR-V 1.1.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpModuleProcessed {
@@ -15604,6 +15965,7 @@ impl Op for OpModuleProcessed {
 }
 
 /// `OpExecutionModeId`, opcode 331. Needs SPIR-V 1.2.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpExecutionModeId {
@@ -15627,6 +15989,7 @@ impl Op for OpExecutionModeId {
 }
 
 /// `OpDecorateId`, opcode 332. Needs SPIR-V 1.2 or SPV\_GOOGLE\_hlsl\_functionality1.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpDecorateId {
@@ -15650,6 +16013,7 @@ impl Op for OpDecorateId {
 }
 
 /// `OpGroupNonUniformElect`, opcode 333. Capability: GroupNonUniform. Needs SPIR-V 1.3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformElect {
@@ -15679,6 +16043,7 @@ impl Op for OpGroupNonUniformElect {
 }
 
 /// `OpGroupNonUniformAll`, opcode 334. Capability: GroupNonUniformVote. Needs SPIR-V 1.3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformAll {
@@ -15711,6 +16076,7 @@ impl Op for OpGroupNonUniformAll {
 }
 
 /// `OpGroupNonUniformAny`, opcode 335. Capability: GroupNonUniformVote. Needs SPIR-V 1.3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformAny {
@@ -15743,6 +16109,7 @@ impl Op for OpGroupNonUniformAny {
 }
 
 /// `OpGroupNonUniformAllEqual`, opcode 336. Capability: GroupNonUniformVote. Needs SPIR-V 1.3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformAllEqual {
@@ -15775,6 +16142,7 @@ impl Op for OpGroupNonUniformAllEqual {
 }
 
 /// `OpGroupNonUniformBroadcast`, opcode 337. Capability: GroupNonUniformBallot. Needs SPIR-V 1.3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformBroadcast {
@@ -15810,6 +16178,7 @@ impl Op for OpGroupNonUniformBroadcast {
 }
 
 /// `OpGroupNonUniformBroadcastFirst`, opcode 338. Capability: GroupNonUniformBallot. Needs SPIR-V 1.3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformBroadcastFirst {
@@ -15842,6 +16211,7 @@ impl Op for OpGroupNonUniformBroadcastFirst {
 }
 
 /// `OpGroupNonUniformBallot`, opcode 339. Capability: GroupNonUniformBallot. Needs SPIR-V 1.3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformBallot {
@@ -15874,6 +16244,7 @@ impl Op for OpGroupNonUniformBallot {
 }
 
 /// `OpGroupNonUniformInverseBallot`, opcode 340. Capability: GroupNonUniformBallot. Needs SPIR-V 1.3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformInverseBallot {
@@ -15906,6 +16277,7 @@ impl Op for OpGroupNonUniformInverseBallot {
 }
 
 /// `OpGroupNonUniformBallotBitExtract`, opcode 341. Capability: GroupNonUniformBallot. Needs SPIR-V 1.3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformBallotBitExtract {
@@ -15941,6 +16313,7 @@ impl Op for OpGroupNonUniformBallotBitExtract {
 }
 
 /// `OpGroupNonUniformBallotBitCount`, opcode 342. Capability: GroupNonUniformBallot. Needs SPIR-V 1.3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformBallotBitCount {
@@ -15981,6 +16354,7 @@ impl Op for OpGroupNonUniformBallotBitCount {
 }
 
 /// `OpGroupNonUniformBallotFindLSB`, opcode 343. Capability: GroupNonUniformBallot. Needs SPIR-V 1.3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformBallotFindLSB {
@@ -16013,6 +16387,7 @@ impl Op for OpGroupNonUniformBallotFindLSB {
 }
 
 /// `OpGroupNonUniformBallotFindMSB`, opcode 344. Capability: GroupNonUniformBallot. Needs SPIR-V 1.3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformBallotFindMSB {
@@ -16045,6 +16420,7 @@ impl Op for OpGroupNonUniformBallotFindMSB {
 }
 
 /// `OpGroupNonUniformShuffle`, opcode 345. Capability: GroupNonUniformShuffle. Needs SPIR-V 1.3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformShuffle {
@@ -16080,6 +16456,7 @@ impl Op for OpGroupNonUniformShuffle {
 }
 
 /// `OpGroupNonUniformShuffleXor`, opcode 346. Capability: GroupNonUniformShuffle. Needs SPIR-V 1.3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformShuffleXor {
@@ -16115,6 +16492,7 @@ impl Op for OpGroupNonUniformShuffleXor {
 }
 
 /// `OpGroupNonUniformShuffleUp`, opcode 347. Capability: GroupNonUniformShuffleRelative. Needs SPIR-V 1.3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformShuffleUp {
@@ -16150,6 +16528,7 @@ impl Op for OpGroupNonUniformShuffleUp {
 }
 
 /// `OpGroupNonUniformShuffleDown`, opcode 348. Capability: GroupNonUniformShuffleRelative. Needs SPIR-V 1.3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformShuffleDown {
@@ -16185,6 +16564,7 @@ impl Op for OpGroupNonUniformShuffleDown {
 }
 
 /// `OpGroupNonUniformIAdd`, opcode 349. Capability: GroupNonUniformArithmetic or GroupNonUniformClustered or GroupNonUniformPartitionedEXT. Needs SPIR-V 1.3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformIAdd {
@@ -16235,6 +16615,7 @@ impl Op for OpGroupNonUniformIAdd {
 }
 
 /// `OpGroupNonUniformFAdd`, opcode 350. Capability: GroupNonUniformArithmetic or GroupNonUniformClustered or GroupNonUniformPartitionedEXT. Needs SPIR-V 1.3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformFAdd {
@@ -16285,6 +16666,7 @@ impl Op for OpGroupNonUniformFAdd {
 }
 
 /// `OpGroupNonUniformIMul`, opcode 351. Capability: GroupNonUniformArithmetic or GroupNonUniformClustered or GroupNonUniformPartitionedEXT. Needs SPIR-V 1.3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformIMul {
@@ -16335,6 +16717,7 @@ impl Op for OpGroupNonUniformIMul {
 }
 
 /// `OpGroupNonUniformFMul`, opcode 352. Capability: GroupNonUniformArithmetic or GroupNonUniformClustered or GroupNonUniformPartitionedEXT. Needs SPIR-V 1.3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformFMul {
@@ -16385,6 +16768,7 @@ impl Op for OpGroupNonUniformFMul {
 }
 
 /// `OpGroupNonUniformSMin`, opcode 353. Capability: GroupNonUniformArithmetic or GroupNonUniformClustered or GroupNonUniformPartitionedEXT. Needs SPIR-V 1.3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformSMin {
@@ -16435,6 +16819,7 @@ impl Op for OpGroupNonUniformSMin {
 }
 
 /// `OpGroupNonUniformUMin`, opcode 354. Capability: GroupNonUniformArithmetic or GroupNonUniformClustered or GroupNonUniformPartitionedEXT. Needs SPIR-V 1.3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformUMin {
@@ -16485,6 +16870,7 @@ impl Op for OpGroupNonUniformUMin {
 }
 
 /// `OpGroupNonUniformFMin`, opcode 355. Capability: GroupNonUniformArithmetic or GroupNonUniformClustered or GroupNonUniformPartitionedEXT. Needs SPIR-V 1.3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformFMin {
@@ -16535,6 +16921,7 @@ impl Op for OpGroupNonUniformFMin {
 }
 
 /// `OpGroupNonUniformSMax`, opcode 356. Capability: GroupNonUniformArithmetic or GroupNonUniformClustered or GroupNonUniformPartitionedEXT. Needs SPIR-V 1.3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformSMax {
@@ -16585,6 +16972,7 @@ impl Op for OpGroupNonUniformSMax {
 }
 
 /// `OpGroupNonUniformUMax`, opcode 357. Capability: GroupNonUniformArithmetic or GroupNonUniformClustered or GroupNonUniformPartitionedEXT. Needs SPIR-V 1.3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformUMax {
@@ -16635,6 +17023,7 @@ impl Op for OpGroupNonUniformUMax {
 }
 
 /// `OpGroupNonUniformFMax`, opcode 358. Capability: GroupNonUniformArithmetic or GroupNonUniformClustered or GroupNonUniformPartitionedEXT. Needs SPIR-V 1.3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformFMax {
@@ -16685,6 +17074,7 @@ impl Op for OpGroupNonUniformFMax {
 }
 
 /// `OpGroupNonUniformBitwiseAnd`, opcode 359. Capability: GroupNonUniformArithmetic or GroupNonUniformClustered or GroupNonUniformPartitionedEXT. Needs SPIR-V 1.3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformBitwiseAnd {
@@ -16735,6 +17125,7 @@ impl Op for OpGroupNonUniformBitwiseAnd {
 }
 
 /// `OpGroupNonUniformBitwiseOr`, opcode 360. Capability: GroupNonUniformArithmetic or GroupNonUniformClustered or GroupNonUniformPartitionedEXT. Needs SPIR-V 1.3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformBitwiseOr {
@@ -16785,6 +17176,7 @@ impl Op for OpGroupNonUniformBitwiseOr {
 }
 
 /// `OpGroupNonUniformBitwiseXor`, opcode 361. Capability: GroupNonUniformArithmetic or GroupNonUniformClustered or GroupNonUniformPartitionedEXT. Needs SPIR-V 1.3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformBitwiseXor {
@@ -16835,6 +17227,7 @@ impl Op for OpGroupNonUniformBitwiseXor {
 }
 
 /// `OpGroupNonUniformLogicalAnd`, opcode 362. Capability: GroupNonUniformArithmetic or GroupNonUniformClustered or GroupNonUniformPartitionedEXT. Needs SPIR-V 1.3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformLogicalAnd {
@@ -16885,6 +17278,7 @@ impl Op for OpGroupNonUniformLogicalAnd {
 }
 
 /// `OpGroupNonUniformLogicalOr`, opcode 363. Capability: GroupNonUniformArithmetic or GroupNonUniformClustered or GroupNonUniformPartitionedEXT. Needs SPIR-V 1.3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformLogicalOr {
@@ -16935,6 +17329,7 @@ impl Op for OpGroupNonUniformLogicalOr {
 }
 
 /// `OpGroupNonUniformLogicalXor`, opcode 364. Capability: GroupNonUniformArithmetic or GroupNonUniformClustered or GroupNonUniformPartitionedEXT. Needs SPIR-V 1.3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformLogicalXor {
@@ -16985,6 +17380,7 @@ impl Op for OpGroupNonUniformLogicalXor {
 }
 
 /// `OpGroupNonUniformQuadBroadcast`, opcode 365. Capability: GroupNonUniformQuad. Needs SPIR-V 1.3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformQuadBroadcast {
@@ -17020,6 +17416,7 @@ impl Op for OpGroupNonUniformQuadBroadcast {
 }
 
 /// `OpGroupNonUniformQuadSwap`, opcode 366. Capability: GroupNonUniformQuad. Needs SPIR-V 1.3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformQuadSwap {
@@ -17055,6 +17452,7 @@ impl Op for OpGroupNonUniformQuadSwap {
 }
 
 /// `OpCopyLogical`, opcode 400. Needs SPIR-V 1.4.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCopyLogical {
@@ -17084,6 +17482,7 @@ impl Op for OpCopyLogical {
 }
 
 /// `OpPtrEqual`, opcode 401. Needs SPIR-V 1.4.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpPtrEqual {
@@ -17116,6 +17515,7 @@ impl Op for OpPtrEqual {
 }
 
 /// `OpPtrNotEqual`, opcode 402. Needs SPIR-V 1.4.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpPtrNotEqual {
@@ -17148,6 +17548,7 @@ impl Op for OpPtrNotEqual {
 }
 
 /// `OpPtrDiff`, opcode 403. Capability: Addresses or VariablePointers or VariablePointersStorageBuffer. Needs SPIR-V 1.4.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpPtrDiff {
@@ -17180,6 +17581,7 @@ impl Op for OpPtrDiff {
 }
 
 /// `OpColorAttachmentReadEXT`, opcode 4160. Capability: TileImageColorReadAccessEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpColorAttachmentReadEXT {
@@ -17219,6 +17621,7 @@ impl Op for OpColorAttachmentReadEXT {
 }
 
 /// `OpDepthAttachmentReadEXT`, opcode 4161. Capability: TileImageDepthReadAccessEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpDepthAttachmentReadEXT {
@@ -17255,6 +17658,7 @@ impl Op for OpDepthAttachmentReadEXT {
 }
 
 /// `OpStencilAttachmentReadEXT`, opcode 4162. Capability: TileImageStencilReadAccessEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpStencilAttachmentReadEXT {
@@ -17291,6 +17695,7 @@ impl Op for OpStencilAttachmentReadEXT {
 }
 
 /// `OpTypeTensorARM`, opcode 4163. Capability: TensorsARM.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeTensorARM {
@@ -17337,6 +17742,7 @@ impl Op for OpTypeTensorARM {
 }
 
 /// `OpTensorReadARM`, opcode 4164. Capability: TensorsARM.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTensorReadARM {
@@ -17379,6 +17785,7 @@ impl Op for OpTensorReadARM {
 }
 
 /// `OpTensorWriteARM`, opcode 4165. Capability: TensorsARM.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTensorWriteARM {
@@ -17418,6 +17825,7 @@ impl Op for OpTensorWriteARM {
 }
 
 /// `OpTensorQuerySizeARM`, opcode 4166. Capability: TensorsARM.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTensorQuerySizeARM {
@@ -17450,6 +17858,7 @@ impl Op for OpTensorQuerySizeARM {
 }
 
 /// `OpGraphConstantARM`, opcode 4181. Capability: GraphARM.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGraphConstantARM {
@@ -17479,6 +17888,7 @@ impl Op for OpGraphConstantARM {
 }
 
 /// `OpGraphEntryPointARM`, opcode 4182. Capability: GraphARM.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGraphEntryPointARM {
@@ -17515,6 +17925,7 @@ impl Op for OpGraphEntryPointARM {
 }
 
 /// `OpGraphARM`, opcode 4183. Capability: GraphARM.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGraphARM {
@@ -17541,6 +17952,7 @@ impl Op for OpGraphARM {
 }
 
 /// `OpGraphInputARM`, opcode 4184. Capability: GraphARM.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGraphInputARM {
@@ -17583,6 +17995,7 @@ impl Op for OpGraphInputARM {
 }
 
 /// `OpGraphSetOutputARM`, opcode 4185. Capability: GraphARM.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGraphSetOutputARM {
@@ -17622,6 +18035,7 @@ impl Op for OpGraphSetOutputARM {
 }
 
 /// `OpGraphEndARM`, opcode 4186. Capability: GraphARM.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpGraphEndARM {}
@@ -17640,6 +18054,7 @@ impl Op for OpGraphEndARM {
 }
 
 /// `OpTypeGraphARM`, opcode 4190. Capability: GraphARM.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeGraphARM {
@@ -17679,6 +18094,7 @@ impl Op for OpTypeGraphARM {
 }
 
 /// `OpTerminateInvocation`, opcode 4416. Capability: Shader. Needs SPIR-V 1.6 or SPV\_KHR\_terminate\_invocation.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpTerminateInvocation {}
@@ -17697,6 +18113,7 @@ impl Op for OpTerminateInvocation {
 }
 
 /// `OpTypeUntypedPointerKHR`, opcode 4417. Capability: UntypedPointersKHR.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeUntypedPointerKHR {
@@ -17723,6 +18140,7 @@ impl Op for OpTypeUntypedPointerKHR {
 }
 
 /// `OpUntypedVariableKHR`, opcode 4418. Capability: UntypedPointersKHR.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpUntypedVariableKHR {
@@ -17772,6 +18190,7 @@ impl Op for OpUntypedVariableKHR {
 }
 
 /// `OpUntypedAccessChainKHR`, opcode 4419. Capability: UntypedPointersKHR.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpUntypedAccessChainKHR {
@@ -17814,6 +18233,7 @@ impl Op for OpUntypedAccessChainKHR {
 }
 
 /// `OpUntypedInBoundsAccessChainKHR`, opcode 4420. Capability: UntypedPointersKHR.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpUntypedInBoundsAccessChainKHR {
@@ -17856,6 +18276,7 @@ impl Op for OpUntypedInBoundsAccessChainKHR {
 }
 
 /// `OpSubgroupBallotKHR`, opcode 4421. Capability: SubgroupBallotKHR. Needs SPV\_KHR\_shader\_ballot.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupBallotKHR {
@@ -17885,6 +18306,7 @@ impl Op for OpSubgroupBallotKHR {
 }
 
 /// `OpSubgroupFirstInvocationKHR`, opcode 4422. Capability: SubgroupBallotKHR. Needs SPV\_KHR\_shader\_ballot.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupFirstInvocationKHR {
@@ -17914,6 +18336,7 @@ impl Op for OpSubgroupFirstInvocationKHR {
 }
 
 /// `OpUntypedPtrAccessChainKHR`, opcode 4423. Capability: UntypedPointersKHR.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpUntypedPtrAccessChainKHR {
@@ -17959,6 +18382,7 @@ impl Op for OpUntypedPtrAccessChainKHR {
 }
 
 /// `OpUntypedInBoundsPtrAccessChainKHR`, opcode 4424. Capability: UntypedPointersKHR.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpUntypedInBoundsPtrAccessChainKHR {
@@ -18004,6 +18428,7 @@ impl Op for OpUntypedInBoundsPtrAccessChainKHR {
 }
 
 /// `OpUntypedArrayLengthKHR`, opcode 4425. Capability: UntypedPointersKHR.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpUntypedArrayLengthKHR {
@@ -18039,6 +18464,7 @@ impl Op for OpUntypedArrayLengthKHR {
 }
 
 /// `OpUntypedPrefetchKHR`, opcode 4426. Capability: UntypedPointersKHR.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpUntypedPrefetchKHR {
@@ -18095,6 +18521,7 @@ impl Op for OpUntypedPrefetchKHR {
 }
 
 /// `OpFmaKHR`, opcode 4427. Capability: FMAKHR.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFmaKHR {
@@ -18130,6 +18557,7 @@ impl Op for OpFmaKHR {
 }
 
 /// `OpSubgroupAllKHR`, opcode 4428. Capability: SubgroupVoteKHR. Needs SPV\_KHR\_subgroup\_vote.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAllKHR {
@@ -18159,6 +18587,7 @@ impl Op for OpSubgroupAllKHR {
 }
 
 /// `OpSubgroupAnyKHR`, opcode 4429. Capability: SubgroupVoteKHR. Needs SPV\_KHR\_subgroup\_vote.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAnyKHR {
@@ -18188,6 +18617,7 @@ impl Op for OpSubgroupAnyKHR {
 }
 
 /// `OpSubgroupAllEqualKHR`, opcode 4430. Capability: SubgroupVoteKHR. Needs SPV\_KHR\_subgroup\_vote.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAllEqualKHR {
@@ -18217,6 +18647,7 @@ impl Op for OpSubgroupAllEqualKHR {
 }
 
 /// `OpGroupNonUniformRotateKHR`, opcode 4431. Capability: GroupNonUniformRotateKHR.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformRotateKHR {
@@ -18262,6 +18693,7 @@ impl Op for OpGroupNonUniformRotateKHR {
 }
 
 /// `OpSubgroupReadInvocationKHR`, opcode 4432. Capability: SubgroupBallotKHR. Needs SPV\_KHR\_shader\_ballot.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupReadInvocationKHR {
@@ -18294,6 +18726,7 @@ impl Op for OpSubgroupReadInvocationKHR {
 }
 
 /// `OpExtInstWithForwardRefsKHR`, opcode 4433. Needs SPV\_KHR\_relaxed\_extended\_instruction.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpExtInstWithForwardRefsKHR {
@@ -18336,6 +18769,7 @@ impl Op for OpExtInstWithForwardRefsKHR {
 }
 
 /// `OpUntypedGroupAsyncCopyKHR`, opcode 4434. Capability: UntypedPointersKHR.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpUntypedGroupAsyncCopyKHR {
@@ -18419,6 +18853,7 @@ impl Op for OpUntypedGroupAsyncCopyKHR {
 }
 
 /// `OpTraceRayKHR`, opcode 4445. Capability: RayTracingKHR. Needs SPV\_KHR\_ray\_tracing.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTraceRayKHR {
@@ -18485,6 +18920,7 @@ impl Op for OpTraceRayKHR {
 }
 
 /// `OpExecuteCallableKHR`, opcode 4446. Capability: RayTracingKHR. Needs SPV\_KHR\_ray\_tracing.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpExecuteCallableKHR {
@@ -18508,6 +18944,7 @@ impl Op for OpExecuteCallableKHR {
 }
 
 /// `OpConvertUToAccelerationStructureKHR`, opcode 4447. Capability: RayTracingKHR or RayQueryKHR. Needs SPV\_KHR\_ray\_tracing or SPV\_KHR\_ray\_query.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpConvertUToAccelerationStructureKHR {
@@ -18537,6 +18974,7 @@ impl Op for OpConvertUToAccelerationStructureKHR {
 }
 
 /// `OpIgnoreIntersectionKHR`, opcode 4448. Capability: RayTracingKHR. Needs SPV\_KHR\_ray\_tracing.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpIgnoreIntersectionKHR {}
@@ -18555,6 +18993,7 @@ impl Op for OpIgnoreIntersectionKHR {
 }
 
 /// `OpTerminateRayKHR`, opcode 4449. Capability: RayTracingKHR. Needs SPV\_KHR\_ray\_tracing.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpTerminateRayKHR {}
@@ -18573,6 +19012,7 @@ impl Op for OpTerminateRayKHR {
 }
 
 /// `OpSDot`, opcode 4450. Capability: DotProduct. Needs SPIR-V 1.6 or SPV\_KHR\_integer\_dot\_product.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSDot {
@@ -18621,6 +19061,7 @@ impl Op for OpSDot {
 pub type OpSDotKHR = OpSDot;
 
 /// `OpUDot`, opcode 4451. Capability: DotProduct. Needs SPIR-V 1.6 or SPV\_KHR\_integer\_dot\_product.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpUDot {
@@ -18669,6 +19110,7 @@ impl Op for OpUDot {
 pub type OpUDotKHR = OpUDot;
 
 /// `OpSUDot`, opcode 4452. Capability: DotProduct. Needs SPIR-V 1.6 or SPV\_KHR\_integer\_dot\_product.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSUDot {
@@ -18717,6 +19159,7 @@ impl Op for OpSUDot {
 pub type OpSUDotKHR = OpSUDot;
 
 /// `OpSDotAccSat`, opcode 4453. Capability: DotProduct. Needs SPIR-V 1.6 or SPV\_KHR\_integer\_dot\_product.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSDotAccSat {
@@ -18768,6 +19211,7 @@ impl Op for OpSDotAccSat {
 pub type OpSDotAccSatKHR = OpSDotAccSat;
 
 /// `OpUDotAccSat`, opcode 4454. Capability: DotProduct. Needs SPIR-V 1.6 or SPV\_KHR\_integer\_dot\_product.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpUDotAccSat {
@@ -18819,6 +19263,7 @@ impl Op for OpUDotAccSat {
 pub type OpUDotAccSatKHR = OpUDotAccSat;
 
 /// `OpSUDotAccSat`, opcode 4455. Capability: DotProduct. Needs SPIR-V 1.6 or SPV\_KHR\_integer\_dot\_product.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSUDotAccSat {
@@ -18870,6 +19315,7 @@ impl Op for OpSUDotAccSat {
 pub type OpSUDotAccSatKHR = OpSUDotAccSat;
 
 /// `OpTypeCooperativeMatrixKHR`, opcode 4456. Capability: CooperativeMatrixKHR.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeCooperativeMatrixKHR {
@@ -18908,6 +19354,7 @@ impl Op for OpTypeCooperativeMatrixKHR {
 }
 
 /// `OpCooperativeMatrixLoadKHR`, opcode 4457. Capability: CooperativeMatrixKHR.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCooperativeMatrixLoadKHR {
@@ -18960,6 +19407,7 @@ impl Op for OpCooperativeMatrixLoadKHR {
 }
 
 /// `OpCooperativeMatrixStoreKHR`, opcode 4458. Capability: CooperativeMatrixKHR.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCooperativeMatrixStoreKHR {
@@ -19009,6 +19457,7 @@ impl Op for OpCooperativeMatrixStoreKHR {
 }
 
 /// `OpCooperativeMatrixMulAddKHR`, opcode 4459. Capability: CooperativeMatrixKHR.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCooperativeMatrixMulAddKHR {
@@ -19057,6 +19506,7 @@ impl Op for OpCooperativeMatrixMulAddKHR {
 }
 
 /// `OpCooperativeMatrixLengthKHR`, opcode 4460. Capability: CooperativeMatrixKHR.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCooperativeMatrixLengthKHR {
@@ -19086,6 +19536,7 @@ impl Op for OpCooperativeMatrixLengthKHR {
 }
 
 /// `OpConstantCompositeReplicateEXT`, opcode 4461. Capability: ReplicatedCompositesEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpConstantCompositeReplicateEXT {
@@ -19115,6 +19566,7 @@ impl Op for OpConstantCompositeReplicateEXT {
 }
 
 /// `OpSpecConstantCompositeReplicateEXT`, opcode 4462. Capability: ReplicatedCompositesEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSpecConstantCompositeReplicateEXT {
@@ -19144,6 +19596,7 @@ impl Op for OpSpecConstantCompositeReplicateEXT {
 }
 
 /// `OpCompositeConstructReplicateEXT`, opcode 4463. Capability: ReplicatedCompositesEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCompositeConstructReplicateEXT {
@@ -19173,6 +19626,7 @@ impl Op for OpCompositeConstructReplicateEXT {
 }
 
 /// `OpTypeRayQueryKHR`, opcode 4472. Capability: RayQueryKHR. Needs SPV\_KHR\_ray\_query.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeRayQueryKHR {
@@ -19194,6 +19648,7 @@ impl Op for OpTypeRayQueryKHR {
 }
 
 /// `OpRayQueryInitializeKHR`, opcode 4473. Capability: RayQueryKHR. Needs SPV\_KHR\_ray\_query.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpRayQueryInitializeKHR {
@@ -19248,6 +19703,7 @@ impl Op for OpRayQueryInitializeKHR {
 }
 
 /// `OpRayQueryTerminateKHR`, opcode 4474. Capability: RayQueryKHR. Needs SPV\_KHR\_ray\_query.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpRayQueryTerminateKHR {
@@ -19269,6 +19725,7 @@ impl Op for OpRayQueryTerminateKHR {
 }
 
 /// `OpRayQueryGenerateIntersectionKHR`, opcode 4475. Capability: RayQueryKHR. Needs SPV\_KHR\_ray\_query.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpRayQueryGenerateIntersectionKHR {
@@ -19292,6 +19749,7 @@ impl Op for OpRayQueryGenerateIntersectionKHR {
 }
 
 /// `OpRayQueryConfirmIntersectionKHR`, opcode 4476. Capability: RayQueryKHR. Needs SPV\_KHR\_ray\_query.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpRayQueryConfirmIntersectionKHR {
@@ -19313,6 +19771,7 @@ impl Op for OpRayQueryConfirmIntersectionKHR {
 }
 
 /// `OpRayQueryProceedKHR`, opcode 4477. Capability: RayQueryKHR. Needs SPV\_KHR\_ray\_query.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpRayQueryProceedKHR {
@@ -19342,6 +19801,7 @@ impl Op for OpRayQueryProceedKHR {
 }
 
 /// `OpRayQueryGetIntersectionTypeKHR`, opcode 4479. Capability: RayQueryKHR. Needs SPV\_KHR\_ray\_query.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpRayQueryGetIntersectionTypeKHR {
@@ -19374,6 +19834,7 @@ impl Op for OpRayQueryGetIntersectionTypeKHR {
 }
 
 /// `OpImageSampleWeightedQCOM`, opcode 4480. Capability: TextureSampleWeightedQCOM.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageSampleWeightedQCOM {
@@ -19409,6 +19870,7 @@ impl Op for OpImageSampleWeightedQCOM {
 }
 
 /// `OpImageBoxFilterQCOM`, opcode 4481. Capability: TextureBoxFilterQCOM.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageBoxFilterQCOM {
@@ -19444,6 +19906,7 @@ impl Op for OpImageBoxFilterQCOM {
 }
 
 /// `OpImageBlockMatchSSDQCOM`, opcode 4482. Capability: TextureBlockMatchQCOM.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageBlockMatchSSDQCOM {
@@ -19492,6 +19955,7 @@ impl Op for OpImageBlockMatchSSDQCOM {
 }
 
 /// `OpImageBlockMatchSADQCOM`, opcode 4483. Capability: TextureBlockMatchQCOM.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageBlockMatchSADQCOM {
@@ -19540,6 +20004,7 @@ impl Op for OpImageBlockMatchSADQCOM {
 }
 
 /// `OpBitCastArrayQCOM`, opcode 4497. Capability: CooperativeMatrixConversionQCOM.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpBitCastArrayQCOM {
@@ -19569,6 +20034,7 @@ impl Op for OpBitCastArrayQCOM {
 }
 
 /// `OpImageBlockMatchWindowSSDQCOM`, opcode 4500. Capability: TextureBlockMatch2QCOM.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageBlockMatchWindowSSDQCOM {
@@ -19617,6 +20083,7 @@ impl Op for OpImageBlockMatchWindowSSDQCOM {
 }
 
 /// `OpImageBlockMatchWindowSADQCOM`, opcode 4501. Capability: TextureBlockMatch2QCOM.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageBlockMatchWindowSADQCOM {
@@ -19665,6 +20132,7 @@ impl Op for OpImageBlockMatchWindowSADQCOM {
 }
 
 /// `OpImageBlockMatchGatherSSDQCOM`, opcode 4502. Capability: TextureBlockMatch2QCOM.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageBlockMatchGatherSSDQCOM {
@@ -19713,6 +20181,7 @@ impl Op for OpImageBlockMatchGatherSSDQCOM {
 }
 
 /// `OpImageBlockMatchGatherSADQCOM`, opcode 4503. Capability: TextureBlockMatch2QCOM.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageBlockMatchGatherSADQCOM {
@@ -19761,6 +20230,7 @@ impl Op for OpImageBlockMatchGatherSADQCOM {
 }
 
 /// `OpCompositeConstructCoopMatQCOM`, opcode 4540. Capability: CooperativeMatrixConversionQCOM.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCompositeConstructCoopMatQCOM {
@@ -19790,6 +20260,7 @@ impl Op for OpCompositeConstructCoopMatQCOM {
 }
 
 /// `OpCompositeExtractCoopMatQCOM`, opcode 4541. Capability: CooperativeMatrixConversionQCOM.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCompositeExtractCoopMatQCOM {
@@ -19819,6 +20290,7 @@ impl Op for OpCompositeExtractCoopMatQCOM {
 }
 
 /// `OpExtractSubArrayQCOM`, opcode 4542. Capability: CooperativeMatrixConversionQCOM.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpExtractSubArrayQCOM {
@@ -19851,6 +20323,7 @@ impl Op for OpExtractSubArrayQCOM {
 }
 
 /// `OpGroupIAddNonUniformAMD`, opcode 5000. Capability: Groups. Needs SPV\_AMD\_shader\_ballot.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupIAddNonUniformAMD {
@@ -19891,6 +20364,7 @@ impl Op for OpGroupIAddNonUniformAMD {
 }
 
 /// `OpGroupFAddNonUniformAMD`, opcode 5001. Capability: Groups. Needs SPV\_AMD\_shader\_ballot.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupFAddNonUniformAMD {
@@ -19931,6 +20405,7 @@ impl Op for OpGroupFAddNonUniformAMD {
 }
 
 /// `OpGroupFMinNonUniformAMD`, opcode 5002. Capability: Groups. Needs SPV\_AMD\_shader\_ballot.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupFMinNonUniformAMD {
@@ -19971,6 +20446,7 @@ impl Op for OpGroupFMinNonUniformAMD {
 }
 
 /// `OpGroupUMinNonUniformAMD`, opcode 5003. Capability: Groups. Needs SPV\_AMD\_shader\_ballot.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupUMinNonUniformAMD {
@@ -20011,6 +20487,7 @@ impl Op for OpGroupUMinNonUniformAMD {
 }
 
 /// `OpGroupSMinNonUniformAMD`, opcode 5004. Capability: Groups. Needs SPV\_AMD\_shader\_ballot.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupSMinNonUniformAMD {
@@ -20051,6 +20528,7 @@ impl Op for OpGroupSMinNonUniformAMD {
 }
 
 /// `OpGroupFMaxNonUniformAMD`, opcode 5005. Capability: Groups. Needs SPV\_AMD\_shader\_ballot.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupFMaxNonUniformAMD {
@@ -20091,6 +20569,7 @@ impl Op for OpGroupFMaxNonUniformAMD {
 }
 
 /// `OpGroupUMaxNonUniformAMD`, opcode 5006. Capability: Groups. Needs SPV\_AMD\_shader\_ballot.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupUMaxNonUniformAMD {
@@ -20131,6 +20610,7 @@ impl Op for OpGroupUMaxNonUniformAMD {
 }
 
 /// `OpGroupSMaxNonUniformAMD`, opcode 5007. Capability: Groups. Needs SPV\_AMD\_shader\_ballot.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupSMaxNonUniformAMD {
@@ -20171,6 +20651,7 @@ impl Op for OpGroupSMaxNonUniformAMD {
 }
 
 /// `OpFragmentMaskFetchAMD`, opcode 5011. Capability: FragmentMaskAMD. Needs SPV\_AMD\_shader\_fragment\_mask.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFragmentMaskFetchAMD {
@@ -20203,6 +20684,7 @@ impl Op for OpFragmentMaskFetchAMD {
 }
 
 /// `OpFragmentFetchAMD`, opcode 5012. Capability: FragmentMaskAMD. Needs SPV\_AMD\_shader\_fragment\_mask.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFragmentFetchAMD {
@@ -20238,6 +20720,7 @@ impl Op for OpFragmentFetchAMD {
 }
 
 /// `OpReadClockKHR`, opcode 5056. Capability: ShaderClockKHR.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpReadClockKHR {
@@ -20267,6 +20750,7 @@ impl Op for OpReadClockKHR {
 }
 
 /// `OpAllocateNodePayloadsAMDX`, opcode 5074. Capability: ShaderEnqueueAMDX.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpAllocateNodePayloadsAMDX {
@@ -20307,6 +20791,7 @@ impl Op for OpAllocateNodePayloadsAMDX {
 }
 
 /// `OpEnqueueNodePayloadsAMDX`, opcode 5075. Capability: ShaderEnqueueAMDX.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpEnqueueNodePayloadsAMDX {
@@ -20328,6 +20813,7 @@ impl Op for OpEnqueueNodePayloadsAMDX {
 }
 
 /// `OpTypeNodePayloadArrayAMDX`, opcode 5076. Capability: ShaderEnqueueAMDX.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeNodePayloadArrayAMDX {
@@ -20354,6 +20840,7 @@ impl Op for OpTypeNodePayloadArrayAMDX {
 }
 
 /// `OpFinishWritingNodePayloadAMDX`, opcode 5078. Capability: ShaderEnqueueAMDX.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFinishWritingNodePayloadAMDX {
@@ -20383,6 +20870,7 @@ impl Op for OpFinishWritingNodePayloadAMDX {
 }
 
 /// `OpNodePayloadArrayLengthAMDX`, opcode 5090. Capability: ShaderEnqueueAMDX.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpNodePayloadArrayLengthAMDX {
@@ -20412,6 +20900,7 @@ impl Op for OpNodePayloadArrayLengthAMDX {
 }
 
 /// `OpIsNodePayloadValidAMDX`, opcode 5101. Capability: ShaderEnqueueAMDX.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpIsNodePayloadValidAMDX {
@@ -20444,6 +20933,7 @@ impl Op for OpIsNodePayloadValidAMDX {
 }
 
 /// `OpConstantStringAMDX`, opcode 5103. Capability: ShaderEnqueueAMDX.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpConstantStringAMDX {
@@ -20470,6 +20960,7 @@ impl Op for OpConstantStringAMDX {
 }
 
 /// `OpSpecConstantStringAMDX`, opcode 5104. Capability: ShaderEnqueueAMDX.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSpecConstantStringAMDX {
@@ -20496,6 +20987,7 @@ impl Op for OpSpecConstantStringAMDX {
 }
 
 /// `OpGroupNonUniformQuadAllKHR`, opcode 5110. Capability: QuadControlKHR.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformQuadAllKHR {
@@ -20525,6 +21017,7 @@ impl Op for OpGroupNonUniformQuadAllKHR {
 }
 
 /// `OpGroupNonUniformQuadAnyKHR`, opcode 5111. Capability: QuadControlKHR.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformQuadAnyKHR {
@@ -20554,6 +21047,7 @@ impl Op for OpGroupNonUniformQuadAnyKHR {
 }
 
 /// `OpTypeBufferEXT`, opcode 5115. Capability: DescriptorHeapEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeBufferEXT {
@@ -20580,6 +21074,7 @@ impl Op for OpTypeBufferEXT {
 }
 
 /// `OpBufferPointerEXT`, opcode 5119. Capability: DescriptorHeapEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpBufferPointerEXT {
@@ -20609,6 +21104,7 @@ impl Op for OpBufferPointerEXT {
 }
 
 /// `OpAbortKHR`, opcode 5121. Capability: AbortKHR.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpAbortKHR {
@@ -20632,6 +21128,7 @@ impl Op for OpAbortKHR {
 }
 
 /// `OpUntypedImageTexelPointerEXT`, opcode 5126. Capability: DescriptorHeapEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpUntypedImageTexelPointerEXT {
@@ -20676,6 +21173,7 @@ impl Op for OpUntypedImageTexelPointerEXT {
 }
 
 /// `OpMemberDecorateIdEXT`, opcode 5127. Capability: DescriptorHeapEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpMemberDecorateIdEXT {
@@ -20705,6 +21203,7 @@ impl Op for OpMemberDecorateIdEXT {
 }
 
 /// `OpConstantSizeOfEXT`, opcode 5129. Capability: DescriptorHeapEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpConstantSizeOfEXT {
@@ -20734,6 +21233,7 @@ impl Op for OpConstantSizeOfEXT {
 }
 
 /// `OpConstantDataKHR`, opcode 5147. Capability: ConstantDataKHR.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpConstantDataKHR {
@@ -20770,6 +21270,7 @@ impl Op for OpConstantDataKHR {
 }
 
 /// `OpSpecConstantDataKHR`, opcode 5148. Capability: ConstantDataKHR.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSpecConstantDataKHR {
@@ -20806,6 +21307,7 @@ impl Op for OpSpecConstantDataKHR {
 }
 
 /// `OpPoisonKHR`, opcode 5158. Capability: PoisonFreezeKHR.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpPoisonKHR {
@@ -20832,6 +21334,7 @@ impl Op for OpPoisonKHR {
 }
 
 /// `OpFreezeKHR`, opcode 5159. Capability: PoisonFreezeKHR.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFreezeKHR {
@@ -20861,6 +21364,7 @@ impl Op for OpFreezeKHR {
 }
 
 /// `OpHitObjectRecordHitMotionNV`, opcode 5249. Capability: ShaderInvocationReorderNV or RayTracingMotionBlurNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectRecordHitMotionNV {
@@ -20939,6 +21443,7 @@ impl Op for OpHitObjectRecordHitMotionNV {
 }
 
 /// `OpHitObjectRecordHitWithIndexMotionNV`, opcode 5250. Capability: ShaderInvocationReorderNV or RayTracingMotionBlurNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectRecordHitWithIndexMotionNV {
@@ -21013,6 +21518,7 @@ impl Op for OpHitObjectRecordHitWithIndexMotionNV {
 }
 
 /// `OpHitObjectRecordMissMotionNV`, opcode 5251. Capability: ShaderInvocationReorderNV or RayTracingMotionBlurNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectRecordMissMotionNV {
@@ -21062,6 +21568,7 @@ impl Op for OpHitObjectRecordMissMotionNV {
 }
 
 /// `OpHitObjectGetWorldToObjectNV`, opcode 5252. Capability: ShaderInvocationReorderNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetWorldToObjectNV {
@@ -21091,6 +21598,7 @@ impl Op for OpHitObjectGetWorldToObjectNV {
 }
 
 /// `OpHitObjectGetObjectToWorldNV`, opcode 5253. Capability: ShaderInvocationReorderNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetObjectToWorldNV {
@@ -21120,6 +21628,7 @@ impl Op for OpHitObjectGetObjectToWorldNV {
 }
 
 /// `OpHitObjectGetObjectRayDirectionNV`, opcode 5254. Capability: ShaderInvocationReorderNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetObjectRayDirectionNV {
@@ -21149,6 +21658,7 @@ impl Op for OpHitObjectGetObjectRayDirectionNV {
 }
 
 /// `OpHitObjectGetObjectRayOriginNV`, opcode 5255. Capability: ShaderInvocationReorderNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetObjectRayOriginNV {
@@ -21178,6 +21688,7 @@ impl Op for OpHitObjectGetObjectRayOriginNV {
 }
 
 /// `OpHitObjectTraceRayMotionNV`, opcode 5256. Capability: ShaderInvocationReorderNV or RayTracingMotionBlurNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectTraceRayMotionNV {
@@ -21252,6 +21763,7 @@ impl Op for OpHitObjectTraceRayMotionNV {
 }
 
 /// `OpHitObjectGetShaderRecordBufferHandleNV`, opcode 5257. Capability: ShaderInvocationReorderNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetShaderRecordBufferHandleNV {
@@ -21281,6 +21793,7 @@ impl Op for OpHitObjectGetShaderRecordBufferHandleNV {
 }
 
 /// `OpHitObjectGetShaderBindingTableRecordIndexNV`, opcode 5258. Capability: ShaderInvocationReorderNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetShaderBindingTableRecordIndexNV {
@@ -21310,6 +21823,7 @@ impl Op for OpHitObjectGetShaderBindingTableRecordIndexNV {
 }
 
 /// `OpHitObjectRecordEmptyNV`, opcode 5259. Capability: ShaderInvocationReorderNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectRecordEmptyNV {
@@ -21331,6 +21845,7 @@ impl Op for OpHitObjectRecordEmptyNV {
 }
 
 /// `OpHitObjectTraceRayNV`, opcode 5260. Capability: ShaderInvocationReorderNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectTraceRayNV {
@@ -21401,6 +21916,7 @@ impl Op for OpHitObjectTraceRayNV {
 }
 
 /// `OpHitObjectRecordHitNV`, opcode 5261. Capability: ShaderInvocationReorderNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectRecordHitNV {
@@ -21475,6 +21991,7 @@ impl Op for OpHitObjectRecordHitNV {
 }
 
 /// `OpHitObjectRecordHitWithIndexNV`, opcode 5262. Capability: ShaderInvocationReorderNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectRecordHitWithIndexNV {
@@ -21545,6 +22062,7 @@ impl Op for OpHitObjectRecordHitWithIndexNV {
 }
 
 /// `OpHitObjectRecordMissNV`, opcode 5263. Capability: ShaderInvocationReorderNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectRecordMissNV {
@@ -21590,6 +22108,7 @@ impl Op for OpHitObjectRecordMissNV {
 }
 
 /// `OpHitObjectExecuteShaderNV`, opcode 5264. Capability: ShaderInvocationReorderNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectExecuteShaderNV {
@@ -21613,6 +22132,7 @@ impl Op for OpHitObjectExecuteShaderNV {
 }
 
 /// `OpHitObjectGetCurrentTimeNV`, opcode 5265. Capability: ShaderInvocationReorderNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetCurrentTimeNV {
@@ -21642,6 +22162,7 @@ impl Op for OpHitObjectGetCurrentTimeNV {
 }
 
 /// `OpHitObjectGetAttributesNV`, opcode 5266. Capability: ShaderInvocationReorderNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetAttributesNV {
@@ -21668,6 +22189,7 @@ impl Op for OpHitObjectGetAttributesNV {
 }
 
 /// `OpHitObjectGetHitKindNV`, opcode 5267. Capability: ShaderInvocationReorderNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetHitKindNV {
@@ -21697,6 +22219,7 @@ impl Op for OpHitObjectGetHitKindNV {
 }
 
 /// `OpHitObjectGetPrimitiveIndexNV`, opcode 5268. Capability: ShaderInvocationReorderNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetPrimitiveIndexNV {
@@ -21726,6 +22249,7 @@ impl Op for OpHitObjectGetPrimitiveIndexNV {
 }
 
 /// `OpHitObjectGetGeometryIndexNV`, opcode 5269. Capability: ShaderInvocationReorderNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetGeometryIndexNV {
@@ -21755,6 +22279,7 @@ impl Op for OpHitObjectGetGeometryIndexNV {
 }
 
 /// `OpHitObjectGetInstanceIdNV`, opcode 5270. Capability: ShaderInvocationReorderNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetInstanceIdNV {
@@ -21784,6 +22309,7 @@ impl Op for OpHitObjectGetInstanceIdNV {
 }
 
 /// `OpHitObjectGetInstanceCustomIndexNV`, opcode 5271. Capability: ShaderInvocationReorderNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetInstanceCustomIndexNV {
@@ -21813,6 +22339,7 @@ impl Op for OpHitObjectGetInstanceCustomIndexNV {
 }
 
 /// `OpHitObjectGetWorldRayDirectionNV`, opcode 5272. Capability: ShaderInvocationReorderNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetWorldRayDirectionNV {
@@ -21842,6 +22369,7 @@ impl Op for OpHitObjectGetWorldRayDirectionNV {
 }
 
 /// `OpHitObjectGetWorldRayOriginNV`, opcode 5273. Capability: ShaderInvocationReorderNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetWorldRayOriginNV {
@@ -21871,6 +22399,7 @@ impl Op for OpHitObjectGetWorldRayOriginNV {
 }
 
 /// `OpHitObjectGetRayTMaxNV`, opcode 5274. Capability: ShaderInvocationReorderNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetRayTMaxNV {
@@ -21900,6 +22429,7 @@ impl Op for OpHitObjectGetRayTMaxNV {
 }
 
 /// `OpHitObjectGetRayTMinNV`, opcode 5275. Capability: ShaderInvocationReorderNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetRayTMinNV {
@@ -21929,6 +22459,7 @@ impl Op for OpHitObjectGetRayTMinNV {
 }
 
 /// `OpHitObjectIsEmptyNV`, opcode 5276. Capability: ShaderInvocationReorderNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectIsEmptyNV {
@@ -21958,6 +22489,7 @@ impl Op for OpHitObjectIsEmptyNV {
 }
 
 /// `OpHitObjectIsHitNV`, opcode 5277. Capability: ShaderInvocationReorderNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectIsHitNV {
@@ -21987,6 +22519,7 @@ impl Op for OpHitObjectIsHitNV {
 }
 
 /// `OpHitObjectIsMissNV`, opcode 5278. Capability: ShaderInvocationReorderNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectIsMissNV {
@@ -22016,6 +22549,7 @@ impl Op for OpHitObjectIsMissNV {
 }
 
 /// `OpReorderThreadWithHitObjectNV`, opcode 5279. Capability: ShaderInvocationReorderNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpReorderThreadWithHitObjectNV {
@@ -22059,6 +22593,7 @@ impl Op for OpReorderThreadWithHitObjectNV {
 }
 
 /// `OpReorderThreadWithHintNV`, opcode 5280. Capability: ShaderInvocationReorderNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpReorderThreadWithHintNV {
@@ -22082,6 +22617,7 @@ impl Op for OpReorderThreadWithHintNV {
 }
 
 /// `OpTypeHitObjectNV`, opcode 5281. Capability: ShaderInvocationReorderNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeHitObjectNV {
@@ -22103,6 +22639,7 @@ impl Op for OpTypeHitObjectNV {
 }
 
 /// `OpImageSampleFootprintNV`, opcode 5283. Capability: ImageFootprintNV. Needs SPV\_NV\_shader\_image\_footprint.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpImageSampleFootprintNV {
@@ -22157,6 +22694,7 @@ impl Op for OpImageSampleFootprintNV {
 }
 
 /// `OpTypeVectorIdEXT`, opcode 5288. Capability: CooperativeVectorNV or LongVectorEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeVectorIdEXT {
@@ -22189,6 +22727,7 @@ impl Op for OpTypeVectorIdEXT {
 pub type OpTypeCooperativeVectorNV = OpTypeVectorIdEXT;
 
 /// `OpCooperativeVectorMatrixMulNV`, opcode 5289. Capability: CooperativeVectorNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCooperativeVectorMatrixMulNV {
@@ -22277,6 +22816,7 @@ impl Op for OpCooperativeVectorMatrixMulNV {
 }
 
 /// `OpCooperativeVectorOuterProductAccumulateNV`, opcode 5290. Capability: CooperativeVectorTrainingNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCooperativeVectorOuterProductAccumulateNV {
@@ -22332,6 +22872,7 @@ impl Op for OpCooperativeVectorOuterProductAccumulateNV {
 }
 
 /// `OpCooperativeVectorReduceSumAccumulateNV`, opcode 5291. Capability: CooperativeVectorTrainingNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCooperativeVectorReduceSumAccumulateNV {
@@ -22357,6 +22898,7 @@ impl Op for OpCooperativeVectorReduceSumAccumulateNV {
 }
 
 /// `OpCooperativeVectorMatrixMulAddNV`, opcode 5292. Capability: CooperativeVectorNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCooperativeVectorMatrixMulAddNV {
@@ -22457,6 +22999,7 @@ impl Op for OpCooperativeVectorMatrixMulAddNV {
 }
 
 /// `OpCooperativeMatrixConvertNV`, opcode 5293. Capability: CooperativeMatrixConversionsNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCooperativeMatrixConvertNV {
@@ -22486,6 +23029,7 @@ impl Op for OpCooperativeMatrixConvertNV {
 }
 
 /// `OpEmitMeshTasksEXT`, opcode 5294. Capability: MeshShadingEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpEmitMeshTasksEXT {
@@ -22525,6 +23069,7 @@ impl Op for OpEmitMeshTasksEXT {
 }
 
 /// `OpSetMeshOutputsEXT`, opcode 5295. Capability: MeshShadingEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSetMeshOutputsEXT {
@@ -22551,6 +23096,7 @@ impl Op for OpSetMeshOutputsEXT {
 }
 
 /// `OpGroupNonUniformPartitionEXT`, opcode 5296. Capability: GroupNonUniformPartitionedEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupNonUniformPartitionEXT {
@@ -22583,6 +23129,7 @@ impl Op for OpGroupNonUniformPartitionEXT {
 pub type OpGroupNonUniformPartitionNV = OpGroupNonUniformPartitionEXT;
 
 /// `OpWritePackedPrimitiveIndices4x8NV`, opcode 5299. Capability: MeshShadingNV. Needs SPV\_NV\_mesh\_shader.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpWritePackedPrimitiveIndices4x8NV {
@@ -22609,6 +23156,7 @@ impl Op for OpWritePackedPrimitiveIndices4x8NV {
 }
 
 /// `OpFetchMicroTriangleVertexPositionNV`, opcode 5300. Capability: DisplacementMicromapNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFetchMicroTriangleVertexPositionNV {
@@ -22657,6 +23205,7 @@ impl Op for OpFetchMicroTriangleVertexPositionNV {
 }
 
 /// `OpFetchMicroTriangleVertexBarycentricNV`, opcode 5301. Capability: DisplacementMicromapNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFetchMicroTriangleVertexBarycentricNV {
@@ -22705,6 +23254,7 @@ impl Op for OpFetchMicroTriangleVertexBarycentricNV {
 }
 
 /// `OpCooperativeVectorLoadNV`, opcode 5302. Capability: CooperativeVectorNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCooperativeVectorLoadNV {
@@ -22747,6 +23297,7 @@ impl Op for OpCooperativeVectorLoadNV {
 }
 
 /// `OpCooperativeVectorStoreNV`, opcode 5303. Capability: CooperativeVectorNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCooperativeVectorStoreNV {
@@ -22786,6 +23337,7 @@ impl Op for OpCooperativeVectorStoreNV {
 }
 
 /// `OpHitObjectRecordFromQueryEXT`, opcode 5304. Capability: ShaderInvocationReorderEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectRecordFromQueryEXT {
@@ -22823,6 +23375,7 @@ impl Op for OpHitObjectRecordFromQueryEXT {
 }
 
 /// `OpHitObjectRecordMissEXT`, opcode 5305. Capability: ShaderInvocationReorderEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectRecordMissEXT {
@@ -22872,6 +23425,7 @@ impl Op for OpHitObjectRecordMissEXT {
 }
 
 /// `OpHitObjectRecordMissMotionEXT`, opcode 5306. Capability: ShaderInvocationReorderEXT or RayTracingMotionBlurNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectRecordMissMotionEXT {
@@ -22926,6 +23480,7 @@ impl Op for OpHitObjectRecordMissMotionEXT {
 }
 
 /// `OpHitObjectGetIntersectionTriangleVertexPositionsEXT`, opcode 5307. Capability: ShaderInvocationReorderEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetIntersectionTriangleVertexPositionsEXT {
@@ -22955,6 +23510,7 @@ impl Op for OpHitObjectGetIntersectionTriangleVertexPositionsEXT {
 }
 
 /// `OpHitObjectGetRayFlagsEXT`, opcode 5308. Capability: ShaderInvocationReorderEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetRayFlagsEXT {
@@ -22984,6 +23540,7 @@ impl Op for OpHitObjectGetRayFlagsEXT {
 }
 
 /// `OpHitObjectSetShaderBindingTableRecordIndexEXT`, opcode 5309. Capability: ShaderInvocationReorderEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectSetShaderBindingTableRecordIndexEXT {
@@ -23010,6 +23567,7 @@ impl Op for OpHitObjectSetShaderBindingTableRecordIndexEXT {
 }
 
 /// `OpHitObjectReorderExecuteShaderEXT`, opcode 5310. Capability: ShaderInvocationReorderEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectReorderExecuteShaderEXT {
@@ -23056,6 +23614,7 @@ impl Op for OpHitObjectReorderExecuteShaderEXT {
 }
 
 /// `OpHitObjectTraceReorderExecuteEXT`, opcode 5311. Capability: ShaderInvocationReorderEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectTraceReorderExecuteEXT {
@@ -23146,6 +23705,7 @@ impl Op for OpHitObjectTraceReorderExecuteEXT {
 }
 
 /// `OpHitObjectTraceMotionReorderExecuteEXT`, opcode 5312. Capability: ShaderInvocationReorderEXT or RayTracingMotionBlurNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectTraceMotionReorderExecuteEXT {
@@ -23240,6 +23800,7 @@ impl Op for OpHitObjectTraceMotionReorderExecuteEXT {
 }
 
 /// `OpTypeHitObjectEXT`, opcode 5313. Capability: ShaderInvocationReorderEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeHitObjectEXT {
@@ -23261,6 +23822,7 @@ impl Op for OpTypeHitObjectEXT {
 }
 
 /// `OpReorderThreadWithHintEXT`, opcode 5314. Capability: ShaderInvocationReorderEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpReorderThreadWithHintEXT {
@@ -23284,6 +23846,7 @@ impl Op for OpReorderThreadWithHintEXT {
 }
 
 /// `OpReorderThreadWithHitObjectEXT`, opcode 5315. Capability: ShaderInvocationReorderEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpReorderThreadWithHitObjectEXT {
@@ -23327,6 +23890,7 @@ impl Op for OpReorderThreadWithHitObjectEXT {
 }
 
 /// `OpHitObjectTraceRayEXT`, opcode 5316. Capability: ShaderInvocationReorderEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectTraceRayEXT {
@@ -23397,6 +23961,7 @@ impl Op for OpHitObjectTraceRayEXT {
 }
 
 /// `OpHitObjectTraceRayMotionEXT`, opcode 5317. Capability: ShaderInvocationReorderEXT or RayTracingMotionBlurNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectTraceRayMotionEXT {
@@ -23471,6 +24036,7 @@ impl Op for OpHitObjectTraceRayMotionEXT {
 }
 
 /// `OpHitObjectRecordEmptyEXT`, opcode 5318. Capability: ShaderInvocationReorderEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectRecordEmptyEXT {
@@ -23492,6 +24058,7 @@ impl Op for OpHitObjectRecordEmptyEXT {
 }
 
 /// `OpHitObjectExecuteShaderEXT`, opcode 5319. Capability: ShaderInvocationReorderEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectExecuteShaderEXT {
@@ -23515,6 +24082,7 @@ impl Op for OpHitObjectExecuteShaderEXT {
 }
 
 /// `OpHitObjectGetCurrentTimeEXT`, opcode 5320. Capability: ShaderInvocationReorderEXT or RayTracingMotionBlurNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetCurrentTimeEXT {
@@ -23544,6 +24112,7 @@ impl Op for OpHitObjectGetCurrentTimeEXT {
 }
 
 /// `OpHitObjectGetAttributesEXT`, opcode 5321. Capability: ShaderInvocationReorderEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetAttributesEXT {
@@ -23570,6 +24139,7 @@ impl Op for OpHitObjectGetAttributesEXT {
 }
 
 /// `OpHitObjectGetHitKindEXT`, opcode 5322. Capability: ShaderInvocationReorderEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetHitKindEXT {
@@ -23599,6 +24169,7 @@ impl Op for OpHitObjectGetHitKindEXT {
 }
 
 /// `OpHitObjectGetPrimitiveIndexEXT`, opcode 5323. Capability: ShaderInvocationReorderEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetPrimitiveIndexEXT {
@@ -23628,6 +24199,7 @@ impl Op for OpHitObjectGetPrimitiveIndexEXT {
 }
 
 /// `OpHitObjectGetGeometryIndexEXT`, opcode 5324. Capability: ShaderInvocationReorderEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetGeometryIndexEXT {
@@ -23657,6 +24229,7 @@ impl Op for OpHitObjectGetGeometryIndexEXT {
 }
 
 /// `OpHitObjectGetInstanceIdEXT`, opcode 5325. Capability: ShaderInvocationReorderEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetInstanceIdEXT {
@@ -23686,6 +24259,7 @@ impl Op for OpHitObjectGetInstanceIdEXT {
 }
 
 /// `OpHitObjectGetInstanceCustomIndexEXT`, opcode 5326. Capability: ShaderInvocationReorderEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetInstanceCustomIndexEXT {
@@ -23715,6 +24289,7 @@ impl Op for OpHitObjectGetInstanceCustomIndexEXT {
 }
 
 /// `OpHitObjectGetObjectRayOriginEXT`, opcode 5327. Capability: ShaderInvocationReorderEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetObjectRayOriginEXT {
@@ -23744,6 +24319,7 @@ impl Op for OpHitObjectGetObjectRayOriginEXT {
 }
 
 /// `OpHitObjectGetObjectRayDirectionEXT`, opcode 5328. Capability: ShaderInvocationReorderEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetObjectRayDirectionEXT {
@@ -23773,6 +24349,7 @@ impl Op for OpHitObjectGetObjectRayDirectionEXT {
 }
 
 /// `OpHitObjectGetWorldRayDirectionEXT`, opcode 5329. Capability: ShaderInvocationReorderEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetWorldRayDirectionEXT {
@@ -23802,6 +24379,7 @@ impl Op for OpHitObjectGetWorldRayDirectionEXT {
 }
 
 /// `OpHitObjectGetWorldRayOriginEXT`, opcode 5330. Capability: ShaderInvocationReorderEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetWorldRayOriginEXT {
@@ -23831,6 +24409,7 @@ impl Op for OpHitObjectGetWorldRayOriginEXT {
 }
 
 /// `OpHitObjectGetObjectToWorldEXT`, opcode 5331. Capability: ShaderInvocationReorderEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetObjectToWorldEXT {
@@ -23860,6 +24439,7 @@ impl Op for OpHitObjectGetObjectToWorldEXT {
 }
 
 /// `OpHitObjectGetWorldToObjectEXT`, opcode 5332. Capability: ShaderInvocationReorderEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetWorldToObjectEXT {
@@ -23889,6 +24469,7 @@ impl Op for OpHitObjectGetWorldToObjectEXT {
 }
 
 /// `OpHitObjectGetRayTMaxEXT`, opcode 5333. Capability: ShaderInvocationReorderEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetRayTMaxEXT {
@@ -23918,6 +24499,7 @@ impl Op for OpHitObjectGetRayTMaxEXT {
 }
 
 /// `OpReportIntersectionKHR`, opcode 5334. Capability: RayTracingNV or RayTracingKHR. Needs SPV\_NV\_ray\_tracing or SPV\_KHR\_ray\_tracing.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpReportIntersectionKHR {
@@ -23953,6 +24535,7 @@ impl Op for OpReportIntersectionKHR {
 pub type OpReportIntersectionNV = OpReportIntersectionKHR;
 
 /// `OpIgnoreIntersectionNV`, opcode 5335. Capability: RayTracingNV. Needs SPV\_NV\_ray\_tracing.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpIgnoreIntersectionNV {}
@@ -23971,6 +24554,7 @@ impl Op for OpIgnoreIntersectionNV {
 }
 
 /// `OpTerminateRayNV`, opcode 5336. Capability: RayTracingNV. Needs SPV\_NV\_ray\_tracing.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpTerminateRayNV {}
@@ -23989,6 +24573,7 @@ impl Op for OpTerminateRayNV {
 }
 
 /// `OpTraceNV`, opcode 5337. Capability: RayTracingNV. Needs SPV\_NV\_ray\_tracing.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTraceNV {
@@ -24055,6 +24640,7 @@ impl Op for OpTraceNV {
 }
 
 /// `OpTraceMotionNV`, opcode 5338. Capability: RayTracingMotionBlurNV. Needs SPV\_NV\_ray\_tracing\_motion\_blur.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTraceMotionNV {
@@ -24125,6 +24711,7 @@ impl Op for OpTraceMotionNV {
 }
 
 /// `OpTraceRayMotionNV`, opcode 5339. Capability: RayTracingMotionBlurNV. Needs SPV\_NV\_ray\_tracing\_motion\_blur.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTraceRayMotionNV {
@@ -24195,6 +24782,7 @@ impl Op for OpTraceRayMotionNV {
 }
 
 /// `OpRayQueryGetIntersectionTriangleVertexPositionsKHR`, opcode 5340. Capability: RayQueryPositionFetchKHR.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpRayQueryGetIntersectionTriangleVertexPositionsKHR {
@@ -24227,6 +24815,7 @@ impl Op for OpRayQueryGetIntersectionTriangleVertexPositionsKHR {
 }
 
 /// `OpTypeAccelerationStructureKHR`, opcode 5341. Capability: RayTracingNV or RayTracingKHR or RayQueryKHR or DisplacementMicromapNV. Needs SPV\_NV\_ray\_tracing or SPV\_KHR\_ray\_tracing or SPV\_KHR\_ray\_query or SPV\_NV\_displacement\_micromap.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeAccelerationStructureKHR {
@@ -24251,6 +24840,7 @@ impl Op for OpTypeAccelerationStructureKHR {
 pub type OpTypeAccelerationStructureNV = OpTypeAccelerationStructureKHR;
 
 /// `OpExecuteCallableNV`, opcode 5344. Capability: RayTracingNV. Needs SPV\_NV\_ray\_tracing.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpExecuteCallableNV {
@@ -24277,6 +24867,7 @@ impl Op for OpExecuteCallableNV {
 }
 
 /// `OpRayQueryGetIntersectionClusterIdNV`, opcode 5345. Capability: RayTracingClusterAccelerationStructureNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpRayQueryGetIntersectionClusterIdNV {
@@ -24312,6 +24903,7 @@ impl Op for OpRayQueryGetIntersectionClusterIdNV {
 pub type OpRayQueryGetClusterIdNV = OpRayQueryGetIntersectionClusterIdNV;
 
 /// `OpHitObjectGetClusterIdNV`, opcode 5346. Capability: RayTracingClusterAccelerationStructureNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetClusterIdNV {
@@ -24341,6 +24933,7 @@ impl Op for OpHitObjectGetClusterIdNV {
 }
 
 /// `OpHitObjectGetRayTMinEXT`, opcode 5347. Capability: ShaderInvocationReorderEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetRayTMinEXT {
@@ -24370,6 +24963,7 @@ impl Op for OpHitObjectGetRayTMinEXT {
 }
 
 /// `OpHitObjectGetShaderBindingTableRecordIndexEXT`, opcode 5348. Capability: ShaderInvocationReorderEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetShaderBindingTableRecordIndexEXT {
@@ -24399,6 +24993,7 @@ impl Op for OpHitObjectGetShaderBindingTableRecordIndexEXT {
 }
 
 /// `OpHitObjectGetShaderRecordBufferHandleEXT`, opcode 5349. Capability: ShaderInvocationReorderEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetShaderRecordBufferHandleEXT {
@@ -24428,6 +25023,7 @@ impl Op for OpHitObjectGetShaderRecordBufferHandleEXT {
 }
 
 /// `OpHitObjectIsEmptyEXT`, opcode 5350. Capability: ShaderInvocationReorderEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectIsEmptyEXT {
@@ -24457,6 +25053,7 @@ impl Op for OpHitObjectIsEmptyEXT {
 }
 
 /// `OpHitObjectIsHitEXT`, opcode 5351. Capability: ShaderInvocationReorderEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectIsHitEXT {
@@ -24486,6 +25083,7 @@ impl Op for OpHitObjectIsHitEXT {
 }
 
 /// `OpHitObjectIsMissEXT`, opcode 5352. Capability: ShaderInvocationReorderEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectIsMissEXT {
@@ -24515,6 +25113,7 @@ impl Op for OpHitObjectIsMissEXT {
 }
 
 /// `OpTypeCooperativeMatrixNV`, opcode 5358. Capability: CooperativeMatrixNV. Needs SPV\_NV\_cooperative\_matrix.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeCooperativeMatrixNV {
@@ -24550,6 +25149,7 @@ impl Op for OpTypeCooperativeMatrixNV {
 }
 
 /// `OpCooperativeMatrixLoadNV`, opcode 5359. Capability: CooperativeMatrixNV. Needs SPV\_NV\_cooperative\_matrix.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCooperativeMatrixLoadNV {
@@ -24595,6 +25195,7 @@ impl Op for OpCooperativeMatrixLoadNV {
 }
 
 /// `OpCooperativeMatrixStoreNV`, opcode 5360. Capability: CooperativeMatrixNV. Needs SPV\_NV\_cooperative\_matrix.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCooperativeMatrixStoreNV {
@@ -24637,6 +25238,7 @@ impl Op for OpCooperativeMatrixStoreNV {
 }
 
 /// `OpCooperativeMatrixMulAddNV`, opcode 5361. Capability: CooperativeMatrixNV. Needs SPV\_NV\_cooperative\_matrix.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCooperativeMatrixMulAddNV {
@@ -24672,6 +25274,7 @@ impl Op for OpCooperativeMatrixMulAddNV {
 }
 
 /// `OpCooperativeMatrixLengthNV`, opcode 5362. Capability: CooperativeMatrixNV. Needs SPV\_NV\_cooperative\_matrix.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCooperativeMatrixLengthNV {
@@ -24701,6 +25304,7 @@ impl Op for OpCooperativeMatrixLengthNV {
 }
 
 /// `OpBeginInvocationInterlockEXT`, opcode 5364. Capability: FragmentShaderSampleInterlockEXT or FragmentShaderPixelInterlockEXT or FragmentShaderShadingRateInterlockEXT. Needs SPV\_EXT\_fragment\_shader\_interlock.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpBeginInvocationInterlockEXT {}
@@ -24719,6 +25323,7 @@ impl Op for OpBeginInvocationInterlockEXT {
 }
 
 /// `OpEndInvocationInterlockEXT`, opcode 5365. Capability: FragmentShaderSampleInterlockEXT or FragmentShaderPixelInterlockEXT or FragmentShaderShadingRateInterlockEXT. Needs SPV\_EXT\_fragment\_shader\_interlock.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpEndInvocationInterlockEXT {}
@@ -24737,6 +25342,7 @@ impl Op for OpEndInvocationInterlockEXT {
 }
 
 /// `OpCooperativeMatrixReduceNV`, opcode 5366. Capability: CooperativeMatrixReductionsNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCooperativeMatrixReduceNV {
@@ -24777,6 +25383,7 @@ impl Op for OpCooperativeMatrixReduceNV {
 }
 
 /// `OpCooperativeMatrixLoadTensorNV`, opcode 5367. Capability: CooperativeMatrixTensorAddressingNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCooperativeMatrixLoadTensorNV {
@@ -24825,6 +25432,7 @@ impl Op for OpCooperativeMatrixLoadTensorNV {
 }
 
 /// `OpCooperativeMatrixStoreTensorNV`, opcode 5368. Capability: CooperativeMatrixTensorAddressingNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCooperativeMatrixStoreTensorNV {
@@ -24866,6 +25474,7 @@ impl Op for OpCooperativeMatrixStoreTensorNV {
 }
 
 /// `OpCooperativeMatrixPerElementOpNV`, opcode 5369. Capability: CooperativeMatrixPerElementOperationsNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCooperativeMatrixPerElementOpNV {
@@ -24908,6 +25517,7 @@ impl Op for OpCooperativeMatrixPerElementOpNV {
 }
 
 /// `OpTypeTensorLayoutNV`, opcode 5370. Capability: TensorAddressingNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeTensorLayoutNV {
@@ -24937,6 +25547,7 @@ impl Op for OpTypeTensorLayoutNV {
 }
 
 /// `OpTypeTensorViewNV`, opcode 5371. Capability: TensorAddressingNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeTensorViewNV {
@@ -24976,6 +25587,7 @@ impl Op for OpTypeTensorViewNV {
 }
 
 /// `OpCreateTensorLayoutNV`, opcode 5372. Capability: TensorAddressingNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCreateTensorLayoutNV {
@@ -25002,6 +25614,7 @@ impl Op for OpCreateTensorLayoutNV {
 }
 
 /// `OpTensorLayoutSetDimensionNV`, opcode 5373. Capability: TensorAddressingNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTensorLayoutSetDimensionNV {
@@ -25041,6 +25654,7 @@ impl Op for OpTensorLayoutSetDimensionNV {
 }
 
 /// `OpTensorLayoutSetStrideNV`, opcode 5374. Capability: TensorAddressingNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTensorLayoutSetStrideNV {
@@ -25080,6 +25694,7 @@ impl Op for OpTensorLayoutSetStrideNV {
 }
 
 /// `OpTensorLayoutSliceNV`, opcode 5375. Capability: TensorAddressingNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTensorLayoutSliceNV {
@@ -25119,6 +25734,7 @@ impl Op for OpTensorLayoutSliceNV {
 }
 
 /// `OpTensorLayoutSetClampValueNV`, opcode 5376. Capability: TensorAddressingNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTensorLayoutSetClampValueNV {
@@ -25151,6 +25767,7 @@ impl Op for OpTensorLayoutSetClampValueNV {
 }
 
 /// `OpCreateTensorViewNV`, opcode 5377. Capability: TensorAddressingNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCreateTensorViewNV {
@@ -25177,6 +25794,7 @@ impl Op for OpCreateTensorViewNV {
 }
 
 /// `OpTensorViewSetDimensionNV`, opcode 5378. Capability: TensorAddressingNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTensorViewSetDimensionNV {
@@ -25216,6 +25834,7 @@ impl Op for OpTensorViewSetDimensionNV {
 }
 
 /// `OpTensorViewSetStrideNV`, opcode 5379. Capability: TensorAddressingNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTensorViewSetStrideNV {
@@ -25255,6 +25874,7 @@ impl Op for OpTensorViewSetStrideNV {
 }
 
 /// `OpDemoteToHelperInvocation`, opcode 5380. Capability: DemoteToHelperInvocation. Needs SPIR-V 1.6.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpDemoteToHelperInvocation {}
@@ -25276,6 +25896,7 @@ impl Op for OpDemoteToHelperInvocation {
 pub type OpDemoteToHelperInvocationEXT = OpDemoteToHelperInvocation;
 
 /// `OpIsHelperInvocationEXT`, opcode 5381. Capability: DemoteToHelperInvocation. Needs SPV\_EXT\_demote\_to\_helper\_invocation.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpIsHelperInvocationEXT {
@@ -25302,6 +25923,7 @@ impl Op for OpIsHelperInvocationEXT {
 }
 
 /// `OpTensorViewSetClipNV`, opcode 5382. Capability: TensorAddressingNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTensorViewSetClipNV {
@@ -25350,6 +25972,7 @@ impl Op for OpTensorViewSetClipNV {
 }
 
 /// `OpTensorLayoutSetBlockSizeNV`, opcode 5384. Capability: TensorAddressingNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTensorLayoutSetBlockSizeNV {
@@ -25389,6 +26012,7 @@ impl Op for OpTensorLayoutSetBlockSizeNV {
 }
 
 /// `OpCooperativeMatrixTransposeNV`, opcode 5390. Capability: CooperativeMatrixConversionsNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCooperativeMatrixTransposeNV {
@@ -25418,6 +26042,7 @@ impl Op for OpCooperativeMatrixTransposeNV {
 }
 
 /// `OpConvertUToImageNV`, opcode 5391. Capability: BindlessTextureNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpConvertUToImageNV {
@@ -25447,6 +26072,7 @@ impl Op for OpConvertUToImageNV {
 }
 
 /// `OpConvertUToSamplerNV`, opcode 5392. Capability: BindlessTextureNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpConvertUToSamplerNV {
@@ -25476,6 +26102,7 @@ impl Op for OpConvertUToSamplerNV {
 }
 
 /// `OpConvertImageToUNV`, opcode 5393. Capability: BindlessTextureNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpConvertImageToUNV {
@@ -25505,6 +26132,7 @@ impl Op for OpConvertImageToUNV {
 }
 
 /// `OpConvertSamplerToUNV`, opcode 5394. Capability: BindlessTextureNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpConvertSamplerToUNV {
@@ -25534,6 +26162,7 @@ impl Op for OpConvertSamplerToUNV {
 }
 
 /// `OpConvertUToSampledImageNV`, opcode 5395. Capability: BindlessTextureNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpConvertUToSampledImageNV {
@@ -25563,6 +26192,7 @@ impl Op for OpConvertUToSampledImageNV {
 }
 
 /// `OpConvertSampledImageToUNV`, opcode 5396. Capability: BindlessTextureNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpConvertSampledImageToUNV {
@@ -25592,6 +26222,7 @@ impl Op for OpConvertSampledImageToUNV {
 }
 
 /// `OpSamplerImageAddressingModeNV`, opcode 5397. Capability: BindlessTextureNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSamplerImageAddressingModeNV {
@@ -25613,6 +26244,7 @@ impl Op for OpSamplerImageAddressingModeNV {
 }
 
 /// `OpRawAccessChainNV`, opcode 5398. Capability: RawAccessChainsNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpRawAccessChainNV {
@@ -25670,6 +26302,7 @@ impl Op for OpRawAccessChainNV {
 }
 
 /// `OpRayQueryGetIntersectionSpherePositionNV`, opcode 5427. Capability: RayTracingSpheresGeometryNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpRayQueryGetIntersectionSpherePositionNV {
@@ -25702,6 +26335,7 @@ impl Op for OpRayQueryGetIntersectionSpherePositionNV {
 }
 
 /// `OpRayQueryGetIntersectionSphereRadiusNV`, opcode 5428. Capability: RayTracingSpheresGeometryNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpRayQueryGetIntersectionSphereRadiusNV {
@@ -25734,6 +26368,7 @@ impl Op for OpRayQueryGetIntersectionSphereRadiusNV {
 }
 
 /// `OpRayQueryGetIntersectionLSSPositionsNV`, opcode 5429. Capability: RayTracingLinearSweptSpheresGeometryNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpRayQueryGetIntersectionLSSPositionsNV {
@@ -25766,6 +26401,7 @@ impl Op for OpRayQueryGetIntersectionLSSPositionsNV {
 }
 
 /// `OpRayQueryGetIntersectionLSSRadiiNV`, opcode 5430. Capability: RayTracingLinearSweptSpheresGeometryNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpRayQueryGetIntersectionLSSRadiiNV {
@@ -25798,6 +26434,7 @@ impl Op for OpRayQueryGetIntersectionLSSRadiiNV {
 }
 
 /// `OpRayQueryGetIntersectionLSSHitValueNV`, opcode 5431. Capability: RayTracingLinearSweptSpheresGeometryNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpRayQueryGetIntersectionLSSHitValueNV {
@@ -25830,6 +26467,7 @@ impl Op for OpRayQueryGetIntersectionLSSHitValueNV {
 }
 
 /// `OpHitObjectGetSpherePositionNV`, opcode 5432. Capability: RayTracingSpheresGeometryNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetSpherePositionNV {
@@ -25859,6 +26497,7 @@ impl Op for OpHitObjectGetSpherePositionNV {
 }
 
 /// `OpHitObjectGetSphereRadiusNV`, opcode 5433. Capability: RayTracingSpheresGeometryNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetSphereRadiusNV {
@@ -25888,6 +26527,7 @@ impl Op for OpHitObjectGetSphereRadiusNV {
 }
 
 /// `OpHitObjectGetLSSPositionsNV`, opcode 5434. Capability: RayTracingLinearSweptSpheresGeometryNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetLSSPositionsNV {
@@ -25917,6 +26557,7 @@ impl Op for OpHitObjectGetLSSPositionsNV {
 }
 
 /// `OpHitObjectGetLSSRadiiNV`, opcode 5435. Capability: RayTracingLinearSweptSpheresGeometryNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectGetLSSRadiiNV {
@@ -25946,6 +26587,7 @@ impl Op for OpHitObjectGetLSSRadiiNV {
 }
 
 /// `OpHitObjectIsSphereHitNV`, opcode 5436. Capability: RayTracingSpheresGeometryNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectIsSphereHitNV {
@@ -25975,6 +26617,7 @@ impl Op for OpHitObjectIsSphereHitNV {
 }
 
 /// `OpHitObjectIsLSSHitNV`, opcode 5437. Capability: RayTracingLinearSweptSpheresGeometryNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpHitObjectIsLSSHitNV {
@@ -26004,6 +26647,7 @@ impl Op for OpHitObjectIsLSSHitNV {
 }
 
 /// `OpRayQueryIsSphereHitNV`, opcode 5438. Capability: RayTracingSpheresGeometryNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpRayQueryIsSphereHitNV {
@@ -26036,6 +26680,7 @@ impl Op for OpRayQueryIsSphereHitNV {
 }
 
 /// `OpRayQueryIsLSSHitNV`, opcode 5439. Capability: RayTracingLinearSweptSpheresGeometryNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpRayQueryIsLSSHitNV {
@@ -26068,6 +26713,7 @@ impl Op for OpRayQueryIsLSSHitNV {
 }
 
 /// `OpSubgroupShuffleINTEL`, opcode 5571. Capability: SubgroupShuffleINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupShuffleINTEL {
@@ -26100,6 +26746,7 @@ impl Op for OpSubgroupShuffleINTEL {
 }
 
 /// `OpSubgroupShuffleDownINTEL`, opcode 5572. Capability: SubgroupShuffleINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupShuffleDownINTEL {
@@ -26135,6 +26782,7 @@ impl Op for OpSubgroupShuffleDownINTEL {
 }
 
 /// `OpSubgroupShuffleUpINTEL`, opcode 5573. Capability: SubgroupShuffleINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupShuffleUpINTEL {
@@ -26170,6 +26818,7 @@ impl Op for OpSubgroupShuffleUpINTEL {
 }
 
 /// `OpSubgroupShuffleXorINTEL`, opcode 5574. Capability: SubgroupShuffleINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupShuffleXorINTEL {
@@ -26202,6 +26851,7 @@ impl Op for OpSubgroupShuffleXorINTEL {
 }
 
 /// `OpSubgroupBlockReadINTEL`, opcode 5575. Capability: SubgroupBufferBlockIOINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupBlockReadINTEL {
@@ -26231,6 +26881,7 @@ impl Op for OpSubgroupBlockReadINTEL {
 }
 
 /// `OpSubgroupBlockWriteINTEL`, opcode 5576. Capability: SubgroupBufferBlockIOINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupBlockWriteINTEL {
@@ -26254,6 +26905,7 @@ impl Op for OpSubgroupBlockWriteINTEL {
 }
 
 /// `OpSubgroupImageBlockReadINTEL`, opcode 5577. Capability: SubgroupImageBlockIOINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupImageBlockReadINTEL {
@@ -26286,6 +26938,7 @@ impl Op for OpSubgroupImageBlockReadINTEL {
 }
 
 /// `OpSubgroupImageBlockWriteINTEL`, opcode 5578. Capability: SubgroupImageBlockIOINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupImageBlockWriteINTEL {
@@ -26311,6 +26964,7 @@ impl Op for OpSubgroupImageBlockWriteINTEL {
 }
 
 /// `OpSubgroupImageMediaBlockReadINTEL`, opcode 5580. Capability: SubgroupImageMediaBlockIOINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupImageMediaBlockReadINTEL {
@@ -26355,6 +27009,7 @@ impl Op for OpSubgroupImageMediaBlockReadINTEL {
 }
 
 /// `OpSubgroupImageMediaBlockWriteINTEL`, opcode 5581. Capability: SubgroupImageMediaBlockIOINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupImageMediaBlockWriteINTEL {
@@ -26390,6 +27045,7 @@ impl Op for OpSubgroupImageMediaBlockWriteINTEL {
 }
 
 /// `OpUCountLeadingZerosINTEL`, opcode 5585. Capability: IntegerFunctions2INTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpUCountLeadingZerosINTEL {
@@ -26419,6 +27075,7 @@ impl Op for OpUCountLeadingZerosINTEL {
 }
 
 /// `OpUCountTrailingZerosINTEL`, opcode 5586. Capability: IntegerFunctions2INTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpUCountTrailingZerosINTEL {
@@ -26448,6 +27105,7 @@ impl Op for OpUCountTrailingZerosINTEL {
 }
 
 /// `OpAbsISubINTEL`, opcode 5587. Capability: IntegerFunctions2INTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpAbsISubINTEL {
@@ -26480,6 +27138,7 @@ impl Op for OpAbsISubINTEL {
 }
 
 /// `OpAbsUSubINTEL`, opcode 5588. Capability: IntegerFunctions2INTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpAbsUSubINTEL {
@@ -26512,6 +27171,7 @@ impl Op for OpAbsUSubINTEL {
 }
 
 /// `OpIAddSatINTEL`, opcode 5589. Capability: IntegerFunctions2INTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpIAddSatINTEL {
@@ -26544,6 +27204,7 @@ impl Op for OpIAddSatINTEL {
 }
 
 /// `OpUAddSatINTEL`, opcode 5590. Capability: IntegerFunctions2INTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpUAddSatINTEL {
@@ -26576,6 +27237,7 @@ impl Op for OpUAddSatINTEL {
 }
 
 /// `OpIAverageINTEL`, opcode 5591. Capability: IntegerFunctions2INTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpIAverageINTEL {
@@ -26608,6 +27270,7 @@ impl Op for OpIAverageINTEL {
 }
 
 /// `OpUAverageINTEL`, opcode 5592. Capability: IntegerFunctions2INTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpUAverageINTEL {
@@ -26640,6 +27303,7 @@ impl Op for OpUAverageINTEL {
 }
 
 /// `OpIAverageRoundedINTEL`, opcode 5593. Capability: IntegerFunctions2INTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpIAverageRoundedINTEL {
@@ -26672,6 +27336,7 @@ impl Op for OpIAverageRoundedINTEL {
 }
 
 /// `OpUAverageRoundedINTEL`, opcode 5594. Capability: IntegerFunctions2INTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpUAverageRoundedINTEL {
@@ -26704,6 +27369,7 @@ impl Op for OpUAverageRoundedINTEL {
 }
 
 /// `OpISubSatINTEL`, opcode 5595. Capability: IntegerFunctions2INTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpISubSatINTEL {
@@ -26736,6 +27402,7 @@ impl Op for OpISubSatINTEL {
 }
 
 /// `OpUSubSatINTEL`, opcode 5596. Capability: IntegerFunctions2INTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpUSubSatINTEL {
@@ -26768,6 +27435,7 @@ impl Op for OpUSubSatINTEL {
 }
 
 /// `OpIMul32x16INTEL`, opcode 5597. Capability: IntegerFunctions2INTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpIMul32x16INTEL {
@@ -26800,6 +27468,7 @@ impl Op for OpIMul32x16INTEL {
 }
 
 /// `OpUMul32x16INTEL`, opcode 5598. Capability: IntegerFunctions2INTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpUMul32x16INTEL {
@@ -26832,6 +27501,7 @@ impl Op for OpUMul32x16INTEL {
 }
 
 /// `OpConstantFunctionPointerINTEL`, opcode 5600. Capability: FunctionPointersINTEL. Needs SPV\_INTEL\_function\_pointers.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpConstantFunctionPointerINTEL {
@@ -26861,6 +27531,7 @@ impl Op for OpConstantFunctionPointerINTEL {
 }
 
 /// `OpFunctionPointerCallINTEL`, opcode 5601. Capability: FunctionPointersINTEL. Needs SPV\_INTEL\_function\_pointers.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFunctionPointerCallINTEL {
@@ -26897,6 +27568,7 @@ impl Op for OpFunctionPointerCallINTEL {
 }
 
 /// `OpAsmTargetINTEL`, opcode 5609. Capability: AsmINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpAsmTargetINTEL {
@@ -26923,6 +27595,7 @@ impl Op for OpAsmTargetINTEL {
 }
 
 /// `OpAsmINTEL`, opcode 5610. Capability: AsmINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpAsmINTEL {
@@ -26967,6 +27640,7 @@ impl Op for OpAsmINTEL {
 }
 
 /// `OpAsmCallINTEL`, opcode 5611. Capability: AsmINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpAsmCallINTEL {
@@ -27006,6 +27680,7 @@ impl Op for OpAsmCallINTEL {
 }
 
 /// `OpAtomicFMinEXT`, opcode 5614. Capability: AtomicFloat16MinMaxEXT or AtomicFloat32MinMaxEXT or AtomicFloat64MinMaxEXT or AtomicFloat16VectorNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpAtomicFMinEXT {
@@ -27050,6 +27725,7 @@ impl Op for OpAtomicFMinEXT {
 }
 
 /// `OpAtomicFMaxEXT`, opcode 5615. Capability: AtomicFloat16MinMaxEXT or AtomicFloat32MinMaxEXT or AtomicFloat64MinMaxEXT or AtomicFloat16VectorNV.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpAtomicFMaxEXT {
@@ -27094,6 +27770,7 @@ impl Op for OpAtomicFMaxEXT {
 }
 
 /// `OpAssumeTrueKHR`, opcode 5630. Capability: ExpectAssumeKHR. Needs SPV\_KHR\_expect\_assume.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpAssumeTrueKHR {
@@ -27115,6 +27792,7 @@ impl Op for OpAssumeTrueKHR {
 }
 
 /// `OpExpectKHR`, opcode 5631. Capability: ExpectAssumeKHR. Needs SPV\_KHR\_expect\_assume.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpExpectKHR {
@@ -27147,6 +27825,7 @@ impl Op for OpExpectKHR {
 }
 
 /// `OpDecorateString`, opcode 5632. Needs SPIR-V 1.4 or SPV\_GOOGLE\_decorate\_string or SPV\_GOOGLE\_hlsl\_functionality1.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpDecorateString {
@@ -27173,6 +27852,7 @@ impl Op for OpDecorateString {
 pub type OpDecorateStringGOOGLE = OpDecorateString;
 
 /// `OpMemberDecorateString`, opcode 5633. Needs SPIR-V 1.4 or SPV\_GOOGLE\_decorate\_string or SPV\_GOOGLE\_hlsl\_functionality1.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpMemberDecorateString {
@@ -27205,6 +27885,7 @@ impl Op for OpMemberDecorateString {
 pub type OpMemberDecorateStringGOOGLE = OpMemberDecorateString;
 
 /// `OpVmeImageINTEL`, opcode 5699. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpVmeImageINTEL {
@@ -27237,6 +27918,7 @@ impl Op for OpVmeImageINTEL {
 }
 
 /// `OpTypeVmeImageINTEL`, opcode 5700. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeVmeImageINTEL {
@@ -27263,6 +27945,7 @@ impl Op for OpTypeVmeImageINTEL {
 }
 
 /// `OpTypeAvcImePayloadINTEL`, opcode 5701. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeAvcImePayloadINTEL {
@@ -27284,6 +27967,7 @@ impl Op for OpTypeAvcImePayloadINTEL {
 }
 
 /// `OpTypeAvcRefPayloadINTEL`, opcode 5702. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeAvcRefPayloadINTEL {
@@ -27305,6 +27989,7 @@ impl Op for OpTypeAvcRefPayloadINTEL {
 }
 
 /// `OpTypeAvcSicPayloadINTEL`, opcode 5703. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeAvcSicPayloadINTEL {
@@ -27326,6 +28011,7 @@ impl Op for OpTypeAvcSicPayloadINTEL {
 }
 
 /// `OpTypeAvcMcePayloadINTEL`, opcode 5704. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeAvcMcePayloadINTEL {
@@ -27347,6 +28033,7 @@ impl Op for OpTypeAvcMcePayloadINTEL {
 }
 
 /// `OpTypeAvcMceResultINTEL`, opcode 5705. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeAvcMceResultINTEL {
@@ -27368,6 +28055,7 @@ impl Op for OpTypeAvcMceResultINTEL {
 }
 
 /// `OpTypeAvcImeResultINTEL`, opcode 5706. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeAvcImeResultINTEL {
@@ -27389,6 +28077,7 @@ impl Op for OpTypeAvcImeResultINTEL {
 }
 
 /// `OpTypeAvcImeResultSingleReferenceStreamoutINTEL`, opcode 5707. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeAvcImeResultSingleReferenceStreamoutINTEL {
@@ -27410,6 +28099,7 @@ impl Op for OpTypeAvcImeResultSingleReferenceStreamoutINTEL {
 }
 
 /// `OpTypeAvcImeResultDualReferenceStreamoutINTEL`, opcode 5708. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeAvcImeResultDualReferenceStreamoutINTEL {
@@ -27431,6 +28121,7 @@ impl Op for OpTypeAvcImeResultDualReferenceStreamoutINTEL {
 }
 
 /// `OpTypeAvcImeSingleReferenceStreaminINTEL`, opcode 5709. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeAvcImeSingleReferenceStreaminINTEL {
@@ -27452,6 +28143,7 @@ impl Op for OpTypeAvcImeSingleReferenceStreaminINTEL {
 }
 
 /// `OpTypeAvcImeDualReferenceStreaminINTEL`, opcode 5710. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeAvcImeDualReferenceStreaminINTEL {
@@ -27473,6 +28165,7 @@ impl Op for OpTypeAvcImeDualReferenceStreaminINTEL {
 }
 
 /// `OpTypeAvcRefResultINTEL`, opcode 5711. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeAvcRefResultINTEL {
@@ -27494,6 +28187,7 @@ impl Op for OpTypeAvcRefResultINTEL {
 }
 
 /// `OpTypeAvcSicResultINTEL`, opcode 5712. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeAvcSicResultINTEL {
@@ -27515,6 +28209,7 @@ impl Op for OpTypeAvcSicResultINTEL {
 }
 
 /// `OpSubgroupAvcMceGetDefaultInterBaseMultiReferencePenaltyINTEL`, opcode 5713. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcMceGetDefaultInterBaseMultiReferencePenaltyINTEL {
@@ -27547,6 +28242,7 @@ impl Op for OpSubgroupAvcMceGetDefaultInterBaseMultiReferencePenaltyINTEL {
 }
 
 /// `OpSubgroupAvcMceSetInterBaseMultiReferencePenaltyINTEL`, opcode 5714. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcMceSetInterBaseMultiReferencePenaltyINTEL {
@@ -27579,6 +28275,7 @@ impl Op for OpSubgroupAvcMceSetInterBaseMultiReferencePenaltyINTEL {
 }
 
 /// `OpSubgroupAvcMceGetDefaultInterShapePenaltyINTEL`, opcode 5715. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcMceGetDefaultInterShapePenaltyINTEL {
@@ -27611,6 +28308,7 @@ impl Op for OpSubgroupAvcMceGetDefaultInterShapePenaltyINTEL {
 }
 
 /// `OpSubgroupAvcMceSetInterShapePenaltyINTEL`, opcode 5716. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcMceSetInterShapePenaltyINTEL {
@@ -27643,6 +28341,7 @@ impl Op for OpSubgroupAvcMceSetInterShapePenaltyINTEL {
 }
 
 /// `OpSubgroupAvcMceGetDefaultInterDirectionPenaltyINTEL`, opcode 5717. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcMceGetDefaultInterDirectionPenaltyINTEL {
@@ -27675,6 +28374,7 @@ impl Op for OpSubgroupAvcMceGetDefaultInterDirectionPenaltyINTEL {
 }
 
 /// `OpSubgroupAvcMceSetInterDirectionPenaltyINTEL`, opcode 5718. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcMceSetInterDirectionPenaltyINTEL {
@@ -27707,6 +28407,7 @@ impl Op for OpSubgroupAvcMceSetInterDirectionPenaltyINTEL {
 }
 
 /// `OpSubgroupAvcMceGetDefaultIntraLumaShapePenaltyINTEL`, opcode 5719. Capability: SubgroupAvcMotionEstimationINTEL or SubgroupAvcMotionEstimationIntraINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcMceGetDefaultIntraLumaShapePenaltyINTEL {
@@ -27739,6 +28440,7 @@ impl Op for OpSubgroupAvcMceGetDefaultIntraLumaShapePenaltyINTEL {
 }
 
 /// `OpSubgroupAvcMceGetDefaultInterMotionVectorCostTableINTEL`, opcode 5720. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcMceGetDefaultInterMotionVectorCostTableINTEL {
@@ -27771,6 +28473,7 @@ impl Op for OpSubgroupAvcMceGetDefaultInterMotionVectorCostTableINTEL {
 }
 
 /// `OpSubgroupAvcMceGetDefaultHighPenaltyCostTableINTEL`, opcode 5721. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcMceGetDefaultHighPenaltyCostTableINTEL {
@@ -27797,6 +28500,7 @@ impl Op for OpSubgroupAvcMceGetDefaultHighPenaltyCostTableINTEL {
 }
 
 /// `OpSubgroupAvcMceGetDefaultMediumPenaltyCostTableINTEL`, opcode 5722. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcMceGetDefaultMediumPenaltyCostTableINTEL {
@@ -27823,6 +28527,7 @@ impl Op for OpSubgroupAvcMceGetDefaultMediumPenaltyCostTableINTEL {
 }
 
 /// `OpSubgroupAvcMceGetDefaultLowPenaltyCostTableINTEL`, opcode 5723. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcMceGetDefaultLowPenaltyCostTableINTEL {
@@ -27849,6 +28554,7 @@ impl Op for OpSubgroupAvcMceGetDefaultLowPenaltyCostTableINTEL {
 }
 
 /// `OpSubgroupAvcMceSetMotionVectorCostFunctionINTEL`, opcode 5724. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcMceSetMotionVectorCostFunctionINTEL {
@@ -27893,6 +28599,7 @@ impl Op for OpSubgroupAvcMceSetMotionVectorCostFunctionINTEL {
 }
 
 /// `OpSubgroupAvcMceGetDefaultIntraLumaModePenaltyINTEL`, opcode 5725. Capability: SubgroupAvcMotionEstimationINTEL or SubgroupAvcMotionEstimationIntraINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcMceGetDefaultIntraLumaModePenaltyINTEL {
@@ -27925,6 +28632,7 @@ impl Op for OpSubgroupAvcMceGetDefaultIntraLumaModePenaltyINTEL {
 }
 
 /// `OpSubgroupAvcMceGetDefaultNonDcLumaIntraPenaltyINTEL`, opcode 5726. Capability: SubgroupAvcMotionEstimationINTEL or SubgroupAvcMotionEstimationIntraINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcMceGetDefaultNonDcLumaIntraPenaltyINTEL {
@@ -27951,6 +28659,7 @@ impl Op for OpSubgroupAvcMceGetDefaultNonDcLumaIntraPenaltyINTEL {
 }
 
 /// `OpSubgroupAvcMceGetDefaultIntraChromaModeBasePenaltyINTEL`, opcode 5727. Capability: SubgroupAvcMotionEstimationINTEL or SubgroupAvcMotionEstimationChromaINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcMceGetDefaultIntraChromaModeBasePenaltyINTEL {
@@ -27977,6 +28686,7 @@ impl Op for OpSubgroupAvcMceGetDefaultIntraChromaModeBasePenaltyINTEL {
 }
 
 /// `OpSubgroupAvcMceSetAcOnlyHaarINTEL`, opcode 5728. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcMceSetAcOnlyHaarINTEL {
@@ -28006,6 +28716,7 @@ impl Op for OpSubgroupAvcMceSetAcOnlyHaarINTEL {
 }
 
 /// `OpSubgroupAvcMceSetSourceInterlacedFieldPolarityINTEL`, opcode 5729. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcMceSetSourceInterlacedFieldPolarityINTEL {
@@ -28038,6 +28749,7 @@ impl Op for OpSubgroupAvcMceSetSourceInterlacedFieldPolarityINTEL {
 }
 
 /// `OpSubgroupAvcMceSetSingleReferenceInterlacedFieldPolarityINTEL`, opcode 5730. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcMceSetSingleReferenceInterlacedFieldPolarityINTEL {
@@ -28070,6 +28782,7 @@ impl Op for OpSubgroupAvcMceSetSingleReferenceInterlacedFieldPolarityINTEL {
 }
 
 /// `OpSubgroupAvcMceSetDualReferenceInterlacedFieldPolaritiesINTEL`, opcode 5731. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcMceSetDualReferenceInterlacedFieldPolaritiesINTEL {
@@ -28110,6 +28823,7 @@ impl Op for OpSubgroupAvcMceSetDualReferenceInterlacedFieldPolaritiesINTEL {
 }
 
 /// `OpSubgroupAvcMceConvertToImePayloadINTEL`, opcode 5732. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcMceConvertToImePayloadINTEL {
@@ -28139,6 +28853,7 @@ impl Op for OpSubgroupAvcMceConvertToImePayloadINTEL {
 }
 
 /// `OpSubgroupAvcMceConvertToImeResultINTEL`, opcode 5733. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcMceConvertToImeResultINTEL {
@@ -28168,6 +28883,7 @@ impl Op for OpSubgroupAvcMceConvertToImeResultINTEL {
 }
 
 /// `OpSubgroupAvcMceConvertToRefPayloadINTEL`, opcode 5734. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcMceConvertToRefPayloadINTEL {
@@ -28197,6 +28913,7 @@ impl Op for OpSubgroupAvcMceConvertToRefPayloadINTEL {
 }
 
 /// `OpSubgroupAvcMceConvertToRefResultINTEL`, opcode 5735. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcMceConvertToRefResultINTEL {
@@ -28226,6 +28943,7 @@ impl Op for OpSubgroupAvcMceConvertToRefResultINTEL {
 }
 
 /// `OpSubgroupAvcMceConvertToSicPayloadINTEL`, opcode 5736. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcMceConvertToSicPayloadINTEL {
@@ -28255,6 +28973,7 @@ impl Op for OpSubgroupAvcMceConvertToSicPayloadINTEL {
 }
 
 /// `OpSubgroupAvcMceConvertToSicResultINTEL`, opcode 5737. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcMceConvertToSicResultINTEL {
@@ -28284,6 +29003,7 @@ impl Op for OpSubgroupAvcMceConvertToSicResultINTEL {
 }
 
 /// `OpSubgroupAvcMceGetMotionVectorsINTEL`, opcode 5738. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcMceGetMotionVectorsINTEL {
@@ -28313,6 +29033,7 @@ impl Op for OpSubgroupAvcMceGetMotionVectorsINTEL {
 }
 
 /// `OpSubgroupAvcMceGetInterDistortionsINTEL`, opcode 5739. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcMceGetInterDistortionsINTEL {
@@ -28342,6 +29063,7 @@ impl Op for OpSubgroupAvcMceGetInterDistortionsINTEL {
 }
 
 /// `OpSubgroupAvcMceGetBestInterDistortionsINTEL`, opcode 5740. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcMceGetBestInterDistortionsINTEL {
@@ -28371,6 +29093,7 @@ impl Op for OpSubgroupAvcMceGetBestInterDistortionsINTEL {
 }
 
 /// `OpSubgroupAvcMceGetInterMajorShapeINTEL`, opcode 5741. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcMceGetInterMajorShapeINTEL {
@@ -28400,6 +29123,7 @@ impl Op for OpSubgroupAvcMceGetInterMajorShapeINTEL {
 }
 
 /// `OpSubgroupAvcMceGetInterMinorShapeINTEL`, opcode 5742. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcMceGetInterMinorShapeINTEL {
@@ -28429,6 +29153,7 @@ impl Op for OpSubgroupAvcMceGetInterMinorShapeINTEL {
 }
 
 /// `OpSubgroupAvcMceGetInterDirectionsINTEL`, opcode 5743. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcMceGetInterDirectionsINTEL {
@@ -28458,6 +29183,7 @@ impl Op for OpSubgroupAvcMceGetInterDirectionsINTEL {
 }
 
 /// `OpSubgroupAvcMceGetInterMotionVectorCountINTEL`, opcode 5744. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcMceGetInterMotionVectorCountINTEL {
@@ -28487,6 +29213,7 @@ impl Op for OpSubgroupAvcMceGetInterMotionVectorCountINTEL {
 }
 
 /// `OpSubgroupAvcMceGetInterReferenceIdsINTEL`, opcode 5745. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcMceGetInterReferenceIdsINTEL {
@@ -28516,6 +29243,7 @@ impl Op for OpSubgroupAvcMceGetInterReferenceIdsINTEL {
 }
 
 /// `OpSubgroupAvcMceGetInterReferenceInterlacedFieldPolaritiesINTEL`, opcode 5746. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcMceGetInterReferenceInterlacedFieldPolaritiesINTEL {
@@ -28556,6 +29284,7 @@ impl Op for OpSubgroupAvcMceGetInterReferenceInterlacedFieldPolaritiesINTEL {
 }
 
 /// `OpSubgroupAvcImeInitializeINTEL`, opcode 5747. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcImeInitializeINTEL {
@@ -28596,6 +29325,7 @@ impl Op for OpSubgroupAvcImeInitializeINTEL {
 }
 
 /// `OpSubgroupAvcImeSetSingleReferenceINTEL`, opcode 5748. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcImeSetSingleReferenceINTEL {
@@ -28636,6 +29366,7 @@ impl Op for OpSubgroupAvcImeSetSingleReferenceINTEL {
 }
 
 /// `OpSubgroupAvcImeSetDualReferenceINTEL`, opcode 5749. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcImeSetDualReferenceINTEL {
@@ -28680,6 +29411,7 @@ impl Op for OpSubgroupAvcImeSetDualReferenceINTEL {
 }
 
 /// `OpSubgroupAvcImeRefWindowSizeINTEL`, opcode 5750. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcImeRefWindowSizeINTEL {
@@ -28712,6 +29444,7 @@ impl Op for OpSubgroupAvcImeRefWindowSizeINTEL {
 }
 
 /// `OpSubgroupAvcImeAdjustRefOffsetINTEL`, opcode 5751. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcImeAdjustRefOffsetINTEL {
@@ -28756,6 +29489,7 @@ impl Op for OpSubgroupAvcImeAdjustRefOffsetINTEL {
 }
 
 /// `OpSubgroupAvcImeConvertToMcePayloadINTEL`, opcode 5752. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcImeConvertToMcePayloadINTEL {
@@ -28785,6 +29519,7 @@ impl Op for OpSubgroupAvcImeConvertToMcePayloadINTEL {
 }
 
 /// `OpSubgroupAvcImeSetMaxMotionVectorCountINTEL`, opcode 5753. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcImeSetMaxMotionVectorCountINTEL {
@@ -28817,6 +29552,7 @@ impl Op for OpSubgroupAvcImeSetMaxMotionVectorCountINTEL {
 }
 
 /// `OpSubgroupAvcImeSetUnidirectionalMixDisableINTEL`, opcode 5754. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcImeSetUnidirectionalMixDisableINTEL {
@@ -28846,6 +29582,7 @@ impl Op for OpSubgroupAvcImeSetUnidirectionalMixDisableINTEL {
 }
 
 /// `OpSubgroupAvcImeSetEarlySearchTerminationThresholdINTEL`, opcode 5755. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcImeSetEarlySearchTerminationThresholdINTEL {
@@ -28878,6 +29615,7 @@ impl Op for OpSubgroupAvcImeSetEarlySearchTerminationThresholdINTEL {
 }
 
 /// `OpSubgroupAvcImeSetWeightedSadINTEL`, opcode 5756. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcImeSetWeightedSadINTEL {
@@ -28910,6 +29648,7 @@ impl Op for OpSubgroupAvcImeSetWeightedSadINTEL {
 }
 
 /// `OpSubgroupAvcImeEvaluateWithSingleReferenceINTEL`, opcode 5757. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcImeEvaluateWithSingleReferenceINTEL {
@@ -28945,6 +29684,7 @@ impl Op for OpSubgroupAvcImeEvaluateWithSingleReferenceINTEL {
 }
 
 /// `OpSubgroupAvcImeEvaluateWithDualReferenceINTEL`, opcode 5758. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcImeEvaluateWithDualReferenceINTEL {
@@ -28989,6 +29729,7 @@ impl Op for OpSubgroupAvcImeEvaluateWithDualReferenceINTEL {
 }
 
 /// `OpSubgroupAvcImeEvaluateWithSingleReferenceStreaminINTEL`, opcode 5759. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcImeEvaluateWithSingleReferenceStreaminINTEL {
@@ -29033,6 +29774,7 @@ impl Op for OpSubgroupAvcImeEvaluateWithSingleReferenceStreaminINTEL {
 }
 
 /// `OpSubgroupAvcImeEvaluateWithDualReferenceStreaminINTEL`, opcode 5760. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcImeEvaluateWithDualReferenceStreaminINTEL {
@@ -29081,6 +29823,7 @@ impl Op for OpSubgroupAvcImeEvaluateWithDualReferenceStreaminINTEL {
 }
 
 /// `OpSubgroupAvcImeEvaluateWithSingleReferenceStreamoutINTEL`, opcode 5761. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcImeEvaluateWithSingleReferenceStreamoutINTEL {
@@ -29116,6 +29859,7 @@ impl Op for OpSubgroupAvcImeEvaluateWithSingleReferenceStreamoutINTEL {
 }
 
 /// `OpSubgroupAvcImeEvaluateWithDualReferenceStreamoutINTEL`, opcode 5762. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcImeEvaluateWithDualReferenceStreamoutINTEL {
@@ -29160,6 +29904,7 @@ impl Op for OpSubgroupAvcImeEvaluateWithDualReferenceStreamoutINTEL {
 }
 
 /// `OpSubgroupAvcImeEvaluateWithSingleReferenceStreaminoutINTEL`, opcode 5763. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcImeEvaluateWithSingleReferenceStreaminoutINTEL {
@@ -29204,6 +29949,7 @@ impl Op for OpSubgroupAvcImeEvaluateWithSingleReferenceStreaminoutINTEL {
 }
 
 /// `OpSubgroupAvcImeEvaluateWithDualReferenceStreaminoutINTEL`, opcode 5764. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcImeEvaluateWithDualReferenceStreaminoutINTEL {
@@ -29252,6 +29998,7 @@ impl Op for OpSubgroupAvcImeEvaluateWithDualReferenceStreaminoutINTEL {
 }
 
 /// `OpSubgroupAvcImeConvertToMceResultINTEL`, opcode 5765. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcImeConvertToMceResultINTEL {
@@ -29281,6 +30028,7 @@ impl Op for OpSubgroupAvcImeConvertToMceResultINTEL {
 }
 
 /// `OpSubgroupAvcImeGetSingleReferenceStreaminINTEL`, opcode 5766. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcImeGetSingleReferenceStreaminINTEL {
@@ -29310,6 +30058,7 @@ impl Op for OpSubgroupAvcImeGetSingleReferenceStreaminINTEL {
 }
 
 /// `OpSubgroupAvcImeGetDualReferenceStreaminINTEL`, opcode 5767. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcImeGetDualReferenceStreaminINTEL {
@@ -29339,6 +30088,7 @@ impl Op for OpSubgroupAvcImeGetDualReferenceStreaminINTEL {
 }
 
 /// `OpSubgroupAvcImeStripSingleReferenceStreamoutINTEL`, opcode 5768. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcImeStripSingleReferenceStreamoutINTEL {
@@ -29368,6 +30118,7 @@ impl Op for OpSubgroupAvcImeStripSingleReferenceStreamoutINTEL {
 }
 
 /// `OpSubgroupAvcImeStripDualReferenceStreamoutINTEL`, opcode 5769. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcImeStripDualReferenceStreamoutINTEL {
@@ -29397,6 +30148,7 @@ impl Op for OpSubgroupAvcImeStripDualReferenceStreamoutINTEL {
 }
 
 /// `OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeMotionVectorsINTEL`, opcode 5770. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeMotionVectorsINTEL {
@@ -29429,6 +30181,7 @@ impl Op for OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeMotionVectorsIN
 }
 
 /// `OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeDistortionsINTEL`, opcode 5771. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeDistortionsINTEL {
@@ -29461,6 +30214,7 @@ impl Op for OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeDistortionsINTE
 }
 
 /// `OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeReferenceIdsINTEL`, opcode 5772. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeReferenceIdsINTEL {
@@ -29493,6 +30247,7 @@ impl Op for OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeReferenceIdsINT
 }
 
 /// `OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeMotionVectorsINTEL`, opcode 5773. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeMotionVectorsINTEL {
@@ -29528,6 +30283,7 @@ impl Op for OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeMotionVectorsINTE
 }
 
 /// `OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeDistortionsINTEL`, opcode 5774. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeDistortionsINTEL {
@@ -29563,6 +30319,7 @@ impl Op for OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeDistortionsINTEL 
 }
 
 /// `OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeReferenceIdsINTEL`, opcode 5775. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeReferenceIdsINTEL {
@@ -29598,6 +30355,7 @@ impl Op for OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeReferenceIdsINTEL
 }
 
 /// `OpSubgroupAvcImeGetBorderReachedINTEL`, opcode 5776. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcImeGetBorderReachedINTEL {
@@ -29630,6 +30388,7 @@ impl Op for OpSubgroupAvcImeGetBorderReachedINTEL {
 }
 
 /// `OpSubgroupAvcImeGetTruncatedSearchIndicationINTEL`, opcode 5777. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcImeGetTruncatedSearchIndicationINTEL {
@@ -29659,6 +30418,7 @@ impl Op for OpSubgroupAvcImeGetTruncatedSearchIndicationINTEL {
 }
 
 /// `OpSubgroupAvcImeGetUnidirectionalEarlySearchTerminationINTEL`, opcode 5778. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcImeGetUnidirectionalEarlySearchTerminationINTEL {
@@ -29688,6 +30448,7 @@ impl Op for OpSubgroupAvcImeGetUnidirectionalEarlySearchTerminationINTEL {
 }
 
 /// `OpSubgroupAvcImeGetWeightingPatternMinimumMotionVectorINTEL`, opcode 5779. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcImeGetWeightingPatternMinimumMotionVectorINTEL {
@@ -29717,6 +30478,7 @@ impl Op for OpSubgroupAvcImeGetWeightingPatternMinimumMotionVectorINTEL {
 }
 
 /// `OpSubgroupAvcImeGetWeightingPatternMinimumDistortionINTEL`, opcode 5780. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcImeGetWeightingPatternMinimumDistortionINTEL {
@@ -29746,6 +30508,7 @@ impl Op for OpSubgroupAvcImeGetWeightingPatternMinimumDistortionINTEL {
 }
 
 /// `OpSubgroupAvcFmeInitializeINTEL`, opcode 5781. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcFmeInitializeINTEL {
@@ -29803,6 +30566,7 @@ impl Op for OpSubgroupAvcFmeInitializeINTEL {
 }
 
 /// `OpSubgroupAvcBmeInitializeINTEL`, opcode 5782. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcBmeInitializeINTEL {
@@ -29864,6 +30628,7 @@ impl Op for OpSubgroupAvcBmeInitializeINTEL {
 }
 
 /// `OpSubgroupAvcRefConvertToMcePayloadINTEL`, opcode 5783. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcRefConvertToMcePayloadINTEL {
@@ -29893,6 +30658,7 @@ impl Op for OpSubgroupAvcRefConvertToMcePayloadINTEL {
 }
 
 /// `OpSubgroupAvcRefSetBidirectionalMixDisableINTEL`, opcode 5784. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcRefSetBidirectionalMixDisableINTEL {
@@ -29922,6 +30688,7 @@ impl Op for OpSubgroupAvcRefSetBidirectionalMixDisableINTEL {
 }
 
 /// `OpSubgroupAvcRefSetBilinearFilterEnableINTEL`, opcode 5785. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcRefSetBilinearFilterEnableINTEL {
@@ -29951,6 +30718,7 @@ impl Op for OpSubgroupAvcRefSetBilinearFilterEnableINTEL {
 }
 
 /// `OpSubgroupAvcRefEvaluateWithSingleReferenceINTEL`, opcode 5786. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcRefEvaluateWithSingleReferenceINTEL {
@@ -29986,6 +30754,7 @@ impl Op for OpSubgroupAvcRefEvaluateWithSingleReferenceINTEL {
 }
 
 /// `OpSubgroupAvcRefEvaluateWithDualReferenceINTEL`, opcode 5787. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcRefEvaluateWithDualReferenceINTEL {
@@ -30030,6 +30799,7 @@ impl Op for OpSubgroupAvcRefEvaluateWithDualReferenceINTEL {
 }
 
 /// `OpSubgroupAvcRefEvaluateWithMultiReferenceINTEL`, opcode 5788. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcRefEvaluateWithMultiReferenceINTEL {
@@ -30070,6 +30840,7 @@ impl Op for OpSubgroupAvcRefEvaluateWithMultiReferenceINTEL {
 }
 
 /// `OpSubgroupAvcRefEvaluateWithMultiReferenceInterlacedINTEL`, opcode 5789. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcRefEvaluateWithMultiReferenceInterlacedINTEL {
@@ -30114,6 +30885,7 @@ impl Op for OpSubgroupAvcRefEvaluateWithMultiReferenceInterlacedINTEL {
 }
 
 /// `OpSubgroupAvcRefConvertToMceResultINTEL`, opcode 5790. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcRefConvertToMceResultINTEL {
@@ -30143,6 +30915,7 @@ impl Op for OpSubgroupAvcRefConvertToMceResultINTEL {
 }
 
 /// `OpSubgroupAvcSicInitializeINTEL`, opcode 5791. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcSicInitializeINTEL {
@@ -30172,6 +30945,7 @@ impl Op for OpSubgroupAvcSicInitializeINTEL {
 }
 
 /// `OpSubgroupAvcSicConfigureSkcINTEL`, opcode 5792. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcSicConfigureSkcINTEL {
@@ -30224,6 +30998,7 @@ impl Op for OpSubgroupAvcSicConfigureSkcINTEL {
 }
 
 /// `OpSubgroupAvcSicConfigureIpeLumaINTEL`, opcode 5793. Capability: SubgroupAvcMotionEstimationINTEL or SubgroupAvcMotionEstimationIntraINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcSicConfigureIpeLumaINTEL {
@@ -30285,6 +31060,7 @@ impl Op for OpSubgroupAvcSicConfigureIpeLumaINTEL {
 }
 
 /// `OpSubgroupAvcSicConfigureIpeLumaChromaINTEL`, opcode 5794. Capability: SubgroupAvcMotionEstimationINTEL or SubgroupAvcMotionEstimationChromaINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcSicConfigureIpeLumaChromaINTEL {
@@ -30358,6 +31134,7 @@ impl Op for OpSubgroupAvcSicConfigureIpeLumaChromaINTEL {
 }
 
 /// `OpSubgroupAvcSicGetMotionVectorMaskINTEL`, opcode 5795. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcSicGetMotionVectorMaskINTEL {
@@ -30390,6 +31167,7 @@ impl Op for OpSubgroupAvcSicGetMotionVectorMaskINTEL {
 }
 
 /// `OpSubgroupAvcSicConvertToMcePayloadINTEL`, opcode 5796. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcSicConvertToMcePayloadINTEL {
@@ -30419,6 +31197,7 @@ impl Op for OpSubgroupAvcSicConvertToMcePayloadINTEL {
 }
 
 /// `OpSubgroupAvcSicSetIntraLumaShapePenaltyINTEL`, opcode 5797. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcSicSetIntraLumaShapePenaltyINTEL {
@@ -30451,6 +31230,7 @@ impl Op for OpSubgroupAvcSicSetIntraLumaShapePenaltyINTEL {
 }
 
 /// `OpSubgroupAvcSicSetIntraLumaModeCostFunctionINTEL`, opcode 5798. Capability: SubgroupAvcMotionEstimationINTEL or SubgroupAvcMotionEstimationIntraINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcSicSetIntraLumaModeCostFunctionINTEL {
@@ -30495,6 +31275,7 @@ impl Op for OpSubgroupAvcSicSetIntraLumaModeCostFunctionINTEL {
 }
 
 /// `OpSubgroupAvcSicSetIntraChromaModeCostFunctionINTEL`, opcode 5799. Capability: SubgroupAvcMotionEstimationINTEL or SubgroupAvcMotionEstimationChromaINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcSicSetIntraChromaModeCostFunctionINTEL {
@@ -30527,6 +31308,7 @@ impl Op for OpSubgroupAvcSicSetIntraChromaModeCostFunctionINTEL {
 }
 
 /// `OpSubgroupAvcSicSetBilinearFilterEnableINTEL`, opcode 5800. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcSicSetBilinearFilterEnableINTEL {
@@ -30556,6 +31338,7 @@ impl Op for OpSubgroupAvcSicSetBilinearFilterEnableINTEL {
 }
 
 /// `OpSubgroupAvcSicSetSkcForwardTransformEnableINTEL`, opcode 5801. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcSicSetSkcForwardTransformEnableINTEL {
@@ -30588,6 +31371,7 @@ impl Op for OpSubgroupAvcSicSetSkcForwardTransformEnableINTEL {
 }
 
 /// `OpSubgroupAvcSicSetBlockBasedRawSkipSadINTEL`, opcode 5802. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcSicSetBlockBasedRawSkipSadINTEL {
@@ -30620,6 +31404,7 @@ impl Op for OpSubgroupAvcSicSetBlockBasedRawSkipSadINTEL {
 }
 
 /// `OpSubgroupAvcSicEvaluateIpeINTEL`, opcode 5803. Capability: SubgroupAvcMotionEstimationINTEL or SubgroupAvcMotionEstimationIntraINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcSicEvaluateIpeINTEL {
@@ -30652,6 +31437,7 @@ impl Op for OpSubgroupAvcSicEvaluateIpeINTEL {
 }
 
 /// `OpSubgroupAvcSicEvaluateWithSingleReferenceINTEL`, opcode 5804. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcSicEvaluateWithSingleReferenceINTEL {
@@ -30687,6 +31473,7 @@ impl Op for OpSubgroupAvcSicEvaluateWithSingleReferenceINTEL {
 }
 
 /// `OpSubgroupAvcSicEvaluateWithDualReferenceINTEL`, opcode 5805. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcSicEvaluateWithDualReferenceINTEL {
@@ -30731,6 +31518,7 @@ impl Op for OpSubgroupAvcSicEvaluateWithDualReferenceINTEL {
 }
 
 /// `OpSubgroupAvcSicEvaluateWithMultiReferenceINTEL`, opcode 5806. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcSicEvaluateWithMultiReferenceINTEL {
@@ -30771,6 +31559,7 @@ impl Op for OpSubgroupAvcSicEvaluateWithMultiReferenceINTEL {
 }
 
 /// `OpSubgroupAvcSicEvaluateWithMultiReferenceInterlacedINTEL`, opcode 5807. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcSicEvaluateWithMultiReferenceInterlacedINTEL {
@@ -30815,6 +31604,7 @@ impl Op for OpSubgroupAvcSicEvaluateWithMultiReferenceInterlacedINTEL {
 }
 
 /// `OpSubgroupAvcSicConvertToMceResultINTEL`, opcode 5808. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcSicConvertToMceResultINTEL {
@@ -30844,6 +31634,7 @@ impl Op for OpSubgroupAvcSicConvertToMceResultINTEL {
 }
 
 /// `OpSubgroupAvcSicGetIpeLumaShapeINTEL`, opcode 5809. Capability: SubgroupAvcMotionEstimationINTEL or SubgroupAvcMotionEstimationIntraINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcSicGetIpeLumaShapeINTEL {
@@ -30873,6 +31664,7 @@ impl Op for OpSubgroupAvcSicGetIpeLumaShapeINTEL {
 }
 
 /// `OpSubgroupAvcSicGetBestIpeLumaDistortionINTEL`, opcode 5810. Capability: SubgroupAvcMotionEstimationINTEL or SubgroupAvcMotionEstimationIntraINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcSicGetBestIpeLumaDistortionINTEL {
@@ -30902,6 +31694,7 @@ impl Op for OpSubgroupAvcSicGetBestIpeLumaDistortionINTEL {
 }
 
 /// `OpSubgroupAvcSicGetBestIpeChromaDistortionINTEL`, opcode 5811. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcSicGetBestIpeChromaDistortionINTEL {
@@ -30931,6 +31724,7 @@ impl Op for OpSubgroupAvcSicGetBestIpeChromaDistortionINTEL {
 }
 
 /// `OpSubgroupAvcSicGetPackedIpeLumaModesINTEL`, opcode 5812. Capability: SubgroupAvcMotionEstimationINTEL or SubgroupAvcMotionEstimationIntraINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcSicGetPackedIpeLumaModesINTEL {
@@ -30960,6 +31754,7 @@ impl Op for OpSubgroupAvcSicGetPackedIpeLumaModesINTEL {
 }
 
 /// `OpSubgroupAvcSicGetIpeChromaModeINTEL`, opcode 5813. Capability: SubgroupAvcMotionEstimationINTEL or SubgroupAvcMotionEstimationChromaINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcSicGetIpeChromaModeINTEL {
@@ -30989,6 +31784,7 @@ impl Op for OpSubgroupAvcSicGetIpeChromaModeINTEL {
 }
 
 /// `OpSubgroupAvcSicGetPackedSkcLumaCountThresholdINTEL`, opcode 5814. Capability: SubgroupAvcMotionEstimationINTEL or SubgroupAvcMotionEstimationIntraINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcSicGetPackedSkcLumaCountThresholdINTEL {
@@ -31018,6 +31814,7 @@ impl Op for OpSubgroupAvcSicGetPackedSkcLumaCountThresholdINTEL {
 }
 
 /// `OpSubgroupAvcSicGetPackedSkcLumaSumThresholdINTEL`, opcode 5815. Capability: SubgroupAvcMotionEstimationINTEL or SubgroupAvcMotionEstimationIntraINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcSicGetPackedSkcLumaSumThresholdINTEL {
@@ -31047,6 +31844,7 @@ impl Op for OpSubgroupAvcSicGetPackedSkcLumaSumThresholdINTEL {
 }
 
 /// `OpSubgroupAvcSicGetInterRawSadsINTEL`, opcode 5816. Capability: SubgroupAvcMotionEstimationINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupAvcSicGetInterRawSadsINTEL {
@@ -31076,6 +31874,7 @@ impl Op for OpSubgroupAvcSicGetInterRawSadsINTEL {
 }
 
 /// `OpVariableLengthArrayINTEL`, opcode 5818. Capability: VariableLengthArrayINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpVariableLengthArrayINTEL {
@@ -31105,6 +31904,7 @@ impl Op for OpVariableLengthArrayINTEL {
 }
 
 /// `OpSaveMemoryINTEL`, opcode 5819. Capability: VariableLengthArrayINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSaveMemoryINTEL {
@@ -31131,6 +31931,7 @@ impl Op for OpSaveMemoryINTEL {
 }
 
 /// `OpRestoreMemoryINTEL`, opcode 5820. Capability: VariableLengthArrayINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpRestoreMemoryINTEL {
@@ -31152,6 +31953,7 @@ impl Op for OpRestoreMemoryINTEL {
 }
 
 /// `OpArbitraryFloatSinCosPiALTERA`, opcode 5840. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatSinCosPiALTERA {
@@ -31207,6 +32009,7 @@ impl Op for OpArbitraryFloatSinCosPiALTERA {
 pub type OpArbitraryFloatSinCosPiINTEL = OpArbitraryFloatSinCosPiALTERA;
 
 /// `OpArbitraryFloatCastALTERA`, opcode 5841. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatCastALTERA {
@@ -31262,6 +32065,7 @@ impl Op for OpArbitraryFloatCastALTERA {
 pub type OpArbitraryFloatCastINTEL = OpArbitraryFloatCastALTERA;
 
 /// `OpArbitraryFloatCastFromIntALTERA`, opcode 5842. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatCastFromIntALTERA {
@@ -31317,6 +32121,7 @@ impl Op for OpArbitraryFloatCastFromIntALTERA {
 pub type OpArbitraryFloatCastFromIntINTEL = OpArbitraryFloatCastFromIntALTERA;
 
 /// `OpArbitraryFloatCastToIntALTERA`, opcode 5843. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatCastToIntALTERA {
@@ -31372,6 +32177,7 @@ impl Op for OpArbitraryFloatCastToIntALTERA {
 pub type OpArbitraryFloatCastToIntINTEL = OpArbitraryFloatCastToIntALTERA;
 
 /// `OpArbitraryFloatAddALTERA`, opcode 5846. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatAddALTERA {
@@ -31436,6 +32242,7 @@ impl Op for OpArbitraryFloatAddALTERA {
 pub type OpArbitraryFloatAddINTEL = OpArbitraryFloatAddALTERA;
 
 /// `OpArbitraryFloatSubALTERA`, opcode 5847. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatSubALTERA {
@@ -31500,6 +32307,7 @@ impl Op for OpArbitraryFloatSubALTERA {
 pub type OpArbitraryFloatSubINTEL = OpArbitraryFloatSubALTERA;
 
 /// `OpArbitraryFloatMulALTERA`, opcode 5848. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatMulALTERA {
@@ -31564,6 +32372,7 @@ impl Op for OpArbitraryFloatMulALTERA {
 pub type OpArbitraryFloatMulINTEL = OpArbitraryFloatMulALTERA;
 
 /// `OpArbitraryFloatDivALTERA`, opcode 5849. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatDivALTERA {
@@ -31628,6 +32437,7 @@ impl Op for OpArbitraryFloatDivALTERA {
 pub type OpArbitraryFloatDivINTEL = OpArbitraryFloatDivALTERA;
 
 /// `OpArbitraryFloatGTALTERA`, opcode 5850. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatGTALTERA {
@@ -31669,6 +32479,7 @@ impl Op for OpArbitraryFloatGTALTERA {
 pub type OpArbitraryFloatGTINTEL = OpArbitraryFloatGTALTERA;
 
 /// `OpArbitraryFloatGEALTERA`, opcode 5851. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatGEALTERA {
@@ -31710,6 +32521,7 @@ impl Op for OpArbitraryFloatGEALTERA {
 pub type OpArbitraryFloatGEINTEL = OpArbitraryFloatGEALTERA;
 
 /// `OpArbitraryFloatLTALTERA`, opcode 5852. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatLTALTERA {
@@ -31751,6 +32563,7 @@ impl Op for OpArbitraryFloatLTALTERA {
 pub type OpArbitraryFloatLTINTEL = OpArbitraryFloatLTALTERA;
 
 /// `OpArbitraryFloatLEALTERA`, opcode 5853. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatLEALTERA {
@@ -31792,6 +32605,7 @@ impl Op for OpArbitraryFloatLEALTERA {
 pub type OpArbitraryFloatLEINTEL = OpArbitraryFloatLEALTERA;
 
 /// `OpArbitraryFloatEQALTERA`, opcode 5854. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatEQALTERA {
@@ -31833,6 +32647,7 @@ impl Op for OpArbitraryFloatEQALTERA {
 pub type OpArbitraryFloatEQINTEL = OpArbitraryFloatEQALTERA;
 
 /// `OpArbitraryFloatRecipALTERA`, opcode 5855. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatRecipALTERA {
@@ -31888,6 +32703,7 @@ impl Op for OpArbitraryFloatRecipALTERA {
 pub type OpArbitraryFloatRecipINTEL = OpArbitraryFloatRecipALTERA;
 
 /// `OpArbitraryFloatRSqrtALTERA`, opcode 5856. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatRSqrtALTERA {
@@ -31943,6 +32759,7 @@ impl Op for OpArbitraryFloatRSqrtALTERA {
 pub type OpArbitraryFloatRSqrtINTEL = OpArbitraryFloatRSqrtALTERA;
 
 /// `OpArbitraryFloatCbrtALTERA`, opcode 5857. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatCbrtALTERA {
@@ -31998,6 +32815,7 @@ impl Op for OpArbitraryFloatCbrtALTERA {
 pub type OpArbitraryFloatCbrtINTEL = OpArbitraryFloatCbrtALTERA;
 
 /// `OpArbitraryFloatHypotALTERA`, opcode 5858. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatHypotALTERA {
@@ -32062,6 +32880,7 @@ impl Op for OpArbitraryFloatHypotALTERA {
 pub type OpArbitraryFloatHypotINTEL = OpArbitraryFloatHypotALTERA;
 
 /// `OpArbitraryFloatSqrtALTERA`, opcode 5859. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatSqrtALTERA {
@@ -32117,6 +32936,7 @@ impl Op for OpArbitraryFloatSqrtALTERA {
 pub type OpArbitraryFloatSqrtINTEL = OpArbitraryFloatSqrtALTERA;
 
 /// `OpArbitraryFloatLogINTEL`, opcode 5860. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatLogINTEL {
@@ -32169,6 +32989,7 @@ impl Op for OpArbitraryFloatLogINTEL {
 }
 
 /// `OpArbitraryFloatLog2INTEL`, opcode 5861. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatLog2INTEL {
@@ -32221,6 +33042,7 @@ impl Op for OpArbitraryFloatLog2INTEL {
 }
 
 /// `OpArbitraryFloatLog10INTEL`, opcode 5862. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatLog10INTEL {
@@ -32273,6 +33095,7 @@ impl Op for OpArbitraryFloatLog10INTEL {
 }
 
 /// `OpArbitraryFloatLog1pINTEL`, opcode 5863. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatLog1pINTEL {
@@ -32325,6 +33148,7 @@ impl Op for OpArbitraryFloatLog1pINTEL {
 }
 
 /// `OpArbitraryFloatExpINTEL`, opcode 5864. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatExpINTEL {
@@ -32377,6 +33201,7 @@ impl Op for OpArbitraryFloatExpINTEL {
 }
 
 /// `OpArbitraryFloatExp2INTEL`, opcode 5865. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatExp2INTEL {
@@ -32429,6 +33254,7 @@ impl Op for OpArbitraryFloatExp2INTEL {
 }
 
 /// `OpArbitraryFloatExp10INTEL`, opcode 5866. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatExp10INTEL {
@@ -32481,6 +33307,7 @@ impl Op for OpArbitraryFloatExp10INTEL {
 }
 
 /// `OpArbitraryFloatExpm1INTEL`, opcode 5867. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatExpm1INTEL {
@@ -32533,6 +33360,7 @@ impl Op for OpArbitraryFloatExpm1INTEL {
 }
 
 /// `OpArbitraryFloatSinINTEL`, opcode 5868. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatSinINTEL {
@@ -32585,6 +33413,7 @@ impl Op for OpArbitraryFloatSinINTEL {
 }
 
 /// `OpArbitraryFloatCosINTEL`, opcode 5869. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatCosINTEL {
@@ -32637,6 +33466,7 @@ impl Op for OpArbitraryFloatCosINTEL {
 }
 
 /// `OpArbitraryFloatSinCosINTEL`, opcode 5870. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatSinCosINTEL {
@@ -32689,6 +33519,7 @@ impl Op for OpArbitraryFloatSinCosINTEL {
 }
 
 /// `OpArbitraryFloatSinPiINTEL`, opcode 5871. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatSinPiINTEL {
@@ -32741,6 +33572,7 @@ impl Op for OpArbitraryFloatSinPiINTEL {
 }
 
 /// `OpArbitraryFloatCosPiINTEL`, opcode 5872. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatCosPiINTEL {
@@ -32793,6 +33625,7 @@ impl Op for OpArbitraryFloatCosPiINTEL {
 }
 
 /// `OpArbitraryFloatASinINTEL`, opcode 5873. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatASinINTEL {
@@ -32845,6 +33678,7 @@ impl Op for OpArbitraryFloatASinINTEL {
 }
 
 /// `OpArbitraryFloatASinPiINTEL`, opcode 5874. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatASinPiINTEL {
@@ -32897,6 +33731,7 @@ impl Op for OpArbitraryFloatASinPiINTEL {
 }
 
 /// `OpArbitraryFloatACosINTEL`, opcode 5875. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatACosINTEL {
@@ -32949,6 +33784,7 @@ impl Op for OpArbitraryFloatACosINTEL {
 }
 
 /// `OpArbitraryFloatACosPiINTEL`, opcode 5876. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatACosPiINTEL {
@@ -33001,6 +33837,7 @@ impl Op for OpArbitraryFloatACosPiINTEL {
 }
 
 /// `OpArbitraryFloatATanINTEL`, opcode 5877. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatATanINTEL {
@@ -33053,6 +33890,7 @@ impl Op for OpArbitraryFloatATanINTEL {
 }
 
 /// `OpArbitraryFloatATanPiINTEL`, opcode 5878. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatATanPiINTEL {
@@ -33105,6 +33943,7 @@ impl Op for OpArbitraryFloatATanPiINTEL {
 }
 
 /// `OpArbitraryFloatATan2INTEL`, opcode 5879. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatATan2INTEL {
@@ -33166,6 +34005,7 @@ impl Op for OpArbitraryFloatATan2INTEL {
 }
 
 /// `OpArbitraryFloatPowINTEL`, opcode 5880. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatPowINTEL {
@@ -33227,6 +34067,7 @@ impl Op for OpArbitraryFloatPowINTEL {
 }
 
 /// `OpArbitraryFloatPowRINTEL`, opcode 5881. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatPowRINTEL {
@@ -33288,6 +34129,7 @@ impl Op for OpArbitraryFloatPowRINTEL {
 }
 
 /// `OpArbitraryFloatPowNINTEL`, opcode 5882. Capability: ArbitraryPrecisionFloatingPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArbitraryFloatPowNINTEL {
@@ -33349,6 +34191,7 @@ impl Op for OpArbitraryFloatPowNINTEL {
 }
 
 /// `OpLoopControlINTEL`, opcode 5887. Capability: UnstructuredLoopControlsINTEL. Needs SPV\_INTEL\_unstructured\_loop\_controls.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpLoopControlINTEL {
@@ -33382,6 +34225,7 @@ impl Op for OpLoopControlINTEL {
 }
 
 /// `OpAliasDomainDeclINTEL`, opcode 5911. Capability: MemoryAccessAliasingINTEL. Needs SPV\_INTEL\_memory\_access\_aliasing.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpAliasDomainDeclINTEL {
@@ -33415,6 +34259,7 @@ impl Op for OpAliasDomainDeclINTEL {
 }
 
 /// `OpAliasScopeDeclINTEL`, opcode 5912. Capability: MemoryAccessAliasingINTEL. Needs SPV\_INTEL\_memory\_access\_aliasing.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpAliasScopeDeclINTEL {
@@ -33451,6 +34296,7 @@ impl Op for OpAliasScopeDeclINTEL {
 }
 
 /// `OpAliasScopeListDeclINTEL`, opcode 5913. Capability: MemoryAccessAliasingINTEL. Needs SPV\_INTEL\_memory\_access\_aliasing.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpAliasScopeListDeclINTEL {
@@ -33487,6 +34333,7 @@ impl Op for OpAliasScopeListDeclINTEL {
 }
 
 /// `OpFixedSqrtALTERA`, opcode 5923. Capability: ArbitraryPrecisionFixedPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFixedSqrtALTERA {
@@ -33542,6 +34389,7 @@ impl Op for OpFixedSqrtALTERA {
 pub type OpFixedSqrtINTEL = OpFixedSqrtALTERA;
 
 /// `OpFixedRecipALTERA`, opcode 5924. Capability: ArbitraryPrecisionFixedPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFixedRecipALTERA {
@@ -33597,6 +34445,7 @@ impl Op for OpFixedRecipALTERA {
 pub type OpFixedRecipINTEL = OpFixedRecipALTERA;
 
 /// `OpFixedRsqrtALTERA`, opcode 5925. Capability: ArbitraryPrecisionFixedPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFixedRsqrtALTERA {
@@ -33652,6 +34501,7 @@ impl Op for OpFixedRsqrtALTERA {
 pub type OpFixedRsqrtINTEL = OpFixedRsqrtALTERA;
 
 /// `OpFixedSinALTERA`, opcode 5926. Capability: ArbitraryPrecisionFixedPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFixedSinALTERA {
@@ -33707,6 +34557,7 @@ impl Op for OpFixedSinALTERA {
 pub type OpFixedSinINTEL = OpFixedSinALTERA;
 
 /// `OpFixedCosALTERA`, opcode 5927. Capability: ArbitraryPrecisionFixedPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFixedCosALTERA {
@@ -33762,6 +34613,7 @@ impl Op for OpFixedCosALTERA {
 pub type OpFixedCosINTEL = OpFixedCosALTERA;
 
 /// `OpFixedSinCosALTERA`, opcode 5928. Capability: ArbitraryPrecisionFixedPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFixedSinCosALTERA {
@@ -33817,6 +34669,7 @@ impl Op for OpFixedSinCosALTERA {
 pub type OpFixedSinCosINTEL = OpFixedSinCosALTERA;
 
 /// `OpFixedSinPiALTERA`, opcode 5929. Capability: ArbitraryPrecisionFixedPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFixedSinPiALTERA {
@@ -33872,6 +34725,7 @@ impl Op for OpFixedSinPiALTERA {
 pub type OpFixedSinPiINTEL = OpFixedSinPiALTERA;
 
 /// `OpFixedCosPiALTERA`, opcode 5930. Capability: ArbitraryPrecisionFixedPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFixedCosPiALTERA {
@@ -33927,6 +34781,7 @@ impl Op for OpFixedCosPiALTERA {
 pub type OpFixedCosPiINTEL = OpFixedCosPiALTERA;
 
 /// `OpFixedSinCosPiALTERA`, opcode 5931. Capability: ArbitraryPrecisionFixedPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFixedSinCosPiALTERA {
@@ -33982,6 +34837,7 @@ impl Op for OpFixedSinCosPiALTERA {
 pub type OpFixedSinCosPiINTEL = OpFixedSinCosPiALTERA;
 
 /// `OpFixedLogALTERA`, opcode 5932. Capability: ArbitraryPrecisionFixedPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFixedLogALTERA {
@@ -34037,6 +34893,7 @@ impl Op for OpFixedLogALTERA {
 pub type OpFixedLogINTEL = OpFixedLogALTERA;
 
 /// `OpFixedExpALTERA`, opcode 5933. Capability: ArbitraryPrecisionFixedPointALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFixedExpALTERA {
@@ -34092,6 +34949,7 @@ impl Op for OpFixedExpALTERA {
 pub type OpFixedExpINTEL = OpFixedExpALTERA;
 
 /// `OpPtrCastToCrossWorkgroupALTERA`, opcode 5934. Capability: USMStorageClassesALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpPtrCastToCrossWorkgroupALTERA {
@@ -34124,6 +34982,7 @@ impl Op for OpPtrCastToCrossWorkgroupALTERA {
 pub type OpPtrCastToCrossWorkgroupINTEL = OpPtrCastToCrossWorkgroupALTERA;
 
 /// `OpCrossWorkgroupCastToPtrALTERA`, opcode 5938. Capability: USMStorageClassesALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCrossWorkgroupCastToPtrALTERA {
@@ -34156,6 +35015,7 @@ impl Op for OpCrossWorkgroupCastToPtrALTERA {
 pub type OpCrossWorkgroupCastToPtrINTEL = OpCrossWorkgroupCastToPtrALTERA;
 
 /// `OpReadPipeBlockingALTERA`, opcode 5946. Capability: BlockingPipesALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpReadPipeBlockingALTERA {
@@ -34191,6 +35051,7 @@ impl Op for OpReadPipeBlockingALTERA {
 pub type OpReadPipeBlockingINTEL = OpReadPipeBlockingALTERA;
 
 /// `OpWritePipeBlockingALTERA`, opcode 5947. Capability: BlockingPipesALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpWritePipeBlockingALTERA {
@@ -34226,6 +35087,7 @@ impl Op for OpWritePipeBlockingALTERA {
 pub type OpWritePipeBlockingINTEL = OpWritePipeBlockingALTERA;
 
 /// `OpFPGARegALTERA`, opcode 5949. Capability: FPGARegALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFPGARegALTERA {
@@ -34258,6 +35120,7 @@ impl Op for OpFPGARegALTERA {
 pub type OpFPGARegINTEL = OpFPGARegALTERA;
 
 /// `OpRayQueryGetRayTMinKHR`, opcode 6016. Capability: RayQueryKHR. Needs SPV\_KHR\_ray\_query.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpRayQueryGetRayTMinKHR {
@@ -34287,6 +35150,7 @@ impl Op for OpRayQueryGetRayTMinKHR {
 }
 
 /// `OpRayQueryGetRayFlagsKHR`, opcode 6017. Capability: RayQueryKHR. Needs SPV\_KHR\_ray\_query.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpRayQueryGetRayFlagsKHR {
@@ -34316,6 +35180,7 @@ impl Op for OpRayQueryGetRayFlagsKHR {
 }
 
 /// `OpRayQueryGetIntersectionTKHR`, opcode 6018. Capability: RayQueryKHR. Needs SPV\_KHR\_ray\_query.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpRayQueryGetIntersectionTKHR {
@@ -34348,6 +35213,7 @@ impl Op for OpRayQueryGetIntersectionTKHR {
 }
 
 /// `OpRayQueryGetIntersectionInstanceCustomIndexKHR`, opcode 6019. Capability: RayQueryKHR. Needs SPV\_KHR\_ray\_query.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpRayQueryGetIntersectionInstanceCustomIndexKHR {
@@ -34380,6 +35246,7 @@ impl Op for OpRayQueryGetIntersectionInstanceCustomIndexKHR {
 }
 
 /// `OpRayQueryGetIntersectionInstanceIdKHR`, opcode 6020. Capability: RayQueryKHR. Needs SPV\_KHR\_ray\_query.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpRayQueryGetIntersectionInstanceIdKHR {
@@ -34412,6 +35279,7 @@ impl Op for OpRayQueryGetIntersectionInstanceIdKHR {
 }
 
 /// `OpRayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR`, opcode 6021. Capability: RayQueryKHR. Needs SPV\_KHR\_ray\_query.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpRayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR {
@@ -34444,6 +35312,7 @@ impl Op for OpRayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR {
 }
 
 /// `OpRayQueryGetIntersectionGeometryIndexKHR`, opcode 6022. Capability: RayQueryKHR. Needs SPV\_KHR\_ray\_query.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpRayQueryGetIntersectionGeometryIndexKHR {
@@ -34476,6 +35345,7 @@ impl Op for OpRayQueryGetIntersectionGeometryIndexKHR {
 }
 
 /// `OpRayQueryGetIntersectionPrimitiveIndexKHR`, opcode 6023. Capability: RayQueryKHR. Needs SPV\_KHR\_ray\_query.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpRayQueryGetIntersectionPrimitiveIndexKHR {
@@ -34508,6 +35378,7 @@ impl Op for OpRayQueryGetIntersectionPrimitiveIndexKHR {
 }
 
 /// `OpRayQueryGetIntersectionBarycentricsKHR`, opcode 6024. Capability: RayQueryKHR. Needs SPV\_KHR\_ray\_query.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpRayQueryGetIntersectionBarycentricsKHR {
@@ -34540,6 +35411,7 @@ impl Op for OpRayQueryGetIntersectionBarycentricsKHR {
 }
 
 /// `OpRayQueryGetIntersectionFrontFaceKHR`, opcode 6025. Capability: RayQueryKHR. Needs SPV\_KHR\_ray\_query.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpRayQueryGetIntersectionFrontFaceKHR {
@@ -34572,6 +35444,7 @@ impl Op for OpRayQueryGetIntersectionFrontFaceKHR {
 }
 
 /// `OpRayQueryGetIntersectionCandidateAABBOpaqueKHR`, opcode 6026. Capability: RayQueryKHR. Needs SPV\_KHR\_ray\_query.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpRayQueryGetIntersectionCandidateAABBOpaqueKHR {
@@ -34601,6 +35474,7 @@ impl Op for OpRayQueryGetIntersectionCandidateAABBOpaqueKHR {
 }
 
 /// `OpRayQueryGetIntersectionObjectRayDirectionKHR`, opcode 6027. Capability: RayQueryKHR. Needs SPV\_KHR\_ray\_query.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpRayQueryGetIntersectionObjectRayDirectionKHR {
@@ -34633,6 +35507,7 @@ impl Op for OpRayQueryGetIntersectionObjectRayDirectionKHR {
 }
 
 /// `OpRayQueryGetIntersectionObjectRayOriginKHR`, opcode 6028. Capability: RayQueryKHR. Needs SPV\_KHR\_ray\_query.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpRayQueryGetIntersectionObjectRayOriginKHR {
@@ -34665,6 +35540,7 @@ impl Op for OpRayQueryGetIntersectionObjectRayOriginKHR {
 }
 
 /// `OpRayQueryGetWorldRayDirectionKHR`, opcode 6029. Capability: RayQueryKHR. Needs SPV\_KHR\_ray\_query.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpRayQueryGetWorldRayDirectionKHR {
@@ -34694,6 +35570,7 @@ impl Op for OpRayQueryGetWorldRayDirectionKHR {
 }
 
 /// `OpRayQueryGetWorldRayOriginKHR`, opcode 6030. Capability: RayQueryKHR. Needs SPV\_KHR\_ray\_query.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpRayQueryGetWorldRayOriginKHR {
@@ -34723,6 +35600,7 @@ impl Op for OpRayQueryGetWorldRayOriginKHR {
 }
 
 /// `OpRayQueryGetIntersectionObjectToWorldKHR`, opcode 6031. Capability: RayQueryKHR. Needs SPV\_KHR\_ray\_query.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpRayQueryGetIntersectionObjectToWorldKHR {
@@ -34755,6 +35633,7 @@ impl Op for OpRayQueryGetIntersectionObjectToWorldKHR {
 }
 
 /// `OpRayQueryGetIntersectionWorldToObjectKHR`, opcode 6032. Capability: RayQueryKHR. Needs SPV\_KHR\_ray\_query.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpRayQueryGetIntersectionWorldToObjectKHR {
@@ -34787,6 +35666,7 @@ impl Op for OpRayQueryGetIntersectionWorldToObjectKHR {
 }
 
 /// `OpAtomicFAddEXT`, opcode 6035. Capability: AtomicFloat16AddEXT or AtomicFloat32AddEXT or AtomicFloat64AddEXT or AtomicFloat16VectorNV. Needs SPV\_EXT\_shader\_atomic\_float\_add.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpAtomicFAddEXT {
@@ -34831,6 +35711,7 @@ impl Op for OpAtomicFAddEXT {
 }
 
 /// `OpTypeBufferSurfaceINTEL`, opcode 6086. Capability: VectorComputeINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeBufferSurfaceINTEL {
@@ -34857,6 +35738,7 @@ impl Op for OpTypeBufferSurfaceINTEL {
 }
 
 /// `OpTypeStructContinuedINTEL`, opcode 6090. Capability: LongCompositesINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeStructContinuedINTEL {
@@ -34888,6 +35770,7 @@ impl Op for OpTypeStructContinuedINTEL {
 }
 
 /// `OpConstantCompositeContinuedINTEL`, opcode 6091. Capability: LongCompositesINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpConstantCompositeContinuedINTEL {
@@ -34919,6 +35802,7 @@ impl Op for OpConstantCompositeContinuedINTEL {
 }
 
 /// `OpSpecConstantCompositeContinuedINTEL`, opcode 6092. Capability: LongCompositesINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpSpecConstantCompositeContinuedINTEL {
@@ -34950,6 +35834,7 @@ impl Op for OpSpecConstantCompositeContinuedINTEL {
 }
 
 /// `OpCompositeConstructContinuedINTEL`, opcode 6096. Capability: LongCompositesINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpCompositeConstructContinuedINTEL {
@@ -34989,6 +35874,7 @@ impl Op for OpCompositeConstructContinuedINTEL {
 }
 
 /// `OpConvertFToBF16INTEL`, opcode 6116. Capability: BFloat16ConversionINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpConvertFToBF16INTEL {
@@ -35018,6 +35904,7 @@ impl Op for OpConvertFToBF16INTEL {
 }
 
 /// `OpConvertBF16ToFINTEL`, opcode 6117. Capability: BFloat16ConversionINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpConvertBF16ToFINTEL {
@@ -35047,6 +35934,7 @@ impl Op for OpConvertBF16ToFINTEL {
 }
 
 /// `OpControlBarrierArriveINTEL`, opcode 6142. Capability: SplitBarrierINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpControlBarrierArriveINTEL {
@@ -35076,6 +35964,7 @@ impl Op for OpControlBarrierArriveINTEL {
 }
 
 /// `OpControlBarrierWaitINTEL`, opcode 6143. Capability: SplitBarrierINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpControlBarrierWaitINTEL {
@@ -35105,6 +35994,7 @@ impl Op for OpControlBarrierWaitINTEL {
 }
 
 /// `OpArithmeticFenceEXT`, opcode 6145. Capability: ArithmeticFenceEXT.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpArithmeticFenceEXT {
@@ -35134,6 +36024,7 @@ impl Op for OpArithmeticFenceEXT {
 }
 
 /// `OpTaskSequenceCreateALTERA`, opcode 6163. Capability: TaskSequenceALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTaskSequenceCreateALTERA {
@@ -35185,6 +36076,7 @@ impl Op for OpTaskSequenceCreateALTERA {
 pub type OpTaskSequenceCreateINTEL = OpTaskSequenceCreateALTERA;
 
 /// `OpTaskSequenceAsyncALTERA`, opcode 6164. Capability: TaskSequenceALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTaskSequenceAsyncALTERA {
@@ -35221,6 +36113,7 @@ impl Op for OpTaskSequenceAsyncALTERA {
 pub type OpTaskSequenceAsyncINTEL = OpTaskSequenceAsyncALTERA;
 
 /// `OpTaskSequenceGetALTERA`, opcode 6165. Capability: TaskSequenceALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTaskSequenceGetALTERA {
@@ -35253,6 +36146,7 @@ impl Op for OpTaskSequenceGetALTERA {
 pub type OpTaskSequenceGetINTEL = OpTaskSequenceGetALTERA;
 
 /// `OpTaskSequenceReleaseALTERA`, opcode 6166. Capability: TaskSequenceALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpTaskSequenceReleaseALTERA {
@@ -35277,6 +36171,7 @@ impl Op for OpTaskSequenceReleaseALTERA {
 pub type OpTaskSequenceReleaseINTEL = OpTaskSequenceReleaseALTERA;
 
 /// `OpTypeTaskSequenceALTERA`, opcode 6199. Capability: TaskSequenceALTERA.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct OpTypeTaskSequenceALTERA {
@@ -35301,6 +36196,7 @@ impl Op for OpTypeTaskSequenceALTERA {
 pub type OpTypeTaskSequenceINTEL = OpTypeTaskSequenceALTERA;
 
 /// `OpSubgroupBlockPrefetchINTEL`, opcode 6221. Capability: SubgroupBufferPrefetchINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupBlockPrefetchINTEL {
@@ -35337,6 +36233,7 @@ impl Op for OpSubgroupBlockPrefetchINTEL {
 }
 
 /// `OpSubgroup2DBlockLoadINTEL`, opcode 6231. Capability: Subgroup2DBlockIOINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroup2DBlockLoadINTEL {
@@ -35399,6 +36296,7 @@ impl Op for OpSubgroup2DBlockLoadINTEL {
 }
 
 /// `OpSubgroup2DBlockLoadTransformINTEL`, opcode 6232. Capability: Subgroup2DBlockTransformINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroup2DBlockLoadTransformINTEL {
@@ -35461,6 +36359,7 @@ impl Op for OpSubgroup2DBlockLoadTransformINTEL {
 }
 
 /// `OpSubgroup2DBlockLoadTransposeINTEL`, opcode 6233. Capability: Subgroup2DBlockTransposeINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroup2DBlockLoadTransposeINTEL {
@@ -35523,6 +36422,7 @@ impl Op for OpSubgroup2DBlockLoadTransposeINTEL {
 }
 
 /// `OpSubgroup2DBlockPrefetchINTEL`, opcode 6234. Capability: Subgroup2DBlockIOINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroup2DBlockPrefetchINTEL {
@@ -35581,6 +36481,7 @@ impl Op for OpSubgroup2DBlockPrefetchINTEL {
 }
 
 /// `OpSubgroup2DBlockStoreINTEL`, opcode 6235. Capability: Subgroup2DBlockIOINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroup2DBlockStoreINTEL {
@@ -35643,6 +36544,7 @@ impl Op for OpSubgroup2DBlockStoreINTEL {
 }
 
 /// `OpSubgroupMatrixMultiplyAccumulateINTEL`, opcode 6237. Capability: SubgroupMatrixMultiplyAccumulateINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSubgroupMatrixMultiplyAccumulateINTEL {
@@ -35702,6 +36604,7 @@ impl Op for OpSubgroupMatrixMultiplyAccumulateINTEL {
 }
 
 /// `OpBitwiseFunctionINTEL`, opcode 6242. Capability: TernaryBitwiseFunctionINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpBitwiseFunctionINTEL {
@@ -35740,6 +36643,7 @@ impl Op for OpBitwiseFunctionINTEL {
 }
 
 /// `OpUntypedVariableLengthArrayINTEL`, opcode 6244. Capability: UntypedVariableLengthArrayINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpUntypedVariableLengthArrayINTEL {
@@ -35772,6 +36676,7 @@ impl Op for OpUntypedVariableLengthArrayINTEL {
 }
 
 /// `OpConditionalExtensionINTEL`, opcode 6248. Capability: SpecConditionalINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpConditionalExtensionINTEL {
@@ -35798,6 +36703,7 @@ impl Op for OpConditionalExtensionINTEL {
 }
 
 /// `OpConditionalEntryPointINTEL`, opcode 6249. Capability: SpecConditionalINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpConditionalEntryPointINTEL {
@@ -35845,6 +36751,7 @@ impl Op for OpConditionalEntryPointINTEL {
 }
 
 /// `OpConditionalCapabilityINTEL`, opcode 6250. Capability: SpecConditionalINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpConditionalCapabilityINTEL {
@@ -35868,6 +36775,7 @@ impl Op for OpConditionalCapabilityINTEL {
 }
 
 /// `OpSpecConstantTargetINTEL`, opcode 6251. Capability: FunctionVariantsINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSpecConstantTargetINTEL {
@@ -35907,6 +36815,7 @@ impl Op for OpSpecConstantTargetINTEL {
 }
 
 /// `OpSpecConstantArchitectureINTEL`, opcode 6252. Capability: FunctionVariantsINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSpecConstantArchitectureINTEL {
@@ -35951,6 +36860,7 @@ impl Op for OpSpecConstantArchitectureINTEL {
 }
 
 /// `OpSpecConstantCapabilitiesINTEL`, opcode 6253. Capability: FunctionVariantsINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpSpecConstantCapabilitiesINTEL {
@@ -35990,6 +36900,7 @@ impl Op for OpSpecConstantCapabilitiesINTEL {
 }
 
 /// `OpConditionalCopyObjectINTEL`, opcode 6254. Capability: SpecConditionalINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpConditionalCopyObjectINTEL {
@@ -36029,6 +36940,7 @@ impl Op for OpConditionalCopyObjectINTEL {
 }
 
 /// `OpGroupIMulKHR`, opcode 6401. Capability: GroupUniformArithmeticKHR.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupIMulKHR {
@@ -36069,6 +36981,7 @@ impl Op for OpGroupIMulKHR {
 }
 
 /// `OpGroupFMulKHR`, opcode 6402. Capability: GroupUniformArithmeticKHR.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupFMulKHR {
@@ -36109,6 +37022,7 @@ impl Op for OpGroupFMulKHR {
 }
 
 /// `OpGroupBitwiseAndKHR`, opcode 6403. Capability: GroupUniformArithmeticKHR.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupBitwiseAndKHR {
@@ -36149,6 +37063,7 @@ impl Op for OpGroupBitwiseAndKHR {
 }
 
 /// `OpGroupBitwiseOrKHR`, opcode 6404. Capability: GroupUniformArithmeticKHR.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupBitwiseOrKHR {
@@ -36189,6 +37104,7 @@ impl Op for OpGroupBitwiseOrKHR {
 }
 
 /// `OpGroupBitwiseXorKHR`, opcode 6405. Capability: GroupUniformArithmeticKHR.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupBitwiseXorKHR {
@@ -36229,6 +37145,7 @@ impl Op for OpGroupBitwiseXorKHR {
 }
 
 /// `OpGroupLogicalAndKHR`, opcode 6406. Capability: GroupUniformArithmeticKHR.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupLogicalAndKHR {
@@ -36269,6 +37186,7 @@ impl Op for OpGroupLogicalAndKHR {
 }
 
 /// `OpGroupLogicalOrKHR`, opcode 6407. Capability: GroupUniformArithmeticKHR.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupLogicalOrKHR {
@@ -36309,6 +37227,7 @@ impl Op for OpGroupLogicalOrKHR {
 }
 
 /// `OpGroupLogicalXorKHR`, opcode 6408. Capability: GroupUniformArithmeticKHR.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpGroupLogicalXorKHR {
@@ -36349,6 +37268,7 @@ impl Op for OpGroupLogicalXorKHR {
 }
 
 /// `OpRoundFToTF32INTEL`, opcode 6426. Capability: TensorFloat32RoundingINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpRoundFToTF32INTEL {
@@ -36378,6 +37298,7 @@ impl Op for OpRoundFToTF32INTEL {
 }
 
 /// `OpMaskedGatherINTEL`, opcode 6428. Capability: MaskedGatherScatterINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpMaskedGatherINTEL {
@@ -36422,6 +37343,7 @@ impl Op for OpMaskedGatherINTEL {
 }
 
 /// `OpMaskedScatterINTEL`, opcode 6429. Capability: MaskedGatherScatterINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpMaskedScatterINTEL {
@@ -36454,6 +37376,7 @@ impl Op for OpMaskedScatterINTEL {
 }
 
 /// `OpConvertHandleToImageINTEL`, opcode 6529. Capability: BindlessImagesINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpConvertHandleToImageINTEL {
@@ -36483,6 +37406,7 @@ impl Op for OpConvertHandleToImageINTEL {
 }
 
 /// `OpConvertHandleToSamplerINTEL`, opcode 6530. Capability: BindlessImagesINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpConvertHandleToSamplerINTEL {
@@ -36512,6 +37436,7 @@ impl Op for OpConvertHandleToSamplerINTEL {
 }
 
 /// `OpConvertHandleToSampledImageINTEL`, opcode 6531. Capability: BindlessImagesINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpConvertHandleToSampledImageINTEL {
@@ -36541,6 +37466,7 @@ impl Op for OpConvertHandleToSampledImageINTEL {
 }
 
 /// `OpFDot2MixAcc32VALVE`, opcode 6916. Capability: DotProductFloat16AccFloat32VALVE or DotProductBFloat16AccVALVE.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFDot2MixAcc32VALVE {
@@ -36576,6 +37502,7 @@ impl Op for OpFDot2MixAcc32VALVE {
 }
 
 /// `OpFDot2MixAcc16VALVE`, opcode 6917. Capability: DotProductFloat16AccFloat16VALVE or DotProductBFloat16AccVALVE.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFDot2MixAcc16VALVE {
@@ -36611,6 +37538,7 @@ impl Op for OpFDot2MixAcc16VALVE {
 }
 
 /// `OpFDot4MixAcc32VALVE`, opcode 6918. Capability: DotProductFloat8AccFloat32VALVE.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OpFDot4MixAcc32VALVE {

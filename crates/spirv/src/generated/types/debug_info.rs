@@ -6,6 +6,7 @@ use super::super::tables::debug_info as tables;
 pub use self::tables::SET;
 
 /// The operand kind DebugInfoFlags.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct DebugInfoFlags(pub u32);
 
@@ -73,6 +74,7 @@ impl ::std::fmt::Display for DebugInfoFlags {
 }
 
 /// The operand kind DebugBaseTypeAttributeEncoding.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DebugBaseTypeAttributeEncoding {
@@ -122,6 +124,7 @@ impl ::std::fmt::Display for DebugBaseTypeAttributeEncoding {
 }
 
 /// The operand kind DebugCompositeType.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DebugCompositeType {
@@ -156,6 +159,7 @@ impl ::std::fmt::Display for DebugCompositeType {
 }
 
 /// The operand kind DebugTypeQualifier.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DebugTypeQualifier {
@@ -190,6 +194,7 @@ impl ::std::fmt::Display for DebugTypeQualifier {
 }
 
 /// The operand kind DebugOperation.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum DebugOperation {
@@ -242,6 +247,7 @@ impl ::std::fmt::Display for DebugOperation {
 }
 
 /// `DebugInfoNone`, opcode 0.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugInfoNone {
@@ -272,6 +278,7 @@ impl Op for DebugInfoNone {
 }
 
 /// `DebugCompilationUnit`, opcode 1.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugCompilationUnit {
@@ -311,6 +318,7 @@ impl Op for DebugCompilationUnit {
 }
 
 /// `DebugTypeBasic`, opcode 2.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeBasic {
@@ -355,6 +363,7 @@ impl Op for DebugTypeBasic {
 }
 
 /// `DebugTypePointer`, opcode 3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypePointer {
@@ -399,6 +408,7 @@ impl Op for DebugTypePointer {
 }
 
 /// `DebugTypeQualifier`, opcode 4.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeQualifier2 {
@@ -439,6 +449,7 @@ impl Op for DebugTypeQualifier2 {
 }
 
 /// `DebugTypeArray`, opcode 5.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeArray {
@@ -485,6 +496,7 @@ impl Op for DebugTypeArray {
 }
 
 /// `DebugTypeVector`, opcode 6.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeVector {
@@ -521,6 +533,7 @@ impl Op for DebugTypeVector {
 }
 
 /// `DebugTypedef`, opcode 7.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypedef {
@@ -577,6 +590,7 @@ impl Op for DebugTypedef {
 }
 
 /// `DebugTypeFunction`, opcode 8.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeFunction {
@@ -623,6 +637,7 @@ impl Op for DebugTypeFunction {
 }
 
 /// `DebugTypeEnum`, opcode 9.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeEnum {
@@ -698,6 +713,7 @@ impl Op for DebugTypeEnum {
 }
 
 /// `DebugTypeComposite`, opcode 10.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeComposite {
@@ -773,6 +789,7 @@ impl Op for DebugTypeComposite {
 }
 
 /// `DebugTypeMember`, opcode 11.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeMember {
@@ -852,6 +869,7 @@ impl Op for DebugTypeMember {
 }
 
 /// `DebugTypeInheritance`, opcode 12.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeInheritance {
@@ -904,6 +922,7 @@ impl Op for DebugTypeInheritance {
 }
 
 /// `DebugTypePtrToMember`, opcode 13.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypePtrToMember {
@@ -940,6 +959,7 @@ impl Op for DebugTypePtrToMember {
 }
 
 /// `DebugTypeTemplate`, opcode 14.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeTemplate {
@@ -983,6 +1003,7 @@ impl Op for DebugTypeTemplate {
 }
 
 /// `DebugTypeTemplateParameter`, opcode 15.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeTemplateParameter {
@@ -1039,6 +1060,7 @@ impl Op for DebugTypeTemplateParameter {
 }
 
 /// `DebugTypeTemplateTemplateParameter`, opcode 16.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeTemplateTemplateParameter {
@@ -1091,6 +1113,7 @@ impl Op for DebugTypeTemplateTemplateParameter {
 }
 
 /// `DebugTypeTemplateParameterPack`, opcode 17.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeTemplateParameterPack {
@@ -1146,6 +1169,7 @@ impl Op for DebugTypeTemplateParameterPack {
 }
 
 /// `DebugGlobalVariable`, opcode 18.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugGlobalVariable {
@@ -1228,6 +1252,7 @@ impl Op for DebugGlobalVariable {
 }
 
 /// `DebugFunctionDeclaration`, opcode 19.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugFunctionDeclaration {
@@ -1293,6 +1318,7 @@ impl Op for DebugFunctionDeclaration {
 }
 
 /// `DebugFunction`, opcode 20.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugFunction {
@@ -1376,6 +1402,7 @@ impl Op for DebugFunction {
 }
 
 /// `DebugLexicalBlock`, opcode 21.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugLexicalBlock {
@@ -1428,6 +1455,7 @@ impl Op for DebugLexicalBlock {
 }
 
 /// `DebugLexicalBlockDiscriminator`, opcode 22.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugLexicalBlockDiscriminator {
@@ -1467,6 +1495,7 @@ impl Op for DebugLexicalBlockDiscriminator {
 }
 
 /// `DebugScope`, opcode 23.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugScope {
@@ -1510,6 +1539,7 @@ impl Op for DebugScope {
 }
 
 /// `DebugNoScope`, opcode 24.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugNoScope {
@@ -1540,6 +1570,7 @@ impl Op for DebugNoScope {
 }
 
 /// `DebugInlinedAt`, opcode 25.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugInlinedAt {
@@ -1586,6 +1617,7 @@ impl Op for DebugInlinedAt {
 }
 
 /// `DebugLocalVariable`, opcode 26.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugLocalVariable {
@@ -1652,6 +1684,7 @@ impl Op for DebugLocalVariable {
 }
 
 /// `DebugInlinedVariable`, opcode 27.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugInlinedVariable {
@@ -1688,6 +1721,7 @@ impl Op for DebugInlinedVariable {
 }
 
 /// `DebugDeclare`, opcode 28.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugDeclare {
@@ -1732,6 +1766,7 @@ impl Op for DebugDeclare {
 }
 
 /// `DebugValue`, opcode 29.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugValue {
@@ -1778,6 +1813,7 @@ impl Op for DebugValue {
 }
 
 /// `DebugOperation`, opcode 30.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugOperation2 {
@@ -1821,6 +1857,7 @@ impl Op for DebugOperation2 {
 }
 
 /// `DebugExpression`, opcode 31.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugExpression {
@@ -1861,6 +1898,7 @@ impl Op for DebugExpression {
 }
 
 /// `DebugMacroDef`, opcode 32.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugMacroDef {
@@ -1910,6 +1948,7 @@ impl Op for DebugMacroDef {
 }
 
 /// `DebugMacroUndef`, opcode 33.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugMacroUndef {

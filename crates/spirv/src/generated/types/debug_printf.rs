@@ -6,6 +6,7 @@ use super::super::tables::debug_printf as tables;
 pub use self::tables::SET;
 
 /// `DebugPrintf`, opcode 1.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugPrintf {

@@ -6,6 +6,7 @@ use super::super::tables::glsl as tables;
 pub use self::tables::SET;
 
 /// `Round`, opcode 1.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Round {
@@ -39,6 +40,7 @@ impl Op for Round {
 }
 
 /// `RoundEven`, opcode 2.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct RoundEven {
@@ -72,6 +74,7 @@ impl Op for RoundEven {
 }
 
 /// `Trunc`, opcode 3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Trunc {
@@ -105,6 +108,7 @@ impl Op for Trunc {
 }
 
 /// `FAbs`, opcode 4.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FAbs {
@@ -138,6 +142,7 @@ impl Op for FAbs {
 }
 
 /// `SAbs`, opcode 5.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SAbs {
@@ -171,6 +176,7 @@ impl Op for SAbs {
 }
 
 /// `FSign`, opcode 6.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FSign {
@@ -204,6 +210,7 @@ impl Op for FSign {
 }
 
 /// `SSign`, opcode 7.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SSign {
@@ -237,6 +244,7 @@ impl Op for SSign {
 }
 
 /// `Floor`, opcode 8.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Floor {
@@ -270,6 +278,7 @@ impl Op for Floor {
 }
 
 /// `Ceil`, opcode 9.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Ceil {
@@ -303,6 +312,7 @@ impl Op for Ceil {
 }
 
 /// `Fract`, opcode 10.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Fract {
@@ -336,6 +346,7 @@ impl Op for Fract {
 }
 
 /// `Radians`, opcode 11.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Radians {
@@ -369,6 +380,7 @@ impl Op for Radians {
 }
 
 /// `Degrees`, opcode 12.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Degrees {
@@ -402,6 +414,7 @@ impl Op for Degrees {
 }
 
 /// `Sin`, opcode 13.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Sin {
@@ -435,6 +448,7 @@ impl Op for Sin {
 }
 
 /// `Cos`, opcode 14.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Cos {
@@ -468,6 +482,7 @@ impl Op for Cos {
 }
 
 /// `Tan`, opcode 15.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Tan {
@@ -501,6 +516,7 @@ impl Op for Tan {
 }
 
 /// `Asin`, opcode 16.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Asin {
@@ -534,6 +550,7 @@ impl Op for Asin {
 }
 
 /// `Acos`, opcode 17.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Acos {
@@ -567,6 +584,7 @@ impl Op for Acos {
 }
 
 /// `Atan`, opcode 18.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Atan {
@@ -600,6 +618,7 @@ impl Op for Atan {
 }
 
 /// `Sinh`, opcode 19.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Sinh {
@@ -633,6 +652,7 @@ impl Op for Sinh {
 }
 
 /// `Cosh`, opcode 20.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Cosh {
@@ -666,6 +686,7 @@ impl Op for Cosh {
 }
 
 /// `Tanh`, opcode 21.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Tanh {
@@ -699,6 +720,7 @@ impl Op for Tanh {
 }
 
 /// `Asinh`, opcode 22.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Asinh {
@@ -732,6 +754,7 @@ impl Op for Asinh {
 }
 
 /// `Acosh`, opcode 23.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Acosh {
@@ -765,6 +788,7 @@ impl Op for Acosh {
 }
 
 /// `Atanh`, opcode 24.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Atanh {
@@ -798,6 +822,7 @@ impl Op for Atanh {
 }
 
 /// `Atan2`, opcode 25.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Atan2 {
@@ -834,6 +859,7 @@ impl Op for Atan2 {
 }
 
 /// `Pow`, opcode 26.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Pow {
@@ -870,6 +896,7 @@ impl Op for Pow {
 }
 
 /// `Exp`, opcode 27.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Exp {
@@ -903,6 +930,7 @@ impl Op for Exp {
 }
 
 /// `Log`, opcode 28.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Log {
@@ -936,6 +964,7 @@ impl Op for Log {
 }
 
 /// `Exp2`, opcode 29.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Exp2 {
@@ -969,6 +998,7 @@ impl Op for Exp2 {
 }
 
 /// `Log2`, opcode 30.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Log2 {
@@ -1002,6 +1032,7 @@ impl Op for Log2 {
 }
 
 /// `Sqrt`, opcode 31.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Sqrt {
@@ -1035,6 +1066,7 @@ impl Op for Sqrt {
 }
 
 /// `InverseSqrt`, opcode 32.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct InverseSqrt {
@@ -1068,6 +1100,7 @@ impl Op for InverseSqrt {
 }
 
 /// `Determinant`, opcode 33.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Determinant {
@@ -1101,6 +1134,7 @@ impl Op for Determinant {
 }
 
 /// `MatrixInverse`, opcode 34.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct MatrixInverse {
@@ -1134,6 +1168,7 @@ impl Op for MatrixInverse {
 }
 
 /// `Modf`, opcode 35.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Modf {
@@ -1170,6 +1205,7 @@ impl Op for Modf {
 }
 
 /// `ModfStruct`, opcode 36.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ModfStruct {
@@ -1203,6 +1239,7 @@ impl Op for ModfStruct {
 }
 
 /// `FMin`, opcode 37.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FMin {
@@ -1239,6 +1276,7 @@ impl Op for FMin {
 }
 
 /// `UMin`, opcode 38.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct UMin {
@@ -1275,6 +1313,7 @@ impl Op for UMin {
 }
 
 /// `SMin`, opcode 39.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SMin {
@@ -1311,6 +1350,7 @@ impl Op for SMin {
 }
 
 /// `FMax`, opcode 40.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FMax {
@@ -1347,6 +1387,7 @@ impl Op for FMax {
 }
 
 /// `UMax`, opcode 41.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct UMax {
@@ -1383,6 +1424,7 @@ impl Op for UMax {
 }
 
 /// `SMax`, opcode 42.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SMax {
@@ -1419,6 +1461,7 @@ impl Op for SMax {
 }
 
 /// `FClamp`, opcode 43.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FClamp {
@@ -1458,6 +1501,7 @@ impl Op for FClamp {
 }
 
 /// `UClamp`, opcode 44.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct UClamp {
@@ -1497,6 +1541,7 @@ impl Op for UClamp {
 }
 
 /// `SClamp`, opcode 45.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SClamp {
@@ -1536,6 +1581,7 @@ impl Op for SClamp {
 }
 
 /// `FMix`, opcode 46.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FMix {
@@ -1575,6 +1621,7 @@ impl Op for FMix {
 }
 
 /// `IMix`, opcode 47.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct IMix {
@@ -1614,6 +1661,7 @@ impl Op for IMix {
 }
 
 /// `Step`, opcode 48.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Step {
@@ -1650,6 +1698,7 @@ impl Op for Step {
 }
 
 /// `SmoothStep`, opcode 49.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SmoothStep {
@@ -1689,6 +1738,7 @@ impl Op for SmoothStep {
 }
 
 /// `Fma`, opcode 50.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Fma {
@@ -1728,6 +1778,7 @@ impl Op for Fma {
 }
 
 /// `Frexp`, opcode 51.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Frexp {
@@ -1764,6 +1815,7 @@ impl Op for Frexp {
 }
 
 /// `FrexpStruct`, opcode 52.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FrexpStruct {
@@ -1797,6 +1849,7 @@ impl Op for FrexpStruct {
 }
 
 /// `Ldexp`, opcode 53.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Ldexp {
@@ -1833,6 +1886,7 @@ impl Op for Ldexp {
 }
 
 /// `PackSnorm4x8`, opcode 54.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PackSnorm4x8 {
@@ -1866,6 +1920,7 @@ impl Op for PackSnorm4x8 {
 }
 
 /// `PackUnorm4x8`, opcode 55.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PackUnorm4x8 {
@@ -1899,6 +1954,7 @@ impl Op for PackUnorm4x8 {
 }
 
 /// `PackSnorm2x16`, opcode 56.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PackSnorm2x16 {
@@ -1932,6 +1988,7 @@ impl Op for PackSnorm2x16 {
 }
 
 /// `PackUnorm2x16`, opcode 57.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PackUnorm2x16 {
@@ -1965,6 +2022,7 @@ impl Op for PackUnorm2x16 {
 }
 
 /// `PackHalf2x16`, opcode 58.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PackHalf2x16 {
@@ -1998,6 +2056,7 @@ impl Op for PackHalf2x16 {
 }
 
 /// `PackDouble2x32`, opcode 59. Capability: Float64.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PackDouble2x32 {
@@ -2031,6 +2090,7 @@ impl Op for PackDouble2x32 {
 }
 
 /// `UnpackSnorm2x16`, opcode 60.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct UnpackSnorm2x16 {
@@ -2064,6 +2124,7 @@ impl Op for UnpackSnorm2x16 {
 }
 
 /// `UnpackUnorm2x16`, opcode 61.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct UnpackUnorm2x16 {
@@ -2097,6 +2158,7 @@ impl Op for UnpackUnorm2x16 {
 }
 
 /// `UnpackHalf2x16`, opcode 62.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct UnpackHalf2x16 {
@@ -2130,6 +2192,7 @@ impl Op for UnpackHalf2x16 {
 }
 
 /// `UnpackSnorm4x8`, opcode 63.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct UnpackSnorm4x8 {
@@ -2163,6 +2226,7 @@ impl Op for UnpackSnorm4x8 {
 }
 
 /// `UnpackUnorm4x8`, opcode 64.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct UnpackUnorm4x8 {
@@ -2196,6 +2260,7 @@ impl Op for UnpackUnorm4x8 {
 }
 
 /// `UnpackDouble2x32`, opcode 65. Capability: Float64.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct UnpackDouble2x32 {
@@ -2229,6 +2294,7 @@ impl Op for UnpackDouble2x32 {
 }
 
 /// `Length`, opcode 66.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Length {
@@ -2262,6 +2328,7 @@ impl Op for Length {
 }
 
 /// `Distance`, opcode 67.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Distance {
@@ -2298,6 +2365,7 @@ impl Op for Distance {
 }
 
 /// `Cross`, opcode 68.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Cross {
@@ -2334,6 +2402,7 @@ impl Op for Cross {
 }
 
 /// `Normalize`, opcode 69.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Normalize {
@@ -2367,6 +2436,7 @@ impl Op for Normalize {
 }
 
 /// `FaceForward`, opcode 70.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FaceForward {
@@ -2406,6 +2476,7 @@ impl Op for FaceForward {
 }
 
 /// `Reflect`, opcode 71.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Reflect {
@@ -2442,6 +2513,7 @@ impl Op for Reflect {
 }
 
 /// `Refract`, opcode 72.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Refract {
@@ -2481,6 +2553,7 @@ impl Op for Refract {
 }
 
 /// `FindILsb`, opcode 73.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FindILsb {
@@ -2514,6 +2587,7 @@ impl Op for FindILsb {
 }
 
 /// `FindSMsb`, opcode 74.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FindSMsb {
@@ -2547,6 +2621,7 @@ impl Op for FindSMsb {
 }
 
 /// `FindUMsb`, opcode 75.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FindUMsb {
@@ -2580,6 +2655,7 @@ impl Op for FindUMsb {
 }
 
 /// `InterpolateAtCentroid`, opcode 76. Capability: InterpolationFunction.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct InterpolateAtCentroid {
@@ -2613,6 +2689,7 @@ impl Op for InterpolateAtCentroid {
 }
 
 /// `InterpolateAtSample`, opcode 77. Capability: InterpolationFunction.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct InterpolateAtSample {
@@ -2649,6 +2726,7 @@ impl Op for InterpolateAtSample {
 }
 
 /// `InterpolateAtOffset`, opcode 78. Capability: InterpolationFunction.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct InterpolateAtOffset {
@@ -2685,6 +2763,7 @@ impl Op for InterpolateAtOffset {
 }
 
 /// `NMin`, opcode 79.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct NMin {
@@ -2721,6 +2800,7 @@ impl Op for NMin {
 }
 
 /// `NMax`, opcode 80.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct NMax {
@@ -2757,6 +2837,7 @@ impl Op for NMax {
 }
 
 /// `NClamp`, opcode 81.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct NClamp {

@@ -6,6 +6,7 @@ use super::super::tables::opencl as tables;
 pub use self::tables::SET;
 
 /// `acos`, opcode 0.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Acos {
@@ -39,6 +40,7 @@ impl Op for Acos {
 }
 
 /// `acosh`, opcode 1.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Acosh {
@@ -72,6 +74,7 @@ impl Op for Acosh {
 }
 
 /// `acospi`, opcode 2.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Acospi {
@@ -105,6 +108,7 @@ impl Op for Acospi {
 }
 
 /// `asin`, opcode 3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Asin {
@@ -138,6 +142,7 @@ impl Op for Asin {
 }
 
 /// `asinh`, opcode 4.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Asinh {
@@ -171,6 +176,7 @@ impl Op for Asinh {
 }
 
 /// `asinpi`, opcode 5.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Asinpi {
@@ -204,6 +210,7 @@ impl Op for Asinpi {
 }
 
 /// `atan`, opcode 6.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Atan {
@@ -237,6 +244,7 @@ impl Op for Atan {
 }
 
 /// `atan2`, opcode 7.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Atan2 {
@@ -273,6 +281,7 @@ impl Op for Atan2 {
 }
 
 /// `atanh`, opcode 8.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Atanh {
@@ -306,6 +315,7 @@ impl Op for Atanh {
 }
 
 /// `atanpi`, opcode 9.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Atanpi {
@@ -339,6 +349,7 @@ impl Op for Atanpi {
 }
 
 /// `atan2pi`, opcode 10.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Atan2pi {
@@ -375,6 +386,7 @@ impl Op for Atan2pi {
 }
 
 /// `cbrt`, opcode 11.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Cbrt {
@@ -408,6 +420,7 @@ impl Op for Cbrt {
 }
 
 /// `ceil`, opcode 12.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Ceil {
@@ -441,6 +454,7 @@ impl Op for Ceil {
 }
 
 /// `copysign`, opcode 13.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Copysign {
@@ -477,6 +491,7 @@ impl Op for Copysign {
 }
 
 /// `cos`, opcode 14.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Cos {
@@ -510,6 +525,7 @@ impl Op for Cos {
 }
 
 /// `cosh`, opcode 15.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Cosh {
@@ -543,6 +559,7 @@ impl Op for Cosh {
 }
 
 /// `cospi`, opcode 16.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Cospi {
@@ -576,6 +593,7 @@ impl Op for Cospi {
 }
 
 /// `erfc`, opcode 17.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Erfc {
@@ -609,6 +627,7 @@ impl Op for Erfc {
 }
 
 /// `erf`, opcode 18.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Erf {
@@ -642,6 +661,7 @@ impl Op for Erf {
 }
 
 /// `exp`, opcode 19.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Exp {
@@ -675,6 +695,7 @@ impl Op for Exp {
 }
 
 /// `exp2`, opcode 20.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Exp2 {
@@ -708,6 +729,7 @@ impl Op for Exp2 {
 }
 
 /// `exp10`, opcode 21.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Exp10 {
@@ -741,6 +763,7 @@ impl Op for Exp10 {
 }
 
 /// `expm1`, opcode 22.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Expm1 {
@@ -774,6 +797,7 @@ impl Op for Expm1 {
 }
 
 /// `fabs`, opcode 23.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Fabs {
@@ -807,6 +831,7 @@ impl Op for Fabs {
 }
 
 /// `fdim`, opcode 24.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Fdim {
@@ -843,6 +868,7 @@ impl Op for Fdim {
 }
 
 /// `floor`, opcode 25.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Floor {
@@ -876,6 +902,7 @@ impl Op for Floor {
 }
 
 /// `fma`, opcode 26.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Fma {
@@ -915,6 +942,7 @@ impl Op for Fma {
 }
 
 /// `fmax`, opcode 27.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Fmax {
@@ -951,6 +979,7 @@ impl Op for Fmax {
 }
 
 /// `fmin`, opcode 28.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Fmin {
@@ -987,6 +1016,7 @@ impl Op for Fmin {
 }
 
 /// `fmod`, opcode 29.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Fmod {
@@ -1023,6 +1053,7 @@ impl Op for Fmod {
 }
 
 /// `fract`, opcode 30.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Fract {
@@ -1059,6 +1090,7 @@ impl Op for Fract {
 }
 
 /// `frexp`, opcode 31.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Frexp {
@@ -1095,6 +1127,7 @@ impl Op for Frexp {
 }
 
 /// `hypot`, opcode 32.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Hypot {
@@ -1131,6 +1164,7 @@ impl Op for Hypot {
 }
 
 /// `ilogb`, opcode 33.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Ilogb {
@@ -1164,6 +1198,7 @@ impl Op for Ilogb {
 }
 
 /// `ldexp`, opcode 34.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Ldexp {
@@ -1200,6 +1235,7 @@ impl Op for Ldexp {
 }
 
 /// `lgamma`, opcode 35.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Lgamma {
@@ -1233,6 +1269,7 @@ impl Op for Lgamma {
 }
 
 /// `lgamma_r`, opcode 36.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct LgammaR {
@@ -1269,6 +1306,7 @@ impl Op for LgammaR {
 }
 
 /// `log`, opcode 37.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Log {
@@ -1302,6 +1340,7 @@ impl Op for Log {
 }
 
 /// `log2`, opcode 38.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Log2 {
@@ -1335,6 +1374,7 @@ impl Op for Log2 {
 }
 
 /// `log10`, opcode 39.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Log10 {
@@ -1368,6 +1408,7 @@ impl Op for Log10 {
 }
 
 /// `log1p`, opcode 40.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Log1p {
@@ -1401,6 +1442,7 @@ impl Op for Log1p {
 }
 
 /// `logb`, opcode 41.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Logb {
@@ -1434,6 +1476,7 @@ impl Op for Logb {
 }
 
 /// `mad`, opcode 42.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Mad {
@@ -1473,6 +1516,7 @@ impl Op for Mad {
 }
 
 /// `maxmag`, opcode 43.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Maxmag {
@@ -1509,6 +1553,7 @@ impl Op for Maxmag {
 }
 
 /// `minmag`, opcode 44.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Minmag {
@@ -1545,6 +1590,7 @@ impl Op for Minmag {
 }
 
 /// `modf`, opcode 45.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Modf {
@@ -1581,6 +1627,7 @@ impl Op for Modf {
 }
 
 /// `nan`, opcode 46.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Nan {
@@ -1614,6 +1661,7 @@ impl Op for Nan {
 }
 
 /// `nextafter`, opcode 47.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Nextafter {
@@ -1650,6 +1698,7 @@ impl Op for Nextafter {
 }
 
 /// `pow`, opcode 48.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Pow {
@@ -1686,6 +1735,7 @@ impl Op for Pow {
 }
 
 /// `pown`, opcode 49.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Pown {
@@ -1722,6 +1772,7 @@ impl Op for Pown {
 }
 
 /// `powr`, opcode 50.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Powr {
@@ -1758,6 +1809,7 @@ impl Op for Powr {
 }
 
 /// `remainder`, opcode 51.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Remainder {
@@ -1794,6 +1846,7 @@ impl Op for Remainder {
 }
 
 /// `remquo`, opcode 52.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Remquo {
@@ -1833,6 +1886,7 @@ impl Op for Remquo {
 }
 
 /// `rint`, opcode 53.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Rint {
@@ -1866,6 +1920,7 @@ impl Op for Rint {
 }
 
 /// `rootn`, opcode 54.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Rootn {
@@ -1902,6 +1957,7 @@ impl Op for Rootn {
 }
 
 /// `round`, opcode 55.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Round {
@@ -1935,6 +1991,7 @@ impl Op for Round {
 }
 
 /// `rsqrt`, opcode 56.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Rsqrt {
@@ -1968,6 +2025,7 @@ impl Op for Rsqrt {
 }
 
 /// `sin`, opcode 57.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Sin {
@@ -2001,6 +2059,7 @@ impl Op for Sin {
 }
 
 /// `sincos`, opcode 58.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Sincos {
@@ -2037,6 +2096,7 @@ impl Op for Sincos {
 }
 
 /// `sinh`, opcode 59.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Sinh {
@@ -2070,6 +2130,7 @@ impl Op for Sinh {
 }
 
 /// `sinpi`, opcode 60.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Sinpi {
@@ -2103,6 +2164,7 @@ impl Op for Sinpi {
 }
 
 /// `sqrt`, opcode 61.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Sqrt {
@@ -2136,6 +2198,7 @@ impl Op for Sqrt {
 }
 
 /// `tan`, opcode 62.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Tan {
@@ -2169,6 +2232,7 @@ impl Op for Tan {
 }
 
 /// `tanh`, opcode 63.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Tanh {
@@ -2202,6 +2266,7 @@ impl Op for Tanh {
 }
 
 /// `tanpi`, opcode 64.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Tanpi {
@@ -2235,6 +2300,7 @@ impl Op for Tanpi {
 }
 
 /// `tgamma`, opcode 65.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Tgamma {
@@ -2268,6 +2334,7 @@ impl Op for Tgamma {
 }
 
 /// `trunc`, opcode 66.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Trunc {
@@ -2301,6 +2368,7 @@ impl Op for Trunc {
 }
 
 /// `half_cos`, opcode 67.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct HalfCos {
@@ -2334,6 +2402,7 @@ impl Op for HalfCos {
 }
 
 /// `half_divide`, opcode 68.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct HalfDivide {
@@ -2370,6 +2439,7 @@ impl Op for HalfDivide {
 }
 
 /// `half_exp`, opcode 69.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct HalfExp {
@@ -2403,6 +2473,7 @@ impl Op for HalfExp {
 }
 
 /// `half_exp2`, opcode 70.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct HalfExp2 {
@@ -2436,6 +2507,7 @@ impl Op for HalfExp2 {
 }
 
 /// `half_exp10`, opcode 71.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct HalfExp10 {
@@ -2469,6 +2541,7 @@ impl Op for HalfExp10 {
 }
 
 /// `half_log`, opcode 72.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct HalfLog {
@@ -2502,6 +2575,7 @@ impl Op for HalfLog {
 }
 
 /// `half_log2`, opcode 73.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct HalfLog2 {
@@ -2535,6 +2609,7 @@ impl Op for HalfLog2 {
 }
 
 /// `half_log10`, opcode 74.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct HalfLog10 {
@@ -2568,6 +2643,7 @@ impl Op for HalfLog10 {
 }
 
 /// `half_powr`, opcode 75.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct HalfPowr {
@@ -2604,6 +2680,7 @@ impl Op for HalfPowr {
 }
 
 /// `half_recip`, opcode 76.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct HalfRecip {
@@ -2637,6 +2714,7 @@ impl Op for HalfRecip {
 }
 
 /// `half_rsqrt`, opcode 77.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct HalfRsqrt {
@@ -2670,6 +2748,7 @@ impl Op for HalfRsqrt {
 }
 
 /// `half_sin`, opcode 78.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct HalfSin {
@@ -2703,6 +2782,7 @@ impl Op for HalfSin {
 }
 
 /// `half_sqrt`, opcode 79.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct HalfSqrt {
@@ -2736,6 +2816,7 @@ impl Op for HalfSqrt {
 }
 
 /// `half_tan`, opcode 80.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct HalfTan {
@@ -2769,6 +2850,7 @@ impl Op for HalfTan {
 }
 
 /// `native_cos`, opcode 81.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct NativeCos {
@@ -2802,6 +2884,7 @@ impl Op for NativeCos {
 }
 
 /// `native_divide`, opcode 82.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct NativeDivide {
@@ -2838,6 +2921,7 @@ impl Op for NativeDivide {
 }
 
 /// `native_exp`, opcode 83.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct NativeExp {
@@ -2871,6 +2955,7 @@ impl Op for NativeExp {
 }
 
 /// `native_exp2`, opcode 84.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct NativeExp2 {
@@ -2904,6 +2989,7 @@ impl Op for NativeExp2 {
 }
 
 /// `native_exp10`, opcode 85.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct NativeExp10 {
@@ -2937,6 +3023,7 @@ impl Op for NativeExp10 {
 }
 
 /// `native_log`, opcode 86.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct NativeLog {
@@ -2970,6 +3057,7 @@ impl Op for NativeLog {
 }
 
 /// `native_log2`, opcode 87.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct NativeLog2 {
@@ -3003,6 +3091,7 @@ impl Op for NativeLog2 {
 }
 
 /// `native_log10`, opcode 88.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct NativeLog10 {
@@ -3036,6 +3125,7 @@ impl Op for NativeLog10 {
 }
 
 /// `native_powr`, opcode 89.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct NativePowr {
@@ -3072,6 +3162,7 @@ impl Op for NativePowr {
 }
 
 /// `native_recip`, opcode 90.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct NativeRecip {
@@ -3105,6 +3196,7 @@ impl Op for NativeRecip {
 }
 
 /// `native_rsqrt`, opcode 91.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct NativeRsqrt {
@@ -3138,6 +3230,7 @@ impl Op for NativeRsqrt {
 }
 
 /// `native_sin`, opcode 92.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct NativeSin {
@@ -3171,6 +3264,7 @@ impl Op for NativeSin {
 }
 
 /// `native_sqrt`, opcode 93.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct NativeSqrt {
@@ -3204,6 +3298,7 @@ impl Op for NativeSqrt {
 }
 
 /// `native_tan`, opcode 94.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct NativeTan {
@@ -3237,6 +3332,7 @@ impl Op for NativeTan {
 }
 
 /// `fclamp`, opcode 95.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Fclamp {
@@ -3276,6 +3372,7 @@ impl Op for Fclamp {
 }
 
 /// `degrees`, opcode 96.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Degrees {
@@ -3309,6 +3406,7 @@ impl Op for Degrees {
 }
 
 /// `fmax_common`, opcode 97.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FmaxCommon {
@@ -3345,6 +3443,7 @@ impl Op for FmaxCommon {
 }
 
 /// `fmin_common`, opcode 98.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FminCommon {
@@ -3381,6 +3480,7 @@ impl Op for FminCommon {
 }
 
 /// `mix`, opcode 99.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Mix {
@@ -3420,6 +3520,7 @@ impl Op for Mix {
 }
 
 /// `radians`, opcode 100.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Radians {
@@ -3453,6 +3554,7 @@ impl Op for Radians {
 }
 
 /// `step`, opcode 101.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Step {
@@ -3489,6 +3591,7 @@ impl Op for Step {
 }
 
 /// `smoothstep`, opcode 102.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Smoothstep {
@@ -3528,6 +3631,7 @@ impl Op for Smoothstep {
 }
 
 /// `sign`, opcode 103.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Sign {
@@ -3561,6 +3665,7 @@ impl Op for Sign {
 }
 
 /// `cross`, opcode 104.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Cross {
@@ -3597,6 +3702,7 @@ impl Op for Cross {
 }
 
 /// `distance`, opcode 105.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Distance {
@@ -3633,6 +3739,7 @@ impl Op for Distance {
 }
 
 /// `length`, opcode 106.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Length {
@@ -3666,6 +3773,7 @@ impl Op for Length {
 }
 
 /// `normalize`, opcode 107.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Normalize {
@@ -3699,6 +3807,7 @@ impl Op for Normalize {
 }
 
 /// `fast_distance`, opcode 108.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FastDistance {
@@ -3735,6 +3844,7 @@ impl Op for FastDistance {
 }
 
 /// `fast_length`, opcode 109.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FastLength {
@@ -3768,6 +3878,7 @@ impl Op for FastLength {
 }
 
 /// `fast_normalize`, opcode 110.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FastNormalize {
@@ -3801,6 +3912,7 @@ impl Op for FastNormalize {
 }
 
 /// `s_abs`, opcode 141.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SAbs {
@@ -3834,6 +3946,7 @@ impl Op for SAbs {
 }
 
 /// `s_abs_diff`, opcode 142.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SAbsDiff {
@@ -3870,6 +3983,7 @@ impl Op for SAbsDiff {
 }
 
 /// `s_add_sat`, opcode 143.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SAddSat {
@@ -3906,6 +4020,7 @@ impl Op for SAddSat {
 }
 
 /// `u_add_sat`, opcode 144.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct UAddSat {
@@ -3942,6 +4057,7 @@ impl Op for UAddSat {
 }
 
 /// `s_hadd`, opcode 145.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SHadd {
@@ -3978,6 +4094,7 @@ impl Op for SHadd {
 }
 
 /// `u_hadd`, opcode 146.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct UHadd {
@@ -4014,6 +4131,7 @@ impl Op for UHadd {
 }
 
 /// `s_rhadd`, opcode 147.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SRhadd {
@@ -4050,6 +4168,7 @@ impl Op for SRhadd {
 }
 
 /// `u_rhadd`, opcode 148.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct URhadd {
@@ -4086,6 +4205,7 @@ impl Op for URhadd {
 }
 
 /// `s_clamp`, opcode 149.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SClamp {
@@ -4125,6 +4245,7 @@ impl Op for SClamp {
 }
 
 /// `u_clamp`, opcode 150.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct UClamp {
@@ -4164,6 +4285,7 @@ impl Op for UClamp {
 }
 
 /// `clz`, opcode 151.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Clz {
@@ -4197,6 +4319,7 @@ impl Op for Clz {
 }
 
 /// `ctz`, opcode 152.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Ctz {
@@ -4230,6 +4353,7 @@ impl Op for Ctz {
 }
 
 /// `s_mad_hi`, opcode 153.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SMadHi {
@@ -4269,6 +4393,7 @@ impl Op for SMadHi {
 }
 
 /// `u_mad_sat`, opcode 154.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct UMadSat {
@@ -4308,6 +4433,7 @@ impl Op for UMadSat {
 }
 
 /// `s_mad_sat`, opcode 155.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SMadSat {
@@ -4347,6 +4473,7 @@ impl Op for SMadSat {
 }
 
 /// `s_max`, opcode 156.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SMax {
@@ -4383,6 +4510,7 @@ impl Op for SMax {
 }
 
 /// `u_max`, opcode 157.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct UMax {
@@ -4419,6 +4547,7 @@ impl Op for UMax {
 }
 
 /// `s_min`, opcode 158.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SMin {
@@ -4455,6 +4584,7 @@ impl Op for SMin {
 }
 
 /// `u_min`, opcode 159.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct UMin {
@@ -4491,6 +4621,7 @@ impl Op for UMin {
 }
 
 /// `s_mul_hi`, opcode 160.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SMulHi {
@@ -4527,6 +4658,7 @@ impl Op for SMulHi {
 }
 
 /// `rotate`, opcode 161.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Rotate {
@@ -4563,6 +4695,7 @@ impl Op for Rotate {
 }
 
 /// `s_sub_sat`, opcode 162.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SSubSat {
@@ -4599,6 +4732,7 @@ impl Op for SSubSat {
 }
 
 /// `u_sub_sat`, opcode 163.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct USubSat {
@@ -4635,6 +4769,7 @@ impl Op for USubSat {
 }
 
 /// `u_upsample`, opcode 164.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct UUpsample {
@@ -4671,6 +4806,7 @@ impl Op for UUpsample {
 }
 
 /// `s_upsample`, opcode 165.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SUpsample {
@@ -4707,6 +4843,7 @@ impl Op for SUpsample {
 }
 
 /// `popcount`, opcode 166.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Popcount {
@@ -4740,6 +4877,7 @@ impl Op for Popcount {
 }
 
 /// `s_mad24`, opcode 167.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SMad24 {
@@ -4779,6 +4917,7 @@ impl Op for SMad24 {
 }
 
 /// `u_mad24`, opcode 168.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct UMad24 {
@@ -4818,6 +4957,7 @@ impl Op for UMad24 {
 }
 
 /// `s_mul24`, opcode 169.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SMul24 {
@@ -4854,6 +4994,7 @@ impl Op for SMul24 {
 }
 
 /// `u_mul24`, opcode 170.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct UMul24 {
@@ -4890,6 +5031,7 @@ impl Op for UMul24 {
 }
 
 /// `vloadn`, opcode 171.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Vloadn {
@@ -4929,6 +5071,7 @@ impl Op for Vloadn {
 }
 
 /// `vstoren`, opcode 172.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Vstoren {
@@ -4968,6 +5111,7 @@ impl Op for Vstoren {
 }
 
 /// `vload_half`, opcode 173.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct VloadHalf {
@@ -5004,6 +5148,7 @@ impl Op for VloadHalf {
 }
 
 /// `vload_halfn`, opcode 174.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct VloadHalfn {
@@ -5043,6 +5188,7 @@ impl Op for VloadHalfn {
 }
 
 /// `vstore_half`, opcode 175.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct VstoreHalf {
@@ -5082,6 +5228,7 @@ impl Op for VstoreHalf {
 }
 
 /// `vstore_half_r`, opcode 176.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct VstoreHalfR {
@@ -5130,6 +5277,7 @@ impl Op for VstoreHalfR {
 }
 
 /// `vstore_halfn`, opcode 177.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct VstoreHalfn {
@@ -5169,6 +5317,7 @@ impl Op for VstoreHalfn {
 }
 
 /// `vstore_halfn_r`, opcode 178.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct VstoreHalfnR {
@@ -5217,6 +5366,7 @@ impl Op for VstoreHalfnR {
 }
 
 /// `vloada_halfn`, opcode 179.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct VloadaHalfn {
@@ -5256,6 +5406,7 @@ impl Op for VloadaHalfn {
 }
 
 /// `vstorea_halfn`, opcode 180.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct VstoreaHalfn {
@@ -5295,6 +5446,7 @@ impl Op for VstoreaHalfn {
 }
 
 /// `vstorea_halfn_r`, opcode 181.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct VstoreaHalfnR {
@@ -5343,6 +5495,7 @@ impl Op for VstoreaHalfnR {
 }
 
 /// `shuffle`, opcode 182.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Shuffle {
@@ -5379,6 +5532,7 @@ impl Op for Shuffle {
 }
 
 /// `shuffle2`, opcode 183.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Shuffle2 {
@@ -5418,6 +5572,7 @@ impl Op for Shuffle2 {
 }
 
 /// `printf`, opcode 184.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Printf {
@@ -5464,6 +5619,7 @@ impl Op for Printf {
 }
 
 /// `prefetch`, opcode 185.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Prefetch {
@@ -5500,6 +5656,7 @@ impl Op for Prefetch {
 }
 
 /// `bitselect`, opcode 186.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Bitselect {
@@ -5539,6 +5696,7 @@ impl Op for Bitselect {
 }
 
 /// `select`, opcode 187.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Select {
@@ -5578,6 +5736,7 @@ impl Op for Select {
 }
 
 /// `u_abs`, opcode 201.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct UAbs {
@@ -5611,6 +5770,7 @@ impl Op for UAbs {
 }
 
 /// `u_abs_diff`, opcode 202.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct UAbsDiff {
@@ -5647,6 +5807,7 @@ impl Op for UAbsDiff {
 }
 
 /// `u_mul_hi`, opcode 203.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct UMulHi {
@@ -5683,6 +5844,7 @@ impl Op for UMulHi {
 }
 
 /// `u_mad_hi`, opcode 204.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct UMadHi {

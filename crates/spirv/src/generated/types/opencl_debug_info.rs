@@ -6,6 +6,7 @@ use super::super::tables::opencl_debug_info as tables;
 pub use self::tables::SET;
 
 /// The operand kind DebugInfoFlags.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct DebugInfoFlags(pub u32);
 
@@ -79,6 +80,7 @@ impl ::std::fmt::Display for DebugInfoFlags {
 }
 
 /// The operand kind DebugBaseTypeAttributeEncoding.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DebugBaseTypeAttributeEncoding {
@@ -128,6 +130,7 @@ impl ::std::fmt::Display for DebugBaseTypeAttributeEncoding {
 }
 
 /// The operand kind DebugCompositeType.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DebugCompositeType {
@@ -162,6 +165,7 @@ impl ::std::fmt::Display for DebugCompositeType {
 }
 
 /// The operand kind DebugTypeQualifier.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DebugTypeQualifier {
@@ -199,6 +203,7 @@ impl ::std::fmt::Display for DebugTypeQualifier {
 }
 
 /// The operand kind DebugOperation.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum DebugOperation {
@@ -254,6 +259,7 @@ impl ::std::fmt::Display for DebugOperation {
 }
 
 /// The operand kind DebugImportedEntity.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DebugImportedEntity {
@@ -285,6 +291,7 @@ impl ::std::fmt::Display for DebugImportedEntity {
 }
 
 /// `DebugInfoNone`, opcode 0.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugInfoNone {
@@ -315,6 +322,7 @@ impl Op for DebugInfoNone {
 }
 
 /// `DebugCompilationUnit`, opcode 1.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugCompilationUnit {
@@ -363,6 +371,7 @@ impl Op for DebugCompilationUnit {
 }
 
 /// `DebugTypeBasic`, opcode 2.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeBasic {
@@ -407,6 +416,7 @@ impl Op for DebugTypeBasic {
 }
 
 /// `DebugTypePointer`, opcode 3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypePointer {
@@ -451,6 +461,7 @@ impl Op for DebugTypePointer {
 }
 
 /// `DebugTypeQualifier`, opcode 4.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeQualifier2 {
@@ -491,6 +502,7 @@ impl Op for DebugTypeQualifier2 {
 }
 
 /// `DebugTypeArray`, opcode 5.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeArray {
@@ -537,6 +549,7 @@ impl Op for DebugTypeArray {
 }
 
 /// `DebugTypeVector`, opcode 6.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeVector {
@@ -573,6 +586,7 @@ impl Op for DebugTypeVector {
 }
 
 /// `DebugTypedef`, opcode 7.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypedef {
@@ -629,6 +643,7 @@ impl Op for DebugTypedef {
 }
 
 /// `DebugTypeFunction`, opcode 8.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeFunction {
@@ -678,6 +693,7 @@ impl Op for DebugTypeFunction {
 }
 
 /// `DebugTypeEnum`, opcode 9.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeEnum {
@@ -753,6 +769,7 @@ impl Op for DebugTypeEnum {
 }
 
 /// `DebugTypeComposite`, opcode 10.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeComposite {
@@ -832,6 +849,7 @@ impl Op for DebugTypeComposite {
 }
 
 /// `DebugTypeMember`, opcode 11.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeMember {
@@ -911,6 +929,7 @@ impl Op for DebugTypeMember {
 }
 
 /// `DebugTypeInheritance`, opcode 12.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeInheritance {
@@ -963,6 +982,7 @@ impl Op for DebugTypeInheritance {
 }
 
 /// `DebugTypePtrToMember`, opcode 13.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypePtrToMember {
@@ -999,6 +1019,7 @@ impl Op for DebugTypePtrToMember {
 }
 
 /// `DebugTypeTemplate`, opcode 14.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeTemplate {
@@ -1042,6 +1063,7 @@ impl Op for DebugTypeTemplate {
 }
 
 /// `DebugTypeTemplateParameter`, opcode 15.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeTemplateParameter {
@@ -1098,6 +1120,7 @@ impl Op for DebugTypeTemplateParameter {
 }
 
 /// `DebugTypeTemplateTemplateParameter`, opcode 16.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeTemplateTemplateParameter {
@@ -1150,6 +1173,7 @@ impl Op for DebugTypeTemplateTemplateParameter {
 }
 
 /// `DebugTypeTemplateParameterPack`, opcode 17.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeTemplateParameterPack {
@@ -1205,6 +1229,7 @@ impl Op for DebugTypeTemplateParameterPack {
 }
 
 /// `DebugGlobalVariable`, opcode 18.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugGlobalVariable {
@@ -1287,6 +1312,7 @@ impl Op for DebugGlobalVariable {
 }
 
 /// `DebugFunctionDeclaration`, opcode 19.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugFunctionDeclaration {
@@ -1352,6 +1378,7 @@ impl Op for DebugFunctionDeclaration {
 }
 
 /// `DebugFunction`, opcode 20.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugFunction {
@@ -1435,6 +1462,7 @@ impl Op for DebugFunction {
 }
 
 /// `DebugLexicalBlock`, opcode 21.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugLexicalBlock {
@@ -1487,6 +1515,7 @@ impl Op for DebugLexicalBlock {
 }
 
 /// `DebugLexicalBlockDiscriminator`, opcode 22.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugLexicalBlockDiscriminator {
@@ -1526,6 +1555,7 @@ impl Op for DebugLexicalBlockDiscriminator {
 }
 
 /// `DebugScope`, opcode 23.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugScope {
@@ -1569,6 +1599,7 @@ impl Op for DebugScope {
 }
 
 /// `DebugNoScope`, opcode 24.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugNoScope {
@@ -1599,6 +1630,7 @@ impl Op for DebugNoScope {
 }
 
 /// `DebugInlinedAt`, opcode 25.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugInlinedAt {
@@ -1645,6 +1677,7 @@ impl Op for DebugInlinedAt {
 }
 
 /// `DebugLocalVariable`, opcode 26.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugLocalVariable {
@@ -1716,6 +1749,7 @@ impl Op for DebugLocalVariable {
 }
 
 /// `DebugInlinedVariable`, opcode 27.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugInlinedVariable {
@@ -1752,6 +1786,7 @@ impl Op for DebugInlinedVariable {
 }
 
 /// `DebugDeclare`, opcode 28.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugDeclare {
@@ -1796,6 +1831,7 @@ impl Op for DebugDeclare {
 }
 
 /// `DebugValue`, opcode 29.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugValue {
@@ -1845,6 +1881,7 @@ impl Op for DebugValue {
 }
 
 /// `DebugOperation`, opcode 30.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugOperation2 {
@@ -1888,6 +1925,7 @@ impl Op for DebugOperation2 {
 }
 
 /// `DebugExpression`, opcode 31.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugExpression {
@@ -1928,6 +1966,7 @@ impl Op for DebugExpression {
 }
 
 /// `DebugMacroDef`, opcode 32.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugMacroDef {
@@ -1977,6 +2016,7 @@ impl Op for DebugMacroDef {
 }
 
 /// `DebugMacroUndef`, opcode 33.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugMacroUndef {
@@ -2016,6 +2056,7 @@ impl Op for DebugMacroUndef {
 }
 
 /// `DebugImportedEntity`, opcode 34.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugImportedEntity2 {
@@ -2077,6 +2118,7 @@ impl Op for DebugImportedEntity2 {
 }
 
 /// `DebugSource`, opcode 35.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugSource {
@@ -2120,6 +2162,7 @@ impl Op for DebugSource {
 }
 
 /// `DebugModuleINTEL`, opcode 36. Capability: DebugInfoModuleINTEL.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugModuleINTEL {

@@ -6,6 +6,7 @@ use super::super::tables::shader_debug_info as tables;
 pub use self::tables::SET;
 
 /// The operand kind DebugInfoFlags.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct DebugInfoFlags(pub u32);
 
@@ -81,6 +82,7 @@ impl ::std::fmt::Display for DebugInfoFlags {
 }
 
 /// The operand kind BuildIdentifierFlags.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct BuildIdentifierFlags(pub u32);
 
@@ -118,6 +120,7 @@ impl ::std::fmt::Display for BuildIdentifierFlags {
 }
 
 /// The operand kind DebugBaseTypeAttributeEncoding.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DebugBaseTypeAttributeEncoding {
@@ -167,6 +170,7 @@ impl ::std::fmt::Display for DebugBaseTypeAttributeEncoding {
 }
 
 /// The operand kind DebugCompositeType.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DebugCompositeType {
@@ -201,6 +205,7 @@ impl ::std::fmt::Display for DebugCompositeType {
 }
 
 /// The operand kind DebugTypeQualifier.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DebugTypeQualifier {
@@ -238,6 +243,7 @@ impl ::std::fmt::Display for DebugTypeQualifier {
 }
 
 /// The operand kind DebugOperation.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum DebugOperation {
@@ -293,6 +299,7 @@ impl ::std::fmt::Display for DebugOperation {
 }
 
 /// The operand kind DebugImportedEntity.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DebugImportedEntity {
@@ -324,6 +331,7 @@ impl ::std::fmt::Display for DebugImportedEntity {
 }
 
 /// `DebugInfoNone`, opcode 0.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugInfoNone {
@@ -357,6 +365,7 @@ impl Op for DebugInfoNone {
 }
 
 /// `DebugCompilationUnit`, opcode 1.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugCompilationUnit {
@@ -408,6 +417,7 @@ impl Op for DebugCompilationUnit {
 }
 
 /// `DebugTypeBasic`, opcode 2.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeBasic {
@@ -463,6 +473,7 @@ impl Op for DebugTypeBasic {
 }
 
 /// `DebugTypePointer`, opcode 3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypePointer {
@@ -505,6 +516,7 @@ impl Op for DebugTypePointer {
 }
 
 /// `DebugTypeQualifier`, opcode 4.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeQualifier2 {
@@ -544,6 +556,7 @@ impl Op for DebugTypeQualifier2 {
 }
 
 /// `DebugTypeArray`, opcode 5.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeArray {
@@ -590,6 +603,7 @@ impl Op for DebugTypeArray {
 }
 
 /// `DebugTypeVector`, opcode 6.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeVector {
@@ -629,6 +643,7 @@ impl Op for DebugTypeVector {
 }
 
 /// `DebugTypedef`, opcode 7.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypedef {
@@ -688,6 +703,7 @@ impl Op for DebugTypedef {
 }
 
 /// `DebugTypeFunction`, opcode 8.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeFunction {
@@ -737,6 +753,7 @@ impl Op for DebugTypeFunction {
 }
 
 /// `DebugTypeEnum`, opcode 9.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeEnum {
@@ -812,6 +829,7 @@ impl Op for DebugTypeEnum {
 }
 
 /// `DebugTypeComposite`, opcode 10.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeComposite {
@@ -891,6 +909,7 @@ impl Op for DebugTypeComposite {
 }
 
 /// `DebugTypeMember`, opcode 11.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeMember {
@@ -969,6 +988,7 @@ impl Op for DebugTypeMember {
 }
 
 /// `DebugTypeInheritance`, opcode 12.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeInheritance {
@@ -1014,6 +1034,7 @@ impl Op for DebugTypeInheritance {
 }
 
 /// `DebugTypePtrToMember`, opcode 13.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypePtrToMember {
@@ -1053,6 +1074,7 @@ impl Op for DebugTypePtrToMember {
 }
 
 /// `DebugTypeTemplate`, opcode 14.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeTemplate {
@@ -1096,6 +1118,7 @@ impl Op for DebugTypeTemplate {
 }
 
 /// `DebugTypeTemplateParameter`, opcode 15.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeTemplateParameter {
@@ -1155,6 +1178,7 @@ impl Op for DebugTypeTemplateParameter {
 }
 
 /// `DebugTypeTemplateTemplateParameter`, opcode 16.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeTemplateTemplateParameter {
@@ -1210,6 +1234,7 @@ impl Op for DebugTypeTemplateTemplateParameter {
 }
 
 /// `DebugTypeTemplateParameterPack`, opcode 17.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeTemplateParameterPack {
@@ -1265,6 +1290,7 @@ impl Op for DebugTypeTemplateParameterPack {
 }
 
 /// `DebugGlobalVariable`, opcode 18.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugGlobalVariable {
@@ -1350,6 +1376,7 @@ impl Op for DebugGlobalVariable {
 }
 
 /// `DebugFunctionDeclaration`, opcode 19.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugFunctionDeclaration {
@@ -1418,6 +1445,7 @@ impl Op for DebugFunctionDeclaration {
 }
 
 /// `DebugFunction`, opcode 20.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugFunction {
@@ -1500,6 +1528,7 @@ impl Op for DebugFunction {
 }
 
 /// `DebugLexicalBlock`, opcode 21.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugLexicalBlock {
@@ -1555,6 +1584,7 @@ impl Op for DebugLexicalBlock {
 }
 
 /// `DebugLexicalBlockDiscriminator`, opcode 22.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugLexicalBlockDiscriminator {
@@ -1597,6 +1627,7 @@ impl Op for DebugLexicalBlockDiscriminator {
 }
 
 /// `DebugScope`, opcode 23.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugScope {
@@ -1643,6 +1674,7 @@ impl Op for DebugScope {
 }
 
 /// `DebugNoScope`, opcode 24.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugNoScope {
@@ -1676,6 +1708,7 @@ impl Op for DebugNoScope {
 }
 
 /// `DebugInlinedAt`, opcode 25.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugInlinedAt {
@@ -1725,6 +1758,7 @@ impl Op for DebugInlinedAt {
 }
 
 /// `DebugLocalVariable`, opcode 26.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugLocalVariable {
@@ -1799,6 +1833,7 @@ impl Op for DebugLocalVariable {
 }
 
 /// `DebugInlinedVariable`, opcode 27.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugInlinedVariable {
@@ -1838,6 +1873,7 @@ impl Op for DebugInlinedVariable {
 }
 
 /// `DebugDeclare`, opcode 28.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugDeclare {
@@ -1892,6 +1928,7 @@ impl Op for DebugDeclare {
 }
 
 /// `DebugValue`, opcode 29.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugValue {
@@ -1941,6 +1978,7 @@ impl Op for DebugValue {
 }
 
 /// `DebugOperation`, opcode 30.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugOperation2 {
@@ -1984,6 +2022,7 @@ impl Op for DebugOperation2 {
 }
 
 /// `DebugExpression`, opcode 31.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugExpression {
@@ -2024,6 +2063,7 @@ impl Op for DebugExpression {
 }
 
 /// `DebugMacroDef`, opcode 32.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugMacroDef {
@@ -2076,6 +2116,7 @@ impl Op for DebugMacroDef {
 }
 
 /// `DebugMacroUndef`, opcode 33.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugMacroUndef {
@@ -2118,6 +2159,7 @@ impl Op for DebugMacroUndef {
 }
 
 /// `DebugImportedEntity`, opcode 34.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugImportedEntity2 {
@@ -2182,6 +2224,7 @@ impl Op for DebugImportedEntity2 {
 }
 
 /// `DebugSource`, opcode 35.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugSource {
@@ -2228,6 +2271,7 @@ impl Op for DebugSource {
 }
 
 /// `DebugFunctionDefinition`, opcode 101.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugFunctionDefinition {
@@ -2267,6 +2311,7 @@ impl Op for DebugFunctionDefinition {
 }
 
 /// `DebugSourceContinued`, opcode 102.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugSourceContinued {
@@ -2303,6 +2348,7 @@ impl Op for DebugSourceContinued {
 }
 
 /// `DebugLine`, opcode 103.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugLine {
@@ -2358,6 +2404,7 @@ impl Op for DebugLine {
 }
 
 /// `DebugNoLine`, opcode 104.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugNoLine {
@@ -2391,6 +2438,7 @@ impl Op for DebugNoLine {
 }
 
 /// `DebugBuildIdentifier`, opcode 105.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugBuildIdentifier {
@@ -2430,6 +2478,7 @@ impl Op for DebugBuildIdentifier {
 }
 
 /// `DebugStoragePath`, opcode 106.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugStoragePath {
@@ -2466,6 +2515,7 @@ impl Op for DebugStoragePath {
 }
 
 /// `DebugEntryPoint`, opcode 107.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugEntryPoint {
@@ -2517,6 +2567,7 @@ impl Op for DebugEntryPoint {
 }
 
 /// `DebugTypeMatrix`, opcode 108.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeMatrix {
@@ -2564,6 +2615,7 @@ impl Op for DebugTypeMatrix {
 }
 
 /// `DebugTypeVectorIdEXT`, opcode 109.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeVectorIdEXT {
@@ -2603,6 +2655,7 @@ impl Op for DebugTypeVectorIdEXT {
 }
 
 /// `DebugTypeCooperativeMatrixKHR`, opcode 110.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeCooperativeMatrixKHR {

@@ -6,6 +6,7 @@ use super::super::tables::shader_debug_info_100 as tables;
 pub use self::tables::SET;
 
 /// The operand kind DebugInfoFlags.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct DebugInfoFlags(pub u32);
 
@@ -81,6 +82,7 @@ impl ::std::fmt::Display for DebugInfoFlags {
 }
 
 /// The operand kind BuildIdentifierFlags.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct BuildIdentifierFlags(pub u32);
 
@@ -118,6 +120,7 @@ impl ::std::fmt::Display for BuildIdentifierFlags {
 }
 
 /// The operand kind DebugBaseTypeAttributeEncoding.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DebugBaseTypeAttributeEncoding {
@@ -167,6 +170,7 @@ impl ::std::fmt::Display for DebugBaseTypeAttributeEncoding {
 }
 
 /// The operand kind DebugCompositeType.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DebugCompositeType {
@@ -201,6 +205,7 @@ impl ::std::fmt::Display for DebugCompositeType {
 }
 
 /// The operand kind DebugTypeQualifier.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DebugTypeQualifier {
@@ -238,6 +243,7 @@ impl ::std::fmt::Display for DebugTypeQualifier {
 }
 
 /// The operand kind DebugOperation.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum DebugOperation {
@@ -293,6 +299,7 @@ impl ::std::fmt::Display for DebugOperation {
 }
 
 /// The operand kind DebugImportedEntity.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DebugImportedEntity {
@@ -324,6 +331,7 @@ impl ::std::fmt::Display for DebugImportedEntity {
 }
 
 /// `DebugInfoNone`, opcode 0.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugInfoNone {
@@ -357,6 +365,7 @@ impl Op for DebugInfoNone {
 }
 
 /// `DebugCompilationUnit`, opcode 1.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugCompilationUnit {
@@ -408,6 +417,7 @@ impl Op for DebugCompilationUnit {
 }
 
 /// `DebugTypeBasic`, opcode 2.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeBasic {
@@ -453,6 +463,7 @@ impl Op for DebugTypeBasic {
 }
 
 /// `DebugTypePointer`, opcode 3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypePointer {
@@ -495,6 +506,7 @@ impl Op for DebugTypePointer {
 }
 
 /// `DebugTypeQualifier`, opcode 4.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeQualifier2 {
@@ -534,6 +546,7 @@ impl Op for DebugTypeQualifier2 {
 }
 
 /// `DebugTypeArray`, opcode 5.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeArray {
@@ -580,6 +593,7 @@ impl Op for DebugTypeArray {
 }
 
 /// `DebugTypeVector`, opcode 6.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeVector {
@@ -619,6 +633,7 @@ impl Op for DebugTypeVector {
 }
 
 /// `DebugTypedef`, opcode 7.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypedef {
@@ -678,6 +693,7 @@ impl Op for DebugTypedef {
 }
 
 /// `DebugTypeFunction`, opcode 8.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeFunction {
@@ -727,6 +743,7 @@ impl Op for DebugTypeFunction {
 }
 
 /// `DebugTypeEnum`, opcode 9.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeEnum {
@@ -802,6 +819,7 @@ impl Op for DebugTypeEnum {
 }
 
 /// `DebugTypeComposite`, opcode 10.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeComposite {
@@ -881,6 +899,7 @@ impl Op for DebugTypeComposite {
 }
 
 /// `DebugTypeMember`, opcode 11.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeMember {
@@ -959,6 +978,7 @@ impl Op for DebugTypeMember {
 }
 
 /// `DebugTypeInheritance`, opcode 12.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeInheritance {
@@ -1004,6 +1024,7 @@ impl Op for DebugTypeInheritance {
 }
 
 /// `DebugTypePtrToMember`, opcode 13.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypePtrToMember {
@@ -1043,6 +1064,7 @@ impl Op for DebugTypePtrToMember {
 }
 
 /// `DebugTypeTemplate`, opcode 14.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeTemplate {
@@ -1086,6 +1108,7 @@ impl Op for DebugTypeTemplate {
 }
 
 /// `DebugTypeTemplateParameter`, opcode 15.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeTemplateParameter {
@@ -1145,6 +1168,7 @@ impl Op for DebugTypeTemplateParameter {
 }
 
 /// `DebugTypeTemplateTemplateParameter`, opcode 16.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeTemplateTemplateParameter {
@@ -1200,6 +1224,7 @@ impl Op for DebugTypeTemplateTemplateParameter {
 }
 
 /// `DebugTypeTemplateParameterPack`, opcode 17.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeTemplateParameterPack {
@@ -1255,6 +1280,7 @@ impl Op for DebugTypeTemplateParameterPack {
 }
 
 /// `DebugGlobalVariable`, opcode 18.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugGlobalVariable {
@@ -1340,6 +1366,7 @@ impl Op for DebugGlobalVariable {
 }
 
 /// `DebugFunctionDeclaration`, opcode 19.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugFunctionDeclaration {
@@ -1408,6 +1435,7 @@ impl Op for DebugFunctionDeclaration {
 }
 
 /// `DebugFunction`, opcode 20.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugFunction {
@@ -1490,6 +1518,7 @@ impl Op for DebugFunction {
 }
 
 /// `DebugLexicalBlock`, opcode 21.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugLexicalBlock {
@@ -1545,6 +1574,7 @@ impl Op for DebugLexicalBlock {
 }
 
 /// `DebugLexicalBlockDiscriminator`, opcode 22.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugLexicalBlockDiscriminator {
@@ -1587,6 +1617,7 @@ impl Op for DebugLexicalBlockDiscriminator {
 }
 
 /// `DebugScope`, opcode 23.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugScope {
@@ -1633,6 +1664,7 @@ impl Op for DebugScope {
 }
 
 /// `DebugNoScope`, opcode 24.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugNoScope {
@@ -1666,6 +1698,7 @@ impl Op for DebugNoScope {
 }
 
 /// `DebugInlinedAt`, opcode 25.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugInlinedAt {
@@ -1715,6 +1748,7 @@ impl Op for DebugInlinedAt {
 }
 
 /// `DebugLocalVariable`, opcode 26.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugLocalVariable {
@@ -1789,6 +1823,7 @@ impl Op for DebugLocalVariable {
 }
 
 /// `DebugInlinedVariable`, opcode 27.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugInlinedVariable {
@@ -1828,6 +1863,7 @@ impl Op for DebugInlinedVariable {
 }
 
 /// `DebugDeclare`, opcode 28.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugDeclare {
@@ -1882,6 +1918,7 @@ impl Op for DebugDeclare {
 }
 
 /// `DebugValue`, opcode 29.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugValue {
@@ -1931,6 +1968,7 @@ impl Op for DebugValue {
 }
 
 /// `DebugOperation`, opcode 30.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugOperation2 {
@@ -1974,6 +2012,7 @@ impl Op for DebugOperation2 {
 }
 
 /// `DebugExpression`, opcode 31.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugExpression {
@@ -2014,6 +2053,7 @@ impl Op for DebugExpression {
 }
 
 /// `DebugMacroDef`, opcode 32.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugMacroDef {
@@ -2066,6 +2106,7 @@ impl Op for DebugMacroDef {
 }
 
 /// `DebugMacroUndef`, opcode 33.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugMacroUndef {
@@ -2108,6 +2149,7 @@ impl Op for DebugMacroUndef {
 }
 
 /// `DebugImportedEntity`, opcode 34.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugImportedEntity2 {
@@ -2172,6 +2214,7 @@ impl Op for DebugImportedEntity2 {
 }
 
 /// `DebugSource`, opcode 35.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugSource {
@@ -2218,6 +2261,7 @@ impl Op for DebugSource {
 }
 
 /// `DebugFunctionDefinition`, opcode 101.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugFunctionDefinition {
@@ -2257,6 +2301,7 @@ impl Op for DebugFunctionDefinition {
 }
 
 /// `DebugSourceContinued`, opcode 102.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugSourceContinued {
@@ -2293,6 +2338,7 @@ impl Op for DebugSourceContinued {
 }
 
 /// `DebugLine`, opcode 103.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugLine {
@@ -2348,6 +2394,7 @@ impl Op for DebugLine {
 }
 
 /// `DebugNoLine`, opcode 104.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugNoLine {
@@ -2381,6 +2428,7 @@ impl Op for DebugNoLine {
 }
 
 /// `DebugBuildIdentifier`, opcode 105.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugBuildIdentifier {
@@ -2420,6 +2468,7 @@ impl Op for DebugBuildIdentifier {
 }
 
 /// `DebugStoragePath`, opcode 106.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugStoragePath {
@@ -2456,6 +2505,7 @@ impl Op for DebugStoragePath {
 }
 
 /// `DebugEntryPoint`, opcode 107.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugEntryPoint {
@@ -2507,6 +2557,7 @@ impl Op for DebugEntryPoint {
 }
 
 /// `DebugTypeMatrix`, opcode 108.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugTypeMatrix {

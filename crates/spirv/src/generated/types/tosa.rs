@@ -6,6 +6,7 @@ use super::super::tables::tosa as tables;
 pub use self::tables::SET;
 
 /// `ARGMAX`, opcode 0.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Argmax {
@@ -45,6 +46,7 @@ impl Op for Argmax {
 }
 
 /// `AVG_POOL2D`, opcode 1.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct AvgPool2d {
@@ -106,6 +108,7 @@ impl Op for AvgPool2d {
 }
 
 /// `CONV2D`, opcode 2.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Conv2d {
@@ -179,6 +182,7 @@ impl Op for Conv2d {
 }
 
 /// `CONV3D`, opcode 3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Conv3d {
@@ -252,6 +256,7 @@ impl Op for Conv3d {
 }
 
 /// `DEPTHWISE_CONV2D`, opcode 4.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DepthwiseConv2d {
@@ -325,6 +330,7 @@ impl Op for DepthwiseConv2d {
 }
 
 /// `FFT2D`, opcode 5.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Fft2d {
@@ -373,6 +379,7 @@ impl Op for Fft2d {
 }
 
 /// `MATMUL`, opcode 6.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Matmul {
@@ -415,6 +422,7 @@ impl Op for Matmul {
 }
 
 /// `MAX_POOL2D`, opcode 7.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct MaxPool2d {
@@ -467,6 +475,7 @@ impl Op for MaxPool2d {
 }
 
 /// `RFFT2D`, opcode 8.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Rfft2d {
@@ -503,6 +512,7 @@ impl Op for Rfft2d {
 }
 
 /// `TRANSPOSE_CONV2D`, opcode 9.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct TransposeConv2d {
@@ -572,6 +582,7 @@ impl Op for TransposeConv2d {
 }
 
 /// `CLAMP`, opcode 10.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Clamp {
@@ -620,6 +631,7 @@ impl Op for Clamp {
 }
 
 /// `ERF`, opcode 11.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Erf {
@@ -653,6 +665,7 @@ impl Op for Erf {
 }
 
 /// `SIGMOID`, opcode 12.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Sigmoid {
@@ -686,6 +699,7 @@ impl Op for Sigmoid {
 }
 
 /// `TANH`, opcode 13.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Tanh {
@@ -719,6 +733,7 @@ impl Op for Tanh {
 }
 
 /// `ADD`, opcode 14.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Add {
@@ -755,6 +770,7 @@ impl Op for Add {
 }
 
 /// `ARITHMETIC_RIGHT_SHIFT`, opcode 15.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ArithmeticRightShift {
@@ -794,6 +810,7 @@ impl Op for ArithmeticRightShift {
 }
 
 /// `BITWISE_AND`, opcode 16.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct BitwiseAnd {
@@ -830,6 +847,7 @@ impl Op for BitwiseAnd {
 }
 
 /// `BITWISE_OR`, opcode 17.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct BitwiseOr {
@@ -866,6 +884,7 @@ impl Op for BitwiseOr {
 }
 
 /// `BITWISE_XOR`, opcode 18.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct BitwiseXor {
@@ -902,6 +921,7 @@ impl Op for BitwiseXor {
 }
 
 /// `INTDIV`, opcode 19.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Intdiv {
@@ -938,6 +958,7 @@ impl Op for Intdiv {
 }
 
 /// `LOGICAL_AND`, opcode 20.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct LogicalAnd {
@@ -974,6 +995,7 @@ impl Op for LogicalAnd {
 }
 
 /// `LOGICAL_LEFT_SHIFT`, opcode 21.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct LogicalLeftShift {
@@ -1010,6 +1032,7 @@ impl Op for LogicalLeftShift {
 }
 
 /// `LOGICAL_RIGHT_SHIFT`, opcode 22.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct LogicalRightShift {
@@ -1046,6 +1069,7 @@ impl Op for LogicalRightShift {
 }
 
 /// `LOGICAL_OR`, opcode 23.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct LogicalOr {
@@ -1082,6 +1106,7 @@ impl Op for LogicalOr {
 }
 
 /// `LOGICAL_XOR`, opcode 24.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct LogicalXor {
@@ -1118,6 +1143,7 @@ impl Op for LogicalXor {
 }
 
 /// `MAXIMUM`, opcode 25.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Maximum {
@@ -1157,6 +1183,7 @@ impl Op for Maximum {
 }
 
 /// `MINIMUM`, opcode 26.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Minimum {
@@ -1196,6 +1223,7 @@ impl Op for Minimum {
 }
 
 /// `MUL`, opcode 27.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Mul {
@@ -1235,6 +1263,7 @@ impl Op for Mul {
 }
 
 /// `POW`, opcode 28.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Pow {
@@ -1271,6 +1300,7 @@ impl Op for Pow {
 }
 
 /// `SUB`, opcode 29.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Sub {
@@ -1307,6 +1337,7 @@ impl Op for Sub {
 }
 
 /// `TABLE`, opcode 30.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Table {
@@ -1343,6 +1374,7 @@ impl Op for Table {
 }
 
 /// `ABS`, opcode 31.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Abs {
@@ -1376,6 +1408,7 @@ impl Op for Abs {
 }
 
 /// `BITWISE_NOT`, opcode 32.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct BitwiseNot {
@@ -1409,6 +1442,7 @@ impl Op for BitwiseNot {
 }
 
 /// `CEIL`, opcode 33.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Ceil {
@@ -1442,6 +1476,7 @@ impl Op for Ceil {
 }
 
 /// `CLZ`, opcode 34.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Clz {
@@ -1475,6 +1510,7 @@ impl Op for Clz {
 }
 
 /// `COS`, opcode 35.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Cos {
@@ -1508,6 +1544,7 @@ impl Op for Cos {
 }
 
 /// `EXP`, opcode 36.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Exp {
@@ -1541,6 +1578,7 @@ impl Op for Exp {
 }
 
 /// `FLOOR`, opcode 37.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Floor {
@@ -1574,6 +1612,7 @@ impl Op for Floor {
 }
 
 /// `LOG`, opcode 38.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Log {
@@ -1607,6 +1646,7 @@ impl Op for Log {
 }
 
 /// `LOGICAL_NOT`, opcode 39.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct LogicalNot {
@@ -1640,6 +1680,7 @@ impl Op for LogicalNot {
 }
 
 /// `NEGATE`, opcode 40.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Negate {
@@ -1679,6 +1720,7 @@ impl Op for Negate {
 }
 
 /// `RECIPROCAL`, opcode 41.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Reciprocal {
@@ -1712,6 +1754,7 @@ impl Op for Reciprocal {
 }
 
 /// `RSQRT`, opcode 42.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Rsqrt {
@@ -1745,6 +1788,7 @@ impl Op for Rsqrt {
 }
 
 /// `SIN`, opcode 43.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Sin {
@@ -1778,6 +1822,7 @@ impl Op for Sin {
 }
 
 /// `SELECT`, opcode 44.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Select {
@@ -1817,6 +1862,7 @@ impl Op for Select {
 }
 
 /// `EQUAL`, opcode 45.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Equal {
@@ -1853,6 +1899,7 @@ impl Op for Equal {
 }
 
 /// `GREATER`, opcode 46.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Greater {
@@ -1889,6 +1936,7 @@ impl Op for Greater {
 }
 
 /// `GREATER_EQUAL`, opcode 47.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct GreaterEqual {
@@ -1925,6 +1973,7 @@ impl Op for GreaterEqual {
 }
 
 /// `REDUCE_ALL`, opcode 48.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ReduceAll {
@@ -1961,6 +2010,7 @@ impl Op for ReduceAll {
 }
 
 /// `REDUCE_ANY`, opcode 49.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ReduceAny {
@@ -1997,6 +2047,7 @@ impl Op for ReduceAny {
 }
 
 /// `REDUCE_MAX`, opcode 50.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ReduceMax {
@@ -2036,6 +2087,7 @@ impl Op for ReduceMax {
 }
 
 /// `REDUCE_MIN`, opcode 51.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ReduceMin {
@@ -2075,6 +2127,7 @@ impl Op for ReduceMin {
 }
 
 /// `REDUCE_PRODUCT`, opcode 52.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ReduceProduct {
@@ -2111,6 +2164,7 @@ impl Op for ReduceProduct {
 }
 
 /// `REDUCE_SUM`, opcode 53.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ReduceSum {
@@ -2147,6 +2201,7 @@ impl Op for ReduceSum {
 }
 
 /// `CONCAT`, opcode 54.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Concat {
@@ -2190,6 +2245,7 @@ impl Op for Concat {
 }
 
 /// `PAD`, opcode 55.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Pad {
@@ -2229,6 +2285,7 @@ impl Op for Pad {
 }
 
 /// `RESHAPE`, opcode 56.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Reshape {
@@ -2265,6 +2322,7 @@ impl Op for Reshape {
 }
 
 /// `REVERSE`, opcode 57.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Reverse {
@@ -2301,6 +2359,7 @@ impl Op for Reverse {
 }
 
 /// `SLICE`, opcode 58.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Slice {
@@ -2340,6 +2399,7 @@ impl Op for Slice {
 }
 
 /// `TILE`, opcode 59.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Tile {
@@ -2376,6 +2436,7 @@ impl Op for Tile {
 }
 
 /// `TRANSPOSE`, opcode 60.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Transpose {
@@ -2412,6 +2473,7 @@ impl Op for Transpose {
 }
 
 /// `GATHER`, opcode 61.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Gather {
@@ -2448,6 +2510,7 @@ impl Op for Gather {
 }
 
 /// `SCATTER`, opcode 62.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Scatter {
@@ -2487,6 +2550,7 @@ impl Op for Scatter {
 }
 
 /// `RESIZE`, opcode 63.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Resize {
@@ -2539,6 +2603,7 @@ impl Op for Resize {
 }
 
 /// `CAST`, opcode 64.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Cast {
@@ -2572,6 +2637,7 @@ impl Op for Cast {
 }
 
 /// `RESCALE`, opcode 65.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Rescale {

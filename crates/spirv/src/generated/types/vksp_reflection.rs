@@ -6,6 +6,7 @@ use super::super::tables::vksp_reflection as tables;
 pub use self::tables::SET;
 
 /// `Configuration`, opcode 1.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Configuration {
@@ -78,6 +79,7 @@ impl Op for Configuration {
 }
 
 /// `StartCounter`, opcode 2.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct StartCounter {
@@ -114,6 +116,7 @@ impl Op for StartCounter {
 }
 
 /// `StopCounter`, opcode 3.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct StopCounter {
@@ -150,6 +153,7 @@ impl Op for StopCounter {
 }
 
 /// `PushConstants`, opcode 4.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PushConstants {
@@ -201,6 +205,7 @@ impl Op for PushConstants {
 }
 
 /// `SpecializationMapEntry`, opcode 5.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SpecializationMapEntry {
@@ -243,6 +248,7 @@ impl Op for SpecializationMapEntry {
 }
 
 /// `DescriptorSetBuffer`, opcode 6.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DescriptorSetBuffer {
@@ -339,6 +345,7 @@ impl Op for DescriptorSetBuffer {
 }
 
 /// `DescriptorSetImage`, opcode 7.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DescriptorSetImage {
@@ -507,6 +514,7 @@ impl Op for DescriptorSetImage {
 }
 
 /// `DescriptorSetSampler`, opcode 8.
+#[cfg_attr(feature = "serde", derive(::serde::Serialize, ::serde::Deserialize))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DescriptorSetSampler {

@@ -1,0 +1,20 @@
+//! Whatever assembles has a listing that assembles to the same module.
+
+#![no_main]
+
+use isaforge_spirv::parser::Assembler;
+use isaforge_spirv::unparser::Disassembler;
+
+libfuzzer_sys::fuzz_target!(|text: &[u8]| {
+    let assembler = Assembler::new().preserve_numeric_ids(text.len() % 2 == 0);
+    let checked = assembler.check(text);
+    let Ok(module) = assembler.parse(text) else { return assert!(checked.is_err()) };
+    assert_eq!(assembler.assemble(text), Ok(module.encode()));
+
+    let listing = Disassembler::new().lossless(true).to_text(&module);
+    assert_eq!(isaforge_spirv::parse(&listing).as_ref(), Ok(&module), "{listing}");
+    if checked.is_ok() {
+        let listing = module.to_string();
+        assert_eq!(Assembler::new().check(&listing), Ok(()), "{listing}");
+    }
+});
