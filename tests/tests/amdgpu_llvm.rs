@@ -71,7 +71,8 @@ fn the_processors_are_llvms() {
     let lines = help.lines().filter(|line| line.contains("- Select the "));
     // These two stand for no processor.
     let names = lines.filter_map(|line| line.split_whitespace().next());
-    let names: BTreeSet<_> = names.filter(|name| !["generic", "generic-hsa"].contains(name)).collect();
+    let names: BTreeSet<_> =
+        names.filter(|name| !["generic", "generic-hsa"].contains(name)).collect();
     for name in &names {
         let target: Target = name.parse().unwrap();
         let cpu = format!("-mcpu={name}");

@@ -46,7 +46,9 @@ mod visit;
 pub use generated::tables;
 pub use generated::{parser, types, unparser};
 pub use isaforge_core::Span;
-pub use isaforge_core::bits::{Encoded, FieldInfo, Flags, FormInfo, OperandInfo, Role, UnknownTarget};
+pub use isaforge_core::bits::{
+    Encoded, FieldInfo, Flags, FormInfo, OperandInfo, Role, UnknownTarget,
+};
 pub use types::{Format, Opcode, Target};
 
 pub use access::{AddressSpace, Register};

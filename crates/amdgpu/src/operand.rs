@@ -202,7 +202,10 @@ impl Instruction {
     }
 
     /// The operands that stand in order, or else the modifiers.
-    pub(crate) fn fields(&self, positional: bool) -> impl Iterator<Item = &'static tables::Operand> + use<> {
+    pub(crate) fn fields(
+        &self,
+        positional: bool,
+    ) -> impl Iterator<Item = &'static tables::Operand> + use<> {
         let engine = self.target().engine();
         let forms =
             [self.form].into_iter().chain((self.second != self.form).then_some(self.second));

@@ -66,7 +66,8 @@ fn code(target: Target) -> impl Strategy<Value = Vec<u8>> {
         bytes.get_mut(bit / 8).into_iter().for_each(|byte| *byte ^= 1 << (bit % 8));
         bytes
     });
-    let pieces = prop::collection::vec(prop_oneof![near, any::<[u8; 4]>().prop_map(Vec::from)], 0..64);
+    let pieces =
+        prop::collection::vec(prop_oneof![near, any::<[u8; 4]>().prop_map(Vec::from)], 0..64);
     let tail = prop::collection::vec(any::<u8>(), 0..4);
     (pieces, tail).prop_map(|(pieces, tail)| [pieces.concat(), tail].concat())
 }

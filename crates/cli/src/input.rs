@@ -16,7 +16,8 @@ pub(crate) enum Isa {
 }
 
 /// The file extensions that tell an instruction set.
-const EXTENSIONS: &[(&str, Isa)] = &[("ptx", Isa::Ptx), ("spv", Isa::Spirv), ("spvasm", Isa::Spirv)];
+const EXTENSIONS: &[(&str, Isa)] =
+    &[("ptx", Isa::Ptx), ("spv", Isa::Spirv), ("spvasm", Isa::Spirv)];
 
 impl Isa {
     /// The extensions of `isa`, or of every instruction set.

@@ -50,8 +50,12 @@ fn instructions_know_their_offsets_slots_and_literals() {
     let literals = |it: &isaforge_r600::Placed| it.sources().find_map(|source| it.literal(source));
     let found: Vec<_> = alu.map(|it| (it.offset(), it.slot().unwrap(), literals(&it))).collect();
     let quarter = Some(0.25_f32.to_bits());
-    let expected =
-        [(96, Slot::X, quarter), (104, Slot::Y, Some(100)), (112, Slot::T, None), (128, Slot::X, None)];
+    let expected = [
+        (96, Slot::X, quarter),
+        (104, Slot::Y, Some(100)),
+        (112, Slot::T, None),
+        (128, Slot::X, None),
+    ];
     assert_eq!(found, expected);
     assert_eq!(shader.gpr_count(), 6);
 }
@@ -60,8 +64,14 @@ fn instructions_know_their_offsets_slots_and_literals() {
 fn blocks_follow_the_branches() {
     let blocks = shader().blocks();
     let found: Vec<_> = blocks.iter().map(|it| (it.control(), it.successors())).collect();
-    let expected: [(_, &[usize]); 6] =
-        [(0..2, &[1, 5]), (2..4, &[2, 4]), (4..5, &[3, 4]), (5..6, &[4]), (6..7, &[5, 1]), (7..8, &[])];
+    let expected: [(_, &[usize]); 6] = [
+        (0..2, &[1, 5]),
+        (2..4, &[2, 4]),
+        (4..5, &[3, 4]),
+        (5..6, &[4]),
+        (6..7, &[5, 1]),
+        (7..8, &[]),
+    ];
     assert_eq!(found, expected);
 }
 
@@ -98,12 +108,36 @@ fn visitors_reach_every_instruction_and_encoding_follows_an_edit() {
 #[test]
 fn a_bad_clause_gets_its_offset_and_its_cause() {
     let cases = [
-        ("NOP\nALU @9[1]", ErrorKind::ClauseOutside, "byte 0x8: the clause at 0x48..0x50 lies outside the program, which ends at 0x30"),
-        ("NOP\nALU @0[1]", ErrorKind::Overlap, "byte 0x8: the clause at 0x0..0x8 overlaps the control-flow instructions"),
-        ("ALU @2[2]\nALU @3[1]", ErrorKind::Overlap, "byte 0x8: the clause at 0x18..0x20 overlaps the one at 0x10..0x20"),
-        ("NOP\nTEX @3[1]", ErrorKind::Misaligned, "byte 0x8: the clause at 0x18..0x28 holds fetches, but is not at a multiple of 16 bytes in its program"),
-        ("NOP\nALU @2[1]", ErrorKind::CutGroup, "byte 0x10: the ALU group is cut: its clause ends at 0x18, and no instruction is marked as last"),
-        ("NOP\nALU @2[3]", ErrorKind::CutGroup, "byte 0x20: the ALU group is cut: its clause ends at 0x28, before the group's literals"),
+        (
+            "NOP\nALU @9[1]",
+            ErrorKind::ClauseOutside,
+            "byte 0x8: the clause at 0x48..0x50 lies outside the program, which ends at 0x30",
+        ),
+        (
+            "NOP\nALU @0[1]",
+            ErrorKind::Overlap,
+            "byte 0x8: the clause at 0x0..0x8 overlaps the control-flow instructions",
+        ),
+        (
+            "ALU @2[2]\nALU @3[1]",
+            ErrorKind::Overlap,
+            "byte 0x8: the clause at 0x18..0x20 overlaps the one at 0x10..0x20",
+        ),
+        (
+            "NOP\nTEX @3[1]",
+            ErrorKind::Misaligned,
+            "byte 0x8: the clause at 0x18..0x28 holds fetches, but is not at a multiple of 16 bytes in its program",
+        ),
+        (
+            "NOP\nALU @2[1]",
+            ErrorKind::CutGroup,
+            "byte 0x10: the ALU group is cut: its clause ends at 0x18, and no instruction is marked as last",
+        ),
+        (
+            "NOP\nALU @2[3]",
+            ErrorKind::CutGroup,
+            "byte 0x20: the ALU group is cut: its clause ends at 0x28, before the group's literals",
+        ),
     ];
     for (control, kind, message) in cases {
         let clause = ["MOV R0.x, R1.x", "MOV R0.y, R1.x LAST", "MOV R0.x, L.x LAST", "NOP"];

@@ -1,14 +1,18 @@
 //! Programs in LLVM's spelling, made from the typed values that we decode.
 
 use isaforge_r600::{
-    Body, Channel, Component, Context, Instruction, Opcode, Program, Register, Select, Source, Value,
+    Body, Channel, Component, Context, Instruction, Opcode, Program, Register, Select, Source,
+    Value,
 };
 
 /// The functions' names, instructions and literals, with single blanks between their words.
 pub(crate) fn lines_of_listing(listing: &str) -> Vec<String> {
     let lines = listing.lines().map(|line| line.split(';').next().unwrap_or_default().trim());
     let is_code = |line: &&str| {
-        !(line.is_empty() || *line == "PAD" || line.starts_with('.') || line.contains("starting at"))
+        !(line.is_empty()
+            || *line == "PAD"
+            || line.starts_with('.')
+            || line.contains("starting at"))
     };
     let word = |word: &str| match word {
         // Registers that stand for no bits.
@@ -137,10 +141,14 @@ fn fetch(it: &Instruction) -> String {
         let (result, source) = (swizzled(result, "_"), swizzled(source, "_"));
         let (sampler, normalized) = (plain(it, "sampler_id"), plain(it, "coord_type"));
         let name = it.opcode();
-        return format!("TEX_{name} {result} {source} RID:{resource} SID:{sampler} CT:{normalized}");
+        return format!(
+            "TEX_{name} {result} {source} RID:{resource} SID:{sampler} CT:{normalized}"
+        );
     }
-    let bits: u32 = plain(it, "data_format").split('_').filter_map(|it| it.parse::<u32>().ok()).sum();
-    let (result, source, offset) = (swizzled(result, ""), swizzled(source, ""), plain(it, "offset"));
+    let bits: u32 =
+        plain(it, "data_format").split('_').filter_map(|it| it.parse::<u32>().ok()).sum();
+    let (result, source, offset) =
+        (swizzled(result, ""), swizzled(source, ""), plain(it, "offset"));
     format!("VTX_READ_{bits} {result} {source} {offset} #{resource}")
 }
 
@@ -180,7 +188,9 @@ fn alu(it: &Instruction) -> String {
     let mut words = vec![format!("{name}{}", flag("clamp", "_SAT")), flag("last", "*")];
     words.extend([flag("update_exec_mask", "ExecMask"), flag("update_pred", "Pred")]);
     match it.destination() {
-        Some(to) => words.extend([gpr(to.gpr, to.channel, to.relative), when(!to.write, "(MASKED)")]),
+        Some(to) => {
+            words.extend([gpr(to.gpr, to.channel, to.relative), when(!to.write, "(MASKED)")])
+        }
         None => words.push(when(name.ends_with("_RET"), "OQAP")),
     }
     let named = |name: &str, spellings: &[(&str, &str)]| {

@@ -64,7 +64,9 @@ impl Fmt {
             let same = formatted.lines().zip(text.lines()).take_while(|(a, b)| a == b).count();
             let at = text.split_inclusive('\n').take(same).map(str::len).sum();
             let unformatted = Diagnostic::error(Span::new(at, at), "the file is not formatted");
-            return Err(reporter.fail(&input, [&unformatted.with_help("run `isaforge fmt --write`")]));
+            return Err(
+                reporter.fail(&input, [&unformatted.with_help("run `isaforge fmt --write`")])
+            );
         }
         Ok(module)
     }

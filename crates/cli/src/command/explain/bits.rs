@@ -37,7 +37,10 @@ where
         let having = spans::<I>(meanings.iter().map(|it| it.1)).join(", ");
         meanings.retain(|it| same_name(&it.1, &I::target(wanted)));
         if meanings.is_empty() {
-            return Err(Failure::Usage(format!("`{}` is not on {name}, but on {having}", query.name)));
+            return Err(Failure::Usage(format!(
+                "`{}` is not on {name}, but on {having}",
+                query.name
+            )));
         }
     }
     // An opcode of that very name comes before those that it is an alias of.
