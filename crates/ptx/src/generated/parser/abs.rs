@@ -9,7 +9,7 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    case, fixed, flag, is, operand, present, required, rule, since,
+    case, fixed, flag, is, onwards, operand, present, required, rule, since,
 };
 use crate::types::{Abs, Instruction, Type};
 
@@ -30,7 +30,12 @@ pub(crate) static ABS: form::Descriptor = form::Descriptor {
     ],
     rules: &[rule(present("ftz"), is("type", "f32|f16|f16x2"))],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(0, 0),
+        since(1, 4).when(present("ftz")),
+        since(6, 5).on(&[onwards(form::Target::Sm53)]).when(is("type", "f16|f16x2")),
+        since(0, 0).on(&[onwards(form::Target::Sm80)]).when(is("type", "bf16|bf16x2")),
+    ],
     build: build_abs,
 };
 

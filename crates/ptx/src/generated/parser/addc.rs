@@ -8,7 +8,9 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, flag, operand, present, required, since};
+use crate::form::vocabulary::{
+    all, case, fixed, flag, is, onwards, operand, present, required, since,
+};
 use crate::types::{Addc, Instruction, Type};
 
 pub(crate) static ADDC: form::Descriptor = form::Descriptor {
@@ -32,7 +34,12 @@ pub(crate) static ADDC: form::Descriptor = form::Descriptor {
         (form::Effect::ReadsCarry, form::Condition::ALWAYS),
         (form::Effect::WritesCarry, present("cc")),
     ],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(1, 2),
+        since(4, 3)
+            .on(&[onwards(form::Target::Sm20)])
+            .when(all(&[present("cc"), is("type", "s64|u64")])),
+    ],
     build: build_addc,
 };
 

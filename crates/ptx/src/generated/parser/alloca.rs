@@ -8,7 +8,7 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, operand, required, since};
+use crate::form::vocabulary::{case, fixed, onwards, operand, required, since};
 use crate::types::{Alloca, Instruction, Type};
 
 pub(crate) static ALLOCA: form::Descriptor = form::Descriptor {
@@ -62,7 +62,7 @@ pub(crate) static ALLOCA: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(7, 3).on(&[onwards(form::Target::Sm52)])],
     build: build_alloca,
 };
 

@@ -7,7 +7,7 @@
 //! ```
 
 use crate::form;
-use crate::form::vocabulary::{case, fixed, flag, operand, since};
+use crate::form::vocabulary::{case, fixed, flag, onwards, operand, since};
 use crate::types::{Applypriority, Instruction};
 
 pub(crate) static APPLYPRIORITY: form::Descriptor = form::Descriptor {
@@ -32,7 +32,7 @@ pub(crate) static APPLYPRIORITY: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(7, 4).on(&[onwards(form::Target::Sm80)])],
     build: build_applypriority,
 };
 

@@ -7,7 +7,7 @@
 //! ```
 
 use crate::form;
-use crate::form::vocabulary::{case, fixed, flag, operand, since};
+use crate::form::vocabulary::{case, fixed, flag, onwards, operand, since};
 use crate::types::{ApplypriorityAsyncBulk, Instruction};
 
 pub(crate) static APPLYPRIORITY_ASYNC_BULK: form::Descriptor = form::Descriptor {
@@ -31,7 +31,7 @@ pub(crate) static APPLYPRIORITY_ASYNC_BULK: form::Descriptor = form::Descriptor 
     ],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(9, 4).on(&[onwards(form::Target::Sm107f)])],
     build: build_applypriority_async_bulk,
 };
 

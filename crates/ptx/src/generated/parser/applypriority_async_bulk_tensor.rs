@@ -9,8 +9,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, any, case, fixed, flag, is, is_not, operand, optional, present, required,
-    rule, since,
+    absent, any, case, fixed, flag, is, is_not, onwards, operand, optional, present,
+    required, rule, since,
 };
 use crate::types::{
     ApplypriorityAsyncBulkTensor, Dimensions, Instruction, SizeOverride, TensorMode,
@@ -161,7 +161,7 @@ pub(crate) static APPLYPRIORITY_ASYNC_BULK_TENSOR: form::Descriptor = form::Desc
         ),
     ],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(9, 4).on(&[onwards(form::Target::Sm107f)])],
     build: build_applypriority_async_bulk_tensor,
 };
 

@@ -9,7 +9,7 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, all, any, case, fixed, flag, is, onwards, operand, optional, present,
+    absent, all, any, case, fixed, flag, is, is_not, onwards, operand, optional, present,
     required, rule, since,
 };
 use crate::types::{
@@ -90,7 +90,54 @@ pub(crate) static ATOM: form::Descriptor = form::Descriptor {
     ],
     effects: &[(form::Effect::SideEffects, is("sem", "acquire|release|acq_rel"))],
     requirements: &[
-        since(0, 0),
+        since(0, 0).on(&[onwards(form::Target::Sm11)]),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm12)])
+            .when(any(&[is("space", "shared"), is("type", "b64")])),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm20)])
+            .when(
+                any(
+                    &[
+                        absent("space"),
+                        all(
+                            &[
+                                is_not("space", "global|shared::cluster|shared::cta"),
+                                is("type", "b64|f32|s32|u64"),
+                            ],
+                        ),
+                    ],
+                ),
+            ),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm32)])
+            .when(
+                any(
+                    &[
+                        all(&[is("op", "and|or|xor"), is("type", "b64")]),
+                        all(&[is("op", "max|min"), is("type", "s64|u64")]),
+                    ],
+                ),
+            ),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm60)])
+            .when(any(&[present("scope"), is("type", "f64")])),
+        since(0, 0).on(&[onwards(form::Target::Sm70)]).when(present("sem")),
+        since(6, 2).on(&[onwards(form::Target::Sm60)]).when(present("noftz")),
+        since(6, 3).on(&[onwards(form::Target::Sm70)]).when(is("type", "b16|f16")),
+        since(0, 0).on(&[onwards(form::Target::Sm90)]).when(is("type", "bf16|bf16x2")),
+        since(7, 8).on(&[onwards(form::Target::Sm12)]).when(is("space", "shared::cta")),
+        since(7, 8)
+            .on(&[onwards(form::Target::Sm20)])
+            .when(all(&[is("space", "shared::cta"), is("type", "b64")])),
+        since(8, 1).on(&[onwards(form::Target::Sm90)]).when(present("vec")),
+        since(8, 3).on(&[onwards(form::Target::Sm90)]).when(is("type", "b128")),
+        since(8, 4)
+            .on(&[onwards(form::Target::Sm90)])
+            .when(all(&[is("scope", "sys"), is("type", "b128")])),
+        since(9, 4)
+            .on(&[onwards(form::Target::Sm90)])
+            .when(all(&[present("noftz"), is("type", "f32")])),
         since(7, 8).when(is("space", "shared::cta")),
         since(7, 8)
             .on(&[onwards(form::Target::Sm90)])

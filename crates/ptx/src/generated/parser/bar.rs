@@ -10,7 +10,9 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, flag, is, operand, required, rule, since};
+use crate::form::vocabulary::{
+    case, fixed, flag, is, onwards, operand, present, required, rule, since,
+};
 use crate::types::{BarArrive, BarRed, BarSync, Instruction, Operation, Type};
 
 pub(crate) static BAR_SYNC: form::Descriptor = form::Descriptor {
@@ -35,7 +37,10 @@ pub(crate) static BAR_SYNC: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(0, 0),
+        since(7, 8).on(&[onwards(form::Target::Sm20)]).when(present("cta")),
+    ],
     build: build_bar_sync,
 };
 
@@ -68,7 +73,10 @@ pub(crate) static BAR_ARRIVE: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(2, 0).on(&[onwards(form::Target::Sm20)]),
+        since(7, 8).when(present("cta")),
+    ],
     build: build_bar_arrive,
 };
 
@@ -113,7 +121,10 @@ pub(crate) static BAR_RED: form::Descriptor = form::Descriptor {
         rule(is("type", "u32"), is("op", "popc")),
     ],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(2, 0).on(&[onwards(form::Target::Sm20)]),
+        since(7, 8).when(present("cta")),
+    ],
     build: build_bar_red,
 };
 

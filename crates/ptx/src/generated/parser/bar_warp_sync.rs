@@ -7,7 +7,7 @@
 //! ```
 
 use crate::form;
-use crate::form::vocabulary::{case, fixed, operand, since};
+use crate::form::vocabulary::{case, fixed, onwards, operand, since};
 use crate::types::{BarWarpSync, Instruction};
 
 pub(crate) static BAR_WARP_SYNC: form::Descriptor = form::Descriptor {
@@ -20,7 +20,7 @@ pub(crate) static BAR_WARP_SYNC: form::Descriptor = form::Descriptor {
     operands: &[operand("membermask", form::Role::Read, &[case().typed("b32")])],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(5, 1).on(&[onwards(form::Target::Sm30)])],
     build: build_bar_warp_sync,
 };
 

@@ -10,7 +10,9 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, flag, is, operand, required, rule, since};
+use crate::form::vocabulary::{
+    case, fixed, flag, is, onwards, operand, present, required, rule, since,
+};
 use crate::types::{BarrierArrive, BarrierRed, BarrierSync, Instruction, Operation, Type};
 
 pub(crate) static BARRIER_SYNC: form::Descriptor = form::Descriptor {
@@ -40,7 +42,10 @@ pub(crate) static BARRIER_SYNC: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(5, 1).on(&[onwards(form::Target::Sm30)]),
+        since(7, 8).when(present("cta")),
+    ],
     build: build_barrier_sync,
 };
 
@@ -79,7 +84,10 @@ pub(crate) static BARRIER_ARRIVE: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(5, 1).on(&[onwards(form::Target::Sm30)]),
+        since(7, 8).when(present("cta")),
+    ],
     build: build_barrier_arrive,
 };
 
@@ -126,7 +134,10 @@ pub(crate) static BARRIER_RED: form::Descriptor = form::Descriptor {
         rule(is("type", "u32"), is("op", "popc")),
     ],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(5, 1).on(&[onwards(form::Target::Sm30)]),
+        since(7, 8).when(present("cta")),
+    ],
     build: build_barrier_red,
 };
 

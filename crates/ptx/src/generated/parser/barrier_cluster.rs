@@ -9,7 +9,7 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{fixed, flag, optional, since};
+use crate::form::vocabulary::{fixed, flag, onwards, optional, present, since};
 use crate::types::{BarrierClusterArrive, BarrierClusterWait, Instruction, MemoryOrder};
 
 pub(crate) static BARRIER_CLUSTER_ARRIVE: form::Descriptor = form::Descriptor {
@@ -28,7 +28,10 @@ pub(crate) static BARRIER_CLUSTER_ARRIVE: form::Descriptor = form::Descriptor {
     operands: &[],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(7, 8).on(&[onwards(form::Target::Sm90)]),
+        since(8, 0).when(present("sem")),
+    ],
     build: build_barrier_cluster_arrive,
 };
 
@@ -55,7 +58,10 @@ pub(crate) static BARRIER_CLUSTER_WAIT: form::Descriptor = form::Descriptor {
     operands: &[],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(7, 8).on(&[onwards(form::Target::Sm90)]),
+        since(8, 0).when(present("acquire")),
+    ],
     build: build_barrier_cluster_wait,
 };
 

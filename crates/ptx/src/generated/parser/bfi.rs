@@ -8,7 +8,7 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, operand, required, since};
+use crate::form::vocabulary::{case, fixed, onwards, operand, required, since};
 use crate::types::{Bfi, Instruction, Type};
 
 pub(crate) static BFI: form::Descriptor = form::Descriptor {
@@ -27,7 +27,7 @@ pub(crate) static BFI: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(2, 0).on(&[onwards(form::Target::Sm20)])],
     build: build_bfi,
 };
 

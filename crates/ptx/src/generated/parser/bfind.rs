@@ -8,7 +8,7 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, flag, operand, required, since};
+use crate::form::vocabulary::{case, fixed, flag, onwards, operand, required, since};
 use crate::types::{Bfind, Instruction, Type};
 
 pub(crate) static BFIND: form::Descriptor = form::Descriptor {
@@ -28,7 +28,7 @@ pub(crate) static BFIND: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(2, 0).on(&[onwards(form::Target::Sm20)])],
     build: build_bfind,
 };
 

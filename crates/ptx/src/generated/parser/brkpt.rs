@@ -7,7 +7,7 @@
 //! ```
 
 use crate::form;
-use crate::form::vocabulary::{fixed, since};
+use crate::form::vocabulary::{fixed, onwards, since};
 use crate::types::{Brkpt, Instruction};
 
 pub(crate) static BRKPT: form::Descriptor = form::Descriptor {
@@ -20,7 +20,7 @@ pub(crate) static BRKPT: form::Descriptor = form::Descriptor {
     operands: &[],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(0, 0).on(&[onwards(form::Target::Sm11)])],
     build: build_brkpt,
 };
 

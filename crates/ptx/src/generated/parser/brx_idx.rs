@@ -7,7 +7,7 @@
 //! ```
 
 use crate::form;
-use crate::form::vocabulary::{case, fixed, flag, operand, since};
+use crate::form::vocabulary::{case, fixed, flag, onwards, operand, since};
 use crate::types::{BrxIdx, Instruction};
 
 pub(crate) static BRX_IDX: form::Descriptor = form::Descriptor {
@@ -23,7 +23,7 @@ pub(crate) static BRX_IDX: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[(form::Effect::Branch, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(5, 1).on(&[onwards(form::Target::Sm30)])],
     build: build_brx_idx,
 };
 

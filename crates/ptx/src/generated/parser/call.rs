@@ -8,7 +8,7 @@
 //! ```
 
 use crate::form;
-use crate::form::vocabulary::{case, fixed, flag, operand, since};
+use crate::form::vocabulary::{case, fixed, flag, onwards, operand, since};
 use crate::types::{Call, CallIndirect, Instruction};
 
 pub(crate) static CALL: form::Descriptor = form::Descriptor {
@@ -61,7 +61,7 @@ pub(crate) static CALL_INDIRECT: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[(form::Effect::Call, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(2, 1).on(&[onwards(form::Target::Sm20)])],
     build: build_call_indirect,
 };
 

@@ -10,7 +10,7 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, operand, required, since};
+use crate::form::vocabulary::{case, fixed, onwards, operand, required, since};
 use crate::types::{
     ClusterlaunchcontrolFirstCtaid, ClusterlaunchcontrolFirstCtaidAxis,
     ClusterlaunchcontrolIsCanceled, CtaidAxis, Instruction,
@@ -35,7 +35,7 @@ pub(crate) static CLUSTERLAUNCHCONTROL_IS_CANCELED: form::Descriptor = form::Des
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(8, 6).on(&[onwards(form::Target::Sm100)])],
     build: build_clusterlaunchcontrol_is_canceled,
 };
 
@@ -70,7 +70,7 @@ pub(crate) static CLUSTERLAUNCHCONTROL_FIRST_CTAID: form::Descriptor = form::Des
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(8, 6).on(&[onwards(form::Target::Sm100)])],
     build: build_clusterlaunchcontrol_first_ctaid,
 };
 
@@ -104,7 +104,7 @@ pub(crate) static CLUSTERLAUNCHCONTROL_FIRST_CTAID_AXIS: form::Descriptor = form
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(8, 6).on(&[onwards(form::Target::Sm100)])],
     build: build_clusterlaunchcontrol_first_ctaid_axis,
 };
 

@@ -7,7 +7,7 @@
 //! ```
 
 use crate::form;
-use crate::form::vocabulary::{case, fixed, flag, operand, present, since};
+use crate::form::vocabulary::{case, fixed, flag, onwards, operand, present, since};
 use crate::types::{ClusterlaunchcontrolTryCancel, Instruction};
 
 pub(crate) static CLUSTERLAUNCHCONTROL_TRY_CANCEL: form::Descriptor = form::Descriptor {
@@ -33,7 +33,18 @@ pub(crate) static CLUSTERLAUNCHCONTROL_TRY_CANCEL: form::Descriptor = form::Desc
     ],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0), since(7, 8).when(present("shared_cta"))],
+    requirements: &[
+        since(8, 6).on(&[onwards(form::Target::Sm100)]),
+        since(0, 0)
+            .on(
+                &[
+                    onwards(form::Target::Sm100f),
+                    onwards(form::Target::Sm110f),
+                    onwards(form::Target::Sm120f),
+                ],
+            )
+            .when(present("multicast_cluster_all")),
+    ],
     build: build_clusterlaunchcontrol_try_cancel,
 };
 

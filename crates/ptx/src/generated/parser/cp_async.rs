@@ -60,7 +60,8 @@ pub(crate) static CP_ASYNC: form::Descriptor = form::Descriptor {
     ],
     effects: &[],
     requirements: &[
-        since(0, 0),
+        since(7, 0).on(&[onwards(form::Target::Sm80)]),
+        since(7, 4).when(present("prefetch_size")),
         since(7, 8).when(is("space", "shared::cta")),
         since(7, 4).on(&[onwards(form::Target::Sm80)]).when(present("l2_cache_hint")),
     ],

@@ -11,8 +11,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, any, case, fixed, flag, is, onwards, operand, optional, present, required,
-    rule, since,
+    absent, all, any, case, fixed, flag, is, only, onwards, operand, optional, present,
+    required, rule, since,
 };
 use crate::types::{
     CpAsyncBulkCluster, CpAsyncBulkLoad, CpAsyncBulkStore, Instruction, MemoryOrder,
@@ -101,8 +101,23 @@ pub(crate) static CP_ASYNC_BULK_LOAD: form::Descriptor = form::Descriptor {
     ],
     effects: &[],
     requirements: &[
-        since(0, 0),
-        since(7, 8).when(is("space", "shared::cta")),
+        since(8, 0).on(&[onwards(form::Target::Sm90)]),
+        since(8, 6).when(is("space", "shared::cta")),
+        since(9, 2).when(present("ignore_oob")),
+        since(9, 3).when(present("sem")),
+        since(9, 3)
+            .on(
+                &[
+                    only(form::Target::Sm90a),
+                    onwards(form::Target::Sm100f),
+                    onwards(form::Target::Sm110f),
+                ],
+            )
+            .when(all(&[is("sem", "relaxed"), is("space", "shared::cluster")])),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm107f)])
+            .when(any(&[present("report"), is("multicast", "multicast::cluster::32b")])),
+        since(9, 4).when(is("multicast", "multicast::cluster::16b")),
         since(7, 8)
             .on(&[onwards(form::Target::Sm90)])
             .when(is("space", "shared::cluster")),
@@ -167,7 +182,8 @@ pub(crate) static CP_ASYNC_BULK_CLUSTER: form::Descriptor = form::Descriptor {
     ],
     effects: &[],
     requirements: &[
-        since(0, 0),
+        since(8, 0).on(&[onwards(form::Target::Sm90)]),
+        since(9, 3).when(present("sem")),
         since(7, 8).on(&[onwards(form::Target::Sm90)]).when(is("scope", "cluster")),
     ],
     build: build_cp_async_bulk_cluster,
@@ -225,7 +241,9 @@ pub(crate) static CP_ASYNC_BULK_STORE: form::Descriptor = form::Descriptor {
     ],
     effects: &[],
     requirements: &[
-        since(0, 0),
+        since(8, 0).on(&[onwards(form::Target::Sm90)]),
+        since(0, 0).on(&[onwards(form::Target::Sm100)]).when(present("cp_mask")),
+        since(9, 3).when(present("sem")),
         since(7, 8).on(&[onwards(form::Target::Sm90)]).when(is("scope", "cluster")),
         since(7, 4).on(&[onwards(form::Target::Sm80)]).when(present("l2_cache_hint")),
     ],

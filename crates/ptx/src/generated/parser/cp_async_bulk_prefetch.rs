@@ -42,7 +42,8 @@ pub(crate) static CP_ASYNC_BULK_PREFETCH: form::Descriptor = form::Descriptor {
     ],
     effects: &[],
     requirements: &[
-        since(0, 0),
+        since(8, 0).on(&[onwards(form::Target::Sm90)]),
+        since(0, 0).on(&[onwards(form::Target::Sm107f)]).when(present("l2_eviction")),
         since(7, 4).on(&[onwards(form::Target::Sm80)]).when(present("l2_cache_hint")),
     ],
     build: build_cp_async_bulk_prefetch,

@@ -169,7 +169,13 @@ pub(crate) static CP_ASYNC_BULK_PREFETCH_TENSOR: form::Descriptor = form::Descri
     ],
     effects: &[],
     requirements: &[
-        since(0, 0),
+        since(8, 0).on(&[onwards(form::Target::Sm90)]),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm100f), onwards(form::Target::Sm110f)])
+            .when(is("tensor_mode", "im2col::w|im2col::w::128|tile::gather4")),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm107f)])
+            .when(any(&[present("override_global_address"), present("l2_eviction")])),
         since(7, 4).on(&[onwards(form::Target::Sm80)]).when(present("l2_cache_hint")),
     ],
     build: build_cp_async_bulk_prefetch_tensor,

@@ -199,8 +199,39 @@ pub(crate) static CP_ASYNC_BULK_TENSOR_LOAD: form::Descriptor = form::Descriptor
     ],
     effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
     requirements: &[
-        since(0, 0),
-        since(7, 8).when(is("space", "shared::cta")),
+        since(8, 0).on(&[onwards(form::Target::Sm90)]),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm100f), onwards(form::Target::Sm110f)])
+            .when(
+                any(
+                    &[
+                        present("cta_group"),
+                        is("tensor_mode", "im2col::w::128"),
+                        all(
+                            &[
+                                is("space", "shared::cluster"),
+                                is("tensor_mode", "im2col::w|im2col::w::128|tile::gather4"),
+                            ],
+                        ),
+                    ],
+                ),
+            ),
+        since(8, 6).when(is("space", "shared::cta")),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm100)])
+            .when(is("tensor_mode", "im2col::w|tile::gather4")),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm107f)])
+            .when(
+                any(
+                    &[
+                        present("report"),
+                        present("override_global_address"),
+                        is("multicast", "multicast::cluster::32b"),
+                    ],
+                ),
+            ),
+        since(9, 4).when(is("multicast", "multicast::cluster::16b")),
         since(7, 8)
             .on(&[onwards(form::Target::Sm90)])
             .when(is("space", "shared::cluster")),
@@ -355,7 +386,20 @@ pub(crate) static CP_ASYNC_BULK_TENSOR_STORE: form::Descriptor = form::Descripto
     ],
     effects: &[(form::Effect::MayStore, form::Condition::ALWAYS)],
     requirements: &[
-        since(0, 0),
+        since(8, 0).on(&[onwards(form::Target::Sm90)]),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm100f), onwards(form::Target::Sm110f)])
+            .when(is("tensor_mode", "tile::scatter4")),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm107f)])
+            .when(
+                any(
+                    &[
+                        present("override_global_address"),
+                        is("tensor_mode", "im2col_no_offs::w"),
+                    ],
+                ),
+            ),
         since(7, 4).on(&[onwards(form::Target::Sm80)]).when(present("l2_cache_hint")),
     ],
     build: build_cp_async_bulk_tensor_store,

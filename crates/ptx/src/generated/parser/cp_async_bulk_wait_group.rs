@@ -7,7 +7,9 @@
 //! ```
 
 use crate::form;
-use crate::form::vocabulary::{absent, case, fixed, flag, operand, present, rule, since};
+use crate::form::vocabulary::{
+    absent, case, fixed, flag, onwards, operand, present, rule, since,
+};
 use crate::types::{CpAsyncBulkWaitGroup, Instruction};
 
 pub(crate) static CP_ASYNC_BULK_WAIT_GROUP: form::Descriptor = form::Descriptor {
@@ -33,7 +35,10 @@ pub(crate) static CP_ASYNC_BULK_WAIT_GROUP: form::Descriptor = form::Descriptor 
     ],
     rules: &[rule(present("read"), absent("sync_restrict_proxy_async"))],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(8, 0).on(&[onwards(form::Target::Sm90)]),
+        since(9, 5).when(present("sync_restrict_proxy_async")),
+    ],
     build: build_cp_async_bulk_wait_group,
 };
 

@@ -8,7 +8,7 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, flag, is, operand, optional, since};
+use crate::form::vocabulary::{case, fixed, flag, is, onwards, operand, optional, since};
 use crate::types::{CpAsyncMbarrierArrive, Instruction, StateSpace};
 
 pub(crate) static CP_ASYNC_MBARRIER_ARRIVE: form::Descriptor = form::Descriptor {
@@ -32,7 +32,10 @@ pub(crate) static CP_ASYNC_MBARRIER_ARRIVE: form::Descriptor = form::Descriptor 
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0), since(7, 8).when(is("space", "shared::cta"))],
+    requirements: &[
+        since(7, 0).on(&[onwards(form::Target::Sm80)]),
+        since(7, 8).when(is("space", "shared::cta")),
+    ],
     build: build_cp_async_mbarrier_arrive,
 };
 

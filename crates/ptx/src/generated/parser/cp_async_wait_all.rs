@@ -7,7 +7,7 @@
 //! ```
 
 use crate::form;
-use crate::form::vocabulary::{fixed, since};
+use crate::form::vocabulary::{fixed, onwards, since};
 use crate::types::{CpAsyncWaitAll, Instruction};
 
 pub(crate) static CP_ASYNC_WAIT_ALL: form::Descriptor = form::Descriptor {
@@ -20,7 +20,7 @@ pub(crate) static CP_ASYNC_WAIT_ALL: form::Descriptor = form::Descriptor {
     operands: &[],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(7, 0).on(&[onwards(form::Target::Sm80)])],
     build: build_cp_async_wait_all,
 };
 

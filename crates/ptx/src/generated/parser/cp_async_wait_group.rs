@@ -7,7 +7,7 @@
 //! ```
 
 use crate::form;
-use crate::form::vocabulary::{case, fixed, operand, since};
+use crate::form::vocabulary::{case, fixed, onwards, operand, since};
 use crate::types::{CpAsyncWaitGroup, Instruction};
 
 pub(crate) static CP_ASYNC_WAIT_GROUP: form::Descriptor = form::Descriptor {
@@ -26,7 +26,7 @@ pub(crate) static CP_ASYNC_WAIT_GROUP: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(7, 0).on(&[onwards(form::Target::Sm80)])],
     build: build_cp_async_wait_group,
 };
 

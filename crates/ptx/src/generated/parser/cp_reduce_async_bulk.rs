@@ -55,7 +55,8 @@ pub(crate) static CP_REDUCE_ASYNC_BULK_CLUSTER: form::Descriptor = form::Descrip
     ],
     effects: &[],
     requirements: &[
-        since(0, 0),
+        since(8, 0).on(&[onwards(form::Target::Sm90)]),
+        since(9, 3).when(present("relaxed")),
         since(7, 8).on(&[onwards(form::Target::Sm90)]).when(is("scope", "cluster")),
     ],
     build: build_cp_reduce_async_bulk_cluster,
@@ -118,7 +119,9 @@ pub(crate) static CP_REDUCE_ASYNC_BULK_STORE: form::Descriptor = form::Descripto
     ],
     effects: &[],
     requirements: &[
-        since(0, 0),
+        since(8, 0).on(&[onwards(form::Target::Sm90)]),
+        since(9, 3).when(present("relaxed")),
+        since(9, 4).when(all(&[present("noftz"), is("type", "f32")])),
         since(7, 8).on(&[onwards(form::Target::Sm90)]).when(is("scope", "cluster")),
         since(7, 4).on(&[onwards(form::Target::Sm80)]).when(present("l2_cache_hint")),
     ],

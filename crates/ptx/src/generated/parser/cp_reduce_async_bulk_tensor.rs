@@ -136,7 +136,17 @@ pub(crate) static CP_REDUCE_ASYNC_BULK_TENSOR: form::Descriptor = form::Descript
         (form::Effect::MayStore, form::Condition::ALWAYS),
     ],
     requirements: &[
-        since(0, 0),
+        since(8, 0).on(&[onwards(form::Target::Sm90)]),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm107f)])
+            .when(
+                any(
+                    &[
+                        present("override_global_address"),
+                        is("tensor_mode", "im2col_no_offs::w"),
+                    ],
+                ),
+            ),
         since(7, 4).on(&[onwards(form::Target::Sm80)]).when(present("l2_cache_hint")),
     ],
     build: build_cp_reduce_async_bulk_tensor,

@@ -10,7 +10,9 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, flag, operand, optional, required, since};
+use crate::form::vocabulary::{
+    case, fixed, flag, onwards, operand, optional, required, since,
+};
 use crate::types::{
     CreatepolicyCvt, CreatepolicyFractional, CreatepolicyRange, Instruction, L2Eviction,
 };
@@ -42,7 +44,7 @@ pub(crate) static CREATEPOLICY_RANGE: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(7, 4).on(&[onwards(form::Target::Sm80)])],
     build: build_createpolicy_range,
 };
 
@@ -81,7 +83,7 @@ pub(crate) static CREATEPOLICY_FRACTIONAL: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(7, 4).on(&[onwards(form::Target::Sm80)])],
     build: build_createpolicy_fractional,
 };
 
@@ -107,7 +109,7 @@ pub(crate) static CREATEPOLICY_CVT: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(7, 4).on(&[onwards(form::Target::Sm80)])],
     build: build_createpolicy_cvt,
 };
 

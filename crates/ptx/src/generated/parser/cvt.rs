@@ -15,8 +15,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, all, any, case, fixed, flag, is, is_not, operand, optional, present,
-    required, rule, since,
+    absent, all, any, case, fixed, flag, is, is_not, only, onwards, operand, optional,
+    present, required, rule, since,
 };
 use crate::types::{
     Cvt, CvtPacked, CvtPair, CvtStochasticPair, CvtStochasticQuad, CvtTf32, CvtWiden,
@@ -178,7 +178,21 @@ pub(crate) static CVT: form::Descriptor = form::Descriptor {
         ),
     ],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(0, 0),
+        since(1, 4).when(present("ftz")),
+        since(1, 5).when(all(&[present("ftz"), is("dtype", "f64|s64|u64")])),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm80)])
+            .when(any(&[is("dtype", "bf16"), present("relu")])),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm90)])
+            .when(
+                any(&[is("atype", "bf16"), all(&[absent("ftz"), is("dtype", "bf16")])]),
+            ),
+        since(8, 1).on(&[onwards(form::Target::Sm70)]).when(present("satfinite")),
+        since(0, 0).on(&[onwards(form::Target::Sm107f)]).when(present("pzo")),
+    ],
     build: build_cvt,
 };
 
@@ -218,7 +232,15 @@ pub(crate) static CVT_TF32: form::Descriptor = form::Descriptor {
     ],
     rules: &[rule(any(&[present("relu"), present("pzo")]), is_not("rnd", "rna"))],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(7, 0).on(&[onwards(form::Target::Sm80)]),
+        since(0, 0).on(&[onwards(form::Target::Sm90)]).when(is("rnd", "rn|rz")),
+        since(8, 1).when(present("satfinite")),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm100)])
+            .when(all(&[is("rnd", "rn|rz"), present("satfinite")])),
+        since(0, 0).on(&[onwards(form::Target::Sm107f)]).when(present("pzo")),
+    ],
     build: build_cvt_tf32,
 };
 
@@ -309,7 +331,55 @@ pub(crate) static CVT_PAIR: form::Descriptor = form::Descriptor {
         ),
     ],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(7, 0).on(&[onwards(form::Target::Sm80)]),
+        since(7, 8)
+            .on(&[onwards(form::Target::Sm89)])
+            .later(&[(only(form::Target::Sm89), form::Version::new(8, 1))])
+            .when(is("dtype", "e4m3x2|e5m2x2")),
+        since(8, 1).when(all(&[present("satfinite"), is("dtype", "bf16x2|f16x2")])),
+        since(0, 0)
+            .on(
+                &[
+                    onwards(form::Target::Sm100f),
+                    onwards(form::Target::Sm110f),
+                    onwards(form::Target::Sm120f),
+                ],
+            )
+            .when(is("dtype", "e2m1x2|e2m3x2|e3m2x2|ue8m0x2")),
+        since(9, 1)
+            .on(
+                &[
+                    only(form::Target::Sm100a),
+                    only(form::Target::Sm103a),
+                    only(form::Target::Sm107a),
+                    only(form::Target::Sm110a),
+                    only(form::Target::Sm120a),
+                    only(form::Target::Sm121a),
+                ],
+            )
+            .when(is("dtype", "s2f6x2")),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm107f)])
+            .when(
+                any(
+                    &[
+                        present("pzo"),
+                        is("dtype", "ue5m3x2"),
+                        is("scaled", "scaled::n1::ue8m0"),
+                        all(
+                            &[
+                                is("rnd", "rz"),
+                                is_not("dtype", "bf16x2|f16x2|s2f6x2|ue8m0x2"),
+                            ],
+                        ),
+                    ],
+                ),
+            ),
+        since(0, 0)
+            .on(&[only(form::Target::Sm107a)])
+            .when(all(&[is("rnd", "rz"), is("dtype", "s2f6x2")])),
+    ],
     build: build_cvt_pair,
 };
 
@@ -379,7 +449,60 @@ pub(crate) static CVT_PACKED: form::Descriptor = form::Descriptor {
         ),
     ],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(7, 8)
+            .on(&[onwards(form::Target::Sm89)])
+            .later(&[(only(form::Target::Sm89), form::Version::new(8, 1))]),
+        since(0, 0)
+            .on(
+                &[
+                    onwards(form::Target::Sm100f),
+                    onwards(form::Target::Sm110f),
+                    onwards(form::Target::Sm120f),
+                ],
+            )
+            .when(is("rnd", "rp|rz")),
+        since(9, 1)
+            .on(
+                &[
+                    onwards(form::Target::Sm100f),
+                    onwards(form::Target::Sm110f),
+                    onwards(form::Target::Sm120f),
+                ],
+            )
+            .when(
+                any(
+                    &[
+                        is("dtype", "e2m1x2|e2m3x2|e3m2x2"),
+                        all(&[present("relu"), is("atype", "bf16x2")]),
+                    ],
+                ),
+            ),
+        since(9, 1)
+            .on(
+                &[
+                    only(form::Target::Sm100a),
+                    only(form::Target::Sm103a),
+                    only(form::Target::Sm107a),
+                    only(form::Target::Sm110a),
+                    only(form::Target::Sm120a),
+                    only(form::Target::Sm121a),
+                ],
+            )
+            .when(is("dtype", "s2f6x2")),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm107f)])
+            .when(
+                any(
+                    &[
+                        present("pzo"),
+                        is("dtype", "ue5m3x2"),
+                        is("scaled", "scaled::n1::ue8m0"),
+                        all(&[is("rnd", "rz"), present("satfinite")]),
+                    ],
+                ),
+            ),
+    ],
     build: build_cvt_packed,
 };
 
@@ -433,7 +556,44 @@ pub(crate) static CVT_WIDEN: form::Descriptor = form::Descriptor {
         rule(present("relu"), is_not("atype", "ue8m0x2|ue5m3x2")),
     ],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(7, 8)
+            .on(&[onwards(form::Target::Sm89)])
+            .later(&[(only(form::Target::Sm89), form::Version::new(8, 1))]),
+        since(0, 0)
+            .on(
+                &[
+                    onwards(form::Target::Sm100f),
+                    onwards(form::Target::Sm110f),
+                    onwards(form::Target::Sm120f),
+                ],
+            )
+            .when(is("atype", "e2m1x2|e2m3x2|e3m2x2|ue8m0x2")),
+        since(9, 1)
+            .on(
+                &[
+                    only(form::Target::Sm100a),
+                    only(form::Target::Sm103a),
+                    only(form::Target::Sm107a),
+                    only(form::Target::Sm110a),
+                    only(form::Target::Sm120a),
+                    only(form::Target::Sm121a),
+                ],
+            )
+            .when(is("atype", "s2f6x2")),
+        since(9, 2)
+            .on(
+                &[
+                    onwards(form::Target::Sm100f),
+                    onwards(form::Target::Sm110f),
+                    onwards(form::Target::Sm120f),
+                ],
+            )
+            .when(
+                all(&[is("dtype", "bf16x2"), is_not("atype", "s2f6x2|ue5m3x2|ue8m0x2")]),
+            ),
+        since(0, 0).on(&[onwards(form::Target::Sm107f)]).when(is("atype", "ue5m3x2")),
+    ],
     build: build_cvt_widen,
 };
 
@@ -496,7 +656,16 @@ pub(crate) static CVT_STOCHASTIC_PAIR: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(8, 7)
+            .on(
+                &[
+                    only(form::Target::Sm100a),
+                    only(form::Target::Sm103a),
+                    only(form::Target::Sm107a),
+                ],
+            ),
+    ],
     build: build_cvt_stochastic_pair,
 };
 
@@ -542,7 +711,16 @@ pub(crate) static CVT_STOCHASTIC_QUAD: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(8, 7)
+            .on(
+                &[
+                    only(form::Target::Sm100a),
+                    only(form::Target::Sm103a),
+                    only(form::Target::Sm107a),
+                ],
+            ),
+    ],
     build: build_cvt_stochastic_quad,
 };
 

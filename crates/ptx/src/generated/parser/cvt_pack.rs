@@ -9,7 +9,7 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    case, fixed, flag, is_not, operand, present, required, rule, since,
+    case, fixed, flag, is, is_not, onwards, operand, present, required, rule, since,
 };
 use crate::types::{CvtPack, Instruction, Type};
 
@@ -41,7 +41,10 @@ pub(crate) static CVT_PACK: form::Descriptor = form::Descriptor {
         rule(is_not("dtype", "u16|s16"), present("b32")),
     ],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(6, 5).on(&[onwards(form::Target::Sm72)]),
+        since(0, 0).on(&[onwards(form::Target::Sm75)]).when(is("dtype", "s2|s4|u2|u4")),
+    ],
     build: build_cvt_pack,
 };
 

@@ -7,7 +7,7 @@
 //! ```
 
 use crate::form;
-use crate::form::vocabulary::{case, fixed, flag, operand, since};
+use crate::form::vocabulary::{case, fixed, flag, onwards, operand, since};
 use crate::types::{Discard, Instruction};
 
 pub(crate) static DISCARD: form::Descriptor = form::Descriptor {
@@ -28,7 +28,7 @@ pub(crate) static DISCARD: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(7, 4).on(&[onwards(form::Target::Sm80)])],
     build: build_discard,
 };
 

@@ -12,7 +12,7 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    case, fixed, flag, is, operand, present, required, rule, since,
+    any, case, fixed, flag, is, is_not, onwards, operand, present, required, rule, since,
 };
 use crate::types::{Div, DivApprox, DivFloat, DivFull, Instruction, Rounding, Type};
 
@@ -62,7 +62,12 @@ pub(crate) static DIV_FLOAT: form::Descriptor = form::Descriptor {
     ],
     rules: &[rule(present("ftz"), is("type", "f32"))],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(0, 0),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm20)])
+            .when(any(&[is("type", "f32"), is_not("rnd", "rn")])),
+    ],
     build: build_div_float,
 };
 
@@ -91,7 +96,7 @@ pub(crate) static DIV_APPROX: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(1, 4)],
     build: build_div_approx,
 };
 
@@ -118,7 +123,7 @@ pub(crate) static DIV_FULL: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(1, 4)],
     build: build_div_full,
 };
 

@@ -8,7 +8,7 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, operand, required, since};
+use crate::form::vocabulary::{case, fixed, onwards, operand, required, since};
 use crate::types::{Dp2a, Instruction, Part, Type};
 
 pub(crate) static DP2A: form::Descriptor = form::Descriptor {
@@ -31,7 +31,7 @@ pub(crate) static DP2A: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(5, 0).on(&[onwards(form::Target::Sm61)])],
     build: build_dp2a,
 };
 

@@ -7,7 +7,7 @@
 //! ```
 
 use crate::form;
-use crate::form::vocabulary::{case, fixed, operand, since};
+use crate::form::vocabulary::{case, fixed, onwards, operand, since};
 use crate::types::{Elect, Instruction};
 
 pub(crate) static ELECT: form::Descriptor = form::Descriptor {
@@ -24,7 +24,7 @@ pub(crate) static ELECT: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(8, 0).on(&[onwards(form::Target::Sm90)])],
     build: build_elect,
 };
 

@@ -9,7 +9,7 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, case, fixed, flag, is, operand, present, required, rule, since,
+    absent, case, fixed, flag, is, onwards, operand, present, required, rule, since,
 };
 use crate::types::{Ex2, Instruction, Type};
 
@@ -34,7 +34,11 @@ pub(crate) static EX2: form::Descriptor = form::Descriptor {
         rule(is("type", "f16|f16x2"), absent("ftz")),
     ],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(1, 4),
+        since(7, 0).on(&[onwards(form::Target::Sm75)]).when(is("type", "f16|f16x2")),
+        since(0, 0).on(&[onwards(form::Target::Sm90)]).when(is("type", "bf16|bf16x2")),
+    ],
     build: build_ex2,
 };
 

@@ -8,7 +8,7 @@
 //! ```
 
 use crate::form;
-use crate::form::vocabulary::{fixed, flag, since};
+use crate::form::vocabulary::{fixed, flag, onwards, since};
 use crate::types::{FabricSubmit, FabricSubmitCommitGroup, Instruction};
 
 pub(crate) static FABRIC_SUBMIT: form::Descriptor = form::Descriptor {
@@ -25,7 +25,7 @@ pub(crate) static FABRIC_SUBMIT: form::Descriptor = form::Descriptor {
     operands: &[],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(9, 3).on(&[onwards(form::Target::Sm100)])],
     build: build_fabric_submit,
 };
 
@@ -45,7 +45,7 @@ pub(crate) static FABRIC_SUBMIT_COMMIT_GROUP: form::Descriptor = form::Descripto
     operands: &[],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(9, 5).on(&[onwards(form::Target::Sm100)])],
     build: build_fabric_submit_commit_group,
 };
 

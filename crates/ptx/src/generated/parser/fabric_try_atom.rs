@@ -8,7 +8,7 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, is, operand, required, rule, since};
+use crate::form::vocabulary::{case, fixed, is, onwards, operand, required, rule, since};
 use crate::types::{FabricTryAtom, Instruction, Operation, Type};
 
 pub(crate) static FABRIC_TRY_ATOM: form::Descriptor = form::Descriptor {
@@ -56,7 +56,7 @@ pub(crate) static FABRIC_TRY_ATOM: form::Descriptor = form::Descriptor {
         (form::Effect::MayLoad, form::Condition::ALWAYS),
         (form::Effect::MayStore, form::Condition::ALWAYS),
     ],
-    requirements: &[since(0, 0)],
+    requirements: &[since(9, 4).on(&[onwards(form::Target::Sm100)])],
     build: build_fabric_try_atom,
 };
 

@@ -47,7 +47,7 @@ pub(crate) static FABRIC_TRY_GET: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(9, 3).on(&[onwards(form::Target::Sm100)])],
     build: build_fabric_try_get,
 };
 
@@ -168,7 +168,7 @@ pub(crate) static FABRIC_TRY_GET_TENSOR: form::Descriptor = form::Descriptor {
     ],
     effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
     requirements: &[
-        since(0, 0),
+        since(9, 4).on(&[onwards(form::Target::Sm107f)]),
         since(7, 4).on(&[onwards(form::Target::Sm80)]).when(present("l2_cache_hint")),
     ],
     build: build_fabric_try_get_tensor,

@@ -9,7 +9,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    all, case, fixed, flag, is, operand, optional, present, required, rule, since,
+    all, any, case, fixed, flag, is, onwards, operand, optional, present, required, rule,
+    since,
 };
 use crate::types::{FabricTryPullred, Instruction, Operation, Precision, Type};
 
@@ -72,7 +73,18 @@ pub(crate) static FABRIC_TRY_PULLRED: form::Descriptor = form::Descriptor {
         ),
     ],
     effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(9, 3).on(&[onwards(form::Target::Sm100)]),
+        since(0, 0)
+            .on(
+                &[
+                    onwards(form::Target::Sm100f),
+                    onwards(form::Target::Sm110f),
+                    onwards(form::Target::Sm120f),
+                ],
+            )
+            .when(any(&[present("precision"), is("type", "e4m3|e5m2")])),
+    ],
     build: build_fabric_try_pullred,
 };
 

@@ -60,7 +60,7 @@ pub(crate) static FABRIC_TRY_PUT: form::Descriptor = form::Descriptor {
         rule(present("cp_mask"), absent("counted_bytes")),
     ],
     effects: &[(form::Effect::MayStore, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(9, 3).on(&[onwards(form::Target::Sm100)])],
     build: build_fabric_try_put,
 };
 
@@ -194,7 +194,7 @@ pub(crate) static FABRIC_TRY_PUT_TENSOR: form::Descriptor = form::Descriptor {
     ],
     effects: &[(form::Effect::MayStore, form::Condition::ALWAYS)],
     requirements: &[
-        since(0, 0),
+        since(9, 4).on(&[onwards(form::Target::Sm107f)]),
         since(7, 4).on(&[onwards(form::Target::Sm80)]).when(present("l2_cache_hint")),
     ],
     build: build_fabric_try_put_tensor,

@@ -64,7 +64,7 @@ pub(crate) static FABRIC_TRY_RED: form::Descriptor = form::Descriptor {
         (form::Effect::MayLoad, form::Condition::ALWAYS),
         (form::Effect::MayStore, form::Condition::ALWAYS),
     ],
-    requirements: &[since(0, 0)],
+    requirements: &[since(9, 3).on(&[onwards(form::Target::Sm100)])],
     build: build_fabric_try_red,
 };
 
@@ -201,7 +201,7 @@ pub(crate) static FABRIC_TRY_RED_TENSOR: form::Descriptor = form::Descriptor {
         (form::Effect::MayStore, form::Condition::ALWAYS),
     ],
     requirements: &[
-        since(0, 0),
+        since(9, 4).on(&[onwards(form::Target::Sm107f)]),
         since(7, 4).on(&[onwards(form::Target::Sm80)]).when(present("l2_cache_hint")),
     ],
     build: build_fabric_try_red_tensor,

@@ -8,7 +8,7 @@
 //! ```
 
 use crate::form;
-use crate::form::vocabulary::{case, fixed, operand, since};
+use crate::form::vocabulary::{case, fixed, onwards, operand, since};
 use crate::types::{FabricWait, FabricWaitGroup, Instruction};
 
 pub(crate) static FABRIC_WAIT: form::Descriptor = form::Descriptor {
@@ -21,7 +21,7 @@ pub(crate) static FABRIC_WAIT: form::Descriptor = form::Descriptor {
     operands: &[],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(9, 3).on(&[onwards(form::Target::Sm100)])],
     build: build_fabric_wait,
 };
 
@@ -45,7 +45,7 @@ pub(crate) static FABRIC_WAIT_GROUP: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(9, 5).on(&[onwards(form::Target::Sm100)])],
     build: build_fabric_wait_group,
 };
 

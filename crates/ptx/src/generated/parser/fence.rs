@@ -17,7 +17,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    case, fixed, flag, is, onwards, operand, optional, present, required, rule, since,
+    absent, all, case, fixed, flag, is, onwards, operand, optional, present, required,
+    rule, since,
 };
 use crate::types::{
     FabricProxies, Fence, FenceAliasRead, FenceMbarrierInit, FenceProxyAlias,
@@ -41,7 +42,10 @@ pub(crate) static FENCE: form::Descriptor = form::Descriptor {
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
-        since(0, 0),
+        since(6, 0).on(&[onwards(form::Target::Sm70)]),
+        since(8, 6)
+            .on(&[onwards(form::Target::Sm90)])
+            .when(is("sem", "acquire|release")),
         since(7, 8).on(&[onwards(form::Target::Sm90)]).when(is("scope", "cluster")),
     ],
     build: build_fence,
@@ -76,7 +80,7 @@ pub(crate) static FENCE_SHARED: form::Descriptor = form::Descriptor {
         rule(is("restriction", "sync_restrict::shared::cluster"), is("sem", "acquire")),
     ],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(8, 6).on(&[onwards(form::Target::Sm90)])],
     build: build_fence_shared,
 };
 
@@ -97,7 +101,7 @@ pub(crate) static FENCE_MBARRIER_INIT: form::Descriptor = form::Descriptor {
     operands: &[],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(8, 0).on(&[onwards(form::Target::Sm90)])],
     build: build_fence_mbarrier_init,
 };
 
@@ -121,7 +125,7 @@ pub(crate) static FENCE_ALIAS_READ: form::Descriptor = form::Descriptor {
     operands: &[],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(9, 5).on(&[onwards(form::Target::Sm90)])],
     build: build_fence_alias_read,
 };
 
@@ -154,7 +158,13 @@ pub(crate) static FENCE_PROXY_ALIAS: form::Descriptor = form::Descriptor {
         rule(present("proxies"), present("sem")),
     ],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(7, 5).on(&[onwards(form::Target::Sm70)]),
+        since(9, 3).on(&[onwards(form::Target::Sm100)]).when(present("proxies")),
+        since(9, 4)
+            .on(&[onwards(form::Target::Sm90)])
+            .when(all(&[absent("proxies"), present("sem")])),
+    ],
     build: build_fence_proxy_alias,
 };
 
@@ -182,8 +192,7 @@ pub(crate) static FENCE_PROXY_ASYNC: form::Descriptor = form::Descriptor {
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
-        since(0, 0),
-        since(7, 8).when(is("space", "shared::cta")),
+        since(8, 0).on(&[onwards(form::Target::Sm90)]),
         since(7, 8)
             .on(&[onwards(form::Target::Sm90)])
             .when(is("space", "shared::cluster")),
@@ -226,7 +235,8 @@ pub(crate) static FENCE_PROXY_ASYNC_GENERIC: form::Descriptor = form::Descriptor
     ],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
-        since(0, 0),
+        since(8, 6).on(&[onwards(form::Target::Sm90)]),
+        since(9, 4).when(is("restriction", "sync_restrict::shared::cluster::read")),
         since(7, 8).on(&[onwards(form::Target::Sm90)]).when(is("scope", "cluster")),
     ],
     build: build_fence_proxy_async_generic,
@@ -257,7 +267,7 @@ pub(crate) static FENCE_PROXY_TENSORMAP_RELEASE: form::Descriptor = form::Descri
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
-        since(0, 0),
+        since(8, 3).on(&[onwards(form::Target::Sm90)]),
         since(7, 8).on(&[onwards(form::Target::Sm90)]).when(is("scope", "cluster")),
     ],
     build: build_fence_proxy_tensormap_release,
@@ -293,7 +303,7 @@ pub(crate) static FENCE_PROXY_TENSORMAP_ACQUIRE: form::Descriptor = form::Descri
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
-        since(0, 0),
+        since(8, 3).on(&[onwards(form::Target::Sm90)]),
         since(7, 8).on(&[onwards(form::Target::Sm90)]).when(is("scope", "cluster")),
     ],
     build: build_fence_proxy_tensormap_acquire,

@@ -12,7 +12,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, all, any, case, fixed, flag, is, operand, present, required, rule, since,
+    absent, all, any, case, fixed, flag, is, only, onwards, operand, present, required,
+    rule, since,
 };
 use crate::types::{Fma, FmaMixed, FmaMixedPairs, FmaNarrow, Instruction, Rounding, Type};
 
@@ -47,7 +48,16 @@ pub(crate) static FMA: form::Descriptor = form::Descriptor {
         rule(is("type", "f16|f16x2"), is("rnd", "rn")),
     ],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(1, 4),
+        since(0, 0).on(&[onwards(form::Target::Sm20)]).when(is("type", "f32")),
+        since(0, 0).on(&[onwards(form::Target::Sm53)]).when(is("type", "f16|f16x2")),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm80)])
+            .when(any(&[present("relu"), is("type", "bf16|bf16x2")])),
+        since(8, 1).on(&[onwards(form::Target::Sm90)]).when(present("oob")),
+        since(0, 0).on(&[onwards(form::Target::Sm100)]).when(is("type", "f32x2")),
+    ],
     build: build_fma,
 };
 
@@ -87,7 +97,7 @@ pub(crate) static FMA_MIXED: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(8, 6).on(&[onwards(form::Target::Sm100)])],
     build: build_fma_mixed,
 };
 
@@ -125,7 +135,7 @@ pub(crate) static FMA_MIXED_PAIRS: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(9, 4).on(&[onwards(form::Target::Sm107f)])],
     build: build_fma_mixed_pairs,
 };
 
@@ -170,7 +180,9 @@ pub(crate) static FMA_NARROW: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(9, 4).on(&[only(form::Target::Sm100a), only(form::Target::Sm103a)]),
+    ],
     build: build_fma_narrow,
 };
 

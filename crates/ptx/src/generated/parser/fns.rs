@@ -7,7 +7,7 @@
 //! ```
 
 use crate::form;
-use crate::form::vocabulary::{case, fixed, operand, since};
+use crate::form::vocabulary::{case, fixed, onwards, operand, since};
 use crate::types::{Fns, Instruction};
 
 pub(crate) static FNS: form::Descriptor = form::Descriptor {
@@ -25,7 +25,7 @@ pub(crate) static FNS: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(5, 1).on(&[onwards(form::Target::Sm30)])],
     build: build_fns,
 };
 

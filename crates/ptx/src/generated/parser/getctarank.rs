@@ -35,7 +35,7 @@ pub(crate) static GETCTARANK: form::Descriptor = form::Descriptor {
     rules: &[],
     effects: &[],
     requirements: &[
-        since(0, 0),
+        since(7, 8).on(&[onwards(form::Target::Sm90)]),
         since(7, 8).on(&[onwards(form::Target::Sm90)]).when(present("shared_cluster")),
     ],
     build: build_getctarank,

@@ -8,7 +8,7 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{fixed, required, since};
+use crate::form::vocabulary::{fixed, onwards, required, since};
 use crate::types::{GridAction, Griddepcontrol, Instruction};
 
 pub(crate) static GRIDDEPCONTROL: form::Descriptor = form::Descriptor {
@@ -24,7 +24,7 @@ pub(crate) static GRIDDEPCONTROL: form::Descriptor = form::Descriptor {
     operands: &[],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(7, 8).on(&[onwards(form::Target::Sm90)])],
     build: build_griddepcontrol,
 };
 

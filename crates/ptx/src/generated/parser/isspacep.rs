@@ -32,7 +32,10 @@ pub(crate) static ISSPACEP: form::Descriptor = form::Descriptor {
     rules: &[],
     effects: &[],
     requirements: &[
-        since(0, 0),
+        since(2, 0).on(&[onwards(form::Target::Sm20)]),
+        since(3, 1).when(is("space", "const")),
+        since(7, 7).on(&[onwards(form::Target::Sm70)]).when(is("space", "param")),
+        since(8, 3).on(&[onwards(form::Target::Sm70)]).when(is("space", "param::entry")),
         since(7, 8).when(is("space", "shared::cta")),
         since(7, 8)
             .on(&[onwards(form::Target::Sm90)])

@@ -172,6 +172,39 @@ pub(crate) static LD: form::Descriptor = form::Descriptor {
     ],
     requirements: &[
         since(0, 0),
+        since(1, 1).when(present("sem")),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm20)])
+            .when(any(&[present("cop"), absent("space")])),
+        since(0, 0).on(&[onwards(form::Target::Sm32)]).when(present("nc")),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm70)])
+            .when(is("sem", "acquire|relaxed|weak")),
+        since(7, 4).on(&[onwards(form::Target::Sm75)]).when(present("prefetch_size")),
+        since(7, 4).on(&[onwards(form::Target::Sm70)]).when(present("l1_eviction")),
+        since(7, 4)
+            .on(&[onwards(form::Target::Sm80)])
+            .when(is("prefetch_size", "L2::256B")),
+        since(8, 2).on(&[onwards(form::Target::Sm70)]).when(present("mmio")),
+        since(8, 3).on(&[onwards(form::Target::Sm70)]).when(is("type", "b128")),
+        since(8, 4)
+            .on(&[onwards(form::Target::Sm70)])
+            .when(all(&[is("scope", "sys"), is("type", "b128")])),
+        since(8, 8)
+            .on(&[onwards(form::Target::Sm100)])
+            .when(
+                any(
+                    &[
+                        all(&[is("vec", "v8"), is("type", "b32|f32|s32|u32")]),
+                        all(&[is("vec", "v4"), is("type", "b64|f64|s64|u64")]),
+                    ],
+                ),
+            ),
+        since(9, 1).when(all(&[is("sem", "volatile"), is("space", "local")])),
+        since(9, 3)
+            .on(&[onwards(form::Target::Sm70)])
+            .when(all(&[present("mmio"), is("sem", "acquire")])),
+        since(9, 4).on(&[onwards(form::Target::Sm90)]).when(present("proxy_readonly")),
         since(7, 8).when(is("space", "shared::cta")),
         since(7, 8)
             .on(&[onwards(form::Target::Sm90)])

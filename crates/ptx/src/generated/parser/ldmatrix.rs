@@ -11,7 +11,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    all, case, fixed, flag, is, is_not, operand, optional, present, required, rule, since,
+    all, case, fixed, flag, is, is_not, only, onwards, operand, optional, present,
+    required, rule, since,
 };
 use crate::types::{
     Instruction, Ldmatrix, LdmatrixExtend, LdmatrixUnpack, MatrixShape, Packing, Repeat,
@@ -62,7 +63,19 @@ pub(crate) static LDMATRIX: form::Descriptor = form::Descriptor {
         rule(is("shape", "m16n16"), all(&[present("trans"), is_not("repeat", "x4")])),
     ],
     effects: &[],
-    requirements: &[since(0, 0), since(7, 8).when(is("space", "shared::cta"))],
+    requirements: &[
+        since(6, 5).on(&[onwards(form::Target::Sm75)]),
+        since(0, 0)
+            .on(
+                &[
+                    onwards(form::Target::Sm100f),
+                    onwards(form::Target::Sm110f),
+                    onwards(form::Target::Sm120f),
+                ],
+            )
+            .when(is("shape", "m16n16")),
+        since(7, 8).when(is("space", "shared::cta")),
+    ],
     build: build_ldmatrix,
 };
 
@@ -123,7 +136,16 @@ pub(crate) static LDMATRIX_UNPACK: form::Descriptor = form::Descriptor {
         rule(is("shape", "m16n16"), is_not("repeat", "x4")),
     ],
     effects: &[],
-    requirements: &[since(0, 0), since(7, 8).when(is("space", "shared::cta"))],
+    requirements: &[
+        since(8, 6)
+            .on(
+                &[
+                    onwards(form::Target::Sm100f),
+                    onwards(form::Target::Sm110f),
+                    onwards(form::Target::Sm120f),
+                ],
+            ),
+    ],
     build: build_ldmatrix_unpack,
 };
 
@@ -171,7 +193,17 @@ pub(crate) static LDMATRIX_EXTEND: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0), since(7, 8).when(is("space", "shared::cta"))],
+    requirements: &[
+        since(9, 4)
+            .on(
+                &[
+                    only(form::Target::Sm90a),
+                    onwards(form::Target::Sm100f),
+                    onwards(form::Target::Sm110f),
+                    onwards(form::Target::Sm120f),
+                ],
+            ),
+    ],
     build: build_ldmatrix_extend,
 };
 

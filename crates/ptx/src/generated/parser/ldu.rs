@@ -9,7 +9,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, case, fixed, flag, is, is_not, operand, optional, required, rule, since,
+    absent, case, fixed, flag, is, is_not, onwards, operand, optional, required, rule,
+    since,
 };
 use crate::types::{Instruction, Ldu, Type, VectorSize};
 
@@ -48,7 +49,10 @@ pub(crate) static LDU: form::Descriptor = form::Descriptor {
         rule(is("vec", "v4"), is_not("type", "b64|u64|s64|f64")),
     ],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(2, 0).on(&[onwards(form::Target::Sm20)]),
+        since(8, 3).on(&[onwards(form::Target::Sm70)]).when(is("type", "b128")),
+    ],
     build: build_ldu,
 };
 

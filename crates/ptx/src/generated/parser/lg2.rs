@@ -23,7 +23,7 @@ pub(crate) static LG2: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(1, 4)],
     build: build_lg2,
 };
 

@@ -8,7 +8,9 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, operand, optional, present, rule, since};
+use crate::form::vocabulary::{
+    case, fixed, onwards, operand, optional, present, rule, since,
+};
 use crate::types::{Instruction, Logic, Lop3};
 
 pub(crate) static LOP3: form::Descriptor = form::Descriptor {
@@ -47,7 +49,10 @@ pub(crate) static LOP3: form::Descriptor = form::Descriptor {
         rule(present("logic"), present("q")),
     ],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(4, 3).on(&[onwards(form::Target::Sm50)]),
+        since(8, 2).on(&[onwards(form::Target::Sm70)]).when(present("logic")),
+    ],
     build: build_lop3,
 };
 

@@ -10,8 +10,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, all, any, case, fixed, flag, is, is_not, operand, optional, present,
-    required, rule, since,
+    absent, all, any, case, fixed, flag, is, is_not, onwards, operand, optional, present,
+    removed, required, rule, since,
 };
 use crate::types::{Instruction, Mad, MadFloat, Part, Rounding, Type};
 
@@ -48,7 +48,13 @@ pub(crate) static MAD: form::Descriptor = form::Descriptor {
         rule(present("cc"), all(&[is_not("part", "wide"), is_not("type", "u16|s16")])),
     ],
     effects: &[(form::Effect::WritesCarry, present("cc"))],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(0, 0),
+        since(3, 0).on(&[onwards(form::Target::Sm20)]).when(present("cc")),
+        since(4, 3)
+            .on(&[onwards(form::Target::Sm20)])
+            .when(all(&[present("cc"), is("type", "s64|u64")])),
+    ],
     build: build_mad,
 };
 
@@ -86,7 +92,16 @@ pub(crate) static MAD_FLOAT: form::Descriptor = form::Descriptor {
     ],
     rules: &[rule(any(&[present("ftz"), present("sat")]), is("type", "f32"))],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(0, 0),
+        since(0, 0).on(&[onwards(form::Target::Sm13)]).when(is("rnd", "rm|rp")),
+        since(1, 4).when(present("ftz")),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm20)])
+            .when(all(&[present("rnd"), is("type", "f32")])),
+        removed(3, 2).on(&[onwards(form::Target::Sm20)]).when(absent("rnd")),
+        removed(1, 4).when(all(&[absent("rnd"), is("type", "f64")])),
+    ],
     build: build_mad_float,
 };
 

@@ -8,7 +8,9 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, flag, operand, present, required, since};
+use crate::form::vocabulary::{
+    all, case, fixed, flag, is, onwards, operand, present, required, since,
+};
 use crate::types::{Instruction, Madc, Part, Type};
 
 pub(crate) static MADC: form::Descriptor = form::Descriptor {
@@ -34,7 +36,10 @@ pub(crate) static MADC: form::Descriptor = form::Descriptor {
         (form::Effect::ReadsCarry, form::Condition::ALWAYS),
         (form::Effect::WritesCarry, present("cc")),
     ],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(3, 0).on(&[onwards(form::Target::Sm20)]),
+        since(4, 3).when(all(&[present("cc"), is("type", "s64|u64")])),
+    ],
     build: build_madc,
 };
 

@@ -8,7 +8,9 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, is, operand, present, required, rule, since};
+use crate::form::vocabulary::{
+    case, fixed, is, onwards, operand, present, required, rule, since,
+};
 use crate::types::{Instruction, Match, MatchMode, Type};
 
 pub(crate) static MATCH: form::Descriptor = form::Descriptor {
@@ -40,7 +42,7 @@ pub(crate) static MATCH: form::Descriptor = form::Descriptor {
     ],
     rules: &[rule(present("p"), is("mode", "all"))],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(6, 0).on(&[onwards(form::Target::Sm70)])],
     build: build_match,
 };
 

@@ -10,8 +10,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, all, any, case, fixed, flag, is, is_not, operand, present, required, rule,
-    since,
+    absent, all, any, case, fixed, flag, is, is_not, onwards, operand, present, required,
+    rule, since,
 };
 use crate::types::{Instruction, Max, MaxFloat, Type};
 
@@ -33,7 +33,15 @@ pub(crate) static MAX: form::Descriptor = form::Descriptor {
     ],
     rules: &[rule(present("relu"), is("type", "s32|s16x2|s8x4"))],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(0, 0),
+        since(8, 0)
+            .on(&[onwards(form::Target::Sm90)])
+            .when(any(&[present("relu"), is("type", "s16x2|u16x2")])),
+        since(9, 2)
+            .on(&[onwards(form::Target::Sm107f), onwards(form::Target::Sm120f)])
+            .when(is("type", "s8x4|u8x4")),
+    ],
     build: build_max,
 };
 
@@ -75,7 +83,15 @@ pub(crate) static MAX_FLOAT: form::Descriptor = form::Descriptor {
         rule(present("abs"), any(&[present("xorsign"), present("c")])),
     ],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(0, 0),
+        since(1, 4).when(present("ftz")),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm80)])
+            .when(any(&[present("nan"), is_not("type", "f32|f64")])),
+        since(7, 2).on(&[onwards(form::Target::Sm86)]).when(present("abs")),
+        since(8, 8).on(&[onwards(form::Target::Sm100)]).when(present("c")),
+    ],
     build: build_max_float,
 };
 

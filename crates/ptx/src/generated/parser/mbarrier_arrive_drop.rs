@@ -83,7 +83,16 @@ pub(crate) static MBARRIER_ARRIVE_DROP: form::Descriptor = form::Descriptor {
     ],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
-        since(0, 0),
+        since(7, 0).on(&[onwards(form::Target::Sm80)]),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm90)])
+            .when(all(&[absent("nocomplete"), present("count")])),
+        since(8, 0).when(present("sem")),
+        since(8, 0)
+            .on(&[onwards(form::Target::Sm90)])
+            .when(is("space", "shared::cluster")),
+        since(8, 6).on(&[onwards(form::Target::Sm90)]).when(is("sem", "relaxed")),
+        since(0, 0).on(&[onwards(form::Target::Sm107f)]).when(present("multicast")),
         since(7, 8).when(is("space", "shared::cta")),
         since(7, 8)
             .on(&[onwards(form::Target::Sm90)])
@@ -160,8 +169,9 @@ pub(crate) static MBARRIER_ARRIVE_DROP_EXPECT_TX: form::Descriptor = form::Descr
     ],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
-        since(0, 0),
-        since(7, 8).when(is("space", "shared::cta")),
+        since(8, 0).on(&[onwards(form::Target::Sm90)]),
+        since(8, 6).when(is("sem", "relaxed")),
+        since(0, 0).on(&[onwards(form::Target::Sm107f)]).when(present("multicast")),
         since(7, 8)
             .on(&[onwards(form::Target::Sm90)])
             .when(is("space", "shared::cluster")),

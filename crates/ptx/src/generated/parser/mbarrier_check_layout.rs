@@ -8,7 +8,7 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, is, operand, optional, required, since};
+use crate::form::vocabulary::{case, fixed, onwards, operand, optional, required, since};
 use crate::types::{Instruction, MbarrierCheckLayout, MbarrierLayout, StateSpace};
 
 pub(crate) static MBARRIER_CHECK_LAYOUT: form::Descriptor = form::Descriptor {
@@ -31,7 +31,7 @@ pub(crate) static MBARRIER_CHECK_LAYOUT: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0), since(7, 8).when(is("space", "shared::cta"))],
+    requirements: &[since(9, 3).on(&[onwards(form::Target::Sm90)])],
     build: build_mbarrier_check_layout,
 };
 

@@ -54,8 +54,8 @@ pub(crate) static MBARRIER_EXPECT_TX: form::Descriptor = form::Descriptor {
     ],
     effects: &[],
     requirements: &[
-        since(0, 0),
-        since(7, 8).when(is("space", "shared::cta")),
+        since(8, 0).on(&[onwards(form::Target::Sm90)]),
+        since(0, 0).on(&[onwards(form::Target::Sm107f)]).when(present("multicast")),
         since(7, 8)
             .on(&[onwards(form::Target::Sm90)])
             .when(is("space", "shared::cluster")),

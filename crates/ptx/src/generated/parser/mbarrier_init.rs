@@ -8,7 +8,9 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, is, operand, optional, since};
+use crate::form::vocabulary::{
+    case, fixed, is, onwards, operand, optional, present, since,
+};
 use crate::types::{Instruction, MbarrierInit, MbarrierLayout, StateSpace};
 
 pub(crate) static MBARRIER_INIT: form::Descriptor = form::Descriptor {
@@ -31,7 +33,11 @@ pub(crate) static MBARRIER_INIT: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0), since(7, 8).when(is("space", "shared::cta"))],
+    requirements: &[
+        since(7, 0).on(&[onwards(form::Target::Sm80)]),
+        since(9, 3).on(&[onwards(form::Target::Sm90)]).when(present("mbarrier_layout")),
+        since(7, 8).when(is("space", "shared::cta")),
+    ],
     build: build_mbarrier_init,
 };
 

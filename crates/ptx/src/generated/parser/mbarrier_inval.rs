@@ -8,7 +8,7 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, is, operand, optional, since};
+use crate::form::vocabulary::{case, fixed, is, onwards, operand, optional, since};
 use crate::types::{Instruction, MbarrierInval, StateSpace};
 
 pub(crate) static MBARRIER_INVAL: form::Descriptor = form::Descriptor {
@@ -29,7 +29,10 @@ pub(crate) static MBARRIER_INVAL: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0), since(7, 8).when(is("space", "shared::cta"))],
+    requirements: &[
+        since(7, 0).on(&[onwards(form::Target::Sm80)]),
+        since(7, 8).when(is("space", "shared::cta")),
+    ],
     build: build_mbarrier_inval,
 };
 

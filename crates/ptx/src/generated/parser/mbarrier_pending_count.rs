@@ -7,7 +7,7 @@
 //! ```
 
 use crate::form;
-use crate::form::vocabulary::{case, fixed, flag, operand, since};
+use crate::form::vocabulary::{case, fixed, flag, onwards, operand, present, since};
 use crate::types::{Instruction, MbarrierPendingCount};
 
 pub(crate) static MBARRIER_PENDING_COUNT: form::Descriptor = form::Descriptor {
@@ -28,7 +28,10 @@ pub(crate) static MBARRIER_PENDING_COUNT: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(7, 0).on(&[onwards(form::Target::Sm80)]),
+        since(9, 3).on(&[onwards(form::Target::Sm90)]).when(present("layout_v0")),
+    ],
     build: build_mbarrier_pending_count,
 };
 

@@ -58,7 +58,11 @@ pub(crate) static MBARRIER_TEST_WAIT: form::Descriptor = form::Descriptor {
     ],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
-        since(0, 0),
+        since(7, 0).on(&[onwards(form::Target::Sm80)]),
+        since(7, 1).when(present("parity")),
+        since(8, 0).when(present("sem")),
+        since(8, 6).on(&[onwards(form::Target::Sm90)]).when(is("sem", "relaxed")),
+        since(9, 3).on(&[onwards(form::Target::Sm90)]).when(present("phase_type")),
         since(7, 8).when(is("space", "shared::cta")),
         since(7, 8).on(&[onwards(form::Target::Sm90)]).when(is("scope", "cluster")),
     ],

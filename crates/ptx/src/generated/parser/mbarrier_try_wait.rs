@@ -59,8 +59,10 @@ pub(crate) static MBARRIER_TRY_WAIT: form::Descriptor = form::Descriptor {
     ],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
-        since(0, 0),
-        since(7, 8).when(is("space", "shared::cta")),
+        since(7, 8).on(&[onwards(form::Target::Sm90)]),
+        since(8, 0).when(present("sem")),
+        since(8, 6).when(is("sem", "relaxed")),
+        since(9, 3).when(present("phase_type")),
         since(7, 8).on(&[onwards(form::Target::Sm90)]).when(is("scope", "cluster")),
     ],
     build: build_mbarrier_try_wait,

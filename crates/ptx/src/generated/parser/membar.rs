@@ -10,7 +10,7 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{fixed, required, since};
+use crate::form::vocabulary::{fixed, is, onwards, required, since};
 use crate::types::{Instruction, Membar, MembarLevel, MembarProxy, MembarProxyAsync};
 
 pub(crate) static MEMBAR: form::Descriptor = form::Descriptor {
@@ -23,7 +23,10 @@ pub(crate) static MEMBAR: form::Descriptor = form::Descriptor {
     operands: &[],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(1, 4),
+        since(0, 0).on(&[onwards(form::Target::Sm20)]).when(is("level", "sys")),
+    ],
     build: build_membar,
 };
 
@@ -41,7 +44,7 @@ pub(crate) static MEMBAR_PROXY: form::Descriptor = form::Descriptor {
     operands: &[],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(7, 5).on(&[onwards(form::Target::Sm60)])],
     build: build_membar_proxy,
 };
 
@@ -59,7 +62,7 @@ pub(crate) static MEMBAR_PROXY_ASYNC: form::Descriptor = form::Descriptor {
     operands: &[],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(8, 0).on(&[onwards(form::Target::Sm90)])],
     build: build_membar_proxy_async,
 };
 

@@ -15,8 +15,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, all, any, case, fixed, flag, is, is_not, operand, optional, present,
-    required, rule, since,
+    absent, all, any, case, fixed, flag, is, is_not, only, onwards, operand, optional,
+    present, required, rule, since,
 };
 use crate::types::{
     Instruction, Layout, Logic, MatrixKind, MatrixShape, MmaBits, MmaDouble, MmaFloat,
@@ -172,7 +172,15 @@ pub(crate) static MMA_HALF: form::Descriptor = form::Descriptor {
         rule(all(&[is("dtype", "f32"), is_not("shape", "m8n8k4")]), is("ctype", "f32")),
     ],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(6, 4).on(&[onwards(form::Target::Sm70)]),
+        since(6, 5).on(&[onwards(form::Target::Sm75)]).when(is("shape", "m16n8k8")),
+        since(0, 0).on(&[onwards(form::Target::Sm80)]).when(is("shape", "m16n8k16")),
+        since(7, 1).on(&[onwards(form::Target::Sm80)]).when(present("sparse")),
+        since(8, 5)
+            .on(&[onwards(form::Target::Sm80)])
+            .when(is("sparse", "sp::ordered_metadata")),
+    ],
     build: build_mma_half,
 };
 
@@ -303,7 +311,11 @@ pub(crate) static MMA_FLOAT: form::Descriptor = form::Descriptor {
         rule(all(&[is("shape", "m16n8k16"), is("atype", "tf32")]), present("sparse")),
     ],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(7, 0).on(&[onwards(form::Target::Sm80)]),
+        since(7, 1).when(present("sparse")),
+        since(8, 5).when(is("sparse", "sp::ordered_metadata")),
+    ],
     build: build_mma_float,
 };
 
@@ -440,7 +452,31 @@ pub(crate) static MMA_NARROW: form::Descriptor = form::Descriptor {
         rule(all(&[present("sparse"), is("dtype", "f16")]), present("kind_f8f6f4")),
     ],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(8, 4).on(&[onwards(form::Target::Sm89)]),
+        since(8, 5).when(is("sparse", "sp::ordered_metadata")),
+        since(0, 0)
+            .on(
+                &[
+                    onwards(form::Target::Sm100f),
+                    onwards(form::Target::Sm110f),
+                    onwards(form::Target::Sm120f),
+                ],
+            )
+            .when(present("kind_f8f6f4")),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm120f)])
+            .when(
+                any(
+                    &[
+                        is("btype", "e2m1|e2m3|e3m2"),
+                        is("atype", "e2m1|e2m3|e3m2"),
+                        all(&[is("sparse", "sp::ordered_metadata"), is("dtype", "f16")]),
+                    ],
+                ),
+            ),
+        since(8, 7).when(any(&[is("dtype", "f16"), is("shape", "m16n8k16")])),
+    ],
     build: build_mma_narrow,
 };
 
@@ -607,7 +643,13 @@ pub(crate) static MMA_SCALED: form::Descriptor = form::Descriptor {
         rule(is("stype", "ue4m3"), is("scale_size", "scale_vec::4X")),
     ],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(8, 7).on(&[onwards(form::Target::Sm120f)]),
+        since(0, 0)
+            .on(&[only(form::Target::Sm120a), only(form::Target::Sm121a)])
+            .when(is("shape", "m16n8k128")),
+        since(9, 1).when(all(&[is("scale_size", "scale_vec::4X"), is("stype", "ue8m0")])),
+    ],
     build: build_mma_scaled,
 };
 
@@ -725,7 +767,10 @@ pub(crate) static MMA_DOUBLE: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(7, 0).on(&[onwards(form::Target::Sm80)]),
+        since(0, 0).on(&[onwards(form::Target::Sm90)]).when(is_not("shape", "m8n8k4")),
+    ],
     build: build_mma_double,
 };
 
@@ -882,7 +927,16 @@ pub(crate) static MMA_INTEGER: form::Descriptor = form::Descriptor {
         ),
     ],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(6, 5).on(&[onwards(form::Target::Sm75)]),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm80)])
+            .when(is("shape", "m16n8k16|m16n8k32|m16n8k64")),
+        since(7, 1).on(&[onwards(form::Target::Sm80)]).when(present("sparse")),
+        since(8, 5)
+            .on(&[onwards(form::Target::Sm80)])
+            .when(is("sparse", "sp::ordered_metadata")),
+    ],
     build: build_mma_integer,
 };
 
@@ -995,7 +1049,13 @@ pub(crate) static MMA_BITS: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(7, 0).on(&[onwards(form::Target::Sm75)]),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm80)])
+            .when(is("shape", "m16n8k128|m16n8k256")),
+        since(7, 1).on(&[onwards(form::Target::Sm80)]).when(is("logic", "and")),
+    ],
     build: build_mma_bits,
 };
 

@@ -11,7 +11,7 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    case, fixed, is, is_not, operand, optional, present, required, rule, since,
+    case, fixed, is, is_not, onwards, operand, optional, present, required, rule, since,
 };
 use crate::types::{Instruction, Mov, MovPack, MovUnpack, Type, VectorSize};
 
@@ -63,7 +63,10 @@ pub(crate) static MOV: form::Descriptor = form::Descriptor {
         rule(is("vec", "v4"), is_not("type", "b64|u64|s64|f64")),
     ],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(0, 0),
+        since(8, 3).on(&[onwards(form::Target::Sm70)]).when(is("type", "b128")),
+    ],
     build: build_mov,
 };
 
@@ -118,7 +121,10 @@ pub(crate) static MOV_PACK: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(0, 0),
+        since(8, 3).on(&[onwards(form::Target::Sm70)]).when(is("type", "b128")),
+    ],
     build: build_mov_pack,
 };
 
@@ -179,7 +185,10 @@ pub(crate) static MOV_UNPACK: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(0, 0),
+        since(8, 3).on(&[onwards(form::Target::Sm70)]).when(is("type", "b128")),
+    ],
     build: build_mov_unpack,
 };
 

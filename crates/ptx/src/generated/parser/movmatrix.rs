@@ -7,7 +7,7 @@
 //! ```
 
 use crate::form;
-use crate::form::vocabulary::{case, fixed, operand, since};
+use crate::form::vocabulary::{case, fixed, onwards, operand, since};
 use crate::types::{Instruction, Movmatrix};
 
 pub(crate) static MOVMATRIX: form::Descriptor = form::Descriptor {
@@ -30,7 +30,7 @@ pub(crate) static MOVMATRIX: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(7, 8).on(&[onwards(form::Target::Sm75)])],
     build: build_movmatrix,
 };
 

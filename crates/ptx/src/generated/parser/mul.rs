@@ -12,8 +12,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, all, any, case, fixed, flag, is, is_not, operand, optional, present,
-    required, rule, since,
+    absent, all, any, case, fixed, flag, is, is_not, only, onwards, operand, optional,
+    present, required, rule, since,
 };
 use crate::types::{
     Instruction, Mul, MulFloat, MulMixedPairs, MulNarrow, Part, Rounding, Type,
@@ -79,7 +79,17 @@ pub(crate) static MUL_FLOAT: form::Descriptor = form::Descriptor {
         rule(is("type", "f16|f16x2|bf16|bf16x2"), any(&[absent("rnd"), is("rnd", "rn")])),
     ],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(0, 0),
+        since(0, 0).on(&[onwards(form::Target::Sm13)]).when(is("rnd", "rm|rp")),
+        since(1, 4).when(present("ftz")),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm20)])
+            .when(all(&[is("rnd", "rm|rp"), is("type", "f32")])),
+        since(0, 0).on(&[onwards(form::Target::Sm53)]).when(is("type", "f16|f16x2")),
+        since(0, 0).on(&[onwards(form::Target::Sm90)]).when(is("type", "bf16|bf16x2")),
+        since(0, 0).on(&[onwards(form::Target::Sm100)]).when(is("type", "f32x2")),
+    ],
     build: build_mul_float,
 };
 
@@ -125,7 +135,7 @@ pub(crate) static MUL_MIXED_PAIRS: form::Descriptor = form::Descriptor {
         rule(is("atype", "bf16x2"), all(&[is("dtype", "bf16x2"), is("ctype", "f16x2")])),
     ],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(9, 4).on(&[onwards(form::Target::Sm107f)])],
     build: build_mul_mixed_pairs,
 };
 
@@ -171,7 +181,9 @@ pub(crate) static MUL_NARROW: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(9, 4).on(&[only(form::Target::Sm100a), only(form::Target::Sm103a)]),
+    ],
     build: build_mul_narrow,
 };
 

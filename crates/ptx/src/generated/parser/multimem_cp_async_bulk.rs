@@ -50,7 +50,9 @@ pub(crate) static MULTIMEM_CP_ASYNC_BULK: form::Descriptor = form::Descriptor {
     ],
     effects: &[],
     requirements: &[
-        since(0, 0),
+        since(9, 1).on(&[onwards(form::Target::Sm90)]),
+        since(0, 0).on(&[onwards(form::Target::Sm100)]).when(present("cp_mask")),
+        since(9, 3).when(present("sem")),
         since(7, 8).on(&[onwards(form::Target::Sm90)]).when(is("scope", "cluster")),
     ],
     build: build_multimem_cp_async_bulk,

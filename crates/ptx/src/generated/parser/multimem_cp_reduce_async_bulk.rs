@@ -55,7 +55,9 @@ pub(crate) static MULTIMEM_CP_REDUCE_ASYNC_BULK: form::Descriptor = form::Descri
     ],
     effects: &[],
     requirements: &[
-        since(0, 0),
+        since(9, 1).on(&[onwards(form::Target::Sm90)]),
+        since(9, 3).when(present("relaxed")),
+        since(9, 4).when(all(&[present("noftz"), is("type", "f32")])),
         since(7, 8).on(&[onwards(form::Target::Sm90)]).when(is("scope", "cluster")),
     ],
     build: build_multimem_cp_reduce_async_bulk,

@@ -9,7 +9,7 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    all, any, case, fixed, flag, is, is_not, onwards, operand, optional, present,
+    all, any, case, fixed, flag, is, is_not, only, onwards, operand, optional, present,
     required, rule, since,
 };
 use crate::types::{
@@ -77,7 +77,18 @@ pub(crate) static MULTIMEM_LD_REDUCE: form::Descriptor = form::Descriptor {
     ],
     effects: &[],
     requirements: &[
-        since(0, 0),
+        since(8, 1).on(&[onwards(form::Target::Sm90)]),
+        since(8, 2).when(present("precision")),
+        since(0, 0)
+            .on(
+                &[
+                    onwards(form::Target::Sm100f),
+                    onwards(form::Target::Sm110f),
+                    only(form::Target::Sm120a),
+                    only(form::Target::Sm121a),
+                ],
+            )
+            .when(is("type", "e4m3|e4m3x2|e4m3x4|e5m2|e5m2x2|e5m2x4")),
         since(7, 8).on(&[onwards(form::Target::Sm90)]).when(is("scope", "cluster")),
     ],
     build: build_multimem_ld_reduce,

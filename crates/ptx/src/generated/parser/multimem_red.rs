@@ -62,7 +62,7 @@ pub(crate) static MULTIMEM_RED: form::Descriptor = form::Descriptor {
     ],
     effects: &[],
     requirements: &[
-        since(0, 0),
+        since(8, 1).on(&[onwards(form::Target::Sm90)]),
         since(7, 8).on(&[onwards(form::Target::Sm90)]).when(is("scope", "cluster")),
     ],
     build: build_multimem_red,

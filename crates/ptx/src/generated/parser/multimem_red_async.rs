@@ -8,7 +8,7 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, flag, operand, required, since};
+use crate::form::vocabulary::{case, fixed, flag, onwards, operand, required, since};
 use crate::types::{Instruction, MultimemRedAsync, Scope, Type};
 
 pub(crate) static MULTIMEM_RED_ASYNC: form::Descriptor = form::Descriptor {
@@ -34,7 +34,7 @@ pub(crate) static MULTIMEM_RED_ASYNC: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(9, 3).on(&[onwards(form::Target::Sm100)])],
     build: build_multimem_red_async,
 };
 

@@ -9,7 +9,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    case, fixed, flag, is, onwards, operand, optional, present, required, rule, since,
+    case, fixed, flag, is, only, onwards, operand, optional, present, required, rule,
+    since,
 };
 use crate::types::{Instruction, MemoryOrder, MultimemSt, Scope, Type, VectorSize};
 
@@ -54,7 +55,17 @@ pub(crate) static MULTIMEM_ST: form::Descriptor = form::Descriptor {
     ],
     effects: &[],
     requirements: &[
-        since(0, 0),
+        since(8, 1).on(&[onwards(form::Target::Sm90)]),
+        since(0, 0)
+            .on(
+                &[
+                    onwards(form::Target::Sm100f),
+                    onwards(form::Target::Sm110f),
+                    only(form::Target::Sm120a),
+                    only(form::Target::Sm121a),
+                ],
+            )
+            .when(is("type", "e4m3|e4m3x2|e4m3x4|e5m2|e5m2x2|e5m2x4")),
         since(7, 8).on(&[onwards(form::Target::Sm90)]).when(is("scope", "cluster")),
     ],
     build: build_multimem_st,

@@ -7,7 +7,7 @@
 //! ```
 
 use crate::form;
-use crate::form::vocabulary::{case, fixed, operand, since};
+use crate::form::vocabulary::{case, fixed, onwards, operand, since};
 use crate::types::{Instruction, Nanosleep};
 
 pub(crate) static NANOSLEEP: form::Descriptor = form::Descriptor {
@@ -20,7 +20,7 @@ pub(crate) static NANOSLEEP: form::Descriptor = form::Descriptor {
     operands: &[operand("time", form::Role::Read, &[case().typed("u32")])],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(6, 2).on(&[onwards(form::Target::Sm70)])],
     build: build_nanosleep,
 };
 

@@ -7,7 +7,7 @@
 //! ```
 
 use crate::form;
-use crate::form::vocabulary::{case, fixed, flag, operand, present, since};
+use crate::form::vocabulary::{case, fixed, flag, onwards, operand, present, since};
 use crate::types::{Instruction, Pmevent};
 
 pub(crate) static PMEVENT: form::Descriptor = form::Descriptor {
@@ -32,7 +32,10 @@ pub(crate) static PMEVENT: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(1, 4),
+        since(3, 0).on(&[onwards(form::Target::Sm20)]).when(present("mask")),
+    ],
     build: build_pmevent,
 };
 

@@ -11,7 +11,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    case, fixed, flag, is, is_not, operand, optional, present, required, rule, since,
+    case, fixed, flag, is, is_not, onwards, operand, optional, present, required, rule,
+    since,
 };
 use crate::types::{
     CacheLevel, Instruction, L2Eviction, Prefetch, PrefetchPriority, PrefetchTensormap,
@@ -40,7 +41,10 @@ pub(crate) static PREFETCH: form::Descriptor = form::Descriptor {
         rule(present("valid_addr"), is_not("space", "local")),
     ],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(2, 0).on(&[onwards(form::Target::Sm20)]),
+        since(9, 4).on(&[onwards(form::Target::Sm90)]).when(is("level", "L1::32B")),
+    ],
     build: build_prefetch,
 };
 
@@ -70,7 +74,7 @@ pub(crate) static PREFETCH_PRIORITY: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(7, 4).on(&[onwards(form::Target::Sm80)])],
     build: build_prefetch_priority,
 };
 
@@ -99,7 +103,7 @@ pub(crate) static PREFETCH_TENSORMAP: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(8, 0).on(&[onwards(form::Target::Sm90)])],
     build: build_prefetch_tensormap,
 };
 

@@ -7,7 +7,7 @@
 //! ```
 
 use crate::form;
-use crate::form::vocabulary::{case, fixed, operand, since};
+use crate::form::vocabulary::{case, fixed, onwards, operand, since};
 use crate::types::{Instruction, Prefetchu};
 
 pub(crate) static PREFETCHU: form::Descriptor = form::Descriptor {
@@ -20,7 +20,7 @@ pub(crate) static PREFETCHU: form::Descriptor = form::Descriptor {
     operands: &[operand("a", form::Role::Named, &[case()]).shape(form::Shape::Address)],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(2, 0).on(&[onwards(form::Target::Sm20)])],
     build: build_prefetchu,
 };
 

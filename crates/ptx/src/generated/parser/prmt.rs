@@ -8,7 +8,7 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, operand, optional, since};
+use crate::form::vocabulary::{case, fixed, onwards, operand, optional, since};
 use crate::types::{Instruction, Prmt, PrmtMode};
 
 pub(crate) static PRMT: form::Descriptor = form::Descriptor {
@@ -30,7 +30,7 @@ pub(crate) static PRMT: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(2, 0).on(&[onwards(form::Target::Sm20)])],
     build: build_prmt,
 };
 

@@ -10,7 +10,7 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    case, fixed, flag, is, operand, present, required, rule, since,
+    any, case, fixed, flag, is, is_not, onwards, operand, present, required, rule, since,
 };
 use crate::types::{Instruction, Rcp, RcpApprox, Rounding, Type};
 
@@ -32,7 +32,12 @@ pub(crate) static RCP: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(1, 4),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm20)])
+            .when(any(&[is("type", "f32"), is_not("rnd", "rn")])),
+    ],
     build: build_rcp,
 };
 
@@ -64,7 +69,10 @@ pub(crate) static RCP_APPROX: form::Descriptor = form::Descriptor {
     ],
     rules: &[rule(is("type", "f64"), present("ftz"))],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(1, 4),
+        since(2, 1).on(&[onwards(form::Target::Sm20)]).when(is("type", "f64")),
+    ],
     build: build_rcp_approx,
 };
 

@@ -74,7 +74,26 @@ pub(crate) static RED: form::Descriptor = form::Descriptor {
     ],
     effects: &[(form::Effect::SideEffects, is("sem", "release"))],
     requirements: &[
-        since(0, 0),
+        since(1, 2).on(&[onwards(form::Target::Sm11)]),
+        since(0, 0).on(&[onwards(form::Target::Sm12)]).when(is("space", "shared")),
+        since(0, 0).on(&[onwards(form::Target::Sm20)]).when(absent("space")),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm32)])
+            .when(
+                any(&[is("type", "b64|s64"), all(&[is("op", "max"), is("type", "u64")])]),
+            ),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm60)])
+            .when(any(&[present("scope"), is("type", "f32|f64")])),
+        since(0, 0).on(&[onwards(form::Target::Sm70)]).when(present("sem")),
+        since(6, 2).on(&[onwards(form::Target::Sm60)]).when(present("noftz")),
+        since(6, 3).on(&[onwards(form::Target::Sm70)]).when(is("type", "f16")),
+        since(0, 0).on(&[onwards(form::Target::Sm90)]).when(is("type", "bf16|bf16x2")),
+        since(7, 8).on(&[onwards(form::Target::Sm12)]).when(is("space", "shared::cta")),
+        since(8, 1).on(&[onwards(form::Target::Sm90)]).when(present("vec")),
+        since(9, 4)
+            .on(&[onwards(form::Target::Sm90)])
+            .when(all(&[present("noftz"), is("type", "f32")])),
         since(7, 8).when(is("space", "shared::cta")),
         since(7, 8)
             .on(&[onwards(form::Target::Sm90)])

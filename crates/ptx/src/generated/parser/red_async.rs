@@ -45,7 +45,7 @@ pub(crate) static RED_ASYNC: form::Descriptor = form::Descriptor {
     ],
     effects: &[],
     requirements: &[
-        since(0, 0),
+        since(8, 1).on(&[onwards(form::Target::Sm90)]),
         since(7, 8).on(&[onwards(form::Target::Sm90)]).when(present("shared_cluster")),
     ],
     build: build_red_async,
@@ -85,7 +85,7 @@ pub(crate) static RED_ASYNC_RELEASE: form::Descriptor = form::Descriptor {
     ],
     rules: &[rule(present("mmio"), is("scope", "sys"))],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(8, 7).on(&[onwards(form::Target::Sm100)])],
     build: build_red_async_release,
 };
 

@@ -9,7 +9,7 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    any, case, fixed, flag, is, operand, present, required, rule, since,
+    any, case, fixed, flag, is, onwards, operand, present, required, rule, since,
 };
 use crate::types::{Instruction, Operation, Redux, Type};
 
@@ -39,7 +39,10 @@ pub(crate) static REDUX: form::Descriptor = form::Descriptor {
         rule(any(&[present("abs"), present("nan")]), is("type", "f32")),
     ],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(7, 0).on(&[onwards(form::Target::Sm80)]),
+        since(0, 0).on(&[onwards(form::Target::Sm100f)]).when(is("type", "f32")),
+    ],
     build: build_redux,
 };
 

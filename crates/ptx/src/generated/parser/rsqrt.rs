@@ -8,7 +8,9 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, flag, operand, required, since};
+use crate::form::vocabulary::{
+    all, case, fixed, flag, is, onwards, operand, present, required, since,
+};
 use crate::types::{Instruction, Rsqrt, Type};
 
 pub(crate) static RSQRT: form::Descriptor = form::Descriptor {
@@ -29,7 +31,12 @@ pub(crate) static RSQRT: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(1, 4),
+        since(4, 0)
+            .on(&[onwards(form::Target::Sm20)])
+            .when(all(&[present("ftz"), is("type", "f64")])),
+    ],
     build: build_rsqrt,
 };
 

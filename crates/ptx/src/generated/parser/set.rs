@@ -10,7 +10,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    all, case, fixed, flag, is, is_not, operand, optional, present, required, rule, since,
+    all, any, case, fixed, flag, is, is_not, onwards, operand, optional, present,
+    required, rule, since,
 };
 use crate::types::{Comparison, Instruction, Logic, Set, SetPacked, Type};
 
@@ -63,7 +64,17 @@ pub(crate) static SET: form::Descriptor = form::Descriptor {
         ),
     ],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(0, 0),
+        since(1, 4).when(present("ftz")),
+        since(0, 0).on(&[onwards(form::Target::Sm53)]).when(is("dtype", "f16|f16x2")),
+        since(6, 5)
+            .on(&[onwards(form::Target::Sm53)])
+            .when(all(&[is("dtype", "s16|s32|u16|u32"), is("stype", "f16|f16x2")])),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm90)])
+            .when(any(&[is("dtype", "bf16|bf16x2"), is("stype", "bf16|bf16x2")])),
+    ],
     build: build_set,
 };
 
@@ -99,7 +110,7 @@ pub(crate) static SET_PACKED: form::Descriptor = form::Descriptor {
     ],
     rules: &[rule(is("cmp", "lo|ls|hi|hs"), is("type", "u8x4|u16x2"))],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(9, 4).on(&[onwards(form::Target::Sm107f)])],
     build: build_set_packed,
 };
 

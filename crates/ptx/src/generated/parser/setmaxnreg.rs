@@ -8,7 +8,7 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, operand, required, since};
+use crate::form::vocabulary::{case, fixed, only, onwards, operand, required, since};
 use crate::types::{Instruction, RegisterAction, Setmaxnreg};
 
 pub(crate) static SETMAXNREG: form::Descriptor = form::Descriptor {
@@ -33,7 +33,17 @@ pub(crate) static SETMAXNREG: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(8, 0)
+            .on(
+                &[
+                    only(form::Target::Sm90a),
+                    onwards(form::Target::Sm100f),
+                    onwards(form::Target::Sm110f),
+                    onwards(form::Target::Sm120f),
+                ],
+            ),
+    ],
     build: build_setmaxnreg,
 };
 

@@ -9,7 +9,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, case, fixed, flag, is, operand, optional, present, required, rule, since,
+    absent, case, fixed, flag, is, onwards, operand, optional, present, required, rule,
+    since,
 };
 use crate::types::{Comparison, Instruction, Logic, Setp, Type};
 
@@ -57,7 +58,12 @@ pub(crate) static SETP: form::Descriptor = form::Descriptor {
         rule(is("type", "f16x2"), present("q")),
     ],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(0, 0),
+        since(1, 4).when(present("ftz")),
+        since(0, 0).on(&[onwards(form::Target::Sm53)]).when(is("type", "f16|f16x2")),
+        since(0, 0).on(&[onwards(form::Target::Sm90)]).when(is("type", "bf16|bf16x2")),
+    ],
     build: build_setp,
 };
 

@@ -8,7 +8,7 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, operand, required, since};
+use crate::form::vocabulary::{case, fixed, onwards, operand, required, since};
 use crate::types::{Instruction, Overflow, Shf, ShiftDirection};
 
 pub(crate) static SHF: form::Descriptor = form::Descriptor {
@@ -31,7 +31,7 @@ pub(crate) static SHF: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(3, 1).on(&[onwards(form::Target::Sm32)])],
     build: build_shf,
 };
 

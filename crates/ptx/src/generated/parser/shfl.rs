@@ -9,7 +9,7 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, operand, required, since};
+use crate::form::vocabulary::{case, fixed, onwards, operand, removed, required, since};
 use crate::types::{Instruction, Shfl, ShflMode, ShflSync};
 
 pub(crate) static SHFL: form::Descriptor = form::Descriptor {
@@ -34,7 +34,10 @@ pub(crate) static SHFL: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(3, 0).on(&[onwards(form::Target::Sm30)]),
+        removed(6, 4).on(&[onwards(form::Target::Sm70)]),
+    ],
     build: build_shfl,
 };
 
@@ -73,7 +76,7 @@ pub(crate) static SHFL_SYNC: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(5, 1).on(&[onwards(form::Target::Sm30)])],
     build: build_shfl_sync,
 };
 

@@ -33,7 +33,7 @@ pub(crate) static SLCT: form::Descriptor = form::Descriptor {
     ],
     rules: &[rule(present("ftz"), is("ctype", "f32"))],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(0, 0), since(1, 4).when(present("ftz"))],
     build: build_slct,
 };
 

@@ -8,7 +8,7 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, operand, required, since};
+use crate::form::vocabulary::{case, fixed, only, operand, required, since};
 use crate::types::{Instruction, Repeat, Spcompress, Type};
 
 pub(crate) static SPCOMPRESS: form::Descriptor = form::Descriptor {
@@ -74,7 +74,7 @@ pub(crate) static SPCOMPRESS: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(9, 4).on(&[only(form::Target::Sm107a)])],
     build: build_spcompress,
 };
 

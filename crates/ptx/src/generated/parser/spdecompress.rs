@@ -9,7 +9,7 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    all, case, fixed, is, is_not, operand, required, rule, since,
+    all, case, fixed, is, is_not, only, operand, required, rule, since,
 };
 use crate::types::{Instruction, Repeat, Sparsity, Spdecompress, Type};
 
@@ -107,7 +107,7 @@ pub(crate) static SPDECOMPRESS: form::Descriptor = form::Descriptor {
         ),
     ],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(9, 4).on(&[only(form::Target::Sm107a)])],
     build: build_spdecompress,
 };
 

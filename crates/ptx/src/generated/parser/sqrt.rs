@@ -10,7 +10,7 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    case, fixed, flag, is, operand, present, required, rule, since,
+    any, case, fixed, flag, is, is_not, onwards, operand, present, required, rule, since,
 };
 use crate::types::{Instruction, Rounding, Sqrt, SqrtApprox, Type};
 
@@ -32,7 +32,12 @@ pub(crate) static SQRT: form::Descriptor = form::Descriptor {
     ],
     rules: &[rule(present("ftz"), is("type", "f32"))],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(0, 0),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm20)])
+            .when(any(&[is("type", "f32"), is_not("rnd", "rn")])),
+    ],
     build: build_sqrt,
 };
 
@@ -59,7 +64,7 @@ pub(crate) static SQRT_APPROX: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(1, 4)],
     build: build_sqrt_approx,
 };
 

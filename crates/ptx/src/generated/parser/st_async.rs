@@ -53,7 +53,8 @@ pub(crate) static ST_ASYNC: form::Descriptor = form::Descriptor {
     ],
     effects: &[],
     requirements: &[
-        since(0, 0),
+        since(8, 1).on(&[onwards(form::Target::Sm90)]),
+        since(9, 2).when(is("type", "b128")),
         since(7, 8).on(&[onwards(form::Target::Sm90)]).when(present("shared_cluster")),
         since(7, 8).on(&[onwards(form::Target::Sm90)]).when(present("cluster")),
     ],
@@ -100,7 +101,7 @@ pub(crate) static ST_ASYNC_RELEASE: form::Descriptor = form::Descriptor {
     ],
     rules: &[rule(present("mmio"), is("scope", "sys"))],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(8, 7).on(&[onwards(form::Target::Sm100)])],
     build: build_st_async_release,
 };
 

@@ -7,7 +7,7 @@
 //! ```
 
 use crate::form;
-use crate::form::vocabulary::{case, fixed, flag, operand, present, since};
+use crate::form::vocabulary::{case, fixed, flag, onwards, operand, since};
 use crate::types::{Instruction, StBulk};
 
 pub(crate) static ST_BULK: form::Descriptor = form::Descriptor {
@@ -38,7 +38,7 @@ pub(crate) static ST_BULK: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0), since(7, 8).when(present("shared_cta"))],
+    requirements: &[since(9, 0).on(&[onwards(form::Target::Sm100)])],
     build: build_st_bulk,
 };
 

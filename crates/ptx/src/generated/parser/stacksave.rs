@@ -8,7 +8,7 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, operand, required, since};
+use crate::form::vocabulary::{case, fixed, onwards, operand, required, since};
 use crate::types::{Instruction, Stacksave, Type};
 
 pub(crate) static STACKSAVE: form::Descriptor = form::Descriptor {
@@ -21,7 +21,7 @@ pub(crate) static STACKSAVE: form::Descriptor = form::Descriptor {
     operands: &[operand("d", form::Role::Write, &[case().typed_by("type")])],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(7, 3).on(&[onwards(form::Target::Sm52)])],
     build: build_stacksave,
 };
 

@@ -9,7 +9,7 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    case, fixed, flag, is, operand, optional, present, required, rule, since,
+    case, fixed, flag, is, onwards, operand, optional, present, required, rule, since,
 };
 use crate::types::{Instruction, MatrixShape, Repeat, StateSpace, Stmatrix, Type};
 
@@ -49,7 +49,18 @@ pub(crate) static STMATRIX: form::Descriptor = form::Descriptor {
         rule(is("shape", "m16n8"), present("trans")),
     ],
     effects: &[],
-    requirements: &[since(0, 0), since(7, 8).when(is("space", "shared::cta"))],
+    requirements: &[
+        since(7, 8).on(&[onwards(form::Target::Sm90)]),
+        since(0, 0)
+            .on(
+                &[
+                    onwards(form::Target::Sm100f),
+                    onwards(form::Target::Sm110f),
+                    onwards(form::Target::Sm120f),
+                ],
+            )
+            .when(is("shape", "m16n8")),
+    ],
     build: build_stmatrix,
 };
 

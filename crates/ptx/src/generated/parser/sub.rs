@@ -13,8 +13,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, all, any, case, fixed, flag, is, is_not, operand, optional, present,
-    required, rule, since,
+    absent, all, any, case, fixed, flag, is, is_not, only, onwards, operand, optional,
+    present, required, rule, since,
 };
 use crate::types::{
     Instruction, Rounding, Sub, SubFloat, SubMixed, SubMixedPairs, SubNarrow, Type,
@@ -42,7 +42,16 @@ pub(crate) static SUB: form::Descriptor = form::Descriptor {
         rule(present("sat"), is("type", "s32|u8x4|s8x4")),
     ],
     effects: &[(form::Effect::WritesCarry, present("cc"))],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(0, 0),
+        since(1, 3).when(present("cc")),
+        since(4, 3)
+            .on(&[onwards(form::Target::Sm20)])
+            .when(all(&[present("cc"), is("type", "s64|u64")])),
+        since(9, 2)
+            .on(&[onwards(form::Target::Sm107f), onwards(form::Target::Sm120f)])
+            .when(is("type", "s8x4|u8x4")),
+    ],
     build: build_sub,
 };
 
@@ -81,7 +90,17 @@ pub(crate) static SUB_FLOAT: form::Descriptor = form::Descriptor {
         rule(is("type", "f16|f16x2|bf16|bf16x2"), any(&[absent("rnd"), is("rnd", "rn")])),
     ],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(0, 0),
+        since(0, 0).on(&[onwards(form::Target::Sm13)]).when(is("rnd", "rm")),
+        since(1, 4).when(present("ftz")),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm20)])
+            .when(all(&[is("rnd", "rm|rp"), is("type", "f32")])),
+        since(0, 0).on(&[onwards(form::Target::Sm53)]).when(is("type", "f16|f16x2")),
+        since(0, 0).on(&[onwards(form::Target::Sm90)]).when(is("type", "bf16|bf16x2")),
+        since(0, 0).on(&[onwards(form::Target::Sm100)]).when(is("type", "f32x2")),
+    ],
     build: build_sub_float,
 };
 
@@ -117,7 +136,7 @@ pub(crate) static SUB_MIXED: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(8, 6).on(&[onwards(form::Target::Sm100)])],
     build: build_sub_mixed,
 };
 
@@ -159,7 +178,7 @@ pub(crate) static SUB_MIXED_PAIRS: form::Descriptor = form::Descriptor {
         rule(is("dtype", "f16x2"), present("ftz")),
     ],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(9, 4).on(&[onwards(form::Target::Sm107f)])],
     build: build_sub_mixed_pairs,
 };
 
@@ -199,7 +218,9 @@ pub(crate) static SUB_NARROW: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(9, 4).on(&[only(form::Target::Sm100a), only(form::Target::Sm103a)]),
+    ],
     build: build_sub_narrow,
 };
 

@@ -9,7 +9,7 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    case, fixed, is, is_not, operand, optional, required, rule, since,
+    case, fixed, is, is_not, onwards, operand, optional, required, rule, since,
 };
 use crate::types::{Bounds, CacheOperator, Geometry, Instruction, Suld, Type, VectorSize};
 
@@ -71,7 +71,7 @@ pub(crate) static SULD: form::Descriptor = form::Descriptor {
     ],
     rules: &[rule(is("vec", "v4"), is_not("type", "b64"))],
     effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(3, 1).on(&[onwards(form::Target::Sm20)])],
     build: build_suld,
 };
 

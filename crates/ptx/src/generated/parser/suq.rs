@@ -8,7 +8,7 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, operand, required, since};
+use crate::form::vocabulary::{case, fixed, is, onwards, operand, required, since};
 use crate::types::{Instruction, Query, Suq};
 
 pub(crate) static SUQ: form::Descriptor = form::Descriptor {
@@ -32,7 +32,11 @@ pub(crate) static SUQ: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(3, 1).on(&[onwards(form::Target::Sm20)]),
+        since(4, 1).when(is("query", "array_size")),
+        since(4, 2).when(is("query", "memory_layout")),
+    ],
     build: build_suq,
 };
 

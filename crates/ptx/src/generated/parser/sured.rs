@@ -9,7 +9,9 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, is, operand, required, rule, since};
+use crate::form::vocabulary::{
+    all, case, fixed, is, onwards, operand, required, rule, since,
+};
 use crate::types::{
     Bounds, Geometry, Instruction, Operation, Sured, SuredFormatted, Type,
 };
@@ -78,7 +80,12 @@ pub(crate) static SURED: form::Descriptor = form::Descriptor {
         (form::Effect::MayLoad, form::Condition::ALWAYS),
         (form::Effect::MayStore, form::Condition::ALWAYS),
     ],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(3, 1).on(&[onwards(form::Target::Sm20)]),
+        since(8, 1)
+            .on(&[onwards(form::Target::Sm50)])
+            .when(all(&[is("op", "max|min"), is("type", "s64|u64")])),
+    ],
     build: build_sured,
 };
 
@@ -154,7 +161,10 @@ pub(crate) static SURED_FORMATTED: form::Descriptor = form::Descriptor {
         (form::Effect::MayLoad, form::Condition::ALWAYS),
         (form::Effect::MayStore, form::Condition::ALWAYS),
     ],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(3, 1).on(&[onwards(form::Target::Sm20)]),
+        since(8, 1).on(&[onwards(form::Target::Sm50)]).when(is("type", "b64")),
+    ],
     build: build_sured_formatted,
 };
 

@@ -10,7 +10,7 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    case, fixed, is, is_not, operand, optional, required, rule, since,
+    case, fixed, is, is_not, onwards, operand, optional, required, rule, since,
 };
 use crate::types::{
     Bounds, CacheOperator, Geometry, Instruction, Sust, SustFormatted, Type, VectorSize,
@@ -74,7 +74,7 @@ pub(crate) static SUST: form::Descriptor = form::Descriptor {
     ],
     rules: &[rule(is("vec", "v4"), is_not("type", "b64"))],
     effects: &[(form::Effect::MayStore, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(3, 1).on(&[onwards(form::Target::Sm20)])],
     build: build_sust,
 };
 
@@ -149,7 +149,10 @@ pub(crate) static SUST_FORMATTED: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[(form::Effect::MayStore, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(3, 1).on(&[onwards(form::Target::Sm20)]),
+        since(4, 1).on(&[onwards(form::Target::Sm30)]).when(is("geometry", "a1d|a2d")),
+    ],
     build: build_sust_formatted,
 };
 

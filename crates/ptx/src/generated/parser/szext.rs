@@ -8,7 +8,7 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, operand, required, since};
+use crate::form::vocabulary::{case, fixed, onwards, operand, required, since};
 use crate::types::{Instruction, Overflow, Szext, Type};
 
 pub(crate) static SZEXT: form::Descriptor = form::Descriptor {
@@ -29,7 +29,7 @@ pub(crate) static SZEXT: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(7, 6).on(&[onwards(form::Target::Sm70)])],
     build: build_szext,
 };
 

@@ -8,7 +8,7 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, operand, required, since};
+use crate::form::vocabulary::{case, fixed, is, onwards, operand, required, since};
 use crate::types::{Instruction, Tanh, Type};
 
 pub(crate) static TANH: form::Descriptor = form::Descriptor {
@@ -28,7 +28,10 @@ pub(crate) static TANH: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(7, 0).on(&[onwards(form::Target::Sm75)]),
+        since(0, 0).on(&[onwards(form::Target::Sm90)]).when(is("type", "bf16|bf16x2")),
+    ],
     build: build_tanh,
 };
 

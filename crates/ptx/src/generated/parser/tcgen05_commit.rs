@@ -9,7 +9,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    case, fixed, flag, is, onwards, operand, optional, present, required, rule, since,
+    any, case, fixed, flag, is, onwards, operand, optional, present, required, rule,
+    since,
 };
 use crate::types::{CtaGroup, Instruction, Multicast, Tcgen05Commit};
 
@@ -52,7 +53,18 @@ pub(crate) static TCGEN05_COMMIT: form::Descriptor = form::Descriptor {
     ],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
-        since(0, 0),
+        since(8, 6).on(&[onwards(form::Target::Sm100f), onwards(form::Target::Sm110f)]),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm107f)])
+            .when(
+                any(
+                    &[
+                        present("sync_restrict_shared_read_mma_a"),
+                        is("multicast", "multicast::cluster::32b"),
+                    ],
+                ),
+            ),
+        since(9, 4).when(is("multicast", "multicast::cluster::16b")),
         since(7, 8).on(&[onwards(form::Target::Sm90)]).when(present("shared_cluster")),
     ],
     build: build_tcgen05_commit,

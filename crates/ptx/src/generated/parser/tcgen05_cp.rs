@@ -9,7 +9,7 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    case, fixed, flag, is, operand, optional, present, required, rule, since,
+    case, fixed, flag, is, onwards, operand, optional, present, required, rule, since,
 };
 use crate::types::{
     CtaGroup, Instruction, Packing, Tcgen05Cp, TensorMemoryShape, WarpMulticast,
@@ -48,7 +48,9 @@ pub(crate) static TCGEN05_CP: form::Descriptor = form::Descriptor {
         rule(is("warps", "warpx4"), is("shape", "32x128b")),
     ],
     effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(8, 6).on(&[onwards(form::Target::Sm100f), onwards(form::Target::Sm110f)]),
+    ],
     build: build_tcgen05_cp,
 };
 

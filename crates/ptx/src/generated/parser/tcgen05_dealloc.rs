@@ -8,7 +8,9 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, flag, operand, present, required, since};
+use crate::form::vocabulary::{
+    case, fixed, flag, onwards, operand, present, required, since,
+};
 use crate::types::{CtaGroup, Instruction, Tcgen05Dealloc};
 
 pub(crate) static TCGEN05_DEALLOC: form::Descriptor = form::Descriptor {
@@ -52,7 +54,10 @@ pub(crate) static TCGEN05_DEALLOC: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(8, 6).on(&[onwards(form::Target::Sm100f), onwards(form::Target::Sm110f)]),
+        since(9, 4).when(present("exclusive")),
+    ],
     build: build_tcgen05_dealloc,
 };
 

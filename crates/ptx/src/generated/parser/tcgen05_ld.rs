@@ -12,7 +12,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    any, case, fixed, flag, is, is_not, operand, present, required, rule, since,
+    any, case, fixed, flag, is, is_not, only, onwards, operand, present, required, rule,
+    since,
 };
 use crate::types::{
     Instruction, Operation, Repeat, Tcgen05Ld, Tcgen05LdRed, Tcgen05LdRedSpcompress,
@@ -90,7 +91,9 @@ pub(crate) static TCGEN05_LD: form::Descriptor = form::Descriptor {
         rule(is("shape", "16x256b"), is_not("repeat", "x64|x128")),
     ],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(8, 6).on(&[onwards(form::Target::Sm100f), onwards(form::Target::Sm110f)]),
+    ],
     build: build_tcgen05_ld,
 };
 
@@ -151,7 +154,9 @@ pub(crate) static TCGEN05_LD_RED: form::Descriptor = form::Descriptor {
         rule(any(&[present("abs"), present("nan")]), is("type", "f32")),
     ],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(8, 8).on(&[onwards(form::Target::Sm103f), onwards(form::Target::Sm110f)]),
+    ],
     build: build_tcgen05_ld_red,
 };
 
@@ -230,7 +235,7 @@ pub(crate) static TCGEN05_LD_SPCOMPRESS: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(9, 4).on(&[only(form::Target::Sm107a)])],
     build: build_tcgen05_ld_spcompress,
 };
 
@@ -308,7 +313,7 @@ pub(crate) static TCGEN05_LD_RED_SPCOMPRESS: form::Descriptor = form::Descriptor
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(9, 4).on(&[only(form::Target::Sm107a)])],
     build: build_tcgen05_ld_red_spcompress,
 };
 

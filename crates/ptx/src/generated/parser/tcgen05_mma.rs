@@ -12,8 +12,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, all, case, fixed, flag, is, is_not, operand, optional, present, required,
-    rule, since,
+    absent, all, any, case, fixed, flag, is, is_not, only, onwards, operand, optional,
+    present, required, rule, since,
 };
 use crate::types::{
     CollectorA, CollectorB, CtaGroup, Instruction, MatrixKind, ScaleSize, Tcgen05Mma,
@@ -99,7 +99,24 @@ pub(crate) static TCGEN05_MMA: form::Descriptor = form::Descriptor {
         rule(present("collector_b"), is_not("kind", "kind::i8")),
     ],
     effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(8, 6).on(&[onwards(form::Target::Sm100f), onwards(form::Target::Sm110f)]),
+        since(0, 0)
+            .on(&[only(form::Target::Sm100a), only(form::Target::Sm110a)])
+            .when(is("kind", "kind::i8")),
+        since(0, 0).on(&[onwards(form::Target::Sm100f)]).when(present("scale_d")),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm107f)])
+            .when(
+                any(
+                    &[
+                        present("collector_b"),
+                        is("kind", "kind::ti16"),
+                        present("decompress_lut_b"),
+                    ],
+                ),
+            ),
+    ],
     build: build_tcgen05_mma,
 };
 
@@ -186,7 +203,48 @@ pub(crate) static TCGEN05_MMA_SCALED: form::Descriptor = form::Descriptor {
         ),
     ],
     effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(8, 6).on(&[onwards(form::Target::Sm100f), onwards(form::Target::Sm110f)]),
+        since(0, 0)
+            .on(
+                &[
+                    only(form::Target::Sm100a),
+                    only(form::Target::Sm103a),
+                    only(form::Target::Sm107a),
+                    only(form::Target::Sm110a),
+                ],
+            )
+            .when(
+                any(
+                    &[
+                        is("scale_size", "scale_vec::1X|scale_vec::2X"),
+                        all(&[present("sp"), is("kind", "kind::mxf4")]),
+                    ],
+                ),
+            ),
+        since(8, 7).when(is("kind", "kind::mxf4nvf4")),
+        since(8, 7)
+            .on(
+                &[
+                    only(form::Target::Sm100a),
+                    only(form::Target::Sm103a),
+                    only(form::Target::Sm107a),
+                    only(form::Target::Sm110a),
+                ],
+            )
+            .when(
+                any(
+                    &[
+                        is("scale_size", "scale_vec::4X"),
+                        all(&[present("sp"), is("kind", "kind::mxf4nvf4")]),
+                    ],
+                ),
+            ),
+        since(8, 8).when(is("scale_size", "block16|block32")),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm107f)])
+            .when(any(&[present("collector_b"), present("decompress_lut_b")])),
+    ],
     build: build_tcgen05_mma_scaled,
 };
 
@@ -301,7 +359,24 @@ pub(crate) static TCGEN05_MMA_TMEM: form::Descriptor = form::Descriptor {
         ),
     ],
     effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(8, 6).on(&[onwards(form::Target::Sm100f), onwards(form::Target::Sm110f)]),
+        since(0, 0)
+            .on(&[only(form::Target::Sm100a), only(form::Target::Sm110a)])
+            .when(is("kind", "kind::i8")),
+        since(0, 0).on(&[onwards(form::Target::Sm100f)]).when(present("scale_d")),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm107f)])
+            .when(
+                any(
+                    &[
+                        present("collector_b"),
+                        is("kind", "kind::ti16"),
+                        present("decompress_lut_b"),
+                    ],
+                ),
+            ),
+    ],
     build: build_tcgen05_mma_tmem,
 };
 
@@ -390,7 +465,48 @@ pub(crate) static TCGEN05_MMA_SCALED_TMEM: form::Descriptor = form::Descriptor {
         ),
     ],
     effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(8, 6).on(&[onwards(form::Target::Sm100f), onwards(form::Target::Sm110f)]),
+        since(0, 0)
+            .on(
+                &[
+                    only(form::Target::Sm100a),
+                    only(form::Target::Sm103a),
+                    only(form::Target::Sm107a),
+                    only(form::Target::Sm110a),
+                ],
+            )
+            .when(
+                any(
+                    &[
+                        is("scale_size", "scale_vec::1X|scale_vec::2X"),
+                        all(&[present("sp"), is("kind", "kind::mxf4")]),
+                    ],
+                ),
+            ),
+        since(8, 7)
+            .on(
+                &[
+                    only(form::Target::Sm100a),
+                    only(form::Target::Sm103a),
+                    only(form::Target::Sm107a),
+                    only(form::Target::Sm110a),
+                ],
+            )
+            .when(
+                any(
+                    &[
+                        is("scale_size", "scale_vec::4X"),
+                        all(&[present("sp"), is("kind", "kind::mxf4nvf4")]),
+                    ],
+                ),
+            ),
+        since(8, 7).when(is("kind", "kind::mxf4nvf4")),
+        since(8, 8).when(is("scale_size", "block16|block32")),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm107f)])
+            .when(any(&[present("collector_b"), present("decompress_lut_b")])),
+    ],
     build: build_tcgen05_mma_scaled_tmem,
 };
 

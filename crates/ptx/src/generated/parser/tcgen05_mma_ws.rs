@@ -10,7 +10,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    case, fixed, flag, operand, optional, present, required, rule, since,
+    case, fixed, flag, is, only, onwards, operand, optional, present, required, rule,
+    since,
 };
 use crate::types::{
     Instruction, MatrixKind, Tcgen05MmaWs, Tcgen05MmaWsTmem, WeightCollector,
@@ -56,7 +57,13 @@ pub(crate) static TCGEN05_MMA_WS: form::Descriptor = form::Descriptor {
         rule(present("sp"), present("metadata")),
     ],
     effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(8, 6).on(&[onwards(form::Target::Sm100f), onwards(form::Target::Sm110f)]),
+        since(0, 0)
+            .on(&[only(form::Target::Sm100a), only(form::Target::Sm110a)])
+            .when(is("kind", "kind::i8")),
+        since(0, 0).on(&[onwards(form::Target::Sm107f)]).when(is("kind", "kind::ti16")),
+    ],
     build: build_tcgen05_mma_ws,
 };
 
@@ -116,7 +123,13 @@ pub(crate) static TCGEN05_MMA_WS_TMEM: form::Descriptor = form::Descriptor {
         rule(present("sp"), present("metadata")),
     ],
     effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(8, 6).on(&[onwards(form::Target::Sm100f), onwards(form::Target::Sm110f)]),
+        since(0, 0)
+            .on(&[only(form::Target::Sm100a), only(form::Target::Sm110a)])
+            .when(is("kind", "kind::i8")),
+        since(0, 0).on(&[onwards(form::Target::Sm107f)]).when(is("kind", "kind::ti16")),
+    ],
     build: build_tcgen05_mma_ws_tmem,
 };
 

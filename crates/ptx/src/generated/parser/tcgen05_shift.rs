@@ -8,7 +8,7 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, operand, required, since};
+use crate::form::vocabulary::{case, fixed, only, operand, required, since};
 use crate::types::{CtaGroup, Instruction, Tcgen05Shift};
 
 pub(crate) static TCGEN05_SHIFT: form::Descriptor = form::Descriptor {
@@ -29,7 +29,17 @@ pub(crate) static TCGEN05_SHIFT: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(8, 6)
+            .on(
+                &[
+                    only(form::Target::Sm100a),
+                    only(form::Target::Sm103a),
+                    only(form::Target::Sm107a),
+                    only(form::Target::Sm110a),
+                ],
+            ),
+    ],
     build: build_tcgen05_shift,
 };
 

@@ -9,7 +9,7 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    case, fixed, flag, is, is_not, operand, present, required, rule, since,
+    case, fixed, flag, is, is_not, onwards, operand, present, required, rule, since,
 };
 use crate::types::{Instruction, Repeat, Tcgen05St, TensorMemoryShape};
 
@@ -84,7 +84,9 @@ pub(crate) static TCGEN05_ST: form::Descriptor = form::Descriptor {
         rule(is("shape", "16x256b"), is_not("repeat", "x64|x128")),
     ],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(8, 6).on(&[onwards(form::Target::Sm100f), onwards(form::Target::Sm110f)]),
+    ],
     build: build_tcgen05_st,
 };
 

@@ -8,7 +8,7 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{fixed, required, since};
+use crate::form::vocabulary::{fixed, onwards, required, since};
 use crate::types::{Instruction, Tcgen05Wait, TensorMemoryWait};
 
 pub(crate) static TCGEN05_WAIT: form::Descriptor = form::Descriptor {
@@ -26,7 +26,9 @@ pub(crate) static TCGEN05_WAIT: form::Descriptor = form::Descriptor {
     operands: &[],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(8, 6).on(&[onwards(form::Target::Sm100f), onwards(form::Target::Sm110f)]),
+    ],
     build: build_tcgen05_wait,
 };
 

@@ -42,7 +42,7 @@ pub(crate) static TENSORMAP_CP_FENCEPROXY: form::Descriptor = form::Descriptor {
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
-        since(0, 0),
+        since(8, 3).on(&[onwards(form::Target::Sm90)]),
         since(7, 8).on(&[onwards(form::Target::Sm90)]).when(is("scope", "cluster")),
     ],
     build: build_tensormap_cp_fenceproxy,

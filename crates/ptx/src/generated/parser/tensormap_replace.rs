@@ -9,7 +9,7 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    case, fixed, is, operand, optional, present, required, rule, since,
+    case, fixed, is, only, onwards, operand, optional, present, required, rule, since,
 };
 use crate::types::{Instruction, StateSpace, TensormapField, TensormapReplace, Type};
 
@@ -92,7 +92,26 @@ pub(crate) static TENSORMAP_REPLACE: form::Descriptor = form::Descriptor {
         rule(is("field", "global_address|global_stride"), is("type", "b64")),
     ],
     effects: &[],
-    requirements: &[since(0, 0), since(7, 8).when(is("space", "shared::cta"))],
+    requirements: &[
+        since(8, 3)
+            .on(
+                &[
+                    only(form::Target::Sm90a),
+                    onwards(form::Target::Sm100f),
+                    onwards(form::Target::Sm110f),
+                    onwards(form::Target::Sm120f),
+                ],
+            ),
+        since(0, 0)
+            .on(
+                &[
+                    onwards(form::Target::Sm100f),
+                    onwards(form::Target::Sm110f),
+                    onwards(form::Target::Sm120f),
+                ],
+            )
+            .when(is("field", "swizzle_atomicity")),
+    ],
     build: build_tensormap_replace,
 };
 

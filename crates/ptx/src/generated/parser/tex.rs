@@ -12,7 +12,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, all, case, fixed, is, is_not, operand, present, required, rule, since,
+    absent, all, any, case, fixed, is, is_not, onwards, operand, present, required, rule,
+    since,
 };
 use crate::types::{
     Geometry, Instruction, Tex, TexBase, TexGrad, TexLevel, Type, VectorSize,
@@ -127,7 +128,17 @@ pub(crate) static TEX: form::Descriptor = form::Descriptor {
         rule(present("depth"), all(&[is("ctype", "f32"), is_not("geometry", "3d")])),
     ],
     effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(3, 1).on(&[onwards(form::Target::Sm20)]),
+        since(3, 2)
+            .on(&[onwards(form::Target::Sm30)])
+            .when(is("geometry", "2dms|a2dms")),
+        since(0, 0).on(&[onwards(form::Target::Sm53)]).when(is("dtype", "f16|f16x2")),
+        since(4, 3)
+            .on(&[onwards(form::Target::Sm30)])
+            .when(any(&[present("sampler"), present("offset"), present("depth")])),
+        since(7, 1).on(&[onwards(form::Target::Sm60)]).when(present("p")),
+    ],
     build: build_tex,
 };
 
@@ -257,7 +268,17 @@ pub(crate) static TEX_BASE: form::Descriptor = form::Descriptor {
         rule(present("depth"), all(&[is("ctype", "f32"), is_not("geometry", "3d")])),
     ],
     effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(3, 1).on(&[onwards(form::Target::Sm20)]),
+        since(3, 2)
+            .on(&[onwards(form::Target::Sm30)])
+            .when(is("geometry", "2dms|a2dms")),
+        since(0, 0).on(&[onwards(form::Target::Sm53)]).when(is("dtype", "f16|f16x2")),
+        since(4, 3)
+            .on(&[onwards(form::Target::Sm30)])
+            .when(any(&[present("sampler"), present("offset"), present("depth")])),
+        since(7, 1).on(&[onwards(form::Target::Sm60)]).when(present("p")),
+    ],
     build: build_tex_base,
 };
 
@@ -387,7 +408,14 @@ pub(crate) static TEX_LEVEL: form::Descriptor = form::Descriptor {
         rule(present("depth"), all(&[is("ctype", "f32"), is_not("geometry", "3d")])),
     ],
     effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(3, 1).on(&[onwards(form::Target::Sm20)]),
+        since(0, 0).on(&[onwards(form::Target::Sm53)]).when(is("dtype", "f16|f16x2")),
+        since(4, 3)
+            .on(&[onwards(form::Target::Sm30)])
+            .when(any(&[present("sampler"), present("offset"), present("depth")])),
+        since(7, 1).on(&[onwards(form::Target::Sm60)]).when(present("p")),
+    ],
     build: build_tex_level,
 };
 
@@ -549,7 +577,15 @@ pub(crate) static TEX_GRAD: form::Descriptor = form::Descriptor {
         rule(present("depth"), all(&[is("ctype", "f32"), is_not("geometry", "3d")])),
     ],
     effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(3, 1).on(&[onwards(form::Target::Sm20)]),
+        since(0, 0).on(&[onwards(form::Target::Sm53)]).when(is("dtype", "f16|f16x2")),
+        since(4, 3)
+            .on(&[onwards(form::Target::Sm30)])
+            .when(any(&[present("sampler"), present("offset"), present("depth")])),
+        since(4, 3).when(is("geometry", "acube|cube")),
+        since(7, 1).on(&[onwards(form::Target::Sm60)]).when(present("p")),
+    ],
     build: build_tex_grad,
 };
 

@@ -8,7 +8,10 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{absent, case, fixed, is, operand, required, rule, since};
+use crate::form::vocabulary::{
+    absent, any, case, fixed, is, is_not, onwards, operand, present, required, rule,
+    since,
+};
 use crate::types::{Geometry, Instruction, TexelComponent, Tld4, Type};
 
 pub(crate) static TLD4: form::Descriptor = form::Descriptor {
@@ -80,7 +83,22 @@ pub(crate) static TLD4: form::Descriptor = form::Descriptor {
     ],
     rules: &[rule(is("geometry", "cube|acube"), absent("offset"))],
     effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(3, 1).on(&[onwards(form::Target::Sm20)]),
+        since(4, 3)
+            .on(&[onwards(form::Target::Sm30)])
+            .when(
+                any(
+                    &[
+                        present("sampler"),
+                        present("depth"),
+                        is_not("geometry", "2d"),
+                        present("offset"),
+                    ],
+                ),
+            ),
+        since(7, 1).on(&[onwards(form::Target::Sm60)]).when(present("p")),
+    ],
     build: build_tld4,
 };
 

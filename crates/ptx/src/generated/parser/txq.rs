@@ -9,7 +9,7 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, operand, required, since};
+use crate::form::vocabulary::{case, fixed, is, onwards, operand, required, since};
 use crate::types::{Instruction, Query, Txq, TxqLevel};
 
 pub(crate) static TXQ: form::Descriptor = form::Descriptor {
@@ -33,7 +33,11 @@ pub(crate) static TXQ: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(3, 1).on(&[onwards(form::Target::Sm20)]),
+        since(4, 1).when(is("query", "array_size|num_mipmap_levels")),
+        since(4, 1).on(&[onwards(form::Target::Sm30)]).when(is("query", "num_samples")),
+    ],
     build: build_txq,
 };
 
@@ -64,7 +68,7 @@ pub(crate) static TXQ_LEVEL: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(4, 3).on(&[onwards(form::Target::Sm30)])],
     build: build_txq_level,
 };
 

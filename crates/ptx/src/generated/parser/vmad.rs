@@ -8,7 +8,9 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, flag, operand, optional, required, since};
+use crate::form::vocabulary::{
+    case, fixed, flag, onwards, operand, optional, required, since,
+};
 use crate::types::{Instruction, Type, Vmad, VmadShift};
 
 pub(crate) static VMAD: form::Descriptor = form::Descriptor {
@@ -56,7 +58,7 @@ pub(crate) static VMAD: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(2, 0).on(&[onwards(form::Target::Sm20)])],
     build: build_vmad,
 };
 

@@ -10,7 +10,7 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    case, fixed, flag, operand, optional, present, required, rule, since,
+    case, fixed, flag, onwards, operand, optional, present, required, rule, since,
 };
 use crate::types::{Instruction, Operation, Type, Vmax, VmaxMerge};
 
@@ -44,7 +44,7 @@ pub(crate) static VMAX: form::Descriptor = form::Descriptor {
     ],
     rules: &[rule(present("op"), present("c")), rule(present("c"), present("op"))],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(2, 0).on(&[onwards(form::Target::Sm20)])],
     build: build_vmax,
 };
 
@@ -95,7 +95,7 @@ pub(crate) static VMAX_MERGE: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(2, 0).on(&[onwards(form::Target::Sm20)])],
     build: build_vmax_merge,
 };
 

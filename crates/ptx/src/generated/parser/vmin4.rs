@@ -9,7 +9,7 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, case, fixed, flag, operand, present, required, rule, since,
+    absent, case, fixed, flag, onwards, operand, present, required, rule, since,
 };
 use crate::types::{Instruction, Type, Vmin4};
 
@@ -51,7 +51,7 @@ pub(crate) static VMIN4: form::Descriptor = form::Descriptor {
     ],
     rules: &[rule(present("sat"), absent("add"))],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(3, 0).on(&[onwards(form::Target::Sm30)])],
     build: build_vmin4,
 };
 

@@ -9,7 +9,9 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, is, operand, required, rule, since};
+use crate::form::vocabulary::{
+    case, fixed, is, onwards, operand, removed, required, rule, since,
+};
 use crate::types::{Instruction, Type, Vote, VoteMode, VoteSync};
 
 pub(crate) static VOTE: form::Descriptor = form::Descriptor {
@@ -32,7 +34,11 @@ pub(crate) static VOTE: form::Descriptor = form::Descriptor {
         rule(is("type", "b32"), is("mode", "ballot")),
     ],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(1, 2).on(&[onwards(form::Target::Sm12)]),
+        since(0, 0).on(&[onwards(form::Target::Sm20)]).when(is("mode", "ballot")),
+        removed(6, 4).on(&[onwards(form::Target::Sm70)]),
+    ],
     build: build_vote,
 };
 
@@ -67,7 +73,7 @@ pub(crate) static VOTE_SYNC: form::Descriptor = form::Descriptor {
         rule(is("type", "b32"), is("mode", "ballot")),
     ],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(5, 1).on(&[onwards(form::Target::Sm30)])],
     build: build_vote_sync,
 };
 

@@ -10,7 +10,7 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    case, fixed, operand, optional, present, required, rule, since,
+    case, fixed, is, onwards, operand, optional, present, required, rule, since,
 };
 use crate::types::{Comparison, Instruction, Operation, Type, Vset, VsetMerge};
 
@@ -41,9 +41,13 @@ pub(crate) static VSET: form::Descriptor = form::Descriptor {
         ),
         operand("c", form::Role::Read, &[case().typed_by("atype")]).optional(),
     ],
-    rules: &[rule(present("op"), present("c")), rule(present("c"), present("op"))],
+    rules: &[
+        rule(present("op"), present("c")),
+        rule(present("c"), present("op")),
+        rule(is("cmp", "lo|ls|hi|hs"), is("btype", "u32")),
+    ],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(2, 0).on(&[onwards(form::Target::Sm20)])],
     build: build_vset,
 };
 
@@ -90,9 +94,9 @@ pub(crate) static VSET_MERGE: form::Descriptor = form::Descriptor {
         ),
         operand("c", form::Role::Read, &[case().typed_by("atype")]),
     ],
-    rules: &[],
+    rules: &[rule(is("cmp", "lo|ls|hi|hs"), is("btype", "u32"))],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(2, 0).on(&[onwards(form::Target::Sm20)])],
     build: build_vset_merge,
 };
 

@@ -8,7 +8,9 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, flag, operand, required, since};
+use crate::form::vocabulary::{
+    case, fixed, flag, is, onwards, operand, required, rule, since,
+};
 use crate::types::{Comparison, Instruction, Type, Vset2};
 
 pub(crate) static VSET2: form::Descriptor = form::Descriptor {
@@ -42,9 +44,9 @@ pub(crate) static VSET2: form::Descriptor = form::Descriptor {
         ),
         operand("c", form::Role::Read, &[case().typed_by("atype")]),
     ],
-    rules: &[],
+    rules: &[rule(is("cmp", "lo|ls|hi|hs"), is("btype", "u32"))],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(3, 0).on(&[onwards(form::Target::Sm30)])],
     build: build_vset2,
 };
 

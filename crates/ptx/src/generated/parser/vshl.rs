@@ -10,7 +10,7 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    case, fixed, flag, operand, optional, present, required, rule, since,
+    case, fixed, flag, onwards, operand, optional, present, required, rule, since,
 };
 use crate::types::{Instruction, Operation, Overflow, Type, Vshl, VshlMerge};
 
@@ -45,7 +45,7 @@ pub(crate) static VSHL: form::Descriptor = form::Descriptor {
     ],
     rules: &[rule(present("op"), present("c")), rule(present("c"), present("op"))],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(2, 0).on(&[onwards(form::Target::Sm20)])],
     build: build_vshl,
 };
 
@@ -97,7 +97,7 @@ pub(crate) static VSHL_MERGE: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(2, 0).on(&[onwards(form::Target::Sm20)])],
     build: build_vshl_merge,
 };
 

@@ -7,7 +7,7 @@
 //! ```
 
 use crate::form;
-use crate::form::vocabulary::{fixed, flag, since};
+use crate::form::vocabulary::{fixed, flag, only, since};
 use crate::types::{Instruction, WgmmaFence};
 
 pub(crate) static WGMMA_FENCE: form::Descriptor = form::Descriptor {
@@ -20,7 +20,7 @@ pub(crate) static WGMMA_FENCE: form::Descriptor = form::Descriptor {
     operands: &[],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(8, 0).on(&[only(form::Target::Sm90a)])],
     build: build_wgmma_fence,
 };
 

@@ -14,7 +14,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, all, any, case, fixed, flag, is, operand, present, required, rule, since,
+    absent, all, any, case, fixed, flag, is, only, operand, present, required, rule,
+    since,
 };
 use crate::types::{
     Instruction, Type, WarpgroupShape, WgmmaBits, WgmmaBitsRegisters, WgmmaFloat,
@@ -218,7 +219,10 @@ pub(crate) static WGMMA_FLOAT: form::Descriptor = form::Descriptor {
         ),
     ],
     effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(8, 0).on(&[only(form::Target::Sm90a)]),
+        since(8, 2).when(present("sp")),
+    ],
     build: build_wgmma_float,
 };
 
@@ -315,7 +319,19 @@ pub(crate) static WGMMA_INTEGER: form::Descriptor = form::Descriptor {
         ),
     ],
     effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(8, 0).on(&[only(form::Target::Sm90a)]),
+        since(8, 2).when(present("sp")),
+        since(8, 4)
+            .when(
+                any(
+                    &[
+                        all(&[is("atype", "s8"), is("btype", "u8")]),
+                        all(&[is("atype", "u8"), is("btype", "s8")]),
+                    ],
+                ),
+            ),
+    ],
     build: build_wgmma_integer,
 };
 
@@ -382,7 +398,7 @@ pub(crate) static WGMMA_BITS: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(8, 0).on(&[only(form::Target::Sm90a)])],
     build: build_wgmma_bits,
 };
 
@@ -590,7 +606,10 @@ pub(crate) static WGMMA_FLOAT_REGISTERS: form::Descriptor = form::Descriptor {
         ),
     ],
     effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(8, 0).on(&[only(form::Target::Sm90a)]),
+        since(8, 2).when(present("sp")),
+    ],
     build: build_wgmma_float_registers,
 };
 
@@ -695,7 +714,19 @@ pub(crate) static WGMMA_INTEGER_REGISTERS: form::Descriptor = form::Descriptor {
         ),
     ],
     effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(8, 0).on(&[only(form::Target::Sm90a)]),
+        since(8, 2).when(present("sp")),
+        since(8, 4)
+            .when(
+                any(
+                    &[
+                        all(&[is("atype", "s8"), is("btype", "u8")]),
+                        all(&[is("atype", "u8"), is("btype", "s8")]),
+                    ],
+                ),
+            ),
+    ],
     build: build_wgmma_integer_registers,
 };
 
@@ -771,7 +802,7 @@ pub(crate) static WGMMA_BITS_REGISTERS: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(8, 0).on(&[only(form::Target::Sm90a)])],
     build: build_wgmma_bits_registers,
 };
 

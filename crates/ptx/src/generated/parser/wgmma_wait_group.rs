@@ -7,7 +7,7 @@
 //! ```
 
 use crate::form;
-use crate::form::vocabulary::{case, fixed, flag, operand, since};
+use crate::form::vocabulary::{case, fixed, flag, only, operand, since};
 use crate::types::{Instruction, WgmmaWaitGroup};
 
 pub(crate) static WGMMA_WAIT_GROUP: form::Descriptor = form::Descriptor {
@@ -36,7 +36,7 @@ pub(crate) static WGMMA_WAIT_GROUP: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
-    requirements: &[since(0, 0)],
+    requirements: &[since(8, 0).on(&[only(form::Target::Sm90a)])],
     build: build_wgmma_wait_group,
 };
 

@@ -12,7 +12,7 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    all, case, fixed, is, operand, optional, required, rule, since,
+    all, case, fixed, is, onwards, operand, optional, removed, required, rule, since,
 };
 use crate::types::{
     Instruction, Layout, MatrixShape, StateSpace, Type, WmmaLoadA, WmmaLoadB, WmmaLoadC,
@@ -86,7 +86,15 @@ pub(crate) static WMMA_LOAD_A: form::Descriptor = form::Descriptor {
         rule(is("type", "s4|u4|b1"), is("layout", "row")),
     ],
     effects: &[],
-    requirements: &[since(0, 0), since(7, 8).when(is("space", "shared::cta"))],
+    requirements: &[
+        since(6, 3).on(&[onwards(form::Target::Sm70)]),
+        since(0, 0).on(&[onwards(form::Target::Sm72)]).when(is("type", "s8|u8")),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm75)])
+            .when(is("shape", "m8n8k128|m8n8k32")),
+        since(0, 0).on(&[onwards(form::Target::Sm80)]).when(is("type", "bf16|f64|tf32")),
+        since(7, 8).when(is("space", "shared::cta")),
+    ],
     build: build_wmma_load_a,
 };
 
@@ -169,7 +177,15 @@ pub(crate) static WMMA_LOAD_B: form::Descriptor = form::Descriptor {
         rule(is("type", "s4|u4|b1"), is("layout", "col")),
     ],
     effects: &[],
-    requirements: &[since(0, 0), since(7, 8).when(is("space", "shared::cta"))],
+    requirements: &[
+        since(6, 3).on(&[onwards(form::Target::Sm70)]),
+        since(0, 0).on(&[onwards(form::Target::Sm72)]).when(is("type", "s8|u8")),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm75)])
+            .when(is("shape", "m8n8k128|m8n8k32")),
+        since(0, 0).on(&[onwards(form::Target::Sm80)]).when(is("type", "bf16|f64|tf32")),
+        since(7, 8).when(is("space", "shared::cta")),
+    ],
     build: build_wmma_load_b,
 };
 
@@ -241,7 +257,17 @@ pub(crate) static WMMA_LOAD_C: form::Descriptor = form::Descriptor {
         rule(is("shape", "m8n8k32|m8n8k128"), is("type", "s32")),
     ],
     effects: &[],
-    requirements: &[since(0, 0), since(7, 8).when(is("space", "shared::cta"))],
+    requirements: &[
+        since(6, 3).on(&[onwards(form::Target::Sm70)]),
+        since(0, 0).on(&[onwards(form::Target::Sm72)]).when(is("type", "s32")),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm75)])
+            .when(is("shape", "m8n8k128|m8n8k32")),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm80)])
+            .when(is("shape", "m16n16k8|m8n8k4")),
+        since(7, 8).when(is("space", "shared::cta")),
+    ],
     build: build_wmma_load_c,
 };
 
@@ -300,7 +326,11 @@ pub(crate) static WMMA_LOAD_LEGACY: form::Descriptor = form::Descriptor {
     ],
     rules: &[rule(is("type", "f32"), is("matrix", "c"))],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(6, 0).on(&[onwards(form::Target::Sm70)]),
+        since(6, 1).when(is("shape", "m32n8k16|m8n32k16")),
+        removed(6, 3),
+    ],
     build: build_wmma_load_legacy,
 };
 

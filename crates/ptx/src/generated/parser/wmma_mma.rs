@@ -14,7 +14,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    all, case, fixed, flag, is, operand, optional, required, rule, since,
+    all, case, fixed, flag, is, onwards, operand, optional, present, removed, required,
+    rule, since,
 };
 use crate::types::{
     Instruction, Layout, Logic, MatrixShape, Rounding, Type, WmmaMmaBits, WmmaMmaDouble,
@@ -93,7 +94,10 @@ pub(crate) static WMMA_MMA_HALF: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(6, 3).on(&[onwards(form::Target::Sm70)]),
+        removed(6, 5).when(present("satfinite")),
+    ],
     build: build_wmma_mma_half,
 };
 
@@ -183,7 +187,11 @@ pub(crate) static WMMA_MMA_LEGACY: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(6, 0).on(&[onwards(form::Target::Sm70)]),
+        since(6, 1).when(is("shape", "m32n8k16|m8n32k16")),
+        removed(6, 3),
+    ],
     build: build_wmma_mma_legacy,
 };
 
@@ -288,7 +296,7 @@ pub(crate) static WMMA_MMA_FLOAT: form::Descriptor = form::Descriptor {
         rule(is("shape", "m16n16k8"), is("atype", "tf32")),
     ],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(7, 0).on(&[onwards(form::Target::Sm80)])],
     build: build_wmma_mma_float,
 };
 
@@ -370,7 +378,7 @@ pub(crate) static WMMA_MMA_DOUBLE: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[since(7, 0).on(&[onwards(form::Target::Sm80)])],
     build: build_wmma_mma_double,
 };
 
@@ -494,7 +502,10 @@ pub(crate) static WMMA_MMA_INTEGER: form::Descriptor = form::Descriptor {
         rule(is("shape", "m8n8k32"), all(&[is("alayout", "row"), is("blayout", "col")])),
     ],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(6, 3).on(&[onwards(form::Target::Sm72)]),
+        since(0, 0).on(&[onwards(form::Target::Sm75)]).when(is("shape", "m8n8k32")),
+    ],
     build: build_wmma_mma_integer,
 };
 
@@ -578,7 +589,10 @@ pub(crate) static WMMA_MMA_BITS: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(6, 3).on(&[onwards(form::Target::Sm75)]),
+        since(7, 1).on(&[onwards(form::Target::Sm80)]).when(is("logic", "and")),
+    ],
     build: build_wmma_mma_bits,
 };
 

@@ -9,7 +9,9 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, is, operand, optional, required, rule, since};
+use crate::form::vocabulary::{
+    case, fixed, is, onwards, operand, optional, removed, required, rule, since,
+};
 use crate::types::{
     Instruction, Layout, MatrixShape, StateSpace, Type, WmmaStoreD, WmmaStoreLegacy,
 };
@@ -70,7 +72,17 @@ pub(crate) static WMMA_STORE_D: form::Descriptor = form::Descriptor {
         rule(is("shape", "m8n8k32|m8n8k128"), is("type", "s32")),
     ],
     effects: &[],
-    requirements: &[since(0, 0), since(7, 8).when(is("space", "shared::cta"))],
+    requirements: &[
+        since(6, 3).on(&[onwards(form::Target::Sm70)]),
+        since(0, 0).on(&[onwards(form::Target::Sm72)]).when(is("type", "s32")),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm75)])
+            .when(is("shape", "m8n8k128|m8n8k32")),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm80)])
+            .when(is("shape", "m16n16k8|m8n8k4")),
+        since(7, 8).when(is("space", "shared::cta")),
+    ],
     build: build_wmma_store_d,
 };
 
@@ -124,7 +136,11 @@ pub(crate) static WMMA_STORE_LEGACY: form::Descriptor = form::Descriptor {
     ],
     rules: &[],
     effects: &[],
-    requirements: &[since(0, 0)],
+    requirements: &[
+        since(6, 0).on(&[onwards(form::Target::Sm70)]),
+        since(6, 1).when(is("shape", "m32n8k16|m8n32k16")),
+        removed(6, 3),
+    ],
     build: build_wmma_store_legacy,
 };
 
