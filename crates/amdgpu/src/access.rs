@@ -2,11 +2,9 @@
 
 use std::fmt;
 
-use isaforge_core::bits::engine::Engine;
-
 use crate::syntax::{NAMED, SHORT_DUAL};
 use crate::tables::{option, table};
-use crate::{Flags, Instruction, RegisterFile, Registers, Role, Value, WaveSize};
+use crate::{Flags, Instruction, RegisterFile, Registers, Role, Target, Value, WaveSize};
 
 /// One register of 32 bits, or `scc`. No two of these overlap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -129,7 +127,7 @@ impl Instruction {
         self.has(option::ATOMIC) && asking.all(|field| field.read(&self.bits) & 1 == 0)
     }
 
-    fn has(&self, options: u128) -> bool {
+    pub(crate) fn has(&self, options: u128) -> bool {
         let engine = self.target().engine();
         (engine.form(self.form).1.options | engine.form(self.second).1.options) & options != 0
     }
@@ -145,7 +143,7 @@ impl Instruction {
 
     fn accessed(&self, is_wanted: fn(Role) -> bool) -> std::vec::IntoIter<Register> {
         let (target, mut all) = (self.target(), Vec::new());
-        let names = Names { engine: target.engine(), wave: target.wave_size() };
+        let names = Names(target);
         let keeps = !is_wanted(Role::Write) && self.keeps_old_result();
         for field in self.fields(true) {
             for operand in self.operands_of(field) {
@@ -176,17 +174,15 @@ impl Instruction {
 }
 
 /// Turns the names of registers into [`Register`]s.
-struct Names {
-    engine: Engine,
-    wave: WaveSize,
-}
+struct Names(Target);
 
 impl Names {
     /// Adds what an operand names.
     fn add(&self, name: &'static str, all: &mut Vec<Register>) {
-        let found = NAMED.into_iter().find_map(|(table, _)| Some((table, self.code(table, name)?)));
+        let found =
+            NAMED.into_iter().find_map(|(table, _)| Some((table, self.0.look_up(table, name)?)));
         let Some((table, code)) = found else { return };
-        match self.name(table::DERIVED, code) {
+        match self.0.name_in(table::DERIVED, code) {
             Some(origin) => self.add_implicit(origin, all),
             None if table == table::ANY_SIZE => {}
             None if table == table::PAIR => all.extend(self.halves(code)),
@@ -196,22 +192,16 @@ impl Names {
 
     /// Adds what the grammar's effects name, where a pair is a mask of lanes.
     fn add_implicit(&self, name: &'static str, all: &mut Vec<Register>) {
-        let count = if self.wave == WaveSize::Wave32 { 1 } else { 2 };
-        match self.code(table::PAIR, name) {
+        let count = if self.0.wave_size() == WaveSize::Wave32 { 1 } else { 2 };
+        match self.0.look_up(table::PAIR, name) {
             Some(code) => all.extend(self.halves(code).take(count)),
             None => all.push(Register::Special(name)),
         }
     }
 
     fn halves(&self, code: u32) -> impl Iterator<Item = Register> {
-        (code..code + 2).filter_map(|code| self.name(table::SINGLE, code)).map(Register::Special)
-    }
-
-    fn code(&self, table: u8, name: &str) -> Option<u32> {
-        self.engine.entries(table).find(|entry| entry.name == name).map(|entry| entry.value)
-    }
-
-    fn name(&self, table: u8, code: u32) -> Option<&'static str> {
-        self.engine.entries(table).find(|entry| entry.value == code).map(|entry| entry.name)
+        (code..code + 2)
+            .filter_map(|code| self.0.name_in(table::SINGLE, code))
+            .map(Register::Special)
     }
 }

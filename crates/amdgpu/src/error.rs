@@ -24,6 +24,12 @@ pub enum ErrorKind {
     StrayBits,
     /// A directive is unknown or malformed.
     Directive,
+    /// A symbol is undefined or defined twice, or its value does not fit where it is used.
+    Symbol,
+    /// The bytes are no sound code object or offload bundle.
+    BadObject,
+    /// The input is past a limit of size or nesting.
+    Limit,
 }
 
 impl From<bits::ErrorKind> for ErrorKind {

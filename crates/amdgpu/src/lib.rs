@@ -27,17 +27,24 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#![cfg_attr(not(feature = "elf"), allow(dead_code, reason = "symbols serve whole files only"))]
+
 mod access;
+#[cfg(feature = "elf")]
+mod assembler;
+#[cfg(feature = "elf")]
+mod disassembler;
 mod error;
 #[rustfmt::skip]
 mod generated;
 mod instruction;
 mod listing;
+#[cfg(feature = "elf")]
+mod object;
 mod operand;
 mod rewrite;
 #[cfg(feature = "serde")]
 mod serial;
-mod statements;
 mod syntax;
 mod target;
 mod visit;
@@ -52,11 +59,16 @@ pub use isaforge_core::bits::{
 pub use types::{Format, Opcode, Target};
 
 pub use access::{AddressSpace, Register};
+#[cfg(feature = "elf")]
+pub use assembler::{Assembler, MAX_EXPANSION, MAX_FILL, MAX_NESTING, assemble_raw};
+#[cfg(feature = "elf")]
+pub use disassembler::Disassembler;
 pub use error::{DecodeError, Error, ErrorKind, Errors};
 pub use instruction::{Instruction, Instructions};
 pub use listing::{disassemble_one, disassemble_raw};
+#[cfg(feature = "elf")]
+pub use object::{Argument, Block, Bundle, CodeObject, Function, Kernel, MAX_UNPACKED};
 pub use operand::{Modifier, Operand, RegisterFile, Registers, Value};
-pub use statements::{Statement, Statements, assemble_raw};
 #[doc(hidden)]
 pub use syntax::describe_hooked;
 pub use target::WaveSize;

@@ -9,7 +9,7 @@ use crate::syntax::{NoSymbols, Symbols, Syntax};
 use crate::{DecodeError, Target};
 
 /// How much text is gathered before it is written.
-const CHUNK: usize = 1 << 16;
+pub(crate) const CHUNK: usize = 1 << 16;
 
 /// Writes a line for each instruction of `code`. Bytes that are no instruction, or whose text
 /// would lose a bit, are written as data, with their reading or their fault in a comment.

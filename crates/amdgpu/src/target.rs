@@ -37,4 +37,18 @@ impl Target {
     pub(crate) fn engine(self) -> Engine {
         Isa::engine(self)
     }
+
+    /// The value that a table of the grammar gives `name` on this target.
+    pub(crate) fn look_up(self, table: u8, name: &str) -> Option<u32> {
+        self.engine().entries(table).find(|entry| entry.name == name).map(|entry| entry.value)
+    }
+
+    /// The first name that a table of the grammar has for `value` on this target.
+    pub(crate) fn name_in(self, table: u8, value: u32) -> Option<&'static str> {
+        self.engine().entries(table).find(|entry| entry.value == value).map(|entry| entry.name)
+    }
+
+    pub(crate) fn has_feature(self, feature: u64) -> bool {
+        self.engine().variant.features & feature != 0
+    }
 }

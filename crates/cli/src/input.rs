@@ -3,23 +3,44 @@
 use std::io::Read;
 use std::path::Path;
 
-use isaforge_core::{Diagnostic, SourceMap, Span};
+use isaforge_core::{Diagnostic, Location, SourceMap, Span};
 
 use crate::failure::{Failure, Outcome};
+use crate::kind::Kind;
 use crate::report::Reporter;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Isa {
     Ptx,
     Spirv,
+    Amdgpu,
     R600,
 }
 
 /// The file extensions that tell an instruction set.
-const EXTENSIONS: &[(&str, Isa)] =
-    &[("ptx", Isa::Ptx), ("spv", Isa::Spirv), ("spvasm", Isa::Spirv)];
+const EXTENSIONS: &[(&str, Isa)] = &[
+    ("ptx", Isa::Ptx),
+    ("spv", Isa::Spirv),
+    ("spvasm", Isa::Spirv),
+    ("s", Isa::Amdgpu),
+    ("hsaco", Isa::Amdgpu),
+];
 
 impl Isa {
+    /// The instruction set that the value of `--target` belongs to.
+    pub(crate) fn of_target(name: Option<&str>) -> Outcome<Option<Self>> {
+        let Some(name) = name else { return Ok(None) };
+        let (isa, parsed) = if crate::r600::target(Some(name)).is_some() {
+            (Self::R600, Ok(()))
+        } else if name.starts_with("sm_") {
+            (Self::Ptx, name.parse::<isaforge_ptx::Target>().map(drop).map_err(|it| it.to_string()))
+        } else {
+            let processor = crate::amdgpu::processor(name).parse::<isaforge_amdgpu::Target>();
+            (Self::Amdgpu, processor.map(drop).map_err(|it| it.to_string()))
+        };
+        parsed.map(|()| Some(isa)).map_err(Failure::Usage)
+    }
+
     /// The extensions of `isa`, or of every instruction set.
     pub(crate) fn extensions(isa: Option<Self>) -> Vec<&'static str> {
         let rows = EXTENSIONS.iter().filter(|(_, own)| isa.is_none_or(|isa| isa == *own));
@@ -66,15 +87,34 @@ impl Input {
         SourceMap::of(&self.name, String::from_utf8_lossy(&self.bytes))
     }
 
-    /// The instruction set that the user `chose`, or else that of the file's name or content.
-    pub(crate) fn isa(&self, chose: Option<Isa>) -> Outcome<Isa> {
+    /// The instruction set that the user `chose`, or else that of the file's content or name.
+    /// `command` reads the kinds in `reads`, and a file of another kind is reported.
+    pub(crate) fn isa(
+        &self,
+        chose: Option<Isa>,
+        command: &str,
+        reads: &[Kind],
+        reporter: &Reporter,
+    ) -> Outcome<Isa> {
+        let kind = Kind::of(&self.bytes);
+        let told = match kind {
+            Some(own @ (Kind::Text(isa) | Kind::Binary(isa))) if reads.contains(&own) => Some(isa),
+            Some(other) => return Err(self.refuse(other, command, reads, reporter)),
+            None => None,
+        };
         let extension = Path::new(&self.name).extension().unwrap_or_default();
-        let row = EXTENSIONS.iter().find(|(own, _)| extension.eq_ignore_ascii_case(own));
-        let is_spirv = isaforge_spirv::Module::is_binary(&self.bytes);
-        let named = row.map(|&(_, isa)| isa).or(is_spirv.then_some(Isa::Spirv));
-        let named = named.or_else(|| crate::r600::is_own(self).then_some(Isa::R600));
-        chose.or(named).ok_or_else(|| {
+        let named = EXTENSIONS.iter().find(|(own, _)| extension.eq_ignore_ascii_case(own));
+        chose.or(told).or(named.map(|row| row.1)).ok_or_else(|| {
             Failure::Usage(format!("cannot tell the instruction set of {}: pass --isa", self.name))
         })
+    }
+
+    fn refuse(&self, kind: Kind, command: &str, reads: &[Kind], reporter: &Reporter) -> Failure {
+        let mut names: Vec<&str> = reads.iter().map(|kind| kind.describe()).collect();
+        let last = names.pop().unwrap_or_default();
+        let others = if names.is_empty() { String::new() } else { names.join(", ") + " or " };
+        let message = format!("the file is {}", kind.describe());
+        let diagnostic = Diagnostic::error(Location::Whole, message);
+        reporter.fail(self, [&diagnostic.with_help(format!("`{command}` reads {others}{last}"))])
     }
 }

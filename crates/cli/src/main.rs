@@ -5,6 +5,7 @@ mod batch;
 mod command;
 mod failure;
 mod input;
+mod kind;
 mod output;
 mod ptx;
 mod r600;

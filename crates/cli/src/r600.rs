@@ -16,16 +16,6 @@ pub(crate) fn target(name: Option<&str>) -> Option<Target> {
     name?.parse().ok()
 }
 
-/// AMDGPU's objects have the same machine number, but are 64-bit.
-pub(crate) fn is_object(input: &Input) -> bool {
-    Code::is_object(&input.bytes)
-}
-
-/// Whether the input is an object or a listing for one of these GPUs.
-pub(crate) fn is_own(input: &Input) -> bool {
-    is_object(input) || str::from_utf8(&input.bytes).is_ok_and(Code::is_listing)
-}
-
 /// Reads an object, or with `raw` and a target, bare code.
 fn decode(input: &Input, target: Option<Target>, raw: bool, reporter: &Reporter) -> Outcome<Code> {
     let decoded = match target {
@@ -36,11 +26,11 @@ fn decode(input: &Input, target: Option<Target>, raw: bool, reporter: &Reporter)
 }
 
 /// Reads an object or a listing.
-pub(crate) fn load(input: &Input, reporter: &Reporter) -> Outcome<Code> {
-    if is_object(input) {
-        return decode(input, None, false, reporter);
+pub(crate) fn load(input: &Input, target: Option<Target>, reporter: &Reporter) -> Outcome<Code> {
+    if Code::is_object(&input.bytes) {
+        return decode(input, target, false, reporter);
     }
-    reporter.accept(input, Code::parse(None, input.text(reporter)?))
+    reporter.accept(input, Code::parse(target, input.text(reporter)?))
 }
 
 pub(crate) fn dis(
@@ -59,7 +49,7 @@ pub(crate) fn dis(
 
 pub(crate) fn asm(
     input: &Input,
-    target: Target,
+    target: Option<Target>,
     raw: bool,
     path: Option<&Path>,
     reporter: &Reporter,
@@ -67,7 +57,7 @@ pub(crate) fn asm(
     if !raw {
         return Err(Failure::Usage("R600 code is written as bare bytes only: pass --raw".into()));
     }
-    let code = reporter.accept(input, Code::parse(Some(target), input.text(reporter)?))?;
+    let code = reporter.accept(input, Code::parse(target, input.text(reporter)?))?;
     let bytes = reporter.accept(input, code.encode().map_err(Errors::from))?;
     output::write(path.unwrap_or(Path::new("out.bin")), |out| out.write_all(&bytes))
 }

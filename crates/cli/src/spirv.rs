@@ -30,9 +30,8 @@ pub(crate) struct DisOptions {
     /// Do not line the opcodes up
     #[arg(long)]
     no_indent: bool,
-    /// Show each instruction's byte offset
-    #[arg(long)]
-    offsets: bool,
+    #[arg(skip)]
+    pub(crate) offsets: bool,
     /// Add headings, and show each id's decorations where it is defined
     #[arg(long)]
     comment: bool,

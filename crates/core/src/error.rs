@@ -1,7 +1,6 @@
 use std::fmt;
 
-use crate::source::LineIndex;
-use crate::{Diagnostic, Location, Position, Span};
+use crate::{Diagnostic, Location, Position, SourceMap, Span};
 
 /// One fault in an input, the size of a pointer. `K` is the ISA's kind of error.
 #[derive(Clone, PartialEq, Eq)]
@@ -98,13 +97,16 @@ impl<K> Errors<K> {
     /// Like [`Errors::check`], and gives each error its line and column in `text`.
     #[doc(hidden)]
     pub fn check_text(text: &str, errors: Vec<Error<K>>) -> Result<(), Self> {
-        Self::check(errors).map_err(|mut errors| {
-            let lines = LineIndex::new(text);
-            for error in &mut errors.0 {
-                error.0.position = error.span().map(|span| lines.position(span.start()));
-            }
-            errors
-        })
+        Self::check_sources(&SourceMap::of("", text), errors)
+    }
+
+    /// Like [`Errors::check_text`], for errors that may lie in any of several texts.
+    #[doc(hidden)]
+    pub fn check_sources(sources: &SourceMap<'_>, mut errors: Vec<Error<K>>) -> Result<(), Self> {
+        for error in &mut errors {
+            error.0.position = error.span().and_then(|span| Some(sources.locate(span)?.1));
+        }
+        Self::check(errors)
     }
 
     /// The fault nearest the start of the input.

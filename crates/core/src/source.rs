@@ -21,7 +21,7 @@ impl fmt::Display for Position {
 
 /// Finds positions by binary search, so that many errors on one long line stay cheap.
 #[derive(Clone, Debug)]
-pub(crate) struct LineIndex {
+struct LineIndex {
     line_starts: Vec<usize>,
     /// The offsets of the bytes that start no character.
     continuations: Vec<usize>,

@@ -304,7 +304,7 @@ impl<Y: Symbols> Syntax<Y> {
             return Err("an instruction has only one literal");
         }
         (self.written.has_literal, self.written.tail) = (true, size);
-        if !self.symbols.write_literal(self.size, size, value, out) {
+        if !self.symbols.write_literal(out) {
             match plain.filter(|_| size == 4 || value >> 32 != 0) {
                 Some(shown) => out.put_hex(shown, 0),
                 None => {
@@ -331,7 +331,7 @@ impl<Y: Symbols> Syntax<Y> {
             (of.integer(value as i64), of.is(traits::PLAIN_HEX))
         {
             (self.written.has_literal, self.written.tail) = (true, size);
-            return match self.symbols.write_literal(self.size, size, value, out) {
+            return match self.symbols.write_literal(out) {
                 true => Ok(()),
                 false => self.write_constant(kind, code, bits, out),
             };

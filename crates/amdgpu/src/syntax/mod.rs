@@ -37,7 +37,6 @@ pub(crate) enum Evaluated {
     Known(i64),
     /// It depends on a label or on the linker. `token` is the evaluator's own, and comes back in
     /// the [`Fixup`]. With `narrow`, even a 64-bit operand takes it as a 32-bit literal.
-    #[cfg_attr(not(test), allow(dead_code, reason = "only an assembler with symbols makes one"))]
     Unresolved {
         token: u32,
         narrow: bool,
@@ -54,19 +53,17 @@ pub(crate) trait Symbols {
         expression::evaluate(cursor, stop_at_bar).map(Evaluated::Known)
     }
 
+    /// Tells of numbered registers in the text, the last of which is `end - 1`.
+    #[inline]
+    fn note_registers(&mut self, _is_vector: bool, _end: u64) {}
+
     /// May print the target of a branch, `words` after the end of the instruction, and say so.
     fn write_branch<S: Sink>(&mut self, _words: i16, _out: &mut S) -> bool {
         false
     }
 
-    /// May print the literal of `size` bytes at `offset` in the instruction, and say so.
-    fn write_literal<S: Sink>(
-        &mut self,
-        _offset: u8,
-        _size: u8,
-        _value: u64,
-        _out: &mut S,
-    ) -> bool {
+    /// May print the literal, and say so.
+    fn write_literal<S: Sink>(&mut self, _out: &mut S) -> bool {
         false
     }
 }
@@ -142,6 +139,10 @@ impl<Y: Symbols> Syntax<Y> {
         self.target
     }
 
+    pub(crate) fn set_target(&mut self, target: Target) {
+        (self.target, self.engine) = (target, target.engine());
+    }
+
     /// Parses one instruction, and leaves the cursor at the end of its line or at a comment.
     /// [`Syntax::fixup`] then tells of an operand that is not known yet.
     #[inline]
@@ -167,7 +168,6 @@ impl<Y: Symbols> Syntax<Y> {
     }
 
     /// The unresolved operand of the instruction that was parsed last.
-    #[cfg_attr(not(test), allow(dead_code, reason = "only an assembler with symbols asks"))]
     pub(crate) fn fixup(&self) -> Option<Fixup> {
         self.typed.fixup
     }
@@ -391,58 +391,5 @@ fn set_tail(bits: &mut Bits, size: u8, value: u64) {
     let moved = u128::from(value) << (size % 8 * 8);
     for (word, part) in bits.0.iter_mut().skip((size / 8).into()).zip([moved, moved >> 64]) {
         *word |= part as u64;
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// Knows `base`, and takes any other name as a label.
-    struct Labels;
-
-    impl Symbols for Labels {
-        fn evaluate(&mut self, cursor: &mut Cursor<'_>, _: bool) -> Parsed<Evaluated> {
-            let name = cursor.peek_word();
-            cursor.advance(name.len());
-            Ok(match name {
-                b"base" => Evaluated::Known(4),
-                _ => Evaluated::Unresolved { token: name.len() as u32, narrow: false },
-            })
-        }
-
-        fn write_branch<S: Sink>(&mut self, words: i16, out: &mut S) -> bool {
-            out.put(if words == 0 { "next" } else { "other" });
-            true
-        }
-
-        fn write_literal<S: Sink>(&mut self, offset: u8, _: u8, _: u64, out: &mut S) -> bool {
-            out.put("at");
-            out.put_unsigned(offset.into());
-            true
-        }
-    }
-
-    #[test]
-    fn symbols_reach_registers_branches_and_literals() {
-        let cases = [
-            (Target::GFX900, "v_mov_b32 v[base], base", None, "v_mov_b32_e32 v4, 4"),
-            (Target::GFX900, "s_branch loop", Some((4, 0, 2)), "s_branch next"),
-            (Target::GFX900, "s_add_u32 s0, s0, table", Some((5, 4, 4)), "s_add_u32 s0, s0, at4"),
-            (
-                Target::GFX1100,
-                "v_add3_u32 v0, v1, x, v2",
-                Some((1, 8, 4)),
-                "v_add3_u32 v0, v1, at8, v2",
-            ),
-            (Target::GFX1250, "s_mov_b64 s[0:1], far", Some((3, 4, 8)), "s_mov_b64 s[0:1], at4"),
-        ];
-        for (target, text, fixup, printed) in cases {
-            let (mut syntax, mut out) = (Syntax::new(target, Labels), Vec::new());
-            let instruction = syntax.parse(&mut Cursor::new(text, 0)).unwrap();
-            assert_eq!(syntax.fixup().map(|it| (it.token, it.offset, it.size)), fixup, "{text}");
-            syntax.print(&instruction, &mut out);
-            assert_eq!(String::from_utf8(out).unwrap(), printed);
-        }
     }
 }

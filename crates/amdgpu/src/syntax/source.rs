@@ -236,6 +236,7 @@ impl<Y: Symbols> Syntax<Y> {
             let next = cursor.peek_at(length);
             if length > 1 && number < VGPR && !is_word_byte(next) && next != b'.' {
                 cursor.advance(length);
+                self.symbols.note_registers(true, number + 1);
                 return Ok(Some(Register { code: VGPR + number, count: 1, ..Register::default() }));
             }
         }
@@ -244,6 +245,12 @@ impl<Y: Symbols> Syntax<Y> {
             b'a'..=b'z' => self.spelled_register(cursor),
             _ => Ok(None),
         }
+    }
+
+    /// Whether an operand that starts with `name` is read as something other than a symbol.
+    pub(crate) fn is_reserved(&mut self, name: &str) -> bool {
+        let mut cursor = Cursor::new(name, 0);
+        cursor.peek_word() == b"off" || !matches!(self.register(&mut cursor), Ok(None))
     }
 
     fn spelled_register(&mut self, cursor: &mut Cursor<'_>) -> Parsed<Option<Register>> {
@@ -283,6 +290,9 @@ impl<Y: Symbols> Syntax<Y> {
             return Err(cursor.fault_since(start, Reason::Plain("the target has no such register")));
         }
         let accumulates = prefix[0] == b'a';
+        if let [file @ (b'v' | b's')] = prefix {
+            self.symbols.note_registers(*file == b'v', last + 1);
+        }
         Ok(Some(Register {
             code: base + first,
             count: last - first + 1,

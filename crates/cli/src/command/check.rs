@@ -1,9 +1,10 @@
 use std::path::{Path, PathBuf};
 
-use crate::batch;
 use crate::failure::Outcome;
 use crate::input::{Input, Isa};
+use crate::kind::Kind;
 use crate::report::Reporter;
+use crate::{amdgpu, batch, ptx, r600, spirv};
 
 /// Reports every error in the files
 #[derive(clap::Args)]
@@ -15,25 +16,29 @@ pub(crate) struct Check {
     /// The instruction set, where a file's name and content do not tell it
     #[arg(long)]
     isa: Option<Isa>,
-    /// List what would not run on this PTX target, whatever the file's own `.target`
+    /// For PTX, list what would not run on this target; for AMD's GPUs, the processor
     #[arg(long)]
-    target: Option<isaforge_ptx::Target>,
+    target: Option<String>,
+    #[command(flatten)]
+    amdgpu: amdgpu::TextOptions,
     #[command(flatten)]
     reporter: Reporter,
 }
 
 impl Check {
     pub(crate) fn run(self) -> Outcome {
-        let files = batch::files(&self.files, &Isa::extensions(self.isa))?;
-        batch::run(&files, &self.reporter, |path, _, reporter| self.check(path, reporter))
+        let chose = self.isa.or(Isa::of_target(self.target.as_deref())?);
+        let files = batch::files(&self.files, &Isa::extensions(chose))?;
+        batch::run(&files, &self.reporter, |path, _, reporter| self.check(path, chose, reporter))
     }
 
-    fn check(&self, path: &Path, reporter: &Reporter) -> Outcome {
-        let input = Input::read(path)?;
-        match input.isa(self.isa)? {
-            Isa::Ptx => crate::ptx::check(&input, self.target, reporter),
-            Isa::R600 => crate::r600::load(&input, reporter).map(drop),
-            Isa::Spirv => crate::spirv::check(&input, reporter),
+    fn check(&self, path: &Path, chose: Option<Isa>, reporter: &Reporter) -> Outcome {
+        let (input, target) = (Input::read(path)?, self.target.as_deref());
+        match input.isa(chose, "check", &Kind::all(), reporter)? {
+            Isa::Ptx => ptx::check(&input, target, reporter),
+            Isa::Spirv => spirv::check(&input, reporter),
+            Isa::Amdgpu => self.amdgpu.with_objects(&input, target, reporter, |_| Ok(())),
+            Isa::R600 => r600::load(&input, r600::target(target), reporter).map(drop),
         }
     }
 }

@@ -1,25 +1,31 @@
 use std::path::PathBuf;
 
-use crate::failure::Outcome;
-use crate::input::Input;
+use crate::failure::{Failure, Outcome};
+use crate::input::{Input, Isa};
+use crate::kind::Kind;
 use crate::report::Reporter;
 use crate::{amdgpu, r600, spirv};
 
 /// Prints a binary as assembly text
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  isaforge dis --raw-id shader.spv -o shader.spvasm")]
+#[command(
+    after_help = "Examples:\n  isaforge dis --raw-id shader.spv -o shader.spvasm\n  isaforge dis kernel.hsaco -o kernel.s"
+)]
 pub(crate) struct Dis {
     #[arg(default_value = "-")]
     file: PathBuf,
     /// Where the listing goes
     #[arg(short, long, default_value = "-", value_name = "OUT")]
     output: PathBuf,
-    /// The processor, such as gfx1100, where the file does not tell it
+    /// The processor, such as gfx1100, for bare code or to pick from an offload bundle
     #[arg(long)]
     target: Option<String>,
     /// The file is bare code
     #[arg(long, requires = "target")]
     raw: bool,
+    /// Show each instruction's offset; for AMDGPU, its address and its bytes
+    #[arg(long)]
+    offsets: bool,
     #[command(flatten)]
     reporter: Reporter,
     #[command(flatten)]
@@ -29,18 +35,25 @@ pub(crate) struct Dis {
 }
 
 impl Dis {
-    pub(crate) fn run(self) -> Outcome {
-        if let Some(module) = spirv::read_file(&self.file) {
+    pub(crate) fn run(mut self) -> Outcome {
+        (self.spirv.offsets, self.amdgpu.offsets) = (self.offsets, self.offsets);
+        let (target, reporter) = (self.target.as_deref(), &self.reporter);
+        let chose = Isa::of_target(target)?;
+        if let Some(module) = chose.is_none().then(|| spirv::read_file(&self.file)).flatten() {
             return self.spirv.print(&module, &self.output);
         }
         let input = Input::read(&self.file)?;
-        let target = r600::target(self.target.as_deref());
-        if target.is_some() || (self.target.is_none() && r600::is_object(&input)) {
-            return r600::dis(&input, target, self.raw, &self.output, &self.reporter);
+        let isa = match chose {
+            Some(isa) if self.raw || self.amdgpu.hex => isa,
+            // What has no magic number at all gets the message of a damaged SPIR-V module.
+            None if Kind::of(&input.bytes).is_none() => Isa::Spirv,
+            _ => input.isa(chose, "dis", Kind::BINARIES, reporter)?,
+        };
+        match isa {
+            Isa::Spirv => self.spirv.run(&input, &self.output, reporter),
+            Isa::Amdgpu => self.amdgpu.run(&input, target, self.raw, &self.output, reporter),
+            Isa::R600 => r600::dis(&input, r600::target(target), self.raw, &self.output, reporter),
+            Isa::Ptx => Err(Failure::Usage("PTX has no binary form: use `fmt` or `check`".into())),
         }
-        if let Some(target) = &self.target {
-            return self.amdgpu.run(&input, target, self.raw, &self.output, &self.reporter);
-        }
-        self.spirv.run(&input, &self.output, &self.reporter)
     }
 }

@@ -6,6 +6,7 @@ use isaforge_ptx::Module;
 
 use crate::failure::{Failure, Outcome};
 use crate::input::{Input, Isa, is_standard_stream};
+use crate::kind::Kind;
 use crate::report::Reporter;
 use crate::{batch, output};
 
@@ -50,6 +51,7 @@ impl Fmt {
 
     fn format(&self, path: &Path, stdout: &mut dyn Write, reporter: &Reporter) -> Outcome<Module> {
         let input = Input::read(path)?;
+        input.isa(Some(Isa::Ptx), "fmt", Kind::PTX, reporter)?;
         let text = input.text(reporter)?;
         let parse = if self.lenient { isaforge_ptx::parse_lenient } else { isaforge_ptx::parse };
         let module = reporter.accept(&input, parse(text))?;

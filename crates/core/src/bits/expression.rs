@@ -1,15 +1,53 @@
-//! Constant expressions, with the operators and the precedence of the GNU assembler.
+//! Expressions, with the operators and the precedence of the GNU assembler.
 
 use super::cursor::{Cursor, Parsed, Reason};
 use crate::number::{IntegerError, parse_integer};
 
 /// How deep parentheses and signs may nest.
-const MAX_DEPTH: u32 = 200;
+pub const MAX_DEPTH: u32 = 200;
+
+/// What the parts of an expression stand for.
+pub trait Algebra {
+    type Value: From<i64>;
+
+    /// Reads a name, or whatever else only this assembler knows, if one stands here.
+    fn leaf(&mut self, _cursor: &mut Cursor<'_>, _depth: u32) -> Parsed<Option<Self::Value>> {
+        Ok(None)
+    }
+
+    /// Nothing for a division by zero.
+    fn apply(
+        &mut self,
+        operator: &'static str,
+        left: Self::Value,
+        right: Self::Value,
+    ) -> Option<Self::Value>;
+}
+
+struct Integers;
+
+impl Algebra for Integers {
+    type Value = i64;
+
+    fn apply(&mut self, operator: &'static str, left: i64, right: i64) -> Option<i64> {
+        apply(operator, left, right)
+    }
+}
+
+/// Reads an expression that stands within `depth` parentheses.
+pub fn read<A: Algebra>(
+    algebra: &mut A,
+    cursor: &mut Cursor<'_>,
+    stop_at_bar: bool,
+    depth: u32,
+) -> Parsed<A::Value> {
+    binary(algebra, cursor, 1, stop_at_bar, depth)
+}
 
 /// Reads an integer expression. With `stop_at_bar`, a `|` outside parentheses ends it.
 #[inline]
 pub fn evaluate(cursor: &mut Cursor<'_>, stop_at_bar: bool) -> Parsed<i64> {
-    plain(cursor).map_or_else(|| binary(cursor, 1, stop_at_bar, 0), Ok)
+    plain(cursor).map_or_else(|| read(&mut Integers, cursor, stop_at_bar, 0), Ok)
 }
 
 /// Reads a number, perhaps negative, that no operator follows: nearly every operand is one.
@@ -50,24 +88,33 @@ const OPERATORS: [(&str, u8); 19] = [
     ("%", 6),
 ];
 
-fn binary(cursor: &mut Cursor<'_>, least: u8, stop_at_bar: bool, depth: u32) -> Parsed<i64> {
+fn binary<A: Algebra>(
+    algebra: &mut A,
+    cursor: &mut Cursor<'_>,
+    least: u8,
+    stop_at_bar: bool,
+    depth: u32,
+) -> Parsed<A::Value> {
     let start = cursor.position();
-    let mut left = unary(cursor, depth)?;
+    let mut left = unary(algebra, cursor, depth)?;
     loop {
         let rest = cursor.rest();
-        let ends = rest.starts_with(b"//") || (stop_at_bar && cursor.peek() == b'|');
+        let ends =
+            matches!(rest, [b'/', b'/' | b'*', ..]) || (stop_at_bar && cursor.peek() == b'|');
         let next = OPERATORS.iter().find(|(text, _)| rest.starts_with(text.as_bytes()));
         let Some(&(operator, level)) = next.filter(|next| next.1 >= least && !ends) else {
             return Ok(left);
         };
         cursor.advance(operator.len());
-        let right = binary(cursor, level + 1, stop_at_bar, depth)?;
-        left = apply(operator, left, right)
+        let right = binary(algebra, cursor, level + 1, stop_at_bar, depth)?;
+        left = algebra
+            .apply(operator, left, right)
             .ok_or_else(|| cursor.fault_since(start, Reason::Plain("division by zero")))?;
     }
 }
 
-fn apply(operator: &str, left: i64, right: i64) -> Option<i64> {
+/// Nothing for a division by zero.
+pub fn apply(operator: &str, left: i64, right: i64) -> Option<i64> {
     let shift = u32::try_from(right).unwrap_or(u32::MAX);
     Some(match operator {
         "||" => (left != 0 || right != 0).into(),
@@ -93,24 +140,33 @@ fn apply(operator: &str, left: i64, right: i64) -> Option<i64> {
     })
 }
 
-fn unary(cursor: &mut Cursor<'_>, depth: u32) -> Parsed<i64> {
+fn unary<A: Algebra>(algebra: &mut A, cursor: &mut Cursor<'_>, depth: u32) -> Parsed<A::Value> {
     if depth > MAX_DEPTH {
         return Err(cursor.fault(Reason::Plain("the expression nests more than 200 deep")));
     }
     if cursor.eat(b'(') {
-        let value = binary(cursor, 1, false, depth + 1)?;
+        let value = read(algebra, cursor, false, depth + 1)?;
         return cursor.expect(")").map(|()| value);
     }
-    let sign = cursor.peek();
-    if b"+-~!".contains(&sign) {
-        cursor.advance(1);
-        return unary(cursor, depth + 1).map(|value| match sign {
-            b'-' => value.wrapping_neg(),
-            b'~' => !value,
-            b'!' => (value == 0).into(),
-            _ => value,
-        });
-    }
+    let steps: &[(&str, i64)] = match cursor.peek() {
+        b'+' => &[("+", 0)],
+        b'-' => &[],
+        b'~' => &[("^", -1)],
+        b'!' => &[("==", 0), ("&", 1)],
+        _ => return algebra.leaf(cursor, depth)?.map_or_else(|| Ok(number(cursor)?.into()), Ok),
+    };
+    cursor.advance(1);
+    let value = unary(algebra, cursor, depth + 1)?;
+    let signed = match steps {
+        [] => algebra.apply("-", 0.into(), value),
+        _ => {
+            steps.iter().try_fold(value, |value, &(op, with)| algebra.apply(op, value, with.into()))
+        }
+    };
+    Ok(signed.expect("only a division fails"))
+}
+
+fn number(cursor: &mut Cursor<'_>) -> Parsed<i64> {
     let digits = cursor.peek_word();
     let value = parse_integer(digits).map_err(|error| {
         cursor.fault(match error {

@@ -1,5 +1,6 @@
 //! `info`: each instruction set has a module here that describes a file as a [`crate::sheet`].
 
+mod amdgpu;
 mod ptx;
 mod r600;
 mod spirv;
@@ -11,6 +12,7 @@ use serde_json::{Value, json};
 
 use crate::failure::Outcome;
 use crate::input::{Input, Isa};
+use crate::kind::Kind;
 use crate::report::Reporter;
 use crate::sheet::Format;
 
@@ -22,6 +24,11 @@ pub(crate) struct Info {
     /// The instruction set, where the file's name and content do not tell it
     #[arg(long)]
     isa: Option<Isa>,
+    /// The processor, where the file does not name it or is an offload bundle
+    #[arg(long)]
+    target: Option<String>,
+    #[command(flatten)]
+    amdgpu: crate::amdgpu::TextOptions,
     #[command(flatten)]
     format: Format,
     #[command(flatten)]
@@ -30,10 +37,14 @@ pub(crate) struct Info {
 
 impl Info {
     pub(crate) fn run(self) -> Outcome {
-        let input = Input::read(&self.file)?;
-        let sheet = match input.isa(self.isa)? {
+        let target = self.target.as_deref();
+        let (chose, input) = (self.isa.or(Isa::of_target(target)?), Input::read(&self.file)?);
+        let sheet = match input.isa(chose, "info", &Kind::all(), &self.reporter)? {
+            Isa::Amdgpu => self
+                .amdgpu
+                .with_objects(&input, target, &self.reporter, |all| Ok(amdgpu::describe(all)))?,
             Isa::Ptx => ptx::describe(&input, &self.reporter)?,
-            Isa::R600 => r600::describe(&input, &self.reporter)?,
+            Isa::R600 => r600::describe(&input, target, &self.reporter)?,
             Isa::Spirv => spirv::describe(&input, &self.reporter)?,
         };
         self.format.print(&sheet)

@@ -8,8 +8,8 @@ use crate::failure::Outcome;
 use crate::input::Input;
 use crate::report::Reporter;
 
-pub(super) fn describe(input: &Input, reporter: &Reporter) -> Outcome<Value> {
-    let code = crate::r600::load(input, reporter)?;
+pub(super) fn describe(input: &Input, target: Option<&str>, reporter: &Reporter) -> Outcome<Value> {
+    let code = crate::r600::load(input, crate::r600::target(target), reporter)?;
     let instructions = code.kernels().flat_map(Program::instructions);
     Ok(json!({
         "isa": "r600",

@@ -1,0 +1,146 @@
+//! The instructions of a listing.
+
+use std::io::{self, Write};
+
+use isaforge_core::bits::sink::Sink;
+
+use super::Listing;
+use super::marks::Walk;
+use super::names::Names;
+use super::references::Reference;
+use crate::object::Spot;
+use crate::syntax::{Symbols, Syntax};
+use crate::tables::table;
+use crate::{Instruction, Target, Value, WaveSize};
+
+/// Where the comments of `--offsets` start, after the tab.
+const COMMENT_COLUMN: usize = 60;
+
+/// What the instruction at hand shows in place of numbers.
+struct Operands<'o> {
+    names: &'o Names<'o>,
+    start: Spot,
+    reference: Option<&'o Reference>,
+}
+
+impl Symbols for Operands<'_> {
+    fn write_branch<S: Sink>(&mut self, words: i16, out: &mut S) -> bool {
+        let offset = self.start.offset.wrapping_add_signed(4 + 4 * i64::from(words));
+        let is_labelled = self.names.labels[self.start.section].binary_search(&offset).is_ok();
+        self.write_literal(out)
+            || is_labelled && {
+                out.put(&self.names.spell(Spot { offset, ..self.start }));
+                true
+            }
+    }
+
+    #[inline]
+    fn write_literal<S: Sink>(&mut self, out: &mut S) -> bool {
+        self.reference.and_then(|it| it.operand.as_deref()).map(|text| out.put(text)).is_some()
+    }
+}
+
+/// Whether `instruction`, which starts at `start`, has one operand that is just the bytes of
+/// `reference`, and assembles to them again.
+fn shows(instruction: &Instruction, start: u64, reference: &Reference) -> bool {
+    let (within, form) = (reference.offset - start, instruction.form().size() as u64);
+    let mut numbers = instruction
+        .operands()
+        .filter(|it| matches!(it.value, Value::Literal(_) | Value::Branch(_)));
+    let is_there = match (numbers.next(), numbers.next()) {
+        (Some(only), None) if matches!(only.value, Value::Branch(_)) => {
+            (within, reference.size) == (0, 2)
+        }
+        (Some(only), None) => {
+            !only.neg
+                && !only.abs
+                && within == form
+                && form + u64::from(reference.size) == instruction.size() as u64
+        }
+        _ => false,
+    };
+    is_there && reference.operand.is_some()
+}
+
+impl Listing<'_> {
+    pub(super) fn use_target(&mut self, target: Target) -> io::Result<()> {
+        if std::mem::replace(&mut self.target, target) == target {
+            return Ok(());
+        }
+        writeln!(
+            self.text,
+            "\t.wave{}",
+            if target.wave_size() == WaveSize::Wave32 { 32 } else { 64 }
+        )
+    }
+
+    /// Writes the instructions from here up to `end`.
+    pub(super) fn code(&mut self, walk: &mut Walk<'_>, end: u64) -> io::Result<()> {
+        let start = Spot { section: walk.index, offset: walk.at };
+        let mut syntax =
+            Syntax::new(self.target, Operands { names: self.names, start, reference: None });
+        let code = walk.section.data.get(..end as usize).unwrap_or_default();
+        while let Some(rest) = code.get(walk.at as usize..).filter(|rest| !rest.is_empty()) {
+            self.marks(walk, 1)?;
+            let mut line = self.text.len();
+            syntax.symbols.start.offset = walk.at;
+            self.text.push(b'\t');
+            let size = syntax.list(rest, &mut self.text);
+            if walk.next_event() < walk.at + size as u64 {
+                self.text.truncate(line);
+                self.marks(walk, size as u64)?;
+                let references = walk.take_references(walk.at + size as u64);
+                let decoded = Instruction::decode(self.target, rest).ok();
+                let shown = references
+                    .iter()
+                    .position(|it| decoded.is_some_and(|own| shows(&own, walk.at, it)));
+                self.relocations(
+                    walk,
+                    references.iter().enumerate().filter(|it| Some(it.0) != shown).map(|it| it.1),
+                )?;
+                (line, syntax.symbols.reference) =
+                    (self.text.len(), shown.map(|index| &references[index]));
+                self.text.push(b'\t');
+                syntax.list(rest, &mut self.text);
+                syntax.symbols.reference = None;
+            }
+            if self.options.offsets {
+                self.offsets(line, walk.section.address.wrapping_add(walk.at), &rest[..size])?;
+            }
+            self.text.push(b'\n');
+            walk.at += size as u64;
+            self.flush()?;
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn offsets(&mut self, line: usize, address: u64, bytes: &[u8]) -> io::Result<()> {
+        self.text.resize(self.text.len().max(line + COMMENT_COLUMN), b' ');
+        write!(self.text, " ; {address:08x}:")?;
+        for word in bytes.chunks(4) {
+            self.text.push(b' ');
+            word.iter().rev().try_for_each(|byte| write!(self.text, "{byte:02x}"))?;
+        }
+        Ok(())
+    }
+
+    /// Writes the padding that follows the last function, up to `end`, as one line.
+    pub(super) fn trailer(&mut self, walk: &mut Walk<'_>, end: u64) -> io::Result<()> {
+        let Some(bytes) =
+            walk.section.data.get(walk.at as usize..end as usize).filter(|it| it.len() > 4)
+        else {
+            return Ok(());
+        };
+        self.marks(walk, 1)?;
+        let mut words = self.target.engine().entries(table::PADDING).map(|entry| entry.value);
+        if let (Some(word), true) = (
+            words.find(|word| bytes.chunks(4).all(|it| it == word.to_le_bytes())),
+            walk.next_event() >= end,
+        ) {
+            writeln!(self.text, "\t.fill\t{}, 4, {word:#x}", bytes.len() / 4)?;
+            walk.at = end;
+        }
+        Ok(())
+    }
+}
