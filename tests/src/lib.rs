@@ -20,3 +20,13 @@ pub fn run_tool(tool: &str, args: &[&str], input: &[u8]) -> Output {
         panic!("cannot run {tool}: {error}; `tests/compare` installs it and runs this test")
     })
 }
+
+/// What a vendor's tool writes to standard output.
+///
+/// # Panics
+/// If the tool is missing or fails.
+pub fn output_of(tool: &str, args: &[&str], input: &[u8]) -> Vec<u8> {
+    let done = run_tool(tool, args, input);
+    assert!(done.status.success(), "{tool} {args:?}: {}", String::from_utf8_lossy(&done.stderr));
+    done.stdout
+}

@@ -69,6 +69,8 @@ impl Session<'_, '_> {
         self.symbols().is_complete = true;
         let mut symbols = Vec::new();
         if !self.gave_up {
+            let sections = self.sections.all.iter().enumerate();
+            sections.for_each(|(index, section)| self.syntax.symbols.name_section(&section.name, index));
             self.write_descriptors();
             let (homes, mut pending) = (self.homes(), Vec::new());
             for fixup in std::mem::take(&mut self.fixups) {
@@ -308,7 +310,7 @@ impl Session<'_, '_> {
                 symbols.all.iter().enumerate().filter(|it| it.1.is_local() == is_local)
             {
                 let is_own =
-                    homes[id] != Home::Undefined && !symbol.is_temporary() && !symbol.is_replaced;
+                    homes[id] != Home::Undefined && !symbol.is_temporary() && !symbol.is_unlisted;
                 let is_imported = matches!(symbol.definition, Definition::None)
                     && !is_local
                     && (symbol.binding.is_some() || symbol.visibility != elf::STV_DEFAULT);

@@ -30,7 +30,7 @@ use crate::{CodeObject, Error, ErrorKind, Errors, Instruction, Target, WaveSize}
 use place::Origin;
 
 /// How deep macros, repetitions and included files may nest.
-pub const MAX_NESTING: usize = 500;
+pub const MAX_NESTING: usize = 300;
 
 /// How many bytes of text all macros, repetitions and included files together may add.
 pub const MAX_EXPANSION: u64 = 128 << 20;

@@ -285,8 +285,12 @@ impl Session<'_, '_> {
         let (name, is_lds) = (lexical::name(cursor)?, directive.name == ".amdgpu_lds");
         cursor.expect(",")?;
         let size = self.bounded(0, i64::MAX, cursor)?;
-        let align =
-            if cursor.eat(b',') { self.alignment(cursor)? } else { if is_lds { 4 } else { 1 } };
+        let align = match (cursor.eat(b','), is_lds) {
+            (true, true) => self.alignment(cursor)?,
+            (true, false) => 1 << self.bounded(0, 31, cursor)?,
+            (false, true) => 4,
+            (false, false) => 1,
+        };
         let symbol = self.symbols().declare(&name);
         symbol.kind = elf::STT_OBJECT;
         let definition = match symbol.binding {

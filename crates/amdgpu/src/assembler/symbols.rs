@@ -11,7 +11,7 @@ use isaforge_core::number::parse_digits;
 use super::evaluate::{self, Node, Operation};
 use super::lexical;
 use super::place::Place;
-use crate::object::{Spot, TargetId, relocation};
+use crate::object::{Spot, TargetId};
 use crate::syntax::{self, Evaluated};
 use crate::tables::table;
 
@@ -64,8 +64,8 @@ pub(super) struct Symbol {
     pub(super) is_declared: bool,
     /// Whether a term holds its id, so that a new value needs a new symbol.
     is_used: bool,
-    /// Whether a later `.set` has taken its name.
-    pub(super) is_replaced: bool,
+    /// Whether its name is that of a section, or has gone to the symbol of a later `.set`.
+    pub(super) is_unlisted: bool,
 }
 
 impl Symbol {
@@ -97,7 +97,6 @@ pub(super) struct Symbols {
     next_free: [u64; 2],
     /// The unresolved operands of the instruction at hand.
     pub(super) operands: Vec<Term>,
-    has_narrow_specifier: bool,
     /// Whether the text has ended, so that a symbol that is not defined never will be.
     pub(super) is_complete: bool,
 }
@@ -166,9 +165,9 @@ impl Symbols {
         match old.definition {
             Definition::Label(_) | Definition::Common { .. } => return None,
             Definition::Variable(_) if old.is_used => {
-                old.is_replaced = true;
+                old.is_unlisted = true;
                 let new =
-                    Symbol { name: old.name.clone(), is_used: false, is_replaced: false, ..*old };
+                    Symbol { name: old.name.clone(), is_used: false, is_unlisted: false, ..*old };
                 self.by_name.insert(new.name.clone(), self.all.len());
                 id = self.add(new);
             }
@@ -177,6 +176,14 @@ impl Symbols {
         self.all[id].definition = Definition::Variable(term);
         self.assignments.extend(matches!(term, Term::Node(_)).then_some((id, place)));
         Some(())
+    }
+
+    /// Lets a section's name stand for its start, unless a symbol has that name.
+    pub(super) fn name_section(&mut self, name: &str, section: usize) {
+        let symbol = self.by_name.get(name).map(|&id| &mut self.all[id]);
+        if let Some(symbol) = symbol.filter(|it| matches!(it.definition, Definition::None)) {
+            (symbol.definition, symbol.is_unlisted) = (Definition::Label(Spot { section, offset: 0 }), true);
+        }
     }
 
     fn numbered_label(&mut self, number: u64, is_forward: bool) -> Option<Id> {
@@ -210,7 +217,6 @@ impl Symbols {
             let found = specifiers.find(|it| cursor.eat_text(it.name));
             let wanted = Reason::Expected("a relocation such as `@rel32@lo`");
             let kind = found.ok_or_else(|| cursor.fault(wanted))?.value;
-            self.has_narrow_specifier |= relocation::size(kind) < 8;
             let id = self.use_name(name);
             return Ok(self.node(Operation::Specified(id, kind)));
         }
@@ -304,7 +310,6 @@ impl Algebra for Symbols {
 
 impl syntax::Symbols for Symbols {
     fn evaluate(&mut self, cursor: &mut Cursor<'_>, stop_at_bar: bool) -> Parsed<Evaluated> {
-        self.has_narrow_specifier = false;
         let term = expression::read(self, cursor, stop_at_bar, 0)?;
         // A distance between labels is never an inline constant, so an edit cannot change the size.
         if let Some(known) =
@@ -313,10 +318,7 @@ impl syntax::Symbols for Symbols {
             return Ok(Evaluated::Known(known));
         }
         self.operands.push(term);
-        Ok(Evaluated::Unresolved {
-            token: self.operands.len() as u32 - 1,
-            narrow: self.has_narrow_specifier,
-        })
+        Ok(Evaluated::Unresolved { token: self.operands.len() as u32 - 1 })
     }
 
     #[inline]

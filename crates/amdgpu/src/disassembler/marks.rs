@@ -28,6 +28,8 @@ pub(super) struct Walk<'w> {
     pub(super) section: &'w Section<'w>,
     pub(super) index: usize,
     pub(super) at: u64,
+    /// What the gap that was just skipped pads to.
+    alignment: u64,
     /// The symbols of the section that are yet to come.
     symbols: &'w [(Spot, usize)],
     /// The last is the next.
@@ -57,7 +59,7 @@ impl<'w> Walk<'w> {
             marks.extend(end.map(|end| (end, Mark::End(symbol))));
         }
         marks.sort_unstable_by(|a, b| b.cmp(a));
-        Self { section, index, at: 0, symbols, marks, references }
+        Self { section, index, at: 0, alignment: 1, symbols, marks, references }
     }
 
     /// The offset of the next mark or reference.
@@ -137,9 +139,10 @@ impl Listing<'_> {
             if padding != 0 {
                 self.marks(&mut walk, 1)?;
                 walk.at += padding;
-                writeln!(self.text, "\t.p2align\t{}", padding.ilog2() + 1)?;
+                walk.alignment = 2 << padding.ilog2();
             }
         }
+        self.align(&mut walk, &[])?;
         self.marks(&mut walk, 1)?;
         let rest = walk.take_references(u64::MAX);
         self.relocations(&walk, rest)
@@ -182,7 +185,7 @@ impl Listing<'_> {
 
     /// Keeps the symbols that start here aligned, whatever an edit puts before them.
     fn align(&mut self, walk: &mut Walk<'_>, starting: &[(Spot, usize)]) -> io::Result<()> {
-        while let Some(&(offset, Mark::End(_))) = walk.marks.last().filter(|it| it.0 == walk.at) {
+        while let Some(&(offset, Mark::End(_))) = walk.marks.last().filter(|it| it.0 == walk.at && walk.alignment == 1) {
             self.mark(walk, offset)?;
         }
         let wanted = starting.iter().filter_map(|it| {
@@ -192,13 +195,13 @@ impl Listing<'_> {
         if !starting.is_empty() && walk.at != 0 {
             self.text.put("\n");
         }
-        match wanted
-            .max()
-            .filter(|&it| walk.at != 0 && walk.at.is_multiple_of(it) && it <= walk.section.align)
-        {
-            Some(align) => writeln!(self.text, "\t.p2align\t{}", align.ilog2()),
-            None => Ok(()),
+        let holds = |it: &u64| walk.at != 0 && walk.at.is_multiple_of(*it) && *it <= walk.section.align;
+        match wanted.filter(holds).fold(walk.alignment, u64::max) {
+            1 => {}
+            align => writeln!(self.text, "\t.p2align\t{}", align.ilog2())?,
         }
+        walk.alignment = 1;
+        Ok(())
     }
 
     /// Writes the marks that lie within the next `size` bytes.
@@ -223,8 +226,11 @@ impl Listing<'_> {
                 return writeln!(self.text, "\t.size\t{name}, {}-{name}", walk.way_to(offset));
             }
             Mark::Start(index) => {
-                let symbol = &self.object.symbols[index];
-                self.attributes(&name, symbol)?;
+                let mut symbol = self.object.symbols[index].clone();
+                if self.names.protected_by_block.contains(&index) {
+                    symbol.visibility = elf::STV_DEFAULT;
+                }
+                self.attributes(&name, &symbol)?;
                 if symbol.size > walk.section.size() - offset {
                     writeln!(self.text, "\t.size\t{name}, {}", symbol.size)?;
                 }

@@ -55,7 +55,10 @@ impl Disassembler {
         let mut listing = Listing { options: self, object, names: &names, target, text, out };
         listing.header()?;
         let mut namesakes: HashMap<_, usize> = HashMap::default();
-        for (index, section) in object.sections.iter().enumerate() {
+        // Code comes first and the metadata last, as in a compiler's output.
+        let mut sections: Vec<_> = object.sections.iter().enumerate().collect();
+        sections.sort_by_key(|(_, section)| (!section.is_code(), section.kind == elf::SHT_NOTE));
+        for (index, section) in sections {
             if is_listed(object, section) {
                 let count = namesakes.entry((&section.name, section.group)).or_default();
                 listing.section(index, *count, &references[index])?;
@@ -150,9 +153,11 @@ impl Listing<'_> {
             self.attributes(name, symbol)?;
             match symbol.home {
                 Home::Absolute(value) => writeln!(self.text, "\t.set\t{name}, {}", value as i64)?,
-                Home::Common { index, align } => {
-                    let directive = if index == SHN_AMDGPU_LDS { ".amdgpu_lds" } else { ".comm" };
-                    writeln!(self.text, "\t{directive}\t{name}, {}, {align}", symbol.size)?;
+                Home::Common { index: SHN_AMDGPU_LDS, align } => {
+                    writeln!(self.text, "\t.amdgpu_lds\t{name}, {}, {align}", symbol.size)?;
+                }
+                Home::Common { align, .. } => {
+                    writeln!(self.text, "\t.comm\t{name}, {}, {}", symbol.size, align.max(1).ilog2())?;
                 }
                 _ => {}
             }

@@ -44,6 +44,8 @@ pub(super) struct Names<'l> {
     pub(super) map: MemoryMap,
     /// By the symbol of the descriptor.
     pub(super) blocks: HashMap<usize, Block>,
+    /// The kernels that their block makes protected, and whose descriptor is not.
+    pub(super) protected_by_block: HashSet<usize>,
     /// The target of each kernel, by the symbol of its code.
     pub(super) kernels: HashMap<usize, crate::Target>,
 }
@@ -101,6 +103,7 @@ impl<'l> Names<'l> {
             first_text,
             map,
             blocks: HashMap::default(),
+            protected_by_block: HashSet::default(),
             kernels: HashMap::default(),
         };
         this.find_kernels();
@@ -130,6 +133,10 @@ impl<'l> Names<'l> {
                 descriptor.settings(),
             ) {
                 self.blocks.insert(index, Block { kernel, settings });
+                let visibilities = (own.visibility, symbols[kernel].visibility);
+                if visibilities == (elf::STV_DEFAULT, elf::STV_PROTECTED) {
+                    self.protected_by_block.insert(kernel);
+                }
             }
         }
     }

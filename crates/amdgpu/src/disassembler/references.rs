@@ -2,6 +2,7 @@
 //! builds from its own.
 
 use ::object::elf;
+use foldhash::HashSet;
 use isaforge_core::bits::engine::Engine;
 use isaforge_core::bits::tables::Shape;
 
@@ -39,20 +40,13 @@ pub(super) fn find(object: &CodeObject<'_>, names: &mut Names<'_>) -> Vec<Vec<Re
             finder.scan_code(&sieve);
         }
         if super::is_listed(object, section) {
-            section.relocations.iter().for_each(|it| finder.add_relocation(it));
+            let shown: HashSet<u64> = finder.found.iter().map(|it| it.offset).collect();
+            let is_shown = |it: &&Relocation| shown.contains(&it.offset) && section.relocation_at(it.offset).is_some_and(|first| std::ptr::eq(first, *it));
+            section.relocations.iter().filter(|it| !is_shown(it)).for_each(|it| finder.add_relocation(it));
             finder.add_entries();
         }
-        // What the scan says of a relocation comes first, and has the relocation's directive too.
-        let mut found = std::mem::take(&mut finder.found);
-        found.sort_by_key(|it| it.offset);
-        found.dedup_by(|later, first| {
-            let is_same = later.offset == first.offset && first.directive.is_none();
-            if is_same {
-                first.directive = later.directive.take();
-            }
-            is_same
-        });
-        found
+        finder.found.sort_by_key(|it| it.offset);
+        std::mem::take(&mut finder.found)
     };
     object.sections.iter().enumerate().map(of_section).collect()
 }
@@ -180,15 +174,10 @@ impl Finder<'_, '_> {
         None
     }
 
-    fn add_operand(&mut self, addend: Addend, text: impl FnOnce(u64) -> String) {
+    fn add_operand(&mut self, addend: Addend, directive: Option<String>, text: impl FnOnce(u64) -> String) {
         if let Some((within, size)) = addend.literal {
-            self.found.push(Reference {
-                offset: addend.start + within,
-                size,
-                operand: Some(text(within)),
-                datum: None,
-                directive: None,
-            });
+            let (offset, operand) = (addend.start + within, Some(text(within)));
+            self.found.push(Reference { offset, size, operand, datum: None, directive });
         }
     }
 
@@ -223,7 +212,10 @@ impl Finder<'_, '_> {
             let (specifier, from) =
                 (target.name_in(table::SPECIFIERS, kind)?, self.names.label(self.spot(own))?);
             // The distance to the literal is spelt out, so that code may be put between the two.
-            self.add_operand(part, |within| {
+            let directive = relocation(&part).map(|it| {
+                format!("{kind}, {base}{}", signed(rest.wrapping_add(it.offset.wrapping_sub(own) as i64)))
+            });
+            self.add_operand(part, directive, |within| {
                 format!("{base}{specifier}{}+(.+{within}-{from})", signed(rest))
             });
         }
@@ -240,7 +232,7 @@ impl Finder<'_, '_> {
         let to = self.names.label(self.spot(own.wrapping_add(distance)))?;
         let from = self.names.label(self.spot(own))?;
         for &(part, kind) in parts {
-            self.add_operand(part, |_| match (kind, part.literal) {
+            self.add_operand(part, None, |_| match (kind, part.literal) {
                 (REL32_LO, _) => format!("({to}-{from})&0xffffffff"),
                 (REL32_HI, _) => format!("({to}-{from})>>32"),
                 _ => format!("{to}-{from}"),

@@ -401,10 +401,10 @@ impl<Y: Symbols> Syntax<Y> {
                         _ => of.integer(value),
                     }
                 }
-                Evaluated::Unresolved { token, narrow } => {
+                Evaluated::Unresolved { token } => {
                     unresolved = Some(token);
                     let size =
-                        size.unwrap_or(if of.picks_long_literals() && !narrow { 8 } else { 4 });
+                        size.unwrap_or(if of.picks_long_literals() { 8 } else { 4 });
                     (signs == 0).then_some(Encoding::Literal(0, size))
                 }
             }

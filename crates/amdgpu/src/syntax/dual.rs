@@ -103,7 +103,7 @@ impl<Y: Symbols> Syntax<Y> {
                     && !is_shared
             };
             let third = (3, if is_short { 1 } else { 3 });
-            !(is_short && are_moves) && [(1, 3), third].into_iter().chain(second).any(clash)
+            !are_moves && [(1, 3), third].into_iter().chain(second).any(clash)
         };
         if fits_other && !clashes(!is_short) {
             return Err("the text of the dual instruction has another encoding");

@@ -36,11 +36,8 @@ use crate::{DecodeError, Error, Instruction, Target};
 pub(crate) enum Evaluated {
     Known(i64),
     /// It depends on a label or on the linker. `token` is the evaluator's own, and comes back in
-    /// the [`Fixup`]. With `narrow`, even a 64-bit operand takes it as a 32-bit literal.
-    Unresolved {
-        token: u32,
-        narrow: bool,
-    },
+    /// the [`Fixup`].
+    Unresolved { token: u32 },
 }
 
 /// How an assembler or a disassembler brings its symbols to an instruction's text.
@@ -299,7 +296,7 @@ impl<Y: Symbols> Hooks for Syntax<Y> {
         let start = cursor.position();
         match self.evaluate(cursor, false)? {
             Evaluated::Known(value) => Ok(value),
-            Evaluated::Unresolved { token, .. } if number.is_some_and(|it| it.relative) => {
+            Evaluated::Unresolved { token } if number.is_some_and(|it| it.relative) => {
                 let span = Span::new(start, cursor.position());
                 self.add_fixup(Fixup { token, offset: 0, size: 2, span }).map(|()| 0)
             }

@@ -10,7 +10,7 @@ use super::register::{
     ABS, ACC, BANK, CODE, HIGH, NAMED, NEG, ON, SCALAR, SEXT, SHORT_HIGH, VGPR, register_count,
 };
 use super::{Symbols, Syntax};
-use crate::tables::{option, part, table, traits};
+use crate::tables::{generation, option, part, table, traits};
 
 /// A register as it is written.
 #[derive(Clone, Copy, Debug, Default)]
@@ -88,6 +88,7 @@ impl<Y: Symbols> Syntax<Y> {
             None => {
                 // With no bits for the signs, a constant takes them in.
                 let folds = operand.room & NEG == 0 && operand.kind.traits & traits::SIGNED != 0;
+                let folds = folds && !(self.since(generation::GFX125) && self.has(option::FIRST_HALF | option::SECOND_HALF));
                 let folded = if folds { signs & (NEG | ABS) } else { 0 };
                 signs &= !folded;
                 scalar_value(operand, self.parse_constant(operand.kind, folded, in_bars, cursor)?)
