@@ -28,6 +28,8 @@ mod instruction;
 mod lexer;
 mod parse;
 mod print;
+#[cfg(feature = "serde")]
+mod serial;
 mod target;
 mod tree;
 mod visit;

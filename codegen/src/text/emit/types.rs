@@ -11,7 +11,12 @@ use crate::text::model::{Enum, Family, Form, Isa, Operand, Role, Shape, Slot};
 /// Clippy's limit for the arguments of a function.
 const MAX_ARGUMENTS: usize = 7;
 
+fn serde() -> TokenStream {
+    quote!(#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))])
+}
+
 pub(super) fn root(isa: &Isa) -> TokenStream {
+    let serde = serde();
     let heading =
         module_doc("The instructions: a struct for each form, and an enum for each modifier.");
     let modules: Vec<_> = isa.families.iter().map(module).collect();
@@ -28,6 +33,7 @@ pub(super) fn root(isa: &Isa) -> TokenStream {
         ///
         /// Each form is boxed, so that a large one does not make every statement large.
         #[derive(Clone, Debug, PartialEq, Eq)]
+        #serde
         #[non_exhaustive]
         pub enum Instruction {
             #(#docs #names(Box<#names>),)*
@@ -57,11 +63,12 @@ pub(super) fn family(family: &Family) -> TokenStream {
 fn modifier_enum(definition: &Enum) -> TokenStream {
     let (name, summary) = (ident(&definition.name), doc(&prose(&definition.summary)));
     let variants: Vec<_> = definition.values.iter().map(|value| ident(&value.variant)).collect();
-    let words: Vec<_> = definition.words().collect();
+    let (words, serde): (Vec<_>, _) = (definition.words().collect(), serde());
     let docs = words.iter().map(|word| doc(&format!("`.{word}`")));
     quote! {
         #summary
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #serde
         #[non_exhaustive]
         pub enum #name {
             #(#docs #variants,)*
@@ -91,11 +98,15 @@ struct Field {
 }
 
 fn form(form: &Form) -> TokenStream {
-    let name = ident(&form.name);
+    let (name, serde) = (ident(&form.name), serde());
     let heading = doc(&format!("{}\n\n```text\n{}\n```", prose(&form.summary), form.syntax));
     let modifiers = form.slots.iter().filter(|slot| slot.has_field()).map(modifier_field);
     let fields: Vec<_> = modifiers.chain(form.operands.iter().map(operand_field)).collect();
-    let declarations = fields.iter().map(|Field { name, doc, ty, .. }| quote!(#doc pub #name: #ty));
+    let declarations = fields.iter().map(|Field { name, doc, ty, .. }| {
+        // What was stored before a form got a flag must still load.
+        let default = (ty.to_string() == "bool").then(|| quote!(#[cfg_attr(feature = "serde", serde(default))]));
+        quote!(#doc #default pub #name: #ty)
+    });
     let arguments: Vec<_> = fields.iter().filter_map(|field| field.argument.as_ref()).collect();
     let initializers = fields.iter().map(|field| &field.initializer);
     let setters = fields.iter().filter_map(setter);
@@ -114,6 +125,7 @@ fn form(form: &Form) -> TokenStream {
     quote! {
         #heading
         #[derive(Clone, Debug, PartialEq, Eq)]
+        #serde
         #[non_exhaustive]
         pub struct #name {
             #(#declarations,)*

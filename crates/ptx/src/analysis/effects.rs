@@ -15,6 +15,8 @@ pub struct Access<'a> {
     pub role: Role,
     /// The state space that the instruction names; none for a generic or tensor-memory address.
     pub space: Option<StateSpace>,
+    /// Whether the address is generic, so that it tells its state space only at run time.
+    pub is_generic: bool,
     /// The operand.
     pub address: &'a Address,
 }
@@ -54,8 +56,9 @@ impl Instruction {
         let Parts { choice, operands } = self.parts();
         choice.operands().zip(operands).filter_map(move |(spec, operand)| {
             let OperandRef::Address(address) = operand else { return None };
-            let space = choice.type_word(choice.case(spec)).and_then(StateSpace::from_word);
-            (spec.role != Role::Named).then_some(Access { role: spec.role, space, address })
+            let word = choice.type_word(choice.case(spec)).filter(|word| !word.is_empty());
+            let (space, is_generic) = (word.and_then(StateSpace::from_word), word.is_none());
+            (spec.role != Role::Named).then_some(Access { role: spec.role, space, is_generic, address })
         })
     }
 

@@ -207,6 +207,7 @@ impl Parser<'_> {
 
     /// A list in parentheses, if there is one. Only a list that prints as lines keeps its comments.
     fn parameters(&mut self, keeps_comments: bool) -> Result<Option<Parameters>, Error> {
+        let start = self.token.span;
         if !self.eat(b'(') {
             return Ok(None);
         }
@@ -222,7 +223,8 @@ impl Parser<'_> {
         if !self.eat(b')') {
             return Err(self.expected("`,` or `)`"));
         }
-        Ok(Some(Parameters { items, comments }))
+        let is_one_line = !self.text_of(self.span_from(start)).contains('\n');
+        Ok(Some(Parameters { items, comments, is_one_line }))
     }
 
     fn parameter(&mut self) -> Result<Declaration, Error> {

@@ -127,10 +127,10 @@ impl Printer<'_> {
     }
 
     fn parameters(&mut self, parameters: &Parameters, as_lines: bool) {
-        let Parameters { items, comments } = parameters;
+        let Parameters { items, comments, is_one_line } = parameters;
         let has_comments =
             !comments.is_empty() || items.iter().any(|item| !item.comments.is_empty());
-        let as_lines = as_lines && !items.is_empty() || has_comments;
+        let as_lines = as_lines && !is_one_line && !items.is_empty() || has_comments;
         self.text.push('(');
         for (index, item) in items.iter().enumerate() {
             if index > 0 {

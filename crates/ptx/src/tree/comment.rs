@@ -1,7 +1,9 @@
 /// A comment, or a line marker that the C preprocessor left.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Comment {
     /// As it is printed, delimiters included. No line ends in white space.
+    #[cfg_attr(feature = "serde", serde(deserialize_with = "crate::serial::comment"))]
     text: Box<str>,
     trailing: bool,
 }

@@ -3,6 +3,7 @@ use crate::types::Type;
 
 /// `.file 1 "kernel.cu", timestamp, size`
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct SourceFile {
     /// What [`SourcePosition::file`] calls it.
@@ -24,6 +25,7 @@ impl SourceFile {
 
 /// A place in the source that the PTX was compiled from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct SourcePosition {
     /// The index of a [`SourceFile`].
     pub file: u32,
@@ -35,6 +37,7 @@ pub struct SourcePosition {
 
 /// `.loc 1 20 5`: where the instructions after it come from.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Loc {
     /// The place.
@@ -51,6 +54,7 @@ impl From<SourcePosition> for Loc {
 
 /// `function_name label, inlined_at 1 20 5`
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Inlined {
     /// Where `.debug_str` has the function's name: a label or a section, and perhaps an offset.
@@ -61,6 +65,7 @@ pub struct Inlined {
 
 /// `.section .debug_info { ... }`
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Section {
     /// The name, with its dot.
@@ -71,6 +76,7 @@ pub struct Section {
 
 /// Values in a [`Section`]: `.b32 end-start`. Rows of `.b8` that follow each other are one.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Data {
     /// The size of each value.
@@ -81,6 +87,7 @@ pub struct Data {
 
 /// A `.code_block` of `.nv_intermediate_source_section`.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct IntermediateSource {
     /// The language, such as `TileIR`.

@@ -7,6 +7,7 @@ use crate::types::{StateSpace, Type, VectorSize};
 
 /// How a function or a variable links with other modules.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Linkage {
     /// `.extern`
@@ -29,6 +30,7 @@ impl Linkage {
 
 /// Registers or variables of one type: `.global .align 4 .u32 a, b[2] = {1, 2};`
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Declaration {
     /// `.visible` and the like.
@@ -46,6 +48,7 @@ pub struct Declaration {
     /// What is declared.
     pub variables: Vec<Variable>,
     /// How many of the qualifiers stand before the state space.
+    #[cfg_attr(feature = "serde", serde(default))]
     pub(crate) leading_qualifiers: usize,
 }
 
@@ -80,6 +83,7 @@ impl Declaration {
 
 /// What may stand beside the state space of a [`Declaration`].
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Qualifier {
     /// `.align 8`
@@ -90,6 +94,7 @@ pub enum Qualifier {
 
 /// An item of `.attribute(...)`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Attribute {
     /// `.managed`
@@ -100,6 +105,7 @@ pub enum Attribute {
 
 /// What follows a parameter's type: `.ptr .global .align 16`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Pointer {
     /// The state space of what is pointed to; generic if there is none.
@@ -107,11 +113,13 @@ pub struct Pointer {
     /// The alignment of what is pointed to.
     pub align: Option<u64>,
     /// Whether `.align` stands without `.ptr`.
+    #[cfg_attr(feature = "serde", serde(default))]
     pub(crate) implicit: bool,
 }
 
 /// One name of a [`Declaration`].
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Variable {
     /// The name, or the prefix of the names if there is a `count`.
@@ -132,6 +140,7 @@ impl From<Name> for Variable {
 
 /// Whether a [`Function`] is a kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum FunctionKind {
     /// `.entry`
@@ -142,6 +151,7 @@ pub enum FunctionKind {
 
 /// A kernel or a device function, defined or only declared.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Function {
     /// `.visible` and the like.
@@ -157,7 +167,9 @@ pub struct Function {
     /// The statements, unless it is only declared.
     pub body: Option<Vec<Statement>>,
     /// Whether a declaration lacks its `;`, as ptxas allows.
+    #[cfg_attr(feature = "serde", serde(default))]
     pub(crate) unterminated: bool,
+    #[cfg_attr(feature = "serde", serde(skip))]
     pub(crate) fresh: FreshNumber,
 }
 
@@ -182,6 +194,7 @@ impl Function {
 
 /// What a [`Function`] or a call prototype takes and returns.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Signature {
     /// The list before the name, if there is one.
@@ -201,17 +214,30 @@ impl Signature {
 }
 
 /// A list of parameters in parentheses.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+///
+/// Equality ignores how it was laid out.
+#[derive(Clone, Debug, Default, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Parameters {
     /// The parameters.
     pub items: Vec<Parameter>,
     /// The comments after the last one.
     pub comments: Vec<Comment>,
+    /// Whether it was written on one line, and so prints on one.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub(crate) is_one_line: bool,
+}
+
+impl PartialEq for Parameters {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.items, &self.comments) == (&other.items, &other.comments)
+    }
 }
 
 /// One item of [`Parameters`].
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Parameter {
     /// The comments between the parameter before and this one.
@@ -228,6 +254,7 @@ impl From<Declaration> for Parameter {
 
 /// A directive between a function's parameters and its body: `.maxntid 256, 1, 1`.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct FunctionDirective {
     /// The name, without its dot.
@@ -245,6 +272,7 @@ impl FunctionDirective {
 
 /// An argument of a [`FunctionDirective`].
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Argument {
     /// A number.

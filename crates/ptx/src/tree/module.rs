@@ -5,6 +5,7 @@ use crate::{Target, Version};
 
 /// A whole PTX file.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Module {
     /// The statements at the top level, `.version` and `.target` among them.

@@ -6,6 +6,7 @@ pub(crate) const WARP_SIZE: (&str, i64) = ("WARP_SZ", 32);
 
 /// An operand that is no address, or an initializer.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Operand {
     /// A register, variable, label or function.
@@ -99,6 +100,7 @@ impl<T: Into<Operand>> FromIterator<T> for Operand {
 
 /// An operand that is made of others.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Expression {
     /// An operator before a constant; or `!` before a predicate, or `-` before a video operand.
@@ -125,6 +127,7 @@ pub enum Expression {
 
 /// An operator with one operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum UnaryOperator {
     /// `+`
@@ -149,6 +152,7 @@ macro_rules! binary_operators {
     ($($variant:ident $text:literal $precedence:literal,)*) => {
         /// An operator with two operands. Precedence is as in C.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
         #[non_exhaustive]
         pub enum BinaryOperator {
             $(#[doc = concat!("`", $text, "`")] $variant,)*
@@ -197,6 +201,7 @@ binary_operators! {
 
 /// A memory operand: `[base+offset]`, `[base]`, `[offset]` or `array[index]`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Address {
     /// A register or a variable.

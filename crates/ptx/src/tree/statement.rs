@@ -12,9 +12,11 @@ use crate::types::Instruction;
 ///
 /// Equality ignores the span.
 #[derive(Clone, Debug, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Statement {
     /// What it is.
     pub kind: StatementKind,
+    #[cfg_attr(feature = "serde", serde(skip))]
     pub(crate) span: Span,
 }
 
@@ -26,6 +28,7 @@ impl PartialEq for Statement {
 
 /// The kinds of [`Statement`].
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum StatementKind {
     /// An instruction, with its guard.
@@ -75,6 +78,7 @@ pub enum StatementKind {
 
 /// An instruction as a statement.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Guarded {
     /// The predicate that decides whether it runs.
@@ -82,6 +86,7 @@ pub struct Guarded {
     /// The instruction.
     pub instruction: Instruction,
     /// Modifiers that ptxas takes and ignores, such as a second `.sync`. Boxed twice to be thin.
+    #[cfg_attr(feature = "serde", serde(default))]
     pub(crate) idle_modifiers: Option<Box<Box<str>>>,
 }
 
@@ -94,6 +99,7 @@ impl Guarded {
 
 /// `@p` or `@!p`
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Guard {
     /// The predicate register.
     pub predicate: Name,
@@ -115,6 +121,7 @@ impl Guard {
 
 /// An item of `.branchtargets`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct BranchTarget {
     /// The label, or the prefix of the labels if there is a `count`.
     pub label: Name,

@@ -15,9 +15,11 @@ use crate::Operand;
 /// abs{.ftz}.type d, a
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Abs {
     /// `.ftz`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub ftz: bool,
     /// `.s16`, `.s32`, `.s64`, `.f32`, `.f64`, `.f16`, `.f16x2`, `.bf16`, `.bf16x2`
     pub ty: Type,

@@ -15,6 +15,7 @@ use crate::Operand;
 /// activemask.b32 d
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Activemask {
     /// An operand that is written.

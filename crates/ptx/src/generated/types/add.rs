@@ -19,11 +19,14 @@ use crate::Operand;
 /// add{.cc}{.sat}.type d, a, b
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Add {
     /// `.cc`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub cc: bool,
     /// `.sat`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub sat: bool,
     /// `.u16`, `.u32`, `.u64`, `.s16`, `.s32`, `.s64`, `.u16x2`, `.s16x2`, `.u8x4`, `.s8x4`
     pub ty: Type,
@@ -81,13 +84,16 @@ impl From<Add> for Instruction {
 /// add{.rnd}{.ftz}{.sat}.type d, a, b
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct AddFloat {
     /// `.rn`, `.rz`, `.rm`, `.rp`
     pub rnd: Option<Rounding>,
     /// `.ftz`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub ftz: bool,
     /// `.sat`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub sat: bool,
     /// `.f32`, `.f32x2`, `.f64`, `.f16`, `.f16x2`, `.bf16`, `.bf16x2`
     pub ty: Type,
@@ -153,11 +159,13 @@ impl From<AddFloat> for Instruction {
 /// add{.rnd}{.sat}.f32.atype d, a, c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct AddMixed {
     /// `.rn`, `.rz`, `.rm`, `.rp`
     pub rnd: Option<Rounding>,
     /// `.sat`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub sat: bool,
     /// `.f16`, `.bf16`
     pub atype: Type,
@@ -215,11 +223,13 @@ impl From<AddMixed> for Instruction {
 /// add{.rnd}{.ftz}.dtype.atype.f32x2 d, a, c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct AddMixedPairs {
     /// `.rn`, `.rz`, `.rm`, `.rp`
     pub rnd: Option<Rounding>,
     /// `.ftz`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub ftz: bool,
     /// `.f32x2`, `.f16x2`, `.bf16x2`
     pub dtype: Type,
@@ -281,11 +291,14 @@ impl From<AddMixedPairs> for Instruction {
 /// add{.rn}{.satfinite}.dtype.atype d, a, c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct AddNarrow {
     /// `.rn`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub rn: bool,
     /// `.satfinite`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub satfinite: bool,
     /// `.e4m3x4`, `.e5m2x4`
     pub dtype: Type,

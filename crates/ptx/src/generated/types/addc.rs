@@ -15,9 +15,11 @@ use crate::Operand;
 /// addc{.cc}.type d, a, b
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Addc {
     /// `.cc`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub cc: bool,
     /// `.u32`, `.s32`, `.u64`, `.s64`
     pub ty: Type,

@@ -15,6 +15,7 @@ use crate::Operand;
 /// alloca.type d, size{, alignment}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Alloca {
     /// `.u32`, `.u64`

@@ -15,6 +15,7 @@ use crate::Operand;
 /// and.type d, a, b
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct And {
     /// `.pred`, `.b16`, `.b32`, `.b64`

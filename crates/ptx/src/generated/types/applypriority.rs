@@ -15,9 +15,11 @@ use crate::{Address, Operand};
 /// applypriority{.global}.L2::evict_normal [a], size
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Applypriority {
     /// `.global`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub global: bool,
     /// The address of memory that is neither read nor written.
     pub a: Address,

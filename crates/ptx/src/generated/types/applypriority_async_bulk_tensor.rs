@@ -15,15 +15,18 @@ use crate::Operand;
 /// applypriority.async.bulk.tensor.dim{.global}.bulk_group{.tensor_mode}.L2::evict_normal{.override::global_address}{.override_size} [tensor_map{, address}{, sizes}{, low_strides}{, high_strides}, coordinates]{, im2col_info}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct ApplypriorityAsyncBulkTensor {
     /// `.1d`, `.2d`, `.3d`, `.4d`, `.5d`
     pub dim: Dimensions,
     /// `.global`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub global: bool,
     /// `.tile`, `.tile::gather4`, `.im2col`, `.im2col::w`, `.im2col::w::128`
     pub tensor_mode: Option<TensorMode>,
     /// `.override::global_address`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub override_global_address: bool,
     /// `.override::global_dim`, `.override::global_dim_stride`
     pub override_size: Option<SizeOverride>,

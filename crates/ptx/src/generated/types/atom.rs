@@ -15,6 +15,7 @@ use crate::{Address, Operand};
 /// atom{.sem}{.scope}{.space}.op{.noftz}{.L2::cache_hint}{.vec}.type d, [a], b{, c}{, cache_policy}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Atom {
     /// `.relaxed`, `.acquire`, `.release`, `.acq_rel`
@@ -26,8 +27,10 @@ pub struct Atom {
     /// `.add`, `.min`, `.max`, `.and`, `.or`, `.xor`, `.inc`, `.dec`, `.cas`, `.exch`
     pub op: Operation,
     /// `.noftz`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub noftz: bool,
     /// `.L2::cache_hint`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub l2_cache_hint: bool,
     /// `.v2`, `.v4`, `.v8`
     pub vec: Option<VectorSize>,

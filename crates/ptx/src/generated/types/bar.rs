@@ -17,9 +17,11 @@ use crate::Operand;
 /// bar{.cta}.sync barrier{, threads}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct BarSync {
     /// `.cta`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub cta: bool,
     /// An operand that is read.
     pub barrier: Operand,
@@ -65,9 +67,11 @@ impl From<BarSync> for Instruction {
 /// bar{.cta}.arrive barrier, threads
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct BarArrive {
     /// `.cta`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub cta: bool,
     /// An operand that is read.
     pub barrier: Operand,
@@ -106,9 +110,11 @@ impl From<BarArrive> for Instruction {
 /// bar{.cta}.red.op.type d, barrier{, threads}, {!}c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct BarRed {
     /// `.cta`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub cta: bool,
     /// `.popc`, `.and`, `.or`
     pub op: Operation,

@@ -15,6 +15,7 @@ use crate::Operand;
 /// bar.warp.sync membermask
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct BarWarpSync {
     /// An operand that is read.

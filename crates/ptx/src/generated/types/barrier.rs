@@ -17,11 +17,14 @@ use crate::Operand;
 /// barrier{.cta}.sync{.aligned} barrier{, threads}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct BarrierSync {
     /// `.cta`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub cta: bool,
     /// `.aligned`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub aligned: bool,
     /// An operand that is read.
     pub barrier: Operand,
@@ -75,11 +78,14 @@ impl From<BarrierSync> for Instruction {
 /// barrier{.cta}.arrive{.aligned} barrier, threads
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct BarrierArrive {
     /// `.cta`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub cta: bool,
     /// `.aligned`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub aligned: bool,
     /// An operand that is read.
     pub barrier: Operand,
@@ -126,13 +132,16 @@ impl From<BarrierArrive> for Instruction {
 /// barrier{.cta}.red.op{.aligned}.type d, barrier{, threads}, {!}c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct BarrierRed {
     /// `.cta`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub cta: bool,
     /// `.popc`, `.and`, `.or`
     pub op: Operation,
     /// `.aligned`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub aligned: bool,
     /// `.u32`, `.pred`
     pub ty: Type,

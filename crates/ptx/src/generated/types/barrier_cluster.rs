@@ -15,11 +15,13 @@ use super::{Instruction, MemoryOrder};
 /// barrier.cluster.arrive{.sem}{.aligned}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct BarrierClusterArrive {
     /// `.release`, `.relaxed`
     pub sem: Option<MemoryOrder>,
     /// `.aligned`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub aligned: bool,
 }
 
@@ -63,11 +65,14 @@ impl From<BarrierClusterArrive> for Instruction {
 /// barrier.cluster.wait{.acquire}{.aligned}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct BarrierClusterWait {
     /// `.acquire`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub acquire: bool,
     /// `.aligned`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub aligned: bool,
 }
 

@@ -15,6 +15,7 @@ use crate::Operand;
 /// bfe.type d, a, b, c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Bfe {
     /// `.u32`, `.s32`, `.u64`, `.s64`

@@ -15,6 +15,7 @@ use crate::Operand;
 /// bfi.type f, a, b, c, d
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Bfi {
     /// `.b32`, `.b64`

@@ -15,9 +15,11 @@ use crate::Operand;
 /// bfind{.shiftamt}.type d, a
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Bfind {
     /// `.shiftamt`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub shiftamt: bool,
     /// `.u32`, `.s32`, `.u64`, `.s64`
     pub ty: Type,

@@ -15,6 +15,7 @@ use crate::Operand;
 /// bmsk.overflow.b32 d, a, b
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Bmsk {
     /// `.clamp`, `.wrap`

@@ -15,9 +15,11 @@ use crate::Operand;
 /// bra{.uni} label
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Bra {
     /// `.uni`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub uni: bool,
     /// An operand that is neither read nor written.
     pub label: Operand,

@@ -15,6 +15,7 @@ use crate::Operand;
 /// brev.type d, a
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Brev {
     /// `.b32`, `.b64`

@@ -15,9 +15,11 @@ use crate::Operand;
 /// brx.idx{.uni} index, table
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct BrxIdx {
     /// `.uni`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub uni: bool,
     /// An operand that is read.
     pub index: Operand,

@@ -16,9 +16,11 @@ use crate::Operand;
 /// call{.uni} {(results),} callee{, (arguments)}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Call {
     /// `.uni`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub uni: bool,
     /// Operands that are written.
     pub results: Option<Vec<Operand>>,
@@ -74,9 +76,11 @@ impl From<Call> for Instruction {
 /// call{.uni} {(results),} pointer{, (arguments)}, targets
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct CallIndirect {
     /// `.uni`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub uni: bool,
     /// Operands that are written.
     pub results: Option<Vec<Operand>>,

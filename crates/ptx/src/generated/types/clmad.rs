@@ -15,6 +15,7 @@ use crate::Operand;
 /// clmad.part.u64 d, a, b, c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Clmad {
     /// `.hi`, `.lo`

@@ -18,6 +18,7 @@ use crate::Operand;
 /// clusterlaunchcontrol.query_cancel.is_canceled.pred.b128 p, answer
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct ClusterlaunchcontrolIsCanceled {
     /// An operand that is written.
@@ -49,6 +50,7 @@ impl From<ClusterlaunchcontrolIsCanceled> for Instruction {
 /// clusterlaunchcontrol.query_cancel.get_first_ctaid.v4.b32.b128 d, answer
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct ClusterlaunchcontrolFirstCtaid {
     /// An operand that is written.
@@ -80,6 +82,7 @@ impl From<ClusterlaunchcontrolFirstCtaid> for Instruction {
 /// clusterlaunchcontrol.query_cancel.axis.b32.b128 d, answer
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct ClusterlaunchcontrolFirstCtaidAxis {
     /// `.get_first_ctaid::x`, `.get_first_ctaid::y`, `.get_first_ctaid::z`
@@ -114,6 +117,7 @@ impl From<ClusterlaunchcontrolFirstCtaidAxis> for Instruction {
 
 /// A modifier of `clusterlaunchcontrol.query_cancel`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum CtaidAxis {
     /// `.get_first_ctaid::x`

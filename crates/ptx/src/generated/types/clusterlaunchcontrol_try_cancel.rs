@@ -15,11 +15,14 @@ use crate::Address;
 /// clusterlaunchcontrol.try_cancel.async{.shared::cta}.mbarrier::complete_tx::bytes{.multicast::cluster::all}.b128 [dst], [mbar]
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct ClusterlaunchcontrolTryCancel {
     /// `.shared::cta`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub shared_cta: bool,
     /// `.multicast::cluster::all`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub multicast_cluster_all: bool,
     /// The address of memory that is written.
     pub dst: Address,

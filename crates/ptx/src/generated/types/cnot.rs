@@ -15,6 +15,7 @@ use crate::Operand;
 /// cnot.type d, a
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Cnot {
     /// `.b16`, `.b32`, `.b64`

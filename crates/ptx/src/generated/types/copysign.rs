@@ -15,6 +15,7 @@ use crate::Operand;
 /// copysign.type d, a, b
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Copysign {
     /// `.f32`, `.f64`

@@ -15,9 +15,11 @@ use crate::Operand;
 /// cos.approx{.ftz}.f32 d, a
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Cos {
     /// `.ftz`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub ftz: bool,
     /// An operand that is written.
     pub d: Operand,

@@ -15,6 +15,7 @@ use crate::{Address, Operand};
 /// cp.async.cop.space.global{.L2::cache_hint}{.prefetch_size} [dst], [src], size{, src_size}{, cache_policy}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct CpAsync {
     /// `.ca`, `.cg`
@@ -22,6 +23,7 @@ pub struct CpAsync {
     /// `.shared`, `.shared::cta`
     pub space: StateSpace,
     /// `.L2::cache_hint`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub l2_cache_hint: bool,
     /// `.L2::64B`, `.L2::128B`, `.L2::256B`
     pub prefetch_size: Option<PrefetchSize>,

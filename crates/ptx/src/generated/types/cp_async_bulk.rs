@@ -17,6 +17,7 @@ use crate::{Address, Operand};
 /// cp.async.bulk{.sem}{.scope}.space.global.mbarrier::complete_tx::bytes{.report}{.multicast}{.L2::cache_hint}{.ignore_oob}{.b128} [dst], [src], size{, ignore_left}{, ignore_right}, [mbar]{, cta_mask}{, cache_policy}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct CpAsyncBulkLoad {
     /// `.weak`, `.relaxed`
@@ -30,10 +31,13 @@ pub struct CpAsyncBulkLoad {
     /// `.multicast::cluster`, `.multicast::cluster::16b`, `.multicast::cluster::32b`
     pub multicast: Option<Multicast>,
     /// `.L2::cache_hint`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub l2_cache_hint: bool,
     /// `.ignore_oob`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub ignore_oob: bool,
     /// `.b128`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub b128: bool,
     /// The address of memory that is written.
     pub dst: Address,
@@ -173,6 +177,7 @@ impl From<CpAsyncBulkLoad> for Instruction {
 /// cp.async.bulk{.sem}{.scope}.shared::cluster.shared::cta.mbarrier::complete_tx::bytes{.b128} [dst], [src], size, [mbar]
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct CpAsyncBulkCluster {
     /// `.weak`, `.relaxed`
@@ -180,6 +185,7 @@ pub struct CpAsyncBulkCluster {
     /// `.cta`, `.cluster`
     pub scope: Option<Scope>,
     /// `.b128`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub b128: bool,
     /// The address of memory that is written.
     pub dst: Address,
@@ -245,6 +251,7 @@ impl From<CpAsyncBulkCluster> for Instruction {
 /// cp.async.bulk{.sem}{.scope}.global.shared::cta.bulk_group{.L2::cache_hint}{.cp_mask}{.b128} [dst], [src], size{, cache_policy}{, byte_mask}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct CpAsyncBulkStore {
     /// `.weak`, `.relaxed`
@@ -252,10 +259,13 @@ pub struct CpAsyncBulkStore {
     /// `.cta`, `.cluster`, `.gpu`, `.sys`
     pub scope: Option<Scope>,
     /// `.L2::cache_hint`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub l2_cache_hint: bool,
     /// `.cp_mask`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub cp_mask: bool,
     /// `.b128`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub b128: bool,
     /// The address of memory that is written.
     pub dst: Address,

@@ -15,9 +15,11 @@ use crate::{Address, Operand};
 /// cp.async.bulk.prefetch.L2.global{.L2::cache_hint}{.l2_eviction} [src], size{, cache_policy}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct CpAsyncBulkPrefetch {
     /// `.L2::cache_hint`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub l2_cache_hint: bool,
     /// `.L2::evict_last`
     pub l2_eviction: Option<L2Eviction>,

@@ -15,6 +15,7 @@ use crate::Operand;
 /// cp.async.bulk.prefetch.tensor.dim.L2.global{.tensor_mode}{.L2::cache_hint}{.l2_eviction}{.override::global_address}{.override_size} [tensor_map{, address}{, sizes}{, low_strides}{, high_strides}, coordinates]{, im2col_info}{, cache_policy}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct CpAsyncBulkPrefetchTensor {
     /// `.1d`, `.2d`, `.3d`, `.4d`, `.5d`
@@ -22,10 +23,12 @@ pub struct CpAsyncBulkPrefetchTensor {
     /// `.tile`, `.tile::gather4`, `.im2col`, `.im2col::w`, `.im2col::w::128`
     pub tensor_mode: Option<TensorMode>,
     /// `.L2::cache_hint`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub l2_cache_hint: bool,
     /// `.L2::evict_last`
     pub l2_eviction: Option<L2Eviction>,
     /// `.override::global_address`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub override_global_address: bool,
     /// `.override::global_dim`, `.override::global_dim_stride`
     pub override_size: Option<SizeOverride>,

@@ -19,6 +19,7 @@ use crate::{Address, Operand};
 /// cp.async.bulk.tensor.dim.space.global{.tensor_mode}.mbarrier::complete_tx::bytes{.report}{.multicast}{.cta_group}{.L2::cache_hint}{.override::global_address}{.override_size} [dst], [tensor_map{, address}{, sizes}{, low_strides}{, high_strides}, coordinates], [mbar]{, im2col_info}{, cta_mask}{, cache_policy}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct CpAsyncBulkTensorLoad {
     /// `.1d`, `.2d`, `.3d`, `.4d`, `.5d`
@@ -34,8 +35,10 @@ pub struct CpAsyncBulkTensorLoad {
     /// `.cta_group::1`, `.cta_group::2`
     pub cta_group: Option<CtaGroup>,
     /// `.L2::cache_hint`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub l2_cache_hint: bool,
     /// `.override::global_address`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub override_global_address: bool,
     /// `.override::global_dim`, `.override::global_dim_stride`
     pub override_size: Option<SizeOverride>,
@@ -209,6 +212,7 @@ impl From<CpAsyncBulkTensorLoad> for Instruction {
 /// cp.async.bulk.tensor.dim.global.shared::cta{.tensor_mode}.bulk_group{.L2::cache_hint}{.override::global_address}{.override_size} [tensor_map{, address}{, sizes}{, low_strides}{, high_strides}, coordinates], [src]{, cache_policy}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct CpAsyncBulkTensorStore {
     /// `.1d`, `.2d`, `.3d`, `.4d`, `.5d`
@@ -216,8 +220,10 @@ pub struct CpAsyncBulkTensorStore {
     /// `.tile`, `.tile::scatter4`, `.im2col_no_offs`, `.im2col_no_offs::w`
     pub tensor_mode: Option<TensorMode>,
     /// `.L2::cache_hint`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub l2_cache_hint: bool,
     /// `.override::global_address`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub override_global_address: bool,
     /// `.override::global_dim`, `.override::global_dim_stride`
     pub override_size: Option<SizeOverride>,

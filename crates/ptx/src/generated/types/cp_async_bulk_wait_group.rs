@@ -15,11 +15,14 @@ use crate::Operand;
 /// cp.async.bulk.wait_group{.read}{.sync_restrict::proxy::async} pending
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct CpAsyncBulkWaitGroup {
     /// `.read`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub read: bool,
     /// `.sync_restrict::proxy::async`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub sync_restrict_proxy_async: bool,
     /// An operand that is read.
     pub pending: Operand,

@@ -14,6 +14,7 @@ use super::Instruction;
 /// cp.async.commit_group
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct CpAsyncCommitGroup {}
 

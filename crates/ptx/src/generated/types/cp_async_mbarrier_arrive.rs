@@ -15,9 +15,11 @@ use crate::Address;
 /// cp.async.mbarrier.arrive{.noinc}{.space}.b64 [mbar]
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct CpAsyncMbarrierArrive {
     /// `.noinc`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub noinc: bool,
     /// `.shared`, `.shared::cta`
     pub space: Option<StateSpace>,

@@ -15,6 +15,7 @@ use crate::Operand;
 /// cp.async.wait_group pending
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct CpAsyncWaitGroup {
     /// An operand that is read.

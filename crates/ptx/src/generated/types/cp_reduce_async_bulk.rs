@@ -16,9 +16,11 @@ use crate::{Address, Operand};
 /// cp.reduce.async.bulk{.relaxed}{.scope}.shared::cluster.shared::cta.mbarrier::complete_tx::bytes.op.type [dst], [src], size, [mbar]
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct CpReduceAsyncBulkCluster {
     /// `.relaxed`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub relaxed: bool,
     /// `.cta`, `.cluster`
     pub scope: Option<Scope>,
@@ -86,17 +88,21 @@ impl From<CpReduceAsyncBulkCluster> for Instruction {
 /// cp.reduce.async.bulk{.relaxed}{.scope}.global.shared::cta.bulk_group{.L2::cache_hint}.op{.noftz}.type [dst], [src], size{, cache_policy}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct CpReduceAsyncBulkStore {
     /// `.relaxed`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub relaxed: bool,
     /// `.cta`, `.cluster`, `.gpu`, `.sys`
     pub scope: Option<Scope>,
     /// `.L2::cache_hint`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub l2_cache_hint: bool,
     /// `.add`, `.min`, `.max`, `.and`, `.or`, `.xor`, `.inc`, `.dec`
     pub op: Operation,
     /// `.noftz`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub noftz: bool,
     /// `.b32`, `.u32`, `.s32`, `.f32`, `.b64`, `.u64`, `.s64`, `.f64`, `.f16`, `.bf16`
     pub ty: Type,

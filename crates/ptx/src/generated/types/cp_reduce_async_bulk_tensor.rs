@@ -15,6 +15,7 @@ use crate::{Address, Operand};
 /// cp.reduce.async.bulk.tensor.dim.global.shared::cta.op{.tensor_mode}.bulk_group{.L2::cache_hint}{.override::global_address}{.override_size} [tensor_map{, address}{, sizes}{, low_strides}{, high_strides}, coordinates], [src]{, cache_policy}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct CpReduceAsyncBulkTensor {
     /// `.1d`, `.2d`, `.3d`, `.4d`, `.5d`
@@ -24,8 +25,10 @@ pub struct CpReduceAsyncBulkTensor {
     /// `.tile`, `.im2col_no_offs`, `.im2col_no_offs::w`
     pub tensor_mode: Option<TensorMode>,
     /// `.L2::cache_hint`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub l2_cache_hint: bool,
     /// `.override::global_address`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub override_global_address: bool,
     /// `.override::global_dim`, `.override::global_dim_stride`
     pub override_size: Option<SizeOverride>,

@@ -17,9 +17,11 @@ use crate::{Address, Operand};
 /// createpolicy.range{.global}.primary{.secondary}.b64 d, [a], primary_size, total_size
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct CreatepolicyRange {
     /// `.global`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub global: bool,
     /// `.L2::evict_normal`, `.L2::evict_unchanged`, `.L2::evict_first`, `.L2::evict_last`
     pub primary: L2Eviction,
@@ -83,6 +85,7 @@ impl From<CreatepolicyRange> for Instruction {
 /// createpolicy.fractional.primary{.secondary}.b64 d{, fraction}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct CreatepolicyFractional {
     /// `.L2::evict_normal`, `.L2::evict_unchanged`, `.L2::evict_first`, `.L2::evict_last`
@@ -134,6 +137,7 @@ impl From<CreatepolicyFractional> for Instruction {
 /// createpolicy.cvt.L2.b64 d, property
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct CreatepolicyCvt {
     /// An operand that is written.

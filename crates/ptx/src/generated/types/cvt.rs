@@ -21,19 +21,25 @@ use crate::Operand;
 /// cvt{.rnd}{.ftz}{.sat}{.relu}{.satfinite}{.pzo}.dtype.atype d, a
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Cvt {
     /// `.rn`, `.rz`, `.rm`, `.rp`, `.rni`, `.rzi`, `.rmi`, `.rpi`
     pub rnd: Option<Rounding>,
     /// `.ftz`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub ftz: bool,
     /// `.sat`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub sat: bool,
     /// `.relu`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub relu: bool,
     /// `.satfinite`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub satfinite: bool,
     /// `.pzo`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub pzo: bool,
     /// `.u8`, `.u16`, `.u32`, `.u64`, `.s8`, `.s16`, `.s32`, `.s64`, `.f16`, `.bf16`, `.f32`, `.f64`
     pub dtype: Type,
@@ -123,15 +129,19 @@ impl From<Cvt> for Instruction {
 /// cvt.rnd{.satfinite}{.relu}{.pzo}.tf32.f32 d, a
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct CvtTf32 {
     /// `.rna`, `.rn`, `.rz`
     pub rnd: Rounding,
     /// `.satfinite`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub satfinite: bool,
     /// `.relu`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub relu: bool,
     /// `.pzo`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub pzo: bool,
     /// An operand that is written.
     pub d: Operand,
@@ -187,15 +197,19 @@ impl From<CvtTf32> for Instruction {
 /// cvt.rnd{.relu}{.satfinite}{.pzo}{.scaled}.dtype.f32 d, a, b{, scale}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct CvtPair {
     /// `.rn`, `.rz`, `.rp`
     pub rnd: Rounding,
     /// `.relu`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub relu: bool,
     /// `.satfinite`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub satfinite: bool,
     /// `.pzo`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub pzo: bool,
     /// `.scaled::n1::ue8m0`, `.scaled::n2::ue8m0`
     pub scaled: Option<Scaled>,
@@ -283,15 +297,19 @@ impl From<CvtPair> for Instruction {
 /// cvt.rnd{.relu}{.satfinite}{.pzo}{.scaled}.dtype.atype d, a{, scale}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct CvtPacked {
     /// `.rn`, `.rz`, `.rp`
     pub rnd: Rounding,
     /// `.relu`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub relu: bool,
     /// `.satfinite`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub satfinite: bool,
     /// `.pzo`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub pzo: bool,
     /// `.scaled::n1::ue8m0`, `.scaled::n2::ue8m0`
     pub scaled: Option<Scaled>,
@@ -379,13 +397,17 @@ impl From<CvtPacked> for Instruction {
 /// cvt.rn{.relu}{.satfinite}{.scaled::n2::ue8m0}.dtype.atype d, a{, scale}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct CvtWiden {
     /// `.relu`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub relu: bool,
     /// `.satfinite`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub satfinite: bool,
     /// `.scaled::n2::ue8m0`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub scaled_n2_ue8m0: bool,
     /// `.f16x2`, `.bf16x2`
     pub dtype: Type,
@@ -461,11 +483,14 @@ impl From<CvtWiden> for Instruction {
 /// cvt.rs{.relu}{.satfinite}.dtype.f32 d, a, b, random
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct CvtStochasticPair {
     /// `.relu`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub relu: bool,
     /// `.satfinite`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub satfinite: bool,
     /// `.f16x2`, `.bf16x2`
     pub dtype: Type,
@@ -527,9 +552,11 @@ impl From<CvtStochasticPair> for Instruction {
 /// cvt.rs{.relu}.satfinite.dtype.f32 d, a, random
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct CvtStochasticQuad {
     /// `.relu`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub relu: bool,
     /// `.e4m3x4`, `.e5m2x4`, `.e2m3x4`, `.e3m2x4`, `.e2m1x4`
     pub dtype: Type,

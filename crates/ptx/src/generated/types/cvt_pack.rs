@@ -15,11 +15,13 @@ use crate::Operand;
 /// cvt.pack.sat.dtype.s32{.b32} d, a, b{, c}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct CvtPack {
     /// `.u16`, `.s16`, `.u8`, `.s8`, `.u4`, `.s4`, `.u2`, `.s2`
     pub dtype: Type,
     /// `.b32`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub b32: bool,
     /// An operand that is written.
     pub d: Operand,

@@ -16,6 +16,7 @@ use crate::Operand;
 /// cvta.space.type d, a
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Cvta {
     /// `.const`, `.global`, `.local`, `.param`, `.param::entry`, `.shared`, `.shared::cta`, `.shared::cluster`
@@ -58,6 +59,7 @@ impl From<Cvta> for Instruction {
 /// cvta.to.space.type d, a
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct CvtaTo {
     /// `.const`, `.global`, `.local`, `.param`, `.param::entry`, `.shared`, `.shared::cta`, `.shared::cluster`

@@ -15,9 +15,11 @@ use crate::{Address, Operand};
 /// discard{.global}.L2 [a], size
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Discard {
     /// `.global`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub global: bool,
     /// The address of memory that is written.
     pub a: Address,

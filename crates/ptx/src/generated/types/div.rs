@@ -18,6 +18,7 @@ use crate::Operand;
 /// div.type d, a, b
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Div {
     /// `.u16`, `.u32`, `.u64`, `.s16`, `.s32`, `.s64`
@@ -60,11 +61,13 @@ impl From<Div> for Instruction {
 /// div.rnd{.ftz}.type d, a, b
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct DivFloat {
     /// `.rn`, `.rz`, `.rm`, `.rp`
     pub rnd: Rounding,
     /// `.ftz`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub ftz: bool,
     /// `.f32`, `.f64`
     pub ty: Type,
@@ -116,9 +119,11 @@ impl From<DivFloat> for Instruction {
 /// div.approx{.ftz}.f32 d, a, b
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct DivApprox {
     /// `.ftz`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub ftz: bool,
     /// An operand that is written.
     pub d: Operand,
@@ -164,9 +169,11 @@ impl From<DivApprox> for Instruction {
 /// div.full{.ftz}.f32 d, a, b
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct DivFull {
     /// `.ftz`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub ftz: bool,
     /// An operand that is written.
     pub d: Operand,

@@ -15,6 +15,7 @@ use crate::Operand;
 /// dp2a.part.atype.btype d, a, b, c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Dp2a {
     /// `.hi`, `.lo`

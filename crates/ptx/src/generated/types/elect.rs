@@ -15,6 +15,7 @@ use crate::Operand;
 /// elect.sync d|p, membermask
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Elect {
     /// An operand that is written.

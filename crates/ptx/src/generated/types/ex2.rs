@@ -15,9 +15,11 @@ use crate::Operand;
 /// ex2.approx{.ftz}.type d, a
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Ex2 {
     /// `.ftz`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub ftz: bool,
     /// `.f32`, `.f16`, `.f16x2`, `.bf16`, `.bf16x2`
     pub ty: Type,

@@ -15,9 +15,11 @@ use super::Instruction;
 /// fabric.submit{.op_restrict::fetching}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct FabricSubmit {
     /// `.op_restrict::fetching`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub op_restrict_fetching: bool,
 }
 
@@ -56,6 +58,7 @@ impl From<FabricSubmit> for Instruction {
 /// fabric.submit.commit_group
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct FabricSubmitCommitGroup {}
 

@@ -15,6 +15,7 @@ use crate::{Address, Operand};
 /// fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.op.type [endpoint, endpoint_offset], [dst], [src], [mbar]
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct FabricTryAtom {
     /// `.add`, `.min`, `.max`, `.and`, `.or`, `.xor`, `.cas`, `.exch`

@@ -16,9 +16,11 @@ use crate::{Address, Operand};
 /// fabric.try_get.async.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric{.relaxed}.sys.b128 [dst], [endpoint, endpoint_offset], size, [mbar]
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct FabricTryGet {
     /// `.relaxed`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub relaxed: bool,
     /// The address of memory that is written.
     pub dst: Address,
@@ -72,17 +74,21 @@ impl From<FabricTryGet> for Instruction {
 /// fabric.try_get.async.tensor.dim.shared::cta{.tile}.mbarrier::complete_tx::bytes.mbarrier::report::fabric{.L2::cache_hint}.override::global_address{.override_size}{.relaxed}.sys.b128 [dst], [tensor_map, endpoint, endpoint_offset{, sizes}{, low_strides}{, high_strides}, coordinates], [mbar]{, cache_policy}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct FabricTryGetTensor {
     /// `.1d`, `.2d`, `.3d`, `.4d`, `.5d`
     pub dim: Dimensions,
     /// `.tile`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub tile: bool,
     /// `.L2::cache_hint`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub l2_cache_hint: bool,
     /// `.override::global_dim`, `.override::global_dim_stride`
     pub override_size: Option<SizeOverride>,
     /// `.relaxed`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub relaxed: bool,
     /// The address of memory that is written.
     pub dst: Address,

@@ -15,9 +15,11 @@ use crate::{Address, Operand};
 /// fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric{.relaxed}.sys.op{.precision}.type.sync [dst], [endpoint, endpoint_offset], size, [mbar], membermask
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct FabricTryPullred {
     /// `.relaxed`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub relaxed: bool,
     /// `.add`, `.min`, `.max`, `.and`, `.or`, `.xor`
     pub op: Operation,

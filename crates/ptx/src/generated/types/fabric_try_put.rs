@@ -16,15 +16,20 @@ use crate::{Address, Operand};
 /// fabric.try_put.async{.multimem}.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric{.counted::bytes}{.cp_mask}{.relaxed}.sys.b128 [endpoint, endpoint_offset{, counter}], [src], size, [mbar]{, byte_mask}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct FabricTryPut {
     /// `.multimem`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub multimem: bool,
     /// `.counted::bytes`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub counted_bytes: bool,
     /// `.cp_mask`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub cp_mask: bool,
     /// `.relaxed`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub relaxed: bool,
     /// An operand that is read.
     pub endpoint: Operand,
@@ -122,21 +127,27 @@ impl From<FabricTryPut> for Instruction {
 /// fabric.try_put.async.tensor{.multimem}.dim.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric{.counted::bytes}{.L2::cache_hint}.override::global_address{.override_size}{.relaxed}.sys.b128 [tensor_map, endpoint, endpoint_offset{, counter}{, sizes}{, low_strides}{, high_strides}, coordinates], [src], size, [mbar]{, cache_policy}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct FabricTryPutTensor {
     /// `.multimem`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub multimem: bool,
     /// `.1d`, `.2d`, `.3d`, `.4d`, `.5d`
     pub dim: Dimensions,
     /// `.tile`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub tile: bool,
     /// `.counted::bytes`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub counted_bytes: bool,
     /// `.L2::cache_hint`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub l2_cache_hint: bool,
     /// `.override::global_dim`, `.override::global_dim_stride`
     pub override_size: Option<SizeOverride>,
     /// `.relaxed`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub relaxed: bool,
     /// An operand that is read.
     pub tensor_map: Operand,

@@ -16,13 +16,17 @@ use crate::{Address, Operand};
 /// fabric.try_red.async{.multimem}.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric{.counted::bytes}{.relaxed}.sys.op.type [endpoint, endpoint_offset{, counter}], [src], size, [mbar]
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct FabricTryRed {
     /// `.multimem`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub multimem: bool,
     /// `.counted::bytes`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub counted_bytes: bool,
     /// `.relaxed`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub relaxed: bool,
     /// `.add`, `.min`, `.max`, `.and`, `.or`, `.xor`
     pub op: Operation,
@@ -110,21 +114,27 @@ impl From<FabricTryRed> for Instruction {
 /// fabric.try_red.async.tensor{.multimem}.dim.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric{.counted::bytes}{.L2::cache_hint}.override::global_address{.override_size}{.relaxed}.sys.op [tensor_map, endpoint, endpoint_offset{, counter}{, sizes}{, low_strides}{, high_strides}, coordinates], [src], size, [mbar]{, cache_policy}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct FabricTryRedTensor {
     /// `.multimem`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub multimem: bool,
     /// `.1d`, `.2d`, `.3d`, `.4d`, `.5d`
     pub dim: Dimensions,
     /// `.tile`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub tile: bool,
     /// `.counted::bytes`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub counted_bytes: bool,
     /// `.L2::cache_hint`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub l2_cache_hint: bool,
     /// `.override::global_dim`, `.override::global_dim_stride`
     pub override_size: Option<SizeOverride>,
     /// `.relaxed`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub relaxed: bool,
     /// `.add`, `.min`, `.max`, `.and`, `.or`, `.xor`
     pub op: Operation,

@@ -16,6 +16,7 @@ use crate::Operand;
 /// fabric.wait.sync_restrict::reads
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct FabricWait {}
 
@@ -45,6 +46,7 @@ impl From<FabricWait> for Instruction {
 /// fabric.wait.sync_restrict::read pending
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct FabricWaitGroup {
     /// An operand that is read.

@@ -24,6 +24,7 @@ use crate::{Address, Operand};
 /// fence{.sem}.scope
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Fence {
     /// `.sc`, `.acq_rel`, `.acquire`, `.release`
@@ -59,6 +60,7 @@ impl From<Fence> for Instruction {
 /// fence.sem.restriction.cluster
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct FenceShared {
     /// `.acquire`, `.release`
@@ -87,6 +89,7 @@ impl From<FenceShared> for Instruction {
 /// fence.mbarrier_init.release.cluster
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct FenceMbarrierInit {}
 
@@ -116,6 +119,7 @@ impl From<FenceMbarrierInit> for Instruction {
 /// fence.alias.sync_restrict::read.release.sys
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct FenceAliasRead {}
 
@@ -145,6 +149,7 @@ impl From<FenceAliasRead> for Instruction {
 /// fence.proxy{.proxies}.alias{.sem}{.sys}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct FenceProxyAlias {
     /// `.fabric::fabric`, `.fabric::generic`, `.generic::fabric`
@@ -152,6 +157,7 @@ pub struct FenceProxyAlias {
     /// `.acquire`, `.release`
     pub sem: Option<MemoryOrder>,
     /// `.sys`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub sys: bool,
 }
 
@@ -206,6 +212,7 @@ impl From<FenceProxyAlias> for Instruction {
 /// fence.proxy.async{.space}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct FenceProxyAsync {
     /// `.global`, `.shared::cta`, `.shared::cluster`
@@ -245,6 +252,7 @@ impl From<FenceProxyAsync> for Instruction {
 /// fence.proxy.async::generic.sem.restriction.scope
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct FenceProxyAsyncGeneric {
     /// `.acquire`, `.release`
@@ -275,6 +283,7 @@ impl From<FenceProxyAsyncGeneric> for Instruction {
 /// fence.proxy.tensormap::generic.release.scope
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct FenceProxyTensormapRelease {
     /// `.cta`, `.cluster`, `.gpu`, `.sys`
@@ -301,6 +310,7 @@ impl From<FenceProxyTensormapRelease> for Instruction {
 /// fence.proxy.tensormap::generic.acquire.scope [a], size
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct FenceProxyTensormapAcquire {
     /// `.cta`, `.cluster`, `.gpu`, `.sys`
@@ -331,6 +341,7 @@ impl From<FenceProxyTensormapAcquire> for Instruction {
 
 /// A modifier of `fence`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum SyncRestriction {
     /// `.sync_restrict::shared::cta`
@@ -359,6 +370,7 @@ impl Modifier for SyncRestriction {
 
 /// A modifier of `fence`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum FabricProxies {
     /// `.fabric::fabric`

@@ -18,17 +18,22 @@ use crate::Operand;
 /// fma.rnd{.oob}{.ftz}{.sat}{.relu}.type d, a, b, c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Fma {
     /// `.rn`, `.rz`, `.rm`, `.rp`
     pub rnd: Rounding,
     /// `.oob`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub oob: bool,
     /// `.ftz`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub ftz: bool,
     /// `.sat`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub sat: bool,
     /// `.relu`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub relu: bool,
     /// `.f32`, `.f32x2`, `.f64`, `.f16`, `.f16x2`, `.bf16`, `.bf16x2`
     pub ty: Type,
@@ -108,11 +113,13 @@ impl From<Fma> for Instruction {
 /// fma.rnd{.sat}.f32.atype d, a, b, c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct FmaMixed {
     /// `.rn`, `.rz`, `.rm`, `.rp`
     pub rnd: Rounding,
     /// `.sat`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub sat: bool,
     /// `.f16`, `.bf16`
     pub atype: Type,
@@ -168,6 +175,7 @@ impl From<FmaMixed> for Instruction {
 /// fma.rnd.f32x2.atype.f32x2.f32x2 d, a, b, c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct FmaMixedPairs {
     /// `.rn`, `.rz`, `.rm`, `.rp`
@@ -218,11 +226,14 @@ impl From<FmaMixedPairs> for Instruction {
 /// fma{.rn}{.satfinite}.dtype.atype.btype d, a, b, c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct FmaNarrow {
     /// `.rn`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub rn: bool,
     /// `.satfinite`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub satfinite: bool,
     /// `.e4m3x4`, `.e5m2x4`
     pub dtype: Type,

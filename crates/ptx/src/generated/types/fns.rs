@@ -15,6 +15,7 @@ use crate::Operand;
 /// fns.b32 d, mask, base, offset
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Fns {
     /// An operand that is written.

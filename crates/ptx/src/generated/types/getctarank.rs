@@ -15,9 +15,11 @@ use crate::Operand;
 /// getctarank{.shared::cluster}.type d, a
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Getctarank {
     /// `.shared::cluster`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub shared_cluster: bool,
     /// `.u32`, `.u64`
     pub ty: Type,

@@ -15,6 +15,7 @@ use crate::form::Modifier;
 /// griddepcontrol.action
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Griddepcontrol {
     /// `.launch_dependents`, `.wait`
@@ -37,6 +38,7 @@ impl From<Griddepcontrol> for Instruction {
 
 /// A modifier of `griddepcontrol`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum GridAction {
     /// `.launch_dependents`

@@ -15,6 +15,7 @@ use crate::Operand;
 /// isspacep.space p, a
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Isspacep {
     /// `.const`, `.global`, `.local`, `.param`, `.param::entry`, `.shared`, `.shared::cta`, `.shared::cluster`

@@ -15,6 +15,7 @@ use crate::Operand;
 /// istypep.type p, a
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Istypep {
     /// `.texref`, `.samplerref`, `.surfref`

@@ -18,9 +18,11 @@ use crate::{Address, Operand};
 /// ld{.mmio}{.sem}{.scope}{.space}{.cop}{.nc}{.l1_eviction}{.l2_eviction}{.L2::cache_hint}{.prefetch_size}{.proxy::readonly}{.vec}.type d, [a]{.unified}{, cache_policy}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Ld {
     /// `.mmio`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub mmio: bool,
     /// `.weak`, `.volatile`, `.relaxed`, `.acquire`
     pub sem: Option<MemoryOrder>,
@@ -31,16 +33,19 @@ pub struct Ld {
     /// `.ca`, `.cg`, `.cs`, `.lu`, `.cv`
     pub cop: Option<CacheOperator>,
     /// `.nc`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub nc: bool,
     /// `.L1::evict_normal`, `.L1::evict_unchanged`, `.L1::evict_first`, `.L1::evict_last`, `.L1::no_allocate`
     pub l1_eviction: Option<L1Eviction>,
     /// `.L2::evict_normal`, `.L2::evict_first`, `.L2::evict_last`
     pub l2_eviction: Option<L2Eviction>,
     /// `.L2::cache_hint`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub l2_cache_hint: bool,
     /// `.L2::64B`, `.L2::128B`, `.L2::256B`
     pub prefetch_size: Option<PrefetchSize>,
     /// `.proxy::readonly`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub proxy_readonly: bool,
     /// `.v2`, `.v4`, `.v8`
     pub vec: Option<VectorSize>,

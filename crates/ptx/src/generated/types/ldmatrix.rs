@@ -17,6 +17,7 @@ use crate::{Address, Operand};
 /// ldmatrix.sync.aligned.shape.repeat{.trans}{.space}.type d, [a]
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Ldmatrix {
     /// `.m8n8`, `.m16n16`
@@ -24,6 +25,7 @@ pub struct Ldmatrix {
     /// `.x1`, `.x2`, `.x4`
     pub repeat: Repeat,
     /// `.trans`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub trans: bool,
     /// `.shared`, `.shared::cta`
     pub space: Option<StateSpace>,
@@ -83,6 +85,7 @@ impl From<Ldmatrix> for Instruction {
 /// ldmatrix.sync.aligned.shape.repeat{.trans}{.space}.b8x16.packing d, [a]
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct LdmatrixUnpack {
     /// `.m8n16`, `.m16n16`
@@ -90,6 +93,7 @@ pub struct LdmatrixUnpack {
     /// `.x1`, `.x2`, `.x4`
     pub repeat: Repeat,
     /// `.trans`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub trans: bool,
     /// `.shared`, `.shared::cta`
     pub space: Option<StateSpace>,
@@ -149,6 +153,7 @@ impl From<LdmatrixUnpack> for Instruction {
 /// ldmatrix.sync.aligned.m8n16.repeat{.space}.s8.s4 d, [a]
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct LdmatrixExtend {
     /// `.x1`, `.x2`, `.x4`

@@ -15,9 +15,11 @@ use crate::{Address, Operand};
 /// ldu{.global}{.vec}.type d, [a]
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Ldu {
     /// `.global`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub global: bool,
     /// `.v2`, `.v4`
     pub vec: Option<VectorSize>,

@@ -15,6 +15,7 @@ use crate::Operand;
 /// lop3{.logic}.b32 d{|p}, a, b, c, table{, q}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Lop3 {
     /// `.and`, `.or`

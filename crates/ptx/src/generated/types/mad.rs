@@ -16,13 +16,16 @@ use crate::Operand;
 /// mad.part{.cc}{.sat}.type d, a, b, c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Mad {
     /// `.hi`, `.lo`, `.wide`
     pub part: Part,
     /// `.cc`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub cc: bool,
     /// `.sat`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub sat: bool,
     /// `.u16`, `.u32`, `.u64`, `.s16`, `.s32`, `.s64`
     pub ty: Type,
@@ -86,13 +89,16 @@ impl From<Mad> for Instruction {
 /// mad{.rnd}{.ftz}{.sat}.type d, a, b, c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct MadFloat {
     /// `.rn`, `.rz`, `.rm`, `.rp`
     pub rnd: Option<Rounding>,
     /// `.ftz`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub ftz: bool,
     /// `.sat`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub sat: bool,
     /// `.f32`, `.f64`
     pub ty: Type,

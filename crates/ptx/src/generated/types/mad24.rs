@@ -15,11 +15,13 @@ use crate::Operand;
 /// mad24.part{.sat}.type d, a, b, c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Mad24 {
     /// `.hi`, `.lo`
     pub part: Part,
     /// `.sat`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub sat: bool,
     /// `.u32`, `.s32`
     pub ty: Type,

@@ -15,11 +15,13 @@ use crate::Operand;
 /// madc.part{.cc}.type d, a, b, c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Madc {
     /// `.hi`, `.lo`
     pub part: Part,
     /// `.cc`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub cc: bool,
     /// `.u32`, `.s32`, `.u64`, `.s64`
     pub ty: Type,

@@ -15,9 +15,11 @@ use crate::Operand;
 /// mapa{.shared::cluster}.type d, a, rank
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Mapa {
     /// `.shared::cluster`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub shared_cluster: bool,
     /// `.u32`, `.u64`
     pub ty: Type,

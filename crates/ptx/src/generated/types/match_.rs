@@ -16,6 +16,7 @@ use crate::Operand;
 /// match.mode.sync.type d{|p}, a, membermask
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Match {
     /// `.any`, `.all`
@@ -68,6 +69,7 @@ impl From<Match> for Instruction {
 
 /// A modifier of `match`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum MatchMode {
     /// `.any`

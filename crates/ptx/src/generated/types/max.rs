@@ -16,9 +16,11 @@ use crate::Operand;
 /// max{.relu}.type d, a, b
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Max {
     /// `.relu`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub relu: bool,
     /// `.u16`, `.u32`, `.u64`, `.s16`, `.s32`, `.s64`, `.u16x2`, `.s16x2`, `.u8x4`, `.s8x4`
     pub ty: Type,
@@ -68,15 +70,20 @@ impl From<Max> for Instruction {
 /// max{.ftz}{.NaN}{.xorsign}{.abs}.type d, a, b{, c}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct MaxFloat {
     /// `.ftz`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub ftz: bool,
     /// `.NaN`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub nan: bool,
     /// `.xorsign`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub xorsign: bool,
     /// `.abs`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub abs: bool,
     /// `.f32`, `.f64`, `.f16`, `.f16x2`, `.bf16`, `.bf16x2`
     pub ty: Type,

@@ -16,9 +16,11 @@ use crate::{Address, Operand};
 /// mbarrier.arrive_drop{.noComplete}{.sem}{.scope}{.space}{.multicast}.b64 state, [mbar]{, count}{, cta_mask}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct MbarrierArriveDrop {
     /// `.noComplete`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub nocomplete: bool,
     /// `.release`, `.relaxed`
     pub sem: Option<MemoryOrder>,
@@ -117,6 +119,7 @@ impl From<MbarrierArriveDrop> for Instruction {
 /// mbarrier.arrive_drop.expect_tx{.sem}{.scope}{.space}{.multicast}.b64 state, [mbar], count{, cta_mask}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct MbarrierArriveDropExpectTx {
     /// `.release`, `.relaxed`

@@ -15,6 +15,7 @@ use crate::{Address, Operand};
 /// mbarrier.check_layout.mbarrier_layout{.space}.b64 p, [a]
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct MbarrierCheckLayout {
     /// `.layout::v0`, `.layout::v1`

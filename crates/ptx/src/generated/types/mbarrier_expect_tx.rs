@@ -15,9 +15,11 @@ use crate::{Address, Operand};
 /// mbarrier.expect_tx{.relaxed}{.scope}{.space}{.multicast}.b64 [mbar], count{, cta_mask}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct MbarrierExpectTx {
     /// `.relaxed`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub relaxed: bool,
     /// `.cta`, `.cluster`
     pub scope: Option<Scope>,

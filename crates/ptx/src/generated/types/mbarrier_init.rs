@@ -15,6 +15,7 @@ use crate::{Address, Operand};
 /// mbarrier.init{.mbarrier_layout}{.space}.b64 [a], count
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct MbarrierInit {
     /// `.layout::v0`, `.layout::v1`

@@ -15,6 +15,7 @@ use crate::Address;
 /// mbarrier.inval{.space}.b64 [mbar]
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct MbarrierInval {
     /// `.shared`, `.shared::cta`

@@ -15,9 +15,11 @@ use crate::Operand;
 /// mbarrier.pending_count{.layout::v0}.b64 d, state
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct MbarrierPendingCount {
     /// `.layout::v0`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub layout_v0: bool,
     /// An operand that is written.
     pub d: Operand,

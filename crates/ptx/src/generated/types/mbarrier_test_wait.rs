@@ -15,9 +15,11 @@ use crate::{Address, Operand};
 /// mbarrier.test_wait{.parity}{.phase_type}{.sem}{.scope}{.space}.b64 p{|reported}{, report}, [a], state
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct MbarrierTestWait {
     /// `.parity`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub parity: bool,
     /// `.phase_type::primary`, `.phase_type::conditional`
     pub phase_type: Option<PhaseType>,

@@ -15,9 +15,11 @@ use crate::{Address, Operand};
 /// mbarrier.try_wait{.parity}{.phase_type}{.sem}{.scope}{.space}.b64 p{|reported}{, report}, [a], state{, time_hint}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct MbarrierTryWait {
     /// `.parity`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub parity: bool,
     /// `.phase_type::primary`, `.phase_type::conditional`
     pub phase_type: Option<PhaseType>,

@@ -17,6 +17,7 @@ use crate::form::Modifier;
 /// membar.level
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Membar {
     /// `.cta`, `.gl`, `.sys`
@@ -43,6 +44,7 @@ impl From<Membar> for Instruction {
 /// membar.proxy.alias
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct MembarProxy {}
 
@@ -72,6 +74,7 @@ impl From<MembarProxy> for Instruction {
 /// membar.proxy.async
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct MembarProxyAsync {}
 
@@ -97,6 +100,7 @@ impl From<MembarProxyAsync> for Instruction {
 
 /// A modifier of `membar`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum MembarLevel {
     /// `.cta`

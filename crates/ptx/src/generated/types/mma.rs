@@ -24,6 +24,7 @@ use crate::Operand;
 /// mma{.sparse}.sync.aligned.shape.alayout.blayout.dtype.f16.f16.ctype d, a, b, c{, metadata}{, selector}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct MmaHalf {
     /// `.sp`, `.sp::ordered_metadata`
@@ -117,6 +118,7 @@ impl From<MmaHalf> for Instruction {
 /// mma{.sparse}.sync.aligned.shape.row.col.f32.atype.btype.f32 d, a, b, c{, metadata}{, selector}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct MmaFloat {
     /// `.sp`, `.sp::ordered_metadata`
@@ -201,6 +203,7 @@ impl From<MmaFloat> for Instruction {
 /// mma{.sparse}.sync.aligned.shape.row.col{.kind::f8f6f4}.dtype.atype.btype.ctype d, a, b, c{, metadata}{, selector}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct MmaNarrow {
     /// `.sp`, `.sp::ordered_metadata`
@@ -208,6 +211,7 @@ pub struct MmaNarrow {
     /// `.m16n8k16`, `.m16n8k32`, `.m16n8k64`
     pub shape: MatrixShape,
     /// `.kind::f8f6f4`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub kind_f8f6f4: bool,
     /// `.f16`, `.f32`
     pub dtype: Type,
@@ -304,9 +308,11 @@ impl From<MmaNarrow> for Instruction {
 /// mma{.sp::ordered_metadata}.sync.aligned.shape.row.col.kind.block_scale{.scale_size}.f32.atype.btype.f32.stype d, a, b, c{, metadata}{, selector}, scale_a, scale_a_ids, scale_b, scale_b_ids
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct MmaScaled {
     /// `.sp::ordered_metadata`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub sp_ordered_metadata: bool,
     /// `.m16n8k32`, `.m16n8k64`, `.m16n8k128`
     pub shape: MatrixShape,
@@ -423,6 +429,7 @@ impl From<MmaScaled> for Instruction {
 /// mma.sync.aligned.shape.row.col{.rnd}.f64.f64.f64.f64 d, a, b, c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct MmaDouble {
     /// `.m8n8k4`, `.m16n8k4`, `.m16n8k8`, `.m16n8k16`
@@ -479,6 +486,7 @@ impl From<MmaDouble> for Instruction {
 /// mma{.sparse}.sync.aligned.shape.row.col{.satfinite}.s32.atype.btype.s32 d, a, b, c{, metadata}{, selector}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct MmaInteger {
     /// `.sp`, `.sp::ordered_metadata`
@@ -486,6 +494,7 @@ pub struct MmaInteger {
     /// `.m8n8k16`, `.m8n8k32`, `.m16n8k16`, `.m16n8k32`, `.m16n8k64`, `.m16n8k128`
     pub shape: MatrixShape,
     /// `.satfinite`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub satfinite: bool,
     /// `.s8`, `.u8`, `.s4`, `.u4`
     pub atype: Type,
@@ -573,6 +582,7 @@ impl From<MmaInteger> for Instruction {
 /// mma.sync.aligned.shape.row.col.s32.b1.b1.s32.logic.popc d, a, b, c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct MmaBits {
     /// `.m8n8k128`, `.m16n8k128`, `.m16n8k256`

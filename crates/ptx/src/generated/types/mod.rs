@@ -405,6 +405,7 @@ pub use self::modifiers::*;
 ///
 /// Each form is boxed, so that a large one does not make every statement large.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Instruction {
     /// `abs{.ftz}.type d, a`

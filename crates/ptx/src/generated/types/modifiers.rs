@@ -6,6 +6,7 @@ use crate::form::Modifier;
 
 /// A data type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Type {
     /// `.pred`
@@ -254,6 +255,7 @@ impl Modifier for Type {
 
 /// A kind of storage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum StateSpace {
     /// `.reg`
@@ -314,6 +316,7 @@ impl Modifier for StateSpace {
 
 /// The number of elements that are moved at once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum VectorSize {
     /// `.v2`
@@ -334,6 +337,7 @@ impl Modifier for VectorSize {
 
 /// How a result is rounded; the words that end in `i` round to an integer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Rounding {
     /// `.rn`
@@ -376,6 +380,7 @@ impl Modifier for Rounding {
 
 /// Which part of a product, or of a register, is used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Part {
     /// `.hi`
@@ -396,6 +401,7 @@ impl Modifier for Part {
 
 /// What becomes of a bit position that is too large.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Overflow {
     /// `.clamp`
@@ -414,6 +420,7 @@ impl Modifier for Overflow {
 
 /// A test of two values. Those that end in `u` also hold if a value is NaN.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Comparison {
     /// `.eq`
@@ -502,6 +509,7 @@ impl Modifier for Comparison {
 
 /// How two predicates or bits are combined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Logic {
     /// `.and`
@@ -522,6 +530,7 @@ impl Modifier for Logic {
 
 /// How a value is combined with another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Operation {
     /// `.add`
@@ -582,6 +591,7 @@ impl Modifier for Operation {
 
 /// How an access or a fence is ordered with others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum MemoryOrder {
     /// `.weak`
@@ -626,6 +636,7 @@ impl Modifier for MemoryOrder {
 
 /// The threads for which an access or a fence is ordered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Scope {
     /// `.cta`
@@ -648,6 +659,7 @@ impl Modifier for Scope {
 
 /// Which caches keep the data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum CacheOperator {
     /// `.ca`
@@ -684,6 +696,7 @@ impl Modifier for CacheOperator {
 
 /// How soon L1 evicts the data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum L1Eviction {
     /// `.L1::evict_normal`
@@ -720,6 +733,7 @@ impl Modifier for L1Eviction {
 
 /// How soon L2 evicts the data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum L2Eviction {
     /// `.L2::evict_normal`
@@ -752,6 +766,7 @@ impl Modifier for L2Eviction {
 
 /// How many bytes around the data are brought into L2.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum PrefetchSize {
     /// `.L2::64B`
@@ -772,6 +787,7 @@ impl Modifier for PrefetchSize {
 
 /// The type in which a sum is accumulated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Precision {
     /// `.acc::f16`
@@ -790,6 +806,7 @@ impl Modifier for Precision {
 
 /// How many scale factors a conversion takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Scaled {
     /// `.scaled::n1::ue8m0`
@@ -808,6 +825,7 @@ impl Modifier for Scaled {
 
 /// A write to several blocks, by the width of the mask that names them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Multicast {
     /// `.multicast::cluster`
@@ -832,6 +850,7 @@ impl Modifier for Multicast {
 
 /// Whether one block takes part, or a pair.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum CtaGroup {
     /// `.cta_group::1`
@@ -850,6 +869,7 @@ impl Modifier for CtaGroup {
 
 /// Which pattern in the copied data is reported to the mbarrier.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Report {
     /// `.mbarrier::report::disabled`
@@ -890,6 +910,7 @@ impl Modifier for Report {
 
 /// How an mbarrier is laid out in memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum MbarrierLayout {
     /// `.layout::v0`
@@ -908,6 +929,7 @@ impl Modifier for MbarrierLayout {
 
 /// Which phase of an mbarrier is meant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum PhaseType {
     /// `.phase_type::primary`
@@ -926,6 +948,7 @@ impl Modifier for PhaseType {
 
 /// The rank of a tensor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Dimensions {
     /// `.1d`
@@ -950,6 +973,7 @@ impl Modifier for Dimensions {
 
 /// How the elements of a tensor are arranged in shared memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum TensorMode {
     /// `.tile`
@@ -998,6 +1022,7 @@ impl Modifier for TensorMode {
 
 /// Which sizes of a tensor map the operands replace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum SizeOverride {
     /// `.override::global_dim`
@@ -1016,6 +1041,7 @@ impl Modifier for SizeOverride {
 
 /// The shape of a texture or a surface.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Geometry {
     /// `.1d`
@@ -1068,6 +1094,7 @@ impl Modifier for Geometry {
 
 /// What an access outside a surface does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Bounds {
     /// `.trap`
@@ -1088,6 +1115,7 @@ impl Modifier for Bounds {
 
 /// A property of a texture, a sampler or a surface.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Query {
     /// `.width`
@@ -1164,6 +1192,7 @@ impl Modifier for Query {
 
 /// Whether a matrix is stored by rows or by columns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Layout {
     /// `.row`
@@ -1182,6 +1211,7 @@ impl Modifier for Layout {
 
 /// The sizes of the matrices that a warp works on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum MatrixShape {
     /// `.m8n8`
@@ -1274,6 +1304,7 @@ impl Modifier for MatrixShape {
 
 /// The sizes of the matrices that a warpgroup works on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum WarpgroupShape {
     /// `.m64n8k8`
@@ -1874,6 +1905,7 @@ impl Modifier for WarpgroupShape {
 
 /// The lanes and bits of tensor memory that are moved at once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum TensorMemoryShape {
     /// `.16x64b`
@@ -1930,6 +1962,7 @@ impl Modifier for TensorMemoryShape {
 
 /// How many times the shape is repeated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Repeat {
     /// `.x1`
@@ -1969,6 +2002,7 @@ impl Modifier for Repeat {
 
 /// A left factor that is half zeros, and whether its metadata is sorted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Sparse {
     /// `.sp`
@@ -1987,6 +2021,7 @@ impl Modifier for Sparse {
 
 /// The class of the factors' elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum MatrixKind {
     /// `.kind::f16`
@@ -2035,6 +2070,7 @@ impl Modifier for MatrixKind {
 
 /// How many elements share a scale factor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum ScaleSize {
     /// `.scale_vec::1X`
@@ -2071,6 +2107,7 @@ impl Modifier for ScaleSize {
 
 /// How sixteen elements are packed and padded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Packing {
     /// `.b4x16_p64`

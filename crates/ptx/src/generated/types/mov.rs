@@ -17,6 +17,7 @@ use crate::Operand;
 /// mov{.vec}.type d, a
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Mov {
     /// `.v2`, `.v4`
@@ -61,6 +62,7 @@ impl From<Mov> for Instruction {
 /// mov.type d, a
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct MovPack {
     /// `.b16`, `.b32`, `.b64`, `.b128`
@@ -95,6 +97,7 @@ impl From<MovPack> for Instruction {
 /// mov.type d, a
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct MovUnpack {
     /// `.b16`, `.b32`, `.b64`, `.b128`

@@ -15,6 +15,7 @@ use crate::Operand;
 /// movmatrix.sync.aligned.m8n8.trans.b16 d, a
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Movmatrix {
     /// An operand that is written.

@@ -18,6 +18,7 @@ use crate::Operand;
 /// mul.part.type d, a, b
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Mul {
     /// `.hi`, `.lo`, `.wide`
@@ -64,13 +65,16 @@ impl From<Mul> for Instruction {
 /// mul{.rnd}{.ftz}{.sat}.type d, a, b
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct MulFloat {
     /// `.rn`, `.rz`, `.rm`, `.rp`
     pub rnd: Option<Rounding>,
     /// `.ftz`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub ftz: bool,
     /// `.sat`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub sat: bool,
     /// `.f32`, `.f32x2`, `.f64`, `.f16`, `.f16x2`, `.bf16`, `.bf16x2`
     pub ty: Type,
@@ -136,11 +140,14 @@ impl From<MulFloat> for Instruction {
 /// mul{.ftz}{.rz}.dtype.atype.ctype d, a, c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct MulMixedPairs {
     /// `.ftz`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub ftz: bool,
     /// `.rz`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub rz: bool,
     /// `.f16x2`, `.bf16x2`
     pub dtype: Type,
@@ -206,11 +213,14 @@ impl From<MulMixedPairs> for Instruction {
 /// mul{.rn}{.satfinite}.dtype.atype.btype d, a, b
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct MulNarrow {
     /// `.rn`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub rn: bool,
     /// `.satfinite`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub satfinite: bool,
     /// `.e4m3x4`, `.e5m2x4`
     pub dtype: Type,

@@ -15,6 +15,7 @@ use crate::Operand;
 /// mul24.part.type d, a, b
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Mul24 {
     /// `.hi`, `.lo`

@@ -15,6 +15,7 @@ use crate::{Address, Operand};
 /// multimem.cp.async.bulk{.sem}{.scope}.global.shared::cta.bulk_group{.cp_mask}{.b128} [dst], [src], size{, byte_mask}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct MultimemCpAsyncBulk {
     /// `.weak`, `.relaxed`
@@ -22,8 +23,10 @@ pub struct MultimemCpAsyncBulk {
     /// `.cta`, `.cluster`, `.gpu`, `.sys`
     pub scope: Option<Scope>,
     /// `.cp_mask`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub cp_mask: bool,
     /// `.b128`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub b128: bool,
     /// The address of memory that is written.
     pub dst: Address,

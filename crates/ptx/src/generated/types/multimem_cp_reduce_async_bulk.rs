@@ -15,15 +15,18 @@ use crate::{Address, Operand};
 /// multimem.cp.reduce.async.bulk{.relaxed}{.scope}.global.shared::cta.bulk_group.op{.noftz}.type [dst], [src], size
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct MultimemCpReduceAsyncBulk {
     /// `.relaxed`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub relaxed: bool,
     /// `.cta`, `.cluster`, `.gpu`, `.sys`
     pub scope: Option<Scope>,
     /// `.add`, `.min`, `.max`, `.and`, `.or`, `.xor`, `.inc`, `.dec`
     pub op: Operation,
     /// `.noftz`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub noftz: bool,
     /// `.b32`, `.u32`, `.s32`, `.f32`, `.b64`, `.u64`, `.s64`, `.f64`, `.f16`, `.bf16`
     pub ty: Type,

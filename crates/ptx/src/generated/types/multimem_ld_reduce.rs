@@ -15,6 +15,7 @@ use crate::{Address, Operand};
 /// multimem.ld_reduce{.sem}{.scope}{.global}.op{.precision}{.vec}.type d, [a]
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct MultimemLdReduce {
     /// `.weak`, `.relaxed`, `.acquire`
@@ -22,6 +23,7 @@ pub struct MultimemLdReduce {
     /// `.cta`, `.cluster`, `.gpu`, `.sys`
     pub scope: Option<Scope>,
     /// `.global`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub global: bool,
     /// `.add`, `.min`, `.max`, `.and`, `.or`, `.xor`
     pub op: Operation,

@@ -15,6 +15,7 @@ use crate::{Address, Operand};
 /// multimem.red{.sem}{.scope}{.global}.op{.vec}.type [a], b
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct MultimemRed {
     /// `.relaxed`, `.release`
@@ -22,6 +23,7 @@ pub struct MultimemRed {
     /// `.cta`, `.cluster`, `.gpu`, `.sys`
     pub scope: Option<Scope>,
     /// `.global`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub global: bool,
     /// `.add`, `.min`, `.max`, `.and`, `.or`, `.xor`
     pub op: Operation,

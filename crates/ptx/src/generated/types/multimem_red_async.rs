@@ -15,11 +15,13 @@ use crate::{Address, Operand};
 /// multimem.red.async.release.scope{.global}.add.type [a], b
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct MultimemRedAsync {
     /// `.gpu`, `.sys`
     pub scope: Scope,
     /// `.global`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub global: bool,
     /// `.u32`, `.s32`, `.u64`
     pub ty: Type,

@@ -15,6 +15,7 @@ use crate::{Address, Operand};
 /// multimem.st{.sem}{.scope}{.global}{.vec}.type [a], b
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct MultimemSt {
     /// `.weak`, `.relaxed`, `.release`
@@ -22,6 +23,7 @@ pub struct MultimemSt {
     /// `.cta`, `.cluster`, `.gpu`, `.sys`
     pub scope: Option<Scope>,
     /// `.global`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub global: bool,
     /// `.v2`, `.v4`, `.v8`
     pub vec: Option<VectorSize>,

@@ -15,11 +15,13 @@ use crate::{Address, Operand};
 /// multimem.st.async.release.scope{.global}.type [a], b
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct MultimemStAsync {
     /// `.gpu`, `.sys`
     pub scope: Scope,
     /// `.global`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub global: bool,
     /// `.b8`, `.b16`, `.b32`, `.b64`, `.u8`, `.u16`, `.u32`, `.u64`, `.s8`, `.s16`, `.s32`, `.s64`, `.f32`, `.f64`
     pub ty: Type,

@@ -15,6 +15,7 @@ use crate::Operand;
 /// nanosleep.u32 time
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Nanosleep {
     /// An operand that is read.

@@ -15,9 +15,11 @@ use crate::Operand;
 /// pmevent{.mask} event
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Pmevent {
     /// `.mask`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub mask: bool,
     /// An operand that is read.
     pub event: Operand,

@@ -18,6 +18,7 @@ use crate::Address;
 /// prefetch{.space}.level{.valid_addr} [a]
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Prefetch {
     /// `.global`, `.local`
@@ -25,6 +26,7 @@ pub struct Prefetch {
     /// `.L1`, `.L2`, `.L1::32B`
     pub level: CacheLevel,
     /// `.valid_addr`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub valid_addr: bool,
     /// The address of memory that is neither read nor written.
     pub a: Address,
@@ -69,9 +71,11 @@ impl From<Prefetch> for Instruction {
 /// prefetch{.global}.l2_eviction [a]
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct PrefetchPriority {
     /// `.global`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub global: bool,
     /// `.L2::evict_last`, `.L2::evict_normal`
     pub l2_eviction: L2Eviction,
@@ -110,6 +114,7 @@ impl From<PrefetchPriority> for Instruction {
 /// prefetch{.space}.tensormap [a]
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct PrefetchTensormap {
     /// `.const`, `.param`
@@ -141,6 +146,7 @@ impl From<PrefetchTensormap> for Instruction {
 
 /// A modifier of `prefetch`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum CacheLevel {
     /// `.L1`

@@ -15,6 +15,7 @@ use crate::Address;
 /// prefetchu.L1 [a]
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Prefetchu {
     /// The address of memory that is neither read nor written.

@@ -16,6 +16,7 @@ use crate::Operand;
 /// prmt.b32{.mode} d, a, b, c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Prmt {
     /// `.f4e`, `.b4e`, `.rc8`, `.ecl`, `.ecr`, `.rc16`
@@ -64,6 +65,7 @@ impl From<Prmt> for Instruction {
 
 /// A modifier of `prmt`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum PrmtMode {
     /// `.f4e`

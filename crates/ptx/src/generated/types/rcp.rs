@@ -16,11 +16,13 @@ use crate::Operand;
 /// rcp.rnd{.ftz}.type d, a
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Rcp {
     /// `.rn`, `.rz`, `.rm`, `.rp`
     pub rnd: Rounding,
     /// `.ftz`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub ftz: bool,
     /// `.f32`, `.f64`
     pub ty: Type,
@@ -68,9 +70,11 @@ impl From<Rcp> for Instruction {
 /// rcp.approx{.ftz}.type d, a
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct RcpApprox {
     /// `.ftz`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub ftz: bool,
     /// `.f32`, `.f64`
     pub ty: Type,

@@ -15,6 +15,7 @@ use crate::{Address, Operand};
 /// red{.sem}{.scope}{.space}.op{.noftz}{.L2::cache_hint}{.vec}.type [a], b{, cache_policy}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Red {
     /// `.relaxed`, `.release`
@@ -26,8 +27,10 @@ pub struct Red {
     /// `.add`, `.min`, `.max`, `.and`, `.or`, `.xor`, `.inc`, `.dec`
     pub op: Operation,
     /// `.noftz`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub noftz: bool,
     /// `.L2::cache_hint`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub l2_cache_hint: bool,
     /// `.v2`, `.v4`, `.v8`
     pub vec: Option<VectorSize>,

@@ -16,9 +16,11 @@ use crate::{Address, Operand};
 /// red.async.relaxed.cluster{.shared::cluster}.mbarrier::complete_tx::bytes.op.type [a], b, [mbar]
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct RedAsync {
     /// `.shared::cluster`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub shared_cluster: bool,
     /// `.add`, `.min`, `.max`, `.and`, `.or`, `.xor`, `.inc`, `.dec`
     pub op: Operation,
@@ -72,13 +74,16 @@ impl From<RedAsync> for Instruction {
 /// red.async{.mmio}.release.scope{.global}.add.type [a], b
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct RedAsyncRelease {
     /// `.mmio`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub mmio: bool,
     /// `.gpu`, `.sys`
     pub scope: Scope,
     /// `.global`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub global: bool,
     /// `.u32`, `.s32`, `.u64`, `.s64`
     pub ty: Type,

@@ -15,13 +15,16 @@ use crate::Operand;
 /// redux.sync.op{.abs}{.NaN}.type d, a, membermask
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Redux {
     /// `.add`, `.min`, `.max`, `.and`, `.or`, `.xor`
     pub op: Operation,
     /// `.abs`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub abs: bool,
     /// `.NaN`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub nan: bool,
     /// `.b32`, `.u32`, `.s32`, `.f32`
     pub ty: Type,

@@ -14,9 +14,11 @@ use super::Instruction;
 /// ret{.uni}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Ret {
     /// `.uni`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub uni: bool,
 }
 

@@ -15,9 +15,11 @@ use crate::Operand;
 /// rsqrt.approx{.ftz}.type d, a
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Rsqrt {
     /// `.ftz`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub ftz: bool,
     /// `.f32`, `.f64`
     pub ty: Type,

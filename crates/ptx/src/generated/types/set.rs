@@ -16,6 +16,7 @@ use crate::Operand;
 /// set.cmp{.logic}{.ftz}.dtype.stype d, a, b{, {!}c}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Set {
     /// `.eq`, `.ne`, `.lt`, `.le`, `.gt`, `.ge`, `.lo`, `.ls`, `.hi`, `.hs`, `.equ`, `.neu`, `.ltu`, `.leu`, `.gtu`, `.geu`, `.num`, `.nan`
@@ -23,6 +24,7 @@ pub struct Set {
     /// `.and`, `.or`, `.xor`
     pub logic: Option<Logic>,
     /// `.ftz`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub ftz: bool,
     /// `.u16`, `.s16`, `.u32`, `.s32`, `.f32`, `.f16`, `.f16x2`, `.bf16`, `.bf16x2`
     pub dtype: Type,
@@ -96,6 +98,7 @@ impl From<Set> for Instruction {
 /// set.cmp.type d, a, b
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct SetPacked {
     /// `.eq`, `.ne`, `.lt`, `.le`, `.gt`, `.ge`, `.lo`, `.ls`, `.hi`, `.hs`

@@ -16,6 +16,7 @@ use crate::Operand;
 /// setmaxnreg.action.sync.aligned.u32 count
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Setmaxnreg {
     /// `.inc`, `.dec`
@@ -43,6 +44,7 @@ impl From<Setmaxnreg> for Instruction {
 
 /// A modifier of `setmaxnreg`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum RegisterAction {
     /// `.inc`

@@ -15,6 +15,7 @@ use crate::Operand;
 /// setp.cmp{.logic}{.ftz}.type p{|q}, a, b{, {!}c}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Setp {
     /// `.eq`, `.ne`, `.lt`, `.le`, `.gt`, `.ge`, `.lo`, `.ls`, `.hi`, `.hs`, `.equ`, `.neu`, `.ltu`, `.leu`, `.gtu`, `.geu`, `.num`, `.nan`
@@ -22,6 +23,7 @@ pub struct Setp {
     /// `.and`, `.or`, `.xor`
     pub logic: Option<Logic>,
     /// `.ftz`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub ftz: bool,
     /// `.b16`, `.b32`, `.b64`, `.u16`, `.u32`, `.u64`, `.s16`, `.s32`, `.s64`, `.f32`, `.f64`, `.f16`, `.f16x2`, `.bf16`, `.bf16x2`
     pub ty: Type,

@@ -16,6 +16,7 @@ use crate::Operand;
 /// shf.direction.overflow.b32 d, a, b, c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Shf {
     /// `.l`, `.r`
@@ -62,6 +63,7 @@ impl From<Shf> for Instruction {
 
 /// A modifier of `shf`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum ShiftDirection {
     /// `.l`

@@ -17,6 +17,7 @@ use crate::Operand;
 /// shfl.mode.b32 d{|p}, a, b, c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Shfl {
     /// `.up`, `.down`, `.bfly`, `.idx`
@@ -73,6 +74,7 @@ impl From<Shfl> for Instruction {
 /// shfl.sync.mode.b32 d{|p}, a, b, c, membermask
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct ShflSync {
     /// `.up`, `.down`, `.bfly`, `.idx`
@@ -129,6 +131,7 @@ impl From<ShflSync> for Instruction {
 
 /// A modifier of `shfl`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum ShflMode {
     /// `.up`

@@ -15,6 +15,7 @@ use crate::Operand;
 /// spcompress.element.index.sp::2:4.repeat metadata, compressed, data, descriptor
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Spcompress {
     /// `.b8`, `.b16`

@@ -16,6 +16,7 @@ use crate::Operand;
 /// spdecompress.element.index.sparsity.repeat data, metadata, compressed
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Spdecompress {
     /// `.b8`, `.b16`
@@ -66,6 +67,7 @@ impl From<Spdecompress> for Instruction {
 
 /// A modifier of `spdecompress`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Sparsity {
     /// `.sp::1:2`

@@ -18,9 +18,11 @@ use crate::{Address, Operand};
 /// st{.mmio}{.sem}{.scope}{.space}{.cop}{.l1_eviction}{.l2_eviction}{.L2::cache_hint}{.vec}.type [a], b{, cache_policy}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct St {
     /// `.mmio`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub mmio: bool,
     /// `.weak`, `.volatile`, `.relaxed`, `.release`
     pub sem: Option<MemoryOrder>,
@@ -35,6 +37,7 @@ pub struct St {
     /// `.L2::evict_normal`, `.L2::evict_first`, `.L2::evict_last`
     pub l2_eviction: Option<L2Eviction>,
     /// `.L2::cache_hint`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub l2_cache_hint: bool,
     /// `.v2`, `.v4`, `.v8`
     pub vec: Option<VectorSize>,

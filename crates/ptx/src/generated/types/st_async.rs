@@ -16,15 +16,20 @@ use crate::{Address, Operand};
 /// st.async{.weak}{.cluster}{.shared::cluster}{.mbarrier::complete_tx::bytes}{.vec}.type [a], b, [mbar]
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct StAsync {
     /// `.weak`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub weak: bool,
     /// `.cluster`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub cluster: bool,
     /// `.shared::cluster`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub shared_cluster: bool,
     /// `.mbarrier::complete_tx::bytes`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub mbarrier_complete_tx_bytes: bool,
     /// `.v2`, `.v4`
     pub vec: Option<VectorSize>,
@@ -108,13 +113,16 @@ impl From<StAsync> for Instruction {
 /// st.async{.mmio}.release.scope{.global}.type [a], b
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct StAsyncRelease {
     /// `.mmio`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub mmio: bool,
     /// `.gpu`, `.sys`
     pub scope: Scope,
     /// `.global`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub global: bool,
     /// `.b8`, `.b16`, `.b32`, `.b64`, `.u8`, `.u16`, `.u32`, `.u64`, `.s8`, `.s16`, `.s32`, `.s64`, `.f32`, `.f64`
     pub ty: Type,

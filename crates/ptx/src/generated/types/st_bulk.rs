@@ -15,11 +15,14 @@ use crate::{Address, Operand};
 /// st.bulk{.weak}{.shared::cta} [a], size, value
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct StBulk {
     /// `.weak`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub weak: bool,
     /// `.shared::cta`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub shared_cta: bool,
     /// The address of memory that is written.
     pub a: Address,

@@ -15,6 +15,7 @@ use crate::Operand;
 /// stackrestore.type a
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Stackrestore {
     /// `.u32`, `.u64`

@@ -15,6 +15,7 @@ use crate::Operand;
 /// stacksave.type d
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Stacksave {
     /// `.u32`, `.u64`

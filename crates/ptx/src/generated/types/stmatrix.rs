@@ -15,6 +15,7 @@ use crate::{Address, Operand};
 /// stmatrix.sync.aligned.shape.repeat{.trans}{.space}.type [a], b
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Stmatrix {
     /// `.m8n8`, `.m16n8`
@@ -22,6 +23,7 @@ pub struct Stmatrix {
     /// `.x1`, `.x2`, `.x4`
     pub repeat: Repeat,
     /// `.trans`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub trans: bool,
     /// `.shared`, `.shared::cta`
     pub space: Option<StateSpace>,

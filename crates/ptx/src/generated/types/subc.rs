@@ -15,9 +15,11 @@ use crate::Operand;
 /// subc{.cc}.type d, a, b
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Subc {
     /// `.cc`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub cc: bool,
     /// `.u32`, `.s32`, `.u64`, `.s64`
     pub ty: Type,

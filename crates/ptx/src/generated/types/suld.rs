@@ -15,6 +15,7 @@ use crate::Operand;
 /// suld.b.geometry{.cop}{.vec}.type.bounds d, [surface, coordinates]
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Suld {
     /// `.1d`, `.2d`, `.3d`, `.a1d`, `.a2d`

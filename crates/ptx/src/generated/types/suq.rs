@@ -15,6 +15,7 @@ use crate::{Address, Operand};
 /// suq.query.b32 d, [a]
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Suq {
     /// `.width`, `.height`, `.depth`, `.channel_data_type`, `.channel_order`, `.array_size`, `.memory_layout`

@@ -16,6 +16,7 @@ use crate::Operand;
 /// sured.b.op.geometry.type.bounds [surface, coordinates], c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Sured {
     /// `.add`, `.min`, `.max`, `.and`, `.or`
@@ -70,6 +71,7 @@ impl From<Sured> for Instruction {
 /// sured.p.op.geometry.type.bounds [surface, coordinates], c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct SuredFormatted {
     /// `.add`, `.min`, `.max`, `.and`, `.or`

@@ -16,6 +16,7 @@ use crate::Operand;
 /// sust.b.geometry{.cop}{.vec}.type.bounds [surface, coordinates], c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Sust {
     /// `.1d`, `.2d`, `.3d`, `.a1d`, `.a2d`
@@ -86,6 +87,7 @@ impl From<Sust> for Instruction {
 /// sust.p.geometry{.cop}{.vec}.type.bounds [surface, coordinates], c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct SustFormatted {
     /// `.1d`, `.2d`, `.3d`, `.a1d`, `.a2d`

@@ -15,6 +15,7 @@ use crate::Operand;
 /// tanh.approx.type d, a
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Tanh {
     /// `.f32`, `.f16`, `.f16x2`, `.bf16`, `.bf16x2`

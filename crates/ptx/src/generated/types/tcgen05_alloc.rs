@@ -15,13 +15,16 @@ use crate::{Address, Operand};
 /// tcgen05.alloc{.exclusive}.cta_group.sync.aligned{.shared::cta}.b32 [dst], columns
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Tcgen05Alloc {
     /// `.exclusive`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub exclusive: bool,
     /// `.cta_group::1`, `.cta_group::2`
     pub cta_group: CtaGroup,
     /// `.shared::cta`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub shared_cta: bool,
     /// The address of memory that is written.
     pub dst: Address,

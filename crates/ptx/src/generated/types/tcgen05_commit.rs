@@ -15,13 +15,16 @@ use crate::{Address, Operand};
 /// tcgen05.commit.cta_group.mbarrier::arrive::one{.sync_restrict::shared::read::mma::a}{.shared::cluster}{.multicast}.b64 [mbar]{, cta_mask}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Tcgen05Commit {
     /// `.cta_group::1`, `.cta_group::2`
     pub cta_group: CtaGroup,
     /// `.sync_restrict::shared::read::mma::a`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub sync_restrict_shared_read_mma_a: bool,
     /// `.shared::cluster`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub shared_cluster: bool,
     /// `.multicast::cluster`, `.multicast::cluster::16b`, `.multicast::cluster::32b`
     pub multicast: Option<Multicast>,

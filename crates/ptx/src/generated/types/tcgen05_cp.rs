@@ -16,6 +16,7 @@ use crate::{Address, Operand};
 /// tcgen05.cp.cta_group.shape{.warps}{.b8x16}{.packing} [dst], descriptor
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Tcgen05Cp {
     /// `.cta_group::1`, `.cta_group::2`
@@ -25,6 +26,7 @@ pub struct Tcgen05Cp {
     /// `.warpx2::02_13`, `.warpx2::01_23`, `.warpx4`
     pub warps: Option<WarpMulticast>,
     /// `.b8x16`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub b8x16: bool,
     /// `.b4x16_p64`, `.b6x16_p32`
     pub packing: Option<Packing>,
@@ -84,6 +86,7 @@ impl From<Tcgen05Cp> for Instruction {
 
 /// A modifier of `tcgen05.cp`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum WarpMulticast {
     /// `.warpx2::02_13`

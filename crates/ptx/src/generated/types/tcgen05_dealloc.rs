@@ -15,9 +15,11 @@ use crate::Operand;
 /// tcgen05.dealloc{.exclusive}.cta_group.sync.aligned.b32 address, columns
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Tcgen05Dealloc {
     /// `.exclusive`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub exclusive: bool,
     /// `.cta_group::1`, `.cta_group::2`
     pub cta_group: CtaGroup,

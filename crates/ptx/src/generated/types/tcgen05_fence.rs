@@ -15,6 +15,7 @@ use crate::form::Modifier;
 /// tcgen05.side
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Tcgen05Fence {
     /// `.fence::before_thread_sync`, `.fence::after_thread_sync`
@@ -37,6 +38,7 @@ impl From<Tcgen05Fence> for Instruction {
 
 /// A modifier of `tcgen05.fence`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum FenceSide {
     /// `.fence::before_thread_sync`

@@ -18,6 +18,7 @@ use crate::{Address, Operand};
 /// tcgen05.ld.sync.aligned.shape.repeat{.pack::16b}.b32 d, [a]{, half_offset}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Tcgen05Ld {
     /// `.16x64b`, `.16x128b`, `.16x256b`, `.32x32b`, `.16x32bx2`
@@ -25,6 +26,7 @@ pub struct Tcgen05Ld {
     /// `.x1`, `.x2`, `.x4`, `.x8`, `.x16`, `.x32`, `.x64`, `.x128`
     pub repeat: Repeat,
     /// `.pack::16b`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub pack_16b: bool,
     /// An operand that is written.
     pub d: Operand,
@@ -80,6 +82,7 @@ impl From<Tcgen05Ld> for Instruction {
 /// tcgen05.ld.red.sync.aligned.shape.repeat.op{.abs}{.NaN}.type d, reduced, [a]{, half_offset}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Tcgen05LdRed {
     /// `.32x32b`, `.16x32bx2`
@@ -89,8 +92,10 @@ pub struct Tcgen05LdRed {
     /// `.min`, `.max`
     pub op: Operation,
     /// `.abs`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub abs: bool,
     /// `.NaN`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub nan: bool,
     /// `.f32`, `.u32`, `.s32`
     pub ty: Type,
@@ -164,6 +169,7 @@ impl From<Tcgen05LdRed> for Instruction {
 /// tcgen05.ld.spcompress.sync.aligned.32x32b.repeat.op.sp::2:4{.abs}.f32.b2 metadata, d, [a]
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Tcgen05LdSpcompress {
     /// `.x4`, `.x8`, `.x16`, `.x32`, `.x64`, `.x128`
@@ -171,6 +177,7 @@ pub struct Tcgen05LdSpcompress {
     /// `.min`, `.max`
     pub op: Operation,
     /// `.abs`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub abs: bool,
     /// An operand that is written.
     pub metadata: Operand,
@@ -220,6 +227,7 @@ impl From<Tcgen05LdSpcompress> for Instruction {
 /// tcgen05.ld.red.spcompress.sync.aligned.32x32b.repeat.op.sp::2:4{.abs}{.NaN}.f32.b2 metadata, d, reduced, [a]
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Tcgen05LdRedSpcompress {
     /// `.x4`, `.x8`, `.x16`, `.x32`, `.x64`, `.x128`
@@ -227,8 +235,10 @@ pub struct Tcgen05LdRedSpcompress {
     /// `.min`, `.max`
     pub op: Operation,
     /// `.abs`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub abs: bool,
     /// `.NaN`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub nan: bool,
     /// An operand that is written.
     pub metadata: Operand,

@@ -19,15 +19,18 @@ use crate::{Address, Operand};
 /// tcgen05.mma{.sp}.cta_group.kind{.decompress::lut::b}{.collector_a}{.collector_b} [d], a_descriptor, b_descriptor{, [metadata]}{, [lookup]}, descriptor{, disabled_lanes}, enable_d{, scale_d}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Tcgen05Mma {
     /// `.sp`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub sp: bool,
     /// `.cta_group::1`, `.cta_group::2`
     pub cta_group: CtaGroup,
     /// `.kind::f16`, `.kind::tf32`, `.kind::f8f6f4`, `.kind::i8`, `.kind::ti16`
     pub kind: MatrixKind,
     /// `.decompress::lut::b`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub decompress_lut_b: bool,
     /// `.collector::a::fill`, `.collector::a::use`, `.collector::a::lastuse`, `.collector::a::discard`
     pub collector_a: Option<CollectorA>,
@@ -153,15 +156,18 @@ impl From<Tcgen05Mma> for Instruction {
 /// tcgen05.mma{.sp}.cta_group.kind.block_scale{.decompress::lut::b}{.scale_size}{.collector_a}{.collector_b} [d], a_descriptor, b_descriptor{, [metadata]}{, [lookup]}, descriptor, [scale_a], [scale_b], enable_d
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Tcgen05MmaScaled {
     /// `.sp`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub sp: bool,
     /// `.cta_group::1`, `.cta_group::2`
     pub cta_group: CtaGroup,
     /// `.kind::mxf8f6f4`, `.kind::mxf4`, `.kind::mxf4nvf4`
     pub kind: MatrixKind,
     /// `.decompress::lut::b`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub decompress_lut_b: bool,
     /// `.scale_vec::1X`, `.scale_vec::2X`, `.scale_vec::4X`, `.block16`, `.block32`
     pub scale_size: Option<ScaleSize>,
@@ -286,17 +292,21 @@ impl From<Tcgen05MmaScaled> for Instruction {
 /// tcgen05.mma{.sp}.cta_group.kind{.decompress::lut::b}{.ashift}{.collector_a}{.collector_b} [d], [a], b_descriptor{, [metadata]}{, [lookup]}, descriptor{, disabled_lanes}, enable_d{, scale_d}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Tcgen05MmaTmem {
     /// `.sp`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub sp: bool,
     /// `.cta_group::1`, `.cta_group::2`
     pub cta_group: CtaGroup,
     /// `.kind::f16`, `.kind::tf32`, `.kind::f8f6f4`, `.kind::i8`, `.kind::ti16`
     pub kind: MatrixKind,
     /// `.decompress::lut::b`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub decompress_lut_b: bool,
     /// `.ashift`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub ashift: bool,
     /// `.collector::a::fill`, `.collector::a::use`, `.collector::a::lastuse`, `.collector::a::discard`
     pub collector_a: Option<CollectorA>,
@@ -430,15 +440,18 @@ impl From<Tcgen05MmaTmem> for Instruction {
 /// tcgen05.mma{.sp}.cta_group.kind.block_scale{.decompress::lut::b}{.scale_size}{.collector_a}{.collector_b} [d], [a], b_descriptor{, [metadata]}{, [lookup]}, descriptor, [scale_a], [scale_b], enable_d
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Tcgen05MmaScaledTmem {
     /// `.sp`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub sp: bool,
     /// `.cta_group::1`, `.cta_group::2`
     pub cta_group: CtaGroup,
     /// `.kind::mxf8f6f4`, `.kind::mxf4`, `.kind::mxf4nvf4`
     pub kind: MatrixKind,
     /// `.decompress::lut::b`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub decompress_lut_b: bool,
     /// `.scale_vec::1X`, `.scale_vec::2X`, `.scale_vec::4X`, `.block16`, `.block32`
     pub scale_size: Option<ScaleSize>,
@@ -559,6 +572,7 @@ impl From<Tcgen05MmaScaledTmem> for Instruction {
 
 /// A modifier of `tcgen05.mma`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum CollectorA {
     /// `.collector::a::fill`
@@ -591,6 +605,7 @@ impl Modifier for CollectorA {
 
 /// A modifier of `tcgen05.mma`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum CollectorB {
     /// `.collector::b::fill`

@@ -17,9 +17,11 @@ use crate::{Address, Operand};
 /// tcgen05.mma.ws{.sp}.cta_group::1.kind{.collector} [d], a_descriptor, b_descriptor{, [metadata]}, descriptor, enable_d{, zero_columns}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Tcgen05MmaWs {
     /// `.sp`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub sp: bool,
     /// `.kind::f16`, `.kind::tf32`, `.kind::f8f6f4`, `.kind::i8`, `.kind::ti16`
     pub kind: MatrixKind,
@@ -107,9 +109,11 @@ impl From<Tcgen05MmaWs> for Instruction {
 /// tcgen05.mma.ws{.sp}.cta_group::1.kind{.collector} [d], [a], b_descriptor{, [metadata]}, descriptor, enable_d{, zero_columns}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Tcgen05MmaWsTmem {
     /// `.sp`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub sp: bool,
     /// `.kind::f16`, `.kind::tf32`, `.kind::f8f6f4`, `.kind::i8`, `.kind::ti16`
     pub kind: MatrixKind,
@@ -193,6 +197,7 @@ impl From<Tcgen05MmaWsTmem> for Instruction {
 
 /// A modifier of `tcgen05.mma.ws`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum WeightCollector {
     /// `.collector::b0::fill`

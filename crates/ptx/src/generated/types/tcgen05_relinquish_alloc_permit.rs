@@ -14,6 +14,7 @@ use super::{CtaGroup, Instruction};
 /// tcgen05.relinquish_alloc_permit.cta_group.sync.aligned
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Tcgen05RelinquishAllocPermit {
     /// `.cta_group::1`, `.cta_group::2`

@@ -15,6 +15,7 @@ use crate::Address;
 /// tcgen05.shift.cta_group.down [a]
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Tcgen05Shift {
     /// `.cta_group::1`, `.cta_group::2`

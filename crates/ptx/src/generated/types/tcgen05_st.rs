@@ -15,6 +15,7 @@ use crate::{Address, Operand};
 /// tcgen05.st.sync.aligned.shape.repeat{.unpack::16b}.b32 [a]{, half_offset}, b
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Tcgen05St {
     /// `.16x64b`, `.16x128b`, `.16x256b`, `.32x32b`, `.16x32bx2`
@@ -22,6 +23,7 @@ pub struct Tcgen05St {
     /// `.x1`, `.x2`, `.x4`, `.x8`, `.x16`, `.x32`, `.x64`, `.x128`
     pub repeat: Repeat,
     /// `.unpack::16b`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub unpack_16b: bool,
     /// The address of memory that is written.
     pub a: Address,

@@ -15,6 +15,7 @@ use crate::form::Modifier;
 /// tcgen05.access.sync.aligned
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Tcgen05Wait {
     /// `.wait::ld`, `.wait::st`
@@ -37,6 +38,7 @@ impl From<Tcgen05Wait> for Instruction {
 
 /// A modifier of `tcgen05.wait`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum TensorMemoryWait {
     /// `.wait::ld`

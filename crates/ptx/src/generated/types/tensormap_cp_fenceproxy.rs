@@ -15,6 +15,7 @@ use crate::{Address, Operand};
 /// tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.scope.sync.aligned [dst], [src], size
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct TensormapCpFenceproxy {
     /// `.cta`, `.cluster`, `.gpu`, `.sys`

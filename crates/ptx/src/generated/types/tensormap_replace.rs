@@ -16,6 +16,7 @@ use crate::{Address, Operand};
 /// tensormap.replace.tile.field{.space}.b1024.type [a]{, ordinal}, value
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct TensormapReplace {
     /// `.global_address`, `.rank`, `.box_dim`, `.global_dim`, `.global_stride`, `.element_stride`, `.elemtype`, `.interleave_layout`, `.swizzle_mode`, `.swizzle_atomicity`, `.fill_mode`
@@ -74,6 +75,7 @@ impl From<TensormapReplace> for Instruction {
 
 /// A modifier of `tensormap.replace`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum TensormapField {
     /// `.global_address`

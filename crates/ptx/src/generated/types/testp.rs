@@ -16,6 +16,7 @@ use crate::Operand;
 /// testp.class.type p, a
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Testp {
     /// `.finite`, `.infinite`, `.number`, `.notanumber`, `.normal`, `.subnormal`
@@ -54,6 +55,7 @@ impl From<Testp> for Instruction {
 
 /// A modifier of `testp`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum FloatClass {
     /// `.finite`

@@ -18,6 +18,7 @@ use crate::Operand;
 /// tex.geometry.vec.dtype.ctype d{|p}, [texture{, sampler}, coordinates]{, offset}{, depth}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Tex {
     /// `.1d`, `.2d`, `.3d`, `.a1d`, `.a2d`, `.cube`, `.acube`, `.2dms`, `.a2dms`
@@ -112,6 +113,7 @@ impl From<Tex> for Instruction {
 /// tex.base.geometry.vec.dtype.ctype d{|p}, [texture{, sampler}, coordinates]{, offset}{, depth}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct TexBase {
     /// `.1d`, `.2d`, `.3d`, `.a1d`, `.a2d`, `.cube`, `.acube`, `.2dms`, `.a2dms`
@@ -206,6 +208,7 @@ impl From<TexBase> for Instruction {
 /// tex.level.geometry.vec.dtype.ctype d{|p}, [texture{, sampler}, coordinates], lod{, offset}{, depth}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct TexLevel {
     /// `.1d`, `.2d`, `.3d`, `.a1d`, `.a2d`, `.cube`, `.acube`
@@ -305,6 +308,7 @@ impl From<TexLevel> for Instruction {
 /// tex.grad.geometry.vec.dtype.ctype d{|p}, [texture{, sampler}, coordinates], dpdx, dpdy{, offset}{, depth}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct TexGrad {
     /// `.1d`, `.2d`, `.3d`, `.a1d`, `.a2d`, `.cube`, `.acube`

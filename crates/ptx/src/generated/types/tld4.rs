@@ -16,6 +16,7 @@ use crate::Operand;
 /// tld4.component.geometry.v4.dtype.f32 d{|p}, [texture{, sampler}, coordinates]{, offset}{, depth}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Tld4 {
     /// `.r`, `.g`, `.b`, `.a`
@@ -102,6 +103,7 @@ impl From<Tld4> for Instruction {
 
 /// A modifier of `tld4`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum TexelComponent {
     /// `.r`

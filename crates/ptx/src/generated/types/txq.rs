@@ -16,6 +16,7 @@ use crate::{Address, Operand};
 /// txq.query.b32 d, [a]
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Txq {
     /// `.width`, `.height`, `.depth`, `.channel_data_type`, `.channel_order`, `.normalized_coords`, `.array_size`, `.num_mipmap_levels`, `.num_samples`, `.force_unnormalized_coords`, `.filter_mode`, `.addr_mode_0`, `.addr_mode_1`, `.addr_mode_2`
@@ -50,6 +51,7 @@ impl From<Txq> for Instruction {
 /// txq.level.query.b32 d, [a], lod
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct TxqLevel {
     /// `.width`, `.height`, `.depth`

@@ -16,6 +16,7 @@ use crate::Operand;
 /// vabsdiff.dtype.atype.btype{.sat}{.op} d, a{.lane}, b{.lane}{, c}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Vabsdiff {
     /// `.u32`, `.s32`
@@ -25,6 +26,7 @@ pub struct Vabsdiff {
     /// `.u32`, `.s32`
     pub btype: Type,
     /// `.sat`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub sat: bool,
     /// `.add`, `.min`, `.max`
     pub op: Option<Operation>,
@@ -96,6 +98,7 @@ impl From<Vabsdiff> for Instruction {
 /// vabsdiff.dtype.atype.btype{.sat} d{.lane}, a{.lane}, b{.lane}, c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct VabsdiffMerge {
     /// `.u32`, `.s32`
@@ -105,6 +108,7 @@ pub struct VabsdiffMerge {
     /// `.u32`, `.s32`
     pub btype: Type,
     /// `.sat`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub sat: bool,
     /// An operand that is written.
     pub d: Operand,

@@ -15,6 +15,7 @@ use crate::Operand;
 /// vabsdiff2.dtype.atype.btype{.sat}{.add} d{.half_mask}, a{.halves}, b{.halves}, c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Vabsdiff2 {
     /// `.u32`, `.s32`
@@ -24,8 +25,10 @@ pub struct Vabsdiff2 {
     /// `.u32`, `.s32`
     pub btype: Type,
     /// `.sat`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub sat: bool,
     /// `.add`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub add: bool,
     /// An operand that is written.
     pub d: Operand,

@@ -16,6 +16,7 @@ use crate::Operand;
 /// vmad.dtype.atype.btype{.po}{.sat}{.shift} d, {-}a{.lane}, {-}b{.lane}, {-}c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Vmad {
     /// `.u32`, `.s32`
@@ -25,8 +26,10 @@ pub struct Vmad {
     /// `.u32`, `.s32`
     pub btype: Type,
     /// `.po`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub po: bool,
     /// `.sat`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub sat: bool,
     /// `.shr7`, `.shr15`
     pub shift: Option<VmadShift>,
@@ -96,6 +99,7 @@ impl From<Vmad> for Instruction {
 
 /// A modifier of `vmad`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum VmadShift {
     /// `.shr7`

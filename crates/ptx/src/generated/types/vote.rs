@@ -17,6 +17,7 @@ use crate::Operand;
 /// vote.mode.type d, {!}a
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Vote {
     /// `.all`, `.any`, `.uni`, `.ballot`
@@ -59,6 +60,7 @@ impl From<Vote> for Instruction {
 /// vote.sync.mode.type d, {!}a, membermask
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct VoteSync {
     /// `.all`, `.any`, `.uni`, `.ballot`
@@ -101,6 +103,7 @@ impl From<VoteSync> for Instruction {
 
 /// A modifier of `vote`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum VoteMode {
     /// `.all`

@@ -16,6 +16,7 @@ use crate::Operand;
 /// vset.atype.btype.cmp{.op} d, a{.lane}, b{.lane}{, c}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Vset {
     /// `.u32`, `.s32`
@@ -86,6 +87,7 @@ impl From<Vset> for Instruction {
 /// vset.atype.btype.cmp d{.lane}, a{.lane}, b{.lane}, c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct VsetMerge {
     /// `.u32`, `.s32`

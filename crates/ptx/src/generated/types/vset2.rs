@@ -15,6 +15,7 @@ use crate::Operand;
 /// vset2.atype.btype.cmp{.add} d{.half_mask}, a{.halves}, b{.halves}, c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Vset2 {
     /// `.u32`, `.s32`
@@ -24,6 +25,7 @@ pub struct Vset2 {
     /// `.eq`, `.ne`, `.lt`, `.le`, `.gt`, `.ge`, `.lo`, `.ls`, `.hi`, `.hs`
     pub cmp: Comparison,
     /// `.add`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub add: bool,
     /// An operand that is written.
     pub d: Operand,

@@ -15,6 +15,7 @@ use crate::Operand;
 /// vset4.atype.btype.cmp{.add} d{.byte_mask}, a{.bytes}, b{.bytes}, c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Vset4 {
     /// `.u32`, `.s32`
@@ -24,6 +25,7 @@ pub struct Vset4 {
     /// `.eq`, `.ne`, `.lt`, `.le`, `.gt`, `.ge`, `.lo`, `.ls`, `.hi`, `.hs`
     pub cmp: Comparison,
     /// `.add`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub add: bool,
     /// An operand that is written.
     pub d: Operand,

@@ -16,6 +16,7 @@ use crate::Operand;
 /// vshl.dtype.atype.u32{.sat}.overflow{.op} d, a{.lane}, b{.lane}{, c}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Vshl {
     /// `.u32`, `.s32`
@@ -23,6 +24,7 @@ pub struct Vshl {
     /// `.u32`, `.s32`
     pub atype: Type,
     /// `.sat`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub sat: bool,
     /// `.clamp`, `.wrap`
     pub overflow: Overflow,
@@ -96,6 +98,7 @@ impl From<Vshl> for Instruction {
 /// vshl.dtype.atype.u32{.sat}.overflow d{.lane}, a{.lane}, b{.lane}, c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct VshlMerge {
     /// `.u32`, `.s32`
@@ -103,6 +106,7 @@ pub struct VshlMerge {
     /// `.u32`, `.s32`
     pub atype: Type,
     /// `.sat`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub sat: bool,
     /// `.clamp`, `.wrap`
     pub overflow: Overflow,

@@ -16,6 +16,7 @@ use crate::Operand;
 /// vshr.dtype.atype.u32{.sat}.overflow{.op} d, a{.lane}, b{.lane}{, c}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Vshr {
     /// `.u32`, `.s32`
@@ -23,6 +24,7 @@ pub struct Vshr {
     /// `.u32`, `.s32`
     pub atype: Type,
     /// `.sat`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub sat: bool,
     /// `.clamp`, `.wrap`
     pub overflow: Overflow,
@@ -96,6 +98,7 @@ impl From<Vshr> for Instruction {
 /// vshr.dtype.atype.u32{.sat}.overflow d{.lane}, a{.lane}, b{.lane}, c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct VshrMerge {
     /// `.u32`, `.s32`
@@ -103,6 +106,7 @@ pub struct VshrMerge {
     /// `.u32`, `.s32`
     pub atype: Type,
     /// `.sat`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub sat: bool,
     /// `.clamp`, `.wrap`
     pub overflow: Overflow,

@@ -14,9 +14,11 @@ use super::Instruction;
 /// wgmma.commit_group.sync{.aligned}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct WgmmaCommitGroup {
     /// `.aligned`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub aligned: bool,
 }
 

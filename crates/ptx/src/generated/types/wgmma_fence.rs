@@ -14,9 +14,11 @@ use super::Instruction;
 /// wgmma.fence.sync{.aligned}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct WgmmaFence {
     /// `.aligned`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub aligned: bool,
 }
 

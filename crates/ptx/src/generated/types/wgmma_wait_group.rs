@@ -15,9 +15,11 @@ use crate::Operand;
 /// wgmma.wait_group.sync{.aligned} pending
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct WgmmaWaitGroup {
     /// `.aligned`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub aligned: bool,
     /// An operand that is read.
     pub pending: Operand,

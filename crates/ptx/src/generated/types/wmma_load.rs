@@ -19,6 +19,7 @@ use crate::{Address, Operand};
 /// wmma.load.a.sync.aligned.layout.shape{.space}.type d, [a]{, stride}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct WmmaLoadA {
     /// `.row`, `.col`
@@ -85,6 +86,7 @@ impl From<WmmaLoadA> for Instruction {
 /// wmma.load.b.sync.aligned.layout.shape{.space}.type d, [a]{, stride}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct WmmaLoadB {
     /// `.row`, `.col`
@@ -151,6 +153,7 @@ impl From<WmmaLoadB> for Instruction {
 /// wmma.load.c.sync.aligned.layout.shape{.space}.type d, [a]{, stride}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct WmmaLoadC {
     /// `.row`, `.col`
@@ -217,6 +220,7 @@ impl From<WmmaLoadC> for Instruction {
 /// wmma.load.matrix.sync.layout.shape{.space}.type d, [a]{, stride}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct WmmaLoadLegacy {
     /// `.a`, `.b`, `.c`
@@ -283,6 +287,7 @@ impl From<WmmaLoadLegacy> for Instruction {
 
 /// A modifier of `wmma.load`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum WmmaMatrix {
     /// `.a`

@@ -20,6 +20,7 @@ use crate::Operand;
 /// wmma.mma.sync.aligned.alayout.blayout.shape.dtype.ctype{.satfinite} d, a, b, c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct WmmaMmaHalf {
     /// `.row`, `.col`
@@ -33,6 +34,7 @@ pub struct WmmaMmaHalf {
     /// `.f16`, `.f32`
     pub ctype: Type,
     /// `.satfinite`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub satfinite: bool,
     /// An operand that is written.
     pub d: Operand,
@@ -93,6 +95,7 @@ impl From<WmmaMmaHalf> for Instruction {
 /// wmma.mma.sync.alayout.blayout.shape.dtype.ctype{.satfinite} d, a, b, c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct WmmaMmaLegacy {
     /// `.row`, `.col`
@@ -106,6 +109,7 @@ pub struct WmmaMmaLegacy {
     /// `.f16`, `.f32`
     pub ctype: Type,
     /// `.satfinite`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub satfinite: bool,
     /// An operand that is written.
     pub d: Operand,
@@ -166,6 +170,7 @@ impl From<WmmaMmaLegacy> for Instruction {
 /// wmma.mma.sync.aligned.alayout.blayout.shape.f32.atype.btype.f32 d, a, b, c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct WmmaMmaFloat {
     /// `.row`, `.col`
@@ -229,6 +234,7 @@ impl From<WmmaMmaFloat> for Instruction {
 /// wmma.mma.sync.aligned.alayout.blayout.m8n8k4{.rnd}.f64.f64.f64.f64 d, a, b, c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct WmmaMmaDouble {
     /// `.row`, `.col`
@@ -289,6 +295,7 @@ impl From<WmmaMmaDouble> for Instruction {
 /// wmma.mma.sync.aligned.alayout.blayout.shape.s32.atype.btype.s32{.satfinite} d, a, b, c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct WmmaMmaInteger {
     /// `.row`, `.col`
@@ -302,6 +309,7 @@ pub struct WmmaMmaInteger {
     /// `.s8`, `.u8`, `.s4`, `.u4`
     pub btype: Type,
     /// `.satfinite`
+    #[cfg_attr(feature = "serde", serde(default))]
     pub satfinite: bool,
     /// An operand that is written.
     pub d: Operand,
@@ -362,6 +370,7 @@ impl From<WmmaMmaInteger> for Instruction {
 /// wmma.mma.logic.popc.sync.aligned.row.col.m8n8k128.s32.b1.b1.s32 d, a, b, c
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct WmmaMmaBits {
     /// `.and`, `.xor`

@@ -16,6 +16,7 @@ use crate::{Address, Operand};
 /// wmma.store.d.sync.aligned.layout.shape{.space}.type [a], b{, stride}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct WmmaStoreD {
     /// `.row`, `.col`
@@ -82,6 +83,7 @@ impl From<WmmaStoreD> for Instruction {
 /// wmma.store.d.sync.layout.shape{.space}.type [a], b{, stride}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct WmmaStoreLegacy {
     /// `.row`, `.col`

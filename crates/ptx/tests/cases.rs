@@ -1,0 +1,77 @@
+//! Each file in `cases` with its formatted text or its errors. `SNAPSHOTS=overwrite` blesses them.
+
+use std::path::Path;
+
+use snapbox::{Data, assert_data_eq};
+
+const MODULE: &str = include_str!("cases/module.ptx");
+
+#[test]
+fn each_case_has_its_result() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases");
+    let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let cases: Vec<_> = paths.filter(|path| path.extension().unwrap() == "ptx").collect();
+    assert!(!cases.is_empty());
+    for path in cases {
+        let shown = match isaforge_ptx::check(&std::fs::read_to_string(&path).unwrap(), None) {
+            Ok(module) => {
+                let again = isaforge_ptx::parse(&module.to_string()).unwrap();
+                assert_eq!((&again, again.to_string()), (&module, module.to_string()));
+                module.to_string()
+            }
+            Err(errors) => format!("{errors}\n"),
+        };
+        assert_data_eq!(shown, Data::read_from(&path.with_extension("out"), None).raw());
+    }
+}
+
+#[test]
+fn text_as_editors_and_nvrtc_give_it_reads_the_same() {
+    let clean = isaforge_ptx::parse(MODULE).unwrap().to_string();
+    for text in [MODULE.replace('\n', "\r\n"), format!("\u{feff}{MODULE}"), MODULE.replace('\n', " \t\n"), format!("{MODULE}\0")] {
+        assert_eq!(isaforge_ptx::parse(&text).unwrap().to_string(), clean);
+    }
+}
+
+#[test]
+fn a_lenient_parse_keeps_what_it_does_not_know() {
+    let text = ".version 9.0\n.target sm_90\n\n.entry k()\n{\n\t@p warp.drive.b7 {a, b}, [c];\n\t.engage 9;\n\tret;\n}\n";
+    assert_eq!(isaforge_ptx::parse(text).unwrap_err().len(), 2);
+    assert_eq!(isaforge_ptx::parse_lenient(text).unwrap().to_string(), text);
+}
+
+#[test]
+fn every_prefix_of_a_module_is_read_or_refused() {
+    let refused = (0..MODULE.len()).filter(|&end| isaforge_ptx::check(&MODULE[..end], None).is_err());
+    assert!(refused.count() > MODULE.len() / 2);
+}
+
+#[test]
+fn input_at_the_limits_fits_a_small_stack() {
+    let nested = |blocks: usize, depth: usize| {
+        let constant = format!("{}1{}", "(".repeat(depth), ")".repeat(depth));
+        format!(".version 9.0 .target sm_90 .entry k() {}bar.sync {constant};{}", "{".repeat(blocks), "}".repeat(blocks))
+    };
+    let (blocks, depth) = (isaforge_ptx::MAX_BLOCK_DEPTH, isaforge_ptx::MAX_EXPRESSION_DEPTH);
+    let work = move || {
+        let module = isaforge_ptx::check(&nested(blocks, depth), None).unwrap();
+        let mut copy = module.clone();
+        copy.functions_mut().for_each(|function| function.rewrite(|_| {}));
+        assert!(isaforge_ptx::parse(&copy.to_string()).unwrap() == module);
+        for text in [nested(blocks + 1, 1), nested(1, depth + 1)] {
+            assert_eq!(isaforge_ptx::parse(&text).unwrap_err().first().kind(), isaforge_ptx::ErrorKind::Limit);
+        }
+    };
+    std::thread::Builder::new().stack_size(2 << 20).spawn(work).unwrap().join().unwrap();
+}
+
+#[cfg(feature = "serde")]
+#[test]
+fn a_module_survives_json_and_its_leaves_are_checked() {
+    let module = isaforge_ptx::parse(MODULE).unwrap();
+    let json = serde_json::to_string(&module).unwrap();
+    let read = |json: &str| serde_json::from_str::<isaforge_ptx::Module>(json);
+    assert_eq!(read(&json).unwrap().to_string(), module.to_string());
+    assert!(read(&json.replace("\"twice\"", "\"a; b\"")).is_err());
+    assert!(read(&json.replace("// trailing", "// a\\nret;")).is_err());
+}
