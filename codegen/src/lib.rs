@@ -3,25 +3,38 @@
 //! The folder's `isa.toml` names one of the kinds of grammar. Every kind goes through the same
 //! steps: *load* the files, *check* them, resolve them into a *model*, and *emit* code from it.
 //!
+//! A build script calls [`build`]:
+//!
 //! ```no_run
-//! let output = isaforge_codegen::generate("grammars/ptx")?;
-//! output.write("crates/ptx/src/generated")?;
-//! # Ok::<(), isaforge_codegen::Error>(())
+//! fn main() -> Result<(), isaforge_codegen::Error> {
+//!     isaforge_codegen::build("grammar")
+//! }
 //! ```
+//!
+//! The crate then has `include!(concat!(env!("OUT_DIR"), "/grammar/mod.rs"));`. To commit the code
+//! instead, write what [`generate`] gives, or run `isaforge gen`.
 
 mod bits;
 mod emit;
 mod error;
+mod json;
+#[cfg(feature = "schema")]
+mod json_schema;
 mod load;
 mod output;
+mod spanned;
 mod text;
 mod words;
 
-use std::path::Path;
+use std::io;
+use std::path::{Path, PathBuf};
 
 #[doc(hidden)]
 pub use bits::survey;
 pub use error::Error;
+#[cfg(feature = "schema")]
+#[doc(hidden)]
+pub use json_schema::schemas;
 pub use output::Output;
 
 use load::{Grammar, Kind, Report};
@@ -39,4 +52,18 @@ pub fn generate(folder: impl AsRef<Path>) -> Result<Output, Error> {
         Kind::Text => text::generate(&grammar, &mut report),
     });
     grammar.finish(output, report)
+}
+
+/// For a build script: writes the code for the grammar in `folder` to a folder of the same name
+/// under `OUT_DIR`, and tells Cargo to run the script again when the grammar changes.
+///
+/// # Errors
+/// As for [`generate`], or if the code cannot be written. Return it from `main`, and Cargo shows it.
+pub fn build(folder: impl AsRef<Path>) -> Result<(), Error> {
+    let folder = folder.as_ref();
+    println!("cargo::rerun-if-changed={}", folder.display());
+    let no_script =
+        || Error::io(Path::new("OUT_DIR"), io::Error::other("only a build script has it"));
+    let out = PathBuf::from(std::env::var_os("OUT_DIR").ok_or_else(no_script)?);
+    generate(folder)?.write(out.join(folder.file_name().unwrap_or_default())).map(drop)
 }

@@ -6,17 +6,17 @@ use std::path::Path;
 use isaforge_core::{Diagnostic, SourceMap, Span};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use toml::Spanned;
 use toml::de::{DeTable, Deserializer};
 use walkdir::WalkDir;
 
-use crate::Error;
+use crate::spanned::Spanned;
+use crate::{Error, json};
 
-/// The file that makes a folder a grammar.
-pub(crate) const MANIFEST: &str = "isa.toml";
+/// The file that makes a folder a grammar, in either notation.
+const MANIFESTS: [&str; 2] = ["isa.toml", "isa.json"];
 
 /// The newest `format` that this release reads.
-const FORMAT: i64 = 1;
+pub(crate) const FORMAT: i64 = 1;
 
 /// The kinds of grammar.
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -68,13 +68,18 @@ impl File {
         Span::new(self.start + range.start, self.start + range.end)
     }
 
-    /// Reads a file in one of our TOML formats. `T` does not see the `format` key.
-    pub(crate) fn toml<T: DeserializeOwned>(&self, report: &mut Report) -> Option<T> {
+    /// Reads a file in one of our formats, as TOML or as JSON. `T` does not see the `format` key.
+    pub(crate) fn read<T: DeserializeOwned>(&self, report: &mut Report) -> Option<T> {
         let mistake = |error: toml::de::Error| {
             Diagnostic::error(self.span(error.span().unwrap_or_default()), error.message())
         };
         let read = || {
-            let mut table = DeTable::parse(&self.text).map_err(mistake)?;
+            let mut table = match self.name.ends_with(".json") {
+                true => json::parse(&self.text)
+                    .map_err(|(at, why)| Diagnostic::error(self.span(at), why))?,
+                false => DeTable::parse(&self.text).map_err(mistake)?,
+            };
+            table.get_mut().remove("$schema");
             self.take_format(table.get_mut())?;
             T::deserialize(Deserializer::from(table)).map_err(mistake)
         };
@@ -121,10 +126,13 @@ impl Grammar {
             let start = sources.add(path.display().to_string(), text.clone());
             Ok(File { name, text, start })
         };
-        let manifest = read(MANIFEST.to_owned())?;
+        let name = MANIFESTS.into_iter().find(|name| folder.join(name).exists());
+        let manifest = read(name.unwrap_or(MANIFESTS[0]).to_owned())?;
         let files = files_below(folder)?
             .into_iter()
-            .filter(|name| name != MANIFEST && (name.ends_with(".toml") || name.ends_with(".json")))
+            .filter(|name| {
+                *name != manifest.name && (name.ends_with(".toml") || name.ends_with(".json"))
+            })
             .map(read)
             .collect::<Result<_, _>>()?;
         let absolute = folder.canonicalize().map_err(|error| Error::io(folder, error))?;
@@ -137,7 +145,7 @@ impl Grammar {
         struct Head {
             kind: Spanned<Kind>,
         }
-        self.manifest.toml(report).map(|head: Head| head.kind.into_inner())
+        self.manifest.read(report).map(|head: Head| *head.kind.get_ref())
     }
 
     /// `result`, if there is one and nothing was reported.

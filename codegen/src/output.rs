@@ -38,7 +38,8 @@ impl Output {
     /// and returns the paths of both. Each file is replaced whole or not at all.
     ///
     /// # Errors
-    /// If a file cannot be read, written or removed.
+    /// If a file cannot be read, written or removed, or if one that the generator did not write is
+    /// in the way.
     pub fn write(&self, folder: impl AsRef<Path>) -> Result<Vec<PathBuf>, Error> {
         let apply = |(path, text): (PathBuf, Option<&str>)| {
             let done = match text {
@@ -58,6 +59,16 @@ impl Output {
             let bytes = std::fs::read(&path).map_err(|error| Error::io(&path, error))?;
             // Git may check files out with CRLF.
             present.insert(name, String::from_utf8_lossy(&bytes).replace("\r\n", "\n"));
+        }
+        let is_foreign = |name: &&String| {
+            self.files[*name].starts_with(MARK)
+                && present.get(*name).is_some_and(|text| !text.starts_with(MARK))
+        };
+        if let Some(name) = self.files.keys().find(is_foreign) {
+            return Err(Error::io(
+                &folder.join(name),
+                io::Error::other("the file was not generated, so it is not replaced"),
+            ));
         }
         let changed = self
             .files
@@ -98,5 +109,8 @@ mod tests {
         assert_eq!(output.write(&folder).unwrap(), [at("new/file.rs"), at("orphan.rs")]);
         assert_eq!(files_below(folder.path()).unwrap(), ["new/file.rs", "same.rs", "theirs.rs"]);
         assert_eq!(output.stale(&folder).unwrap(), [] as [PathBuf; 0]);
+
+        output.add("theirs.rs", MARK.into());
+        assert!(output.write(&folder).unwrap_err().to_string().ends_with("is not replaced"));
     }
 }

@@ -1,5 +1,3 @@
-fn main() -> Result<(), Box<dyn std::error::Error>> {
-    println!("cargo::rerun-if-changed=grammar");
-    isaforge_codegen::generate("grammar")?.write(std::env::var("OUT_DIR")?)?;
-    Ok(())
+fn main() -> Result<(), isaforge_codegen::Error> {
+    isaforge_codegen::build("grammar")
 }

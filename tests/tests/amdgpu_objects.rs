@@ -5,9 +5,22 @@ use std::collections::{BTreeMap, BTreeSet};
 use isaforge_amdgpu::{Assembler, Bundle, CodeObject, Instruction, Target, Value};
 use isaforge_tests::{output_of, workspace_path};
 use object::read::elf::ElfFile64;
-use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, ObjectSymbolTable, RelocationTarget, SectionKind};
+use object::{
+    LittleEndian, Object, ObjectSection, ObjectSymbol, ObjectSymbolTable, RelocationTarget,
+    SectionKind,
+};
 
-const TARGETS: [&str; 9] = ["gfx700", "gfx802", "gfx900", "gfx942", "gfx1030", "gfx1100", "gfx1201", "gfx1250", "gfx11-generic"];
+const TARGETS: [&str; 9] = [
+    "gfx700",
+    "gfx802",
+    "gfx900",
+    "gfx942",
+    "gfx1030",
+    "gfx1100",
+    "gfx1201",
+    "gfx1250",
+    "gfx11-generic",
+];
 
 type Elf<'a> = ElfFile64<'a, LittleEndian>;
 
@@ -23,8 +36,12 @@ fn compile(name: &str, target: &str, options: &[&str]) -> String {
 /// Compiler output, with far branches too, and a kernel written by hand.
 fn sources() -> Vec<String> {
     let plain = TARGETS.map(|target| compile("program.ll", target, &[]));
-    let far = ["gfx900", "gfx1250"].map(|it| compile("program.ll", it, &["-amdgpu-s-branch-bits=4"]));
-    let others = [compile("program.ll", "gfx1100", &["-O0", "-mattr=+wavefrontsize64"]), String::from_utf8(fixture("tuned.s")).unwrap()];
+    let far =
+        ["gfx900", "gfx1250"].map(|it| compile("program.ll", it, &["-amdgpu-s-branch-bits=4"]));
+    let others = [
+        compile("program.ll", "gfx1100", &["-O0", "-mattr=+wavefrontsize64"]),
+        String::from_utf8(fixture("tuned.s")).unwrap(),
+    ];
     [&plain[..], &far, &others].concat()
 }
 
@@ -32,10 +49,15 @@ fn llvm_mc(text: &str) -> Vec<u8> {
     let id = text.split_once(".amdgcn_target \"").unwrap().1.split('"').next().unwrap();
     let (triple, mut words) = id.split_once("--").map(|it| (it.0, it.1.split(':'))).unwrap();
     let processor = words.next().unwrap();
-    let mut features: Vec<_> = words.map(|it| format!("{1}{0}", &it[..it.len() - 1], &it[it.len() - 1..])).collect();
+    let mut features: Vec<_> =
+        words.map(|it| format!("{1}{0}", &it[..it.len() - 1], &it[it.len() - 1..])).collect();
     features.extend(text.contains("wavefront_size32 0").then(|| "+wavefrontsize64".into()));
     let features = format!("-mattr={}", features.join(","));
-    output_of("llvm-mc-22", &["-triple", triple, "-mcpu", processor, &features, "-filetype=obj"], text.as_bytes())
+    output_of(
+        "llvm-mc-22",
+        &["-triple", triple, "-mcpu", processor, &features, "-filetype=obj"],
+        text.as_bytes(),
+    )
 }
 
 fn assemble(text: &str) -> Vec<u8> {
@@ -60,9 +82,17 @@ fn facts(file: &[u8]) -> BTreeSet<String> {
     };
     let mut facts: BTreeSet<String> = elf.symbols().map(describe).collect();
     facts.insert(format!("{:?}", elf.flags()));
-    for section in elf.sections().filter(|it| it.kind() != SectionKind::Metadata && it.name() != Ok(".llvm_addrsig")) {
+    for section in elf
+        .sections()
+        .filter(|it| it.kind() != SectionKind::Metadata && it.name() != Ok(".llvm_addrsig"))
+    {
         let (name, data) = (section.name().unwrap(), section.data().unwrap());
-        facts.insert(format!("{name} {:?} {} {} {data:02x?}", section.flags(), section.align(), section.size()));
+        facts.insert(format!(
+            "{name} {:?} {} {} {data:02x?}",
+            section.flags(),
+            section.align(),
+            section.size()
+        ));
         for (offset, it) in section.relocations() {
             let RelocationTarget::Symbol(index) = it.target() else { panic!("{it:?}") };
             let symbol = describe(elf.symbol_by_index(index).unwrap());
@@ -75,8 +105,13 @@ fn facts(file: &[u8]) -> BTreeSet<String> {
 #[track_caller]
 fn assert_same_facts(ours: &[u8], theirs: &[u8], text: &str) {
     let (ours, theirs) = (facts(ours), facts(theirs));
-    let (only_ours, only_theirs) = (Vec::from_iter(ours.difference(&theirs)), Vec::from_iter(theirs.difference(&ours)));
-    assert!(ours == theirs, "{}\nours: {only_ours:#?}\ntheirs: {only_theirs:#?}", text.lines().find(|it| it.contains("gfx")).unwrap());
+    let (only_ours, only_theirs) =
+        (Vec::from_iter(ours.difference(&theirs)), Vec::from_iter(theirs.difference(&ours)));
+    assert!(
+        ours == theirs,
+        "{}\nours: {only_ours:#?}\ntheirs: {only_theirs:#?}",
+        text.lines().find(|it| it.contains("gfx")).unwrap()
+    );
 }
 
 #[test]
@@ -95,16 +130,22 @@ fn objects_have_llvms_sections_symbols_and_relocations() {
 fn descriptors_and_headers_are_llvms_on_every_processor() {
     let names: BTreeSet<&str> = Target::all().map(Target::name).collect();
     for name in names {
-        let object = Assembler::new().target(name.parse().unwrap()).assemble(&format!(".amdhsa_kernel k\n{}.end_amdhsa_kernel", least_settings(name)));
+        let object = Assembler::new()
+            .target(name.parse().unwrap())
+            .assemble(&format!(".amdhsa_kernel k\n{}.end_amdhsa_kernel", least_settings(name)));
         let id = object.unwrap().target_id();
-        let text = format!(".amdgcn_target \"{id}\"\n.type k,@function\nk: s_endpgm\n.rodata\n.amdhsa_kernel k\n{}.end_amdhsa_kernel\n", least_settings(name));
+        let text = format!(
+            ".amdgcn_target \"{id}\"\n.type k,@function\nk: s_endpgm\n.rodata\n.amdhsa_kernel k\n{}.end_amdhsa_kernel\n",
+            least_settings(name)
+        );
         assert_same_facts(&assemble(&text), &llvm_mc(&text), &text);
     }
 }
 
 fn least_settings(processor: &str) -> String {
     let has_accumulators = ["gfx90a", "gfx942", "gfx950", "gfx9-4-generic"].contains(&processor);
-    ".amdhsa_next_free_vgpr 37\n.amdhsa_next_free_sgpr 27\n".to_owned() + if has_accumulators { ".amdhsa_accum_offset 12\n" } else { "" }
+    ".amdhsa_next_free_vgpr 37\n.amdhsa_next_free_sgpr 27\n".to_owned()
+        + if has_accumulators { ".amdhsa_accum_offset 12\n" } else { "" }
 }
 
 #[test]
@@ -115,7 +156,10 @@ fn a_linked_object_comes_back_through_its_listing() {
         let second = link(&assemble(&listing(&first)));
         let [first, second] = [&first, &second].map(|file| CodeObject::decode(file).unwrap());
         for name in [".text", ".rodata", ".note", ".data"] {
-            assert!(first.section(name).is_some() && first.section(name) == second.section(name), "{name} of\n{first}");
+            assert!(
+                first.section(name).is_some() && first.section(name) == second.section(name),
+                "{name} of\n{first}"
+            );
         }
     }
 }
@@ -132,7 +176,10 @@ fn destinations(file: &[u8]) -> Vec<String> {
     for function in object.functions() {
         let mut count = 0;
         for (offset, instruction) in function.instructions().map(Result::unwrap) {
-            places.insert(function.address() + offset as u64, format!("{} #{count}", function.name()));
+            places.insert(
+                function.address() + offset as u64,
+                format!("{} #{count}", function.name()),
+            );
             if ![INSERTED, "s_nop 0"].contains(&&*instruction.to_string()) {
                 code.push((function.address() + offset as u64, instruction));
                 count += 1;
@@ -147,15 +194,23 @@ fn destinations(file: &[u8]) -> Vec<String> {
     }
     let name = |address: u64| {
         places.get(&address).cloned().unwrap_or_else(|| {
-            let section = elf.sections().find(|it| it.address() != 0 && (it.address()..it.address() + it.size()).contains(&address));
+            let section = elf.sections().find(|it| {
+                it.address() != 0 && (it.address()..it.address() + it.size()).contains(&address)
+            });
             section.map(|it| format!("{}+{}", it.name().unwrap(), address - it.address())).unwrap()
         })
     };
-    let literal = |it: &Instruction| it.operands().find_map(|it| if let Value::Literal(bits) = it.value { Some(bits) } else { None });
+    let literal = |it: &Instruction| {
+        it.operands()
+            .find_map(|it| if let Value::Literal(bits) = it.value { Some(bits) } else { None })
+    };
     let mut found = Vec::new();
     for (index, (address, instruction)) in code.iter().enumerate() {
         let mnemonic = instruction.descriptor().name().replace('_', "");
-        let (end, mut literals) = (address + instruction.size() as u64, code[index..].iter().filter_map(|it| literal(&it.1)));
+        let (end, mut literals) = (
+            address + instruction.size() as u64,
+            code[index..].iter().filter_map(|it| literal(&it.1)),
+        );
         if mnemonic.starts_with("sgetpc") || mnemonic.starts_with("saddpc") {
             found.push(name(end.wrapping_add_signed((literals.next().unwrap() as i32).into())));
         }
@@ -177,7 +232,10 @@ fn destinations(file: &[u8]) -> Vec<String> {
 fn every_address_survives_an_instruction_inserted_before_each() {
     for text in sources() {
         let first = link(&assemble(&text));
-        let edit = |line: &str| match line.strip_prefix('\t').is_some_and(|it| it.starts_with(char::is_alphabetic)) {
+        let edit = |line: &str| match line
+            .strip_prefix('\t')
+            .is_some_and(|it| it.starts_with(char::is_alphabetic))
+        {
             true => format!("\t{INSERTED}\n{line}\n"),
             false => format!("{line}\n"),
         };
@@ -199,7 +257,17 @@ fn clangs_bundles_are_read_plain_and_compressed() {
         file
     });
     let targets = "--targets=host-x86_64-unknown-linux-gnu,hipv4-amdgcn-amd-amdhsa--gfx900,hipv4-amdgcn-amd-amdhsa--gfx1100";
-    let common = ["--type=o", targets, "--input=/dev/null", "--input", &path("gfx900"), "--input", &path("gfx1100"), "--output", &path("all")];
+    let common = [
+        "--type=o",
+        targets,
+        "--input=/dev/null",
+        "--input",
+        &path("gfx900"),
+        "--input",
+        &path("gfx1100"),
+        "--output",
+        &path("all"),
+    ];
     for options in [&["--bundle-align=4096"][..], &["--compress"]] {
         output_of("clang-offload-bundler-22", &[&common, options].concat(), b"");
         let file = std::fs::read(path("all")).unwrap();

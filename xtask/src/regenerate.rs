@@ -26,16 +26,17 @@ impl Regenerate {
             joined.collect::<Result<_, _>>()
         })?;
 
+        let folders = isas.iter().map(|isa| Path::new("crates").join(isa).join("src/generated"));
+        let schemas = (PathBuf::from("schemas"), isaforge_codegen::schemas());
         let mut changed = 0;
-        for (isa, output) in isas.iter().zip(outputs) {
-            let folder = Path::new("crates").join(isa).join("src/generated");
-            let paths = if self.check { output.stale(folder)? } else { output.write(folder)? };
+        for (folder, output) in folders.zip(outputs).chain([schemas]) {
+            let paths = if self.check { output.stale(&folder)? } else { output.write(&folder)? };
             for path in paths.iter().filter(|_| self.check) {
                 eprintln!("out of date: {}", path.display());
             }
             eprintln!(
                 "{}: {} of {} files changed",
-                isa.display(),
+                folder.display(),
                 paths.len(),
                 output.files().count()
             );

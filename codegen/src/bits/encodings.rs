@@ -2,8 +2,8 @@
 
 use heck::ToSnakeCase;
 use indexmap::IndexMap;
-use isaforge_core::Diagnostic;
 use isaforge_core::bits::Bits;
+use isaforge_core::{Diagnostic, Span};
 
 use super::schema::{ByteOrder, Choice, Named, Place};
 use super::source::{Item, Mistakes, Word};
@@ -77,17 +77,46 @@ impl<'a> Encoding<'a> {
             let views = encoding.read(view, layer.file, &layer.value.views, offset);
             encoding.views.extend(views.into_iter().map(|(name, places)| (name.text, places)));
         }
+        let mut covered = encoding
+            .fields
+            .values()
+            .chain(encoding.views.values())
+            .fold(Bits::default(), |all, it| all | mask(it));
         for &(layer, offset) in &layers {
             encoding.modifiers.extend(layer.value.modifiers.iter().map(|it| layer.word(it)));
             let (mut key, mut value) = (encoding.key, encoding.value);
-            encoding.assign(view, layer.file, &layer.value.defaults, offset, &mut value);
+            covered = covered
+                | encoding.assign(view, layer.file, &layer.value.defaults, offset, &mut value);
             key = key | encoding.assign(view, layer.file, &layer.value.fixed, offset, &mut value);
             let open = layer.value.open.iter().map(|open| layer.word(open));
             let open = open.filter_map(|open| encoding.places(open, offset, mistakes));
             let open = open.fold(encoding.open, |all, places| all | mask(&places));
             (encoding.key, encoding.value, encoding.open) = (key, value, open);
         }
+        if !source.settings.value.gaps && mistakes.is_clean() {
+            encoding.check_gaps(covered | encoding.key | encoding.open, item.span, mistakes);
+        }
         Some(encoding)
+    }
+
+    fn check_gaps(&self, covered: Bits, span: Span, mistakes: &Mistakes) {
+        let is_gap = |&bit: &u32| {
+            self.stream_bit(bit).is_some_and(|at| (mask(&[Some(at)]) & covered).is_zero())
+        };
+        let gaps: Vec<u32> = (0..u32::from(self.size) * 8).rev().filter(is_gap).collect();
+        let spell = |run: &[u32]| {
+            if let [high, .., low] = run { format!("{high}:{low}") } else { run[0].to_string() }
+        };
+        let list =
+            gaps.chunk_by(|high, low| *high == low + 1).map(spell).collect::<Vec<_>>().join(", ");
+        if !gaps.is_empty() {
+            let mistake = Diagnostic::error(span, format!("no field covers the bits `{list}`"));
+            mistakes.add(
+                mistake.with_help(format!(
+                    "if they are reserved, add `defaults = {{ \"{list}\" = 0 }}`"
+                )),
+            );
+        }
     }
 
     fn read(

@@ -1,9 +1,10 @@
 //! The kind `bits`: instructions that are bit fields. `docs/grammar-bits.md` is its reference.
 //!
 //! `schema` and `source` load the files. `targets`, `encodings`, `kinds` and `signatures` check
-//! and resolve their parts, `resolve` puts the `model` together, and `emit` writes it as tables
+//! and resolve their parts, `resolve` puts the `model` together, `conflicts` checks it, and `emit` writes it as tables
 //! for the engine in `isaforge_core::bits`.
 
+mod conflicts;
 mod emit;
 mod encodings;
 mod kinds;
@@ -15,6 +16,9 @@ mod source;
 pub mod survey;
 mod targets;
 mod tree;
+
+#[cfg(feature = "schema")]
+pub(crate) use schema::Document;
 
 use crate::Output;
 use crate::load::{Grammar, Report};

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use heck::ToUpperCamelCase;
-use isaforge_core::Diagnostic;
 use isaforge_core::bits::{Bits, Flags, Role};
 
 use super::encodings::{Encoding, deposit, pieces};
@@ -34,7 +33,7 @@ pub(super) fn resolve(targets: &Targets<'_>) -> Option<Model> {
     model.pools = builder.pools;
     model.tables = source.tables.items.values().map(|table| entries(targets, table)).collect();
     model.aliases = aliases(targets, &model);
-    check_clashes(targets, &model);
+    super::conflicts::check(targets, &model);
     model.classes = classes(targets, &model);
     let pools = &model.pools;
     let limits = [
@@ -345,27 +344,6 @@ fn aliases(targets: &Targets<'_>, model: &Model) -> Vec<(String, usize, Set)> {
 }
 
 /// Reports two opcodes that the same bits select.
-fn check_clashes(targets: &Targets<'_>, model: &Model) {
-    let mut seen = HashMap::<_, Vec<&Form>>::new();
-    for form in &model.forms {
-        let Some(context) = model.context(form) else { continue };
-        let others = seen.entry((context, model.key(form))).or_default();
-        if let Some(other) =
-            others.iter().find(|it| it.opcode != form.opcode && it.set & form.set != 0)
-        {
-            let row = |form: &Form| targets.source.opcodes.items[form.opcode].span;
-            let (name, first) =
-                (&model.opcodes[form.opcode].name, &model.opcodes[other.opcode].name);
-            let target = targets.example(other.set & form.set);
-            let message = format!("`{name}` has the bits of `{first}` on {target}");
-            let mistake =
-                Diagnostic::error(row(form), message).with_related(row(other), "the other row");
-            targets.source.mistakes.add(mistake.with_help("a second name goes under `[aliases]`"));
-        }
-        others.push(form);
-    }
-}
-
 fn classes(targets: &Targets<'_>, model: &Model) -> Vec<Set> {
     let mut sets: Vec<Set> = model.forms.iter().map(|form| form.set).collect();
     sets.extend(model.aliases.iter().map(|alias| alias.2));

@@ -3,19 +3,20 @@
 use std::fmt;
 use std::marker::PhantomData;
 
+use crate::spanned::Spanned;
 use indexmap::IndexMap;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, IntoDeserializer, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
-use toml::Spanned;
 
 pub(super) type Text = Spanned<String>;
 pub(super) type Named<T> = IndexMap<Text, T>;
 
 /// One file. Any file may hold any of the tables; the settings belong in `isa.toml`.
 #[derive(Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
-pub(super) struct Document {
+pub(crate) struct Document {
     pub(super) kind: Option<Text>,
     pub(super) isa: Option<Spanned<Settings>>,
     pub(super) features: Named<String>,
@@ -34,6 +35,7 @@ pub(super) struct Document {
 }
 
 #[derive(Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub(super) struct Settings {
     pub(super) summary: String,
@@ -44,9 +46,12 @@ pub(super) struct Settings {
     pub(super) optional_commas: bool,
     pub(super) ignore_case: bool,
     pub(super) negation: String,
+    /// Bits that no field covers are reserved, and no mistake.
+    pub(super) gaps: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(super) enum ByteOrder {
     #[default]
@@ -55,6 +60,7 @@ pub(super) enum ByteOrder {
 }
 
 #[derive(Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub(super) struct Target {
     /// An earlier target, whose generation, features, modes and values this one starts from.
@@ -67,6 +73,7 @@ pub(super) struct Target {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Part {
     pub(super) at: u8,
@@ -77,6 +84,7 @@ pub(super) struct Part {
 }
 
 #[derive(Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub(super) struct Kind {
     pub(super) is: Option<Text>,
@@ -107,6 +115,7 @@ pub(super) struct Kind {
 }
 
 #[derive(Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub(super) struct Encoding {
     pub(super) summary: String,
@@ -125,6 +134,7 @@ pub(super) struct Encoding {
 
 /// A bit's number, or a list of bits and ranges with the most significant first.
 #[derive(Debug, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(untagged, expecting = "a bit's number, or bits such as \"31, 11:8\"")]
 pub(super) enum Place {
     Bit(u32),
@@ -132,6 +142,7 @@ pub(super) enum Place {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Signature {
     #[serde(default)]
@@ -140,6 +151,7 @@ pub(super) struct Signature {
 }
 
 #[derive(Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub(super) struct Form {
     /// Stands for all the forms of another signature.
@@ -159,6 +171,7 @@ pub(super) struct Form {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Row {
     pub(super) is: Text,
@@ -171,6 +184,7 @@ pub(super) struct Row {
 
 /// Facts for every opcode whose name matches.
 #[derive(Debug, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Effect {
     pub(super) opcodes: Vec<Text>,
@@ -267,3 +281,8 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for OneOrMany<T> {
         Vec::deserialize(SeqAccessDeserializer::new(seq)).map(Self)
     }
 }
+
+#[cfg(feature = "schema")]
+crate::json_schema::like!(Choice<T> => T, Named<T>);
+#[cfg(feature = "schema")]
+crate::json_schema::like!(OneOrMany<T> => T, Vec<T>);

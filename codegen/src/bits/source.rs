@@ -3,10 +3,10 @@
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 
+use crate::spanned::Spanned;
 use heck::ToShoutySnakeCase;
 use indexmap::IndexMap;
 use isaforge_core::{Diagnostic, Span};
-use toml::Spanned;
 
 use super::schema::{self, Choice, Document, Named, OneOrMany, Text};
 use crate::load::{File, Grammar, Report};
@@ -178,7 +178,7 @@ pub(super) fn read<'a>(
     report: &mut Report,
 ) -> Option<Vec<(&'a File, Document)>> {
     let files = std::iter::once(&grammar.manifest).chain(&grammar.files);
-    let documents: Vec<_> = files.map(|file| Some((file, file.toml(report)?))).collect();
+    let documents: Vec<_> = files.map(|file| Some((file, file.read(report)?))).collect();
     documents.into_iter().collect()
 }
 
@@ -211,8 +211,8 @@ impl<'a> Source<'a> {
         let (file, manifest) = &documents[0];
         let whole = Item { file, span: file.span(0..0), value: &*NO_SETTINGS };
         for (file, document) in &documents[1..] {
-            let kind = document.kind.as_ref().map(Spanned::span);
-            for range in kind.into_iter().chain(document.isa.as_ref().map(Spanned::span)) {
+            let kind = document.kind.as_ref().map(|it| it.span());
+            for range in kind.into_iter().chain(document.isa.as_ref().map(|it| it.span())) {
                 mistakes.error(file.span(range), "`kind` and `[isa]` belong in isa.toml");
             }
         }

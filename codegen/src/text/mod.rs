@@ -14,6 +14,9 @@ mod overlap;
 mod resolve;
 mod schema;
 
+#[cfg(feature = "schema")]
+pub(crate) use schema::{Common, Family};
+
 use crate::Output;
 use crate::load::{Grammar, Report};
 

@@ -3,12 +3,12 @@
 use std::fmt;
 use std::marker::PhantomData;
 
+use crate::spanned::Spanned;
 use indexmap::IndexMap;
 use isaforge_core::{Diagnostic, Span};
 use serde::Deserialize;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, IgnoredAny, IntoDeserializer};
-use toml::Spanned;
 
 use crate::load::{File, Grammar, Report};
 
@@ -25,13 +25,13 @@ pub(super) struct Files<'a> {
 
 impl<'a> Files<'a> {
     pub(super) fn load(grammar: &'a Grammar, report: &mut Report) -> Option<Self> {
-        grammar.manifest.toml::<Manifest>(report);
+        grammar.manifest.read::<Manifest>(report);
         let mut files = Self { common: Vec::new(), families: Vec::new() };
         for file in &grammar.files {
             if file.name.starts_with(COMMON) {
-                files.common.extend(file.toml(report).map(|common| (file, common)));
+                files.common.extend(file.read(report).map(|common| (file, common)));
             } else {
-                files.families.extend(file.toml(report).map(|family| (file, family)));
+                files.families.extend(file.read(report).map(|family| (file, family)));
             }
         }
         if report.is_clean() && files.families.is_empty() {
@@ -42,15 +42,18 @@ impl<'a> Files<'a> {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct Manifest {
     #[serde(rename = "kind")]
+    #[cfg_attr(feature = "schema", schemars(with = "String"))]
     _kind: IgnoredAny,
 }
 
 #[derive(Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct Common {
+pub(crate) struct Common {
     pub(super) versions: Vec<Text>,
     pub(super) targets: Table<Target>,
     pub(super) enums: Table<Enum>,
@@ -70,6 +73,7 @@ pub(super) struct Common {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Target {
     pub(super) ptx: Text,
@@ -78,6 +82,7 @@ pub(super) struct Target {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Enum {
     pub(super) summary: String,
@@ -90,6 +95,7 @@ pub(super) struct Enum {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(super) enum TypeClass {
     Bits,
@@ -101,6 +107,7 @@ pub(super) enum TypeClass {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct SpecialRegister {
     #[serde(rename = "type")]
@@ -116,6 +123,7 @@ pub(super) struct SpecialRegister {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Directive {
     /// The least and most arguments, if the directive follows a function's parameters.
@@ -125,8 +133,9 @@ pub(super) struct Directive {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
-pub(super) struct Family {
+pub(crate) struct Family {
     pub(super) summary: String,
     #[serde(default)]
     pub(super) modifiers: Table<Modifier>,
@@ -137,6 +146,7 @@ pub(super) struct Family {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Form {
     pub(super) name: Text,
@@ -164,6 +174,7 @@ pub(super) struct Form {
 }
 
 #[derive(Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Requires {
     pub(super) ptx: Option<Text>,
@@ -179,6 +190,7 @@ pub(super) type Modifier = Spanned<StringOr<ModifierDefinition>>;
 pub(super) type Operand = Spanned<StringOr<Vec<Text>>>;
 
 #[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct ModifierDefinition {
     #[serde(rename = "type")]
@@ -197,6 +209,9 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for StringOr<T> {
         deserializer.deserialize_any(StringOrVisitor(PhantomData))
     }
 }
+
+#[cfg(feature = "schema")]
+crate::json_schema::like!(StringOr<T> => String, T);
 
 struct StringOrVisitor<T>(PhantomData<T>);
 

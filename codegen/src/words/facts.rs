@@ -17,7 +17,7 @@ pub(super) fn apply(
     report: &mut Report,
 ) -> Option<Core> {
     let upstream = match &manifest.upstream {
-        Some(name) => find_file(grammar, name, report)?.toml(report)?,
+        Some(name) => find_file(grammar, name, report)?.read(report)?,
         None => Default::default(),
     };
     let set = with_flags(grammar, set, &manifest.flags, report);

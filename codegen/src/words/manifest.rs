@@ -1,9 +1,9 @@
 //! The TOML overlay: what Khronos's schema leaves out.
 
+use crate::spanned::Spanned;
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use toml::Spanned;
 
 pub(super) type Name = Spanned<String>;
 
@@ -14,9 +14,11 @@ pub(super) type Selection = Vec<Name>;
 pub(super) type FlagSelections = IndexMap<Name, Selection>;
 
 #[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub(super) struct Manifest {
+pub(crate) struct Manifest {
     #[serde(rename = "kind")]
+    #[cfg_attr(feature = "schema", schemars(with = "String"))]
     _kind: IgnoredAny,
     pub(super) core: Option<Name>,
     pub(super) upstream: Option<Name>,
@@ -45,6 +47,7 @@ pub(super) struct Manifest {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Set {
     pub(super) file: Name,
@@ -59,6 +62,7 @@ pub(super) struct Set {
 
 /// The variants of the crate's `Section`.
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(super) enum Section {
     Capabilities,
@@ -78,6 +82,7 @@ pub(super) enum Section {
 }
 
 #[derive(Clone, Copy, Deserialize, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(super) enum Group {
     Terminator,
@@ -86,6 +91,7 @@ pub(super) enum Group {
 }
 
 #[derive(Clone, Copy, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct FloatEncoding {
     pub(super) exponent: u8,
@@ -96,6 +102,7 @@ pub(super) struct FloatEncoding {
 
 /// The file that the importer writes beside the JSON.
 #[derive(Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Upstream {
     pub(super) source: String,

@@ -8,6 +8,9 @@ mod naming;
 mod resolve;
 mod schema;
 
+#[cfg(feature = "schema")]
+pub(crate) use manifest::Manifest;
+
 use crate::Output;
 use crate::load::{Grammar, Report};
 

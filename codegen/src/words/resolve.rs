@@ -52,7 +52,7 @@ const MAX_NESTING: usize = 8;
 type Kinds = IndexMap<String, Rc<KindHead>>;
 
 pub(super) fn model(grammar: &Grammar, report: &mut Report) -> Option<Model> {
-    let manifest: Manifest = grammar.manifest.toml(report)?;
+    let manifest: Manifest = grammar.manifest.read(report)?;
     let (file, document) = match &manifest.core {
         Some(name) => {
             let file = find_file(grammar, name, report)?;
@@ -132,7 +132,7 @@ fn check_entries(grammar: &Grammar, manifest: &Manifest, report: &mut Report) {
         }
     }
     let listed = manifest.sets.iter().map(|set| &set.file).chain(&manifest.core);
-    let listed: HashSet<_> = listed.map(Name::get_ref).collect();
+    let listed: HashSet<_> = listed.map(|name| name.get_ref()).collect();
     for file in grammar.files.iter().filter(|file| file.name.ends_with(".json")) {
         if !listed.contains(&file.name) {
             let entry = format!("{{ file = {:?}, import = \"...\" }}", file.name);

@@ -115,11 +115,8 @@ impl Text<'_> {
 
 pub(super) fn read<'a>(file: &'a File, report: &mut Report) -> Option<Document<'a>> {
     let mistake = |error: serde_json::Error| {
-        let lines = file.text.split_inclusive('\n').take(error.line().saturating_sub(1));
-        let at = lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
-        let message = error.to_string();
-        let message = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
-        report.error(file.span(at..at), message);
+        let (at, message) = crate::json::mistake(&file.text, &error);
+        report.error(file.span(at), message);
     };
     serde_json::from_str(&file.text).map_err(mistake).ok()
 }

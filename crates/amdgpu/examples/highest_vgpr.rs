@@ -27,7 +27,11 @@ fn main() -> Result<(), Box<dyn Error>> {
         let makes_calls = kernel.instructions().flatten().any(|(_, it)| it.flags().call());
         let stated = kernel.vgpr_count().map_or("nothing".into(), |count| count.to_string());
         let remark = if makes_calls { ", with the functions that it calls" } else { "" };
-        println!("{}: {} VGPRs; the compiler says {stated}{remark}", kernel.name(), count(&kernel)?);
+        println!(
+            "{}: {} VGPRs; the compiler says {stated}{remark}",
+            kernel.name(),
+            count(&kernel)?
+        );
     }
     Ok(())
 }

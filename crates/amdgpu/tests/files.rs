@@ -3,7 +3,9 @@
 
 use std::io;
 
-use isaforge_amdgpu::{Assembler, CodeObject, Disassembler, ErrorKind, MAX_NESTING, Target, WaveSize, assemble_raw};
+use isaforge_amdgpu::{
+    Assembler, CodeObject, Disassembler, ErrorKind, MAX_NESTING, Target, WaveSize, assemble_raw,
+};
 use proptest::prelude::*;
 
 const KERNEL: &str = r#"
@@ -53,11 +55,18 @@ fn a_kernel_tells_its_resources_and_blocks() {
     let object = CodeObject::decode(&file).unwrap();
     let kernel = object.kernels().next().unwrap();
     assert_eq!((kernel.name(), kernel.target().wave_size()), ("count", WaveSize::Wave64));
-    assert_eq!((kernel.vgpr_count(), kernel.descriptor_field("next_free_vgpr")), (Some(10), Some(12)));
+    assert_eq!(
+        (kernel.vgpr_count(), kernel.descriptor_field("next_free_vgpr")),
+        (Some(10), Some(12))
+    );
     let argument = kernel.arguments().next().unwrap();
     assert_eq!((kernel.lds_size(), argument.name, argument.offset), (128, Some("n"), 8));
-    let blocks: Vec<_> = kernel.blocks().iter().map(|it| (it.range(), it.successors().to_vec())).collect();
-    assert_eq!(blocks, [(0..20, vec![1]), (20..28, vec![2, 3]), (28..32, vec![1]), (32..36, vec![])]);
+    let blocks: Vec<_> =
+        kernel.blocks().iter().map(|it| (it.range(), it.successors().to_vec())).collect();
+    assert_eq!(
+        blocks,
+        [(0..20, vec![1]), (20..28, vec![2, 3]), (28..32, vec![1]), (32..36, vec![])]
+    );
 }
 
 #[test]
@@ -76,7 +85,12 @@ fn a_listing_names_what_code_points_at() {
 #[test]
 fn text_as_editors_save_it_gives_the_same_object() {
     let clean = CodeObject::parse(KERNEL).unwrap().encode();
-    for text in [KERNEL.replace('\n', "\r\n"), format!("\u{feff}{KERNEL}"), KERNEL.replace('\n', " \t\n\n"), KERNEL.trim_end().into()] {
+    for text in [
+        KERNEL.replace('\n', "\r\n"),
+        format!("\u{feff}{KERNEL}"),
+        KERNEL.replace('\n', " \t\n\n"),
+        KERNEL.trim_end().into(),
+    ] {
         assert_eq!(CodeObject::parse(&text).unwrap().encode(), clean);
     }
 }
@@ -84,22 +98,43 @@ fn text_as_editors_save_it_gives_the_same_object() {
 #[test]
 fn names_that_need_quotes_come_back() {
     for name in ["v0", "vcc", "off", "a b", "1st", "x\\\"\\\\;y", "caf\u{e9}", ".L0"] {
-        let text = format!(".amdgcn_target \"amdgcn-amd-amdhsa--gfx900\"\n.globl \"{name}\"\ns_mov_b32 s0, \"{name}\"@abs32@lo\ns_branch 0\n\"{name}\":");
+        let text = format!(
+            ".amdgcn_target \"amdgcn-amd-amdhsa--gfx900\"\n.globl \"{name}\"\ns_mov_b32 s0, \"{name}\"@abs32@lo\ns_branch 0\n\"{name}\":"
+        );
         let object = CodeObject::parse(&text).unwrap();
-        assert_eq!(CodeObject::parse(&object.to_string()).unwrap().encode(), object.encode(), "{name}");
+        assert_eq!(
+            CodeObject::parse(&object.to_string()).unwrap().encode(),
+            object.encode(),
+            "{name}"
+        );
     }
 }
 
 #[test]
 fn macros_and_conditions_expand_as_in_the_gnu_assembler() {
     let cases: [(&str, &[u8]); 11] = [
-        (".macro m a, b=5\n.byte \\a, \\b\n.endm\nm 1 2\nm 1 + 2\nm b=7, a=(1 )\nm 4,", &[1, 2, 3, 5, 1, 7, 4, 5]),
+        (
+            ".macro m a, b=5\n.byte \\a, \\b\n.endm\nm 1 2\nm 1 + 2\nm b=7, a=(1 )\nm 4,",
+            &[1, 2, 3, 5, 1, 7, 4, 5],
+        ),
         (".macro m a:vararg\n.byte \\a\n.exitm\n.byte 9\n.endm\nm 1, 2 ; three", &[1, 2]),
         (".macro outer n\n.macro inner\\n\n.byte \\n\\()0\n.endm\n.endm\nouter 2\ninner2", &[20]),
-        (".macro s_nop n\n.byte \\@\n.endm\ns_nop 0\ns_nop 0\n.purgem s_nop\ns_nop 1", &[0, 1, 1, 0, 0x80, 0xbf]),
-        (".rept 2\n.irp x, 5, 6\n.byte \\x\n.endr\n.endr\n.rept 2\n.byte \\+\n.endr", &[5, 6, 5, 6, 0, 1]),
-        (".if 0\n.if 1\n.byte 1\n.else\n.byte 2\n.endif\n.elseif 1\n.byte 3\n.else\n.byte 4\n.endif", &[3]),
-        (".ifdef x\n.err\n.endif\nx = 1\n.ifndef x\n.err\n.else\n.byte x\n.endif\n.ifb\n.byte 2\n.endif", &[1, 2]),
+        (
+            ".macro s_nop n\n.byte \\@\n.endm\ns_nop 0\ns_nop 0\n.purgem s_nop\ns_nop 1",
+            &[0, 1, 1, 0, 0x80, 0xbf],
+        ),
+        (
+            ".rept 2\n.irp x, 5, 6\n.byte \\x\n.endr\n.endr\n.rept 2\n.byte \\+\n.endr",
+            &[5, 6, 5, 6, 0, 1],
+        ),
+        (
+            ".if 0\n.if 1\n.byte 1\n.else\n.byte 2\n.endif\n.elseif 1\n.byte 3\n.else\n.byte 4\n.endif",
+            &[3],
+        ),
+        (
+            ".ifdef x\n.err\n.endif\nx = 1\n.ifndef x\n.err\n.else\n.byte x\n.endif\n.ifb\n.byte 2\n.endif",
+            &[1, 2],
+        ),
         (".if 0\n/*\n.endif\n*/\n# it's\n.endif\n.byte 1 /* a\nb */ .byte 2", &[1, 2]),
         (".byte x\nx = 1\nx = x + 1\n.byte x", &[1, 2]),
         ("1: .byte 1f-1b\n1: .byte 1f-1b, .-1b\n1:", &[1, 2, 1]),
@@ -113,22 +148,43 @@ fn macros_and_conditions_expand_as_in_the_gnu_assembler() {
 #[test]
 fn each_fault_is_told_at_its_line() {
     let cases = [
-        ("s_branch far\n.zero 200000\nfar:", "1:10: the branch's distance in words, 50000, is out of range: -32768 to 32767 fit"),
+        (
+            "s_branch far\n.zero 200000\nfar:",
+            "1:10: the branch's distance in words, 50000, is out of range: -32768 to 32767 fit",
+        ),
         ("s_nop 0\ns_branch nowhere", "2:10: `nowhere` is not defined"),
         ("v_mov_b32 v0, vv1", "1:15: `vv1` is not defined"),
-        (".globl x\ns_mov_b32 s0, x@rel32@lo", "2:15: only a linker can fill in the address of `x`, and bare code has none"),
+        (
+            ".globl x\ns_mov_b32 s0, x@rel32@lo",
+            "2:15: only a linker can fill in the address of `x`, and bare code has none",
+        ),
         (".p2alig 4", "1:1: unknown directive `.p2alig` (did you mean `.p2align`?)"),
         ("a:\na:", "2:1: `a` is already defined"),
-        (".set a, b\n.set b, a", "1:6: the value depends on itself\n2:6: the value depends on itself"),
-        (".rept n\n.endr\nn = 1", "1:7: `n` is not defined before this line, which needs its value"),
+        (
+            ".set a, b\n.set b, a",
+            "1:6: the value depends on itself\n2:6: the value depends on itself",
+        ),
+        (
+            ".rept n\n.endr\nn = 1",
+            "1:7: `n` is not defined before this line, which needs its value",
+        ),
         (".byte 256", "1:7: `256` is out of range: -128 to 255 fit"),
         (".if 1\n", "1:1: the condition has no `.endif`"),
         ("\n.macro m\n", "2:1: `.macro` has no `.endm`"),
         ("/* \n", "1:1: the comment is never closed"),
         (".bss\n.byte 1", "2:7: `.bss` can hold only zeros"),
-        (".amdgcn_target \"amdgcn-amd-amdhsa--gfx90a\"", "1:16: the target is already amdgcn-amd-amdhsa--gfx900"),
-        (".amdhsa_kernel k\n.amdhsa_next_free_vgpr 1\n.end_amdhsa_kernel\nk:", "1:1: the kernel needs `.amdhsa_next_free_sgpr`"),
-        (".amdgpu_metadata\na: 1\nb: [\n.end_amdgpu_metadata", "4:1: while parsing a node, did not find expected node content"),
+        (
+            ".amdgcn_target \"amdgcn-amd-amdhsa--gfx90a\"",
+            "1:16: the target is already amdgcn-amd-amdhsa--gfx900",
+        ),
+        (
+            ".amdhsa_kernel k\n.amdhsa_next_free_vgpr 1\n.end_amdhsa_kernel\nk:",
+            "1:1: the kernel needs `.amdhsa_next_free_sgpr`",
+        ),
+        (
+            ".amdgpu_metadata\na: 1\nb: [\n.end_amdgpu_metadata",
+            "4:1: while parsing a node, did not find expected node content",
+        ),
     ];
     for (text, expected) in cases {
         assert_eq!(errors(text), expected);
@@ -141,23 +197,44 @@ fn a_fault_in_an_included_macro_shows_its_line_and_the_call() {
         "moves.inc" => Ok(b"; moves\n.macro move to\n  v_mov_b32 \\to, 0\n.endm".to_vec()),
         _ => Err(io::ErrorKind::NotFound.into()),
     };
-    let (text, mut assembler) = (".include \"moves.inc\"\nmove v1\nmove s1", Assembler::new().target(Target::GFX900).files(read));
+    let (text, mut assembler) = (
+        ".include \"moves.inc\"\nmove v1\nmove s1",
+        Assembler::new().target(Target::GFX900).files(read),
+    );
     let errors = assembler.assemble(text).unwrap_err();
     let (sources, diagnostic) = (assembler.sources("main.s", text), errors.first().diagnostic());
     let place = |span| sources.locate(span).map(|(name, at)| format!("{name}:{at}")).unwrap();
-    assert_eq!((place(errors.first().span().unwrap()), place(diagnostic.related[0].0)), ("moves.inc:3:3".into(), "main.s:3:1".into()));
+    assert_eq!(
+        (place(errors.first().span().unwrap()), place(diagnostic.related[0].0)),
+        ("moves.inc:3:3".into(), "main.s:3:1".into())
+    );
     assert_eq!(diagnostic.help.as_deref(), Some("the line expands to `v_mov_b32 s1, 0`"));
 }
 
 #[test]
 fn input_past_a_limit_is_refused_and_input_at_it_fits_a_small_stack() {
-    let nested = |depth: usize| format!(".macro m n\n.if \\n\nm \\n-1\n.else\n.byte {}1{}\n.endif\n.endm\nm {}", "(".repeat(200), ")".repeat(200), depth - 1);
+    let nested = |depth: usize| {
+        format!(
+            ".macro m n\n.if \\n\nm \\n-1\n.else\n.byte {}1{}\n.endif\n.endm\nm {}",
+            "(".repeat(200),
+            ")".repeat(200),
+            depth - 1
+        )
+    };
     let chain: String = (0..50_000).map(|at| format!(".set x{at}, x{}+1\n", at + 1)).collect();
     let work = move || {
         assert_eq!(code(&nested(MAX_NESTING)), [1]);
         assert_eq!(code(&format!(".short x0\n{chain}x50000 = 0")), 50_000_u16.to_le_bytes());
-        for text in [&nested(MAX_NESTING + 1), ".fill 1 << 40", ".rept 1 << 40\n.endr", ".macro m a\nm \\a\\a\\a\\a\\a\\a\\a\\a\\a\\a\\a\\a\\a\\a\\a\\a\n.endm\nm x"] {
-            assert_eq!(assemble_raw(Target::GFX900, text).unwrap_err().first().kind(), ErrorKind::Limit);
+        for text in [
+            &nested(MAX_NESTING + 1),
+            ".fill 1 << 40",
+            ".rept 1 << 40\n.endr",
+            ".macro m a\nm \\a\\a\\a\\a\\a\\a\\a\\a\\a\\a\\a\\a\\a\\a\\a\\a\n.endm\nm x",
+        ] {
+            assert_eq!(
+                assemble_raw(Target::GFX900, text).unwrap_err().first().kind(),
+                ErrorKind::Limit
+            );
         }
     };
     std::thread::Builder::new().stack_size(2 << 20).spawn(work).unwrap().join().unwrap();

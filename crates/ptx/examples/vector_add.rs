@@ -4,11 +4,14 @@ use std::error::Error;
 
 use isaforge_ptx::types::{AddFloat, Bra, Comparison, CvtaTo, Ld, Mad, Mov, Part, Ret, Setp, St};
 use isaforge_ptx::types::{StateSpace, Type};
-use isaforge_ptx::{Function, FunctionKind, Guard, Guarded, Module, Name, Statement, Target, Version};
+use isaforge_ptx::{
+    Function, FunctionKind, Guard, Guarded, Module, Name, Statement, Target, Version,
+};
 
 /// Adds a parameter, and loads it into a new register.
 fn argument(kernel: &mut Function, ty: Type, name: &str) -> Result<Name, Box<dyn Error>> {
-    let (parameter, register) = (kernel.add_parameter(ty, name.parse()?), kernel.fresh_register(ty));
+    let (parameter, register) =
+        (kernel.add_parameter(ty, name.parse()?), kernel.fresh_register(ty));
     kernel.push(Ld::new(ty, &register, parameter).with_space(StateSpace::Param));
     Ok(register)
 }

@@ -21,7 +21,13 @@ fn kernel(body: &str) -> Module {
 #[test]
 fn parameters_are_aligned_one_after_another() {
     let module = tour();
-    let layout: Vec<_> = module.kernels().next().unwrap().parameters().map(|it| (it.offset, it.size, it.align)).collect();
+    let layout: Vec<_> = module
+        .kernels()
+        .next()
+        .unwrap()
+        .parameters()
+        .map(|it| (it.offset, it.size, it.align))
+        .collect();
     assert_eq!(layout, [(0, 1, 1), (16, 20, 16), (40, 8, 8)]);
 }
 
@@ -35,10 +41,23 @@ fn reads_and_writes_include_the_guard_and_the_carry() {
 
 #[test]
 fn accesses_tell_their_space() {
-    let accesses = |text: &str| Vec::from_iter(text.parse::<Instruction>().unwrap().accesses().map(|it| (it.role, it.space, it.is_generic)));
+    let accesses = |text: &str| {
+        Vec::from_iter(
+            text.parse::<Instruction>()
+                .unwrap()
+                .accesses()
+                .map(|it| (it.role, it.space, it.is_generic)),
+        )
+    };
     assert_eq!(accesses("atom.add.u32 a, [b], 1;"), [(Role::ReadWrite, None, true)]);
-    assert_eq!(accesses("tcgen05.ld.sync.aligned.32x32b.x1.b32 {a}, [b];"), [(Role::Read, None, false)]);
-    let copy = [(Role::Write, Some(StateSpace::Shared), false), (Role::Read, Some(StateSpace::Global), false)];
+    assert_eq!(
+        accesses("tcgen05.ld.sync.aligned.32x32b.x1.b32 {a}, [b];"),
+        [(Role::Read, None, false)]
+    );
+    let copy = [
+        (Role::Write, Some(StateSpace::Shared), false),
+        (Role::Read, Some(StateSpace::Global), false),
+    ];
     assert_eq!(accesses("cp.async.ca.shared.global [a], [b], 4;"), copy);
 }
 
@@ -81,7 +100,9 @@ fn a_visitor_reaches_every_name() {
 
 #[test]
 fn the_counter_is_added_above_comments_and_under_guards() {
-    let mut module = kernel(".reg .b64 a; .reg .pred p;\n// load\n@p ld.global.u64 a, [a]; // on\nst.u64 [a], a; st.shared.u64 [a], a;");
+    let mut module = kernel(
+        ".reg .b64 a; .reg .pred p;\n// load\n@p ld.global.u64 a, [a]; // on\nst.u64 [a], a; st.shared.u64 [a], a;",
+    );
     count_accesses::instrument(&mut module).unwrap();
     module.check().unwrap();
     let expected = "

@@ -28,7 +28,12 @@ fn each_case_has_its_result() {
 #[test]
 fn text_as_editors_and_nvrtc_give_it_reads_the_same() {
     let clean = isaforge_ptx::parse(MODULE).unwrap().to_string();
-    for text in [MODULE.replace('\n', "\r\n"), format!("\u{feff}{MODULE}"), MODULE.replace('\n', " \t\n"), format!("{MODULE}\0")] {
+    for text in [
+        MODULE.replace('\n', "\r\n"),
+        format!("\u{feff}{MODULE}"),
+        MODULE.replace('\n', " \t\n"),
+        format!("{MODULE}\0"),
+    ] {
         assert_eq!(isaforge_ptx::parse(&text).unwrap().to_string(), clean);
     }
 }
@@ -42,7 +47,8 @@ fn a_lenient_parse_keeps_what_it_does_not_know() {
 
 #[test]
 fn every_prefix_of_a_module_is_read_or_refused() {
-    let refused = (0..MODULE.len()).filter(|&end| isaforge_ptx::check(&MODULE[..end], None).is_err());
+    let refused =
+        (0..MODULE.len()).filter(|&end| isaforge_ptx::check(&MODULE[..end], None).is_err());
     assert!(refused.count() > MODULE.len() / 2);
 }
 
@@ -50,7 +56,11 @@ fn every_prefix_of_a_module_is_read_or_refused() {
 fn input_at_the_limits_fits_a_small_stack() {
     let nested = |blocks: usize, depth: usize| {
         let constant = format!("{}1{}", "(".repeat(depth), ")".repeat(depth));
-        format!(".version 9.0 .target sm_90 .entry k() {}bar.sync {constant};{}", "{".repeat(blocks), "}".repeat(blocks))
+        format!(
+            ".version 9.0 .target sm_90 .entry k() {}bar.sync {constant};{}",
+            "{".repeat(1 + blocks),
+            "}".repeat(1 + blocks)
+        )
     };
     let (blocks, depth) = (isaforge_ptx::MAX_BLOCK_DEPTH, isaforge_ptx::MAX_EXPRESSION_DEPTH);
     let work = move || {
@@ -59,7 +69,10 @@ fn input_at_the_limits_fits_a_small_stack() {
         copy.functions_mut().for_each(|function| function.rewrite(|_| {}));
         assert!(isaforge_ptx::parse(&copy.to_string()).unwrap() == module);
         for text in [nested(blocks + 1, 1), nested(1, depth + 1)] {
-            assert_eq!(isaforge_ptx::parse(&text).unwrap_err().first().kind(), isaforge_ptx::ErrorKind::Limit);
+            assert_eq!(
+                isaforge_ptx::parse(&text).unwrap_err().first().kind(),
+                isaforge_ptx::ErrorKind::Limit
+            );
         }
     };
     std::thread::Builder::new().stack_size(2 << 20).spawn(work).unwrap().join().unwrap();

@@ -8,10 +8,17 @@ use proptest::prelude::*;
 fn every_modifier_of_every_form_round_trips() {
     for form in Descriptor::all() {
         for text in sample::covering(form).into_iter().chain([sample::random(form, &mut |_| 0)]) {
-            let instruction: Instruction = text.parse().unwrap_or_else(|error| panic!("{text}: {error}"));
-            assert_eq!((instruction.descriptor().name(), instruction.to_string()), (form.name(), text));
+            let instruction: Instruction =
+                text.parse().unwrap_or_else(|error| panic!("{text}: {error}"));
+            assert_eq!(
+                (instruction.descriptor().name(), instruction.to_string()),
+                (form.name(), text)
+            );
             instruction.validate().unwrap();
-            assert!(instruction.availability().targets().next().is_some(), "no target has {instruction}");
+            assert!(
+                instruction.availability().targets().next().is_some(),
+                "no target has {instruction}"
+            );
         }
     }
 }

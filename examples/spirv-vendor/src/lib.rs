@@ -23,4 +23,4 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-include!(concat!(env!("OUT_DIR"), "/mod.rs"));
+include!(concat!(env!("OUT_DIR"), "/grammar/mod.rs"));

@@ -104,7 +104,8 @@ fn form(form: &Form) -> TokenStream {
     let fields: Vec<_> = modifiers.chain(form.operands.iter().map(operand_field)).collect();
     let declarations = fields.iter().map(|Field { name, doc, ty, .. }| {
         // What was stored before a form got a flag must still load.
-        let default = (ty.to_string() == "bool").then(|| quote!(#[cfg_attr(feature = "serde", serde(default))]));
+        let default = (ty.to_string() == "bool")
+            .then(|| quote!(#[cfg_attr(feature = "serde", serde(default))]));
         quote!(#doc #default pub #name: #ty)
     });
     let arguments: Vec<_> = fields.iter().filter_map(|field| field.argument.as_ref()).collect();

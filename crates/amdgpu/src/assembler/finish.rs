@@ -70,7 +70,9 @@ impl Session<'_, '_> {
         let mut symbols = Vec::new();
         if !self.gave_up {
             let sections = self.sections.all.iter().enumerate();
-            sections.for_each(|(index, section)| self.syntax.symbols.name_section(&section.name, index));
+            sections.for_each(|(index, section)| {
+                self.syntax.symbols.name_section(&section.name, index)
+            });
             self.write_descriptors();
             let (homes, mut pending) = (self.homes(), Vec::new());
             for fixup in std::mem::take(&mut self.fixups) {

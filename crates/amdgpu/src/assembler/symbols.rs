@@ -182,7 +182,8 @@ impl Symbols {
     pub(super) fn name_section(&mut self, name: &str, section: usize) {
         let symbol = self.by_name.get(name).map(|&id| &mut self.all[id]);
         if let Some(symbol) = symbol.filter(|it| matches!(it.definition, Definition::None)) {
-            (symbol.definition, symbol.is_unlisted) = (Definition::Label(Spot { section, offset: 0 }), true);
+            (symbol.definition, symbol.is_unlisted) =
+                (Definition::Label(Spot { section, offset: 0 }), true);
         }
     }
 

@@ -185,7 +185,9 @@ impl Listing<'_> {
 
     /// Keeps the symbols that start here aligned, whatever an edit puts before them.
     fn align(&mut self, walk: &mut Walk<'_>, starting: &[(Spot, usize)]) -> io::Result<()> {
-        while let Some(&(offset, Mark::End(_))) = walk.marks.last().filter(|it| it.0 == walk.at && walk.alignment == 1) {
+        while let Some(&(offset, Mark::End(_))) =
+            walk.marks.last().filter(|it| it.0 == walk.at && walk.alignment == 1)
+        {
             self.mark(walk, offset)?;
         }
         let wanted = starting.iter().filter_map(|it| {
@@ -195,7 +197,8 @@ impl Listing<'_> {
         if !starting.is_empty() && walk.at != 0 {
             self.text.put("\n");
         }
-        let holds = |it: &u64| walk.at != 0 && walk.at.is_multiple_of(*it) && *it <= walk.section.align;
+        let holds =
+            |it: &u64| walk.at != 0 && walk.at.is_multiple_of(*it) && *it <= walk.section.align;
         match wanted.filter(holds).fold(walk.alignment, u64::max) {
             1 => {}
             align => writeln!(self.text, "\t.p2align\t{}", align.ilog2())?,

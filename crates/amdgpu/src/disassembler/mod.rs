@@ -157,7 +157,12 @@ impl Listing<'_> {
                     writeln!(self.text, "\t.amdgpu_lds\t{name}, {}, {align}", symbol.size)?;
                 }
                 Home::Common { align, .. } => {
-                    writeln!(self.text, "\t.comm\t{name}, {}, {}", symbol.size, align.max(1).ilog2())?;
+                    writeln!(
+                        self.text,
+                        "\t.comm\t{name}, {}, {}",
+                        symbol.size,
+                        align.max(1).ilog2()
+                    )?;
                 }
                 _ => {}
             }

@@ -41,8 +41,17 @@ pub(super) fn find(object: &CodeObject<'_>, names: &mut Names<'_>) -> Vec<Vec<Re
         }
         if super::is_listed(object, section) {
             let shown: HashSet<u64> = finder.found.iter().map(|it| it.offset).collect();
-            let is_shown = |it: &&Relocation| shown.contains(&it.offset) && section.relocation_at(it.offset).is_some_and(|first| std::ptr::eq(first, *it));
-            section.relocations.iter().filter(|it| !is_shown(it)).for_each(|it| finder.add_relocation(it));
+            let is_shown = |it: &&Relocation| {
+                shown.contains(&it.offset)
+                    && section
+                        .relocation_at(it.offset)
+                        .is_some_and(|first| std::ptr::eq(first, *it))
+            };
+            section
+                .relocations
+                .iter()
+                .filter(|it| !is_shown(it))
+                .for_each(|it| finder.add_relocation(it));
             finder.add_entries();
         }
         finder.found.sort_by_key(|it| it.offset);
@@ -174,7 +183,12 @@ impl Finder<'_, '_> {
         None
     }
 
-    fn add_operand(&mut self, addend: Addend, directive: Option<String>, text: impl FnOnce(u64) -> String) {
+    fn add_operand(
+        &mut self,
+        addend: Addend,
+        directive: Option<String>,
+        text: impl FnOnce(u64) -> String,
+    ) {
         if let Some((within, size)) = addend.literal {
             let (offset, operand) = (addend.start + within, Some(text(within)));
             self.found.push(Reference { offset, size, operand, datum: None, directive });
@@ -213,7 +227,10 @@ impl Finder<'_, '_> {
                 (target.name_in(table::SPECIFIERS, kind)?, self.names.label(self.spot(own))?);
             // The distance to the literal is spelt out, so that code may be put between the two.
             let directive = relocation(&part).map(|it| {
-                format!("{kind}, {base}{}", signed(rest.wrapping_add(it.offset.wrapping_sub(own) as i64)))
+                format!(
+                    "{kind}, {base}{}",
+                    signed(rest.wrapping_add(it.offset.wrapping_sub(own) as i64))
+                )
             });
             self.add_operand(part, directive, |within| {
                 format!("{base}{specifier}{}+(.+{within}-{from})", signed(rest))

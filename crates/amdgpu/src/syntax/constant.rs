@@ -403,8 +403,7 @@ impl<Y: Symbols> Syntax<Y> {
                 }
                 Evaluated::Unresolved { token } => {
                     unresolved = Some(token);
-                    let size =
-                        size.unwrap_or(if of.picks_long_literals() { 8 } else { 4 });
+                    let size = size.unwrap_or(if of.picks_long_literals() { 8 } else { 4 });
                     (signs == 0).then_some(Encoding::Literal(0, size))
                 }
             }

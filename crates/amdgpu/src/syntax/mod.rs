@@ -37,7 +37,9 @@ pub(crate) enum Evaluated {
     Known(i64),
     /// It depends on a label or on the linker. `token` is the evaluator's own, and comes back in
     /// the [`Fixup`].
-    Unresolved { token: u32 },
+    Unresolved {
+        token: u32,
+    },
 }
 
 /// How an assembler or a disassembler brings its symbols to an instruction's text.

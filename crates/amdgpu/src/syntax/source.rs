@@ -88,7 +88,9 @@ impl<Y: Symbols> Syntax<Y> {
             None => {
                 // With no bits for the signs, a constant takes them in.
                 let folds = operand.room & NEG == 0 && operand.kind.traits & traits::SIGNED != 0;
-                let folds = folds && !(self.since(generation::GFX125) && self.has(option::FIRST_HALF | option::SECOND_HALF));
+                let folds = folds
+                    && !(self.since(generation::GFX125)
+                        && self.has(option::FIRST_HALF | option::SECOND_HALF));
                 let folded = if folds { signs & (NEG | ABS) } else { 0 };
                 signs &= !folded;
                 scalar_value(operand, self.parse_constant(operand.kind, folded, in_bars, cursor)?)

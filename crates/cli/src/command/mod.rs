@@ -2,9 +2,11 @@
 
 mod asm;
 mod check;
+mod completions;
 mod dis;
 mod explain;
 mod fmt;
+mod generate;
 mod info;
 
 use crate::failure::Outcome;
@@ -19,6 +21,8 @@ pub(crate) enum Command {
     Asm(asm::Asm),
     Info(info::Info),
     Explain(explain::Explain),
+    Gen(generate::Generate),
+    Completions(completions::Completions),
 }
 
 const AFTER_HELP: &str = "`-` is standard input or output. \
@@ -33,6 +37,8 @@ impl Command {
             Self::Asm(command) => command.run(),
             Self::Info(command) => command.run(),
             Self::Explain(command) => command.run(),
+            Self::Gen(command) => command.run(),
+            Self::Completions(command) => command.run(),
         }
     }
 }

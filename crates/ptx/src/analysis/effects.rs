@@ -58,7 +58,12 @@ impl Instruction {
             let OperandRef::Address(address) = operand else { return None };
             let word = choice.type_word(choice.case(spec)).filter(|word| !word.is_empty());
             let (space, is_generic) = (word.and_then(StateSpace::from_word), word.is_none());
-            (spec.role != Role::Named).then_some(Access { role: spec.role, space, is_generic, address })
+            (spec.role != Role::Named).then_some(Access {
+                role: spec.role,
+                space,
+                is_generic,
+                address,
+            })
         })
     }
 

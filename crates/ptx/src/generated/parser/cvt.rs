@@ -498,7 +498,13 @@ pub(crate) static CVT_PACKED: form::Descriptor = form::Descriptor {
                         present("pzo"),
                         is("dtype", "ue5m3x2"),
                         is("scaled", "scaled::n1::ue8m0"),
-                        all(&[is("rnd", "rz"), present("satfinite")]),
+                        all(
+                            &[
+                                is("rnd", "rz"),
+                                present("satfinite"),
+                                is_not("dtype", "ue8m0x2"),
+                            ],
+                        ),
                     ],
                 ),
             ),

@@ -80,7 +80,12 @@ pub(crate) static RED: form::Descriptor = form::Descriptor {
         since(0, 0)
             .on(&[onwards(form::Target::Sm32)])
             .when(
-                any(&[is("type", "b64|s64"), all(&[is("op", "max"), is("type", "u64")])]),
+                any(
+                    &[
+                        is("type", "b64|s64"),
+                        all(&[is("op", "min|max"), is("type", "u64")]),
+                    ],
+                ),
             ),
         since(0, 0)
             .on(&[onwards(form::Target::Sm60)])

@@ -1,0 +1,27 @@
+use std::path::Path;
+
+use clap::CommandFactory;
+use clap_complete::Shell;
+
+use crate::failure::Outcome;
+use crate::output;
+
+/// Prints a script that completes this command's arguments in a shell
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  source <(isaforge completions bash)")]
+pub(crate) struct Completions {
+    shell: Shell,
+}
+
+impl Completions {
+    pub(crate) fn run(self) -> Outcome {
+        let mut script = Vec::new();
+        clap_complete::generate(
+            self.shell,
+            &mut super::Command::command(),
+            "isaforge",
+            &mut script,
+        );
+        output::write(Path::new("-"), |stream| stream.write_all(&script))
+    }
+}
