@@ -1,5 +1,6 @@
 //! `cargo xtask`: the workspace's own commands. It builds even when the generated code does not.
 
+mod bench;
 mod import;
 mod regenerate;
 
@@ -17,6 +18,8 @@ enum Task {
     /// Refreshes a grammar's facts from upstream.
     #[command(subcommand)]
     Import(import::Import),
+    /// Times isaforge beside its peers.
+    Bench(bench::Bench),
 }
 
 fn main() -> ExitCode {
@@ -40,5 +43,6 @@ fn run(task: Task) -> anyhow::Result<()> {
             task.run()
         }
         Task::Import(task) => task.run(&root),
+        Task::Bench(task) => task.run(&root),
     }
 }

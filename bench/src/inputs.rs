@@ -1,0 +1,98 @@
+//! The inputs: code that llc compiles from seeded functions, and a made-up shader.
+
+use std::fmt::Write as _;
+use std::fs;
+
+use anyhow::{Result, ensure};
+use isaforge_core::bits::sample::random;
+
+use crate::measure::command;
+
+/// Steps of a function. `$` is the number of the step, and `A` and `B` are those of earlier ones.
+const STEPS: [&str; 12] = [
+    "%i$ = add i32 %iA, %iB\n%f$ = fmul float %fA, %fB",
+    "%i$ = mul i32 %iA, %iB\n%f$ = fadd float %fA, 1.5",
+    "%i$ = xor i32 %iA, 12345\n%f$ = fsub float %fA, %fB",
+    "%i$ = shl i32 %iA, 3\n%f$ = sitofp i32 %iB to float",
+    "%i$ = fptosi float %fA to i32\n%f$ = fmul float %fB, 2.0",
+    "%c$ = icmp slt i32 %iA, %iB\n%i$ = select i1 %c$, i32 %iA, i32 7\n%f$ = select i1 %c$, float %fA, float %fB",
+    "%p$ = getelementptr i32, ptr addrspace(1) %data, i32 %iA\n%i$ = load i32, ptr addrspace(1) %p$\n%f$ = fadd float %fA, %fB",
+    "%p$ = getelementptr float, ptr addrspace(1) %data, i32 %iA\n%f$ = load float, ptr addrspace(1) %p$\n%i$ = and i32 %iA, %iB",
+    "%p$ = getelementptr float, ptr addrspace(1) %data, i32 %iB\nstore float %fA, ptr addrspace(1) %p$\n%i$ = sub i32 %iA, %iB\n%f$ = fneg float %fB",
+    "%i$ = or i32 %iA, %iB\n%f$ = fdiv float %fA, %fB",
+    "%i$ = lshr i32 %iA, %iB\n%f$ = call float @llvm.fma.f32(float %fA, float %fB, float %fA)",
+    "%c$ = fcmp olt float %fA, %fB\nbr i1 %c$, label %t$, label %e$\nt$:\nstore volatile i32 %iA, ptr addrspace(1) %data\nbr label %e$\ne$:\n%i$ = add i32 %iB, 1\n%f$ = fadd float %fA, %fA",
+];
+
+fn functions() -> String {
+    let (mut random, mut text) = (random(1), String::new());
+    for function in 0..20 {
+        let _ = writeln!(text, "define float @work{function}(ptr addrspace(1) %data, i32 %i0, float %f0) {{");
+        for step in 1..=200_u64 {
+            let (earlier, pattern) = (step.saturating_sub(2 + random() % 8), STEPS[random() as usize % STEPS.len()]);
+            text += &pattern.replace('$', &step.to_string()).replace('A', &(step - 1).to_string()).replace('B', &earlier.to_string());
+            text.push('\n');
+        }
+        text += "ret float %f200\n}\n";
+    }
+    text
+}
+
+/// What llc makes of the functions, with the part from `first` up to `end` repeated under new names.
+fn compiled(options: &str, [first, end]: [&str; 2], copies: usize) -> Result<String> {
+    let done = command(&format!("llc-22 {options} -asm-verbose=0 functions.ll -o -")).output()?;
+    ensure!(done.status.success(), "llc: {}", String::from_utf8_lossy(&done.stderr));
+    let text = String::from_utf8(done.stdout)?;
+    let (head, rest) = text.split_at(text.find(first).unwrap_or_default());
+    let body = &rest[..rest.find(end).unwrap_or(rest.len())];
+    let copy = |number: usize| body.replace("work", &format!("work{number}_")).replace(".L", &format!(".L{number}_"));
+    Ok(head.to_owned() + &(0..copies).map(copy).collect::<String>())
+}
+
+const SHADER_TYPES: &str = "%float = OpTypeFloat 32\n%int = OpTypeInt 32 1\n%bool = OpTypeBool\n%vec = OpTypeVector %float 4\n\
+    %pointer = OpTypePointer Function %vec\n%part = OpTypePointer Function %float\n%type = OpTypeFunction %vec %vec\n\
+    %half = OpConstant %float 0.5\n%two = OpConstant %int 2\n";
+
+/// Steps of a SPIR-V function. `#` is the number of the function.
+const SHADER_STEPS: [&str; 7] = [
+    "%v$ = OpFAdd %vec %vA %vB",
+    "%v$ = OpFMul %vec %vA %vB",
+    "OpStore %local# %vA\n%v$ = OpLoad %vec %local#",
+    "%v$ = OpExtInst %vec %glsl Fma %vA %vB %vA",
+    "%v$ = OpVectorShuffle %vec %vA %vB 0 5 2 7",
+    "%p$ = OpAccessChain %part %local# %two\n%s$ = OpLoad %float %p$ Aligned 4\n%v$ = OpVectorTimesScalar %vec %vA %s$",
+    "%s$ = OpCompositeExtract %float %vA 1\n%c$ = OpFOrdLessThan %bool %s$ %half\nOpSelectionMerge %e$ None\nOpBranchConditional %c$ %t$ %e$\n\
+     %t$ = OpLabel\nOpStore %local# %vB\nOpBranch %e$\n%e$ = OpLabel\n%v$ = OpLoad %vec %local#",
+];
+
+fn shader() -> String {
+    let (mut random, mut names, mut code) = (random(1), String::new(), String::new());
+    for function in 0..1000_u64 {
+        let first = function * 100;
+        let _ = writeln!(names, "OpName %f{function} \"shade{function}\"\nOpName %local{function} \"colour{function}\"");
+        let _ = writeln!(code, "%f{function} = OpFunction %vec None %type\n%v{first} = OpFunctionParameter %vec");
+        let _ = writeln!(code, "%entry{function} = OpLabel\n%local{function} = OpVariable %pointer Function");
+        for step in first + 1..first + 100 {
+            let (earlier, pattern) = (step.saturating_sub(2 + random() % 8).max(first), SHADER_STEPS[random() as usize % SHADER_STEPS.len()]);
+            let named = pattern.replace("%vA", &format!("%v{}", step - 1)).replace("%vB", &format!("%v{earlier}"));
+            let _ = writeln!(code, "{}", named.replace('$', &step.to_string()).replace('#', &function.to_string()));
+        }
+        let _ = writeln!(code, "OpReturnValue %v{}\nOpFunctionEnd", first + 99);
+    }
+    let head = "; Version: 1.3\nOpCapability Shader\nOpCapability Linkage\n%glsl = OpExtInstImport \"GLSL.std.450\"\nOpMemoryModel Logical GLSL450\n";
+    [head, &names, SHADER_TYPES, &code].concat()
+}
+
+/// Writes every input to the current folder.
+pub(crate) fn write() -> Result<()> {
+    fs::write("functions.ll", functions())?;
+    fs::write("big.ptx", compiled("-mtriple=nvptx64 -mcpu=sm_80", [".visible", "\0"], 10)?)?;
+    for target in ["gfx900", "gfx1100"] {
+        let options = format!("-mtriple=amdgcn-amd-amdhsa -mcpu={target}");
+        fs::write(format!("{target}.s"), compiled(&options, ["\t.globl", "\t.section\t.AMDGPU.gpr_maximums"], 25)?)?;
+    }
+    let module = isaforge_spirv::parse(&shader())?;
+    fs::write("big.spv", module.encode())?;
+    fs::write("big.spvasm", module.to_string())?;
+    crate::growth::write_inputs()
+}
