@@ -1,5 +1,6 @@
 //! Helpers for the end-to-end tests and the comparisons with the vendors' tools.
 
+use std::fs;
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -29,4 +30,32 @@ pub fn output_of(tool: &str, args: &[&str], input: &[u8]) -> Vec<u8> {
     let done = run_tool(tool, args, input);
     assert!(done.status.success(), "{tool} {args:?}: {}", String::from_utf8_lossy(&done.stderr));
     done.stdout
+}
+
+/// Copies a file, or a folder with all but its builds.
+///
+/// # Panics
+/// If that fails.
+pub fn copy(from: &Path, to: &Path) {
+    if from.is_file() {
+        fs::create_dir_all(to.parent().unwrap_or(to))
+            .and_then(|()| fs::copy(from, to))
+            .expect("a copy");
+        return;
+    }
+    let names = from.read_dir().expect("a folder").map(|entry| entry.expect("a name").file_name());
+    names.filter(|name| name != "target").for_each(|name| copy(&from.join(&name), &to.join(&name)));
+}
+
+/// What Cargo writes to standard output when it runs in `folder`.
+///
+/// # Panics
+/// If it fails.
+pub fn cargo(folder: &Path, args: &[&str]) -> String {
+    let mut cargo = Command::new(env!("CARGO"));
+    // One folder for all, so that the dependencies are built once.
+    cargo.args(args).current_dir(folder).env("CARGO_TARGET_DIR", workspace_path("target/copies"));
+    let done = cargo.output().expect("Cargo");
+    assert!(done.status.success(), "cargo {args:?}: {}", String::from_utf8_lossy(&done.stderr));
+    String::from_utf8_lossy(&done.stdout).into_owned()
 }

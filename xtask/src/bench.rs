@@ -23,7 +23,9 @@ impl Bench {
         let (programs, inputs) = (target.join("bench/release"), target.join("bench/inputs"));
         std::fs::create_dir_all(&inputs)?;
         let path = std::env::var_os("PATH").unwrap_or_default();
-        let folders = [target.join("release"), programs.clone()].into_iter().chain(std::env::split_paths(&path));
+        let folders = [target.join("release"), programs.clone()]
+            .into_iter()
+            .chain(std::env::split_paths(&path));
         let mut bench = Command::new(root.join("tests/with-tools"));
         bench.arg(programs.join("isaforge-bench")).args(self.builds.then_some("--builds"));
         run(bench.current_dir(inputs).env("PATH", std::env::join_paths(folders)?))

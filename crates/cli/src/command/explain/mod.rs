@@ -3,6 +3,7 @@
 mod amdgpu;
 mod bits;
 mod ptx;
+mod r600;
 mod spirv;
 
 use clap::builder::PossibleValuesParser;
@@ -14,7 +15,8 @@ use crate::report::Reporter;
 use crate::sheet::Format;
 
 /// A name that several instruction sets have means that of the first.
-const REFERENCES: &[Reference] = &[ptx::REFERENCE, spirv::REFERENCE, amdgpu::REFERENCE];
+const REFERENCES: &[Reference] =
+    &[ptx::REFERENCE, spirv::REFERENCE, amdgpu::REFERENCE, r600::REFERENCE];
 
 /// How many names a wrong one is answered with.
 const SUGGESTIONS: usize = 8;

@@ -100,8 +100,11 @@ pub(crate) static ADD_FLOAT: form::Descriptor = form::Descriptor {
     effects: &[],
     requirements: &[
         since(0, 0),
+        since(0, 0).on(&[onwards(form::Target::Sm13)]).when(is("rnd", "rm|rp")),
         since(1, 4).when(present("ftz")),
-        since(0, 0).on(&[onwards(form::Target::Sm20)]).when(is("rnd", "rm|rp")),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm20)])
+            .when(all(&[is("rnd", "rm|rp"), is("type", "f32")])),
         since(0, 0).on(&[onwards(form::Target::Sm53)]).when(is("type", "f16|f16x2")),
         since(0, 0).on(&[onwards(form::Target::Sm90)]).when(is("type", "bf16|bf16x2")),
         since(0, 0).on(&[onwards(form::Target::Sm100)]).when(is("type", "f32x2")),

@@ -93,17 +93,18 @@ pub(crate) static ATOM: form::Descriptor = form::Descriptor {
         since(0, 0).on(&[onwards(form::Target::Sm11)]),
         since(0, 0)
             .on(&[onwards(form::Target::Sm12)])
-            .when(any(&[is("space", "shared"), is("type", "b64")])),
+            .when(any(&[is("space", "shared"), is("type", "b64|u64")])),
         since(0, 0)
             .on(&[onwards(form::Target::Sm20)])
             .when(
                 any(
                     &[
                         absent("space"),
+                        is("type", "f32"),
                         all(
                             &[
                                 is_not("space", "global|shared::cluster|shared::cta"),
-                                is("type", "b64|f32|s32|u64"),
+                                is("type", "b64|f32|u64"),
                             ],
                         ),
                     ],
@@ -129,7 +130,7 @@ pub(crate) static ATOM: form::Descriptor = form::Descriptor {
         since(7, 8).on(&[onwards(form::Target::Sm12)]).when(is("space", "shared::cta")),
         since(7, 8)
             .on(&[onwards(form::Target::Sm20)])
-            .when(all(&[is("space", "shared::cta"), is("type", "b64")])),
+            .when(all(&[is("space", "shared::cta"), is("type", "b64|f32|u64")])),
         since(8, 1).on(&[onwards(form::Target::Sm90)]).when(present("vec")),
         since(8, 3).on(&[onwards(form::Target::Sm90)]).when(is("type", "b128")),
         since(8, 4)

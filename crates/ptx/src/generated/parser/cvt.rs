@@ -181,14 +181,29 @@ pub(crate) static CVT: form::Descriptor = form::Descriptor {
     requirements: &[
         since(0, 0),
         since(1, 4).when(present("ftz")),
-        since(1, 5).when(all(&[present("ftz"), is("dtype", "f64|s64|u64")])),
+        since(1, 5)
+            .when(
+                any(
+                    &[
+                        all(&[present("ftz"), is("dtype", "f64|s64|u64")]),
+                        all(&[present("ftz"), is("atype", "s8|u8")]),
+                    ],
+                ),
+            ),
         since(0, 0)
             .on(&[onwards(form::Target::Sm80)])
             .when(any(&[is("dtype", "bf16"), present("relu")])),
+        since(7, 1).on(&[onwards(form::Target::Sm80)]).when(is("atype", "bf16")),
         since(0, 0)
             .on(&[onwards(form::Target::Sm90)])
             .when(
-                any(&[is("atype", "bf16"), all(&[absent("ftz"), is("dtype", "bf16")])]),
+                any(
+                    &[
+                        all(&[present("ftz"), is("atype", "bf16")]),
+                        all(&[is_not("dtype", "f32"), is("atype", "bf16")]),
+                        all(&[is("dtype", "bf16"), is_not("atype", "f32")]),
+                    ],
+                ),
             ),
         since(8, 1).on(&[onwards(form::Target::Sm70)]).when(present("satfinite")),
         since(0, 0).on(&[onwards(form::Target::Sm107f)]).when(present("pzo")),
@@ -474,7 +489,7 @@ pub(crate) static CVT_PACKED: form::Descriptor = form::Descriptor {
                 any(
                     &[
                         is("dtype", "e2m1x2|e2m3x2|e3m2x2"),
-                        all(&[present("relu"), is("atype", "bf16x2")]),
+                        all(&[is("rnd", "rn"), is("atype", "bf16x2")]),
                     ],
                 ),
             ),
@@ -496,18 +511,15 @@ pub(crate) static CVT_PACKED: form::Descriptor = form::Descriptor {
                 any(
                     &[
                         present("pzo"),
-                        is("dtype", "ue5m3x2"),
                         is("scaled", "scaled::n1::ue8m0"),
-                        all(
-                            &[
-                                is("rnd", "rz"),
-                                present("satfinite"),
-                                is_not("dtype", "ue8m0x2"),
-                            ],
-                        ),
+                        is("dtype", "ue5m3x2"),
+                        all(&[is("rnd", "rz"), is_not("dtype", "s2f6x2|ue8m0x2")]),
                     ],
                 ),
             ),
+        since(0, 0)
+            .on(&[only(form::Target::Sm107a)])
+            .when(all(&[is("rnd", "rz"), is("dtype", "s2f6x2")])),
     ],
     build: build_cvt_packed,
 };

@@ -50,6 +50,7 @@ pub(crate) static FMA: form::Descriptor = form::Descriptor {
     effects: &[],
     requirements: &[
         since(1, 4),
+        since(0, 0).on(&[onwards(form::Target::Sm13)]).when(is("rnd", "rm|rp")),
         since(0, 0).on(&[onwards(form::Target::Sm20)]).when(is("type", "f32")),
         since(0, 0).on(&[onwards(form::Target::Sm53)]).when(is("type", "f16|f16x2")),
         since(0, 0)

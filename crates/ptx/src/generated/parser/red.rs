@@ -9,7 +9,7 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, all, any, case, fixed, flag, is, onwards, operand, optional, present,
+    absent, all, any, case, fixed, flag, is, is_not, onwards, operand, optional, present,
     required, rule, since,
 };
 use crate::types::{
@@ -75,26 +75,46 @@ pub(crate) static RED: form::Descriptor = form::Descriptor {
     effects: &[(form::Effect::SideEffects, is("sem", "release"))],
     requirements: &[
         since(1, 2).on(&[onwards(form::Target::Sm11)]),
-        since(0, 0).on(&[onwards(form::Target::Sm12)]).when(is("space", "shared")),
-        since(0, 0).on(&[onwards(form::Target::Sm20)]).when(absent("space")),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm12)])
+            .when(any(&[is("space", "shared"), is("type", "u64")])),
+        since(0, 0)
+            .on(&[onwards(form::Target::Sm20)])
+            .when(
+                any(
+                    &[
+                        absent("space"),
+                        is("type", "f32"),
+                        all(
+                            &[
+                                is_not("space", "global|shared::cluster|shared::cta"),
+                                is("type", "f32|u64"),
+                            ],
+                        ),
+                    ],
+                ),
+            ),
         since(0, 0)
             .on(&[onwards(form::Target::Sm32)])
             .when(
                 any(
                     &[
                         is("type", "b64|s64"),
-                        all(&[is("op", "min|max"), is("type", "u64")]),
+                        all(&[is("op", "max|min"), is("type", "s64|u64")]),
                     ],
                 ),
             ),
         since(0, 0)
             .on(&[onwards(form::Target::Sm60)])
-            .when(any(&[present("scope"), is("type", "f32|f64")])),
+            .when(any(&[present("scope"), is("type", "f64")])),
         since(0, 0).on(&[onwards(form::Target::Sm70)]).when(present("sem")),
         since(6, 2).on(&[onwards(form::Target::Sm60)]).when(present("noftz")),
         since(6, 3).on(&[onwards(form::Target::Sm70)]).when(is("type", "f16")),
         since(0, 0).on(&[onwards(form::Target::Sm90)]).when(is("type", "bf16|bf16x2")),
         since(7, 8).on(&[onwards(form::Target::Sm12)]).when(is("space", "shared::cta")),
+        since(7, 8)
+            .on(&[onwards(form::Target::Sm20)])
+            .when(all(&[is("space", "shared::cta"), is("type", "f32|u64")])),
         since(8, 1).on(&[onwards(form::Target::Sm90)]).when(present("vec")),
         since(9, 4)
             .on(&[onwards(form::Target::Sm90)])

@@ -92,7 +92,7 @@ pub(crate) static SUB_FLOAT: form::Descriptor = form::Descriptor {
     effects: &[],
     requirements: &[
         since(0, 0),
-        since(0, 0).on(&[onwards(form::Target::Sm13)]).when(is("rnd", "rm")),
+        since(0, 0).on(&[onwards(form::Target::Sm13)]).when(is("rnd", "rm|rp")),
         since(1, 4).when(present("ftz")),
         since(0, 0)
             .on(&[onwards(form::Target::Sm20)])
