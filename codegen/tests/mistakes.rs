@@ -44,8 +44,8 @@ fn mistakes_in_a_bits_grammar() {
         ("[encodings.Long]", "[encodings.Long]\nextends = [\"Long\"]"),
         ("fixed = { \"15\" = 0 }", "fixed = { \"15\" = 2 }"),
         (
-            "fixed = { \"127:120\" = 0xc0 }",
-            "fixed = { \"127\" = 1, \"125:120\" = 0, \"115\" = 1 }\ndefaults = { \"126\" = 0 }",
+            "context = \"filter\"\nsize = 16\nfields = { op = \"15:12\", weight = \"11:0\" }",
+            "size = 16\nfields = { op = \"3:0\", weight = \"15:4\" }",
         ),
         ("\"store\", op = 1", "\"store\", op = 0"),
         ("\"store\", op = 1", "\"store\", op = 16"),

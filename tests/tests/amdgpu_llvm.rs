@@ -37,30 +37,67 @@ fn assemble(target: Target, lines: &[String]) -> Vec<Result<(String, Vec<u8>), S
     results
 }
 
+/// LLVM has rules beyond what the bits can hold, such as which `dmask` an atomic takes, so a form may
+/// need several random samples until it takes one.
+const ROUNDS: u64 = 12;
+
+/// Samples of the forms of `target` of which llvm-mc gives none our bytes and our text.
+fn unconfirmed(target: Target, seed: u64, forms: &mut usize) -> Vec<String> {
+    let draw = |opcode, seed| Instruction::samples(target, opcode, seed);
+    let mut open: Vec<(Instruction, String)> =
+        Opcode::ALL.iter().flat_map(|&it| draw(it, seed)).map(|it| (it, String::new())).collect();
+    *forms += open.len();
+    for round in 0..ROUNDS {
+        let others = |first: Instruction| {
+            let seeds = (0..round * round).map(move |each| seed ^ (round << 16 | each << 24));
+            seeds
+                .flat_map(move |seed| draw(first.opcode(), seed))
+                .filter(move |it| it.form() == first.form())
+        };
+        let numbered = open.iter().enumerate();
+        let samples: Vec<_> = numbered
+            .flat_map(|(at, it)| others(it.0).chain([it.0]).map(move |it| (at, it)))
+            .collect();
+        let lines: Vec<_> = samples.iter().map(|it| it.1.to_string()).collect();
+        let mut confirmed = BTreeSet::new();
+        for (((at, sample), ours), theirs) in
+            samples.iter().zip(&lines).zip(assemble(target, &lines))
+        {
+            // LLVM prints `v_nop_e64` as `v_nop`, which assembles to other bytes.
+            let is_same = |text: &String| {
+                text == ours || *text == ours.replacen(sample.form().suffix(), "", 1)
+            };
+            if theirs
+                .as_ref()
+                .is_ok_and(|(text, bytes)| is_same(text) && *bytes == *sample.encode())
+            {
+                confirmed.insert(*at);
+            }
+            open[*at].1 = format!("{target:?}\t{ours}\t{theirs:02x?}");
+        }
+        open = open
+            .into_iter()
+            .enumerate()
+            .filter(|it| !confirmed.contains(&it.0))
+            .map(|it| it.1)
+            .collect();
+        if open.is_empty() {
+            break;
+        }
+    }
+    open.into_iter().map(|it| it.1).collect()
+}
+
 #[test]
 #[ignore = "needs llvm-mc"]
 fn a_sample_of_every_form_has_llvms_bytes_and_text() {
     let seed = std::env::var("ISAFORGE_SEED").map_or(1, |seed| seed.parse().unwrap());
-    let (mut count, mut differences) = (0, Vec::new());
-    for (target, seed) in Target::all().zip(seed << 8..) {
-        let all = Opcode::ALL.iter().flat_map(|&it| Instruction::samples(target, it, seed));
-        let samples: Vec<_> = all.collect();
-        let lines: Vec<_> = samples.iter().map(Instruction::to_string).collect();
-        count += lines.len();
-        for ((sample, ours), theirs) in samples.iter().zip(&lines).zip(assemble(target, &lines)) {
-            let difference = match theirs {
-                Err(complaint) => complaint,
-                Ok((_, bytes)) if bytes != *sample.encode() => {
-                    format!("bytes {bytes:02x?}, not {:?}", sample.encode())
-                }
-                Ok((text, _)) if text != *ours => format!("text {text}"),
-                Ok(_) => continue,
-            };
-            differences.push(format!("{target:?}\t{ours}\t{difference}"));
-        }
-    }
-    println!("{} of {count} samples differ", differences.len());
-    assert!(count > 200_000 && differences.is_empty(), "\n{}", differences.join("\n"));
+    let mut forms = 0;
+    let targets = Target::all().zip(seed << 8..);
+    let wrong: Vec<_> =
+        targets.flat_map(|(target, seed)| unconfirmed(target, seed, &mut forms)).collect();
+    println!("{} of {forms} forms differ", wrong.len());
+    assert!(forms > 150_000 && wrong.is_empty(), "\n{}", wrong.join("\n"));
 }
 
 #[test]

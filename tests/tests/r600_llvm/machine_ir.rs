@@ -21,18 +21,21 @@ pub(crate) fn for_target(target: Target) -> String {
     let fetch = |line| format!("CF_TC_{tag} 2, 0\nCF_END_{tag}\nFETCH_CLAUSE 2\n{line}");
     // The index of an instruction varies its modifiers.
     let bit = |index: usize, at: usize| index >> at & 1;
+    // Before R700, LLVM puts the output modifier where R700 has it. It never selects one.
+    let is_r6xx = target.value("elf_machine") < Target::RV710.value("elf_machine");
+    let omod = |index: usize| if is_r6xx { 0 } else { index % 4 };
     let ending = |index: usize| {
         let predicate = ["off", "zero", "one"][index % 3];
         format!("1, $pred_sel_{predicate}, 0, {}", index % 6)
     };
     let bodies = [
         each(ONE_SOURCE, EVERGREEN_ONE_SOURCE, &|at, name| {
-            let (omod, clamp, negate, absolute) = (at % 4, bit(at, 0), bit(at, 1), bit(at, 2));
+            let (omod, clamp, negate, absolute) = (omod(at), bit(at, 0), bit(at, 1), bit(at, 2));
             let source = format!("$t77_z, {negate}, 0, {absolute}, -1");
             alu(format!("$t100_y = {name} 1, {omod}, 0, {clamp}, {source}, {}", ending(at)))
         }),
         each(TWO_SOURCES, EVERGREEN_TWO_SOURCES, &|at, name| {
-            let (omod, negate, absolute) = (at % 4, bit(at, 0), bit(at, 1));
+            let (omod, negate, absolute) = (omod(at), bit(at, 0), bit(at, 1));
             let sources = format!("$t1_w, 0, 0, 0, -1, $t127_y, {negate}, 0, {absolute}, -1");
             alu(format!("$t9_w = {name} 0, 0, 1, {omod}, 0, 0, {sources}, {}", ending(at)))
         }),
@@ -59,7 +62,8 @@ pub(crate) fn for_target(target: Target) -> String {
         }),
     ];
     let function = |(index, body): (usize, &String)| {
-        let body = body.replace('\n', "\n    ");
+        let end = if target == Target::CAYMAN { "CF_END_CM" } else { "CF_END_EG" };
+        let body = body.replace("CF_END_EG", end).replace('\n', "\n    ");
         format!("---\nname: f{index}\nfailsVerification: true\nbody: |\n  bb.0:\n    {body}\n...\n")
     };
     bodies.iter().flatten().enumerate().map(function).collect()

@@ -22,7 +22,7 @@ pub(crate) fn lines_of_listing(listing: &str) -> Vec<String> {
             None => word.to_owned(),
         },
     };
-    let words = |line: &str| join(line.split([' ', '\t', ',']).map(word));
+    let words = |line: &str| join(line.replace("BS:", " BS:").split([' ', '\t', ',']).map(word));
     lines.filter(is_code).map(words).collect()
 }
 
@@ -31,7 +31,9 @@ fn join(words: impl IntoIterator<Item = String>) -> String {
 }
 
 pub(crate) fn lines_of_program(program: &Program) -> Vec<String> {
-    let known = |word: &isaforge_r600::Word| *word.instruction().expect("an instruction");
+    let known = |word: &isaforge_r600::Word| {
+        *word.instruction().unwrap_or_else(|| panic!("{word:x?} in\n{program}"))
+    };
     let mut lines = vec![format!("{}:", program.name)];
     lines.extend(program.control.iter().map(|it| control(&known(&it.word))));
     for clause in &program.clauses {
@@ -177,6 +179,8 @@ fn source(Source { select, channel, relative, absolute, negate, .. }: Source) ->
 fn alu(it: &Instruction) -> String {
     let name = match it.opcode() {
         Opcode::GroupBarrier => return "GROUP_BARRIER".to_owned(),
+        Opcode::MulhiUint => "MULHI",
+        Opcode::Mul => "MUL NON-IEEE",
         Opcode::AshrInt => "ASHR",
         Opcode::LshlInt => "LSHL",
         Opcode::LshrInt => "LSHR",

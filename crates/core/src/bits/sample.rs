@@ -20,7 +20,9 @@ impl Engine {
         let (form, layout, pattern) = self.form(index);
         let operands: Vec<_> = self.operands(layout).collect();
         let own = (!super::Bits::default()).first(pattern.size.into());
-        let spare = !pattern.fixed & !own;
+        // A constant that follows the form may have only 16 bits.
+        let width = if random() % 2 == 0 { u64::MAX } else { 0x0000_ffff_0000_ffff };
+        let spare = !pattern.fixed & !own & super::Bits([width; 3]);
         let mut bits =
             Self::blank(form, pattern) | (super::Bits([(); 3].map(|()| random())) & spare);
         let draw = |bits: &mut _, place: usize, random: &mut dyn FnMut() -> u64| {
