@@ -16,7 +16,11 @@ const SHAPES: [(&str, &str, [&str; 3]); 9] = [
     ("PTX, labels and branches", "check", [KERNEL, "L#: bra L#;\n", "}"]),
     ("PTX, basic blocks", "info", [KERNEL, "L#: bra L#;\n", "}"]),
     ("PTX, variables", "check", [PTX, ".global .u32 v#;\n", ""]),
-    ("PTX, one huge initializer", "fmt", [".version 9.0\n.target sm_90\n.global .u32 table[] = {", "#, ", "0};"]),
+    (
+        "PTX, one huge initializer",
+        "fmt",
+        [".version 9.0\n.target sm_90\n.global .u32 table[] = {", "#, ", "0};"],
+    ),
     ("SPIR-V `asm`, names", "asm -o -", ["; SPIR-V\n", "%name# = OpTypeVoid\n", ""]),
     ("SPIR-V `dis`, equal names", "dis", ["; SPIR-V\n", "OpName %name# \"same\"\n", ""]),
     ("AMDGPU `asm`, labels and branches", "asm -o -", [AMDGPU, "l#: s_branch l#\n", ""]),
@@ -30,10 +34,14 @@ fn path(shape: usize, size: usize) -> String {
 pub(crate) fn write_inputs() -> Result<()> {
     for (index, (_, arguments, [head, line, tail])) in SHAPES.into_iter().enumerate() {
         for size in SIZES {
-            let lines: String = (0..size).map(|number| line.replace('#', &number.to_string())).collect();
+            let lines: String =
+                (0..size).map(|number| line.replace('#', &number.to_string())).collect();
             std::fs::write(path(index, size), [head, &lines, tail].concat())?;
             if arguments == "dis" {
-                crate::measure::once(&mut crate::measure::command(&format!("isaforge asm {0} -o {0}", path(index, size))))?;
+                crate::measure::once(&mut crate::measure::command(&format!(
+                    "isaforge asm {0} -o {0}",
+                    path(index, size)
+                )))?;
             }
         }
     }
@@ -41,11 +49,17 @@ pub(crate) fn write_inputs() -> Result<()> {
 }
 
 pub(crate) fn print() -> Result<()> {
-    println!("\n| shape, from 100,000 items to a million | time grows | memory grows |\n|---|--:|--:|");
+    println!(
+        "\n| shape, from 100,000 items to a million | time grows | memory grows |\n|---|--:|--:|"
+    );
     for (index, (name, arguments, _)) in SHAPES.into_iter().enumerate() {
         let lines = SIZES.map(|size| format!("isaforge {arguments} {}", path(index, size)));
         let [small, large] = best([&lines[0], &lines[1]])?;
-        println!("| {name} | {:.1}× | {:.1}× |", large.seconds / small.seconds, large.megabytes / small.megabytes);
+        println!(
+            "| {name} | {:.1}× | {:.1}× |",
+            large.seconds / small.seconds,
+            large.megabytes / small.megabytes
+        );
     }
     Ok(())
 }

@@ -3,10 +3,10 @@
 use std::fmt::Write as _;
 use std::fs;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use isaforge_core::bits::sample::random;
 
-use crate::measure::command;
+use crate::measure::{command, once};
 
 /// Steps of a function. `$` is the number of the step, and `A` and `B` are those of earlier ones.
 const STEPS: [&str; 12] = [
@@ -24,13 +24,20 @@ const STEPS: [&str; 12] = [
     "%c$ = fcmp olt float %fA, %fB\nbr i1 %c$, label %t$, label %e$\nt$:\nstore volatile i32 %iA, ptr addrspace(1) %data\nbr label %e$\ne$:\n%i$ = add i32 %iB, 1\n%f$ = fadd float %fA, %fA",
 ];
 
-fn functions() -> String {
+fn functions(count: usize) -> String {
     let (mut random, mut text) = (random(1), String::new());
-    for function in 0..20 {
-        let _ = writeln!(text, "define float @work{function}(ptr addrspace(1) %data, i32 %i0, float %f0) {{");
+    for function in 0..count {
+        let _ = writeln!(
+            text,
+            "define float @work{function}(ptr addrspace(1) %data, i32 %i0, float %f0) {{"
+        );
         for step in 1..=200_u64 {
-            let (earlier, pattern) = (step.saturating_sub(2 + random() % 8), STEPS[random() as usize % STEPS.len()]);
-            text += &pattern.replace('$', &step.to_string()).replace('A', &(step - 1).to_string()).replace('B', &earlier.to_string());
+            let (earlier, pattern) =
+                (step.saturating_sub(2 + random() % 8), STEPS[random() as usize % STEPS.len()]);
+            text += &pattern
+                .replace('$', &step.to_string())
+                .replace('A', &(step - 1).to_string())
+                .replace('B', &earlier.to_string());
             text.push('\n');
         }
         text += "ret float %f200\n}\n";
@@ -38,15 +45,10 @@ fn functions() -> String {
     text
 }
 
-/// What llc makes of the functions, with the part from `first` up to `end` repeated under new names.
-fn compiled(options: &str, [first, end]: [&str; 2], copies: usize) -> Result<String> {
-    let done = command(&format!("llc-22 {options} -asm-verbose=0 functions.ll -o -")).output()?;
-    ensure!(done.status.success(), "llc: {}", String::from_utf8_lossy(&done.stderr));
-    let text = String::from_utf8(done.stdout)?;
-    let (head, rest) = text.split_at(text.find(first).unwrap_or_default());
-    let body = &rest[..rest.find(end).unwrap_or(rest.len())];
-    let copy = |number: usize| body.replace("work", &format!("work{number}_")).replace(".L", &format!(".L{number}_"));
-    Ok(head.to_owned() + &(0..copies).map(copy).collect::<String>())
+/// Compiles `count` different functions: no input repeats a part of itself.
+fn compile(count: usize, options: &str) -> Result<()> {
+    fs::write("functions.ll", functions(count))?;
+    once(&mut command(&format!("llc-22 -asm-verbose=0 functions.ll {options}"))).map(drop)
 }
 
 const SHADER_TYPES: &str = "%float = OpTypeFloat 32\n%int = OpTypeInt 32 1\n%bool = OpTypeBool\n%vec = OpTypeVector %float 4\n\
@@ -69,13 +71,31 @@ fn shader() -> String {
     let (mut random, mut names, mut code) = (random(1), String::new(), String::new());
     for function in 0..1000_u64 {
         let first = function * 100;
-        let _ = writeln!(names, "OpName %f{function} \"shade{function}\"\nOpName %local{function} \"colour{function}\"");
-        let _ = writeln!(code, "%f{function} = OpFunction %vec None %type\n%v{first} = OpFunctionParameter %vec");
-        let _ = writeln!(code, "%entry{function} = OpLabel\n%local{function} = OpVariable %pointer Function");
+        let _ = writeln!(
+            names,
+            "OpName %f{function} \"shade{function}\"\nOpName %local{function} \"colour{function}\""
+        );
+        let _ = writeln!(
+            code,
+            "%f{function} = OpFunction %vec None %type\n%v{first} = OpFunctionParameter %vec"
+        );
+        let _ = writeln!(
+            code,
+            "%entry{function} = OpLabel\n%local{function} = OpVariable %pointer Function"
+        );
         for step in first + 1..first + 100 {
-            let (earlier, pattern) = (step.saturating_sub(2 + random() % 8).max(first), SHADER_STEPS[random() as usize % SHADER_STEPS.len()]);
-            let named = pattern.replace("%vA", &format!("%v{}", step - 1)).replace("%vB", &format!("%v{earlier}"));
-            let _ = writeln!(code, "{}", named.replace('$', &step.to_string()).replace('#', &function.to_string()));
+            let (earlier, pattern) = (
+                step.saturating_sub(2 + random() % 8).max(first),
+                SHADER_STEPS[random() as usize % SHADER_STEPS.len()],
+            );
+            let named = pattern
+                .replace("%vA", &format!("%v{}", step - 1))
+                .replace("%vB", &format!("%v{earlier}"));
+            let _ = writeln!(
+                code,
+                "{}",
+                named.replace('$', &step.to_string()).replace('#', &function.to_string())
+            );
         }
         let _ = writeln!(code, "OpReturnValue %v{}\nOpFunctionEnd", first + 99);
     }
@@ -85,11 +105,9 @@ fn shader() -> String {
 
 /// Writes every input to the current folder.
 pub(crate) fn write() -> Result<()> {
-    fs::write("functions.ll", functions())?;
-    fs::write("big.ptx", compiled("-mtriple=nvptx64 -mcpu=sm_80", [".visible", "\0"], 10)?)?;
+    compile(200, "-mtriple=nvptx64 -mcpu=sm_80 -o big.ptx")?;
     for target in ["gfx900", "gfx1100"] {
-        let options = format!("-mtriple=amdgcn-amd-amdhsa -mcpu={target}");
-        fs::write(format!("{target}.s"), compiled(&options, ["\t.globl", "\t.section\t.AMDGPU.gpr_maximums"], 25)?)?;
+        compile(400, &format!("-mtriple=amdgcn-amd-amdhsa -mcpu={target} -o {target}.s"))?;
     }
     let module = isaforge_spirv::parse(&shader())?;
     fs::write("big.spv", module.encode())?;

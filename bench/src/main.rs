@@ -16,14 +16,38 @@ use measure::{Cost, best, command, once};
 const RACES: [[&str; 5]; 10] = [
     ["PTX `fmt`", "big.ptx", "isaforge fmt @", "ptx-syntax", "peer ptx-syntax @"],
     ["SPIR-V `dis`", "big.spv", "isaforge dis @", "spirv-dis", "spirv-dis @"],
-    ["SPIR-V `dis --raw-id`", "big.spv", "isaforge dis --raw-id @", "spirv-dis", "spirv-dis --raw-id @"],
+    [
+        "SPIR-V `dis --raw-id`",
+        "big.spv",
+        "isaforge dis --raw-id @",
+        "spirv-dis",
+        "spirv-dis --raw-id @",
+    ],
     ["SPIR-V `asm`", "big.spvasm", "isaforge asm @ -o -", "spirv-as", "spirv-as @ -o -"],
     ["SPIR-V decode and visit, 10 times", "big.spv", "peer isaforge @", "rspirv", "peer rspirv @"],
     ["SPIR-V decode and visit, 10 times", "big.spv", "peer isaforge @", "spirt", "peer spirt @"],
-    ["AMDGPU `asm`, gfx900", "gfx900.s", "isaforge asm @ -o -", "llvm-mc", "llvm-mc-22 -triple=amdgcn-amd-amdhsa -mcpu=gfx900 -filetype=obj @ -o gfx900.o"],
-    ["AMDGPU `asm`, gfx1100", "gfx1100.s", "isaforge asm @ -o -", "llvm-mc", "llvm-mc-22 -triple=amdgcn-amd-amdhsa -mcpu=gfx1100 -filetype=obj @ -o gfx1100.o"],
+    [
+        "AMDGPU `asm`, gfx900",
+        "gfx900.s",
+        "isaforge asm @ -o -",
+        "llvm-mc",
+        "llvm-mc-22 -triple=amdgcn-amd-amdhsa -mcpu=gfx900 -filetype=obj @ -o gfx900.o",
+    ],
+    [
+        "AMDGPU `asm`, gfx1100",
+        "gfx1100.s",
+        "isaforge asm @ -o -",
+        "llvm-mc",
+        "llvm-mc-22 -triple=amdgcn-amd-amdhsa -mcpu=gfx1100 -filetype=obj @ -o gfx1100.o",
+    ],
     ["AMDGPU `dis`, gfx900", "gfx900.o", "isaforge dis @", "llvm-objdump", "llvm-objdump-22 -d @"],
-    ["AMDGPU `dis`, gfx1100", "gfx1100.o", "isaforge dis @", "llvm-objdump", "llvm-objdump-22 -d @"],
+    [
+        "AMDGPU `dis`, gfx1100",
+        "gfx1100.o",
+        "isaforge dis @",
+        "llvm-objdump",
+        "llvm-objdump-22 -d @",
+    ],
 ];
 
 const BUILDS: [[&str; 2]; 2] = [["isaforge-ptx", "ptx-syntax"], ["isaforge-spirv", "rspirv"]];
@@ -38,15 +62,29 @@ fn main() -> Result<()> {
     println!("| work | input | isaforge | peer | faster |\n|---|--:|--:|---|--:|");
     for [work, input, ours, peer, theirs] in RACES {
         let costs = best([&ours.replace('@', input), &theirs.replace('@', input)])?;
-        print_row(work, &format!("{:.1} MB", Path::new(input).metadata()?.len() as f64 / 1e6), peer, costs);
+        print_row(
+            work,
+            &format!("{:.1} MB", Path::new(input).metadata()?.len() as f64 / 1e6),
+            peer,
+            costs,
+        );
     }
     for [ours, peer] in BUILDS.into_iter().filter(|_| has("--builds")) {
-        print_row(&format!("clean release build of `{ours}`"), "", peer, [build(ours)?, build(peer)?]);
+        print_row(
+            &format!("clean release build of `{ours}`"),
+            "",
+            peer,
+            [build(ours)?, build(peer)?],
+        );
     }
     growth::print()?;
     std::fs::write("tiny.ptx", ".version 9.0\n.target sm_90\n.entry k() { ret; }\n")?;
     let [tiny, nothing] = best(["isaforge fmt tiny.ptx", "true"])?;
-    println!("\nA tiny file takes {:.1} ms, and `true` takes {:.1} ms.", tiny.seconds * 1e3, nothing.seconds * 1e3);
+    println!(
+        "\nA tiny file takes {:.1} ms, and `true` takes {:.1} ms.",
+        tiny.seconds * 1e3,
+        nothing.seconds * 1e3
+    );
     Ok(())
 }
 
@@ -55,11 +93,22 @@ fn print_row(work: &str, input: &str, peer: &str, [ours, theirs]: [Cost; 2]) {
         ..10.0 => format!("{:.0} ms, {:.0} MB", cost.seconds * 1e3, cost.megabytes),
         _ => format!("{:.0} s, {:.0} MB", cost.seconds, cost.megabytes),
     };
-    println!("| {work} | {input} | {} | {peer}: {} | {:.1}× |", show(ours), show(theirs), theirs.seconds / ours.seconds);
+    println!(
+        "| {work} | {input} | {} | {peer}: {} | {:.1}× |",
+        show(ours),
+        show(theirs),
+        theirs.seconds / ours.seconds
+    );
 }
 
 /// Builds a library with its dependencies from nothing.
 fn build(package: &str) -> Result<Cost> {
-    let (mut cargo, target) = (command("cargo build --quiet --release --package"), tempfile::tempdir()?);
-    once(cargo.arg(package).current_dir(env!("CARGO_MANIFEST_DIR")).env("CARGO_TARGET_DIR", target.path()))
+    let (mut cargo, target) =
+        (command("cargo build --quiet --release --package"), tempfile::tempdir()?);
+    once(
+        cargo
+            .arg(package)
+            .current_dir(env!("CARGO_MANIFEST_DIR"))
+            .env("CARGO_TARGET_DIR", target.path()),
+    )
 }

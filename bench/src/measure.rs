@@ -20,11 +20,15 @@ pub(crate) fn command(line: &str) -> Command {
 }
 
 pub(crate) fn once(command: &mut Command) -> Result<Cost> {
-    let mut child = command.stdout(Stdio::null()).spawn().with_context(|| format!("cannot run {command:?}"))?;
+    let mut child =
+        command.stdout(Stdio::null()).spawn().with_context(|| format!("cannot run {command:?}"))?;
     let done = child.wait4()?;
     ensure!(done.status.success(), "{command:?} failed");
     let usage = done.rusage;
-    Ok(Cost { seconds: (usage.utime + usage.stime).as_secs_f64(), megabytes: usage.maxrss as f64 / 1e6 })
+    Ok(Cost {
+        seconds: (usage.utime + usage.stime).as_secs_f64(),
+        megabytes: usage.maxrss as f64 / 1e6,
+    })
 }
 
 /// The best of five runs of each command, taken in turn.

@@ -11,8 +11,14 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let listing = object.to_string();
     let Ok(again) = CodeObject::parse(&listing) else { return };
     // A linked object's addresses become relocations, and a second `.text` may come first.
-    if let (Some(code), 1) = (object.section(".text"), listing.matches(".section\t.text,").count()) {
+    if let (Some(code), 1) = (object.section(".text"), listing.matches(".section\t.text,").count())
+    {
         let new = again.section(".text").unwrap();
-        assert!(new == code || object.is_linked() && new.len() == code.len() || listing.contains("G\","), "{listing}");
+        assert!(
+            new == code
+                || object.is_linked() && new.len() == code.len()
+                || listing.contains("G\","),
+            "{listing}"
+        );
     }
 });

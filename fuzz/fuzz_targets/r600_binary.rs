@@ -14,7 +14,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         assert_eq!(through_text(&code), code.encode().unwrap());
     }
     let [target, bare @ ..] = bytes else { return };
-    if let Some(Ok(code)) = Target::all().nth(usize::from(*target)).map(|it| Code::decode(it, bare)) {
+    if let Some(Ok(code)) = Target::all().nth(usize::from(*target)).map(|it| Code::decode(it, bare))
+    {
         assert_eq!(through_text(&code), bare);
     }
 });

@@ -10,11 +10,17 @@ const ROUNDS: usize = 10;
 
 fn main() -> Result<()> {
     let mut arguments = std::env::args().skip(1);
-    let (library, path) = arguments.next().zip(arguments.next()).context("usage: peer LIBRARY FILE")?;
+    let (library, path) =
+        arguments.next().zip(arguments.next()).context("usage: peer LIBRARY FILE")?;
     let bytes = std::fs::read(path)?;
     if library == "ptx-syntax" {
-        let module = ptx_syntax::parse_ptx(str::from_utf8(&bytes)?).map_err(|error| anyhow!("{error}"))?;
-        print!("{}", PtxUnlexer::to_string(&module.to_tokens_spaced()).map_err(|error| anyhow!("{error:?}"))?);
+        let module =
+            ptx_syntax::parse_ptx(str::from_utf8(&bytes)?).map_err(|error| anyhow!("{error}"))?;
+        print!(
+            "{}",
+            PtxUnlexer::to_string(&module.to_tokens_spaced())
+                .map_err(|error| anyhow!("{error:?}"))?
+        );
         return Ok(());
     }
     (0..ROUNDS).try_for_each(|_| visit_operands(&library, &bytes))
@@ -24,14 +30,20 @@ fn visit_operands(library: &str, bytes: &[u8]) -> Result<()> {
     match library {
         "isaforge" => {
             let module = isaforge_spirv::Module::decode(bytes)?;
-            module.instructions().for_each(|it| it.operands().for_each(|operand| _ = black_box(&operand)));
+            module
+                .instructions()
+                .for_each(|it| it.operands().for_each(|operand| _ = black_box(&operand)));
         }
         "rspirv" => {
             let module = rspirv::dr::load_bytes(bytes).map_err(|error| anyhow!("{error}"))?;
-            module.all_inst_iter().flat_map(|it| &it.operands).for_each(|operand| _ = black_box(operand));
+            module
+                .all_inst_iter()
+                .flat_map(|it| &it.operands)
+                .for_each(|operand| _ = black_box(operand));
         }
         "spirt" => {
-            for instruction in spirt::spv::read::ModuleParser::read_from_spv_bytes(bytes.to_vec())? {
+            for instruction in spirt::spv::read::ModuleParser::read_from_spv_bytes(bytes.to_vec())?
+            {
                 let instruction = instruction?;
                 instruction.ids.iter().for_each(|id| _ = black_box(id));
                 instruction.imms.iter().for_each(|literal| _ = black_box(literal));

@@ -39,6 +39,7 @@ mod error;
 mod generated;
 mod instruction;
 mod listing;
+mod memo;
 #[cfg(feature = "elf")]
 mod object;
 mod operand;

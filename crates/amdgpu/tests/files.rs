@@ -146,6 +146,20 @@ fn macros_and_conditions_expand_as_in_the_gnu_assembler() {
 }
 
 #[test]
+fn a_repeated_line_follows_its_symbols_macros_and_wave_size() {
+    assert_eq!(code("n = 1\ns_nop n\nn = 2\ns_nop n\n"), code("s_nop 1\ns_nop 2"));
+    assert_eq!(code("s_endpgm\n.macro s_endpgm\n.byte 1\n.endm\ns_endpgm\n")[4..], [1]);
+    assert_eq!(
+        code(
+            "v_mov_b32 v7, 0\n.set .amdgcn.next_free_vgpr, 0\nv_mov_b32 v7, 0\n.byte .amdgcn.next_free_vgpr"
+        )[8],
+        8
+    );
+    let compare = "v_cmp_eq_u32 vcc_lo, 0, v0\n";
+    assert!(assemble_raw(Target::GFX1100, &format!("{compare}.wave64\n{compare}")).is_err());
+}
+
+#[test]
 fn each_fault_is_told_at_its_line() {
     let cases = [
         (

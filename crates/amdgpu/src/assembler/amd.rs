@@ -54,9 +54,8 @@ struct Kernel {
 /// Whether the text has kernels, and all of them say that they run with waves of 64.
 fn says_wave64(text: &str) -> bool {
     const NAME: &str = ".amdhsa_wavefront_size32";
-    let mut values = text
-        .match_indices(NAME)
-        .map(|(at, _)| Cursor::new(text, at + NAME.len()).peek_word())
+    let mut values = memchr::memmem::find_iter(text.as_bytes(), NAME)
+        .map(|at| Cursor::new(text, at + NAME.len()).peek_word())
         .peekable();
     values.peek().is_some() && values.all(|value| value == b"0")
 }
@@ -104,6 +103,7 @@ impl Session<'_, '_> {
     }
 
     fn use_id(&mut self, id: TargetId) {
+        self.forget_lines();
         self.syntax.set_target(id.target);
         (self.id, self.syntax.symbols.id) = (Some(id), Some(id));
     }

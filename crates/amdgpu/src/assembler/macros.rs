@@ -179,6 +179,7 @@ impl Session<'_, '_> {
         let (body, line) = self.block(directive, [&[".macro"], &[".endm", ".endmacro"]], cursor)?;
         if let Some((name, header)) = header {
             let (body, file) = (cursor.text()[body].to_owned(), self.origin.file);
+            self.forget_lines();
             self.macros.insert(name.into(), Rc::new(Macro { body, file, line, ..header }));
         }
         Ok(())

@@ -195,6 +195,9 @@ struct Session<'s, 'a> {
     origin: Origin,
     line: u32,
     files: place::Files,
+    /// The lines of `text` that were an instruction with no symbol. In compiled code, most lines
+    /// repeat an earlier one.
+    known_lines: HashMap<&'s [u8], Instruction>,
     macros: HashMap<Box<str>, Rc<macros::Macro>>,
     expansion: macros::Expansion,
     conditions: Vec<conditions::Condition>,
@@ -220,6 +223,7 @@ impl<'s, 'a> Session<'s, 'a> {
             origin: Origin::MAIN,
             line: 0,
             files: place::Files::new(text),
+            known_lines: HashMap::default(),
             macros: HashMap::default(),
             expansion: macros::Expansion::default(),
             conditions: Vec::new(),

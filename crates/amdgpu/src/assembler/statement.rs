@@ -1,6 +1,7 @@
 //! Reading statements: labels, instructions, and the directives about symbols.
 
 use ::object::elf;
+use foldhash::HashMap;
 use isaforge_core::bits::cursor::{Cursor, Reason};
 use isaforge_core::{Diagnostic, Span};
 
@@ -9,7 +10,11 @@ use super::place::{Halt, Mistake, Step, mistake, since};
 use super::symbols::{Definition, Symbols, Term};
 use super::{Product, Session, conditions, lexical};
 use crate::object::SHN_AMDGPU_LDS;
-use crate::{Error, ErrorKind};
+use crate::syntax::Symbols as _;
+use crate::{Error, ErrorKind, Instruction};
+
+/// With more, the table of lines would leave the processor's caches.
+const MAX_KNOWN_LINES: usize = 50_000;
 
 /// A directive's name, and where that stands.
 #[derive(Clone, Copy)]
@@ -115,6 +120,13 @@ impl Session<'_, '_> {
 
     #[inline]
     fn statement(&mut self, cursor: &mut Cursor<'_>) -> Step {
+        let line = short_line(cursor);
+        if let Some(&instruction) = line.and_then(|line| self.known_lines.get(line)) {
+            let span =
+                Span::new(cursor.position(), cursor.position() + line.map_or(0, <[u8]>::len));
+            cursor.advance(span.range().len());
+            return self.emit_instruction(instruction, span);
+        }
         self.syntax.symbols.here = self.sections.here();
         loop {
             let (start, word, mut after) = (cursor.position(), lexical::peek_name(cursor), *cursor);
@@ -155,9 +167,14 @@ impl Session<'_, '_> {
         self.symbols().operands.clear();
         let instruction = self.syntax.parse(cursor).map_err(Mistake::Error)?;
         let start = self.sections.here();
-        self.sections.emit(&instruction.encode(), span)?;
-        if self.product == Product::Instructions {
-            self.traced.push((start, instruction));
+        self.emit_instruction(instruction, span)?;
+        let is_whole_line = cursor.peek() == b'\n' && std::ptr::eq(cursor.text(), self.text);
+        if !self.symbols().was_asked() && is_whole_line {
+            if self.known_lines.len() == MAX_KNOWN_LINES {
+                self.known_lines.clear();
+            }
+            self.known_lines
+                .insert(&self.text.as_bytes()[span.start()..cursor.position()], instruction);
         }
         if let Some(operand) = self.syntax.fixup() {
             let mut spot = start;
@@ -171,6 +188,19 @@ impl Session<'_, '_> {
             self.fixups.push(Fixup { spot, kind, term, place });
         }
         Ok(())
+    }
+
+    #[inline]
+    fn emit_instruction(&mut self, instruction: Instruction, span: Span) -> Step {
+        if self.product == Product::Instructions {
+            self.traced.push((self.sections.here(), instruction));
+        }
+        self.sections.emit(&instruction.encode(), span)
+    }
+
+    /// Comes with whatever may change the meaning of an instruction's text.
+    pub(super) fn forget_lines(&mut self) {
+        self.known_lines = HashMap::default();
     }
 
     fn directive(&mut self, directive: Directive<'_>, cursor: &mut Cursor<'_>) -> Step {
@@ -224,6 +254,9 @@ impl Session<'_, '_> {
     fn assign(&mut self, name: &str, span: Span, cursor: &mut Cursor<'_>) -> Step {
         if name == "." {
             return Err(mistake(ErrorKind::Directive, span, "use `.org` to move `.`"));
+        }
+        if name.starts_with(".amdgcn.") {
+            self.forget_lines();
         }
         let (term, place) = (self.term(cursor)?.0, self.place(span));
         self.symbols().assign(name, term, place).ok_or_else(|| defined_twice(name, span))
@@ -341,6 +374,13 @@ impl Session<'_, '_> {
         self.warn(directive.span, text);
         Ok(())
     }
+}
+
+/// The rest of the line, unless it is longer than any instruction.
+#[inline]
+fn short_line<'t>(cursor: &Cursor<'t>) -> Option<&'t [u8]> {
+    let rest = cursor.rest();
+    memchr::memchr(b'\n', &rest[..rest.len().min(256)]).map(|end| &rest[..end])
 }
 
 fn defined_twice(name: &str, span: Span) -> Mistake {

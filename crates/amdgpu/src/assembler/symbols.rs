@@ -97,6 +97,7 @@ pub(super) struct Symbols {
     next_free: [u64; 2],
     /// The unresolved operands of the instruction at hand.
     pub(super) operands: Vec<Term>,
+    was_asked: bool,
     /// Whether the text has ended, so that a symbol that is not defined never will be.
     pub(super) is_complete: bool,
 }
@@ -311,6 +312,7 @@ impl Algebra for Symbols {
 
 impl syntax::Symbols for Symbols {
     fn evaluate(&mut self, cursor: &mut Cursor<'_>, stop_at_bar: bool) -> Parsed<Evaluated> {
+        self.was_asked = true;
         let term = expression::read(self, cursor, stop_at_bar, 0)?;
         // A distance between labels is never an inline constant, so an edit cannot change the size.
         if let Some(known) =
@@ -320,6 +322,11 @@ impl syntax::Symbols for Symbols {
         }
         self.operands.push(term);
         Ok(Evaluated::Unresolved { token: self.operands.len() as u32 - 1 })
+    }
+
+    #[inline]
+    fn was_asked(&mut self) -> bool {
+        std::mem::take(&mut self.was_asked)
     }
 
     #[inline]

@@ -17,14 +17,21 @@ use crate::{Instruction, Target, Value, WaveSize};
 const COMMENT_COLUMN: usize = 60;
 
 /// What the instruction at hand shows in place of numbers.
-struct Operands<'o> {
+struct Operands<'o, 'r> {
     names: &'o Names<'o>,
     start: Spot,
-    reference: Option<&'o Reference>,
+    reference: Option<&'r Reference>,
+    has_branched: bool,
 }
 
-impl Symbols for Operands<'_> {
+impl Symbols for Operands<'_, '_> {
+    #[inline]
+    fn was_asked(&mut self) -> bool {
+        std::mem::take(&mut self.has_branched)
+    }
+
     fn write_branch<S: Sink>(&mut self, words: i16, out: &mut S) -> bool {
+        self.has_branched = true;
         let offset = self.start.offset.wrapping_add_signed(4 + 4 * i64::from(words));
         let is_labelled = self.names.labels[self.start.section].binary_search(&offset).is_ok();
         self.write_literal(out)
@@ -77,32 +84,24 @@ impl Listing<'_> {
     /// Writes the instructions from here up to `end`.
     pub(super) fn code(&mut self, walk: &mut Walk<'_>, end: u64) -> io::Result<()> {
         let start = Spot { section: walk.index, offset: walk.at };
-        let mut syntax =
-            Syntax::new(self.target, Operands { names: self.names, start, reference: None });
+        let mut syntax = Syntax::new(
+            self.target,
+            Operands { names: self.names, start, reference: None, has_branched: false },
+        );
         let code = walk.section.data.get(..end as usize).unwrap_or_default();
+        let (mut event, memo) = (walk.next_event(), self.target.wave_size() as usize);
         while let Some(rest) = code.get(walk.at as usize..).filter(|rest| !rest.is_empty()) {
-            self.marks(walk, 1)?;
+            if event <= walk.at {
+                self.marks(walk, 1)?;
+                event = walk.next_event();
+            }
             let mut line = self.text.len();
             syntax.symbols.start.offset = walk.at;
             self.text.push(b'\t');
-            let size = syntax.list(rest, &mut self.text);
-            if walk.next_event() < walk.at + size as u64 {
+            let size = syntax.list_with(&mut self.memos[memo], rest, &mut self.text);
+            if event < walk.at + size as u64 {
                 self.text.truncate(line);
-                self.marks(walk, size as u64)?;
-                let references = walk.take_references(walk.at + size as u64);
-                let decoded = Instruction::decode(self.target, rest).ok();
-                let shown = references
-                    .iter()
-                    .position(|it| decoded.is_some_and(|own| shows(&own, walk.at, it)));
-                self.relocations(
-                    walk,
-                    references.iter().enumerate().filter(|it| Some(it.0) != shown).map(|it| it.1),
-                )?;
-                (line, syntax.symbols.reference) =
-                    (self.text.len(), shown.map(|index| &references[index]));
-                self.text.push(b'\t');
-                syntax.list(rest, &mut self.text);
-                syntax.symbols.reference = None;
+                line = self.eventful_instruction(walk, &mut syntax, &rest[..size])?;
             }
             if self.options.offsets {
                 self.offsets(line, walk.section.address.wrapping_add(walk.at), &rest[..size])?;
@@ -112,6 +111,31 @@ impl Listing<'_> {
             self.flush()?;
         }
         Ok(())
+    }
+
+    /// Writes an instruction that has marks or references within it, and gives where its line starts.
+    #[cold]
+    fn eventful_instruction<'w>(
+        &mut self,
+        walk: &mut Walk<'w>,
+        syntax: &mut Syntax<Operands<'_, 'w>>,
+        bytes: &[u8],
+    ) -> io::Result<usize> {
+        self.marks(walk, bytes.len() as u64)?;
+        let references = walk.take_references(walk.at + bytes.len() as u64);
+        let decoded = Instruction::decode(self.target, bytes).ok();
+        let shown =
+            references.iter().position(|it| decoded.is_some_and(|own| shows(&own, walk.at, it)));
+        self.relocations(
+            walk,
+            references.iter().enumerate().filter(|it| Some(it.0) != shown).map(|it| it.1),
+        )?;
+        let line = self.text.len();
+        syntax.symbols.reference = shown.map(|index| &references[index]);
+        self.text.push(b'\t');
+        syntax.list(bytes, &mut self.text);
+        syntax.symbols.reference = None;
+        Ok(line)
     }
 
     #[cold]

@@ -16,6 +16,7 @@ use ::object::elf;
 use foldhash::HashMap;
 
 use crate::listing::CHUNK;
+use crate::memo::Memo;
 use crate::object::{Home, SECTION_FLAGS, SECTION_TYPES, SHN_AMDGPU_LDS, Section, Symbol, VERSION};
 use crate::{CodeObject, Target};
 use names::{Names, quoted};
@@ -52,7 +53,10 @@ impl Disassembler {
         names.finish();
         let target = object.target().name().parse().unwrap_or(object.target());
         let text = Vec::with_capacity(2 * CHUNK);
-        let mut listing = Listing { options: self, object, names: &names, target, text, out };
+        let size = object.sections.iter().filter(|it| it.is_code()).map(|it| it.data.len()).sum();
+        let memos = [(); 2].map(|()| Memo::new(size));
+        let mut listing =
+            Listing { options: self, object, names: &names, target, memos, text, out };
         listing.header()?;
         let mut namesakes: HashMap<_, usize> = HashMap::default();
         // Code comes first and the metadata last, as in a compiler's output.
@@ -122,6 +126,8 @@ struct Listing<'l> {
     names: &'l Names<'l>,
     /// What the assembler will read the next instruction for.
     target: Target,
+    /// One for each wave size.
+    memos: [Memo; 2],
     text: Vec<u8>,
     out: &'l mut dyn Write,
 }

@@ -52,6 +52,13 @@ pub(crate) trait Symbols {
         expression::evaluate(cursor, stop_at_bar).map(Evaluated::Known)
     }
 
+    /// Whether a symbol has had a say since the last call, so that the same text or the same bytes
+    /// may mean something else in another place.
+    #[inline]
+    fn was_asked(&mut self) -> bool {
+        false
+    }
+
     /// Tells of numbered registers in the text, the last of which is `end - 1`.
     #[inline]
     fn note_registers(&mut self, _is_vector: bool, _end: u64) {}
