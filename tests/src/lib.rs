@@ -5,6 +5,20 @@ use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+/// Runs the examples in the documentation.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/ptx.md")]
+#[doc = include_str!("../../docs/spirv.md")]
+#[doc = include_str!("../../docs/amdgpu.md")]
+#[doc = include_str!("../../docs/amdgpu-files.md")]
+#[doc = include_str!("../../codegen/README.md")]
+#[doc = include_str!("../../crates/ptx/README.md")]
+#[doc = include_str!("../../crates/spirv/README.md")]
+#[doc = include_str!("../../crates/amdgpu/README.md")]
+#[doc = include_str!("../../crates/r600/README.md")]
+struct Pages;
+
 /// The absolute form of a path within the workspace.
 pub fn workspace_path(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)

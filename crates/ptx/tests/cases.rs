@@ -80,7 +80,7 @@ fn input_at_the_limits_fits_a_small_stack() {
 
 #[cfg(feature = "serde")]
 #[test]
-fn a_module_survives_json_and_its_leaves_are_checked() {
+fn serde_keeps_a_module_and_checks_its_leaves() {
     let module = isaforge_ptx::parse(MODULE).unwrap();
     let json = serde_json::to_string(&module).unwrap();
     let read = |json: &str| serde_json::from_str::<isaforge_ptx::Module>(json);

@@ -77,7 +77,3 @@ pub mod __private {
         }
     }
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/spirv.md")]
-struct Guide;

@@ -293,7 +293,8 @@ impl Module {
         self.caches.imports.get_or_init(|| {
             let read =
                 |import: Instruction<'_>| Import::read(import.words(), import.index(), &self.sets);
-            self.instructions().rev().filter_map(read).collect()
+            let imports = self.instructions().filter(|it| it.opcode() == OpExtInstImport::OPCODE);
+            imports.rev().filter_map(read).collect()
         })
     }
 
