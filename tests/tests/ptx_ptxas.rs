@@ -62,7 +62,7 @@ fn samples() -> Vec<String> {
     let mut random = isaforge_core::bits::sample::random(1);
     // Most optional parts are left out, or no sample would show what a value needs by itself.
     let mut pick =
-        |bound: usize| if bound == 2 && random() % 2 == 0 { 0 } else { random() as usize % bound };
+        |bound: usize| if bound == 2 && random().is_multiple_of(2) { 0 } else { random() as usize % bound };
     let of_form = |form: &'static Descriptor| {
         let count = 1 + rounds * form.modifiers().map(|it| it.values.len()).sum::<usize>();
         let drawn: Vec<_> = (0..count).map(|_| sample::random(form, &mut pick)).collect();

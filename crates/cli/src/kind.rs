@@ -77,6 +77,10 @@ impl Kind {
         };
         binary.or_else(|| {
             let head = String::from_utf8_lossy(&bytes[..bytes.len().min(HEAD)]);
+            // Such a file would be one line, and its first comment would hide the rest.
+            if head.trim_end().contains('\r') && !head.contains(['\n', '\0']) {
+                return Some(Self::Foreign("text whose lines end in CR alone, not in LF or CRLF"));
+            }
             let mut lines = head.trim_start_matches('\u{feff}').lines().map(str::trim_start);
             let told = lines.find_map(|line| FIRST_WORDS.iter().find(|it| line.starts_with(it.0)));
             told.map(|it| it.1)

@@ -77,7 +77,7 @@ fn a_closed_pipe_ends_the_command_quietly() {
 fn a_wrong_kind_of_file_is_named() {
     let elf =
         |machine: u8| [&b"\x7fELF\x02\x01\x01"[..], &[0; 11], &[machine, 0], &[0; 44]].concat();
-    let cases: [(_, &[u8], _); 6] = [
+    let cases: [(_, &[u8], _); 7] = [
         (
             "dis",
             &elf(190),
@@ -86,6 +86,7 @@ fn a_wrong_kind_of_file_is_named() {
         ("info", &elf(62), "an x86-64 object (`info` reads PTX, "),
         ("check", b"BC\xc0\xde\x35", "LLVM bitcode"),
         ("asm --isa spirv", b"// shader\n#version 450\n", "GLSL source"),
+        ("asm --target gfx900", b"; a\rs_endpgm\r", "text whose lines end in CR alone"),
         ("fmt", b"", "empty (`fmt` reads PTX)"),
         ("dis", PTX.as_bytes(), "PTX"),
     ];

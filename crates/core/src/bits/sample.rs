@@ -21,7 +21,7 @@ impl Engine {
         let operands: Vec<_> = self.operands(layout).collect();
         let own = (!super::Bits::default()).first(pattern.size.into());
         // A constant that follows the form may have only 16 bits.
-        let width = if random() % 2 == 0 { u64::MAX } else { 0x0000_ffff_0000_ffff };
+        let width = if random().is_multiple_of(2) { u64::MAX } else { 0x0000_ffff_0000_ffff };
         let spare = !pattern.fixed & !own & super::Bits([width; 3]);
         let mut bits =
             Self::blank(form, pattern) | (super::Bits([(); 3].map(|()| random())) & spare);
