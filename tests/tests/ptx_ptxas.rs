@@ -61,8 +61,9 @@ fn samples() -> Vec<String> {
     let rounds: usize = std::env::var("ISAFORGE_SAMPLES").map_or(0, |it| it.parse().unwrap());
     let mut random = isaforge_core::bits::sample::random(1);
     // Most optional parts are left out, or no sample would show what a value needs by itself.
-    let mut pick =
-        |bound: usize| if bound == 2 && random().is_multiple_of(2) { 0 } else { random() as usize % bound };
+    let mut pick = |bound: usize| {
+        if bound == 2 && random().is_multiple_of(2) { 0 } else { random() as usize % bound }
+    };
     let of_form = |form: &'static Descriptor| {
         let count = 1 + rounds * form.modifiers().map(|it| it.values.len()).sum::<usize>();
         let drawn: Vec<_> = (0..count).map(|_| sample::random(form, &mut pick)).collect();
