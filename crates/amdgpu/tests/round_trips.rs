@@ -26,7 +26,10 @@ fn samples() -> Vec<Instruction> {
 fn every_form_survives_bytes_and_text() {
     for sample in samples() {
         let (target, text) = (sample.target(), sample.to_string());
-        assert_eq!(Instruction::decode(target, &sample.encode()), Ok(sample), "{target:?}");
+        // Two forms of an opcode can share a word: an offset of 0 is also the register `null`.
+        let decoded = Instruction::decode(target, &sample.encode());
+        let decoded = decoded.map(|it| (it.opcode(), it.encode()));
+        assert_eq!(decoded, Ok((sample.opcode(), sample.encode())), "{target:?}: {text}");
         let parsed = Instruction::parse(target, &text).map(|it| it.encode());
         assert_eq!(parsed.as_ref().ok(), Some(&sample.encode()), "{target:?}: {text}: {parsed:?}");
     }
@@ -45,7 +48,14 @@ fn every_form_can_be_given_the_operands_of_another_sample() {
         let Ok(changed) = changed else { continue };
         taken += 1;
         for (got, wanted) in changed.operands().zip(other.operands()) {
-            let is_alike = got.value == wanted.value || matches!(wanted.value, Value::Float(_));
+            let is_alike = match (got.value, wanted.value) {
+                (_, Value::Float(_)) => true,
+                // As in LLVM, an image's address may be rounded up to 8 or 16 registers.
+                (Value::Registers(got), Value::Registers(wanted)) if got.count > 4 => {
+                    (got.file, got.first) == (wanted.file, wanted.first)
+                }
+                (got, wanted) => got == wanted,
+            };
             assert!(is_alike, "{:?}: {sample} with those of {other}: {changed}", sample.target());
         }
     }

@@ -18,8 +18,10 @@ pub(super) const MOST_ERRORS: usize = 100;
 /// The most bytes that the `.zero` directives of one text make together.
 const MOST_ZEROS: i64 = 64 << 20;
 
-const DIRECTIVES: [&str; 10] =
-    ["target", "padding", "program", "alu", "fetch", "long", "literal", "zero", "data", "byte"];
+const DIRECTIVES: [&str; 10] = [
+    ".target", ".padding", ".program", ".alu", ".fetch", ".long", ".literal", ".zero", ".data",
+    ".byte",
+];
 
 /// Reads a text of at most `most_programs` programs.
 pub(crate) fn parse(
@@ -241,7 +243,9 @@ impl<'a> Assembler<'a> {
             }
             _ => {
                 let unknown = Fault { span, reason: Reason::Unknown("directive") };
-                let diagnostic = unknown.diagnostic(self.text).with_nearest(directive, DIRECTIVES);
+                let diagnostic = unknown
+                    .diagnostic(self.text)
+                    .with_nearest(&format!(".{directive}"), DIRECTIVES);
                 Err(Error::new(ErrorKind::Syntax, diagnostic))
             }
         }
