@@ -41,6 +41,10 @@ fn assemble(target: Target, lines: &[String]) -> Vec<Result<(String, Vec<u8>), S
 /// need several random samples until it takes one.
 const ROUNDS: u64 = 12;
 
+/// Forms that LLVM spells otherwise, as docs/amdgpu.md says.
+const DOCUMENTED: [&str; 2] =
+    ["gfx1251 (wave32)\tv_cvt_pk_f32_fp8_dpp ", "gfx1251 (wave32)\tv_cvt_pk_f32_bf8_dpp "];
+
 /// Samples of the forms of `target` of which llvm-mc gives none our bytes and our text.
 fn unconfirmed(target: Target, seed: u64, forms: &mut usize) -> Vec<String> {
     let draw = |opcode, seed| Instruction::samples(target, opcode, seed);
@@ -94,8 +98,9 @@ fn a_sample_of_every_form_has_llvms_bytes_and_text() {
     let seed = std::env::var("ISAFORGE_SEED").map_or(1, |seed| seed.parse().unwrap());
     let mut forms = 0;
     let targets = Target::all().zip(seed << 8..);
-    let wrong: Vec<_> =
+    let mut wrong: Vec<_> =
         targets.flat_map(|(target, seed)| unconfirmed(target, seed, &mut forms)).collect();
+    wrong.retain(|line| !DOCUMENTED.iter().any(|known| line.starts_with(known)));
     println!("{} of {forms} forms differ", wrong.len());
     assert!(forms > 150_000 && wrong.is_empty(), "\n{}", wrong.join("\n"));
 }

@@ -53,6 +53,13 @@ impl Probe<'_> {
                 let [d, a] = [!is_read, is_read].map(|is| register(other.filter(|_| is)));
                 Row::new("sopk", seed, [d, a, self.immediate(seed, immediate)])
                     .option("immediate_first", is_first)
+                    .option(
+                        "null_register",
+                        other.is_some_and(|it| {
+                            self.ask(&seed.with_operand(it, "s0")).is_none()
+                                && seed.operands[it] == "null"
+                        }),
+                    )
             }
             "SOPP" => {
                 let plain = Seed {

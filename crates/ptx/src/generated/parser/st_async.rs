@@ -3,15 +3,15 @@
 //! Starts a store, and goes on without waiting for it.
 //!
 //! ```text
-//! st.async{.weak}{.cluster}{.shared::cluster}{.mbarrier::complete_tx::bytes}{.vec}.type [a], b, [mbar]
+//! st.async{.weak}{.cluster}{.shared::cluster}.mbarrier::complete_tx::bytes{.vec}.type [a], b, [mbar]
 //! st.async{.mmio}.release.scope{.global}.type [a], b
 //! ```
 
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, any, case, fixed, flag, is, onwards, operand, optional, present, required,
-    rule, since,
+    absent, case, fixed, flag, is, onwards, operand, optional, present, required, rule,
+    since,
 };
 use crate::types::{Instruction, Scope, StAsync, StAsyncRelease, Type, VectorSize};
 
@@ -19,14 +19,14 @@ pub(crate) static ST_ASYNC: form::Descriptor = form::Descriptor {
     name: "StAsync",
     opcode: "st.async",
     summary: "Starts a store to a cluster's shared memory, which reports to an mbarrier.",
-    syntax: "st.async{.weak}{.cluster}{.shared::cluster}{.mbarrier::complete_tx::bytes}{.vec}.type [a], b, [mbar]",
+    syntax: "st.async{.weak}{.cluster}{.shared::cluster}.mbarrier::complete_tx::bytes{.vec}.type [a], b, [mbar]",
     slots: &[
         fixed("st"),
         fixed("async"),
         flag("weak", "weak"),
         flag("cluster", "cluster"),
         flag("shared_cluster", "shared::cluster"),
-        flag("mbarrier_complete_tx_bytes", "mbarrier::complete_tx::bytes"),
+        fixed("mbarrier::complete_tx::bytes"),
         optional("vec", VectorSize::WORDS, "v2|v4"),
         required("type", Type::WORDS, "b32|u32|s32|f32|b64|u64|s64|f64|b128"),
     ],
@@ -44,10 +44,6 @@ pub(crate) static ST_ASYNC: form::Descriptor = form::Descriptor {
     ],
     rules: &[
         rule(present("weak"), absent("cluster")),
-        rule(
-            any(&[present("cluster"), present("shared_cluster"), is("type", "b128")]),
-            present("mbarrier_complete_tx_bytes"),
-        ),
         rule(is("type", "b128"), absent("vec")),
         rule(is("vec", "v4"), is("type", "b32|u32|s32|f32")),
     ],
@@ -66,7 +62,6 @@ fn build_st_async(parsed: &mut form::Parsed<'_>) -> Instruction {
         weak: parsed.flag(),
         cluster: parsed.flag(),
         shared_cluster: parsed.flag(),
-        mbarrier_complete_tx_bytes: parsed.flag(),
         vec: parsed.optional_modifier(),
         ty: parsed.modifier(),
         a: parsed.address(),

@@ -10,7 +10,7 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    case, fixed, is, onwards, operand, optional, present, required, rule, since,
+    case, fixed, onwards, operand, optional, present, required, rule, since,
 };
 use crate::types::{Comparison, Instruction, Operation, Type, Vset, VsetMerge};
 
@@ -23,7 +23,7 @@ pub(crate) static VSET: form::Descriptor = form::Descriptor {
         fixed("vset"),
         required("atype", Type::WORDS, "u32|s32"),
         required("btype", Type::WORDS, "u32|s32"),
-        required("cmp", Comparison::WORDS, "eq|ne|lt|le|gt|ge|lo|ls|hi|hs"),
+        required("cmp", Comparison::WORDS, "eq|ne|lt|le|gt|ge"),
         optional("op", Operation::WORDS, "add|min|max"),
     ],
     mnemonic: 1,
@@ -41,11 +41,7 @@ pub(crate) static VSET: form::Descriptor = form::Descriptor {
         ),
         operand("c", form::Role::Read, &[case().typed_by("atype")]).optional(),
     ],
-    rules: &[
-        rule(present("op"), present("c")),
-        rule(present("c"), present("op")),
-        rule(is("cmp", "lo|ls|hi|hs"), is("btype", "u32")),
-    ],
+    rules: &[rule(present("op"), present("c")), rule(present("c"), present("op"))],
     effects: &[],
     requirements: &[since(2, 0).on(&[onwards(form::Target::Sm20)])],
     build: build_vset,
@@ -73,7 +69,7 @@ pub(crate) static VSET_MERGE: form::Descriptor = form::Descriptor {
         fixed("vset"),
         required("atype", Type::WORDS, "u32|s32"),
         required("btype", Type::WORDS, "u32|s32"),
-        required("cmp", Comparison::WORDS, "eq|ne|lt|le|gt|ge|lo|ls|hi|hs"),
+        required("cmp", Comparison::WORDS, "eq|ne|lt|le|gt|ge"),
     ],
     mnemonic: 1,
     operands: &[
@@ -94,7 +90,7 @@ pub(crate) static VSET_MERGE: form::Descriptor = form::Descriptor {
         ),
         operand("c", form::Role::Read, &[case().typed_by("atype")]),
     ],
-    rules: &[rule(is("cmp", "lo|ls|hi|hs"), is("btype", "u32"))],
+    rules: &[],
     effects: &[],
     requirements: &[since(2, 0).on(&[onwards(form::Target::Sm20)])],
     build: build_vset_merge,

@@ -8,9 +8,7 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{
-    case, fixed, flag, is, onwards, operand, required, rule, since,
-};
+use crate::form::vocabulary::{case, fixed, flag, onwards, operand, required, since};
 use crate::types::{Comparison, Instruction, Type, Vset2};
 
 pub(crate) static VSET2: form::Descriptor = form::Descriptor {
@@ -22,7 +20,7 @@ pub(crate) static VSET2: form::Descriptor = form::Descriptor {
         fixed("vset2"),
         required("atype", Type::WORDS, "u32|s32"),
         required("btype", Type::WORDS, "u32|s32"),
-        required("cmp", Comparison::WORDS, "eq|ne|lt|le|gt|ge|lo|ls|hi|hs"),
+        required("cmp", Comparison::WORDS, "eq|ne|lt|le|gt|ge"),
         flag("add", "add"),
     ],
     mnemonic: 1,
@@ -44,7 +42,7 @@ pub(crate) static VSET2: form::Descriptor = form::Descriptor {
         ),
         operand("c", form::Role::Read, &[case().typed_by("atype")]),
     ],
-    rules: &[rule(is("cmp", "lo|ls|hi|hs"), is("btype", "u32"))],
+    rules: &[],
     effects: &[],
     requirements: &[since(3, 0).on(&[onwards(form::Target::Sm30)])],
     build: build_vset2,

@@ -3,7 +3,7 @@
 //! Starts a store, and goes on without waiting for it.
 //!
 //! ```text
-//! st.async{.weak}{.cluster}{.shared::cluster}{.mbarrier::complete_tx::bytes}{.vec}.type [a], b, [mbar]
+//! st.async{.weak}{.cluster}{.shared::cluster}.mbarrier::complete_tx::bytes{.vec}.type [a], b, [mbar]
 //! st.async{.mmio}.release.scope{.global}.type [a], b
 //! ```
 
@@ -13,7 +13,7 @@ use crate::{Address, Operand};
 /// Starts a store to a cluster's shared memory, which reports to an mbarrier.
 ///
 /// ```text
-/// st.async{.weak}{.cluster}{.shared::cluster}{.mbarrier::complete_tx::bytes}{.vec}.type [a], b, [mbar]
+/// st.async{.weak}{.cluster}{.shared::cluster}.mbarrier::complete_tx::bytes{.vec}.type [a], b, [mbar]
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -28,9 +28,6 @@ pub struct StAsync {
     /// `.shared::cluster`
     #[cfg_attr(feature = "serde", serde(default))]
     pub shared_cluster: bool,
-    /// `.mbarrier::complete_tx::bytes`
-    #[cfg_attr(feature = "serde", serde(default))]
-    pub mbarrier_complete_tx_bytes: bool,
     /// `.v2`, `.v4`
     pub vec: Option<VectorSize>,
     /// `.b32`, `.u32`, `.s32`, `.f32`, `.b64`, `.u64`, `.s64`, `.f64`, `.b128`
@@ -55,7 +52,6 @@ impl StAsync {
             weak: false,
             cluster: false,
             shared_cluster: false,
-            mbarrier_complete_tx_bytes: true,
             vec: None,
             ty,
             a: a.into(),
@@ -82,13 +78,6 @@ impl StAsync {
     #[must_use]
     pub fn with_shared_cluster(mut self) -> Self {
         self.shared_cluster = true;
-        self
-    }
-    /// Sets [`Self::mbarrier_complete_tx_bytes`].
-    #[inline]
-    #[must_use]
-    pub fn with_mbarrier_complete_tx_bytes(mut self) -> Self {
-        self.mbarrier_complete_tx_bytes = true;
         self
     }
     /// Sets [`Self::vec`].

@@ -23,7 +23,7 @@ pub struct Vset {
     pub atype: Type,
     /// `.u32`, `.s32`
     pub btype: Type,
-    /// `.eq`, `.ne`, `.lt`, `.le`, `.gt`, `.ge`, `.lo`, `.ls`, `.hi`, `.hs`
+    /// `.eq`, `.ne`, `.lt`, `.le`, `.gt`, `.ge`
     pub cmp: Comparison,
     /// `.add`, `.min`, `.max`
     pub op: Option<Operation>,
@@ -94,7 +94,7 @@ pub struct VsetMerge {
     pub atype: Type,
     /// `.u32`, `.s32`
     pub btype: Type,
-    /// `.eq`, `.ne`, `.lt`, `.le`, `.gt`, `.ge`, `.lo`, `.ls`, `.hi`, `.hs`
+    /// `.eq`, `.ne`, `.lt`, `.le`, `.gt`, `.ge`
     pub cmp: Comparison,
     /// An operand that is written.
     pub d: Operand,

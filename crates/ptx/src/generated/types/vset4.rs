@@ -22,7 +22,7 @@ pub struct Vset4 {
     pub atype: Type,
     /// `.u32`, `.s32`
     pub btype: Type,
-    /// `.eq`, `.ne`, `.lt`, `.le`, `.gt`, `.ge`, `.lo`, `.ls`, `.hi`, `.hs`
+    /// `.eq`, `.ne`, `.lt`, `.le`, `.gt`, `.ge`
     pub cmp: Comparison,
     /// `.add`
     #[cfg_attr(feature = "serde", serde(default))]

@@ -3,7 +3,7 @@
 //! Starts a store, and goes on without waiting for it.
 //!
 //! ```text
-//! st.async{.weak}{.cluster}{.shared::cluster}{.mbarrier::complete_tx::bytes}{.vec}.type [a], b, [mbar]
+//! st.async{.weak}{.cluster}{.shared::cluster}.mbarrier::complete_tx::bytes{.vec}.type [a], b, [mbar]
 //! st.async{.mmio}.release.scope{.global}.type [a], b
 //! ```
 
@@ -21,10 +21,7 @@ impl Fields for StAsync {
                 form::flag(self.weak, "weak"),
                 form::flag(self.cluster, "cluster"),
                 form::flag(self.shared_cluster, "shared::cluster"),
-                form::flag(
-                    self.mbarrier_complete_tx_bytes,
-                    "mbarrier::complete_tx::bytes",
-                ),
+                "mbarrier::complete_tx::bytes",
                 form::word(self.vec),
                 form::word(self.ty),
             ],
