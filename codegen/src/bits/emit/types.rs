@@ -142,6 +142,10 @@ impl Emitter<'_, '_> {
             #[non_exhaustive]
             pub enum Opcode {
                 #(#docs #names,)*
+                /// Never made. It keeps other crates from casting to a number, which new rows move.
+                #[doc(hidden)]
+                #[non_exhaustive]
+                __Unnumbered,
             }
 
             impl Opcode {

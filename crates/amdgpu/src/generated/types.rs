@@ -5033,6 +5033,10 @@ pub enum Opcode {
     VXorB16,
     /// `v_xor_b32`
     VXorB32,
+    /// Never made. It keeps other crates from casting to a number, which new rows move.
+    #[doc(hidden)]
+    #[non_exhaustive]
+    __Unnumbered,
 }
 
 impl Opcode {

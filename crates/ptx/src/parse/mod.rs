@@ -11,7 +11,7 @@ mod statement;
 
 use std::str::FromStr;
 
-use isaforge_core::{Location, Span};
+use isaforge_core::Location;
 
 use crate::form::{Piece, Plans};
 use crate::lexer::{Lexeme, Lexer};
@@ -76,7 +76,7 @@ struct Parser<'s> {
 
 impl<'s> Parser<'s> {
     fn new(source: &'s str) -> Result<Self, Error> {
-        if source.len() > Span::MAX_OFFSET {
+        if u32::try_from(source.len()).is_err() {
             return Err(ErrorKind::Limit.at(Location::Whole, "the text is larger than 4 GiB"));
         }
         // NVRTC counts the terminating NUL as part of the text.

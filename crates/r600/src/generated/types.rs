@@ -1013,6 +1013,10 @@ pub enum Opcode {
     GdsAtomicOrderedAlloc,
     /// `TF_WRITE`
     TfWrite,
+    /// Never made. It keeps other crates from casting to a number, which new rows move.
+    #[doc(hidden)]
+    #[non_exhaustive]
+    __Unnumbered,
 }
 
 impl Opcode {

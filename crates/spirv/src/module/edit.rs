@@ -139,7 +139,7 @@ impl Module {
         mut words: Vec<u32>,
     ) -> Result<(usize, Vec<u32>, Id), Error> {
         // With room for an import.
-        if self.words.len() + words.len() + super::MAX_WORD_COUNT > MAX_WORDS {
+        if (self.words.len() + words.len() + super::MAX_WORD_COUNT) as u64 > MAX_WORDS {
             return Err(ErrorKind::TooLarge.at(Location::Whole, "a module holds less than 16 GiB"));
         }
         let old_header = self.header;

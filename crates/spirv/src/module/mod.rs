@@ -34,7 +34,7 @@ use crate::{Error, ErrorKind, Id};
 pub(crate) const MAX_WORD_COUNT: usize = u16::MAX as usize;
 
 /// The most words of a module, which positions of 32 bits reach.
-const MAX_WORDS: usize = u32::MAX as usize;
+const MAX_WORDS: u64 = u32::MAX as u64;
 
 /// How many bytes are read at a time: whole words, and few enough to stay in the cache.
 const CHUNK: usize = 1 << 16;
@@ -183,7 +183,7 @@ impl Module {
         words: Vec<u32>,
         place: &dyn Fn(usize) -> Location,
     ) -> Result<Self, Error> {
-        if words.len() > MAX_WORDS {
+        if words.len() as u64 > MAX_WORDS {
             return Err(ErrorKind::TooLarge.at(Location::Whole, "a module holds less than 16 GiB"));
         }
         // Instructions have about four words each.

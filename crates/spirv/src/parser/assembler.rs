@@ -97,7 +97,7 @@ impl Assembler {
     }
 
     fn run(&self, text: &[u8], with_spans: bool) -> Result<(Header, Vec<u32>, Vec<Span>), Errors> {
-        if text.len() > Span::MAX_OFFSET {
+        if u32::try_from(text.len()).is_err() {
             return Err(ErrorKind::TooLarge
                 .at(Location::Whole, "a text holds less than 4 GiB")
                 .into());
