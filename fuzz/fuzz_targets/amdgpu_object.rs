@@ -14,9 +14,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if let (Some(code), 1) = (object.section(".text"), listing.matches(".section\t.text,").count())
     {
         let new = again.section(".text").unwrap();
+        // A 32-bit distance that is added to a 64-bit address comes back as 64 bits.
+        let may_grow = listing.contains("@rel64") && new.len() > code.len();
         assert!(
             new == code
-                || object.is_linked() && new.len() == code.len()
+                || object.is_linked() && (new.len() == code.len() || may_grow)
                 || listing.contains("G\","),
             "{listing}"
         );
