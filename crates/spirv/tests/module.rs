@@ -281,3 +281,13 @@ fn a_mutable_visitor_changes_ids_and_integers_in_place() {
     assert_eq!(module.header().bound, 23);
     assert!(module.instructions().flat_map(|next| next.writes()).eq([Id(21), Id(22)]));
 }
+
+#[test]
+fn an_update_that_changes_nothing_keeps_an_id_of_zero() {
+    let words = [0x0723_0203_u32, 0x1_0000, 0, 1, 0, 2 << 16 | 19, 0];
+    let bytes = words.map(u32::to_le_bytes).concat();
+    let mut module = Module::decode(&bytes).unwrap();
+    let mut seen = 0;
+    module.update(|_: &mut OpTypeVoid| seen += 1).unwrap();
+    assert_eq!((seen, module.encode()), (1, bytes));
+}

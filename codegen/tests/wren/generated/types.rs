@@ -102,6 +102,10 @@ pub enum Opcode {
     Shuffle,
     /// `tap`
     Tap,
+    /// Never made. It keeps other crates from casting to a number, which new rows move.
+    #[doc(hidden)]
+    #[non_exhaustive]
+    __Unnumbered,
 }
 
 impl Opcode {

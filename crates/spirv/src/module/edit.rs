@@ -94,8 +94,11 @@ impl Module {
         // Counted from the end, since an import may be inserted on the way.
         for from_end in (1..=self.starts.len()).rev() {
             let index = self.starts.len() - from_end;
-            if let Some(mut op) = self.instruction(index).and_then(|found| found.to()) {
-                change(&mut op);
+            let Some(old) = self.instruction(index) else { continue };
+            let Some(mut op) = old.to() else { continue };
+            change(&mut op);
+            // `replace` would take an id of 0, which a damaged module may have, as a wish for one.
+            if Writer::instruction(&op)?[1..] != old.words()[1..] {
                 self.replace(index, op)?;
             }
         }
