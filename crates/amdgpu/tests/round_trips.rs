@@ -51,7 +51,11 @@ fn every_form_can_be_given_the_operands_of_another_sample() {
             let is_alike = match (got.value, wanted.value) {
                 (_, Value::Float(_)) => true,
                 // As in LLVM, an image's address may be rounded up to 8 or 16 registers.
-                (Value::Registers(got), Value::Registers(wanted)) if got.count > 4 => {
+                (Value::Registers(got), Value::Registers(wanted))
+                    if sample.opcode().to_string().starts_with("image_")
+                        && matches!(wanted.count, 8 | 16)
+                        && got.count > 4 =>
+                {
                     (got.file, got.first) == (wanted.file, wanted.first)
                 }
                 (got, wanted) => got == wanted,
