@@ -1,8 +1,8 @@
 use std::fmt;
 
 use isaforge_core::bits::engine::Raw;
-use isaforge_core::bits::sink::Discard;
 use isaforge_core::bits::{Bits, InstructionSet, sample};
+use isaforge_core::text::Discard;
 
 use crate::syntax::{NoSymbols, Symbols, Syntax};
 use crate::types::{Isa, context};
@@ -122,9 +122,9 @@ impl Instruction {
 
 impl fmt::Display for Instruction {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut text = Vec::with_capacity(96);
+        let mut text = String::with_capacity(96);
         Syntax::new(self.target, NoSymbols).print(self, &mut text);
-        f.pad(&String::from_utf8_lossy(&text))
+        f.pad(&text)
     }
 }
 

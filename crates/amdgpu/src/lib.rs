@@ -39,7 +39,6 @@ mod error;
 mod generated;
 mod instruction;
 mod listing;
-mod memo;
 #[cfg(feature = "elf")]
 mod object;
 mod operand;

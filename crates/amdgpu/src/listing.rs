@@ -3,14 +3,10 @@
 use std::io::{self, Write};
 
 use isaforge_core::bits::Bits;
-use isaforge_core::bits::sink::Sink;
+use isaforge_core::text::{CHUNK, Sink};
 
-use crate::memo::Memo;
-use crate::syntax::{NoSymbols, Symbols, Syntax};
+use crate::syntax::{NoSymbols, Phrasebook, Symbols, Syntax};
 use crate::{DecodeError, Target};
-
-/// How much text is gathered before it is written.
-pub(crate) const CHUNK: usize = 1 << 16;
 
 /// Writes a line for each instruction of `code`. Bytes that are no instruction, or whose text
 /// would lose a bit, are written as data, with their reading or their fault in a comment.
@@ -19,11 +15,14 @@ pub(crate) const CHUNK: usize = 1 << 16;
 /// If `out` fails.
 pub fn disassemble_raw(target: Target, mut code: &[u8], out: &mut dyn Write) -> io::Result<()> {
     let (mut syntax, mut text) = (Syntax::new(target, NoSymbols), Vec::with_capacity(CHUNK + 512));
-    let mut memo = Memo::new(code.len());
+    let mut book = Phrasebook::new(code.len());
     while !code.is_empty() {
-        text.push(b'\t');
-        code = &code[syntax.list_with(&mut memo, code, &mut text)..];
-        text.push(b'\n');
+        code = &code[book.list(&mut syntax, code, code.len(), &mut text)..];
+        if !code.is_empty() {
+            text.push(b'\t');
+            code = &code[syntax.list(code, &mut text)..];
+            text.push(b'\n');
+        }
         if text.len() >= CHUNK {
             out.write_all(&text)?;
             text.clear();
@@ -46,27 +45,8 @@ pub fn disassemble_one(target: Target, bytes: &[u8]) -> String {
 }
 
 impl<Y: Symbols> Syntax<Y> {
-    /// Like [`Syntax::list`], but repeats the text that `memo` has for the same bytes.
-    #[inline]
-    pub(crate) fn list_with(&mut self, memo: &mut Memo, code: &[u8], out: &mut Vec<u8>) -> usize {
-        memo.repeat(code, out).unwrap_or_else(|| self.list_anew(memo, code, out))
-    }
-
-    #[inline(never)]
-    fn list_anew(&mut self, memo: &mut Memo, code: &[u8], out: &mut Vec<u8>) -> usize {
-        let start = out.len();
-        match self.decode(code, out) {
-            Ok(instruction) if self.symbols.was_asked() => instruction.size(),
-            Ok(instruction) => {
-                memo.add(&instruction, &out[start..]);
-                instruction.size()
-            }
-            Err(error) => self.list_as_data(code, error, out),
-        }
-    }
-
     /// Prints what `code` starts with, as an instruction or as data, and gives its size.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn list(&mut self, code: &[u8], out: &mut Vec<u8>) -> usize {
         match self.decode(code, out) {
             Ok(instruction) => instruction.size(),

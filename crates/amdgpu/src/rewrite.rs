@@ -3,8 +3,8 @@
 
 use std::ops::Range;
 
-use isaforge_core::bits::sink::Sink;
 use isaforge_core::bits::tables::{self, Shape};
+use isaforge_core::text::Sink;
 use isaforge_core::{Diagnostic, Location};
 
 use crate::operand::modifier_name;
@@ -39,7 +39,7 @@ impl Instruction {
         }
         let mut printed = Marked::default();
         Syntax::new(self.target(), NoSymbols).print(self, &mut printed);
-        let mut text = String::from_utf8_lossy(&printed.text).into_owned();
+        let mut text = printed.text;
         for (place, spelling) in changed.iter().rev() {
             text.replace_range(printed.operands[*place].clone(), spelling);
         }
@@ -74,12 +74,12 @@ impl Instruction {
 
     /// The text of a field with these operands, after its punctuation.
     fn spell(&self, field: &tables::Operand, operands: &[Operand]) -> String {
-        let (engine, mut name) = (self.target().engine(), Vec::new());
+        let (engine, mut name) = (self.target().engine(), String::new());
         let text = match (field.kind.shape, operands) {
             (Shape::Names { .. }, &[Operand { value: Value::Integer(number), .. }])
                 if engine.write_name(field.kind.table, number as u64, &mut name) =>
             {
-                String::from_utf8_lossy(&name).into_owned()
+                name
             }
             (_, [only]) => only.to_string(),
             _ => format!("[{}]", Vec::from_iter(operands.iter().map(Operand::to_string)).join(",")),
@@ -96,7 +96,7 @@ fn refusal(message: String) -> Error {
 /// An instruction's text, and where each of its operands stands in it.
 #[derive(Default)]
 struct Marked {
-    text: Vec<u8>,
+    text: String,
     operands: Vec<Range<usize>>,
 }
 

@@ -121,3 +121,29 @@ proptest! {
         }
     }
 }
+
+/// A listing copies the text of operands that it has met before, in whatever instruction.
+#[test]
+fn a_long_listing_shows_each_instruction_as_it_displays_alone() {
+    for target in ["gfx600", "gfx803", "gfx950", "gfx1030", "gfx1100", "gfx1250"] {
+        let target: Target = target.parse().unwrap();
+        let samples = |&opcode| [1, 2].map(|seed| Instruction::samples(target, opcode, seed));
+        let mut code = Vec::new();
+        for sample in Opcode::ALL.iter().flat_map(samples).flatten() {
+            // With a bit flipped, most of its phrases are known, but it may be no instruction.
+            let mut changed = sample.encode().to_vec();
+            changed[code.len() / 4 % sample.size()] ^= 1 << (code.len() / 12 % 8);
+            code.extend([&sample.encode()[..], &changed, &sample.encode()].concat());
+        }
+        let text = listing(target, &code);
+        let mut lines = text.lines().map(str::trim);
+        for decoded in Instruction::decode_all(target, &code) {
+            let line = lines.next().unwrap();
+            match decoded {
+                Ok((_, instruction)) => assert_eq!(line, instruction.to_string(), "{target}"),
+                Err(error) => assert!(line.ends_with(error.message()), "{target}: {line}"),
+            }
+        }
+        assert_eq!(lines.next(), None);
+    }
+}

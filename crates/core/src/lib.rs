@@ -15,11 +15,15 @@ mod source;
 mod span;
 
 #[doc(hidden)]
+pub mod interner;
+#[doc(hidden)]
 pub mod names;
 #[doc(hidden)]
 pub mod number;
 #[doc(hidden)]
 pub mod number_index;
+#[doc(hidden)]
+pub mod text;
 
 pub use diagnostic::{Diagnostic, Location, Severity};
 pub use effects::{Flags, Role};

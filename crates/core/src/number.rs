@@ -1,4 +1,4 @@
-//! Integers as assemblers read and write them.
+//! Numbers as assemblers read them.
 
 /// Why a text is no integer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,27 +31,42 @@ pub fn parse_digits(digits: &[u8], radix: u32) -> Result<u64, IntegerError> {
     })
 }
 
-/// Appends numbers to a text, several times faster than `write!`.
-pub trait PushNumber {
-    fn push_decimal(&mut self, value: impl itoa::Integer);
-
-    /// Appends at least `width` lower-case hexadecimal digits, with no prefix.
-    fn push_hex(&mut self, value: u64, width: u32);
+/// The hexadecimal float without a sign that `text` starts with, such as `0x1.8p+3`: its mantissa,
+/// its exponent of two, and its length. Digits past the mantissa's room only set its lowest bit,
+/// which is all that rounding needs of them.
+pub fn scan_hex_float(text: &[u8]) -> Option<(u64, i64, usize)> {
+    let [b'0', b'x' | b'X', rest @ ..] = text else { return None };
+    let digits = rest.iter().take_while(|byte| byte.is_ascii_hexdigit() || **byte == b'.').count();
+    let (digits, [b'p' | b'P', rest @ ..]) = rest.split_at(digits) else { return None };
+    let (is_negative, rest) = split_sign(rest);
+    let (power, rest) = rest.split_at(rest.iter().take_while(|it| it.is_ascii_digit()).count());
+    let power = match parse_digits(power, 10) {
+        Err(IntegerError::Malformed) => return None,
+        // Far past every format's range, and far from overflow.
+        power => power.unwrap_or(u64::MAX).min(1 << 48).cast_signed(),
+    };
+    let (mut mantissa, mut exponent) = (0_u64, if is_negative { -power } else { power });
+    let mut parts = digits.splitn(2, |&byte| byte == b'.');
+    for (part, step) in [(parts.next()?, 0), (parts.next().unwrap_or_default(), 4)] {
+        for &digit in part {
+            let digit = u64::from(char::from(digit).to_digit(16)?);
+            if mantissa >> 60 == 0 {
+                mantissa = mantissa << 4 | digit;
+            } else {
+                (mantissa, exponent) = (mantissa | digit.min(1), exponent + 4);
+            }
+            exponent -= step;
+        }
+    }
+    Some((mantissa, exponent, text.len() - rest.len()))
 }
 
-impl PushNumber for String {
-    #[inline]
-    fn push_decimal(&mut self, value: impl itoa::Integer) {
-        self.push_str(itoa::Buffer::new().format(value));
-    }
-
-    #[inline]
-    fn push_hex(&mut self, value: u64, width: u32) {
-        let needed = value.checked_ilog2().unwrap_or(0) / 4 + 1;
-        for place in (0..needed.max(width)).rev() {
-            let digit = value.checked_shr(place * 4).unwrap_or(0) & 15;
-            self.push(char::from(b"0123456789abcdef"[digit as usize]));
-        }
+/// Whether `text` is negative, and what follows its sign.
+#[inline]
+pub fn split_sign(text: &[u8]) -> (bool, &[u8]) {
+    match text {
+        [sign @ (b'+' | b'-'), rest @ ..] => (*sign == b'-', rest),
+        _ => (false, text),
     }
 }
 
@@ -72,11 +87,11 @@ mod tests {
     }
 
     #[test]
-    fn hexadecimal_is_padded_and_never_cut() {
-        let mut text = String::new();
-        text.push_hex(0, 0);
-        text.push_hex(0xabc, 2);
-        text.push_hex(1, 4);
-        assert_eq!(text, "0abc0001");
+    fn a_hexadecimal_float_ends_after_its_exponent() {
+        assert_eq!(scan_hex_float(b"0x1.8p-3, v0"), Some((0x18, -7, 8)));
+        assert_eq!(scan_hex_float(b"0X10000000000000008P0"), Some(((1 << 60) + 1, 4, 21)));
+        for text in ["0x1", "0x1p", "0x1.2.3p0", "1p0"] {
+            assert_eq!(scan_hex_float(text.as_bytes()), None, "{text}");
+        }
     }
 }

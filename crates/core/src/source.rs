@@ -29,7 +29,7 @@ struct LineIndex {
 
 impl LineIndex {
     pub(crate) fn new(text: &str) -> Self {
-        let first = text.len() - text.trim_start_matches('\u{feff}').len();
+        let first = crate::text::start(text);
         let others = text.match_indices('\n').map(|(at, _)| at + 1);
         Self {
             line_starts: std::iter::once(first).chain(others).collect(),

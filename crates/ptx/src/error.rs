@@ -63,12 +63,3 @@ pub(crate) fn one_of(items: impl IntoIterator<Item = String>) -> String {
         _ => items.concat(),
     }
 }
-
-/// `text`, cut to a length that suits a message.
-pub(crate) fn excerpt(text: &str) -> String {
-    const MOST: usize = 120;
-    match text.char_indices().nth(MOST) {
-        Some((end, _)) => format!("{}...", &text[..end]),
-        None => text.to_owned(),
-    }
-}

@@ -64,8 +64,7 @@ pub(crate) struct Lexer<'s> {
 
 impl<'s> Lexer<'s> {
     pub(crate) fn new(text: &'s str) -> Self {
-        let position = if text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
-        Self { text, position, comments: Vec::new() }
+        Self { text, position: isaforge_core::text::start(text), comments: Vec::new() }
     }
 
     /// Goes on from `position`, and forgets the comments from `forget_from` on.

@@ -3,9 +3,9 @@
 use std::fmt;
 
 use isaforge_core::bits::engine::{Engine, Raw};
-use isaforge_core::bits::sink::Discard;
 use isaforge_core::bits::tables::{Operand, Shape};
 use isaforge_core::bits::{Bits, InstructionSet, sample};
+use isaforge_core::text::Discard;
 
 #[cfg(feature = "serde")]
 use crate::serial::{StoredInstruction, StoredWord};

@@ -1,9 +1,9 @@
 //! Testing a module against the grammar.
 
 use foldhash::HashSet;
+use isaforge_core::text::excerpt;
 use isaforge_core::{Diagnostic, Location, Span};
 
-use crate::error::excerpt;
 use crate::grammar::{Category, OperandInfo};
 use crate::literal::exact_string;
 use crate::module::HEADER_WORDS;

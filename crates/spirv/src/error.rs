@@ -36,10 +36,3 @@ impl ErrorKind {
         Error::new(self, Diagnostic::error(location, message))
     }
 }
-
-/// The start of `text`, short and printable enough for a message.
-pub(crate) fn excerpt(text: &[u8]) -> String {
-    const LENGTH: usize = 80;
-    let start = String::from_utf8_lossy(&text[..text.len().min(LENGTH)]);
-    start.replace(char::is_control, " ") + if text.len() > LENGTH { "..." } else { "" }
-}

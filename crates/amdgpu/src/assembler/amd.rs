@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use ::object::elf;
 use isaforge_core::bits::cursor::Cursor;
+use isaforge_core::text::excerpt;
 use isaforge_core::{Diagnostic, Span};
 
 use super::evaluate::Operation;
@@ -179,7 +180,7 @@ impl Session<'_, '_> {
                 descriptor::directives(target).map(|it| format!(".amdhsa_{it}")).collect();
             let unknown = Diagnostic::error(
                 directive.span,
-                format!("{target} has no directive `{:.60}`", directive.name),
+                format!("{target} has no directive `{}`", excerpt(directive.name)),
             );
             let unknown = unknown.with_nearest(directive.name, known.iter().map(String::as_str));
             return Err(Mistake::Error(Error::new(ErrorKind::Directive, unknown)));

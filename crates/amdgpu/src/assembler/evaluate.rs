@@ -105,7 +105,7 @@ impl Symbols {
     }
 
     pub(super) fn undefined(&self, id: Id) -> String {
-        match &*self.all[id].name {
+        match &*self.name(id) {
             "" => "the numbered label is not defined".into(),
             name => format!("`{}` is not defined", name.escape_debug()),
         }

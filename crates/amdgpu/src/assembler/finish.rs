@@ -203,7 +203,7 @@ impl Session<'_, '_> {
             Home::In(target) => Some(target),
             // A misspelt register or label must not become another object's symbol.
             Home::Undefined
-                if symbol.is_temporary()
+                if symbols.is_temporary(id)
                     || symbol.is_local()
                     || !symbol.is_declared
                         && value.specifier.is_none()
@@ -239,7 +239,7 @@ impl Session<'_, '_> {
         if is_raw {
             return Err(format!(
                 "only a linker can fill in the address of `{}`, and bare code has none",
-                symbol.name.escape_debug()
+                symbols.name(id).escape_debug()
             ));
         }
         // A linker that merges constants can follow a section's address to their start only.
@@ -311,15 +311,16 @@ impl Session<'_, '_> {
             for (id, symbol) in
                 symbols.all.iter().enumerate().filter(|it| it.1.is_local() == is_local)
             {
-                let is_own =
-                    homes[id] != Home::Undefined && !symbol.is_temporary() && !symbol.is_unlisted;
+                let is_own = homes[id] != Home::Undefined
+                    && !symbols.is_temporary(id)
+                    && !symbol.is_unlisted;
                 let is_imported = matches!(symbol.definition, Definition::None)
                     && !is_local
                     && (symbol.binding.is_some() || symbol.visibility != elf::STV_DEFAULT);
                 if is_own || is_imported || is_needed[id] {
                     of_symbol[id] = table.len();
                     table.push(Symbol {
-                        name: symbol.name.to_string().into(),
+                        name: symbols.name(id).into_owned().into(),
                         home: homes[id],
                         size: sizes[id],
                         kind: symbol.kind,

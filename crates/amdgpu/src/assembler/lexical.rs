@@ -115,7 +115,7 @@ pub(super) fn rest_of_statement<'t>(cursor: &mut Cursor<'t>, stops_at_comma: boo
 }
 
 pub(super) fn line_length(text: &[u8]) -> usize {
-    text.iter().position(|&byte| byte == b'\n').unwrap_or(text.len())
+    memchr::memchr(b'\n', text).unwrap_or(text.len())
 }
 
 /// Goes to the next statement, and gives the number of line feeds that it passed. The cursor is at

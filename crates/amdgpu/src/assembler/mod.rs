@@ -256,5 +256,5 @@ impl<'s, 'a> Session<'s, 'a> {
 
 /// At the first statement of a file.
 fn start_of(text: &str) -> Cursor<'_> {
-    Cursor::new(text, text.len() - text.trim_start_matches('\u{feff}').len())
+    Cursor::new(text, isaforge_core::text::start(text))
 }

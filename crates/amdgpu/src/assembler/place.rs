@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 
 use foldhash::HashMap;
 use isaforge_core::bits::cursor::{Cursor, Fault};
+use isaforge_core::text::excerpt;
 use isaforge_core::{Diagnostic, Location, Span};
 
 use super::Session;
@@ -179,7 +180,7 @@ impl Session<'_, '_> {
             let line = [before.rsplit('\n').next(), after.lines().next()]
                 .map(Option::unwrap_or_default)
                 .concat();
-            let shown: String = line.trim().chars().take(200).collect();
+            let shown = excerpt(line.trim().replace('\t', " "));
             diagnostic.help.get_or_insert(format!("the line expands to `{shown}`"));
         }
         self.errors.push(Error::new(kind, self.at(self.place(span), diagnostic)));

@@ -3,6 +3,7 @@
 use ::object::elf;
 use foldhash::HashMap;
 use isaforge_core::bits::cursor::{Cursor, Reason};
+use isaforge_core::text::excerpt;
 use isaforge_core::{Diagnostic, Span};
 
 use super::finish::{Fixup, Use};
@@ -224,7 +225,8 @@ impl Session<'_, '_> {
             return self.drop_debug_information(directive, cursor);
         }
         let known = DIRECTIVES.iter().flat_map(|group| group.0).copied();
-        let unknown = Diagnostic::error(directive.span, format!("unknown directive `{name:.60}`"));
+        let unknown =
+            Diagnostic::error(directive.span, format!("unknown directive `{}`", excerpt(name)));
         Err(Mistake::Error(Error::new(ErrorKind::Directive, unknown.with_nearest(name, known))))
     }
 

@@ -1,11 +1,12 @@
 //! The symbols, and expressions as they are read.
 
-use std::rc::Rc;
+use std::borrow::Cow;
 
 use ::object::elf;
 use foldhash::HashMap;
 use isaforge_core::bits::cursor::{Cursor, Parsed, Reason};
 use isaforge_core::bits::expression::{self, Algebra};
+use isaforge_core::interner::Interner;
 use isaforge_core::number::parse_digits;
 
 use super::evaluate::{self, Node, Operation};
@@ -54,8 +55,8 @@ pub(super) enum Definition {
 
 #[derive(Debug, Default)]
 pub(super) struct Symbol {
-    /// Empty for `.` and for a numbered label.
-    pub(super) name: Rc<str>,
+    /// The number of its name, which `.` and a numbered label lack.
+    name: Option<u32>,
     pub(super) definition: Definition,
     pub(super) binding: Option<elf::SymbolBind>,
     pub(super) kind: elf::SymbolType,
@@ -69,10 +70,6 @@ pub(super) struct Symbol {
 }
 
 impl Symbol {
-    pub(super) fn is_temporary(&self) -> bool {
-        self.name.is_empty() || self.name.starts_with(".L")
-    }
-
     pub(super) fn is_local(&self) -> bool {
         let by_default = matches!(self.definition, Definition::Label(_) | Definition::Variable(_));
         self.binding.map_or(by_default, |binding| binding == elf::STB_LOCAL)
@@ -82,7 +79,9 @@ impl Symbol {
 #[derive(Debug, Default)]
 pub(super) struct Symbols {
     pub(super) all: Vec<Symbol>,
-    by_name: HashMap<Rc<str>, Id>,
+    names: Interner,
+    /// The symbol that each of `names` stands for now.
+    by_name: Vec<Id>,
     /// For each label such as `1:`, what `1b` and `1f` stand for.
     numbered: HashMap<u64, [Option<Id>; 2]>,
     pub(super) nodes: Vec<Node>,
@@ -108,12 +107,26 @@ impl Symbols {
         self.all.len() - 1
     }
 
+    pub(super) fn name(&self, id: Id) -> Cow<'_, str> {
+        String::from_utf8_lossy(self.all[id].name.map_or(&[], |it| self.names.name(it as usize)))
+    }
+
+    pub(super) fn is_temporary(&self, id: Id) -> bool {
+        let name = self.all[id].name.map(|it| self.names.name(it as usize));
+        matches!(name, None | Some([] | [b'.', b'L', ..]))
+    }
+
+    fn find(&self, name: &str) -> Option<Id> {
+        self.names.find(name.as_bytes()).map(|number| self.by_name[number])
+    }
+
     pub(super) fn intern(&mut self, name: &str) -> Id {
-        self.by_name.get(name).copied().unwrap_or_else(|| {
-            let name: Rc<str> = name.into();
-            self.by_name.insert(name.clone(), self.all.len());
-            self.add(Symbol { name, ..Symbol::default() })
-        })
+        let (number, is_new) = self.names.insert(name.as_bytes());
+        if is_new {
+            let id = self.add(Symbol { name: Some(number as u32), ..Symbol::default() });
+            self.by_name.push(id);
+        }
+        self.by_name[number]
     }
 
     pub(super) fn declare(&mut self, name: &str) -> &mut Symbol {
@@ -123,7 +136,7 @@ impl Symbols {
     }
 
     pub(super) fn is_defined(&self, name: &str) -> bool {
-        let definition = self.by_name.get(name).map(|&id| self.all[id].definition);
+        let definition = self.find(name).map(|id| self.all[id].definition);
         !matches!(definition, None | Some(Definition::None)) || self.built_in(name).is_some()
     }
 
@@ -167,10 +180,10 @@ impl Symbols {
             Definition::Label(_) | Definition::Common { .. } => return None,
             Definition::Variable(_) if old.is_used => {
                 old.is_unlisted = true;
-                let new =
-                    Symbol { name: old.name.clone(), is_used: false, is_unlisted: false, ..*old };
-                self.by_name.insert(new.name.clone(), self.all.len());
+                let new = Symbol { is_used: false, is_unlisted: false, ..*old };
+                let number = new.name? as usize;
                 id = self.add(new);
+                self.by_name[number] = id;
             }
             _ => {}
         }
@@ -181,7 +194,7 @@ impl Symbols {
 
     /// Lets a section's name stand for its start, unless a symbol has that name.
     pub(super) fn name_section(&mut self, name: &str, section: usize) {
-        let symbol = self.by_name.get(name).map(|&id| &mut self.all[id]);
+        let symbol = self.find(name).map(|id| &mut self.all[id]);
         if let Some(symbol) = symbol.filter(|it| matches!(it.definition, Definition::None)) {
             (symbol.definition, symbol.is_unlisted) =
                 (Definition::Label(Spot { section, offset: 0 }), true);

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use isaforge_core::bits::sink::Sink;
+use isaforge_core::text::Sink;
 
 use super::Listing;
 use super::marks::Walk;
@@ -36,7 +36,7 @@ impl Symbols for Operands<'_, '_> {
         let is_labelled = self.names.labels[self.start.section].binary_search(&offset).is_ok();
         self.write_literal(out)
             || is_labelled && {
-                out.put(&self.names.spell(Spot { offset, ..self.start }));
+                self.names.write_label(Spot { offset, ..self.start }, out);
                 true
             }
     }
@@ -89,16 +89,27 @@ impl Listing<'_> {
             Operands { names: self.names, start, reference: None, has_branched: false },
         );
         let code = walk.section.data.get(..end as usize).unwrap_or_default();
-        let (mut event, memo) = (walk.next_event(), self.target.wave_size() as usize);
-        while let Some(rest) = code.get(walk.at as usize..).filter(|rest| !rest.is_empty()) {
+        let (mut event, book) = (walk.next_event(), self.target.wave_size() as usize);
+        while walk.at < code.len() as u64 {
             if event <= walk.at {
                 self.marks(walk, 1)?;
                 event = walk.next_event();
             }
+            if !self.options.offsets && walk.at < event {
+                let (all, room) =
+                    (&walk.section.data[walk.at as usize..], event.min(end) - walk.at);
+                walk.at +=
+                    self.books[book].list(&mut syntax, all, room as usize, &mut self.text) as u64;
+                if walk.at == event.min(end) {
+                    self.flush()?;
+                    continue;
+                }
+            }
+            let rest = &code[walk.at as usize..];
             let mut line = self.text.len();
             syntax.symbols.start.offset = walk.at;
             self.text.push(b'\t');
-            let size = syntax.list_with(&mut self.memos[memo], rest, &mut self.text);
+            let size = syntax.list(rest, &mut self.text);
             if event < walk.at + size as u64 {
                 self.text.truncate(line);
                 line = self.eventful_instruction(walk, &mut syntax, &rest[..size])?;

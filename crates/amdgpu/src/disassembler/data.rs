@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 use std::io::{self, Write};
 
 use ::object::elf;
-use isaforge_core::bits::sink::Sink;
+use isaforge_core::text::Sink;
 
 use super::Listing;
 use super::marks::Walk;

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use ::object::elf;
-use isaforge_core::bits::sink::Sink;
+use isaforge_core::text::Sink;
 
 use super::Listing;
 use super::names::Names;
@@ -77,8 +77,9 @@ impl<'w> Walk<'w> {
     /// Takes the references that start before `end`.
     pub(super) fn take_references(&mut self, end: u64) -> &'w [Reference] {
         let taken;
-        (taken, self.references) =
-            self.references.split_at(self.references.partition_point(|it| it.offset < end));
+        (taken, self.references) = self
+            .references
+            .split_at(self.references.iter().take_while(|it| it.offset < end).count());
         taken
     }
 
@@ -96,8 +97,9 @@ impl Listing<'_> {
         let (mut data_end, mut used_end) = (0, u64::MAX);
         while walk.at < size {
             let starting;
-            (starting, walk.symbols) =
-                walk.symbols.split_at(walk.symbols.partition_point(|it| it.0.offset <= walk.at));
+            (starting, walk.symbols) = walk
+                .symbols
+                .split_at(walk.symbols.iter().take_while(|it| it.0.offset <= walk.at).count());
             let (mut end, mut target) = (walk.symbols.first().map_or(size, |it| it.0.offset), None);
             for &(_, index) in starting {
                 let symbol = &object.symbols[index];
@@ -218,11 +220,13 @@ impl Listing<'_> {
     /// Writes the next mark, which lies at `offset`.
     fn mark(&mut self, walk: &mut Walk<'_>, offset: u64) -> io::Result<()> {
         let Some((_, mark)) = walk.marks.pop() else { return Ok(()) };
+        let (names, mut label) = (self.names, String::new());
         let name = match mark {
-            Mark::Label => self.names.spell(Spot { section: walk.index, offset }),
-            Mark::Start(index) | Mark::End(index) => {
-                self.names.of(index).unwrap_or_default().to_owned()
+            Mark::Label => {
+                names.write_label(Spot { section: walk.index, offset }, &mut label);
+                &label
             }
+            Mark::Start(index) | Mark::End(index) => names.of(index).unwrap_or_default(),
         };
         match mark {
             Mark::End(_) => {
@@ -230,10 +234,10 @@ impl Listing<'_> {
             }
             Mark::Start(index) => {
                 let mut symbol = self.object.symbols[index].clone();
-                if self.names.protected_by_block.contains(&index) {
+                if names.protected_by_block.contains(&index) {
                     symbol.visibility = elf::STV_DEFAULT;
                 }
-                self.attributes(&name, &symbol)?;
+                self.attributes(name, &symbol)?;
                 if symbol.size > walk.section.size() - offset {
                     writeln!(self.text, "\t.size\t{name}, {}", symbol.size)?;
                 }
@@ -241,10 +245,11 @@ impl Listing<'_> {
             Mark::Label => {}
         }
         if offset == walk.at {
-            writeln!(self.text, "{name}:")
+            self.text.put(name);
+            self.text.put(":\n");
         } else {
-            writeln!(self.text, "\t.set\t{name}, {}", walk.way_to(offset))
-        }?;
+            writeln!(self.text, "\t.set\t{name}, {}", walk.way_to(offset))?;
+        }
         self.flush()
     }
 

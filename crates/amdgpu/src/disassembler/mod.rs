@@ -14,10 +14,10 @@ use std::io::{self, Write};
 
 use ::object::elf;
 use foldhash::HashMap;
+use isaforge_core::text::CHUNK;
 
-use crate::listing::CHUNK;
-use crate::memo::Memo;
 use crate::object::{Home, SECTION_FLAGS, SECTION_TYPES, SHN_AMDGPU_LDS, Section, Symbol, VERSION};
+use crate::syntax::Phrasebook;
 use crate::{CodeObject, Target};
 use names::{Names, quoted};
 
@@ -54,9 +54,9 @@ impl Disassembler {
         let target = object.target().name().parse().unwrap_or(object.target());
         let text = Vec::with_capacity(2 * CHUNK);
         let size = object.sections.iter().filter(|it| it.is_code()).map(|it| it.data.len()).sum();
-        let memos = [(); 2].map(|()| Memo::new(size));
+        let books = [(); 2].map(|()| Phrasebook::new(size));
         let mut listing =
-            Listing { options: self, object, names: &names, target, memos, text, out };
+            Listing { options: self, object, names: &names, target, books, text, out };
         listing.header()?;
         let mut namesakes: HashMap<_, usize> = HashMap::default();
         // Code comes first and the metadata last, as in a compiler's output.
@@ -127,7 +127,7 @@ struct Listing<'l> {
     /// What the assembler will read the next instruction for.
     target: Target,
     /// One for each wave size.
-    memos: [Memo; 2],
+    books: [Phrasebook; 2],
     text: Vec<u8>,
     out: &'l mut dyn Write,
 }

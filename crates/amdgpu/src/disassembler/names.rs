@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use ::object::elf;
 use foldhash::{HashMap, HashSet};
+use isaforge_core::interner::Interner;
+use isaforge_core::text::Sink;
 
 use super::{data, is_listed};
 use crate::CodeObject;
@@ -11,15 +13,15 @@ use crate::object::descriptor::{self, Descriptor};
 use crate::object::{Home, MemoryMap, Spot, relocation};
 use crate::syntax::{NoSymbols, Syntax};
 
+fn is_plain(name: &str) -> bool {
+    let is_number =
+        name.trim_start_matches('.').bytes().next().is_none_or(|it| it.is_ascii_digit());
+    !is_number && name.bytes().all(|it| it.is_ascii_alphanumeric() || b"_.$".contains(&it))
+}
+
 /// `name`, in quotes if it is no plain word.
 pub(super) fn quoted(name: &str) -> Cow<'_, str> {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_.$".contains(c);
-    let is_number = name.trim_start_matches('.').chars().next().is_none_or(|c| c.is_ascii_digit());
-    if name.chars().all(is_plain) && !is_number {
-        name.into()
-    } else {
-        data::string(name.as_bytes()).into()
-    }
+    if is_plain(name) { name.into() } else { data::string(name.as_bytes()).into() }
 }
 
 /// A kernel descriptor that an `.amdhsa_kernel` block gives exactly.
@@ -32,7 +34,7 @@ pub(super) struct Block {
 pub(super) struct Names<'l> {
     object: &'l CodeObject<'l>,
     /// Nothing for a symbol that the listing leaves out.
-    symbols: Vec<Option<String>>,
+    symbols: Vec<Option<Cow<'l, str>>>,
     /// The symbols that lie in a section, in the order of their places.
     pub(super) placed: Vec<(Spot, usize)>,
     /// For each section, the offsets that get a label of the listing's own.
@@ -53,7 +55,8 @@ pub(super) struct Names<'l> {
 impl<'l> Names<'l> {
     pub(super) fn new(object: &'l CodeObject<'l>) -> Self {
         let mut symbols = vec![None; object.symbols.len()];
-        let (mut taken, mut syntax) = (HashSet::default(), Syntax::new(object.target(), NoSymbols));
+        let (mut taken, mut syntax) =
+            (Interner::default(), Syntax::new(object.target(), NoSymbols));
         // Local symbols may share a name. They come first, so the global one keeps it.
         for (index, symbol) in object.symbols.iter().enumerate().rev() {
             let is_shown = match symbol.home {
@@ -65,29 +68,26 @@ impl<'l> Names<'l> {
                 && !symbol.name.is_empty()
                 && ![elf::STT_SECTION, elf::STT_FILE].contains(&symbol.kind)
             {
-                let mut name = symbol.name.to_string();
+                let mut name = Cow::Borrowed(&*symbol.name);
                 // A label of digits would be a numbered one.
-                while name.bytes().all(|byte| byte.is_ascii_digit()) || !taken.insert(name.clone())
+                while name.bytes().all(|it| it.is_ascii_digit()) || !taken.insert(name.as_bytes()).1
                 {
-                    name = format!("{name}.{index}");
+                    name = format!("{name}.{index}").into();
                 }
-                symbols[index] = Some(if syntax.is_reserved(&name) {
-                    data::string(name.as_bytes())
-                } else {
-                    quoted(&name).into_owned()
-                });
+                let is_bare = is_plain(&name) && !syntax.is_reserved(&name);
+                symbols[index] =
+                    Some(if is_bare { name } else { data::string(name.as_bytes()).into() });
             }
         }
         let shown = object.symbols.iter().enumerate().filter(|it| symbols[it.0].is_some());
         let mut placed: Vec<_> =
             shown.filter_map(|(index, symbol)| Some((symbol.spot()?, index))).collect();
         placed.sort_unstable();
-        let rivals = taken
-            .iter()
-            .filter_map(|name| name.strip_prefix(".L"))
-            .filter(|rest| rest.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'_'));
+        let rivals = (0..taken.len())
+            .filter_map(|number| taken.name(number).strip_prefix(b".L"))
+            .filter(|rest| rest.iter().all(|&byte| byte.is_ascii_hexdigit() || byte == b'_'));
         let underscores =
-            rivals.map(|rest| 1 + rest.bytes().take_while(|&byte| byte == b'_').count()).max();
+            rivals.map(|rest| 1 + rest.iter().take_while(|&&byte| byte == b'_').count()).max();
         let (prefix, labels) = (
             format!(".L{}", "_".repeat(underscores.unwrap_or(0))),
             vec![Vec::new(); object.sections.len()],
@@ -112,8 +112,10 @@ impl<'l> Names<'l> {
 
     fn find_kernels(&mut self) {
         let (object, symbols) = (self.object, &self.object.symbols);
-        let by_name: HashMap<&str, usize> =
-            self.placed.iter().map(|it| (&*symbols[it.1].name, it.1)).collect();
+        let names = self.placed.iter().map(|it| (&*symbols[it.1].name, it.1));
+        let wanted: HashSet<&str> =
+            names.clone().filter_map(|it| it.0.strip_suffix(descriptor::SUFFIX)).collect();
+        let by_name: HashMap<&str, usize> = names.filter(|it| wanted.contains(it.0)).collect();
         for (at, &(spot, index)) in self.placed.iter().enumerate() {
             let own = &symbols[index];
             let kernel =
@@ -169,14 +171,13 @@ impl<'l> Names<'l> {
     }
 
     /// The name of a label, whether or not there is one at `spot`.
-    pub(super) fn spell(&self, spot: Spot) -> String {
-        let (prefix, section) = (&self.prefix, &self.object.sections[spot.section]);
-        match self.first_text == Some(spot.section) {
-            true => format!("{prefix}{:x}", section.address.wrapping_add(spot.offset)),
-            false => {
-                format!("{prefix}{}_{:x}", spot.section, section.address.wrapping_add(spot.offset))
-            }
+    pub(super) fn write_label(&self, spot: Spot, out: &mut impl Sink) {
+        out.put(&self.prefix);
+        if self.first_text != Some(spot.section) {
+            out.put_unsigned(spot.section as u64);
+            out.put_byte(b'_');
         }
+        out.put_hex_digits(self.object.sections[spot.section].address.wrapping_add(spot.offset), 0);
     }
 
     /// Puts a label at `spot`, if that lies in a section of the listing.
@@ -187,7 +188,8 @@ impl<'l> Names<'l> {
     }
 
     pub(super) fn label(&mut self, spot: Spot) -> Option<String> {
-        self.mark(spot).map(|()| self.spell(spot))
+        let mut label = String::new();
+        self.mark(spot).map(|()| self.write_label(spot, &mut label)).map(|()| label)
     }
 
     /// A symbol at `spot` that no other module can replace, or else a label there.

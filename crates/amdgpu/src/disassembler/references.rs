@@ -4,7 +4,7 @@
 use ::object::elf;
 use foldhash::HashSet;
 use isaforge_core::bits::engine::Engine;
-use isaforge_core::bits::tables::Shape;
+use isaforge_core::bits::tables::{Layout, Operand, Shape};
 
 use super::names::Names;
 use crate::object::descriptor;
@@ -33,7 +33,7 @@ pub(super) struct Reference {
 /// The references of each section, in the order of their offsets.
 pub(super) fn find(object: &CodeObject<'_>, names: &mut Names<'_>) -> Vec<Vec<Reference>> {
     let mut finder = Finder { object, names, section: 0, found: Vec::new() };
-    let sieve = sieve(object.target());
+    let sieve = Sieve::new(object.target());
     let of_section = |(index, section): (usize, &crate::object::Section<'_>)| {
         finder.section = index;
         if section.is_code() {
@@ -60,21 +60,43 @@ pub(super) fn find(object: &CodeObject<'_>, names: &mut Names<'_>) -> Vec<Vec<Re
     object.sections.iter().enumerate().map(of_section).collect()
 }
 
-/// The masks and values of the words that start an instruction which branches or reads its own
-/// address. Looking only at these is far faster than decoding all, and a literal that looks like
-/// one costs no more than a label that nothing uses.
-fn sieve(target: Target) -> Vec<(u32, u32)> {
-    let engine = target.engine();
-    let forms = (0..engine.isa.forms.len() as u16).map(|index| engine.form(index));
-    let forms = forms.filter(|(form, layout, _)| {
-        let is_relative = |it: &isaforge_core::bits::tables::Operand| matches!(it.kind.shape, Shape::Number(it) if it.relative);
-        form.classes & engine.class != 0
-            && (layout.options & (option::GETS_PC | option::ADDS_TO_PC) != 0 || engine.operands(layout).any(is_relative))
-    });
-    let keys = forms.map(|(form, _, pattern)| {
-        (pattern.key.0[0] as u32, (Engine::blank(form, pattern) & pattern.key).0[0] as u32)
-    });
-    keys.collect()
+/// Tells the words that may start an instruction which branches or reads its own address. Looking
+/// only at these is far faster than decoding all, and a literal that looks like one costs no more
+/// than a label that nothing uses.
+struct Sieve {
+    /// For each of a word's three highest bytes and each value, a bit for each form that allows it.
+    forms: [[u32; 256]; 3],
+}
+
+impl Sieve {
+    fn new(target: Target) -> Self {
+        let (engine, mut forms) = (target.engine(), [[0; 256]; 3]);
+        let is_relative = |it: &Operand| matches!(it.kind.shape, Shape::Number(it) if it.relative);
+        let is_wanted = |layout: &'static Layout| {
+            layout.options & (option::GETS_PC | option::ADDS_TO_PC) != 0
+                || engine.operands(layout).any(is_relative)
+        };
+        let opcodes = (0..).zip(engine.isa.opcodes).map(|it| it.0);
+        let all =
+            opcodes.flat_map(|opcode| engine.forms_of(opcode)).map(|index| engine.form(index));
+        for (index, (form, _, pattern)) in all.filter(|it| is_wanted(it.1)).enumerate() {
+            let [key, blank] = [pattern.key, Engine::blank(form, pattern)].map(|it| it.encode(4));
+            for (at, by_value) in (1..).zip(&mut forms) {
+                for (value, set) in (0..=u8::MAX).zip(by_value) {
+                    *set |= u32::from((value ^ blank[at]) & key[at] == 0) << (index % 32);
+                }
+            }
+        }
+        Self { forms }
+    }
+
+    /// The indices of such words.
+    fn sift(&self, code: &[u8]) -> Vec<usize> {
+        let passes = |word: &[u8; 4]| {
+            (0..3).fold(!0, |all, at| all & self.forms[at][usize::from(word[at + 1])]) != 0
+        };
+        code.as_chunks().0.iter().enumerate().filter(|it| passes(it.1)).map(|it| it.0).collect()
+    }
 }
 
 /// `+4`, `-4` or nothing.
@@ -124,19 +146,9 @@ impl Finder<'_, '_> {
         Spot { section: self.section, offset }
     }
 
-    fn scan_code(&mut self, sieve: &[(u32, u32)]) {
+    fn scan_code(&mut self, sieve: &Sieve) {
         let (section, target) = (&self.object.sections[self.section], self.object.target());
-        let first = sieve.first().map_or(0, |it| it.1);
-        let shared =
-            sieve.iter().fold(u32::MAX, |all, &(mask, value)| all & mask & !(value ^ first));
-        for (index, word) in
-            section.data.as_chunks().0.iter().map(|it| u32::from_le_bytes(*it)).enumerate()
-        {
-            if (word ^ first) & shared != 0
-                || !sieve.iter().any(|&(mask, value)| word & mask == value)
-            {
-                continue;
-            }
+        for index in sieve.sift(&section.data) {
             let (rest, offset) = (&section.data[4 * index..], 4 * index as u64);
             let Ok(instruction) = Instruction::decode(target, rest) else { continue };
             let end = offset + instruction.size() as u64;
@@ -164,8 +176,9 @@ impl Finder<'_, '_> {
         {
             let adds_to = |options, registers: Registers| {
                 let is_source =
-                    next.operands().any(|it| it.role.reads() && it.value == registers.into());
-                Addend::of(&next, own + offset as u64).filter(|_| next.has(options) && is_source)
+                    |it: crate::Operand| it.role.reads() && it.value == registers.into();
+                (next.has(options) && next.operands().any(is_source)).then_some(())?;
+                Addend::of(&next, own + offset as u64)
             };
             if let Some(whole) = adds_to(option::ADDS_LOW, pair) {
                 return self.add_address(own, whole.whole(), &[(whole, REL64)]);
@@ -175,7 +188,7 @@ impl Finder<'_, '_> {
                     high.value << 32 | low.value & 0xffff_ffff,
                     &[(low, REL32_LO), (high, REL32_HI)],
                 );
-            } else if next.flags().branch() || next.has(option::GETS_PC) {
+            } else if next.descriptor().flags().branch() || next.has(option::GETS_PC) {
                 return None;
             }
             low = low.or(adds_to(option::ADDS_LOW, lower));

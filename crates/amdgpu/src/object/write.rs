@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use ::object::write::StringTable;
 use ::object::write::elf::{Encoder, FileHeader, FileHeaderLayout, Rel, SectionHeader, Sym};
 use ::object::{LittleEndian, elf};
 
@@ -72,20 +71,18 @@ impl<'o> Writer<'o> {
             );
         }
 
-        let mut names = StringTable::new_in_order(1);
-        let mut place = |name| {
-            Some(name).filter(|it: &&str| !it.is_empty()).map_or(0, |name| {
-                let id = names.add(name.as_bytes());
-                names.get_offset(id)
-            })
-        };
         let (mut strings, mut symbols) = (vec![0], Vec::new());
+        // The assembler refuses a name with a NUL byte.
+        let mut place = |name: &str| {
+            let start = if name.is_empty() { 0 } else { strings.len() };
+            strings.extend(name.bytes().chain((start != 0).then_some(0)));
+            start as u32
+        };
         encoder.null_symbol(&mut symbols);
         for symbol in &object.symbols {
             encoder.symbol(&mut symbols, &self.symbol(symbol, place(&symbol.name)));
         }
         let offsets: Vec<u32> = parts.iter().map(|part| place(&part.0)).collect();
-        names.write(&mut strings, 1).expect("the assembler refuses a name with a NUL byte");
         (parts[0].2, parts[1].2) = (strings.into(), symbols.into());
         self.lay_out(&parts, &offsets)
     }

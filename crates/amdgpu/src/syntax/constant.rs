@@ -5,8 +5,9 @@ use isaforge_core::Span;
 use isaforge_core::bits::Bits;
 use isaforge_core::bits::cursor::{Cursor, Fault, Parsed, Reason};
 use isaforge_core::bits::engine::Checked;
-use isaforge_core::bits::sink::Sink;
 use isaforge_core::bits::tables::Kind;
+use isaforge_core::number::scan_hex_float;
+use isaforge_core::text::Sink;
 
 use super::register::{ABS, NEG};
 use super::{Evaluated, Fixup, Symbols, Syntax, tail};
@@ -216,10 +217,13 @@ fn parse_float(cursor: &mut Cursor<'_>) -> Option<f64> {
     let sign = if ahead.eat(b'-') { -1.0 } else { 1.0 };
     let rest = ahead.rest();
     if let [b'0', b'x' | b'X', ..] = rest {
-        let (value, length) = hex_float(rest)?;
-        ahead.advance(length);
-        *cursor = ahead;
-        return Some(sign * value);
+        let (mantissa, exponent, length) = scan_hex_float(rest)?;
+        cursor.advance(ahead.position() - cursor.position() + length);
+        // In two steps, so that a subnormal result does not pass through zero.
+        let scale = exponent.clamp(-2046, 2046) as i32;
+        return Some(
+            sign * mantissa as f64 * 2_f64.powi(scale / 2) * 2_f64.powi(scale - scale / 2),
+        );
     }
     let digits =
         |from: usize| from + rest[from..].iter().take_while(|byte| byte.is_ascii_digit()).count();
@@ -233,28 +237,6 @@ fn parse_float(cursor: &mut Cursor<'_>) -> Option<f64> {
     ahead.advance(end);
     *cursor = ahead;
     Some(sign * value)
-}
-
-/// The value and the length of the hexadecimal float that `text` starts with.
-fn hex_float(text: &[u8]) -> Option<(f64, usize)> {
-    let mantissa = text[2..].iter().take_while(|byte| byte.is_ascii_hexdigit() || **byte == b'.');
-    let (mantissa, rest) = text[2..].split_at(mantissa.count());
-    let [b'p' | b'P', rest @ ..] = rest else { return None };
-    let sign = usize::from(matches!(rest.first(), Some(b'+' | b'-')));
-    let length = sign + rest[sign..].iter().take_while(|byte| byte.is_ascii_digit()).count();
-    let exponent: i16 = std::str::from_utf8(&rest[..length]).ok()?.parse().ok()?;
-    let mut parts = mantissa.splitn(2, |&byte| byte == b'.');
-    let (whole, fraction) = (parts.next()?, parts.next().unwrap_or_default());
-    let add = |sum: u128, &byte| {
-        sum.checked_mul(16)
-            .zip(char::from(byte).to_digit(16))
-            .map(|(sum, digit)| sum + u128::from(digit))
-    };
-    let digits = whole.iter().chain(fraction).try_fold(0, add)?;
-    // In two steps, so that a subnormal result does not pass through zero.
-    let scale = i32::from(exponent) - 4 * fraction.len().min(9999) as i32;
-    let value = digits as f64 * 2_f64.powi(scale / 2) * 2_f64.powi(scale - scale / 2);
-    Some((value, text.len() - rest.len() + length))
 }
 
 impl<Y: Symbols> Syntax<Y> {

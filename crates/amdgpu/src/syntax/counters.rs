@@ -4,8 +4,8 @@
 //! gives nothing if the text is not in its notation.
 
 use isaforge_core::bits::cursor::{Cursor, Parsed, Reason};
-use isaforge_core::bits::sink::Sink;
 use isaforge_core::bits::tables::Entry;
+use isaforge_core::text::Sink;
 
 use super::{Symbols, Syntax};
 use crate::tables::table;

@@ -3,8 +3,8 @@
 use isaforge_core::bits::Bits;
 use isaforge_core::bits::cursor::{Cursor, Parsed, Reason};
 use isaforge_core::bits::engine::Checked;
-use isaforge_core::bits::sink::{Discard, Sink};
 use isaforge_core::bits::tables::{Layout, Operand};
+use isaforge_core::text::{Discard, Sink};
 
 use super::register::{CODE, NEG, VGPR};
 use super::{Symbols, Syntax};

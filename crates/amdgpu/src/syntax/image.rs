@@ -4,8 +4,8 @@ use isaforge_core::Span;
 use isaforge_core::bits::Bits;
 use isaforge_core::bits::cursor::{Cursor, Fault, Parsed, Reason};
 use isaforge_core::bits::engine::{Checked, Engine};
-use isaforge_core::bits::sink::Sink;
 use isaforge_core::bits::tables::Operand;
+use isaforge_core::text::Sink;
 
 use super::register::{VGPR, check_tuple, write_range};
 use super::{Symbols, Syntax, set_tail};

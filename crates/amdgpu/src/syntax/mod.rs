@@ -8,6 +8,7 @@ mod constant;
 mod counters;
 mod dual;
 mod image;
+mod phrasebook;
 mod reference;
 mod register;
 mod source;
@@ -18,12 +19,13 @@ use isaforge_core::bits::Bits;
 use isaforge_core::bits::cursor::{Cursor, Fault, Parsed, Reason};
 use isaforge_core::bits::engine::{Checked, Engine, Hooks, Raw};
 use isaforge_core::bits::expression;
-use isaforge_core::bits::sink::{Discard, Sink};
 use isaforge_core::bits::tables::{Layout, Number, Operand, Pattern, Shape};
+use isaforge_core::text::{Discard, Sink};
 
 pub(crate) use constant::{Constant, decode_constant};
 pub(crate) use dual::SHORT as SHORT_DUAL;
 pub(crate) use image::Group;
+pub(crate) use phrasebook::Phrasebook;
 pub use reference::describe_hooked;
 pub(crate) use register::{NAMED, Place, VGPR};
 

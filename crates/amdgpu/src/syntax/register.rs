@@ -2,8 +2,8 @@
 
 use isaforge_core::bits::Bits;
 use isaforge_core::bits::engine::{Checked, Engine};
-use isaforge_core::bits::sink::Sink;
 use isaforge_core::bits::tables::{Entry, Kind, Operand};
+use isaforge_core::text::Sink;
 
 use super::constant::{LITERAL, LITERAL64};
 use super::{Symbols, Syntax};

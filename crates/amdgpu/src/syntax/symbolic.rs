@@ -3,8 +3,8 @@
 use isaforge_core::Span;
 use isaforge_core::bits::cursor::{Cursor, Parsed, Reason};
 use isaforge_core::bits::engine::{Checked, Engine};
-use isaforge_core::bits::sink::{Discard, Sink};
 use isaforge_core::bits::tables::{Entry, Kind, Operand};
+use isaforge_core::text::{Discard, Sink};
 
 use super::source::Claimed;
 use super::{Symbols, Syntax};

@@ -41,7 +41,7 @@ impl Fault {
     pub fn diagnostic(&self, text: &str) -> Diagnostic {
         let found = text.get(self.span.range()).unwrap_or_default().trim_end();
         let span = Span::new(self.span.start(), self.span.start() + found.len());
-        let shown: String = found.chars().take(60).flat_map(char::escape_debug).collect();
+        let shown = crate::text::excerpt(found);
         let instead = if found.is_empty() { String::new() } else { format!(", found `{shown}`") };
         let message = match self.reason {
             Reason::Plain(sentence) => sentence.to_owned(),

@@ -3,9 +3,11 @@
 pub use super::parse::Refusal;
 
 use super::cursor::{Cursor, Parsed, Reason};
-use super::sink::{Discard, Sink};
-use super::tables::{Classes, Entry, Form, Isa, Layout, Number, Operand, Pattern, Shape, Variant};
+use super::tables::{
+    Classes, Entry, Form, Isa, Layout, Number, Operand, Pattern, Piece, Shape, Variant,
+};
 use super::{Bits, DecodeError, ErrorKind, expression};
+use crate::text::{Discard, Sink};
 
 /// Why bits are no valid operand or instruction, as a sentence.
 pub type Checked<T = ()> = Result<T, &'static str>;
@@ -149,17 +151,46 @@ impl Engine {
         (!pieces.is_empty()).then(|| bits.get(pieces))
     }
 
-    #[inline]
-    fn candidates(&self, context: u8, bits: &Bits) -> &'static [u16] {
-        let tree = &self.isa.tree;
-        let generation = usize::from(self.variant.generation);
-        let mut step = tree.roots[generation * self.isa.contexts.len() + usize::from(context)];
+    /// The few forms that `bits` may have. `note` sees each piece that was looked at to find them.
+    #[inline(always)]
+    fn candidates(
+        &self,
+        context: u8,
+        bits: &Bits,
+        note: &mut dyn FnMut(Piece),
+    ) -> impl Iterator<Item = u16> + use<> {
+        let Self { isa: Isa { tree, forms, contexts, .. }, variant, class } = *self;
+        let generation = usize::from(variant.generation);
+        let mut step = tree.roots[generation * contexts.len() + usize::from(context)];
         while step & 1 != 0 {
             let (piece, first) = tree.nodes[step as usize / 2];
+            note(piece);
             step = tree.steps[first as usize + bits.piece(piece) as usize];
         }
         let leaf = &tree.leaves[step as usize / 2..];
-        &leaf[1..=leaf[0].into()]
+        let all = leaf[1..=leaf[0].into()].iter().copied();
+        all.filter(move |&index| forms[usize::from(index)].classes & class != 0)
+    }
+
+    /// The fixed bits of a form that `bits` do not have.
+    #[inline]
+    fn strays(&self, index: u16, bits: &Bits) -> Bits {
+        let (form, _, pattern) = self.form(index);
+        (*bits ^ Self::blank(form, pattern)) & pattern.fixed
+    }
+
+    /// The form that [`Engine::decode`] tries first, and the bits that decide so: any instruction
+    /// that agrees with `bits` in those gets the same answer.
+    pub fn first_form(&self, context: u8, bits: &Bits) -> Option<(u16, Bits)> {
+        let mut deciding = Bits::default();
+        let mut candidates =
+            self.candidates(context, bits, &mut |piece| deciding.set(&[piece], !0));
+        let index = candidates.find(|&index| {
+            let strays = self.strays(index, bits);
+            deciding = deciding | Bits(strays.0.map(|word| word & word.wrapping_neg()));
+            strays.is_zero()
+        })?;
+        Some((index, deciding | self.form(index).2.fixed))
     }
 
     /// Decodes the instruction at the start of `bytes`, and prints it to `out` as it goes. The
@@ -173,12 +204,8 @@ impl Engine {
         out: &mut S,
     ) -> Result<Raw, DecodeError> {
         let (bits, mark) = (Bits::load(bytes), out.mark());
-        for &index in self.candidates(context, &bits) {
-            if self.isa.forms[usize::from(index)].classes & self.class == 0 {
-                continue;
-            }
-            let (form, _, pattern) = self.form(index);
-            if !((bits ^ Self::blank(form, pattern)) & pattern.fixed).is_zero() {
+        for index in self.candidates(context, &bits, &mut drop) {
+            if !self.strays(index, &bits).is_zero() {
                 continue;
             }
             match self.write(index, &bits, hooks, out) {
@@ -196,14 +223,11 @@ impl Engine {
     fn explain<H: Hooks>(&self, context: u8, bytes: &[u8], hooks: &mut H) -> DecodeError {
         let bits = Bits::load(bytes);
         let error = |kind, size, reason| DecodeError { kind, size, form: None, reason, offset: 0 };
-        let faults = self.candidates(context, &bits).iter().filter_map(|&index| {
-            let (form, _, pattern) = self.form(index);
-            let difference = bits ^ Self::blank(form, pattern);
-            if form.classes & self.class == 0 || !(difference & pattern.key).is_zero() {
+        let faults = self.candidates(context, &bits, &mut drop).filter_map(|index| {
+            let (strays, pattern) = (self.strays(index, &bits), self.form(index).2);
+            if !(strays & pattern.key).is_zero() {
                 return None;
             }
-            let strays: u32 = (difference & pattern.fixed).0.iter().map(|w| w.count_ones()).sum();
-            let key: u32 = pattern.key.0.iter().map(|word| word.count_ones()).sum();
             let fault = match self.write(index, &bits, hooks, &mut Discard) {
                 Ok(size) => DecodeError {
                     form: Some(index),
@@ -211,7 +235,10 @@ impl Engine {
                 },
                 Err((_, reason)) => error(ErrorKind::BadOperand, pattern.size, reason),
             };
-            Some(((fault.form.is_none(), std::cmp::Reverse(key), strays), fault))
+            Some((
+                (fault.form.is_none(), std::cmp::Reverse(pattern.key.count()), strays.count()),
+                fault,
+            ))
         });
         let fault = faults.min_by_key(|(rank, _)| *rank).map(|(_, fault)| fault);
         let fault = fault.unwrap_or_else(|| {
@@ -240,31 +267,50 @@ impl Engine {
         hooks: &mut H,
         out: &mut S,
     ) -> Result<u8, (Option<usize>, &'static str)> {
-        let (form, layout, pattern) = self.form(index);
-        out.put(self.isa.opcodes[usize::from(form.opcode)].name);
-        if layout.marks & Layout::BARE == 0 {
-            out.put(self.isa.suffixes[usize::from(layout.suffix)]);
-        }
+        let (_, layout, pattern) = self.form(index);
+        self.write_mnemonic(index, out);
         hooks.begin_write(layout, pattern);
         let is_quiet = layout.marks & Layout::LOUD == 0
             && ((*bits ^ pattern.value) & pattern.modifiers).is_zero();
         let count = if is_quiet { layout.positional.into() } else { layout.operands.len() };
         for (place, operand) in self.operands(layout).take(count).enumerate() {
-            let (kind, value, mark) = (operand.kind, operand.read(bits), out.mark());
-            if kind.always || (value ^ kind.default) & operand.room != 0 {
-                out.put(operand.before);
-                out.put(kind.keyword);
-                let written = match kind.shape {
-                    Shape::Hook(_) => hooks.write(operand, value, bits, out),
-                    _ => self.write_built_in(operand, value, hooks, out),
-                };
-                written.map_err(|reason| (Some(place), reason))?;
-            }
+            let mark = out.mark();
+            self.write_operand(operand, bits, hooks, out).map_err(|why| (Some(place), why))?;
             if place < layout.positional.into() {
                 out.end_operand(mark);
             }
         }
         hooks.finish_write(bits, pattern.size, out).map_err(|reason| (None, reason))
+    }
+
+    #[inline]
+    pub fn write_mnemonic<S: Sink>(&self, index: u16, out: &mut S) {
+        let (form, layout, _) = self.form(index);
+        out.put(self.isa.opcodes[usize::from(form.opcode)].name);
+        if layout.marks & Layout::BARE == 0 {
+            out.put(self.isa.suffixes[usize::from(layout.suffix)]);
+        }
+    }
+
+    /// Prints an operand or a modifier with its punctuation, unless it is left out at its default.
+    #[inline(always)]
+    pub fn write_operand<H: Hooks, S: Sink>(
+        &self,
+        operand: &'static Operand,
+        bits: &Bits,
+        hooks: &mut H,
+        out: &mut S,
+    ) -> Checked {
+        let (kind, value) = (operand.kind, operand.read(bits));
+        if !kind.always && (value ^ kind.default) & operand.room == 0 {
+            return Ok(());
+        }
+        out.put(operand.before);
+        out.put(kind.keyword);
+        match kind.shape {
+            Shape::Hook(_) => hooks.write(operand, value, bits, out),
+            _ => self.write_built_in(operand, value, hooks, out),
+        }
     }
 
     fn write_built_in<H: Hooks, S: Sink>(
@@ -312,9 +358,9 @@ impl Engine {
 
     /// The text of an instruction that was decoded or parsed.
     pub fn text<H: Hooks>(&self, raw: &Raw, hooks: &mut H) -> String {
-        let mut text = Vec::with_capacity(96);
+        let mut text = String::with_capacity(96);
         let written = self.write(raw.form, &raw.bits, hooks, &mut text);
         debug_assert!(written.is_ok(), "an instruction is checked when it is made");
-        String::from_utf8_lossy(&text).into_owned()
+        text
     }
 }

@@ -4,9 +4,9 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::engine::{Engine, NoHooks, Raw};
-use super::sink::Discard;
 use super::{DecodeError, Descriptor, Encoded, ErrorKind, FormInfo, InstructionSet, OperandInfo};
 use crate::Error;
+use crate::text::Discard;
 
 /// One valid instruction of the instruction set `I`. It displays as its assembly text.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

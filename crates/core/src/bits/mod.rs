@@ -20,8 +20,6 @@ mod parse;
 #[doc(hidden)]
 pub mod sample;
 #[doc(hidden)]
-pub mod sink;
-#[doc(hidden)]
 pub mod tables;
 
 pub use crate::{Flags, Role};

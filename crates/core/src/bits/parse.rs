@@ -2,10 +2,10 @@
 
 use super::cursor::{Cursor, Fault, Parsed, Reason, is_word_byte};
 use super::engine::{Engine, Hooks, Raw};
-use super::sink::Discard;
 use super::tables::{Entry, Layout, Number, Operand, Shape};
 use super::{Bits, ErrorKind};
 use crate::number::parse_digits;
+use crate::text::Discard;
 use crate::{Diagnostic, Error, Span};
 
 /// Why no form took a text.
@@ -104,7 +104,7 @@ impl Engine {
                 cursor.advance(line.unwrap_or_default().len());
             }
         };
-        let mut cursor = Cursor::new(text, text.len() - text.trim_start_matches('\u{feff}').len());
+        let mut cursor = Cursor::new(text, crate::text::start(text));
         skip_empty_lines(&mut cursor);
         let raw = self.parse(context, &mut cursor, hooks).map_err(|no| self.error(no, text))?;
         skip_empty_lines(&mut cursor);

@@ -1,7 +1,7 @@
 //! Valid instructions of a given form, for tests that cover every row of a grammar.
 
 use super::engine::{Engine, Hooks, Raw};
-use super::sink::Discard;
+use crate::text::Discard;
 
 /// How many changes are tried before a form counts as having no valid instruction.
 const TRIES: u32 = 20_000;

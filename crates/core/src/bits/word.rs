@@ -43,6 +43,11 @@ impl Bits {
         self.0[0] | self.0[1] | self.0[2] == 0
     }
 
+    /// How many are set.
+    pub fn count(self) -> u32 {
+        self.0.iter().map(|word| word.count_ones()).sum()
+    }
+
     /// The value that `pieces` hold.
     #[inline]
     pub fn get(&self, pieces: &[Piece]) -> u64 {

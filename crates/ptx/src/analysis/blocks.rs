@@ -47,7 +47,8 @@ struct Builder<'f> {
     is_closed: bool,
     /// Whether the next block cannot be reached from the last one.
     is_cut_off: bool,
-    starts: HashMap<LabelId, usize>,
+    /// Sorted in the end: near labels lie near each other in memory, which a hash would undo.
+    starts: Vec<(LabelId, usize)>,
     jumps: Vec<(usize, LabelId)>,
     /// The labels of each `.branchtargets`.
     tables: HashMap<LabelId, Vec<LabelId>>,
@@ -74,7 +75,7 @@ impl<'f> Builder<'f> {
             StatementKind::Label(_) => {
                 self.is_closed = true;
                 let block = self.push(statement);
-                self.starts.insert(statement, block);
+                self.starts.push((statement, block));
             }
             StatementKind::BranchTargets(_, targets) => {
                 let labels =
@@ -111,10 +112,14 @@ impl<'f> Builder<'f> {
     }
 
     fn finish(mut self) -> Vec<Block<'f>> {
+        self.starts.sort_unstable();
+        let start = |label: &LabelId| {
+            Some(self.starts[self.starts.binary_search_by_key(label, |it| it.0).ok()?].1)
+        };
         for (from, label) in &self.jumps {
             let labels = self.tables.get(label).map_or(std::slice::from_ref(label), Vec::as_slice);
             let successors = &mut self.blocks[*from].successors;
-            successors.extend(labels.iter().filter_map(|label| self.starts.get(label)));
+            successors.extend(labels.iter().filter_map(start));
             successors.sort_unstable();
             successors.dedup();
         }

@@ -1,9 +1,9 @@
 //! Whether the names in an operand are declared, and with types that fit.
 
+use isaforge_core::text::excerpt;
 use isaforge_core::{Diagnostic, Span};
 
 use super::{Definition, Scope};
-use crate::error::excerpt;
 use crate::form::{DataType, Expected, SpecialRegister, Trait, TypeClass, component};
 use crate::generated::tables::SPECIAL_REGISTERS;
 use crate::types::StateSpace;

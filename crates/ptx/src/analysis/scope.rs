@@ -1,6 +1,6 @@
 //! Name resolution through nested blocks and `%r<N>` ranges.
 
-use foldhash::HashMap;
+use isaforge_core::interner::Interner;
 
 use crate::form::SpecialRegister;
 use crate::types::StateSpace;
@@ -20,25 +20,27 @@ pub enum Definition<'m> {
     Special,
 }
 
-#[derive(Clone, Copy)]
 struct Entry<'m> {
     definition: Definition<'m>,
-    /// How many blocks enclose it.
-    depth: usize,
     /// The statement that defines it.
     origin: &'m Statement,
+    /// A name, or the prefix of a range of names.
+    name: &'m str,
+    /// Its place in [`Scope::innermost`], and what stood there before.
+    slot: u32,
+    hidden: Option<u32>,
 }
-
-/// A name, or the prefix of a range of names.
-type Key<'m> = (&'m str, bool);
 
 /// The names that a statement can see. [`Module::walk_with_scope`] provides it.
 #[derive(Default)]
 pub struct Scope<'m> {
-    /// Each name's definitions, the innermost last.
-    entries: HashMap<Key<'m>, Vec<Entry<'m>>>,
-    /// For each open block, what it has defined.
-    blocks: Vec<Vec<Key<'m>>>,
+    /// The definitions of the open blocks, from the outermost on.
+    entries: Vec<Entry<'m>>,
+    /// Where each open block starts in `entries`.
+    blocks: Vec<usize>,
+    names: Interner,
+    /// For each of `names`, its last entry as a name, and then as the prefix of a range.
+    innermost: Vec<Option<u32>>,
     function: Option<&'m Function>,
     /// Names that were defined twice in one block: the name, and its later and earlier statements.
     pub(super) clashes: Vec<(&'m str, &'m Statement, &'m Statement)>,
@@ -47,7 +49,7 @@ pub struct Scope<'m> {
 impl<'m> Scope<'m> {
     /// What `name`, without a selector, stands for here.
     pub fn resolve(&self, name: &str) -> Option<Definition<'m>> {
-        let found = self.entry(name).map(|entry| entry.definition);
+        let found = self.entry(name).map(|at| self.entries[at].definition);
         found.or_else(|| SpecialRegister::named(name).map(|_| Definition::Special))
     }
 
@@ -64,74 +66,79 @@ impl<'m> Scope<'m> {
         self.function
     }
 
-    fn entry(&self, name: &str) -> Option<Entry<'m>> {
-        let entries: &HashMap<Key<'_>, _> = &self.entries;
+    fn entry(&self, name: &str) -> Option<usize> {
+        self.ranged(name).max(self.last(name, false))
+    }
+
+    fn last(&self, name: &str, is_range: bool) -> Option<usize> {
+        let slot = 2 * self.names.find(name.as_bytes())? + usize::from(is_range);
+        self.innermost[slot].map(|at| at as usize)
+    }
+
+    fn ranged(&self, name: &str) -> Option<usize> {
         let prefix = name.trim_end_matches(|c: char| c.is_ascii_digit());
-        let ranged = name[prefix.len()..].parse::<u64>().ok().and_then(|index| {
-            let holds = |entry: &&Entry<'m>| {
-                matches!(entry.definition, Definition::Variable(_, range) if range.count > Some(index))
-            };
-            entries.get(&(prefix, true))?.iter().rfind(holds)
-        });
-        let exact = entries.get(&(name, false)).and_then(|entries| entries.last());
-        ranged.into_iter().chain(exact).max_by_key(|entry| entry.depth).copied()
+        let index = name[prefix.len()..].parse::<u64>().ok()?;
+        let hidden = |&at: &usize| self.entries[at].hidden.map(|at| at as usize);
+        std::iter::successors(self.last(prefix, true), hidden).find(|&at| {
+            matches!(self.entries[at].definition, Definition::Variable(_, range) if range.count > Some(index))
+        })
     }
 
     /// The names that are defined singly, if they are few enough to search for a near spelling.
     pub(super) fn near_names(&self) -> impl Iterator<Item = &'m str> {
         const MOST: usize = 256;
-        let keys = self.blocks.iter().rev().flat_map(|block| block.iter().rev()).take(MOST);
-        keys.filter(|(_, is_range)| !is_range).map(|(name, _)| *name)
+        self.entries.iter().rev().take(MOST).filter(|it| it.slot % 2 == 0).map(|it| it.name)
     }
 
-    fn define(&mut self, key: Key<'m>, definition: Definition<'m>, origin: &'m Statement) {
-        let depth = self.blocks.len();
-        let earlier = match key {
-            (name, false) => self.entry(name),
-            _ => self.entries.get(&key).and_then(|entries| entries.last().copied()),
-        };
-        if let Some(earlier) = earlier.filter(|earlier| earlier.depth == depth) {
-            if !may_repeat(earlier.definition, definition) {
-                self.clashes.push((key.0, origin, earlier.origin));
+    fn define(&mut self, name: &'m str, definition: Definition<'m>, origin: &'m Statement) {
+        let is_range = matches!(definition, Definition::Variable(_, it) if it.count.is_some());
+        let slot = 2 * self.names.insert(name.as_bytes()).0 + usize::from(is_range);
+        self.innermost.resize(2 * self.names.len(), None);
+        let hidden = self.innermost[slot];
+        let is_own = |at: &usize| Some(at) >= self.blocks.last();
+        let same = hidden.map(|at| at as usize).filter(is_own);
+        let earlier = same.or_else(|| self.ranged(name).filter(|at| !is_range && is_own(at)));
+        if let Some(earlier) = earlier.map(|at| &self.entries[at])
+            && !may_repeat(earlier.definition, definition)
+        {
+            self.clashes.push((name, origin, earlier.origin));
+        }
+        match same.map(|at| &mut self.entries[at]) {
+            // Replacing the entry keeps each chain as short as the nesting.
+            Some(same) if is_definition(definition) => {
+                *same = Entry { definition, origin, ..*same }
             }
-            // Replacing the entry keeps the list as short as the nesting.
-            if let Some(same) = self.entries.get_mut(&key).and_then(|entries| entries.last_mut())
-                && same.depth == depth
-            {
-                if is_definition(definition) {
-                    *same = Entry { definition, depth, origin };
-                }
-                return;
+            Some(_) => {}
+            None => {
+                self.innermost[slot] = Some(self.entries.len() as u32);
+                self.entries.push(Entry { definition, origin, name, slot: slot as u32, hidden });
             }
         }
-        self.entries.entry(key).or_default().push(Entry { definition, depth, origin });
-        self.blocks.last_mut().expect("the module's block is open").push(key);
     }
 
     fn declare(&mut self, declaration: &'m Declaration, origin: &'m Statement) {
         for variable in &declaration.variables {
-            let key = (variable.name.as_str(), variable.count.is_some());
-            self.define(key, Definition::Variable(declaration, variable), origin);
+            self.define(&variable.name, Definition::Variable(declaration, variable), origin);
         }
     }
 
     /// Opens a block. Its labels can be named before they stand.
     fn open(&mut self, statements: &'m [Statement]) {
-        self.blocks.push(Vec::new());
+        self.blocks.push(self.entries.len());
         for statement in statements {
             if let StatementKind::Label(name)
             | StatementKind::BranchTargets(name, _)
             | StatementKind::CallTargets(name, _)
             | StatementKind::CallPrototype(name, _) = &statement.kind
             {
-                self.define((name, false), Definition::Label(statement), statement);
+                self.define(name, Definition::Label(statement), statement);
             }
         }
     }
 
     fn close(&mut self) {
-        for key in self.blocks.pop().unwrap_or_default() {
-            self.entries.get_mut(&key).and_then(Vec::pop);
+        for entry in self.entries.drain(self.blocks.pop().unwrap_or_default()..) {
+            self.innermost[entry.slot as usize] = entry.hidden;
         }
         if self.blocks.len() == 1 {
             self.function = None;
@@ -155,7 +162,7 @@ impl<'m> Scope<'m> {
             match &statement.kind {
                 StatementKind::Declaration(declaration) => self.declare(declaration, statement),
                 StatementKind::Function(function) => {
-                    self.define((&function.name, false), Definition::Function(function), statement);
+                    self.define(&function.name, Definition::Function(function), statement);
                 }
                 _ => {}
             }

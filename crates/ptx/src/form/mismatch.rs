@@ -1,11 +1,12 @@
 //! Says why a text has no form. Only a faulty instruction comes here, so speed matters little.
 
+use isaforge_core::text::excerpt;
 use isaforge_core::{Diagnostic, Span};
 
 use super::binding::{self, Binding, Word};
 use super::plan::{Expected, Unfit};
 use super::{Choice, Condition, Descriptor, Link, Piece, Plan, Rule, Shape, Spelling, Trait};
-use crate::error::{excerpt, one_of};
+use crate::error::one_of;
 use crate::{Error, ErrorKind};
 
 /// Why no form has the modifiers of `spelling`, which stands at `span`.

@@ -1,6 +1,6 @@
 //! What a spelling means, worked out once however often a text has it.
 
-use foldhash::HashMap;
+use isaforge_core::interner::Interner;
 
 use super::binding::{self, Binding};
 use super::fields::ABSENT;
@@ -14,7 +14,7 @@ use crate::{Address, Constant, Expression, Name, Operand, UnaryOperator};
 /// The spellings met so far.
 #[derive(Default)]
 pub(crate) struct Plans {
-    indices: HashMap<Box<str>, usize>,
+    texts: Interner,
     spellings: Vec<Spelling>,
 }
 
@@ -22,17 +22,11 @@ impl Plans {
     /// A handle for `spelling`, such as `ld.global.f32`.
     #[inline]
     pub(crate) fn find(&mut self, spelling: &str) -> usize {
-        match self.indices.get(spelling) {
-            Some(&index) => index,
-            None => self.add(spelling),
+        let (index, is_new) = self.texts.insert(spelling.as_bytes());
+        if is_new {
+            self.spellings.push(Spelling::new(spelling));
         }
-    }
-
-    #[cold]
-    fn add(&mut self, spelling: &str) -> usize {
-        self.indices.insert(spelling.into(), self.spellings.len());
-        self.spellings.push(Spelling::new(spelling));
-        self.spellings.len() - 1
+        index
     }
 
     #[inline]
@@ -50,6 +44,7 @@ pub(crate) struct Spelling {
 }
 
 impl Spelling {
+    #[cold]
     fn new(text: &str) -> Self {
         let Some(words) = binding::words(text) else { return Self::default() };
         let mut plans = Vec::new();

@@ -1,9 +1,9 @@
 //! Moving through the tokens.
 
+use isaforge_core::text::excerpt;
 use isaforge_core::{Diagnostic, Span};
 
 use super::Parser;
-use crate::error::excerpt;
 use crate::lexer::{Lexeme, TokenKind, is_identifier};
 use crate::{Comment, Error, ErrorKind, Modifier, Name, Operand, Text, WARP_SIZE};
 

@@ -1,10 +1,10 @@
 //! Statements that start with a dotted word, or with a label and one.
 
 use isaforge_core::Diagnostic;
+use isaforge_core::text::excerpt;
 
 use super::Parser;
 use super::statement::Place;
-use crate::error::excerpt;
 use crate::generated::tables::DIRECTIVES;
 use crate::lexer::TokenKind;
 use crate::types::StateSpace;

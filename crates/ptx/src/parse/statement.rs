@@ -139,7 +139,7 @@ impl Parser<'_> {
     fn labelled(&mut self, span: Span, place: Place) -> Result<StatementKind, Error> {
         let text = self.text_of(span);
         if !crate::lexer::is_identifier(text) {
-            let message = format!("`{}` cannot be a label", crate::error::excerpt(text));
+            let message = format!("`{}` cannot be a label", isaforge_core::text::excerpt(text));
             self.errors.push(ErrorKind::Syntax.of(Diagnostic::error(span, message)));
         }
         let name = crate::Name::lexed(text);

@@ -11,9 +11,6 @@ use crate::lexer::{Lexer, TokenKind};
 use crate::types::Instruction;
 use crate::{Address, Declaration, Function, Guarded, Module, Operand, Statement};
 
-/// How much text gathers before it is handed on.
-const CHUNK: usize = 1 << 16;
-
 /// One token of printed PTX.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]

@@ -2,9 +2,9 @@
 
 use std::fmt::Write;
 
-use isaforge_core::number::PushNumber;
+use isaforge_core::text::{CHUNK, Sink as _};
 
-use super::{CHUNK, Printer};
+use super::Printer;
 use crate::form::{Fields, Link, Sink};
 use crate::{
     Address, Descriptor, Expression, Float, FloatForm, Guarded, Integer, Modifier, Operand,
@@ -131,7 +131,7 @@ impl Printer<'_> {
         // Writing to a string cannot fail.
         let _ = match radix {
             Radix::Decimal => {
-                self.text.push_decimal(magnitude);
+                self.text.put_unsigned(magnitude);
                 Ok(())
             }
             Radix::Hexadecimal => write!(self.text, "0x{magnitude:X}"),
@@ -152,7 +152,7 @@ impl Printer<'_> {
         };
         self.push(prefix);
         let start = self.text.len();
-        self.text.push_hex(float.bits, digits);
+        self.text.put_hex_digits(float.bits, digits);
         self.text[start..].make_ascii_uppercase();
     }
 

@@ -1,8 +1,8 @@
 //! Statements, and the lines and blank lines that they stand on.
 
-use isaforge_core::number::PushNumber;
+use isaforge_core::text::{CHUNK, Sink as _};
 
-use super::{CHUNK, Printer};
+use super::Printer;
 use crate::{
     Comment, Data, IntermediateSource, Loc, Modifier, Module, SourceFile, SourcePosition,
     Statement, StatementKind, Text,
@@ -193,7 +193,7 @@ impl Printer<'_> {
 
     pub(super) fn numbered(&mut self, before: &str, number: impl Into<u64>) {
         self.push(before);
-        self.text.push_decimal(number.into());
+        self.text.put_unsigned(number.into());
     }
 
     pub(super) fn string(&mut self, text: &Text) {

@@ -3,9 +3,9 @@ use std::ops::Deref;
 use std::str::FromStr;
 
 use isaforge_core::Location;
+use isaforge_core::text::excerpt;
 use smol_str::SmolStr;
 
-use crate::error::excerpt;
 use crate::lexer::is_identifier;
 use crate::{Error, ErrorKind};
 

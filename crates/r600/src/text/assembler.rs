@@ -39,7 +39,7 @@ pub(crate) fn parse(
         draft: None,
         errors: Vec::new(),
     };
-    let mut start = text.len() - text.trim_start_matches('\u{feff}').len();
+    let mut start = isaforge_core::text::start(text);
     for line in text[start..].split_inclusive('\n') {
         if let Err(error) = assembler.line(&mut Cursor::new(text, start)) {
             assembler.errors.push(error);

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use isaforge_core::bits::cursor::is_word_byte;
-use isaforge_core::bits::sink::Sink;
+use isaforge_core::text::Sink;
 
 use super::literals::{self, Literals};
 use super::{Operands, SELECTS};

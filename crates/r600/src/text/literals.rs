@@ -2,7 +2,7 @@
 
 use isaforge_core::bits::cursor::{Cursor, Parsed, Reason};
 use isaforge_core::bits::expression;
-use isaforge_core::bits::sink::Sink;
+use isaforge_core::text::Sink;
 
 /// A longer fraction is more likely a bit pattern that happens to be a valid float.
 const LONGEST_FLOAT: usize = 8;

@@ -2,9 +2,7 @@
 
 use std::io::Write;
 
-use isaforge_core::number::{IntegerError, parse_digits};
-
-use super::split_sign;
+use isaforge_core::number::{parse_digits, scan_hex_float, split_sign};
 
 /// The layout of a binary float: a sign, an exponent and a fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,11 +88,11 @@ impl FloatFormat {
         let (negative, digits) = split_sign(text);
         let magnitude = match digits {
             // As in `spirv-as`, the greatest exponent spells NaNs, and one past it infinity.
-            [b'0', b'x' | b'X', digits @ ..] => {
-                parse_hexadecimal(digits).map(|(mantissa, exponent)| {
+            [b'0', b'x' | b'X', ..] => scan_hex_float(digits)
+                .filter(|it| it.2 == digits.len())
+                .map(|(mantissa, exponent, _)| {
                     self.pack(mantissa, exponent).or((!self.finite).then(|| self.infinity()))
-                })
-            }
+                }),
             [b'0'..=b'9' | b'.', ..] => self.parse_decimal(digits),
             _ => None,
         };
@@ -138,31 +136,6 @@ fn general(value: f64, precision: usize, text: &mut Vec<u8>) {
     if is_scientific {
         _ = write!(text, "e{}{places:02}", if negative { '-' } else { '+' });
     }
-}
-
-/// `1.8p+3` as a mantissa and an exponent. Digits past the mantissa's room are dropped.
-fn parse_hexadecimal(text: &[u8]) -> Option<(u64, i64)> {
-    let at = text.iter().position(|byte| matches!(byte, b'p' | b'P'))?;
-    let (negative, digits) = split_sign(&text[at + 1..]);
-    let written = match parse_digits(digits, 10) {
-        Err(IntegerError::Malformed) => return None,
-        // Far past every format's range, and far from overflow.
-        written => written.unwrap_or(u64::MAX).min(1 << 48).cast_signed(),
-    };
-    let (mut mantissa, mut exponent) = (0_u64, if negative { -written } else { written });
-    let mut parts = text[..at].splitn(2, |&byte| byte == b'.');
-    for (part, step) in [(parts.next()?, 0), (parts.next().unwrap_or_default(), 4)] {
-        for &digit in part {
-            let digit = char::from(digit).to_digit(16)?;
-            if mantissa >> 60 == 0 {
-                mantissa = mantissa << 4 | u64::from(digit);
-            } else {
-                exponent += 4;
-            }
-            exponent -= step;
-        }
-    }
-    Some((mantissa, exponent))
 }
 
 #[cfg(test)]

@@ -2,7 +2,8 @@
 
 mod float;
 
-use isaforge_core::number::{IntegerError, parse_integer};
+use isaforge_core::number::{IntegerError, parse_integer, split_sign};
+use isaforge_core::text::Sink;
 
 pub use float::FloatFormat;
 
@@ -91,9 +92,9 @@ impl NumberType {
     /// Appends the literal as `spirv-dis` spells it. False if it has no spelling.
     pub(crate) fn print(self, words: &[u32], text: &mut Vec<u8>) -> bool {
         match (self, bits_of(words)) {
-            (Self::Unsigned(_), Some(bits)) => push_decimal(text, bits),
-            (Self::Signed(..=32), Some(bits)) => push_decimal(text, bits as i32),
-            (Self::Signed(_), Some(bits)) => push_decimal(text, bits.cast_signed()),
+            (Self::Unsigned(_), Some(bits)) => text.put_unsigned(bits),
+            (Self::Signed(..=32), Some(bits)) => text.put_decimal((bits as i32).into()),
+            (Self::Signed(_), Some(bits)) => text.put_decimal(bits.cast_signed()),
             (Self::Float(format), Some(bits)) => format.print(bits, text),
             _ => return false,
         }
@@ -149,15 +150,6 @@ fn integer(text: &[u8], width: u32, signed: bool) -> Result<u64, String> {
     }
 }
 
-/// Whether `text` is negative, and what follows its sign.
-#[inline]
-fn split_sign(text: &[u8]) -> (bool, &[u8]) {
-    match text {
-        [sign @ (b'+' | b'-'), rest @ ..] => (*sign == b'-', rest),
-        _ => (false, text),
-    }
-}
-
 #[inline]
 pub(crate) fn bits_of(words: &[u32]) -> Option<u64> {
     match *words {
@@ -165,46 +157,6 @@ pub(crate) fn bits_of(words: &[u32]) -> Option<u64> {
         [low, high] => Some(u64::from(high) << 32 | u64::from(low)),
         _ => None,
     }
-}
-
-#[inline]
-pub(crate) fn push_decimal(text: &mut Vec<u8>, value: impl itoa::Integer) {
-    text.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
-}
-
-/// The three decimal digits of each number below 1,000, the first in the lowest byte.
-static TRIPLES: [u32; 1000] = {
-    let (mut triples, mut n) = ([0; 1000], 0);
-    while n < 1000 {
-        triples[n as usize] =
-            u32::from_le_bytes([(n / 100) as u8, (n / 10 % 10) as u8, (n % 10) as u8, 0]);
-        n += 1;
-    }
-    triples
-};
-
-/// Appends a `prefix` of at most two bytes, and `word` in decimal. The small numbers that fill a
-/// listing are put together in a register, with no branch on their length.
-#[inline(always)]
-pub(crate) fn push_word<const N: usize>(text: &mut Vec<u8>, prefix: &[u8; N], word: u32) {
-    let Some(&high) = TRIPLES.get(word as usize / 1000) else {
-        text.extend_from_slice(prefix);
-        return push_decimal(text, word);
-    };
-    let digits = u64::from(high) | u64::from(TRIPLES[word as usize % 1000]) << 24;
-    let zeros = (digits | 1 << 40).trailing_zeros() / 8;
-    let ascii = (digits | 0x3030_3030_3030) >> (zeros * 8);
-    let all = prefix.iter().rfold(ascii, |all, &byte| all << 8 | u64::from(byte));
-    push_start(text, &all.to_le_bytes(), N + 6 - zeros as usize);
-}
-
-/// Appends the first `length` of `bytes`. A copy of a fixed size is a few instructions, where one
-/// of any size is a call and a branch that is hard to predict.
-#[inline]
-pub(crate) fn push_start<const N: usize>(text: &mut Vec<u8>, bytes: &[u8; N], length: usize) {
-    let end = text.len() + length;
-    text.extend_from_slice(bytes);
-    text.truncate(end);
 }
 
 /// How many of `words` the string at their start takes; none if it does not end.
@@ -248,16 +200,6 @@ pub(crate) fn push_string(words: &mut Vec<u32>, bytes: &[u8]) {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn words_print_in_decimal() {
-        let powers = (0..10).map(|power| 10_u32.pow(power)).flat_map(|ten| [ten - 1, ten, ten + 1]);
-        for word in (0..1000).map(|three| three * 1001).chain(powers).chain([u32::MAX]) {
-            let mut text = Vec::new();
-            push_word(&mut text, b" %", word);
-            assert_eq!(text, format!(" %{word}").as_bytes());
-        }
-    }
 
     #[test]
     fn integers_keep_to_their_type() {

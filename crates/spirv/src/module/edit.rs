@@ -73,17 +73,20 @@ impl Module {
     /// # Panics
     /// If there is no instruction at `index`.
     pub fn replace<T: Op>(&mut self, index: usize, op: T) -> Result<T::Output, Error> {
+        self.replace_words::<T>(index, Writer::instruction(&op)?).map(Output::from_result)
+    }
+
+    fn replace_words<T: Op>(&mut self, index: usize, mut words: Vec<u32>) -> Result<Id, Error> {
         let old = self.instruction(index).expect("an instruction to replace");
-        let (old_result, mut words) = (old.result(), Writer::instruction(&op)?);
         if T::SET.is_some() && old.is::<OpExtInstWithForwardRefsKHR>() {
             words[0] = first_word(old.opcode(), words.len());
         }
         if let Some(result @ 0) = result_mut(&mut words) {
-            *result = old_result.unwrap_or_default().0;
+            *result = old.result().unwrap_or_default().0;
         }
         let (index, words, result) = self.prepare::<T>(index, words)?;
         self.overwrite(index, &words);
-        Ok(Output::from_result(result))
+        Ok(result)
     }
 
     /// Lets `change` edit every instruction that reads as a `T`.
@@ -97,9 +100,10 @@ impl Module {
             let Some(old) = self.instruction(index) else { continue };
             let Some(mut op) = old.to() else { continue };
             change(&mut op);
-            // `replace` would take an id of 0, which a damaged module may have, as a wish for one.
-            if Writer::instruction(&op)?[1..] != old.words()[1..] {
-                self.replace(index, op)?;
+            let words = Writer::instruction(&op)?;
+            // An id of 0, which a damaged module may have, would be taken as a wish for one.
+            if words[1..] != old.words()[1..] {
+                self.replace_words::<T>(index, words)?;
             }
         }
         Ok(())

@@ -14,6 +14,7 @@ use std::sync::OnceLock;
 
 use foldhash::HashMap;
 use isaforge_core::Location;
+use isaforge_core::text::excerpt;
 
 pub(crate) use header::HEADER_WORDS;
 pub use header::{ByteOrder, Header, Version};
@@ -23,11 +24,10 @@ pub use layout::{Block, Function, Section};
 
 pub use operands::{Operand, Operands, Value};
 
-use crate::error::excerpt;
 use crate::grammar::{self, InstructionSet};
 use crate::id_map::IdMap;
 use crate::literal::lossy_string;
-use crate::types::{Op, OpExtInstImport};
+use crate::types::{Op, OpExtInstImport, OpFunction};
 use crate::{Error, ErrorKind, Id};
 
 /// The most words of one instruction.
@@ -63,6 +63,8 @@ pub struct Module {
 struct Caches {
     /// One more than the index of the first instruction that defines each id.
     definitions: OnceLock<IdMap<u32>>,
+    /// The same for what stands before the first function, which is all that most searches want.
+    globals: OnceLock<IdMap<u32>>,
     imports: OnceLock<HashMap<u32, Import>>,
     /// `starts` as it would be with no gaps.
     packed_starts: OnceLock<Vec<u32>>,
@@ -261,19 +263,37 @@ impl Module {
         self.instructions().filter_map(|instruction| instruction.to())
     }
 
-    /// The instruction whose result is `id`. The first call builds an index.
+    /// The instruction whose result is `id`. An index is built when it is first needed.
     pub fn definition(&self, id: Id) -> Option<Instruction<'_>> {
-        let definitions = self.caches.definitions.get_or_init(|| {
-            let mut definitions = self.id_map();
-            // From the end, so that the first of two definitions holds.
-            for instruction in self.instructions().rev() {
-                if let Some(id) = instruction.result() {
-                    *definitions.slot(id.0) = instruction.index() as u32 + 1;
-                }
+        let Caches { definitions, globals, .. } = &self.caches;
+        let index_globals = || {
+            let first = self.with_opcode(OpFunction::OPCODE).next();
+            self.index_results(first.map_or(self.starts.len(), |it| it.index()))
+        };
+        let found =
+            match definitions.get().unwrap_or_else(|| globals.get_or_init(index_globals)).get(id.0)
+            {
+                0 => definitions.get_or_init(|| self.index_results(self.starts.len())).get(id.0),
+                found => found,
+            };
+        self.instruction(found.checked_sub(1)? as usize)
+    }
+
+    fn index_results(&self, end: usize) -> IdMap<u32> {
+        let mut definitions = self.id_map();
+        // From the end, so that the first of two definitions holds.
+        for instruction in self.slice(0..end).rev() {
+            if let Some(id) = instruction.result() {
+                *definitions.slot(id.0) = instruction.index() as u32 + 1;
             }
-            definitions
-        });
-        self.instruction(definitions.get(id.0).checked_sub(1)? as usize)
+        }
+        definitions
+    }
+
+    fn with_opcode(&self, opcode: u32) -> impl DoubleEndedIterator<Item = Instruction<'_>> {
+        let has_it =
+            move |&(_, &start): &(usize, &u32)| opcode_of(self.words[start as usize]) == opcode;
+        self.starts.iter().enumerate().filter(has_it).filter_map(|it| self.instruction(it.0))
     }
 
     /// Every instruction that reads `id`, in order. It takes a pass over the module.
@@ -293,8 +313,7 @@ impl Module {
         self.caches.imports.get_or_init(|| {
             let read =
                 |import: Instruction<'_>| Import::read(import.words(), import.index(), &self.sets);
-            let imports = self.instructions().filter(|it| it.opcode() == OpExtInstImport::OPCODE);
-            imports.rev().filter_map(read).collect()
+            self.with_opcode(OpExtInstImport::OPCODE).rev().filter_map(read).collect()
         })
     }
 

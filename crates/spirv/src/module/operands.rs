@@ -172,8 +172,10 @@ impl<'m> Iterator for Operands<'m> {
         let &word = self.rest.first()?;
         let info = self.expected.take();
         let (value, length) = match info.map(|info| info.category) {
-            Some(Category::ResultType | Category::Id) => (Value::Id(Id(word)), 1),
-            Some(Category::Result) => (Value::Result(Id(word)), 1),
+            Some(category @ (Category::ResultType | Category::Result | Category::Id)) => {
+                let id = Id(word);
+                (if category == Category::Result { Value::Result(id) } else { Value::Id(id) }, 1)
+            }
             Some(Category::Integer) => (Value::Integer(word), 1),
             _ => info.and_then(|info| self.read(info, word)).unwrap_or_else(|| self.give_up()),
         };

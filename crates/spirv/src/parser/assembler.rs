@@ -1,12 +1,12 @@
 //! Text to words, one instruction at a time.
 
 use foldhash::{HashMap, HashSet};
+use isaforge_core::text::excerpt;
 use isaforge_core::{Diagnostic, Location, Span};
 
 use super::header::Preamble;
 use super::ids::{BYTES_PER_ID, Ids};
 use super::lexer::{Lexer, Token};
-use crate::error::excerpt;
 use crate::grammar::{self, Descriptor, InstructionSet};
 use crate::id_map::IdMap;
 use crate::module::{Import, MAX_WORD_COUNT, first_word, opcode_of, register, word_count_of};
@@ -167,7 +167,7 @@ const MAX_SUGGESTIONS: usize = 100;
 pub(super) struct Pass<'a> {
     options: &'a Assembler,
     pub(super) lexer: Lexer<'a>,
-    pub(super) ids: Ids<'a>,
+    pub(super) ids: Ids,
     pub(super) words: Vec<u32>,
     /// Where each word came from.
     spans: Option<Vec<Span>>,

@@ -1,6 +1,8 @@
 //! Giving numbers to the names of ids.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
+use isaforge_core::bits::cursor::is_word_byte;
+use isaforge_core::interner::Interner;
 use isaforge_core::number::parse_integer;
 
 use super::KEEP_IDS;
@@ -9,10 +11,8 @@ use crate::id_map::IdMap;
 
 /// Names get numbers from 1 in the order in which they are met, around the reserved ones.
 #[derive(Default)]
-pub(super) struct Ids<'a> {
-    /// For names such as `%17`, which most ids of a listing have. Zero until one is met.
-    by_number: IdMap<u32>,
-    by_name: HashMap<&'a [u8], u32>,
+pub(super) struct Ids {
+    table: Table,
     preserves_numbers: bool,
     reserved: HashSet<u32>,
     last: u32,
@@ -20,13 +20,36 @@ pub(super) struct Ids<'a> {
     pub(super) bound: u32,
 }
 
+/// The id of each name.
+#[derive(Default)]
+struct Table {
+    /// For names such as `%17`, which most ids of a listing have. Zero until one is met.
+    by_number: IdMap<u32>,
+    names: Interner,
+    /// For each of `names`.
+    by_name: Vec<u32>,
+}
+
+impl Table {
+    #[inline]
+    fn slot(&mut self, name: &[u8]) -> Option<&mut u32> {
+        if let Some(number) = plain_decimal(name) {
+            return Some(self.by_number.slot(number));
+        }
+        let (number, is_new) = self.names.insert(name);
+        self.by_name.extend(is_new.then_some(0));
+        let is_valid = || !name.is_empty() && name.iter().all(|&byte| is_word_byte(byte));
+        Some(&mut self.by_name[number]).filter(|id| **id != 0 || is_valid())
+    }
+}
+
 /// About the fewest bytes of text that a listing has for each id.
 pub(super) const BYTES_PER_ID: usize = 16;
 
-impl<'a> Ids<'a> {
-    pub(super) fn new(text: &'a [u8], preserves_numbers: bool) -> Self {
+impl Ids {
+    pub(super) fn new(text: &[u8], preserves_numbers: bool) -> Self {
         let mut ids = Self {
-            by_number: IdMap::new(text.len() / BYTES_PER_ID),
+            table: Table { by_number: IdMap::new(text.len() / BYTES_PER_ID), ..Table::default() },
             preserves_numbers,
             ..Self::default()
         };
@@ -51,13 +74,13 @@ impl<'a> Ids<'a> {
     }
 
     /// Takes in `%name=number`.
-    fn keep(&mut self, pair: &'a [u8]) -> Option<()> {
+    fn keep(&mut self, pair: &[u8]) -> Option<()> {
         let (name, number) = pair
             .strip_prefix(b"%")?
             .split_at_checked(pair.iter().position(|&byte| byte == b'=')? - 1)?;
         let id = number_of(&number[1..])?;
         if self.reserved.insert(id) {
-            *self.slot(name)? = id;
+            *self.table.slot(name)? = id;
         }
         self.bound = self.bound.max(id.saturating_add(1));
         Some(())
@@ -65,41 +88,24 @@ impl<'a> Ids<'a> {
 
     /// The id of `name`, which stands after a `%`; none if it is no valid name.
     #[inline]
-    pub(super) fn get(&mut self, name: &'a [u8]) -> Option<u32> {
+    pub(super) fn get(&mut self, name: &[u8]) -> Option<u32> {
         let id = match self.preserves_numbers.then(|| number_of(name)).flatten() {
             Some(id) => id,
-            None => match *self.slot(name)? {
-                0 => self.assign(name)?,
-                id => return Some(id),
-            },
+            None => {
+                let slot = self.table.slot(name)?;
+                if *slot != 0 {
+                    return Some(*slot);
+                }
+                self.last += 1;
+                while self.reserved.contains(&self.last) {
+                    self.last += 1;
+                }
+                *slot = self.last;
+                self.last
+            }
         };
         self.bound = self.bound.max(id.saturating_add(1));
         Some(id)
-    }
-
-    #[inline]
-    fn assign(&mut self, name: &'a [u8]) -> Option<u32> {
-        self.last += 1;
-        while self.reserved.contains(&self.last) {
-            self.last += 1;
-        }
-        *self.slot(name)? = self.last;
-        Some(self.last)
-    }
-
-    #[inline]
-    fn slot(&mut self, name: &'a [u8]) -> Option<&mut u32> {
-        if let Some(number) = plain_decimal(name) {
-            return Some(self.by_number.slot(number));
-        }
-        match self.by_name.entry(name) {
-            std::collections::hash_map::Entry::Occupied(entry) => Some(entry.into_mut()),
-            std::collections::hash_map::Entry::Vacant(entry) => {
-                let is_valid =
-                    name.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
-                (is_valid && !name.is_empty()).then(|| entry.insert(0))
-            }
-        }
     }
 
     /// Makes new names count on from `last`, so that they miss the ids in raw words.

@@ -2,8 +2,6 @@
 
 use isaforge_core::Span;
 
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
-
 /// The bytes at which the plain scan of a word stops.
 static STOPS: [bool; 256] = {
     let (mut stops, mut bytes) = ([false; 256], b" \t\r\n;,()\"\\".as_slice());
@@ -61,8 +59,7 @@ impl<'a> Lexer<'a> {
     fn at_start(text: &'a [u8]) -> Self {
         // C programs save their strings with the terminator.
         let end = text.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
-        let at = if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
-        Self { text: &text[..end], at }
+        Self { text: &text[..end], at: isaforge_core::text::start(text) }
     }
 
     /// The comments before the first token.

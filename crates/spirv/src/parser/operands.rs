@@ -1,8 +1,9 @@
 //! Text to words, one operand at a time.
 
+use isaforge_core::text::excerpt;
+
 use super::assembler::{Pass, Skip};
 use super::lexer::Token;
-use crate::error::excerpt;
 use crate::grammar::{
     self, Category, Descriptor, EnumerantInfo, Expected, KindInfo, OperandInfo, Quantifier,
 };

@@ -4,6 +4,7 @@ use std::fmt;
 use std::io::{self, Write};
 
 use foldhash::HashMap;
+use isaforge_core::text::CHUNK;
 
 use super::line::{Fidelity, GREY, INDENT, Printer, RESET};
 use super::names::Names;
@@ -12,9 +13,6 @@ use crate::grammar::{self, Descriptor};
 use crate::parser::{KEEP_IDS, LOSSLESS_FORMAT};
 use crate::types::{OpDecorate, OpFunction, OpFunctionEnd, OpLabel, OpName};
 use crate::{ByteOrder, Instruction, Module, Value, Version};
-
-/// How much text gathers before it is written.
-const CHUNK: usize = 1 << 16;
 
 /// Comments start no further left than this, and line up with the one above as far as the other.
 const COMMENT_COLUMN: usize = 50;
@@ -224,7 +222,7 @@ impl Listing<'_> {
         };
         if instruction.is::<OpFunction>() {
             open(if self.options.nested_indent { b"\n\n" } else { b"\n" }, "Function ");
-            printer.names.push(b"", instruction.result().unwrap_or_default().0, &mut printer.text);
+            printer.names.push("", instruction.result().unwrap_or_default().0, &mut printer.text);
             printer.text.push(b'\n');
         } else if let Some(heading) =
             info.heading.filter(|heading| !self.headings.contains(heading))
@@ -294,7 +292,7 @@ impl Listing<'_> {
             .iter()
             .filter(|&id| !self.options.lossless && (1..self.module.header().bound).contains(id))
         {
-            printer.names.push(b" %", id, &mut kept);
+            printer.names.push(" %", id, &mut kept);
             _ = write!(kept, "={id}");
         }
 

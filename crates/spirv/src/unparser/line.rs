@@ -2,10 +2,11 @@
 
 use std::io::Write;
 
+use isaforge_core::text::{Sink, put_start};
+
 use super::names::Names;
 use crate::grammar::{Category, Descriptor};
-use crate::literal::{exact_string, push_decimal, push_start, push_string_bytes, push_word};
-
+use crate::literal::{exact_string, push_string_bytes};
 use crate::{Instruction, Operand, Operands, Value};
 
 /// The column of an opcode in an indented listing.
@@ -108,7 +109,7 @@ impl Printer {
         for operand in &mut operands {
             match operand.value {
                 Value::Id(id) => self.id(id.0),
-                Value::Integer(value) if !self.color => push_word(&mut self.text, b" ", value),
+                Value::Integer(value) if !self.color => self.text.put_numbered(" ", value.into()),
                 Value::Extended(extended) if shows_number(instruction, extended) => {
                     is_numbered = true;
                     self.operand(Operand { value: Value::Integer(extended.opcode()), ..operand })?;
@@ -132,12 +133,12 @@ impl Printer {
     #[inline]
     fn result(&mut self, id: u32) {
         self.paint(BLUE);
-        push_start(
+        put_start::<16>(
             &mut self.text,
             &SPACES,
             self.indent.saturating_sub(self.names.length(id) + "% = ".len()),
         );
-        self.names.push(b"%", id, &mut self.text);
+        self.names.push("%", id, &mut self.text);
         self.paint(RESET);
         self.text.extend_from_slice(b" = ");
     }
@@ -147,7 +148,7 @@ impl Printer {
         if self.color {
             self.colored_id(id);
         } else {
-            self.names.push(b" %", id, &mut self.text);
+            self.names.push(" %", id, &mut self.text);
         }
     }
 
@@ -155,7 +156,7 @@ impl Printer {
     fn colored_id(&mut self, id: u32) {
         self.text.push(b' ');
         self.paint(YELLOW);
-        self.names.push(b"%", id, &mut self.text);
+        self.names.push("%", id, &mut self.text);
         self.paint(RESET);
     }
 
@@ -177,7 +178,7 @@ impl Printer {
         match operand.value {
             Value::Integer(value) => {
                 self.paint(RED);
-                push_decimal(&mut self.text, value);
+                self.text.put_unsigned(value.into());
                 if operand.info?.category != Category::ExtendedOpcode {
                     self.paint(RESET);
                 }
@@ -226,7 +227,7 @@ impl Printer {
     #[cold]
     fn raw_tail<'m>(&mut self, words: &'m [u32]) -> &'m [u32] {
         self.text.extend_from_slice(b" !");
-        push_decimal(&mut self.text, words[0]);
+        self.text.put_unsigned(words[0].into());
         self.raw_words(&words[1..]);
         &words[1..]
     }
@@ -234,7 +235,7 @@ impl Printer {
     fn raw_words(&mut self, words: &[u32]) {
         for &word in words {
             self.text.push(b' ');
-            push_decimal(&mut self.text, word);
+            self.text.put_unsigned(word.into());
         }
     }
 
@@ -248,7 +249,7 @@ impl Printer {
     #[inline]
     pub(super) fn spaces(&mut self, count: usize) {
         if count <= SPACES.len() {
-            push_start(&mut self.text, &SPACES, count);
+            put_start::<16>(&mut self.text, &SPACES, count);
         } else {
             self.text.resize(self.text.len() + count, b' ');
         }

@@ -1,10 +1,11 @@
 //! The friendly names of `spirv-dis`, in linear time.
 
-use foldhash::HashMap;
+use isaforge_core::interner::Interner;
+use isaforge_core::text::Sink;
 
 use crate::grammar::Descriptor;
 use crate::id_map::IdMap;
-use crate::literal::{push_decimal, push_start, push_string_bytes, push_word};
+use crate::literal::push_string_bytes;
 use crate::{Instruction, Module, Value};
 
 /// Nested types can double a name's length at each level. An id shows as its number if its name
@@ -16,11 +17,10 @@ const BUDGET_PER_INSTRUCTION: usize = 64;
 /// The name of each id. With none, every id shows as its number.
 #[derive(Default)]
 pub(super) struct Names {
-    /// Zero if an id has not been named, [`NUMBER`], or else two more than an index of `ends`.
+    /// Zero if an id has not been named, [`NUMBER`], or else two more than its number in `taken`.
     entries: IdMap<u32>,
-    /// The names, end to end.
-    text: Vec<u8>,
-    ends: Vec<usize>,
+    /// Each name in use. Ids that are named by their numbers, which most are, stay out.
+    taken: Interner,
 }
 
 /// The id is named by its own number.
@@ -28,9 +28,9 @@ const NUMBER: u32 = 1;
 
 impl Names {
     pub(super) fn friendly(module: &Module) -> Self {
-        let names = Self { entries: module.id_map(), text: Vec::new(), ends: vec![0] };
+        let names = Self { entries: module.id_map(), taken: Interner::default() };
         let budget = BUDGET + BUDGET_PER_INSTRUCTION * module.instructions().len();
-        let mut namer = Namer { names, budget, taken: HashMap::default(), has_numerals: false };
+        let mut namer = Namer { names, budget, suffixes: Vec::new(), has_numerals: false };
         for instruction in module.instructions() {
             if let Some(info) = instruction.descriptor() {
                 namer.visit(instruction, info);
@@ -43,26 +43,23 @@ impl Names {
     pub(super) fn length(&self, id: u32) -> usize {
         match self.entry(id) {
             ..2 => id.checked_ilog10().unwrap_or(0) as usize + 1,
-            entry => self.ends[entry - 1] - self.ends[entry - 2],
+            entry => self.taken.name(entry - 2).len(),
         }
     }
 
     #[inline]
     fn entry(&self, id: u32) -> usize {
-        if self.text.is_empty() { 0 } else { self.entries.get(id) as usize }
+        if self.taken.is_empty() { 0 } else { self.entries.get(id) as usize }
     }
 
     #[inline(always)]
-    pub(super) fn push<const N: usize>(&self, prefix: &[u8; N], id: u32, text: &mut Vec<u8>) {
-        let entry = self.entry(id);
-        if entry < 2 {
-            return push_word(text, prefix, id);
-        }
-        text.extend_from_slice(prefix);
-        let (start, end) = (self.ends[entry - 2], self.ends[entry - 1]);
-        match self.text[start..].first_chunk::<32>() {
-            Some(bytes) if end - start <= bytes.len() => push_start(text, bytes, end - start),
-            _ => text.extend_from_slice(&self.text[start..end]),
+    pub(super) fn push(&self, prefix: &str, id: u32, text: &mut Vec<u8>) {
+        match self.entry(id) {
+            ..2 => text.put_numbered(prefix, id.into()),
+            entry => {
+                text.put(prefix);
+                self.taken.put(entry - 2, text);
+            }
         }
     }
 }
@@ -71,10 +68,9 @@ struct Namer {
     names: Names,
     /// In bytes.
     budget: usize,
-    /// Each name in use, with the first suffix that may still be free for it. Ids that are named
-    /// by their numbers, which most are, stay out.
-    taken: HashMap<Vec<u8>, u32>,
-    /// Whether a name in `taken` looks like a number.
+    /// For each name in use, the first suffix that may still be free for it.
+    suffixes: Vec<u32>,
+    /// Whether a name in use looks like a number.
     has_numerals: bool,
 }
 
@@ -86,7 +82,7 @@ impl Namer {
             self.apply_rules(instruction, info, result);
         }
         if let Some(id) = result.filter(|&id| self.names.entries.get(id) == 0) {
-            if self.has_numerals && self.taken.contains_key(id.to_string().as_bytes()) {
+            if self.has_numerals && self.names.taken.find(id.to_string().as_bytes()).is_some() {
                 self.save(id, id.to_string().into_bytes());
             } else {
                 *self.names.entries.slot(id) = NUMBER;
@@ -132,11 +128,11 @@ impl Namer {
                 (instruction.operands().nth(usize::from(digit - b'0'))?, name.len());
             match operand.value {
                 Value::Id(id) | Value::Result(id) => {
-                    let has_room = self.names.text.len() <= self.budget;
+                    let has_room = self.names.taken.size() <= self.budget;
                     (has_room && self.names.length(id.0) <= MAX_DERIVED_LENGTH).then_some(())?;
-                    self.names.push(b"", id.0, &mut name);
+                    self.names.push("", id.0, &mut name);
                 }
-                Value::Integer(value) => push_decimal(&mut name, value),
+                Value::Integer(value) => name.put_unsigned(value.into()),
                 Value::Enumerant(enumerant) => name.extend(enumerant.name().bytes()),
                 Value::String if operand.words[0].to_le_bytes()[0] == 0 => name.push(b'_'),
                 Value::String => push_string_bytes(&mut name, operand.words),
@@ -160,23 +156,18 @@ impl Namer {
             let number = String::from_utf8_lossy(&name).parse::<u32>().ok();
             let owner = number.filter(|number| number.to_string().as_bytes() == name);
             if owner.is_some_and(|owner| self.names.entries.get(owner) == NUMBER) {
-                self.taken.entry(name.clone()).or_insert(0);
+                self.names.taken.insert(&name);
             }
         }
-        if let Some(mut suffix) = self.taken.get(&name).copied() {
-            let stem = name.len();
-            while self.taken.contains_key(&name) {
-                name.truncate(stem);
-                name.push(b'_');
-                push_decimal(&mut name, suffix);
-                suffix += 1;
-            }
-            self.taken.insert(name[..stem].to_vec(), suffix);
+        let (stem, length) = (self.names.taken.insert(&name), name.len());
+        let mut own = stem;
+        while let (_, false) = own {
+            self.suffixes.resize(self.names.taken.len(), 0);
+            name.truncate(length);
+            name.put_numbered("_", self.suffixes[stem.0].into());
+            self.suffixes[stem.0] += 1;
+            own = self.names.taken.insert(&name);
         }
-        let names = &mut self.names;
-        names.text.extend(&name);
-        names.ends.push(names.text.len());
-        *names.entries.slot(id) = names.ends.len() as u32;
-        self.taken.insert(name, 0);
+        *self.names.entries.slot(id) = own.0 as u32 + 2;
     }
 }

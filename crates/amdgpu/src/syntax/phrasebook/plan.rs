@@ -1,0 +1,128 @@
+//! How the line of an instruction is put together: its mnemonic, and four runs of operands.
+
+use foldhash::HashMap;
+use isaforge_core::bits::Bits;
+use isaforge_core::bits::engine::{Engine, Hooks};
+use isaforge_core::bits::tables::Layout;
+
+use super::phrases::{Key, Literal, Tally};
+use crate::syntax::{Symbols, Syntax, Written, tail};
+use crate::tables::option;
+
+/// The first three operands, and then all that follows.
+const RUNS: usize = 4;
+
+/// The options that bear on the text of an operand, or on what it takes.
+const OPTIONS: u128 =
+    option::VALU | option::FREE_M0 | option::DPP_WIDE | option::K_MIDDLE | option::K_LAST;
+
+pub(super) type Window = [u8; Bits::CAPACITY];
+
+/// Numbers each run of operands from 1, with the options that it is written under.
+pub(super) type RunNumbers = HashMap<(&'static [u16], u128), u64>;
+
+/// The eight bytes from `at` on, which is less than 16.
+#[inline(always)]
+pub(super) fn word(bytes: &Window, at: u8) -> u64 {
+    bytes[usize::from(at % 16)..].first_chunk().copied().map_or(0, u64::from_le_bytes)
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Plan {
+    /// A tab and the mnemonic.
+    pub(super) head: [u8; 32],
+    pub(super) tally: Tally,
+    pub(super) runs: [Run; RUNS],
+    form: u16,
+    pub(super) size: u8,
+    /// How many sources the constant bus carries even if all differ.
+    pub(super) bus_room: u8,
+}
+
+/// Operands that make one phrase. The default has none.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Run {
+    /// Their bits, once the 64 from byte `offset` on are rotated.
+    mask: u64,
+    number: u16,
+    offset: u8,
+    rotation: u8,
+}
+
+fn operands_of(layout: &Layout, run: usize) -> &'static [u16] {
+    let rest = layout.operands.get(run..).unwrap_or_default();
+    if run + 1 == RUNS { rest } else { &rest[..rest.len().min(1)] }
+}
+
+impl Plan {
+    #[inline(always)]
+    pub(super) fn literal(&self, bytes: &Window) -> Literal {
+        Literal { value: word(bytes, self.size) as u32, is_used: false }
+    }
+}
+
+impl Run {
+    /// Nothing if the bits of `operands` lie too far apart for a key.
+    fn new(engine: Engine, operands: &[u16], number: u64) -> Option<Self> {
+        let mut own = Bits::default();
+        operands.iter().for_each(|&at| own.set(engine.isa.operands[usize::from(at)].pieces, !0));
+        let offset = (0..16).step_by(4).find(|&at| tail(&own, at).count_ones() == own.count())?;
+        let mask = |rotation: u8| tail(&own, offset).rotate_right(rotation.into());
+        let rotation = (0..64).find(|&it| mask(it) >> Key::BITS == 0 && number < Key::RUNS)?;
+        Some(Self { mask: mask(rotation), number: number as u16, offset, rotation })
+    }
+
+    #[inline(always)]
+    pub(super) fn key(&self, bytes: &Window) -> Key {
+        Key(word(bytes, self.offset).rotate_right(self.rotation.into()) & self.mask
+            | u64::from(self.number) << Key::BITS)
+    }
+}
+
+impl<Y: Symbols> Syntax<Y> {
+    /// Nothing if the form is left to the engine.
+    pub(super) fn plan(&mut self, form: u16, numbers: &mut RunNumbers) -> Option<Plan> {
+        let (engine, mut name, mut head) = (self.engine, vec![b'\t'], [0; 32]);
+        let (_, layout, pattern) = engine.form(form);
+        engine.write_mnemonic(form, &mut name);
+        head.get_mut(..name.len())?.copy_from_slice(&name);
+        let mut runs = [Run::default(); RUNS];
+        for (place, run) in runs.iter_mut().enumerate() {
+            if let operands @ [_, ..] = operands_of(layout, place) {
+                let next = numbers.len() as u64 + 1;
+                let number = numbers.entry((operands, layout.options & OPTIONS)).or_insert(next);
+                *run = Run::new(engine, operands, *number)?;
+            }
+        }
+        self.begin_write(layout, pattern);
+        // The operands of a dual instruction depend on each other.
+        (!self.has(option::FIRST_HALF) && pattern.size < 16).then_some(())?;
+        let bus_room = (0..=Layout::CAPACITY as u8).rfind(|&bus_count| {
+            self.written = Written { bus_count, ..Written::default() };
+            self.check_bus().is_ok()
+        })?;
+        let tally = Tally::new(name.len(), 0, false);
+        Some(Plan { head, tally, runs, form, size: pattern.size, bus_room })
+    }
+
+    /// The text of one run. Nothing if it is invalid, or more than a short literal follows for it.
+    pub(super) fn phrase(
+        &mut self,
+        plan: &Plan,
+        run: usize,
+        bytes: &Window,
+    ) -> Option<(Vec<u8>, Tally)> {
+        let (engine, bits, mut text) = (self.engine, Bits::load(bytes), Vec::with_capacity(96));
+        let (_, layout, pattern) = engine.form(plan.form);
+        self.typed.loose_count = 0;
+        self.begin_write(layout, pattern);
+        self.options &= OPTIONS;
+        for &index in operands_of(layout, run) {
+            let operand = &engine.isa.operands[usize::from(index)];
+            engine.write_operand(operand, &bits, self, &mut text).ok()?;
+        }
+        let Written { tail, has_literal, bus_count, .. } = self.written;
+        let tally = Tally::new(text.len(), bus_count + u8::from(has_literal), has_literal);
+        (tail == 4 * u8::from(has_literal)).then_some((text, tally))
+    }
+}
