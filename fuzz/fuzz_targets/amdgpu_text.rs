@@ -13,7 +13,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         assembler =
             assembler.target([Target::GFX600, Target::GFX90A, Target::GFX1250][text.len() % 3]);
     }
-    let Ok(object) = assembler.assemble(text) else { return };
+    let Ok(object) = assembler.parse(text) else { return };
     let file = object.encode();
     if file.len() < MAX_SIZE {
         let listing = CodeObject::decode(&file).unwrap().to_string();

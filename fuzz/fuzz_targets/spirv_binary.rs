@@ -2,10 +2,8 @@
 
 #![no_main]
 
-use isaforge_spirv::parser::Assembler;
 use isaforge_spirv::types::*;
-use isaforge_spirv::unparser::Disassembler;
-use isaforge_spirv::{Builder, Module, parse};
+use isaforge_spirv::{Assembler, Builder, Disassembler, Module, parse};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let decoded = Module::decode(bytes);

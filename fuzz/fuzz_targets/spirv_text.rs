@@ -2,8 +2,7 @@
 
 #![no_main]
 
-use isaforge_spirv::parser::Assembler;
-use isaforge_spirv::unparser::Disassembler;
+use isaforge_spirv::{Assembler, Disassembler};
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     let assembler = Assembler::new().preserve_numeric_ids(text.len() % 2 == 0);

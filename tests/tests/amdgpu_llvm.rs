@@ -47,7 +47,7 @@ const DOCUMENTED: [&str; 2] =
 
 /// Samples of the forms of `target` of which llvm-mc gives none our bytes and our text.
 fn unconfirmed(target: Target, seed: u64, forms: &mut usize) -> Vec<String> {
-    let draw = |opcode, seed| Instruction::samples(target, opcode, seed);
+    let draw = |opcode, seed| Instruction::samples_of(target, opcode, seed);
     let mut open: Vec<(Instruction, String)> =
         Opcode::ALL.iter().flat_map(|&it| draw(it, seed)).map(|it| (it, String::new())).collect();
     *forms += open.len();

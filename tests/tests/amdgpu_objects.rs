@@ -132,7 +132,7 @@ fn descriptors_and_headers_are_llvms_on_every_processor() {
     for name in names {
         let object = Assembler::new()
             .target(name.parse().unwrap())
-            .assemble(&format!(".amdhsa_kernel k\n{}.end_amdhsa_kernel", least_settings(name)));
+            .parse(&format!(".amdhsa_kernel k\n{}.end_amdhsa_kernel", least_settings(name)));
         let id = object.unwrap().target_id();
         let text = format!(
             ".amdgcn_target \"{id}\"\n.type k,@function\nk: s_endpgm\n.rodata\n.amdhsa_kernel k\n{}.end_amdhsa_kernel\n",

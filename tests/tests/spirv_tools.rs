@@ -10,9 +10,7 @@ mod samples;
 #[expect(dead_code, unreachable_pub, reason = "it is a program of its own")]
 mod strip_and_rebind;
 
-use isaforge_spirv::parser::Assembler;
-use isaforge_spirv::unparser::Disassembler;
-use isaforge_spirv::{Module, grammar, parse};
+use isaforge_spirv::{Assembler, Disassembler, Module, grammar, parse};
 use isaforge_tests::run_tool;
 
 const SHADER: &str = include_str!("../../crates/spirv/tests/fixtures/shader.spvasm");

@@ -1,8 +1,8 @@
 //! The kind `bits`: instructions that are bit fields. `docs/grammar-bits.md` is its reference.
 //!
 //! `schema` and `source` load the files. `targets`, `encodings`, `kinds` and `signatures` check
-//! and resolve their parts, `resolve` puts the `model` together, `conflicts` checks it, and `emit` writes it as tables
-//! for the engine in `isaforge_core::bits`.
+//! and resolve their parts, `resolve` puts the `model` together, `conflicts` checks it, and `emit`
+//! writes it as tables for the engine in `isaforge_core::bits`.
 
 mod conflicts;
 mod emit;

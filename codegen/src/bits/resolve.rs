@@ -210,7 +210,7 @@ fn selects(patterns: &[super::schema::Text], name: &str) -> bool {
 }
 
 /// `*` stands for any text.
-fn matches(pattern: &str, name: &str) -> bool {
+pub fn matches(pattern: &str, name: &str) -> bool {
     if pattern
         .as_bytes()
         .first()
@@ -343,7 +343,7 @@ fn aliases(targets: &Targets<'_>, model: &Model) -> Vec<(String, usize, Set)> {
     aliases
 }
 
-/// Reports two opcodes that the same bits select.
+/// Groups the variants that no fact tells apart.
 fn classes(targets: &Targets<'_>, model: &Model) -> Vec<Set> {
     let mut sets: Vec<Set> = model.forms.iter().map(|form| form.set).collect();
     sets.extend(model.aliases.iter().map(|alias| alias.2));

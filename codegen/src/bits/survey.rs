@@ -6,6 +6,7 @@ use std::path::Path;
 use isaforge_core::bits::Bits;
 
 use super::encodings::{Encoding, Places, deposit};
+pub use super::resolve::matches;
 use super::targets::Targets;
 use crate::Error;
 use crate::load::{Grammar, Report};

@@ -63,9 +63,14 @@ impl Instruction {
         Instructions { syntax: Syntax::new(target, NoSymbols), bytes, offset: 0 }
     }
 
-    /// A random instruction of each form of `opcode` on `target`, for tests and fuzzers. The same
-    /// seed gives the same ones.
-    pub fn samples(target: Target, opcode: Opcode, seed: u64) -> impl Iterator<Item = Self> {
+    /// A random instruction of each form that `target` has, for tests and fuzzers. The same seed
+    /// gives the same ones.
+    pub fn samples(target: Target, seed: u64) -> impl Iterator<Item = Self> {
+        Opcode::ALL.iter().flat_map(move |&opcode| Self::samples_of(target, opcode, seed))
+    }
+
+    /// Those of [`Instruction::samples`] that have `opcode`.
+    pub fn samples_of(target: Target, opcode: Opcode, seed: u64) -> impl Iterator<Item = Self> {
         let mut random = sample::random(seed ^ (opcode as u64) << 32);
         let mut syntax = Syntax::new(target, NoSymbols);
         target

@@ -51,7 +51,7 @@ mod visit;
 
 #[doc(hidden)]
 pub use generated::tables;
-pub use generated::{parser, types, unparser};
+pub use generated::types;
 pub use isaforge_core::Span;
 pub use isaforge_core::bits::{
     Encoded, FieldInfo, Flags, FormInfo, OperandInfo, Role, UnknownTarget,
@@ -72,7 +72,7 @@ pub use operand::{Modifier, Operand, RegisterFile, Registers, Value};
 #[doc(hidden)]
 pub use syntax::describe_hooked;
 pub use target::WaveSize;
-pub use visit::{Visit, VisitMut, walk, walk_mut};
+pub use visit::{Visit, VisitMut};
 
 /// The facts about one opcode.
 pub type Descriptor = isaforge_core::bits::Descriptor<types::Isa>;

@@ -13,7 +13,7 @@ use crate::{DecodeError, Target};
 ///
 /// # Errors
 /// If `out` fails.
-pub fn disassemble_raw(target: Target, mut code: &[u8], out: &mut dyn Write) -> io::Result<()> {
+pub fn disassemble_raw(target: Target, mut code: &[u8], mut out: impl Write) -> io::Result<()> {
     let (mut syntax, mut text) = (Syntax::new(target, NoSymbols), Vec::with_capacity(CHUNK + 512));
     let mut book = Phrasebook::new(code.len());
     while !code.is_empty() {

@@ -5,7 +5,7 @@ use std::fmt;
 use isaforge_core::bits::engine::Engine;
 use isaforge_core::bits::tables::{self, Shape};
 
-use crate::syntax::{Constant, Group, Place, VGPR, decode_constant, tail};
+use crate::syntax::{Constant, Group, Place, decode_constant, loose_count, tail};
 use crate::tables::{hook, part, traits};
 use crate::{Instruction, OperandInfo, Role};
 
@@ -239,11 +239,7 @@ impl Instruction {
             Place::Off => Value::Off,
             Place::Vector { accumulates, first, mut count, half } => {
                 if field.kind.traits & traits::LOOSE != 0 {
-                    count = if self.addresses == 0 {
-                        count.min(VGPR - first)
-                    } else {
-                        self.addresses.into()
-                    };
+                    count = loose_count(self.addresses, first, count);
                 }
                 registers(
                     if accumulates { RegisterFile::Accumulation } else { RegisterFile::Vector },

@@ -2,26 +2,45 @@
 
 use crate::{Error, Instruction, Modifier, Operand, Registers, Role, Value};
 
-/// Looks at an instruction's parts. A method that is replaced goes on to them through [`walk`].
+/// Reads an instruction's parts.
+///
+/// Each `visit_` method calls the `walk_` method of the same name, which visits what lies
+/// within. Override the first, and call the second to go on below.
 pub trait Visit {
-    /// Visits each operand, and then each modifier.
+    /// An instruction.
     fn visit_instruction(&mut self, instruction: &Instruction) {
-        walk::instruction(self, instruction);
+        self.walk_instruction(instruction);
     }
 
-    /// Visits its registers, if they are numbered ones.
+    /// An operand.
     fn visit_operand(&mut self, operand: &Operand) {
-        walk::operand(self, operand);
+        self.walk_operand(operand);
     }
 
-    /// Does nothing.
-    fn visit_registers(&mut self, _registers: &Registers, _role: Role) {}
+    /// The numbered registers of an operand.
+    fn visit_registers(&mut self, _role: Role, _registers: &Registers) {}
 
-    /// Does nothing.
+    /// A modifier, whether or not the text shows it.
     fn visit_modifier(&mut self, _modifier: &Modifier) {}
+
+    /// Visits an instruction's operands, and then its modifiers.
+    fn walk_instruction(&mut self, instruction: &Instruction) {
+        instruction.operands().for_each(|operand| self.visit_operand(&operand));
+        instruction.modifiers().for_each(|modifier| self.visit_modifier(&modifier));
+    }
+
+    /// Visits an operand's registers, if they are numbered ones.
+    fn walk_operand(&mut self, operand: &Operand) {
+        if let Value::Registers(registers) = &operand.value {
+            self.visit_registers(operand.role, registers);
+        }
+    }
 }
 
-/// Changes an instruction's parts. A method that is replaced goes on to them through [`walk_mut`].
+/// Edits an instruction's parts.
+///
+/// Each `visit_` method calls the `walk_` method of the same name, which visits what lies
+/// within. Override the first, and call the second to go on below.
 ///
 /// ```
 /// use isaforge_amdgpu::{Instruction, RegisterFile, Registers, Role, Target, VisitMut};
@@ -29,7 +48,7 @@ pub trait Visit {
 /// struct FreeFirstFour;
 ///
 /// impl VisitMut for FreeFirstFour {
-///     fn visit_registers(&mut self, registers: &mut Registers, _: Role) {
+///     fn visit_registers(&mut self, _: Role, registers: &mut Registers) {
 ///         if registers.file == RegisterFile::Vector {
 ///             registers.first += 4;
 ///         }
@@ -42,60 +61,34 @@ pub trait Visit {
 /// # Ok::<(), isaforge_amdgpu::Error>(())
 /// ```
 pub trait VisitMut {
-    /// Visits each operand, and then each modifier.
+    /// An instruction.
     ///
     /// # Errors
     /// If the changed instruction has no encoding. It then stays as it was.
     fn visit_instruction(&mut self, instruction: &mut Instruction) -> Result<(), Error> {
-        walk_mut::instruction(self, instruction)
+        self.walk_instruction(instruction)
     }
 
-    /// Visits its registers, if they are numbered ones.
+    /// An operand.
     fn visit_operand(&mut self, operand: &mut Operand) {
-        walk_mut::operand(self, operand);
+        self.walk_operand(operand);
     }
 
-    /// Does nothing.
-    fn visit_registers(&mut self, _registers: &mut Registers, _role: Role) {}
+    /// The numbered registers of an operand.
+    fn visit_registers(&mut self, _role: Role, _registers: &mut Registers) {}
 
-    /// Does nothing.
+    /// A modifier, whether or not the text shows it.
     fn visit_modifier(&mut self, _modifier: &mut Modifier) {}
-}
 
-/// What the methods of [`Visit`] do unless they are replaced.
-pub mod walk {
-    use super::{Instruction, Operand, Value, Visit};
-
-    /// Visits each operand, and then each modifier.
-    pub fn instruction(visitor: &mut (impl Visit + ?Sized), instruction: &Instruction) {
-        instruction.operands().for_each(|operand| visitor.visit_operand(&operand));
-        instruction.modifiers().for_each(|modifier| visitor.visit_modifier(&modifier));
-    }
-
-    /// Visits its registers, if they are numbered ones.
-    pub fn operand(visitor: &mut (impl Visit + ?Sized), operand: &Operand) {
-        if let Value::Registers(registers) = &operand.value {
-            visitor.visit_registers(registers, operand.role);
-        }
-    }
-}
-
-/// What the methods of [`VisitMut`] do unless they are replaced.
-pub mod walk_mut {
-    use super::{Error, Instruction, Operand, Value, VisitMut};
-
-    /// Visits each operand, and then each modifier.
+    /// Visits an instruction's operands, and then its modifiers.
     ///
     /// # Errors
-    /// If the changed instruction has no encoding. It then stays as it was.
-    pub fn instruction(
-        visitor: &mut (impl VisitMut + ?Sized),
-        instruction: &mut Instruction,
-    ) -> Result<(), Error> {
-        let mut changed = instruction.map_operands(|operand| visitor.visit_operand(operand))?;
+    /// As for [`VisitMut::visit_instruction`].
+    fn walk_instruction(&mut self, instruction: &mut Instruction) -> Result<(), Error> {
+        let mut changed = instruction.map_operands(|operand| self.visit_operand(operand))?;
         for before in changed.modifiers() {
             let mut after = before;
-            visitor.visit_modifier(&mut after);
+            self.visit_modifier(&mut after);
             if after != before {
                 changed = changed.with_modifier(after.name, after.value)?;
             }
@@ -104,10 +97,10 @@ pub mod walk_mut {
         Ok(())
     }
 
-    /// Visits its registers, if they are numbered ones.
-    pub fn operand(visitor: &mut (impl VisitMut + ?Sized), operand: &mut Operand) {
+    /// Visits an operand's registers, if they are numbered ones.
+    fn walk_operand(&mut self, operand: &mut Operand) {
         if let Value::Registers(registers) = &mut operand.value {
-            visitor.visit_registers(registers, operand.role);
+            self.visit_registers(operand.role, registers);
         }
     }
 }

@@ -62,7 +62,7 @@ fn a_kernel_tells_its_resources_and_blocks() {
     let argument = kernel.arguments().next().unwrap();
     assert_eq!((kernel.lds_size(), argument.name, argument.offset), (128, Some("n"), 8));
     let blocks: Vec<_> =
-        kernel.blocks().iter().map(|it| (it.range(), it.successors().to_vec())).collect();
+        kernel.blocks().iter().map(|it| (it.range(), Vec::from_iter(it.successors()))).collect();
     assert_eq!(
         blocks,
         [(0..20, vec![1]), (20..28, vec![2, 3]), (28..32, vec![1]), (32..36, vec![])]

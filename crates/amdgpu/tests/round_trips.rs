@@ -13,7 +13,7 @@ fn samples() -> Vec<Instruction> {
             let forms: Vec<_> = opcode.descriptor().forms(target).collect();
             if forms.iter().any(|form| !seen.contains(form)) {
                 let before = all.len();
-                all.extend(Instruction::samples(target, opcode, 7));
+                all.extend(Instruction::samples_of(target, opcode, 7));
                 assert!(all.len() > before, "{opcode} has no valid instruction on {target:?}");
                 seen.extend(forms);
             }
@@ -39,7 +39,7 @@ fn every_form_survives_bytes_and_text() {
 fn every_form_can_be_given_the_operands_of_another_sample() {
     let (mut tried, mut taken) = (0, 0);
     for sample in samples() {
-        let mut others = Instruction::samples(sample.target(), sample.opcode(), 8);
+        let mut others = Instruction::samples_of(sample.target(), sample.opcode(), 8);
         let Some(other) = others.find(|other| other.form() == sample.form()) else { continue };
         let mut wanted = other.operands();
         let changed = sample.map_operands(|it| *it = wanted.next().unwrap_or(*it));
@@ -75,7 +75,7 @@ fn code(target: Target) -> impl Strategy<Value = Vec<u8>> {
     let opcodes = Opcode::ALL.iter().filter(|it| it.descriptor().forms(target).next().is_some());
     let opcode = prop::sample::select(opcodes.copied().collect::<Vec<_>>());
     let near = (opcode, any::<u64>(), 0..160_usize).prop_map(move |(opcode, seed, bit)| {
-        let samples: Vec<_> = Instruction::samples(target, opcode, seed).collect();
+        let samples: Vec<_> = Instruction::samples_of(target, opcode, seed).collect();
         let mut bytes = samples[seed as usize % samples.len()].encode().to_vec();
         bytes.get_mut(bit / 8).into_iter().for_each(|byte| *byte ^= 1 << (bit % 8));
         bytes
@@ -127,9 +127,8 @@ proptest! {
 fn a_long_listing_shows_each_instruction_as_it_displays_alone() {
     for target in ["gfx600", "gfx803", "gfx950", "gfx1030", "gfx1100", "gfx1250"] {
         let target: Target = target.parse().unwrap();
-        let samples = |&opcode| [1, 2].map(|seed| Instruction::samples(target, opcode, seed));
         let mut code = Vec::new();
-        for sample in Opcode::ALL.iter().flat_map(samples).flatten() {
+        for sample in (1..=2).flat_map(|seed| Instruction::samples(target, seed)) {
             // With a bit flipped, most of its phrases are known, but it may be no instruction.
             let mut changed = sample.encode().to_vec();
             changed[code.len() / 4 % sample.size()] ^= 1 << (code.len() / 12 % 8);

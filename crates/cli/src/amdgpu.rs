@@ -185,7 +185,7 @@ impl DisOptions {
                         objects.len()
                     )?;
                 }
-                Disassembler::new().offsets(self.offsets).write(object, out)
+                Disassembler::new().offsets(self.offsets).write(object, &mut *out)
             })
         })
     }
@@ -267,7 +267,7 @@ impl TextOptions {
         if Kind::of(&input.bytes) == Some(Kind::Binary(Isa::Amdgpu)) {
             return self.wave.with_decoded(input, target, reporter, work);
         }
-        work(&[self.assemble(input, target, reporter, |assembler, text| assembler.assemble(text))?])
+        work(&[self.assemble(input, target, reporter, |assembler, text| assembler.parse(text))?])
     }
 }
 
@@ -306,7 +306,7 @@ impl AsmOptions {
         }
         let bytes = self.text.assemble(input, target, reporter, |assembler, text| match raw {
             true => assembler.assemble_raw(text),
-            false => assembler.assemble(text).map(|object| object.encode()),
+            false => assembler.assemble(text),
         })?;
         output::write(path.unwrap_or(Path::new(if raw { "out.bin" } else { "out.o" })), |out| {
             out.write_all(&bytes)

@@ -5,9 +5,7 @@ use std::path::Path;
 
 use anstream::{AutoStream, ColorChoice};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use isaforge_spirv::parser::Assembler;
-use isaforge_spirv::unparser::Disassembler;
-use isaforge_spirv::{Module, Version, grammar};
+use isaforge_spirv::{Assembler, Disassembler, Module, Version, grammar};
 
 use crate::failure::Outcome;
 use crate::input::{Input, Isa, is_standard_stream};

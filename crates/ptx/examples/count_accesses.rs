@@ -39,5 +39,5 @@ fn main() -> Result<(), Box<dyn Error>> {
     let path = std::env::args_os().nth(1).ok_or("usage: count_accesses FILE")?;
     let mut module = isaforge_ptx::parse(&std::fs::read_to_string(path)?)?;
     instrument(&mut module)?;
-    Ok(module.write_to(std::io::stdout().lock())?)
+    Ok(module.write(std::io::stdout().lock())?)
 }

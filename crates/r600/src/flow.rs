@@ -59,8 +59,8 @@ impl Block {
     }
 
     /// The blocks that may run next, as indices into [`Program::blocks`].
-    pub fn successors(&self) -> &[usize] {
-        &self.successors
+    pub fn successors(&self) -> impl Iterator<Item = usize> {
+        self.successors.iter().copied()
     }
 }
 

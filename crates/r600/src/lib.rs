@@ -45,16 +45,19 @@ pub use error::{Error, ErrorKind, Errors};
 pub use flow::{Block, Placed};
 #[doc(hidden)]
 pub use generated::tables;
+pub use generated::types;
 pub use generated::types::{Format, Opcode, Target};
-pub use generated::{parser, types, unparser};
 pub use group::{Group, Slot, Slots};
 pub use instruction::{Context, Instruction, Word};
+pub use isaforge_core::Span;
 pub use isaforge_core::bits::{
-    DecodeError, Encoded, Flags, FormInfo, OperandInfo, Role, UnknownTarget,
+    DecodeError, Encoded, FieldInfo, Flags, FormInfo, OperandInfo, Role, UnknownTarget,
 };
+#[doc(hidden)]
+pub use operand::describe_hooked;
 pub use operand::{CacheLock, Channel, Component, Destination, Register, Select, Source, Value};
 pub use program::{Body, Clause, Control, Link, Program};
-pub use visit::{Visit, VisitMut, walk, walk_mut};
+pub use visit::{Visit, VisitMut};
 
 /// The facts about one opcode.
 pub type Descriptor = isaforge_core::bits::Descriptor<types::Isa>;

@@ -315,3 +315,21 @@ impl CacheLock {
         }
     }
 }
+
+/// What an operand takes that [`FormInfo::describe`](crate::FormInfo::describe) leaves open.
+pub fn describe_hooked(operand: crate::OperandInfo) -> String {
+    match operand.0.kind.shape {
+        Shape::Hook(hook::SOURCE) => "a channel of a register or a constant, or a literal",
+        Shape::Hook(hook::DESTINATION) => "a channel of a register",
+        Shape::Hook(hook::BANK_SWIZZLE) => "the order in which the sources are read",
+        Shape::Hook(hook::REGISTER) => "a register, with the channels that it uses",
+        Shape::Hook(hook::CACHE) => "a constant buffer and a range of it",
+        Shape::Hook(hook::ADDRESS) => match clause_context(operand.0.kind) {
+            Some(Context::Alu) => "the label of an ALU clause",
+            Some(_) => "the label of a fetch clause",
+            None => "the label of a control-flow instruction",
+        },
+        _ => operand.kind(),
+    }
+    .to_owned()
+}

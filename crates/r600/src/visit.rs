@@ -2,88 +2,84 @@
 
 use crate::{Body, Clause, Code, Control, Group, Instruction, Program, Word};
 
-/// Defines a visitor, and in a module the functions that go on to a node's parts.
 macro_rules! visitor {
-    ($(#[$doc:meta])* $visitor:ident, $(#[$walk_doc:meta])* $walk:ident $(, $mut:tt)?) => {
+    ($(#[$doc:meta])* $trait:ident $(, $mut:tt)?) => {
         $(#[$doc])*
-        pub trait $visitor {
-            /// Visits each program.
+        ///
+        /// Each `visit_` method calls the `walk_` method of the same name, which visits what lies
+        /// within. Override the first, and call the second to go on below.
+        pub trait $trait {
+            /// Visits every program.
             fn visit_code(&mut self, code: &$($mut)? Code) {
-                $walk::code(self, code);
+                for program in &$($mut)? code.programs {
+                    self.visit_program(program);
+                }
             }
 
-            /// Visits the control-flow instructions, and then the clauses.
+            /// A program.
             fn visit_program(&mut self, program: &$($mut)? Program) {
-                $walk::program(self, program);
+                self.walk_program(program);
+            }
+
+            /// A control-flow instruction with its link.
+            fn visit_control(&mut self, control: &$($mut)? Control) {
+                self.walk_control(control);
+            }
+
+            /// A clause.
+            fn visit_clause(&mut self, clause: &$($mut)? Clause) {
+                self.walk_clause(clause);
+            }
+
+            /// An ALU group.
+            fn visit_group(&mut self, group: &$($mut)? Group) {
+                self.walk_group(group);
+            }
+
+            /// An instruction of any context. A word that is none is passed over.
+            fn visit_instruction(&mut self, _instruction: &$($mut)? Instruction) {}
+
+            /// Visits a program's control-flow instructions, and then its clauses.
+            fn walk_program(&mut self, program: &$($mut)? Program) {
+                for control in &$($mut)? program.control {
+                    self.visit_control(control);
+                }
+                for clause in &$($mut)? program.clauses {
+                    self.visit_clause(clause);
+                }
             }
 
             /// Visits the instruction.
-            fn visit_control(&mut self, control: &$($mut)? Control) {
-                $walk::word(self, &$($mut)? control.word);
-            }
-
-            /// Visits each group or fetch.
-            fn visit_clause(&mut self, clause: &$($mut)? Clause) {
-                $walk::clause(self, clause);
-            }
-
-            /// Visits each instruction.
-            fn visit_group(&mut self, group: &$($mut)? Group) {
-                $walk::group(self, group);
-            }
-
-            /// Does nothing.
-            fn visit_instruction(&mut self, _instruction: &$($mut)? Instruction) {}
-        }
-
-        $(#[$walk_doc])*
-        pub mod $walk {
-            use super::*;
-
-            /// Visits each program.
-            pub fn code(visitor: &mut (impl $visitor + ?Sized), code: &$($mut)? Code) {
-                for program in &$($mut)? code.programs {
-                    visitor.visit_program(program);
+            fn walk_control(&mut self, control: &$($mut)? Control) {
+                if let Word::Instruction(instruction) = &$($mut)? control.word {
+                    self.visit_instruction(instruction);
                 }
             }
 
-            /// Visits the control-flow instructions, and then the clauses.
-            pub fn program(visitor: &mut (impl $visitor + ?Sized), program: &$($mut)? Program) {
-                for control in &$($mut)? program.control {
-                    visitor.visit_control(control);
-                }
-                for clause in &$($mut)? program.clauses {
-                    visitor.visit_clause(clause);
-                }
-            }
-
-            /// Visits each group or fetch.
-            pub fn clause(visitor: &mut (impl $visitor + ?Sized), clause: &$($mut)? Clause) {
+            /// Visits a clause's groups or fetches.
+            fn walk_clause(&mut self, clause: &$($mut)? Clause) {
                 match &$($mut)? clause.body {
                     Body::Alu(groups) => {
                         for group in groups {
-                            visitor.visit_group(group);
+                            self.visit_group(group);
                         }
                     }
                     Body::Fetch(words) => {
-                        for each in words {
-                            word(visitor, each);
+                        for word in words {
+                            if let Word::Instruction(instruction) = word {
+                                self.visit_instruction(instruction);
+                            }
                         }
                     }
                 }
             }
 
-            /// Visits each instruction.
-            pub fn group(visitor: &mut (impl $visitor + ?Sized), group: &$($mut)? Group) {
-                for each in &$($mut)? group.words {
-                    word(visitor, each);
-                }
-            }
-
-            /// Visits the word if it is an instruction.
-            pub fn word(visitor: &mut (impl $visitor + ?Sized), word: &$($mut)? Word) {
-                if let Word::Instruction(instruction) = word {
-                    visitor.visit_instruction(instruction);
+            /// Visits a group's instructions.
+            fn walk_group(&mut self, group: &$($mut)? Group) {
+                for word in &$($mut)? group.words {
+                    if let Word::Instruction(instruction) = word {
+                        self.visit_instruction(instruction);
+                    }
                 }
             }
         }
@@ -91,15 +87,11 @@ macro_rules! visitor {
 }
 
 visitor! {
-    /// Looks at a program's parts. A method that is replaced goes on to its parts through [`walk`].
-    Visit,
-    /// What the methods of [`Visit`] do unless they are replaced.
-    walk
+    /// Reads a program from top to bottom.
+    Visit
 }
 
 visitor! {
-    /// Changes a program's parts. A method that is replaced goes on to its parts through [`walk_mut`].
-    VisitMut,
-    /// What the methods of [`VisitMut`] do unless they are replaced.
-    walk_mut, mut
+    /// Edits a program from top to bottom.
+    VisitMut, mut
 }

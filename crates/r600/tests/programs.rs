@@ -63,7 +63,8 @@ fn instructions_know_their_offsets_slots_and_literals() {
 #[test]
 fn blocks_follow_the_branches() {
     let blocks = shader().blocks();
-    let found: Vec<_> = blocks.iter().map(|it| (it.control(), it.successors())).collect();
+    let found: Vec<_> =
+        blocks.iter().map(|it| (it.control(), Vec::from_iter(it.successors()))).collect();
     let expected: [(_, &[usize]); 6] = [
         (0..2, &[1, 5]),
         (2..4, &[2, 4]),
@@ -72,7 +73,7 @@ fn blocks_follow_the_branches() {
         (6..7, &[5, 1]),
         (7..8, &[]),
     ];
-    assert_eq!(found, expected);
+    assert_eq!(found, expected.map(|it| (it.0, it.1.to_vec())));
 }
 
 #[test]

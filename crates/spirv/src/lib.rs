@@ -15,7 +15,7 @@
 //! The structs of [`types`] are read from those words and written to them on demand, and
 //! [`Instruction::operands`] reads any instruction by the tables of [`grammar`]. A [`Builder`]
 //! makes new modules. [`parse`] and `Display` use the text of `spirv-as` and `spirv-dis`;
-//! [`parser::Assembler`] and [`unparser::Disassembler`] have their options.
+//! [`Assembler`] and [`Disassembler`] have their options.
 
 mod builder;
 mod check;
@@ -43,16 +43,18 @@ pub use module::{
     Section, Value, Version,
 };
 pub use needs::Needs;
+pub use parser::assembler::Assembler;
 pub use reflect::{Binding, EntryPoint};
 pub use types::Id;
-pub use visit::{Visit, VisitMut, walk};
+pub use unparser::disassembler::Disassembler;
+pub use visit::{Visit, VisitMut};
 
 /// Assembles `text` as `spirv-as` does.
 ///
 /// # Errors
 /// With every fault in the text.
 pub fn parse(text: &str) -> Result<Module, Errors> {
-    parser::Assembler::new().parse(text)
+    Assembler::new().parse(text)
 }
 
 /// What generated code uses. It may change in any release.

@@ -6,8 +6,7 @@ use std::collections::HashMap;
 
 use isaforge_spirv::grammar::{self, KindInfo};
 use isaforge_spirv::types::{self, Enumerated, Op};
-use isaforge_spirv::unparser::Disassembler;
-use isaforge_spirv::{Module, Value, every_type};
+use isaforge_spirv::{Disassembler, Module, Value, every_type};
 
 /// Reads the last instruction as a `T`, and writes it back over another instruction.
 fn rewrite<T: Op>(module: &Module) -> Module {

@@ -12,7 +12,7 @@ use isaforge_spirv::types::*;
 use isaforge_spirv::unparser::Encode;
 use isaforge_spirv::{
     Block, Builder, ErrorKind, Instruction, Module, Role, Section, Version, Visit, VisitMut,
-    grammar, parse, walk,
+    grammar, parse,
 };
 
 fn shader() -> Module {
@@ -243,7 +243,7 @@ fn a_visitor_meets_every_instruction_once_and_in_order() {
     impl Visit for Tour {
         fn visit_block(&mut self, block: &Block<'_>) {
             self.blocks += 1;
-            walk::block(self, block);
+            self.walk_block(block);
         }
         fn visit_instruction(&mut self, instruction: Instruction<'_>) {
             self.indexes.push(instruction.index());
@@ -252,7 +252,7 @@ fn a_visitor_meets_every_instruction_once_and_in_order() {
     let unended = "%f = OpFunction %t None %t %a = OpLabel %g = OpFunction %t None %t OpNop";
     for (module, blocks) in [(shader(), 7), (parse(unended).unwrap(), 1)] {
         let mut tour = Tour::default();
-        module.visit(&mut tour);
+        tour.visit_module(&module);
         assert_eq!(
             (tour.blocks, tour.indexes),
             (blocks, module.instructions().indexes().collect())
@@ -267,15 +267,15 @@ fn a_mutable_visitor_changes_ids_and_integers_in_place() {
         fn visit_instruction(&mut self, instruction: Instruction<'_>) -> bool {
             !instruction.is::<OpName>()
         }
-        fn visit_id(&mut self, id: &mut Id, role: Role) {
+        fn visit_id(&mut self, role: Role, id: &mut Id) {
             id.0 += if role.writes() { 20 } else { 10 };
         }
-        fn visit_integer(&mut self, value: &mut u32, info: &'static grammar::OperandInfo) {
+        fn visit_integer(&mut self, info: &'static grammar::OperandInfo, value: &mut u32) {
             *value += u32::from(info.name() == "Width");
         }
     }
     let mut module = parse("OpName %t \"t\" %t = OpTypeInt 7 0 %u = OpUndef %t").unwrap();
-    module.visit_mut(&mut Shift);
+    Shift.visit_module(&mut module);
     let lines: Vec<_> = module.instructions().map(|next| next.to_string()).collect();
     assert_eq!(lines, ["OpName %1 \"t\"", "%21 = OpTypeInt 8 0", "%22 = OpUndef %11"]);
     assert_eq!(module.header().bound, 23);

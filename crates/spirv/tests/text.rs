@@ -1,9 +1,7 @@
 //! Listings, assembly and their errors.
 
-use isaforge_spirv::parser::Assembler;
 use isaforge_spirv::types::{OpDecorate, OpName, OpTypeBool};
-use isaforge_spirv::unparser::Disassembler;
-use isaforge_spirv::{Builder, ByteOrder, Id, Module, Version, parse};
+use isaforge_spirv::{Assembler, Builder, ByteOrder, Disassembler, Id, Module, Version, parse};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 

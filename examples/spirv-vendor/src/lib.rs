@@ -1,7 +1,7 @@
 //! The instructions of `grammar/acme.json`.
 //!
 //! ```
-//! use isaforge_spirv::{Builder, Module, Version, parser::Assembler, types::*};
+//! use isaforge_spirv::{Builder, Module, Version, Assembler, types::*};
 //! use spirv_vendor::wave::{self, Reduce, Reduction};
 //!
 //! let mut builder = Builder::new(Version::LATEST);

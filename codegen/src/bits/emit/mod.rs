@@ -23,16 +23,18 @@ struct Emitter<'e, 'a> {
 pub(super) fn emit(name: &str, targets: &Targets<'_>, model: &Model) -> Output {
     let (emitter, mut output) = (Emitter { targets, model }, Output::default());
     let origin = format!("the grammar `{name}`");
+    // The parser has functions to offer only if the grammar needs no frame.
+    let offered = emitter.stands_alone().then(|| quote!(pub));
     // No file has an inner attribute, so that `include!` takes them too.
     let root = quote! {
         /// From text and bytes to instructions.
-        pub mod parser;
+        #offered mod parser;
         #[doc(hidden)]
         pub mod tables;
         /// The targets, the opcodes and the encodings.
         pub mod types;
         /// From instructions to text and bytes.
-        pub mod unparser;
+        mod unparser;
     };
     output.add("mod.rs", file(&origin, root));
     output.add("types.rs", file(&origin, emitter.types()));

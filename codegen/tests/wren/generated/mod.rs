@@ -7,4 +7,4 @@ pub mod tables;
 /// The targets, the opcodes and the encodings.
 pub mod types;
 /// From instructions to text and bytes.
-pub mod unparser;
+mod unparser;

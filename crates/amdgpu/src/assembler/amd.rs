@@ -9,7 +9,7 @@ use isaforge_core::{Diagnostic, Span};
 
 use super::evaluate::Operation;
 use super::finish::{Fixup, Use};
-use super::place::{Halt, Mistake, Place, Step, mistake, since};
+use super::place::{Halt, Mistake, Place, Step, mistake};
 use super::sections::customary;
 use super::statement::Directive;
 use super::symbols::{Definition, Term};
@@ -111,8 +111,7 @@ impl Session<'_, '_> {
 
     pub(super) fn target(&mut self, directive: Directive<'_>, cursor: &mut Cursor<'_>) -> Step {
         let (start, text) = (cursor.position(), lexical::name(cursor)?);
-        let wrong =
-            |message: String| mistake(ErrorKind::WrongTarget, since(start, cursor), message);
+        let wrong = |message: String| mistake(ErrorKind::WrongTarget, cursor.since(start), message);
         let id: TargetId = text.parse().map_err(wrong).inspect_err(|_| self.gave_up = true)?;
         let differs = |earlier: &TargetId| match self.amd.has_target_directive {
             true => earlier.to_string() != id.to_string(),

@@ -5,7 +5,7 @@ use isaforge_core::Span;
 use isaforge_core::bits::cursor::{Cursor, Reason};
 
 use super::finish::{Fixup, LEB_SIZE, Use, leb128};
-use super::place::{Step, mistake, since};
+use super::place::{Step, mistake};
 use super::sections::customary;
 use super::statement::Directive;
 use super::symbols::Term;
@@ -223,9 +223,8 @@ impl Session<'_, '_> {
     /// Reads an alignment in bytes.
     pub(super) fn alignment(&mut self, cursor: &mut Cursor<'_>) -> Step<u64> {
         let (start, align) = (cursor.position(), self.bounded(0, 1 << 31, cursor)?.max(1) as u64);
-        let wrong = || {
-            mistake(ErrorKind::Directive, since(start, cursor), "an alignment is a power of two")
-        };
+        let wrong =
+            || mistake(ErrorKind::Directive, cursor.since(start), "an alignment is a power of two");
         align.is_power_of_two().then_some(align).ok_or_else(wrong)
     }
 

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use isaforge_core::Span;
 use isaforge_core::bits::cursor::{Cursor, Reason};
 
-use super::place::{Halt, Mistake, Origin, Step, mistake, since};
+use super::place::{Halt, Mistake, Origin, Step, mistake};
 use super::statement::Directive;
 use super::{MAX_EXPANSION, MAX_NESTING, Session, lexical, start_of};
 use crate::ErrorKind;
@@ -248,7 +248,7 @@ impl Session<'_, '_> {
             let too_many = || {
                 mistake(
                     ErrorKind::Directive,
-                    since(start, cursor),
+                    cursor.since(start),
                     format!("the macro takes {} arguments", called.parameters.len()),
                 )
             };

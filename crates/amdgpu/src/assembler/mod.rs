@@ -45,7 +45,7 @@ type Loader<'a> = Box<dyn FnMut(&str) -> io::Result<Vec<u8>> + 'a>;
 /// ```
 /// use isaforge_amdgpu::{Assembler, Target};
 /// let text = ".rept 2\n s_nop 0\n.endr\nagain: s_branch again";
-/// let object = Assembler::new().target(Target::GFX900).assemble(text)?;
+/// let object = Assembler::new().target(Target::GFX900).parse(text)?;
 /// assert_eq!(object.section(".text").unwrap()[8..], [0xff, 0xff, 0x82, 0xbf]);
 /// # Ok::<(), isaforge_amdgpu::Errors>(())
 /// ```
@@ -105,9 +105,17 @@ impl<'a> Assembler<'a> {
     ///
     /// # Errors
     /// With every line that is wrong.
-    pub fn assemble(&mut self, text: &str) -> Result<CodeObject<'static>, Errors> {
+    pub fn parse(&mut self, text: &str) -> Result<CodeObject<'static>, Errors> {
         let (object, _, outcome) = self.run(text, Product::Object);
         outcome.map(|()| object)
+    }
+
+    /// The ELF file of that object.
+    ///
+    /// # Errors
+    /// With every line that is wrong.
+    pub fn assemble(&mut self, text: &str) -> Result<Vec<u8>, Errors> {
+        self.parse(text).map(|object| object.encode())
     }
 
     /// The bare bytes of the section `.text`.
@@ -164,7 +172,7 @@ impl CodeObject<'static> {
     /// # Errors
     /// With every line that is wrong.
     pub fn parse(text: &str) -> Result<Self, Errors> {
-        Assembler::new().assemble(text)
+        Assembler::new().parse(text)
     }
 }
 

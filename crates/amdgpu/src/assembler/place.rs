@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use foldhash::HashMap;
-use isaforge_core::bits::cursor::{Cursor, Fault};
+use isaforge_core::bits::cursor::Fault;
 use isaforge_core::text::excerpt;
 use isaforge_core::{Diagnostic, Location, Span};
 
@@ -101,12 +101,6 @@ impl From<Halt> for Mistake {
 
 pub(super) fn mistake(kind: ErrorKind, span: Span, message: impl Into<String>) -> Mistake {
     Mistake::Error(Error::new(kind, Diagnostic::error(span, message)))
-}
-
-/// What was read since `start`, without the blanks that follow.
-pub(super) fn since(start: usize, cursor: &Cursor<'_>) -> Span {
-    let read = cursor.text().get(start..cursor.position()).unwrap_or_default();
-    Span::new(start, start + read.trim_end().len())
 }
 
 impl Session<'_, '_> {

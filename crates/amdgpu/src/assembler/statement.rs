@@ -7,7 +7,7 @@ use isaforge_core::text::excerpt;
 use isaforge_core::{Diagnostic, Span};
 
 use super::finish::{Fixup, Use};
-use super::place::{Halt, Mistake, Step, mistake, since};
+use super::place::{Halt, Mistake, Step, mistake};
 use super::symbols::{Definition, Symbols, Term};
 use super::{Product, Session, conditions, lexical};
 use crate::object::SHN_AMDGPU_LDS;
@@ -182,10 +182,8 @@ impl Session<'_, '_> {
             spot.offset += u64::from(operand.offset);
             let term = self.symbols().operands[operand.token as usize];
             let kind = if operand.size == 2 { Use::Branch } else { Use::Literal(operand.size) };
-            let place = self.place(since(
-                operand.span.start(),
-                &Cursor::new(cursor.text(), operand.span.end()),
-            ));
+            let place = self
+                .place(Cursor::new(cursor.text(), operand.span.end()).since(operand.span.start()));
             self.fixups.push(Fixup { spot, kind, term, place });
         }
         Ok(())
@@ -233,7 +231,7 @@ impl Session<'_, '_> {
     /// Reads an expression, and gives its span too.
     pub(super) fn term(&mut self, cursor: &mut Cursor<'_>) -> Step<(Term, Span)> {
         let start = cursor.position();
-        Ok((self.symbols().read(cursor)?, since(start, cursor)))
+        Ok((self.symbols().read(cursor)?, cursor.since(start)))
     }
 
     /// Reads an expression whose value is known by now.
@@ -266,7 +264,7 @@ impl Session<'_, '_> {
 
     fn set(&mut self, directive: Directive<'_>, cursor: &mut Cursor<'_>) -> Step {
         let (start, name) = (cursor.position(), lexical::name(cursor)?);
-        let span = since(start, cursor);
+        let span = cursor.since(start);
         if directive.name == ".equiv" && self.symbols().is_defined(&name) {
             return Err(defined_twice(&name, span));
         }

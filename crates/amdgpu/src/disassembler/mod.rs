@@ -47,7 +47,11 @@ impl Disassembler {
     ///
     /// # Errors
     /// If `out` fails.
-    pub fn write(self, object: &CodeObject<'_>, out: &mut dyn Write) -> io::Result<()> {
+    pub fn write(&self, object: &CodeObject<'_>, mut out: impl Write) -> io::Result<()> {
+        self.stream(object, &mut out)
+    }
+
+    fn stream(self, object: &CodeObject<'_>, out: &mut dyn Write) -> io::Result<()> {
         let mut names = Names::new(object);
         let references = references::find(object, &mut names);
         names.finish();
@@ -82,7 +86,7 @@ impl Disassembler {
     ///
     /// # Errors
     /// If `out` fails.
-    pub fn write_raw(self, target: Target, code: &[u8], out: &mut dyn Write) -> io::Result<()> {
+    pub fn write_raw(&self, target: Target, code: &[u8], out: impl Write) -> io::Result<()> {
         let flags = elf::SectionFlags(elf::SHF_ALLOC.0 | elf::SHF_EXECINSTR.0);
         let text = Section {
             name: ".text".into(),

@@ -34,8 +34,8 @@ impl Block {
 
     /// The indices of the blocks that may run next. A branch to an address in a register, or out of
     /// the function, adds none.
-    pub fn successors(&self) -> &[usize] {
-        &self.successors
+    pub fn successors(&self) -> impl Iterator<Item = usize> {
+        self.successors.iter().copied()
     }
 }
 

@@ -27,7 +27,7 @@ pub(crate) use dual::SHORT as SHORT_DUAL;
 pub(crate) use image::Group;
 pub(crate) use phrasebook::Phrasebook;
 pub use reference::describe_hooked;
-pub(crate) use register::{NAMED, Place, VGPR};
+pub(crate) use register::{NAMED, Place, loose_count};
 
 use crate::tables::{hook, option};
 use crate::types::context;

@@ -77,6 +77,11 @@ pub(crate) fn register_count(engine: Engine, kind: &Kind, value: u64) -> Checked
     Ok(count * u64::from(quarters) / 4 + more)
 }
 
+/// The count that the text had, or if that is zero, the usual one as far as there are registers.
+pub(crate) fn loose_count(typed: u8, first: u64, usual: u64) -> u64 {
+    if typed == 0 { usual.min(VGPR - first) } else { typed.into() }
+}
+
 impl Place {
     /// Reads `value`, and checks that the operand may be that.
     #[inline(always)]
@@ -255,7 +260,7 @@ impl<Y: Symbols> Syntax<Y> {
             Place::Off => out.put("off"),
             Place::Vector { accumulates, first, mut count, half } => {
                 if operand.kind.traits & traits::LOOSE != 0 {
-                    count = self.loose_count(first, count);
+                    count = loose_count(self.typed.loose_count, first, count);
                 }
                 out.put_byte(if accumulates { b'a' } else { b'v' });
                 write_range(first, count, out);
@@ -279,15 +284,6 @@ impl<Y: Symbols> Syntax<Y> {
             Place::Constant { code } => return self.write_constant(operand.kind, code, bits, out),
         }
         Ok(())
-    }
-
-    /// The count that the text had, or else the usual one as far as there are registers.
-    pub(super) fn loose_count(&self, first: u64, usual: u64) -> u64 {
-        if self.typed.loose_count == 0 {
-            usual.min(VGPR - first)
-        } else {
-            self.typed.loose_count.into()
-        }
     }
 
     #[inline]

@@ -56,7 +56,7 @@ impl Fmt {
         let parse = if self.lenient { isaforge_ptx::parse_lenient } else { isaforge_ptx::parse };
         let module = reporter.accept(&input, parse(text))?;
         if !self.check && (!self.write || is_standard_stream(path)) {
-            module.write_to(stdout).map_err(output::stdout_failure)?;
+            module.write(stdout).map_err(output::stdout_failure)?;
             return Ok(module);
         }
         let formatted = module.to_string();

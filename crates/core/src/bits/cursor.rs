@@ -188,6 +188,12 @@ impl<'a> Cursor<'a> {
         Fault { span: Span::new(self.at, self.at + self.peek_word().len().max(character)), reason }
     }
 
+    /// What was read since `start`, without the blanks that follow.
+    pub fn since(&self, start: usize) -> Span {
+        let read = self.text.get(start..self.at).unwrap_or_default();
+        Span::new(start, start + read.trim_end().len())
+    }
+
     /// A fault in what was read since `start`.
     pub fn fault_since(&self, start: usize, reason: Reason) -> Fault {
         Fault { span: Span::new(start, self.at), reason }

@@ -70,7 +70,7 @@ fn unknown_instruction(words: &[Word<'_>], span: Span) -> Error {
         next.sort_unstable();
         next.dedup();
         let name = |count| words.iter().take(count).map(|w| w.text).collect::<Vec<_>>().join(".");
-        Diagnostic::error(span, format!("unknown instruction `{}`", excerpt(&name(known + 1))))
+        Diagnostic::error(span, format!("unknown instruction `{}`", excerpt(name(known + 1))))
             .with_help(format!("`{}` goes on with {}", name(known), dotted(&next.join("|"))))
             .with_nearest(words.get(known).map_or("", |word| word.text), next)
     };

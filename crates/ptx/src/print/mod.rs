@@ -115,7 +115,7 @@ impl Module {
     ///
     /// # Errors
     /// If `writer` fails.
-    pub fn write_to(&self, mut writer: impl io::Write) -> io::Result<()> {
+    pub fn write(&self, mut writer: impl io::Write) -> io::Result<()> {
         Printer::stream(self, |text| writer.write_all(text.as_bytes()))
     }
 }

@@ -84,10 +84,6 @@ struct Assembler<'a> {
     errors: Vec<Error>,
 }
 
-pub(super) fn span_since(start: usize, cursor: &Cursor<'_>) -> Span {
-    Span::new(start, start + cursor.text()[start..cursor.position()].trim_end().len())
-}
-
 fn at_end(cursor: &Cursor<'_>) -> bool {
     cursor.at_end(ISA.dialect.comments)
 }
@@ -201,7 +197,7 @@ impl<'a> Assembler<'a> {
         match directive {
             "long" => {
                 let bytes = numbers(cursor, 4).map_err(syntax)?;
-                self.draft(span)?.long(&bytes, span_since(start, cursor), slot)
+                self.draft(span)?.long(&bytes, cursor.since(start), slot)
             }
             _ if slot.is_some() => Err(ErrorKind::Syntax.at(span, "an instruction follows a slot")),
             "target" => self.set_target(take_word(cursor)),
@@ -233,7 +229,7 @@ impl<'a> Assembler<'a> {
                 self.zeros = self.zeros.saturating_add(count);
                 if self.zeros > MOST_ZEROS {
                     let message = format!("`.zero` makes at most {} MiB in all", MOST_ZEROS >> 20);
-                    return Err(ErrorKind::TooLarge.at(span_since(start, cursor), message));
+                    return Err(ErrorKind::TooLarge.at(cursor.since(start), message));
                 }
                 self.draft(span)?.data(&vec![0; count as usize])
             }

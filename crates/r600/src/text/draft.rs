@@ -6,7 +6,7 @@ use isaforge_core::bits::InstructionSet;
 use isaforge_core::bits::cursor::{Cursor, Fault, Reason};
 use isaforge_core::{Diagnostic, Span};
 
-use super::assembler::{MOST_ERRORS, span_since};
+use super::assembler::MOST_ERRORS;
 use super::literals::Literals;
 use super::{Operands, SELECTS};
 use crate::types::Isa;
@@ -86,7 +86,7 @@ impl Draft<'_> {
         let raw = engine
             .parse(None, cursor, &mut operands)
             .map_err(|no| engine.error(no, cursor.text()))?;
-        let (instruction, span) = (Instruction { raw, target }, span_since(start, cursor));
+        let (instruction, span) = (Instruction { raw, target }, cursor.since(start));
         if self.context != Some(instruction.context()) {
             let (name, place) = (instruction.opcode(), instruction.context().place());
             let help = match instruction.context() {

@@ -15,7 +15,7 @@ use crate::{Error, ErrorKind, Errors, Header, Module, Section, Version, check};
 /// Assembles the text of `spirv-as`, and lossless listings.
 ///
 /// ```
-/// use isaforge_spirv::{Id, parser::Assembler};
+/// use isaforge_spirv::{Id, Assembler};
 /// let module = Assembler::new().preserve_numeric_ids(true).parse("%7 = OpTypeVoid")?;
 /// assert!(module.definition(Id(7)).is_some());
 /// # Ok::<(), isaforge_spirv::Errors>(())

@@ -1,13 +1,12 @@
-//! From text to a module, and from words to the structs of [`types`](crate::types).
+//! From words to the structs of [`types`](crate::types). [`Assembler`](crate::Assembler) reads text.
 
-mod assembler;
+pub(crate) mod assembler;
 mod header;
 mod ids;
 mod lexer;
 mod operands;
 mod reader;
 
-pub use assembler::Assembler;
 pub use reader::Decode;
 #[doc(hidden)]
 pub use reader::Reader;

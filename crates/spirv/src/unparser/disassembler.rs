@@ -21,7 +21,7 @@ const MAX_COMMENT_COLUMN: usize = 256;
 /// Prints a module as `spirv-dis` does. Each option is named after that tool's flag.
 ///
 /// ```
-/// use isaforge_spirv::unparser::Disassembler;
+/// use isaforge_spirv::Disassembler;
 /// let module = isaforge_spirv::parse("%t = OpTypeFloat 32")?;
 /// let plain = Disassembler::new().header(false).indent(false);
 /// assert_eq!(plain.to_text(&module), "%float = OpTypeFloat 32\n");

@@ -1,12 +1,12 @@
-//! From a module to text, and from the structs of [`types`](crate::types) to words.
+//! From the structs of [`types`](crate::types) to words. [`Disassembler`](crate::Disassembler)
+//! writes text.
 
-mod disassembler;
+pub(crate) mod disassembler;
 mod line;
 mod names;
 mod nesting;
 mod writer;
 
-pub use disassembler::Disassembler;
 pub use writer::Encode;
 #[doc(hidden)]
 pub use writer::Writer;

@@ -1,3 +1,4 @@
+use isaforge_r600::describe_hooked;
 use isaforge_r600::types::Isa;
 
 use super::{Reference, bits};
@@ -5,5 +6,5 @@ use super::{Reference, bits};
 pub(super) const REFERENCE: Reference = Reference {
     isa: "r600",
     names: bits::names::<Isa>,
-    entries: |query| bits::entries::<Isa>(query, |operand| operand.kind().to_owned()),
+    entries: |query| bits::entries::<Isa>(query, describe_hooked),
 };
