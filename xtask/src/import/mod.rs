@@ -17,7 +17,7 @@ impl Import {
     /// `root` is the workspace's folder.
     pub(crate) fn run(self, root: &Path) -> anyhow::Result<()> {
         match self {
-            Self::Amdgpu(import) => import.run(&root.join("grammars/amdgpu")),
+            Self::Amdgpu(import) => import.run(&root.join("grammars")),
             Self::Spirv(import) => import.run(root),
         }
     }

@@ -10,12 +10,12 @@ impl Probe<'_> {
             "EXP" => return Row { op: None, ..Row::new("export", seed, []) },
             "MUBUF" | "MTBUF" | "VBUFFER" => self.buffer(encoding, seed),
             "FLAT" | "GLOBAL" | "SCRATCH" => self.segment(encoding, seed),
-            _ if seed.name.starts_with("tensor") => Row::new("tensor", seed, []),
+            _ if self.named.tensor.has(&seed.name) => Row::new("tensor", seed, []),
             _ => self.image(encoding, seed),
         };
-        let is_store = seed.name.contains("store")
+        let is_store = self.named.store.has(&seed.name)
             || self.with(seed, "th:TH_STORE_NT").is_some_and(|it| it.contains("TH_STORE"));
-        row.option("store", is_store).option("atomic", seed.name.contains("atomic"))
+        row.option("store", is_store).option("atomic", self.named.atomic.has(&seed.name))
     }
 
     fn data_share(&self, seed: &Seed) -> Row {
@@ -35,7 +35,8 @@ impl Probe<'_> {
     /// Whether there is a form with `lds` and without the first operand.
     fn loads_to_lds(&self, seed: &Seed) -> bool {
         let operands = seed.operands.iter().skip(1).cloned().collect();
-        seed.name.contains("load") && self.with(&Seed { operands, ..seed.clone() }, "lds").is_some()
+        self.named.load.has(&seed.name)
+            && self.with(&Seed { operands, ..seed.clone() }, "lds").is_some()
     }
 
     fn buffer(&self, encoding: &str, seed: &Seed) -> Row {
@@ -47,7 +48,8 @@ impl Probe<'_> {
             }
             2 => Row::new("buffer_from_lds", seed, []),
             count => {
-                let signature = if seed.name.starts_with("tbuffer") { "mtbuf" } else { "mubuf" };
+                let signature =
+                    if self.named.typed_buffer.has(&seed.name) { "mtbuf" } else { "mubuf" };
                 let data = (count == 4).then_some(0);
                 let larger = seed.with_operand(0, format!("v[0:{}]", seed.size(0)));
                 let only_lds = seed.modifiers.contains("lds");
@@ -64,7 +66,7 @@ impl Probe<'_> {
     }
 
     fn segment(&self, encoding: &'_ str, seed: &Seed) -> Row {
-        if seed.name.starts_with("tensor") {
+        if self.named.tensor.has(&seed.name) {
             return Row::new("tensor_state", seed, seed.operands.first().map(|_| "x2".to_owned()));
         }
         if seed.operands.is_empty() {
@@ -94,31 +96,16 @@ impl Probe<'_> {
 
     /// What an address holds is spelled out in the mnemonic.
     fn image(&self, encoding: &str, seed: &Seed) -> Row {
-        let has = |part: &str| seed.name.split('_').any(|word| word == part);
-        let data = format!("x{}", seed.size(0));
-        if has("ray") {
-            let shapes = [("bvh64", "ray64"), ("dual", "ray_dual"), ("bvh8", "ray8")];
-            let shape =
-                shapes.into_iter().find(|shape| has(shape.0)).map_or("ray", |shape| shape.1);
-            return Row::new("ray", seed, [data, shape.to_owned()])
-                .option("d16", seed.size(0) == 4);
+        let (Self { named, kinds, .. }, name) = (self, &seed.name);
+        if named.ray.has(name) {
+            let arguments = [format!("x{}", seed.size(0)), kinds.ray.of(name).to_owned()];
+            return Row::new("ray", seed, arguments).option("d16", seed.size(0) == 4);
         }
-        let extra = ["o", "b", "c"].into_iter().filter(|part| has(part)).count();
-        let gradients = if has("g16") {
-            ".g16"
-        } else if has("d") || has("cd") {
-            ".gradients"
-        } else {
-            ""
-        };
-        let lod = if has("resinfo") {
-            ".level"
-        } else if has("l") || has("cl") || has("mip") {
-            ".lod"
-        } else {
-            ""
-        };
-        let is_gather = seed.name.contains("gather4") || (has("msaa") && self.since("gfx11"));
+        let extras = [&named.offset, &named.bias, &named.depth_compare];
+        let extra = extras.iter().filter(|it| it.has(name)).count();
+        let (gradients, lod) = (kinds.gradients.of(name), kinds.level.of(name));
+        let is_gather = self.named.gather.has(&seed.name)
+            || (self.named.gather_since_gfx11.has(&seed.name) && self.since("gfx11"));
         let has_sampler = seed.operands.len() == 4;
         let arguments = [
             (if is_gather { "gathered" } else { "texel" }).to_owned(),

@@ -2,8 +2,10 @@
 //!
 //! The targets, the encodings and the signatures are written by hand. For each target, `seeds`
 //! finds one valid line for every opcode. The probes vary that line to learn which signature it
-//! has, with which operand kinds and options, and `write` merges what the targets share.
+//! has, with which operand kinds and options, and `write` merges what the targets share. What only
+//! a mnemonic tells comes from `hints`.
 
+mod hints;
 mod llvm;
 mod memory;
 mod probe;
@@ -18,16 +20,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use isaforge_codegen::survey::Survey;
 
+use hints::Hints;
 use llvm::Llvm;
 use probe::{Probe, Row};
 use seeds::{Seed, Seeds};
 use write::{Set, Writer};
-
-/// Targets whose operands are lent to those that LLVM cannot disassemble.
-const DONORS: [&str; 2] = ["gfx803", "gfx1010"];
-
-/// A target on which LLVM prints the halves of registers.
-const TRUE16: &str = "gfx1150";
 
 #[derive(clap::Args)]
 pub(crate) struct Amdgpu {
@@ -41,15 +38,17 @@ pub(crate) struct Amdgpu {
 }
 
 impl Amdgpu {
-    pub(crate) fn run(self, folder: &Path) -> Result<()> {
+    pub(crate) fn run(self, grammars: &Path) -> Result<()> {
+        let (folder, hints) =
+            (&grammars.join("amdgpu"), &Hints::read(&grammars.join("amdgpu-import.toml"))?);
         let (survey, version) = (Survey::read(folder)?, llvm::version(&self.llvm_mc)?);
-        let swept = self.sweep(&survey)?;
+        let swept = self.sweep(&survey, hints)?;
         let seeds_of = |name: &str| {
             let index = survey.targets.iter().position(|it| it.0 == name && it.1 == "wave64");
             index.map(|index| &swept[index]).with_context(|| format!("the grammar lacks {name}"))
         };
-        let donors = DONORS.map(seeds_of).into_iter().collect::<Result<Vec<_>>>()?;
-        let halves = seeds_of(TRUE16)?.iter().filter_map(|(name, seeds)| {
+        let donors = hints.donors.iter().map(|it| seeds_of(it)).collect::<Result<Vec<_>>>()?;
+        let halves = seeds_of(&hints.true16)?.iter().filter_map(|(name, seeds)| {
             let seed = ["VOP3", "VINTERP", "VOP1", "VOP2"].iter().find_map(|it| seeds.get(it))?;
             Some((name.clone(), seed.operands.iter().map(|it| it.ends_with(".l")).collect()))
         });
@@ -64,7 +63,7 @@ impl Amdgpu {
             let others: Vec<_> =
                 names.iter().copied().filter(|name| !own.contains_key(*name)).collect();
             let lenders = if own.is_empty() { donors.as_slice() } else { &[own] };
-            let borrowed = seeds::borrow(&mut llvm, &others, lenders, &swept)?;
+            let borrowed = seeds::borrow(&mut llvm, hints, &others, lenders, &swept)?;
             let mut seeds = seeds::from_borrowed(&survey, target, &borrowed);
             // A name that only the assembler knows may still have the bits of another.
             let mut meanings = BTreeMap::new();
@@ -85,7 +84,14 @@ impl Amdgpu {
                 }
             }
             let found = llvm.settle(|llvm| {
-                let probe = Probe { llvm, survey: &survey, target, halves: &halves };
+                let probe = Probe {
+                    llvm,
+                    survey: &survey,
+                    target,
+                    halves: &halves,
+                    named: &hints.mnemonics,
+                    kinds: &hints.kinds,
+                };
                 seeds.iter().map(|(name, seeds)| (name, probe.rows(seeds))).collect::<Vec<_>>()
             })?;
             eprintln!("{name} ({mode}): {} mnemonics", found.len());
@@ -98,8 +104,10 @@ impl Amdgpu {
 
         let writer = Writer::new(&survey, &version);
         std::fs::create_dir_all(folder.join("opcodes"))?;
-        for (file, text) in
-            writer.opcodes(&rows).into_iter().chain([("aliases", writer.aliases(&aliases))])
+        for (file, text) in writer
+            .opcodes(&rows, &hints.files)?
+            .into_iter()
+            .chain([("aliases", writer.aliases(&aliases))])
         {
             std::fs::write(folder.join(format!("opcodes/{file}.toml")), text)?;
         }
@@ -107,12 +115,12 @@ impl Amdgpu {
     }
 
     /// The seeds of each target; none where LLVM has no disassembler.
-    fn sweep(&self, survey: &Survey) -> Result<Vec<Seeds>> {
+    fn sweep(&self, survey: &Survey, hints: &Hints) -> Result<Vec<Seeds>> {
         let sweep = |(target, (name, mode)): (usize, &(String, String))| match survey
             .frame("SMRD", target)
         {
             Some(_) => Ok(Seeds::new()),
-            None => seeds::sweep(survey, target, &mut Llvm::new(&self.llvm_mc, name, mode)),
+            None => seeds::sweep(survey, hints, target, &mut Llvm::new(&self.llvm_mc, name, mode)),
         };
         survey.targets.iter().enumerate().map(sweep).collect()
     }
@@ -137,7 +145,7 @@ impl Probe<'_> {
             encoding.starts_with("VOP") || encoding.starts_with("VINT") || encoding == "LDSDIR"
         };
         let others = seeds.iter().filter(|(encoding, _)| !is_alu(encoding)).map(
-            |(encoding, seed)| match seed.name.starts_with("s_") {
+            |(encoding, seed)| match self.named.scalar.has(&seed.name) {
                 true => self.scalar(encoding, seed),
                 false => self.memory(encoding, seed),
             },

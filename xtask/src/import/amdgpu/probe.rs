@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use isaforge_codegen::survey::{Frame, Survey};
 
+use super::hints::{Kinds, Mnemonics};
 use super::llvm::{Assembled, Llvm};
 use super::seeds::Seed;
 
@@ -57,6 +58,8 @@ pub(super) struct Probe<'a> {
     pub(super) target: usize,
     /// Which operands of a mnemonic are halves of registers, on a target that prints them so.
     pub(super) halves: &'a BTreeMap<String, Vec<bool>>,
+    pub(super) named: &'a Mnemonics,
+    pub(super) kinds: &'a Kinds,
 }
 
 impl Probe<'_> {

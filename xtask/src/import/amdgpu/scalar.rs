@@ -48,8 +48,7 @@ impl Probe<'_> {
                 let other = (0..count)
                     .find(|&it| it != immediate && seed.operands[it].starts_with(['s', 'n']));
                 // Only the name tells whether the register is written.
-                let is_read =
-                    is_first || ["cmp", "wait", "fork"].iter().any(|it| seed.name.contains(it));
+                let is_read = is_first || self.named.reads_sopk_register.has(&seed.name);
                 let [d, a] = [!is_read, is_read].map(|is| register(other.filter(|_| is)));
                 Row::new("sopk", seed, [d, a, self.immediate(seed, immediate)])
                     .option("immediate_first", is_first)
@@ -85,7 +84,7 @@ impl Probe<'_> {
         let found = SYMBOLS.iter().find(|(text, _)| {
             !others(text) && (one.contains(text) || seed.operands[index].contains(text))
         });
-        found.map(|(_, kind)| *kind).or((seed.name == "s_version").then_some("version"))
+        found.map(|(_, kind)| *kind).or(self.named.version.has(&seed.name).then_some("version"))
     }
 
     fn immediate(&self, seed: &Seed, index: usize) -> String {
@@ -113,7 +112,7 @@ impl Probe<'_> {
         if encoding == "SMRD" {
             return Row::new("smrd", seed, [registers(data), registers(base)]);
         }
-        let row = if seed.name.contains("prefetch") {
+        let row = if self.named.prefetch.has(&seed.name) {
             Row::new("prefetch", seed, [registers(base)])
         } else {
             let constant =
@@ -121,7 +120,7 @@ impl Probe<'_> {
             Row::new("smem", seed, [registers(data), registers(base), constant])
         };
         row.option("buffer", base.is_some_and(|base| seed.size(base) == 4))
-            .option("store", seed.name.contains("store"))
+            .option("store", self.named.store.has(&seed.name))
             .option("cached", self.takes(seed, "glc") | self.takes(seed, "scope:SCOPE_SE"))
             .option_if(self.has_field(encoding, "scale_offset"), "scaled", || {
                 self.takes(seed, "scale_offset")

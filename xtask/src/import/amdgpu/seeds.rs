@@ -6,6 +6,7 @@ use anyhow::Result;
 use isaforge_codegen::survey::{Frame, Survey};
 use isaforge_core::bits::Bits;
 
+use super::hints::Hints;
 use super::llvm::{Assembled, Llvm};
 
 /// An instruction's text, taken apart.
@@ -179,7 +180,12 @@ fn fill(frame: &Frame, blank: Bits, fill: Fill) -> Vec<Bits> {
 }
 
 /// Sweeps every opcode of every encoding through the disassembler.
-pub(super) fn sweep(survey: &Survey, target: usize, llvm: &mut Llvm<'_>) -> Result<Seeds> {
+pub(super) fn sweep(
+    survey: &Survey,
+    hints: &Hints,
+    target: usize,
+    llvm: &mut Llvm<'_>,
+) -> Result<Seeds> {
     let mut words = Vec::new();
     for &(encoding, values) in ENCODINGS {
         if let Some(frame) = survey.frame(encoding, target) {
@@ -210,7 +216,7 @@ pub(super) fn sweep(survey: &Survey, target: usize, llvm: &mut Llvm<'_>) -> Resu
     let bare = texts
         .iter()
         .map(|text| Seed::parse(text, 0))
-        .filter(|it| it.name.starts_with("v_") && it.suffix.is_empty());
+        .filter(|it| hints.mnemonics.vector.has(&it.name) && it.suffix.is_empty());
     let suffixed: Vec<_> = bare.map(|seed| Seed { suffix: "_e64", ..seed }.line()).collect();
     texts.extend(suffixed);
     llvm.settle(|llvm| collect(survey, target, texts.iter().filter_map(|text| llvm.ask(text))))
@@ -251,13 +257,14 @@ fn collect<'a>(
 /// the opcodes of targets that LLVM cannot disassemble.
 pub(super) fn borrow(
     llvm: &mut Llvm<'_>,
+    hints: &Hints,
     names: &[&str],
     donors: &[&Seeds],
     namesakes: &[Seeds],
 ) -> Result<Vec<(String, Assembled)>> {
     let family = |name: &str| {
         let prefix = name.split('_').next().unwrap_or_default();
-        (prefix.to_owned(), name.starts_with("v_cmp"))
+        (prefix.to_owned(), hints.mnemonics.compare.has(name))
     };
     let mut shapes = BTreeMap::<_, BTreeSet<_>>::new();
     for seed in donors.iter().flat_map(|seeds| seeds.values()).flat_map(BTreeMap::values) {
@@ -303,7 +310,7 @@ pub(super) fn borrow(
     let mut found = attempt(&own)?;
     // A vector opcode may have an encoding here that it has on no donor.
     let done: BTreeSet<_> =
-        found.iter().map(|it| it.0.as_str()).filter(|it| !it.starts_with("v_")).collect();
+        found.iter().map(|it| it.0.as_str()).filter(|it| !hints.mnemonics.vector.has(it)).collect();
     let rest: Vec<_> = known
         .iter()
         .filter(|name| !done.contains(**name))

@@ -66,7 +66,7 @@ impl Probe<'_> {
                 _ => self.packed(encoding, seed),
             });
         }
-        rows.extend(dual(seeds));
+        rows.extend(self.dual(seeds));
         rows
     }
 
@@ -195,7 +195,7 @@ impl Probe<'_> {
     /// The kinds of the result and the sources.
     fn arguments(&self, seed: &Seed, short: Option<&Seed>, is_long: bool) -> Vec<String> {
         let carries = has_carry_out(seed);
-        let has_result = !(seed.name.starts_with("v_cmp") && seed.operands.len() == 2);
+        let has_result = !(self.named.compare.has(&seed.name) && seed.operands.len() == 2);
         let operands = (0..seed.operands.len())
             .filter(|&at| !(carries && at == 1 || seed.operands[at].starts_with("0x")));
         let kind = |at: usize| {
@@ -211,7 +211,7 @@ impl Probe<'_> {
             let classes = self.classes(seed, at, true, !is_long || self.since("gfx10"));
             if classes == ".sgpr"
                 && at >= 3
-                && (short.is_some() || carries || seed.name.contains("cndmask"))
+                && (short.is_some() || carries || self.named.selects_by_lanes.has(&seed.name))
             {
                 return "lanes".to_owned();
             }
@@ -237,7 +237,8 @@ impl Probe<'_> {
         // A source that must be a VGPR takes no constant, so another operand or the name must tell.
         let sibling = || (!is_long).then(|| self.number(seed, 1.min(index))).flatten();
         let found = self.number(seed, index).or_else(sibling);
-        let by_name = || seed.name.ends_with(['6']).then_some("f16").filter(|_| neg);
+        let by_name =
+            || self.named.half_float_source.has(&seed.name).then_some("f16").filter(|_| neg);
         let size = |text| self.ask(&seed.with_operand(index, text)).map(|line| line.size);
         if size("1").is_some()
             && size("1") == size("0x1234")
@@ -288,8 +289,8 @@ impl Probe<'_> {
     }
 
     fn packed(&self, encoding: &str, seed: &Seed) -> Row {
-        let (count, has_result) = (seed.operands.len(), !seed.name.contains("ld_scale"));
-        let is_mfma = seed.name.contains("mfma") && has_result;
+        let (count, has_result) = (seed.operands.len(), !self.named.no_result.has(&seed.name));
+        let is_mfma = self.named.mfma.has(&seed.name) && has_result;
         let kind = |at: usize| {
             let is_accumulator = is_mfma && (at == 0 || at == 3 && seed.size(at) == seed.size(0));
             let is_either = match is_accumulator {
@@ -306,7 +307,7 @@ impl Probe<'_> {
                         + self.classes(seed, at, true, self.since("gfx10"))
                 }
             };
-            let is_formatted = seed.name.ends_with("f8f6f4") && (1..=2).contains(&at);
+            let is_formatted = self.named.matrix_formats.has(&seed.name) && (1..=2).contains(&at);
             own + if is_either { ".either" } else { "" }
                 + if is_formatted { ".formatted" } else { "" }
         };
@@ -316,7 +317,7 @@ impl Probe<'_> {
             "VOP3PX2" => {
                 let row = Row::new("wmma_scaled", seed, arguments)
                     .option("scale16", seed.size(count - 1) == 2);
-                return row.option("formats", seed.name.ends_with("f8f6f4"));
+                return row.option("formats", self.named.matrix_formats.has(&seed.name));
             }
             _ if is_mfma => return self.modifiers(Row::new("mfma", seed, arguments), seed),
             _ => {}
@@ -344,44 +345,39 @@ impl Probe<'_> {
                 self.dpp(&Seed { suffix: "_e64_dpp", ..seed.clone() }).0
             })
     }
+
+    /// A row for each opcode number that the mnemonic has as a half of a dual instruction.
+    fn dual(&self, seeds: &BTreeMap<&str, Seed>) -> Vec<Row> {
+        let places = [("VOPD_X", "x"), ("VOPD_Y", "y"), ("VOPD3_X", "x3"), ("VOPD3_Y", "y3")];
+        let mut by_op = BTreeMap::<_, &Seed>::new();
+        for seed in places.iter().filter_map(|place| seeds.get(place.0)) {
+            let known = by_op.entry(seed.op).or_insert(seed);
+            *known = if seed.operands.len() > known.operands.len() { seed } else { known };
+        }
+        let row = |seed: &Seed| {
+            let constant = seed.operands.iter().position(|operand| operand.starts_with("0x"));
+            let kind = |at: usize| match &seed.operands[at] {
+                _ if at == 0 => sized(None, seed.size(0)),
+                text if !text.starts_with('v') || text.starts_with("vcc") => "lanes".to_owned(),
+                _ => self.kinds.dual_source.of(&seed.name).to_owned(),
+            };
+            let row = Row::new(
+                "dual",
+                seed,
+                (0..seed.operands.len()).filter(|&at| Some(at) != constant).map(kind),
+            )
+            .option("k_middle", constant == Some(2))
+            .option("k_last", constant == Some(3))
+            .option("bitop3", self.named.bitop3.has(&seed.name));
+            places.iter().fold(row, |row, (encoding, option)| {
+                row.option(option, seeds.get(encoding).is_some_and(|it| it.op == seed.op))
+            })
+        };
+        by_op.into_values().map(row).collect()
+    }
 }
 
 fn has_carry_out(seed: &Seed) -> bool {
     seed.operands.len() >= 4
         && (seed.operands[1].starts_with('s') || seed.operands[1].starts_with("vcc"))
-}
-
-/// A row for each opcode number that the mnemonic has as a half of a dual instruction.
-fn dual(seeds: &BTreeMap<&str, Seed>) -> Vec<Row> {
-    let places = [("VOPD_X", "x"), ("VOPD_Y", "y"), ("VOPD3_X", "x3"), ("VOPD3_Y", "y3")];
-    let mut by_op = BTreeMap::<_, &Seed>::new();
-    for seed in places.iter().filter_map(|place| seeds.get(place.0)) {
-        let known = by_op.entry(seed.op).or_insert(seed);
-        *known = if seed.operands.len() > known.operands.len() { seed } else { known };
-    }
-    let row = |seed: &Seed| {
-        let constant = seed.operands.iter().position(|operand| operand.starts_with("0x"));
-        let kind = |at: usize| match seed.name.rsplit('_').next().unwrap_or_default() {
-            _ if at == 0 => sized(None, seed.size(0)),
-            _ if !seed.operands[at].starts_with('v') || seed.operands[at].starts_with("vcc") => {
-                "lanes".to_owned()
-            }
-            half @ ("f16" | "bf16") => format!("v2{half}.signs"),
-            float @ ("f32" | "f64") => float.to_owned(),
-            _ if seed.name.contains("cndmask") => "f32".to_owned(),
-            _ => "b32".to_owned(),
-        };
-        let row = Row::new(
-            "dual",
-            seed,
-            (0..seed.operands.len()).filter(|&at| Some(at) != constant).map(kind),
-        )
-        .option("k_middle", constant == Some(2))
-        .option("k_last", constant == Some(3))
-        .option("bitop3", seed.name.contains("bitop"));
-        places.iter().fold(row, |row, (encoding, option)| {
-            row.option(option, seeds.get(encoding).is_some_and(|it| it.op == seed.op))
-        })
-    };
-    by_op.into_values().map(row).collect()
 }

@@ -3,24 +3,14 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
+use anyhow::{Context, Result};
 use isaforge_codegen::survey::Survey;
 
+use super::hints::File;
 use super::probe::Row;
 
 /// A set of indices into the survey's targets.
 pub(super) type Set = u128;
-
-/// Each file, what it holds, and what its mnemonics start with. The first that fits counts.
-const FILES: [(&str, &str, &[&str]); 8] = [
-    ("compare", "Vector comparisons", &["v_cmp"]),
-    ("matrix", "Matrix instructions", &["v_mfma", "v_smfmac", "v_wmma", "v_swmmac", "v_accvgpr"]),
-    ("vector", "The vector ALU", &["v_"]),
-    ("scalar", "The scalar ALU, program control and scalar memory", &["s_"]),
-    ("data-share", "The local and the global data share", &["ds_", "lds_"]),
-    ("buffer", "Buffers", &["buffer_", "tbuffer_"]),
-    ("image", "Images and exports", &["image_", "exp"]),
-    ("flat", "Flat, global and scratch memory", &[""]),
-];
 
 /// A row, with its opcode number on each of the targets that it holds for.
 struct Merged {
@@ -146,10 +136,11 @@ impl Writer {
     }
 
     /// Each file's name and text.
-    pub(super) fn opcodes(
+    pub(super) fn opcodes<'f>(
         &self,
         found: &BTreeMap<String, Vec<(Set, Row)>>,
-    ) -> BTreeMap<&'static str, String> {
+        known: &'f [File],
+    ) -> Result<BTreeMap<&'f str, String>> {
         let mut files = BTreeMap::new();
         for (name, rows) in found {
             let mut merged: Vec<Merged> = Vec::new();
@@ -163,10 +154,11 @@ impl Writer {
                     merged.push(Merged { row: row.clone(), ops: vec![(*set, row.op)] });
                 }
             }
-            let file = FILES.iter().find(|file| file.2.iter().any(|start| name.starts_with(start)));
-            let (file, about, _) = file.expect("the last file takes every name");
+            let file = known.iter().find(|file| file.takes.has(name));
+            let File { name: file, about, .. } =
+                file.with_context(|| format!("no file takes {name}"))?;
             let head = || format!("# {about}. {}\nformat = 1\n\n[opcodes]\n", self.header);
-            let text: &mut String = files.entry(*file).or_insert_with(head);
+            let text: &mut String = files.entry(file.as_str()).or_insert_with(head);
             let _ = match merged.as_slice() {
                 [only] => writeln!(text, "{name} = {}", self.row(only)),
                 _ => {
@@ -176,7 +168,7 @@ impl Writer {
                 }
             };
         }
-        files
+        Ok(files)
     }
 
     pub(super) fn aliases(&self, found: &BTreeMap<String, Vec<(Set, String)>>) -> String {
