@@ -50,13 +50,15 @@ pub(crate) fn write_inputs() -> Result<()> {
 
 pub(crate) fn print() -> Result<()> {
     println!(
-        "\n| shape, from 100,000 items to a million | time grows | memory grows |\n|---|--:|--:|"
+        "\n| shape, from 100,000 items to a million | file grows | time grows | memory grows |\n|---|--:|--:|--:|"
     );
     for (index, (name, arguments, _)) in SHAPES.into_iter().enumerate() {
         let lines = SIZES.map(|size| format!("isaforge {arguments} {}", path(index, size)));
         let [small, large] = best([&lines[0], &lines[1]])?;
+        let bytes = |size| std::fs::metadata(path(index, size)).map(|file| file.len() as f64);
         println!(
-            "| {name} | {:.1}× | {:.1}× |",
+            "| {name} | {:.1}× | {:.1}× | {:.1}× |",
+            bytes(SIZES[1])? / bytes(SIZES[0])?,
             large.seconds / small.seconds,
             large.megabytes / small.megabytes
         );

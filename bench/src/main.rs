@@ -8,7 +8,7 @@ mod measure;
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use measure::{Cost, best, command, once};
 
@@ -78,6 +78,7 @@ fn main() -> Result<()> {
         );
     }
     growth::print()?;
+    ensure!(Command::new("heap").status()?.success(), "the heap was not measured");
     std::fs::write("tiny.ptx", ".version 9.0\n.target sm_90\n.entry k() { ret; }\n")?;
     let [tiny, nothing] = best(["isaforge fmt tiny.ptx", "true"])?;
     println!(

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use isaforge_amdgpu::{Instruction, Opcode, Target, WaveSize};
+use isaforge_amdgpu::{ErrorKind, Instruction, Opcode, Target, WaveSize};
 use isaforge_tests::run_tool;
 
 const LLVM_MC: &str = "llvm-mc-22";
@@ -103,6 +103,26 @@ fn a_sample_of_every_form_has_llvms_bytes_and_text() {
     wrong.retain(|line| !DOCUMENTED.iter().any(|known| line.starts_with(known)));
     println!("{} of {forms} forms differ", wrong.len());
     assert!(forms > 150_000 && wrong.is_empty(), "\n{}", wrong.join("\n"));
+}
+
+#[test]
+#[ignore = "needs llvm-mc"]
+fn a_name_from_another_generation_is_taken_wherever_llvm_takes_it() {
+    let descriptors = || Opcode::ALL.iter().map(|opcode| opcode.descriptor());
+    let aliases = descriptors().flat_map(|it| it.targets().flat_map(move |on| it.aliases(on)));
+    let names: BTreeSet<_> = descriptors().map(|it| it.name()).chain(aliases).collect();
+    for target in ["gfx600", "gfx803", "gfx950", "gfx1030", "gfx1150", "gfx1201", "gfx1250"] {
+        let target: Target = target.parse().unwrap();
+        let is_foreign = |name: &&&str| {
+            Instruction::parse(target, name).is_err_and(|it| it.kind() == ErrorKind::WrongTarget)
+        };
+        let foreign: Vec<_> = names.iter().filter(is_foreign).map(|it| it.to_string()).collect();
+        assert!(foreign.len() > 100);
+        for (name, theirs) in foreign.iter().zip(assemble(target, &foreign)) {
+            let is_known = theirs.map_or_else(|it| it.contains("too few operands"), |_| true);
+            assert!(!is_known, "{target:?} lacks {name}");
+        }
+    }
 }
 
 #[test]

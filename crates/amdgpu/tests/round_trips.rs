@@ -1,5 +1,7 @@
 //! Every form and arbitrary bytes, through text and back.
 
+use std::hint::black_box;
+
 use isaforge_amdgpu::{Instruction, Opcode, Target, Value, assemble_raw, disassemble_raw};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -33,6 +35,19 @@ fn every_form_survives_bytes_and_text() {
         let parsed = Instruction::parse(target, &text).map(|it| it.encode());
         assert_eq!(parsed.as_ref().ok(), Some(&sample.encode()), "{target:?}: {text}: {parsed:?}");
     }
+}
+
+#[test]
+fn decoding_allocates_nothing() {
+    let words: Vec<_> = samples().iter().map(|it| (it.target(), it.encode())).collect();
+    let heap = allocation_counter::measure(|| {
+        for (target, word) in &words {
+            let instruction = Instruction::decode(*target, word).unwrap();
+            black_box(instruction.operands().count() + instruction.modifiers().count());
+            assert!(Instruction::decode(*target, &word[..3]).is_err());
+        }
+    });
+    assert_eq!(heap.count_total, 0);
 }
 
 #[test]

@@ -280,10 +280,10 @@ pub(super) fn borrow(
         for (&encoding, seed) in seeds {
             // Some opcodes print with no suffix in both their encodings.
             let suffix = if encoding == "VOP3" { "_e64" } else { seed.suffix };
-            let last = std::cmp::Reverse((0, 0));
-            own.extend(
-                [seed.shape(), Seed { suffix, ..seed.clone() }.shape()].map(|it| (last, it)),
-            );
+            // The target may have renamed the modifiers with the mnemonic.
+            let bare = Seed { modifiers: String::new(), ..seed.clone() };
+            let shapes = [seed.shape(), Seed { suffix, ..seed.clone() }.shape(), bare.shape()];
+            own.extend(shapes.map(|shape| (std::cmp::Reverse((0, 0)), shape)));
         }
     }
     let is_known = |llvm: &Llvm<'_>, name: &str| {
