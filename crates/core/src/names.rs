@@ -82,9 +82,16 @@ pub fn near<'a>(
 ) -> impl Iterator<Item = (usize, &'a str)> {
     let allowed = wrong.len().div_ceil(4).min(4);
     let folded = wrong.to_ascii_lowercase();
+    // Each letter that only one name has takes a slip. That rules most out, far more cheaply.
+    let letters = |name: &str| {
+        name.chars().fold(0_u64, |set, c| set | 1 << (c.to_ascii_uppercase() as u32 % 64))
+    };
+    let own = letters(wrong);
+    let slips = move |other: u64| (own & !other).count_ones().max((other & !own).count_ones());
     candidates
         .into_iter()
         .filter(move |name| name.len().abs_diff(wrong.len()) <= allowed && *name != wrong)
+        .filter(move |name| slips(letters(name)) as usize <= allowed)
         .map(move |name| (strsim::osa_distance(&folded, &name.to_ascii_lowercase()), name))
         .filter(move |&(distance, _)| distance <= allowed)
 }
@@ -120,5 +127,8 @@ mod tests {
         assert_eq!(nearest("prtm", ["popc", "prmt"]), Some("prmt"));
         assert_eq!(nearest("ADD", ["and", "add"]), Some("add"));
         assert_eq!(nearest("banana", ["popc", "prmt"]), None);
+        // As many foreign letters as slips are allowed, and one more.
+        assert_eq!(nearest("x_endpgZ", ["s_endpgm"]), Some("s_endpgm"));
+        assert_eq!(nearest("x_endpyz", ["s_endpgm"]), None);
     }
 }
