@@ -10,7 +10,7 @@ use crate::text::put_start;
 /// Numbers distinct names from 0, in the order in which they come.
 ///
 /// What a name stands for goes into a vector beside it. Unlike a map of strings, this allocates
-/// nothing for each name, and its table stays small enough for the processor's caches.
+/// nothing for each name, and its table takes eight bytes a slot, so more of it is cached.
 #[derive(Clone, Debug, Default)]
 pub struct Interner {
     /// The names, end to end.

@@ -9,7 +9,7 @@ use super::marks::Walk;
 use super::names::Names;
 use super::references::Reference;
 use crate::object::Spot;
-use crate::syntax::{Symbols, Syntax};
+use crate::syntax::{Phrasebook, Symbols, Syntax};
 use crate::tables::table;
 use crate::{Instruction, Target, Value, WaveSize};
 
@@ -98,8 +98,11 @@ impl Listing<'_> {
             if !self.options.offsets && walk.at < event {
                 let (all, room) =
                     (&walk.section.data[walk.at as usize..], event.min(end) - walk.at);
-                walk.at +=
-                    self.books[book].list(&mut syntax, all, room as usize, &mut self.text) as u64;
+                let book = self.books[book].get_or_insert_with(|| {
+                    let code = self.object.sections.iter().filter(|it| it.is_code());
+                    Phrasebook::new(code.map(|it| it.data.len()).sum())
+                });
+                walk.at += book.list(&mut syntax, all, room as usize, &mut self.text) as u64;
                 if walk.at == event.min(end) {
                     self.flush()?;
                     continue;

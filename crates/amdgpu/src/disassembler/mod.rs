@@ -57,8 +57,7 @@ impl Disassembler {
         names.finish();
         let target = object.target().name().parse().unwrap_or(object.target());
         let text = Vec::with_capacity(2 * CHUNK);
-        let size = object.sections.iter().filter(|it| it.is_code()).map(|it| it.data.len()).sum();
-        let books = [(); 2].map(|()| Phrasebook::new(size));
+        let books = [None, None];
         let mut listing =
             Listing { options: self, object, names: &names, target, books, text, out };
         listing.header()?;
@@ -130,8 +129,8 @@ struct Listing<'l> {
     names: &'l Names<'l>,
     /// What the assembler will read the next instruction for.
     target: Target,
-    /// One for each wave size.
-    books: [Phrasebook; 2],
+    /// One for each wave size that has been met.
+    books: [Option<Phrasebook>; 2],
     text: Vec<u8>,
     out: &'l mut dyn Write,
 }
