@@ -71,7 +71,7 @@ impl Interner {
     }
 
     /// Appends a name to `text`.
-    #[inline]
+    #[inline(always)]
     pub fn put(&self, number: usize, text: &mut Vec<u8>) {
         let start = self.start(number);
         put_start::<32>(text, &self.text[start..], self.ends[number] - start);

@@ -1,8 +1,8 @@
 //! Floats of any width, spelled as SPIRV-Tools spells them.
 
-use std::io::Write;
+use isaforge_core::number::{scan_hex_float, split_sign};
 
-use isaforge_core::number::{parse_digits, scan_hex_float, split_sign};
+use super::decimal::Decimal;
 
 /// The layout of a binary float: a sign, an exponent and a fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,10 +70,21 @@ impl FloatFormat {
         let magnitude = bits & (self.sign_bit() - 1);
         let is_plain = magnitude == 0 || (1 << self.fraction..self.infinity()).contains(&magnitude);
         match self {
-            Self::SINGLE if is_plain => general(f32::from_bits(magnitude as u32).into(), 9, text),
-            Self::DOUBLE if is_plain => general(f64::from_bits(magnitude), 17, text),
+            Self::SINGLE if is_plain => self.decimal(magnitude, 9).print(text),
+            Self::DOUBLE if is_plain => self.decimal(magnitude, 17).print(text),
             _ => text.extend(self.hexadecimal(magnitude).bytes()),
         }
+    }
+
+    fn decimal(self, magnitude: u64, precision: u32) -> Decimal {
+        let (mantissa, exponent) = self.unpack(magnitude);
+        Decimal::by_integers(mantissa, exponent, precision).unwrap_or_else(|| {
+            let single = f32::from_bits(magnitude as u32).into();
+            Decimal::new(
+                if self == Self::SINGLE { single } else { f64::from_bits(magnitude) },
+                precision,
+            )
+        })
     }
 
     fn hexadecimal(self, magnitude: u64) -> String {
@@ -113,28 +124,6 @@ impl FloatFormat {
         let (mantissa, exponent) = Self::SINGLE.unpack(single.to_bits().into());
         let limit = if self.finite { self.sign_bit() - 1 } else { self.infinity() };
         Some(self.pack(mantissa, exponent).filter(|&bits| bits < limit && single.is_finite()))
-    }
-}
-
-/// Appends `value` as C's `%g` prints it, with `precision` significant digits.
-fn general(value: f64, precision: usize, text: &mut Vec<u8>) {
-    let start = text.len();
-    _ = write!(text, "{value:.*e}", precision - 1);
-    // The text is now `d.ddd`, `e` and the exponent.
-    let end = start + precision + 1;
-    let (negative, digits) = split_sign(&text[end + 1..]);
-    let places = parse_digits(digits, 10).expect("an exponent is an integer") as usize;
-    text.truncate(end);
-    let is_scientific = places >= if negative { 5 } else { precision };
-    if !is_scientific && negative {
-        text.splice(start..start + 2, b"0.000"[..places + 1].iter().copied().chain([text[start]]));
-    } else if !is_scientific {
-        text[start + 1..start + 2 + places].rotate_left(1);
-    }
-    while text.pop_if(|last| *last == b'0').is_some() {}
-    text.pop_if(|last| *last == b'.');
-    if is_scientific {
-        _ = write!(text, "e{}{places:02}", if negative { '-' } else { '+' });
     }
 }
 

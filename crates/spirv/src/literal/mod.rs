@@ -1,5 +1,6 @@
 //! Numbers and strings, as words and as text.
 
+mod decimal;
 mod float;
 
 use isaforge_core::number::{IntegerError, parse_integer, split_sign};

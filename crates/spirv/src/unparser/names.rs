@@ -39,7 +39,7 @@ impl Names {
         namer.names
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn length(&self, id: u32) -> usize {
         match self.entry(id) {
             ..2 => id.checked_ilog10().unwrap_or(0) as usize + 1,
