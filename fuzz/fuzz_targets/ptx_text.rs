@@ -4,6 +4,8 @@
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let _ = isaforge_ptx::check(text, None);
+    let printed = isaforge_ptx::parse_lenient(text).ok().map(|module| module.to_string());
+    assert_eq!(isaforge_ptx::format_lenient(text).ok(), printed);
     for parse in [isaforge_ptx::parse, isaforge_ptx::parse_lenient] {
         let Ok(module) = parse(text) else { continue };
         let printed = module.to_string();

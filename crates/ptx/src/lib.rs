@@ -45,7 +45,7 @@ pub use generated::types;
 pub use isaforge_core::{Flags, Role, Span};
 pub use lexer::TokenKind;
 pub use parse::{MAX_BLOCK_DEPTH, MAX_EXPRESSION_DEPTH, parse, parse_lenient};
-pub use print::{Token, Unparse};
+pub use print::{Token, Unparse, format, format_lenient};
 pub use target::{Availability, Version};
 pub use tree::*;
 pub use visit::{Visit, VisitMut};

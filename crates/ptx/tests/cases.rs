@@ -43,6 +43,34 @@ fn a_lenient_parse_keeps_what_it_does_not_know() {
     let text = ".version 9.0\n.target sm_90\n\n.entry k()\n{\n\t@p warp.drive.b7 {a, b}, [c];\n\t.engage 9;\n\tret;\n}\n";
     assert_eq!(isaforge_ptx::parse(text).unwrap_err().len(), 2);
     assert_eq!(isaforge_ptx::parse_lenient(text).unwrap().to_string(), text);
+    assert_eq!(isaforge_ptx::format(text).unwrap_err().len(), 2);
+    assert_eq!(isaforge_ptx::format_lenient(text).unwrap(), text);
+}
+
+#[test]
+fn formatting_gives_what_parsing_and_printing_do() {
+    let parts = [
+        ".entry k() { ret; }",
+        ".extern .func f();",
+        ".global .b32 g;",
+        " // beside\n",
+        "\n/* above */",
+        ".entry bad() { add.s32 a; }",
+        "",
+    ];
+    for first in parts {
+        for second in parts {
+            for third in parts {
+                let text = format!(".version 9.0 .target sm_90 {first}{second}{third}");
+                let printed = isaforge_ptx::parse(&text).map(|module| module.to_string());
+                assert_eq!(printed.is_err(), text.contains("bad"), "{text}");
+                assert_eq!(
+                    isaforge_ptx::format(&text).map_err(|errors| errors.to_string()),
+                    printed.map_err(|errors| errors.to_string()),
+                );
+            }
+        }
+    }
 }
 
 #[test]

@@ -2,7 +2,6 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use isaforge_core::{Diagnostic, Span};
-use isaforge_ptx::Module;
 
 use crate::failure::{Failure, Outcome};
 use crate::input::{Input, Isa, is_standard_stream};
@@ -40,26 +39,19 @@ impl Fmt {
         }
         let files = batch::files(&self.files, &Isa::extensions(Some(Isa::Ptx)))?;
         batch::run(&files, &self.reporter, |path, stdout, reporter| {
-            let module = self.format(path, stdout, reporter)?;
-            if files.len() == 1 {
-                // The process is about to end, and freeing the tree would take a fifth of its time.
-                std::mem::forget(module);
-            }
-            Ok(())
+            self.format(path, stdout, reporter)
         })
     }
 
-    fn format(&self, path: &Path, stdout: &mut dyn Write, reporter: &Reporter) -> Outcome<Module> {
+    fn format(&self, path: &Path, stdout: &mut dyn Write, reporter: &Reporter) -> Outcome {
         let input = Input::read(path)?;
         input.isa(Some(Isa::Ptx), "fmt", Kind::PTX, reporter)?;
         let text = input.text(reporter)?;
-        let parse = if self.lenient { isaforge_ptx::parse_lenient } else { isaforge_ptx::parse };
-        let module = reporter.accept(&input, parse(text))?;
+        let format = if self.lenient { isaforge_ptx::format_lenient } else { isaforge_ptx::format };
+        let formatted = reporter.accept(&input, format(text))?;
         if !self.check && (!self.write || is_standard_stream(path)) {
-            module.write(stdout).map_err(output::stdout_failure)?;
-            return Ok(module);
+            return stdout.write_all(formatted.as_bytes()).map_err(output::stdout_failure);
         }
-        let formatted = module.to_string();
         if formatted != text && self.write {
             output::write(path, |file| file.write_all(formatted.as_bytes()))?;
         } else if !formatted.lines().eq(text.trim_start_matches('\u{feff}').lines()) {
@@ -70,6 +62,6 @@ impl Fmt {
                 reporter.fail(&input, [&unformatted.with_help("run `isaforge fmt --write`")])
             );
         }
-        Ok(module)
+        Ok(())
     }
 }

@@ -29,7 +29,7 @@ pub const MAX_EXPRESSION_DEPTH: usize = 256;
 /// # Errors
 /// With every fault in `source`.
 pub fn parse(source: &str) -> Result<Module, Errors> {
-    parse_module(source, false)
+    parse_module(source, false, &mut |_| ())
 }
 
 /// Like [`parse`], but keeps an instruction or a directive that it does not know as
@@ -38,13 +38,18 @@ pub fn parse(source: &str) -> Result<Module, Errors> {
 /// # Errors
 /// With every fault in `source` that no newer PTX would explain.
 pub fn parse_lenient(source: &str) -> Result<Module, Errors> {
-    parse_module(source, true)
+    parse_module(source, true, &mut |_| ())
 }
 
-fn parse_module(source: &str, lenient: bool) -> Result<Module, Errors> {
+/// Gives the statements that `take` leaves.
+pub(crate) fn parse_module(
+    source: &str,
+    lenient: bool,
+    take: &mut dyn FnMut(&mut Vec<Statement>),
+) -> Result<Module, Errors> {
     let mut parser = Parser::new(source)?;
     parser.lenient = lenient;
-    let statements = parser.module();
+    let statements = parser.module(take);
     Errors::check_text(source, parser.errors)?;
     Ok(Module { statements })
 }
@@ -53,7 +58,7 @@ fn parse_module(source: &str, lenient: bool) -> Result<Module, Errors> {
 /// that may declare names was lost.
 pub(crate) fn parse_recovering(source: &str) -> Result<(Module, Vec<Error>, bool), Error> {
     let mut parser = Parser::new(source)?;
-    Ok((Module { statements: parser.module() }, parser.errors, parser.lost_names))
+    Ok((Module { statements: parser.module(&mut |_| ()) }, parser.errors, parser.lost_names))
 }
 
 struct Parser<'s> {

@@ -17,7 +17,8 @@ pub(super) enum Place {
 }
 
 impl Parser<'_> {
-    pub(super) fn module(&mut self) -> Vec<Statement> {
+    /// `take` may remove the statements read so far. It is called after each function.
+    pub(super) fn module(&mut self, take: &mut dyn FnMut(&mut Vec<Statement>)) -> Vec<Statement> {
         // Text that is not PTX at all gets one error, not one for each of its lines.
         if self.token_text() != ".version" {
             let mut diagnostic = self.expected("`.version`").diagnostic().clone();
@@ -34,6 +35,9 @@ impl Parser<'_> {
                 return statements;
             }
             self.push_statement(Place::Module, &mut statements);
+            if let Some(Statement { kind: StatementKind::Function(_), .. }) = statements.last() {
+                take(&mut statements);
+            }
         }
     }
 

@@ -8,8 +8,36 @@ use std::{fmt, io};
 
 use crate::form::Fields;
 use crate::lexer::{Lexer, TokenKind};
+use crate::parse::parse_module;
 use crate::types::Instruction;
-use crate::{Address, Declaration, Function, Guarded, Module, Operand, Statement};
+use crate::{Address, Declaration, Errors, Function, Guarded, Module, Operand, Statement};
+
+/// The text that [`parse`](crate::parse) and printing give. It holds the tree of only one function
+/// at a time, so it takes less time and memory.
+///
+/// # Errors
+/// With every fault in `source`.
+pub fn format(source: &str) -> Result<String, Errors> {
+    format_module(source, false)
+}
+
+/// Like [`format()`], but reads as [`parse_lenient`](crate::parse_lenient) does.
+///
+/// # Errors
+/// With every fault in `source` that no newer PTX would explain.
+pub fn format_lenient(source: &str) -> Result<String, Errors> {
+    format_module(source, true)
+}
+
+fn format_module(source: &str, lenient: bool) -> Result<String, Errors> {
+    let mut printer = Printer::new(None);
+    let rest = parse_module(source, lenient, &mut |statements| {
+        printer.part_of_module(statements);
+        statements.clear();
+    })?;
+    printer.module(&rest);
+    Ok(printer.text)
+}
 
 /// One token of printed PTX.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -48,9 +48,14 @@ fn group(kind: &StatementKind) -> Option<Group> {
 
 impl Printer<'_> {
     pub(super) fn module(&mut self, module: &Module) {
-        let parts = |before, next| before != next || next == Group::Alone;
-        self.statements(&module.statements, parts);
+        self.part_of_module(&module.statements);
         self.text.push('\n');
+    }
+
+    /// The part before it, if there is one, ended with a function.
+    pub(super) fn part_of_module(&mut self, statements: &[Statement]) {
+        let before = (self.line != Line::None).then_some(Group::Alone);
+        self.statements(statements, before, |before, next| before != next || next == Group::Alone);
     }
 
     /// `{`, the statements on lines of their own, and `}`.
@@ -65,7 +70,7 @@ impl Printer<'_> {
             is_top &= !parts;
             parts
         };
-        self.statements(statements, parts);
+        self.statements(statements, None, parts);
         self.depth -= 1;
         self.new_line(self.depth);
         self.text.push('}');
@@ -75,9 +80,9 @@ impl Printer<'_> {
     fn statements(
         &mut self,
         statements: &[Statement],
+        mut before: Option<Group>,
         mut parts: impl FnMut(Group, Group) -> bool,
     ) {
-        let mut before = None;
         for (index, statement) in statements.iter().enumerate() {
             if let StatementKind::Comment(comment) = &statement.kind
                 && self.ends_line_with(comment)
