@@ -4,11 +4,15 @@
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let _ = isaforge_ptx::check(text, None);
-    let printed = isaforge_ptx::parse_lenient(text).ok().map(|module| module.to_string());
-    assert_eq!(isaforge_ptx::format_lenient(text).ok(), printed);
-    for parse in [isaforge_ptx::parse, isaforge_ptx::parse_lenient] {
-        let Ok(module) = parse(text) else { continue };
+    let parsers = [isaforge_ptx::parse, isaforge_ptx::parse_lenient];
+    let formatters = [isaforge_ptx::format, isaforge_ptx::format_lenient];
+    for (parse, format) in parsers.into_iter().zip(formatters) {
+        let Ok(module) = parse(text) else {
+            assert!(format(text).is_err());
+            continue;
+        };
         let printed = module.to_string();
+        assert_eq!(format(text).expect(&printed), printed);
         let again = parse(&printed).expect(&printed);
         assert!(again.instructions().eq(module.instructions()), "{printed}");
         assert_eq!(again.to_string(), printed);

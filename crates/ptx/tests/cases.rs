@@ -74,6 +74,17 @@ fn formatting_gives_what_parsing_and_printing_do() {
 }
 
 #[test]
+fn writing_gives_the_whole_text_or_the_writers_error() {
+    let body = "ret;".repeat(isaforge_core::text::CHUNK);
+    let text = format!(".version 9.0 .target sm_90 .entry k() {{{body}}}");
+    let (module, mut written) = (isaforge_ptx::parse(&text).unwrap(), Vec::new());
+    module.write(&mut written).unwrap();
+    assert!(written == isaforge_ptx::format(&text).unwrap().as_bytes());
+    let error = module.write(&mut [0; 16][..]).unwrap_err();
+    assert_eq!(error.kind(), std::io::ErrorKind::WriteZero);
+}
+
+#[test]
 fn every_prefix_of_a_module_is_read_or_refused() {
     let refused =
         (0..MODULE.len()).filter(|&end| isaforge_ptx::check(&MODULE[..end], None).is_err());
