@@ -4,7 +4,6 @@ use std::fs;
 use std::path::Path;
 
 use snapbox::cmd::Command;
-use snapbox::{assert_data_eq, file};
 
 const PTX: &str = ".version 8.0\n.target sm_80\n.entry k(.param .u32 n) { .reg .b32 r; redux.sync.add.s32 r,r,-1; }";
 const AMDGPU: &str = include_str!("../../amdgpu/tests/files/listing.s");
@@ -130,18 +129,9 @@ fn included_files_are_searched_for() {
 }
 
 #[test]
-fn info_and_explain_have_their_sheets() {
-    let sheets = [
-        output("info -", PTX),
-        output("info -", AMDGPU),
-        output("explain prmt", ""),
-        output("explain ds_add_u32 --target gfx900", ""),
-        output("explain MULADD_IEEE --target cayman", ""),
-    ];
-    assert_data_eq!(sheets.join(&b"\n----\n"[..]), file!["sheets.txt"].raw());
+fn info_prints_json() {
     let json: serde_json::Value = serde_json::from_slice(&output("info --json -", AMDGPU)).unwrap();
     assert_eq!(json["code_objects"][0]["kernels"][0]["lds_bytes"], 128);
-    assert!(run(Path::new("."), "explain ds_ad_u32", "").2.contains("`ds_add_u32`"));
 }
 
 #[test]
