@@ -5,6 +5,7 @@
 //! crates, and may change in any release.
 
 pub mod bits;
+pub mod flow;
 
 mod diagnostic;
 mod effects;
