@@ -52,6 +52,9 @@ pub struct Diagnostic {
     pub help: Option<String>,
     /// Other places that explain the fault, such as an earlier definition.
     pub related: Vec<(Span, String)>,
+    /// A stable name for the class of finding, such as `missing-wait`, by which a program can
+    /// filter it and a user can allow it.
+    pub code: Option<&'static str>,
 }
 
 impl Diagnostic {
@@ -63,6 +66,7 @@ impl Diagnostic {
             message: message.into(),
             help: None,
             related: Vec::new(),
+            code: None,
         }
     }
 
@@ -75,6 +79,13 @@ impl Diagnostic {
     #[must_use]
     pub fn with_help(mut self, help: impl Into<String>) -> Self {
         self.help = Some(help.into());
+        self
+    }
+
+    /// Sets [`Diagnostic::code`].
+    #[must_use]
+    pub fn with_code(mut self, code: &'static str) -> Self {
+        self.code = Some(code);
         self
     }
 
