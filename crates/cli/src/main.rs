@@ -1,22 +1,7 @@
-//! The `isaforge` command: arguments, files and exit codes. The ISA crates do the work.
-
-mod amdgpu;
-mod batch;
-mod command;
-mod failure;
-mod input;
-mod kind;
-mod output;
-mod ptx;
-mod r600;
-mod report;
-mod sheet;
-mod spirv;
+//! The `isaforge` program. The library of this package is its whole command line.
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
 fn main() -> ExitCode {
-    command::Command::parse().run().map_or_else(failure::Failure::exit, |()| ExitCode::SUCCESS)
+    ExitCode::from(isaforge::run(std::env::args_os()))
 }

@@ -1,17 +1,18 @@
-//! Showing diagnostics on standard error.
+//! Showing messages on standard error, and turning a failure into an exit code.
 
+use std::ffi::OsString;
 use std::io::{self, BufWriter, Write};
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstream::{AutoStream, ColorChoice};
-use isaforge_core::{Diagnostic, Errors, Location, SourceMap};
-use serde_json::{Value, json};
+use isaforge_core::{Diagnostic, Location, SourceMap};
+use isaforge_tools::{Failure, Message, MessageFormat, Outcome, Sink};
 
-use crate::failure::{Failure, Outcome};
-use crate::input::Input;
+const BAD_INPUT: u8 = 1;
+const WRONG_CALL: u8 = 2;
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum MessageFormat {
+pub(crate) enum Style {
     /// With a snippet of the source
     #[default]
     Human,
@@ -21,96 +22,84 @@ enum MessageFormat {
     Json,
 }
 
-#[derive(Default, clap::Args)]
 pub(crate) struct Reporter {
-    /// How errors are shown
-    #[arg(long, value_enum, default_value_t, value_name = "FORMAT")]
-    message_format: MessageFormat,
-    #[arg(skip)]
-    held: Option<Mutex<Vec<u8>>>,
+    pub(crate) format: MessageFormat,
+    has_wrong_call: AtomicBool,
+}
+
+impl Sink for Reporter {
+    fn show(&self, messages: &mut dyn Iterator<Item = Message>) {
+        let has_snippets = matches!(self.format, MessageFormat::Human | MessageFormat::Colored);
+        let gap = if has_snippets { "\n" } else { "" };
+        let mut stderr = BufWriter::new(io::stderr().lock());
+        for message in messages {
+            // If standard error is closed, only the exit code is left to tell.
+            let _ = writeln!(stderr, "{}{gap}", message.text);
+        }
+    }
 }
 
 impl Reporter {
-    pub(crate) fn show<'a>(
-        &self,
-        sources: &SourceMap<'_>,
-        diagnostics: impl IntoIterator<Item = &'a Diagnostic>,
-    ) {
-        let color = AutoStream::choice(&io::stderr()) != ColorChoice::Never;
-        let mut held = self.held.as_ref().and_then(|held| held.lock().ok());
-        let stderr: &mut dyn Write = match &mut held {
-            Some(held) => &mut **held,
-            None => &mut BufWriter::new(io::stderr().lock()),
+    pub(crate) fn new(style: Style) -> Self {
+        let has_color = AutoStream::choice(&io::stderr()) != ColorChoice::Never;
+        let format = match style {
+            Style::Human if has_color => MessageFormat::Colored,
+            Style::Human => MessageFormat::Human,
+            Style::Short => MessageFormat::Short,
+            Style::Json => MessageFormat::Json,
         };
-        // If standard error is closed, only the exit code is left to tell.
-        let _ = diagnostics.into_iter().try_for_each(|diagnostic| match self.message_format {
-            MessageFormat::Human => writeln!(stderr, "{}\n", sources.render(diagnostic, color)),
-            MessageFormat::Short => writeln!(stderr, "{}", sources.render_short(diagnostic)),
-            MessageFormat::Json => writeln!(stderr, "{}", to_json(sources, diagnostic)),
-        });
+        Self { format, has_wrong_call: AtomicBool::new(false) }
     }
 
-    /// Shows why `input` is refused.
-    pub(crate) fn fail<'a>(
-        &self,
-        input: &Input,
-        diagnostics: impl IntoIterator<Item = &'a Diagnostic>,
-    ) -> Failure {
-        self.show(&input.sources(), diagnostics);
-        Failure::Reported
+    /// Shows an error that has no place within a file.
+    pub(crate) fn error(&self, file: Option<&str>, text: impl Into<String>) {
+        let sources = file.map_or_else(SourceMap::default, |name| SourceMap::of(name, ""));
+        let diagnostic = Diagnostic::error(Location::Whole, text);
+        self.show(&mut [Message::new(&sources, &diagnostic, self.format)].into_iter());
     }
 
-    /// The value of `result`; its errors, which point into `input`, are shown.
-    pub(crate) fn accept<T, K>(&self, input: &Input, result: Result<T, Errors<K>>) -> Outcome<T> {
-        result.map_err(|errors| self.fail(input, errors.iter().map(|error| error.diagnostic())))
-    }
-
-    pub(crate) fn io_failure(&self, name: &str, error: &io::Error) -> Failure {
-        self.show(
-            &SourceMap::of(name, ""),
-            [&Diagnostic::error(Location::Whole, error.to_string())],
-        );
-        Failure::Reported
-    }
-
-    /// Shows `failure` if it is that of one file, so that the next file can have its turn.
-    pub(crate) fn show_io_failure(&self, failure: Failure) -> Failure {
+    /// Shows what has not been shown of `failure`. A closed pipe is passed on in silence.
+    pub(crate) fn report(&self, failure: Failure) -> Failure {
         match failure {
-            Failure::Io(name, error) if error.kind() != io::ErrorKind::BrokenPipe => {
-                self.io_failure(&name, &error)
+            Failure::Reported => {}
+            _ if is_closed_pipe(&failure) => return failure,
+            Failure::Io(name, error) => self.error(Some(&name), error.to_string()),
+            Failure::Output(error) => self.error(Some("<stdout>"), error.to_string()),
+            wrong_call => {
+                self.has_wrong_call.store(true, Ordering::Relaxed);
+                self.error(None, wrong_call.to_string());
             }
-            other => other,
+        }
+        Failure::Reported
+    }
+
+    pub(crate) fn exit_code(&self, outcome: Outcome) -> u8 {
+        match outcome.map_err(|failure| self.report(failure)) {
+            Ok(()) => 0,
+            Err(failure) if is_closed_pipe(&failure) => 0,
+            Err(_) if self.has_wrong_call.load(Ordering::Relaxed) => WRONG_CALL,
+            Err(_) => BAD_INPUT,
         }
     }
 
-    /// A reporter like this one that shows nothing until [`Reporter::release`].
-    pub(crate) fn holding(&self) -> Self {
-        Self { message_format: self.message_format, held: Some(Mutex::default()) }
-    }
-
-    pub(crate) fn release(self) {
-        if let Some(Ok(text)) = self.held.map(Mutex::into_inner) {
-            let _ = io::stderr().write_all(&text);
+    /// Shows the help, the version, or what is wrong with `arguments`, and gives the exit code.
+    pub(crate) fn refuse_arguments(arguments: &[OsString], error: &clap::Error) -> u8 {
+        let wants_json = arguments.iter().any(|word| word == "--message-format=json")
+            || arguments.windows(2).any(|pair| pair == ["--message-format", "json"]);
+        if wants_json && error.use_stderr() {
+            let text = error.to_string();
+            let reason = text.trim_start_matches("error: ").split("\n\n").next();
+            let words: Vec<&str> = reason.unwrap_or_default().split_whitespace().collect();
+            Self::new(Style::Json).error(None, words.join(" "));
+        } else {
+            let _ = error.print();
         }
+        if error.use_stderr() { WRONG_CALL } else { 0 }
     }
 }
 
-fn to_json(sources: &SourceMap<'_>, diagnostic: &Diagnostic) -> Value {
-    let (span, offset) = match diagnostic.location {
-        Location::Text(span) => (Some(span), Some(span.start())),
-        Location::Offset(offset) => (None, Some(offset)),
-        _ => (None, None),
-    };
-    let place = sources.locate(span.unwrap_or_default());
-    let position = span.and(place).map(|(_, position)| position);
-    json!({
-        "severity": diagnostic.severity.name(),
-        "file": place.map(|(name, _)| name),
-        "line": position.map(|position| position.line),
-        "column": position.map(|position| position.column),
-        "offset": offset,
-        "length": span.map(|span| span.range().len()),
-        "message": diagnostic.message,
-        "help": diagnostic.help,
-    })
+/// The reader has seen enough, as `head` does. That is no error.
+fn is_closed_pipe(failure: &Failure) -> bool {
+    matches!(failure, Failure::Io(_, error) | Failure::Output(error)
+        if error.kind() == io::ErrorKind::BrokenPipe)
 }

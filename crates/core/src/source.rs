@@ -91,6 +91,15 @@ impl<'a> SourceMap<'a> {
         Some((&file.name, file.position(span.start() - file.start)))
     }
 
+    /// The text from the start of `span` to the end of that line, or its first 1,000 bytes. The
+    /// limit keeps many lookups on one huge line cheap.
+    pub fn rest_of_line(&self, span: Span) -> &str {
+        let Some(file) = self.file(span.start()) else { return "" };
+        let rest = file.text.get(span.start() - file.start..).unwrap_or_default();
+        let end = rest.char_indices().find(|&(at, next)| at >= 1000 || matches!(next, '\r' | '\n'));
+        &rest[..end.map_or(rest.len(), |(at, _)| at)]
+    }
+
     pub(crate) fn file(&self, offset: usize) -> Option<&SourceFile<'a>> {
         self.files[..self.files.partition_point(|file| file.start <= offset)].last()
     }

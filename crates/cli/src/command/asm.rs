@@ -1,10 +1,10 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use crate::failure::{Failure, Outcome};
-use crate::input::{Input, Isa};
-use crate::kind::Kind;
+use isaforge_tools::{Failure, Outcome};
+
+use crate::flags::{Assembly, Choice, environment_names, run_job};
+use crate::output;
 use crate::report::Reporter;
-use crate::{amdgpu, r600, spirv};
 
 /// Makes a binary of assembly text
 #[derive(clap::Args)]
@@ -14,42 +14,54 @@ use crate::{amdgpu, r600, spirv};
 pub(crate) struct Asm {
     #[arg(default_value = "-")]
     file: PathBuf,
-    /// Where the binary goes [default: out.spv, out.o, or out.bin with --raw]
+    /// Where the binary goes [default: out.spv, out.o, or out.bin for bare code]
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
-    /// The instruction set, where the file's name does not tell it
-    #[arg(long)]
-    isa: Option<Isa>,
-    /// The processor, such as gfx1100 or cayman, where the text does not name it
-    #[arg(long, conflicts_with = "isa")]
-    target: Option<String>,
+    #[command(flatten)]
+    choice: Choice,
+    /// The folder of a grammar of your own to use
+    #[arg(long, value_name = "DIR", conflicts_with = "isa")]
+    grammar: Option<PathBuf>,
     /// Write bare code, not an object file
     #[arg(long)]
     raw: bool,
+    /// The environment whose version the module gets [default: a `; Version:` comment's, or the latest]
+    #[arg(long, value_name = "ENV", value_parser = environment_names(), help_heading = "SPIR-V")]
+    target_env: Option<String>,
+    /// Give %7 the number 7; other names fill the gaps
+    #[arg(long, help_heading = "SPIR-V")]
+    preserve_numeric_ids: bool,
+    /// Print each instruction with its bytes, as llvm-mc does, and go on past errors
+    #[arg(long, conflicts_with = "raw", help_heading = "AMDGPU")]
+    show_encoding: bool,
     #[command(flatten)]
-    reporter: Reporter,
-    #[command(flatten)]
-    spirv: spirv::AsmOptions,
-    #[command(flatten)]
-    amdgpu: amdgpu::AsmOptions,
+    assembly: Assembly,
 }
 
 impl Asm {
-    pub(crate) fn run(self) -> Outcome {
-        let (target, reporter, output) =
-            (self.target.as_deref(), &self.reporter, self.output.as_deref());
-        let chose = self.isa.or(Isa::of_target(target)?).or(self.spirv.implied_isa());
-        let input = Input::read(&self.file)?;
-        // Bare code may be none at all.
-        let bare = chose.filter(|_| self.raw && input.bytes.is_empty());
-        match bare.map_or_else(|| input.isa(chose, "asm", Kind::ASSEMBLY, reporter), Ok)? {
-            Isa::Spirv if self.raw => {
-                Err(Failure::Usage("SPIR-V has no bare code: leave --raw out".into()))
+    pub(crate) fn run(self, reporter: &Reporter) -> Outcome {
+        let mut options = self.choice.into_options();
+        self.assembly.apply(&mut options);
+        options.raw = self.raw;
+        options.target_env = self.target_env;
+        options.preserve_numeric_ids = self.preserve_numeric_ids;
+        options.show_encoding = self.show_encoding;
+        run_job(options, self.grammar.as_deref(), reporter, |job| {
+            let input = output::source(&self.file)?.read()?;
+            let isa = job.assembler_of(&input)?;
+            let path = self.output.as_deref().unwrap_or(Path::new(isa.default_output(job.options)));
+            output::protect_input(&self.file, path)?;
+            if !self.show_encoding {
+                return output::write(path, |out| isa.assemble(job, &input, out));
             }
-            Isa::Spirv => self.spirv.run(&input, output, reporter),
-            Isa::Amdgpu => self.amdgpu.run(&input, target, self.raw, output, reporter),
-            Isa::R600 => r600::asm(&input, r600::target(target), self.raw, output, reporter),
-            Isa::Ptx => Err(Failure::Usage("PTX has no binary form: use `fmt` or `check`".into())),
-        }
+            // The good instructions are listed even if there are bad ones.
+            let mut listing = Vec::new();
+            let outcome = isa.assemble(job, &input, &mut listing);
+            if outcome.is_ok() || (matches!(outcome, Err(Failure::Reported)) && !listing.is_empty())
+            {
+                output::write(path, |out| Ok(out.write_all(&listing)?))?;
+            }
+            outcome
+        })
     }
 }

@@ -1,44 +1,46 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use crate::failure::Outcome;
-use crate::input::{Input, Isa};
-use crate::kind::Kind;
+use isaforge_tools::Outcome;
+
+use crate::flags::{Assembly, Choice, Leniency, environment_names, run_job};
 use crate::report::Reporter;
-use crate::{amdgpu, batch, ptx, r600, spirv};
+use crate::{batch, output};
 
-/// Reports every error in the files
+/// Reports every error in the files; with --target, also what would not run there
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  isaforge check --message-format short kernel.ptx")]
 pub(crate) struct Check {
     /// Files, and folders to search
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// The instruction set, where a file's name and content do not tell it
-    #[arg(long)]
-    isa: Option<Isa>,
-    /// For PTX, list what would not run on this target; for AMD's GPUs, the processor
-    #[arg(long)]
-    target: Option<String>,
     #[command(flatten)]
-    amdgpu: amdgpu::TextOptions,
+    choice: Choice,
+    /// The folder of a grammar of your own to use
+    #[arg(long, value_name = "DIR", conflicts_with = "isa")]
+    grammar: Option<PathBuf>,
+    /// Fail if there is a warning
+    #[arg(long)]
+    deny_warnings: bool,
+    /// The environment that the module must suit
+    #[arg(long, value_name = "ENV", value_parser = environment_names(), help_heading = "SPIR-V")]
+    target_env: Option<String>,
     #[command(flatten)]
-    reporter: Reporter,
+    leniency: Leniency,
+    #[command(flatten)]
+    assembly: Assembly,
 }
 
 impl Check {
-    pub(crate) fn run(self) -> Outcome {
-        let chose = self.isa.or(Isa::of_target(self.target.as_deref())?);
-        let files = batch::files(&self.files, &Isa::extensions(chose))?;
-        batch::run(&files, &self.reporter, |path, _, reporter| self.check(path, chose, reporter))
-    }
-
-    fn check(&self, path: &Path, chose: Option<Isa>, reporter: &Reporter) -> Outcome {
-        let (input, target) = (Input::read(path)?, self.target.as_deref());
-        match input.isa(chose, "check", &Kind::all(), reporter)? {
-            Isa::Ptx => ptx::check(&input, target, reporter),
-            Isa::Spirv => spirv::check(&input, reporter),
-            Isa::Amdgpu => self.amdgpu.with_objects(&input, target, reporter, |_| Ok(())),
-            Isa::R600 => r600::load(&input, r600::target(target), reporter).map(drop),
-        }
+    pub(crate) fn run(self, reporter: &Reporter) -> Outcome {
+        let mut options = self.choice.into_options();
+        self.leniency.apply(&mut options);
+        self.assembly.apply(&mut options);
+        options.deny_warnings = self.deny_warnings;
+        options.target_env = self.target_env;
+        run_job(options, self.grammar.as_deref(), reporter, |job| {
+            batch::run(&self.files, &job.extensions(), job, reporter, |job, path, _| {
+                job.check(output::source(path)?)
+            })
+        })
     }
 }

@@ -2,8 +2,8 @@ use std::path::Path;
 
 use clap::CommandFactory;
 use clap_complete::Shell;
+use isaforge_tools::Outcome;
 
-use crate::failure::Outcome;
 use crate::output;
 
 /// Prints a script that completes this command's arguments in a shell
@@ -18,10 +18,10 @@ impl Completions {
         let mut script = Vec::new();
         clap_complete::generate(
             self.shell,
-            &mut super::Command::command(),
+            &mut super::CommandLine::command(),
             "isaforge",
             &mut script,
         );
-        output::write(Path::new("-"), |stream| stream.write_all(&script))
+        output::write(Path::new("-"), |stream| Ok(stream.write_all(&script)?))
     }
 }

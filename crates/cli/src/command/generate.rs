@@ -1,7 +1,9 @@
 use std::io::Write as _;
 use std::path::PathBuf;
 
-use crate::failure::{Failure, Outcome};
+use isaforge_tools::{Failure, MessageFormat, Outcome};
+
+use crate::report::Reporter;
 
 /// Writes the Rust code for a grammar
 #[derive(clap::Args)]
@@ -19,18 +21,25 @@ pub(crate) struct Generate {
 }
 
 impl Generate {
-    pub(crate) fn run(self) -> Outcome {
+    pub(crate) fn run(self, reporter: &Reporter) -> Outcome {
         let stale = isaforge_codegen::generate(&self.grammar).and_then(|code| match self.check {
             true => code.stale(&self.output),
             false => code.write(&self.output).map(|_| Vec::new()),
         });
         let complaints = match stale {
-            Ok(paths) => {
-                paths.iter().map(|it| format!("error: {} is out of date", it.display())).collect()
-            }
+            Ok(paths) => paths
+                .iter()
+                .map(|path| format!("error: {} is out of date", path.display()))
+                .collect(),
             Err(error) => vec![error.to_string()],
         };
-        complaints.iter().for_each(|it| _ = writeln!(std::io::stderr(), "{it}"));
+        for complaint in &complaints {
+            if reporter.format == MessageFormat::Json {
+                reporter.error(None, complaint.trim_start_matches("error: "));
+            } else {
+                let _ = writeln!(std::io::stderr(), "{complaint}");
+            }
+        }
         if complaints.is_empty() { Ok(()) } else { Err(Failure::Reported) }
     }
 }

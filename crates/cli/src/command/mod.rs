@@ -1,26 +1,41 @@
-//! One module for each subcommand.
+//! One module for each subcommand. Each turns its flags into options and calls one method of a job.
 
 mod asm;
 mod check;
 mod completions;
 mod dis;
+mod edit;
 mod explain;
 mod fmt;
 mod generate;
+mod graph;
 mod info;
+mod link;
 
-use crate::failure::Outcome;
+use crate::report::{Reporter, Style};
 
-/// Formats, checks, assembles and disassembles GPU code.
+/// Formats, checks, assembles, disassembles, edits and links GPU code.
 #[derive(clap::Parser)]
 #[command(name = "isaforge", version, after_help = AFTER_HELP)]
-pub(crate) enum Command {
+pub(crate) struct CommandLine {
+    #[command(subcommand)]
+    command: Command,
+    /// How errors are shown
+    #[arg(long, global = true, value_enum, default_value_t, value_name = "FORMAT")]
+    message_format: Style,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
     Fmt(fmt::Fmt),
     Check(check::Check),
     Dis(dis::Dis),
     Asm(asm::Asm),
     Info(info::Info),
     Explain(explain::Explain),
+    Graph(graph::Graph),
+    Edit(edit::Edit),
+    Link(link::Link),
     Gen(generate::Generate),
     Completions(completions::Completions),
 }
@@ -28,17 +43,22 @@ pub(crate) enum Command {
 const AFTER_HELP: &str = "`-` is standard input or output. \
     The exit code is 0 for success, 1 for bad input and 2 for a wrong call.";
 
-impl Command {
-    pub(crate) fn run(self) -> Outcome {
-        match self {
-            Self::Fmt(command) => command.run(),
-            Self::Check(command) => command.run(),
-            Self::Dis(command) => command.run(),
-            Self::Asm(command) => command.run(),
-            Self::Info(command) => command.run(),
-            Self::Explain(command) => command.run(),
-            Self::Gen(command) => command.run(),
-            Self::Completions(command) => command.run(),
-        }
+impl CommandLine {
+    /// Runs the command, and returns its exit code.
+    pub(crate) fn run(self) -> u8 {
+        let reporter = &Reporter::new(self.message_format);
+        reporter.exit_code(match self.command {
+            Command::Fmt(command) => command.run(reporter),
+            Command::Check(command) => command.run(reporter),
+            Command::Dis(command) => command.run(reporter),
+            Command::Asm(command) => command.run(reporter),
+            Command::Info(command) => command.run(reporter),
+            Command::Explain(command) => command.run(reporter),
+            Command::Graph(command) => command.run(reporter),
+            Command::Edit(command) => command.run(reporter),
+            Command::Link(command) => command.run(reporter),
+            Command::Gen(command) => command.run(reporter),
+            Command::Completions(command) => command.run(),
+        })
     }
 }

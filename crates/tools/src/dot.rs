@@ -1,0 +1,151 @@
+//! Drawing control-flow graphs in Graphviz's DOT language.
+//!
+//! There is a node for each block and no other, and each node and edge is one line. A taken branch
+//! is solid and a fall-through is dashed. Blocks in loops are shaded by their depth, and an edge
+//! that closes a loop is blue.
+
+use std::fmt::{self, Display, Write};
+use std::ops::Range;
+
+use isaforge_core::flow::{BlockId, Dominators, Graph, Loops};
+
+use crate::demangle;
+
+/// The fill of a block at each depth of loops. Deeper ones get the last.
+const LOOP_SHADES: [&str; 3] = ["#e8f0fe", "#d2e3fc", "#aecbfa"];
+
+/// Graphviz refuses a quoted string of more than 16,384 bytes, but joins several with `+`.
+const STRING_PIECE: usize = 8192;
+
+/// One drawing, with a frame for each function. It prints as a whole DOT file.
+#[derive(Debug, Default)]
+pub struct Dot {
+    body: String,
+    functions: usize,
+}
+
+impl Dot {
+    /// Adds a function. `lines` gives the instructions at a block's range of positions.
+    pub fn function<L: IntoIterator<Item: Display>>(
+        &mut self,
+        name: &str,
+        graph: &Graph,
+        mut lines: impl FnMut(Range<usize>) -> L,
+    ) {
+        let number = self.functions;
+        self.functions += 1;
+        let dominators = Dominators::new(graph);
+        let loops = Loops::new(graph, &dominators);
+        let node = |block: BlockId| format!("f{number}_b{}", block.index());
+
+        let title = demangle(name).unwrap_or_else(|| name.to_owned());
+        self.line(format_args!("  subgraph cluster_{number} {{"));
+        self.line(format_args!("    graph [label={}];", label([title])));
+        for block in graph.blocks() {
+            let mut text = vec![heading(block, graph, &dominators, &loops)];
+            text.extend(lines(graph.range(block)).into_iter().map(|line| format!("  {line}")));
+            let mut style = String::new();
+            if let Some(level) = (loops.depth(block) as usize).checked_sub(1) {
+                let shade = LOOP_SHADES[level.min(LOOP_SHADES.len() - 1)];
+                style = format!(", style=filled, fillcolor=\"{shade}\"");
+            }
+            if graph.has_unknown_successors(block) {
+                style += ", color=red";
+            }
+            self.line(format_args!("    {} [label={}{style}];", node(block), label(text)));
+        }
+        for block in graph.blocks() {
+            for &successor in graph.successors(block) {
+                let is_next = successor.index() == block.index() + 1;
+                let style = if is_next && graph.falls_through(block) {
+                    " [style=dashed]"
+                } else if dominators.dominates(successor, block) {
+                    " [color=blue]"
+                } else {
+                    ""
+                };
+                self.line(format_args!("    {} -> {}{style};", node(block), node(successor)));
+            }
+        }
+        self.line(format_args!("  }}"));
+    }
+
+    fn line(&mut self, text: fmt::Arguments<'_>) {
+        writeln!(self.body, "{text}").expect("a string takes any text");
+    }
+}
+
+impl Display for Dot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "digraph {{\n  node [shape=box, fontname=monospace];\n{}}}", self.body)
+    }
+}
+
+fn heading(block: BlockId, graph: &Graph, dominators: &Dominators, loops: &Loops) -> String {
+    let is_header = loops.innermost(block).is_some_and(|inner| loops.header(inner) == block);
+    let notes = [
+        (graph.entry() == Some(block), "entry"),
+        (is_header, "loop header"),
+        (graph.is_exit(block), "exit"),
+        (graph.has_unknown_successors(block), "may jump anywhere"),
+        (!dominators.is_reachable(block), "unreachable"),
+    ];
+    let notes: Vec<&str> =
+        notes.iter().filter(|(holds, _)| *holds).map(|(_, note)| *note).collect();
+    match notes.is_empty() {
+        true => format!("b{}:", block.index()),
+        false => format!("b{} ({}):", block.index(), notes.join(", ")),
+    }
+}
+
+/// A quoted label that shows `lines` as they are, set left.
+fn label(lines: impl IntoIterator<Item = String>) -> String {
+    let mut quoted = String::from('"');
+    let mut piece_start = 0;
+    for line in lines {
+        for character in line.trim_end().chars().chain(['\n']) {
+            if quoted.len() - piece_start > STRING_PIECE {
+                quoted += "\" + \"";
+                piece_start = quoted.len();
+            }
+            match character {
+                '\n' => quoted += "\\l",
+                '"' | '\\' => quoted.extend(['\\', character]),
+                '&' => quoted += "&amp;",
+                _ if character.is_control() => quoted.push(' '),
+                _ => quoted.push(character),
+            }
+        }
+    }
+    quoted + "\""
+}
+
+#[cfg(test)]
+mod tests {
+    use isaforge_core::flow::{Destination, Splitter};
+
+    use super::*;
+
+    #[test]
+    fn a_loop_is_drawn_and_text_is_escaped() {
+        let mut splitter = Splitter::new(3);
+        splitter.end_block(2, [Destination::Next, Destination::Position(1)]);
+        splitter.end_block(3, [Destination::Exit]);
+        let mut dot = Dot::default();
+        dot.function("a\"b", &splitter.finish(), |range| range.map(|at| format!("op \\N &{at}")));
+        let expected = r##"digraph {
+  node [shape=box, fontname=monospace];
+  subgraph cluster_0 {
+    graph [label="a\"b\l"];
+    f0_b0 [label="b0 (entry):\l  op \\N &amp;0\l"];
+    f0_b1 [label="b1 (loop header):\l  op \\N &amp;1\l", style=filled, fillcolor="#e8f0fe"];
+    f0_b2 [label="b2 (exit):\l  op \\N &amp;2\l"];
+    f0_b0 -> f0_b1 [style=dashed];
+    f0_b1 -> f0_b2 [style=dashed];
+    f0_b1 -> f0_b1 [color=blue];
+  }
+}
+"##;
+        assert_eq!(dot.to_string(), expected);
+    }
+}
