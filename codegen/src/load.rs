@@ -1,14 +1,16 @@
 //! Reading a grammar folder, and collecting its mistakes. Shared by every kind of grammar.
 
+use std::ffi::OsStr;
 use std::ops::Range;
 use std::path::Path;
 
-use isaforge_core::{Diagnostic, SourceMap, Span};
+use isaforge_core::{Diagnostic, Severity, SourceMap, Span};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use toml::de::{DeTable, Deserializer};
 use walkdir::WalkDir;
 
+pub(crate) use crate::report::Report;
 use crate::spanned::Spanned;
 use crate::{Error, json};
 
@@ -30,29 +32,6 @@ pub(crate) enum Kind {
     Bits,
 }
 
-/// The mistakes found so far. Checks add to it and go on, so that one run shows them all.
-#[derive(Debug, Default)]
-pub(crate) struct Report(Vec<Diagnostic>);
-
-impl Report {
-    pub(crate) fn add(&mut self, mistake: Diagnostic) {
-        self.0.push(mistake);
-    }
-
-    pub(crate) fn error(&mut self, span: Span, message: impl Into<String>) {
-        self.add(Diagnostic::error(span, message));
-    }
-
-    /// The value of `result`; its mistake is reported.
-    pub(crate) fn take<T>(&mut self, result: Result<T, Diagnostic>) -> Option<T> {
-        result.map_err(|mistake| self.add(mistake)).ok()
-    }
-
-    pub(crate) fn is_clean(&self) -> bool {
-        self.0.is_empty()
-    }
-}
-
 /// One file of a grammar, with LF line ends and no byte order mark.
 #[derive(Debug)]
 pub(crate) struct File {
@@ -69,7 +48,7 @@ impl File {
     }
 
     /// Reads a file in one of our formats, as TOML or as JSON. `T` does not see the `format` key.
-    pub(crate) fn read<T: DeserializeOwned>(&self, report: &mut Report) -> Option<T> {
+    pub(crate) fn read<T: DeserializeOwned>(&self, report: &Report) -> Option<T> {
         let mistake = |error: toml::de::Error| {
             Diagnostic::error(self.span(error.span().unwrap_or_default()), error.message())
         };
@@ -140,7 +119,7 @@ impl Grammar {
         Ok(Self { name, manifest, files, sources })
     }
 
-    pub(crate) fn kind(&self, report: &mut Report) -> Option<Kind> {
+    pub(crate) fn kind(&self, report: &Report) -> Option<Kind> {
         #[derive(Deserialize)]
         struct Head {
             kind: Spanned<Kind>,
@@ -148,13 +127,21 @@ impl Grammar {
         self.manifest.read(report).map(|head: Head| *head.kind.get_ref())
     }
 
-    /// `result`, if there is one and nothing was reported.
-    pub(crate) fn finish<T>(&self, result: Option<T>, mut report: Report) -> Result<T, Error> {
-        result.filter(|_| report.is_clean()).ok_or_else(|| {
-            report.0.sort_by_key(|mistake| mistake.location);
-            report.0.dedup();
-            Error::grammar(report.0.iter().map(|m| self.sources.render(m, false)).collect())
-        })
+    /// `result` and the rendered warnings, unless an error was reported.
+    pub(crate) fn finish<T>(
+        &self,
+        result: Option<T>,
+        report: Report,
+    ) -> Result<(T, Vec<String>), Error> {
+        let result = result.filter(|_| report.is_clean());
+        let mut diagnostics = report.into_sorted();
+        // Warnings about a grammar that is refused would only hide its errors.
+        diagnostics.retain(|found| result.is_some() || found.severity == Severity::Error);
+        let rendered = diagnostics.iter().map(|found| self.sources.render(found, false)).collect();
+        match result {
+            Some(result) => Ok((result, rendered)),
+            None => Err(Error::grammar(rendered)),
+        }
     }
 }
 
@@ -162,8 +149,19 @@ impl Grammar {
 pub(crate) fn files_below(folder: &Path) -> Result<Vec<String>, Error> {
     let mut names = Vec::new();
     let walk = WalkDir::new(folder).min_depth(1).follow_links(true).into_iter();
-    for entry in walk.filter_entry(|entry| !entry.file_name().to_string_lossy().starts_with('.')) {
-        let entry = entry.map_err(|error| Error::io(folder, error))?;
+    let is_hidden = |name: &OsStr| name.as_encoded_bytes().starts_with(b".");
+    for entry in walk.filter_entry(|entry| !is_hidden(entry.file_name())) {
+        let entry = match entry {
+            Ok(entry) => entry,
+            // Emacs's lock file is a hidden link that leads nowhere.
+            Err(error)
+                if error.depth() > 0
+                    && error.path().and_then(Path::file_name).is_some_and(is_hidden) =>
+            {
+                continue;
+            }
+            Err(error) => return Err(Error::io(folder, error)),
+        };
         if entry.file_type().is_file() {
             let parts = entry.path().iter().skip(folder.iter().count());
             names.push(parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"));

@@ -14,11 +14,21 @@ use crate::load::files_below;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Output {
     files: BTreeMap<String, String>,
+    warnings: Vec<String>,
 }
 
 impl Output {
     pub(crate) fn add(&mut self, path: impl Into<String>, text: String) {
         self.files.insert(path.into(), text);
+    }
+
+    pub(crate) fn with_warnings(self, warnings: Vec<String>) -> Self {
+        Self { warnings, ..self }
+    }
+
+    /// What is doubtful in the grammar although code was generated, each with its snippet.
+    pub fn warnings(&self) -> impl Iterator<Item = &str> {
+        self.warnings.iter().map(String::as_str)
     }
 
     /// Each file's path, with `/` between its parts, and its text; sorted by path.

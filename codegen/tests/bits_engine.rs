@@ -51,8 +51,8 @@ fn bad_text_is_refused_with_the_reason() {
         ("load r1, 0(r2", "expected `)`"),
         ("jump 3", "`3` is not a multiple of 2"),
         ("mov r1", "expected `,`"),
-        ("mov r1, x", "expected register, found `x`"),
-        ("mov r1, r9", "the number is not one that it takes"),
+        ("mov r1, x", "`mov` takes `sp` or `r0` to `r7`, found `x`"),
+        ("mov r1, r9", "`mov` takes `sp` or `r0` to `r7`, found `r9`"),
         ("add r1, r2 sat sat", "the modifier is given twice"),
         ("halt\nhalt", "expected one instruction only, found `halt`"),
     ];

@@ -117,7 +117,15 @@ fn json_means_the_same_as_toml_and_its_mistakes_have_their_place() {
             .map_err(|it| it.to_string().replace(&*folder.to_string_lossy(), "DIR"))
     };
     let json = format!("{value:#}");
-    assert!(generate(&json).unwrap() == isaforge_codegen::generate(toml).unwrap());
+    let (of_json, of_toml) = (generate(&json).unwrap(), isaforge_codegen::generate(toml).unwrap());
+    let renamed =
+        |(path, text): (&str, &str)| (path.to_owned(), text.replace("isa.json", "isa.toml"));
+    assert!(of_json.files().map(renamed).eq(of_toml.files().map(renamed)));
+    let warning = of_json.warnings().next().unwrap();
+    assert!(warning.contains("only the order of the keys says that `sp` prints"), "{warning}");
+    assert_eq!(of_toml.warnings().count(), 0);
+    let settled = json.replacen('{', r#"{"prints": {"register": ["sp"]},"#, 1);
+    assert_eq!(generate(&settled).unwrap().warnings().count(), 0);
     let edits = [
         ("\"alu(mask)\"", "\"alu(musk)\""),
         ("\"big\"", "null"),

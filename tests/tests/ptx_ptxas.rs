@@ -59,7 +59,7 @@ fn refusals<'a>(
 
 fn samples() -> Vec<String> {
     let rounds: usize = std::env::var("ISAFORGE_SAMPLES").map_or(0, |it| it.parse().unwrap());
-    let mut random = isaforge_core::bits::sample::random(1);
+    let mut random = isaforge_core::bits::engine::random(1);
     // Most optional parts are left out, or no sample would show what a value needs by itself.
     let mut pick = |bound: usize| {
         if bound == 2 && random().is_multiple_of(2) { 0 } else { random() as usize % bound }

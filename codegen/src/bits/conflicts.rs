@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use isaforge_core::Diagnostic;
 use isaforge_core::bits::Bits;
-use isaforge_core::bits::tables::Shape;
+use isaforge_core::bits::v1::Shape;
 
 use super::model::{Form, Model, Operand};
 use super::targets::Targets;
@@ -26,7 +26,7 @@ impl Checker<'_, '_> {
         &self.model.opcodes[form.opcode].name
     }
 
-    fn mistake(&self, form: &Form, message: String) -> Diagnostic {
+    fn error(&self, form: &Form, message: String) -> Diagnostic {
         Diagnostic::error(self.targets.source.opcodes.items[form.opcode].span, message)
     }
 
@@ -34,8 +34,10 @@ impl Checker<'_, '_> {
     fn overlaps(&self) {
         let model = self.model;
         let mut groups: IndexMap<(usize, Bits), Vec<&Form>> = IndexMap::new();
-        for (form, context) in model.forms.iter().filter_map(|it| Some((it, model.context(it)?))) {
-            groups.entry((context, model.key(form).0)).or_default().push(form);
+        for form in &model.forms {
+            if let Some(context) = model.context(form) {
+                groups.entry((context, model.key(form).mask)).or_default().push(form);
+            }
         }
         for (index, (&(context, mask), forms)) in groups.iter().enumerate() {
             for (&(other_context, other_mask), others) in &groups[..=index] {
@@ -49,17 +51,23 @@ impl Checker<'_, '_> {
     }
 
     fn find_equal_bits(&self, forms: &[&Form], others: &[&Form], mask: Bits, is_one_group: bool) {
-        let bits = |form: &Form| self.model.key(form).1 & mask;
+        let bits = |form: &Form| self.model.key(form).value & mask;
         let mut seen: HashMap<Bits, Vec<&Form>> = HashMap::new();
         others.iter().for_each(|other| seen.entry(bits(other)).or_default().push(other));
         for form in forms {
             let mut rivals = seen.get(&bits(form)).into_iter().flatten();
-            let Some(other) = rivals.find(|it| {
-                it.set & form.set != 0
-                    && if is_one_group { it.opcode < form.opcode } else { it.opcode != form.opcode }
-            }) else {
-                continue;
+            let is_rival = |other: &&&Form| {
+                let is_another = if is_one_group {
+                    other.opcode < form.opcode
+                } else {
+                    other.opcode != form.opcode
+                };
+                // Of two forms with the same fixed bits, the one that repeats more is tried first.
+                let is_ranked = is_one_group
+                    && self.model.repeated_bits(form) != self.model.repeated_bits(other);
+                other.set & form.set != 0 && is_another && !is_ranked
             };
+            let Some(other) = rivals.find(is_rival) else { continue };
             let (name, first, target) =
                 (self.name(form), self.name(other), self.targets.example(other.set & form.set));
             let (message, help) = match is_one_group {
@@ -73,8 +81,8 @@ impl Checker<'_, '_> {
                 ),
             };
             let related = self.targets.source.opcodes.items[other.opcode].span;
-            let mistake = self.mistake(form, message).with_related(related, "the other row");
-            self.targets.source.mistakes.add(mistake.with_help(help));
+            let error = self.error(form, message).with_related(related, "the other row");
+            self.targets.source.report.add(error.with_help(help));
         }
     }
 
@@ -83,29 +91,31 @@ impl Checker<'_, '_> {
         for opcode in &self.model.opcodes {
             let forms = &self.model.forms[opcode.forms.clone()];
             for (index, form) in forms.iter().enumerate() {
-                if let Some(earlier) =
-                    forms[..index].iter().find(|it| it.set & form.set != 0 && self.hides(it, form))
+                if let Some(earlier) = forms[..index]
+                    .iter()
+                    .find(|other| other.set & form.set != 0 && self.hides(other, form))
                 {
-                    let [hidden, hiding] = [form, earlier]
-                        .map(|it| &self.model.encodings[self.model.layout(it).1.encoding].name);
+                    let [hidden, hiding] =
+                        [form, earlier].map(|form| &self.model.encoding(form).name);
                     let target = self.targets.example(earlier.set & form.set);
                     let message = format!(
                         "on {target}, the `{hiding}` form of `{}` takes every text of its `{hidden}` form",
                         opcode.name
                     );
                     let help = "put the narrower form first, or give one of them a `suffix`";
-                    self.targets.source.mistakes.add(self.mistake(form, message).with_help(help));
+                    self.targets.source.report.add(self.error(form, message).with_help(help));
                 }
             }
         }
     }
 
     fn hides(&self, earlier: &Form, later: &Form) -> bool {
-        let (pools, [(wide, _), (narrow, _)]) =
-            (&self.model.pools, [earlier, later].map(|it| self.model.layout(it)));
+        let (pools, wide, narrow) =
+            (&self.model.pools, self.model.layout(earlier), self.model.layout(later));
         let covers =
             |(&a, &b): (&usize, &usize)| self.covers(&pools.operands[a], &pools.operands[b]);
         (narrow.suffix == 0 || narrow.suffix == wide.suffix)
+            && wide.template == narrow.template
             && (wide.options, wide.positional, wide.operands.len())
                 == (narrow.options, narrow.positional, narrow.operands.len())
             && wide.operands.iter().zip(&narrow.operands).all(covers)
@@ -113,10 +123,8 @@ impl Checker<'_, '_> {
 
     /// Whether `wide` takes every text of `narrow`. What a hook takes is not known here.
     fn covers(&self, wide: &Operand, narrow: &Operand) -> bool {
-        let [first, second] = [wide, narrow].map(|it| &self.model.pools.kinds[it.kind]);
-        let room = |it: &Operand| {
-            it.owned.iter().fold(0_u128, |all, piece| all | ((1 << piece.1) - 1) << piece.2)
-        };
+        let (first, second) =
+            (&self.model.pools.kinds[wide.kind], &self.model.pools.kinds[narrow.kind]);
         let takes_values = match (first.shape, second.shape) {
             (Shape::Number(a), Shape::Number(b)) => {
                 (a.scale, a.bias) == (b.scale, b.bias) && a.min <= b.min && a.max >= b.max
@@ -126,9 +134,11 @@ impl Checker<'_, '_> {
                 a == b
                     && first.table == second.table
                     && wide.base == narrow.base
-                    && room(narrow) & !room(wide) == 0
+                    && narrow.room() & !wide.room() == 0
             }
         };
-        takes_values && (&wide.before, &first.keyword) == (&narrow.before, &second.keyword)
+        takes_values
+            && first.notation == second.notation
+            && (&wide.before, &first.keyword) == (&narrow.before, &second.keyword)
     }
 }

@@ -1,105 +1,162 @@
 //! Encodings: which bits make up each field.
 
+use std::rc::Rc;
+
 use heck::ToSnakeCase;
 use indexmap::IndexMap;
 use isaforge_core::bits::Bits;
 use isaforge_core::{Diagnostic, Span};
 
 use super::schema::{ByteOrder, Choice, Named, Place};
-use super::source::{Item, Mistakes, Word};
-use super::targets::View;
-use crate::load::File;
+use super::source::{Item, Word, check_names, report_unknown};
+use super::targets::{Set, View};
+use crate::load::{File, Report};
 
 /// The instruction's bit for each bit of a value, from the lowest up; none where the value has a gap.
 pub(super) type Places = Vec<Option<u8>>;
 
 /// `width` bits from bit `at` of the instruction, which go to bit `shift` of the value.
-pub(super) type Piece = (u8, u8, u8);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Piece {
+    pub(super) at: u8,
+    pub(super) width: u8,
+    pub(super) shift: u8,
+}
 
 const MAX_DEPTH: usize = 16;
 
 /// An encoding on one target.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Encoding<'a> {
     /// In bytes.
     pub(super) size: u8,
     pub(super) context: usize,
     big_endian: bool,
+    /// How many of its bytes were appended, and so have no numbers in the grammar.
+    appended: u8,
     /// Empty places for a field or a view that this target lacks.
-    pub(super) fields: IndexMap<&'a str, Places>,
-    pub(super) views: IndexMap<&'a str, Places>,
+    pub(super) fields: IndexMap<String, Places>,
+    pub(super) views: IndexMap<String, Places>,
     pub(super) key: Bits,
     /// The key's value, and the defaults of other bits.
     pub(super) value: Bits,
     pub(super) open: Bits,
     /// Those that every form of the encoding ends with.
     pub(super) modifiers: Vec<Word<'a>>,
+    /// The fields that the hardware does not look at where no operand takes them.
+    pub(super) ignored: Vec<Word<'a>>,
+    /// What the line of each of its forms starts and ends with.
+    pub(super) prefix: Option<Word<'a>>,
+    pub(super) postfix: Option<Word<'a>>,
 }
+
+/// What an encoding is on each set of targets.
+pub(super) type Resolved<'a> = Vec<(Set, Option<Rc<Encoding<'a>>>)>;
 
 /// A declaration that makes up an encoding, and how far its bits move.
 type Layer<'a> = (Item<'a, super::schema::Encoding>, u32);
 
 impl<'a> Encoding<'a> {
+    /// An encoding of `bits` bits that has no fields.
+    pub(super) fn blank(view: &View<'_, 'a>, bits: u8, span: Span) -> Option<Self> {
+        let source = view.source();
+        if bits == 0 || !bits.is_multiple_of(8) || usize::from(bits) > Bits::CAPACITY * 8 {
+            return source.report.fail(span, "a size is a multiple of 8 bits, from 8 to 192");
+        }
+        let big_endian = source.settings.value.byte_order == ByteOrder::Big;
+        Some(Self { size: bits / 8, big_endian, ..Self::default() })
+    }
+
+    /// Adds a field of `bits` bits after the end, with its bytes in the grammar's order.
+    pub(super) fn append(&mut self, name: Word<'_>, bits: u8, report: &Report) -> Option<()> {
+        let bytes = bits / 8;
+        if !(1..=8).contains(&bytes) || !bits.is_multiple_of(8) {
+            return report.fail(name.span, "an appended field has 8 to 64 bits, in whole bytes");
+        }
+        if usize::from(self.size + bytes) > Bits::CAPACITY {
+            return report.fail(name.span, "the appended fields make more than 192 bits");
+        }
+        if self.named(name.text).is_some() {
+            return report.fail(name.span, format!("the form already has a field `{}`", name.text));
+        }
+        let place = |bit: u8| {
+            let byte = if self.big_endian { bytes - 1 - bit / 8 } else { bit / 8 };
+            Some((self.size + byte) * 8 + bit % 8)
+        };
+        self.fields.insert(name.text.to_owned(), (0..bits).map(place).collect());
+        self.size += bytes;
+        self.appended += bytes;
+        Some(())
+    }
+
+    /// The names of its fields and views.
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        self.fields.keys().chain(self.views.keys()).map(String::as_str)
+    }
+
     /// Nothing if the target lacks the encoding, or if it is only there to be extended.
     pub(super) fn resolve(
         view: &View<'_, 'a>,
         item: Item<'a, super::schema::Encoding>,
     ) -> Option<Self> {
         let (source, mut layers) = (view.source(), Vec::new());
-        let mistakes = &source.mistakes;
+        let report = source.report;
         gather(view, (item, 0), 0, &mut layers)?;
         let mut sizes =
-            layers.iter().rev().filter_map(|(it, _)| view.choose(it.file, &it.value.size));
+            layers.iter().rev().filter_map(|(layer, _)| view.choose(layer.file, &layer.value.size));
         let bits = *sizes.next()?;
-        if bits == 0 || bits % 8 != 0 || usize::from(bits) > Bits::CAPACITY * 8 {
-            return mistakes.fail(item.span, "a size is a multiple of 8 bits, from 8 to 192");
-        }
-        let big_endian = source.settings.value.byte_order == ByteOrder::Big;
-        let mut encoding = Self { size: bits / 8, big_endian, ..Self::default() };
+        let mut encoding = Self::blank(view, bits, item.span)?;
         let mut spans = IndexMap::new();
         for &(layer, offset) in &layers {
-            if let Some(context) = layer.value.context.as_ref().map(|it| layer.word(it)) {
+            if let Some(context) = layer.value.context.as_ref().map(|text| layer.word(text)) {
                 let contexts =
-                    source.settings.value.contexts.iter().map(|it| it.get_ref().as_str());
+                    source.settings.value.contexts.iter().map(|known| known.get_ref().as_str());
                 match contexts.clone().position(|known| known == context.text) {
                     Some(index) => encoding.context = index,
-                    None => mistakes.unknown("context", context, contexts),
+                    None => report_unknown(report, "context", context, contexts),
                 }
             }
             for (name, places) in encoding.read(view, layer.file, &layer.value.fields, offset) {
                 spans.insert(name.text, name);
-                encoding.fields.insert(name.text, places);
+                encoding.fields.insert(name.text.to_owned(), places);
             }
         }
-        mistakes.check_names(spans.values().copied(), |name| name.to_snake_case());
-        encoding.check_overlaps(&spans, mistakes);
+        check_names(report, spans.values().copied(), |name| name.to_snake_case());
+        encoding.check_overlaps(&spans, report);
         for &(layer, offset) in &layers {
             let views = encoding.read(view, layer.file, &layer.value.views, offset);
-            encoding.views.extend(views.into_iter().map(|(name, places)| (name.text, places)));
+            encoding
+                .views
+                .extend(views.into_iter().map(|(name, places)| (name.text.to_owned(), places)));
         }
         let mut covered = encoding
             .fields
             .values()
             .chain(encoding.views.values())
-            .fold(Bits::default(), |all, it| all | mask(it));
+            .fold(Bits::default(), |all, places| all | mask(places));
         for &(layer, offset) in &layers {
-            encoding.modifiers.extend(layer.value.modifiers.iter().map(|it| layer.word(it)));
+            encoding.modifiers.extend(layer.value.modifiers.iter().map(|text| layer.word(text)));
+            encoding.ignored.extend(layer.value.ignored.iter().map(|text| layer.word(text)));
+            encoding.prefix =
+                layer.value.prefix.as_ref().map(|text| layer.word(text)).or(encoding.prefix);
+            encoding.postfix =
+                layer.value.postfix.as_ref().map(|text| layer.word(text)).or(encoding.postfix);
             let (mut key, mut value) = (encoding.key, encoding.value);
             covered = covered
                 | encoding.assign(view, layer.file, &layer.value.defaults, offset, &mut value);
             key = key | encoding.assign(view, layer.file, &layer.value.fixed, offset, &mut value);
             let open = layer.value.open.iter().map(|open| layer.word(open));
-            let open = open.filter_map(|open| encoding.places(open, offset, mistakes));
+            let open = open.filter_map(|open| encoding.places(open, offset, report));
             let open = open.fold(encoding.open, |all, places| all | mask(&places));
             (encoding.key, encoding.value, encoding.open) = (key, value, open);
         }
-        if !source.settings.value.gaps && mistakes.is_clean() {
-            encoding.check_gaps(covered | encoding.key | encoding.open, item.span, mistakes);
+        if !source.settings.value.gaps && report.is_clean() {
+            encoding.check_gaps(covered | encoding.key | encoding.open, item.span, report);
         }
         Some(encoding)
     }
 
-    fn check_gaps(&self, covered: Bits, span: Span, mistakes: &Mistakes) {
+    fn check_gaps(&self, covered: Bits, span: Span, report: &Report) {
         let is_gap = |&bit: &u32| {
             self.stream_bit(bit).is_some_and(|at| (mask(&[Some(at)]) & covered).is_zero())
         };
@@ -110,9 +167,9 @@ impl<'a> Encoding<'a> {
         let list =
             gaps.chunk_by(|high, low| *high == low + 1).map(spell).collect::<Vec<_>>().join(", ");
         if !gaps.is_empty() {
-            let mistake = Diagnostic::error(span, format!("no field covers the bits `{list}`"));
-            mistakes.add(
-                mistake.with_help(format!(
+            let error = Diagnostic::error(span, format!("no field covers the bits `{list}`"));
+            report.add(
+                error.with_help(format!(
                     "if they are reserved, add `defaults = {{ \"{list}\" = 0 }}`"
                 )),
             );
@@ -126,30 +183,31 @@ impl<'a> Encoding<'a> {
         table: &'a Named<Choice<Place>>,
         offset: u32,
     ) -> Vec<(Word<'a>, Places)> {
-        let mistakes = &view.source().mistakes;
+        let report = view.source().report;
         let places = |name: Word<'_>, place: &Place| match place {
-            Place::Bit(bit) => {
-                self.places(Word { text: &bit.to_string(), ..name }, offset, mistakes)
-            }
-            Place::List(text) => self.places(Word { text, ..name }, offset, mistakes),
+            Place::Bit(bit) => self.places(Word { text: &bit.to_string(), ..name }, offset, report),
+            Place::List(text) => self.places(Word { text, ..name }, offset, report),
         };
         let read = table.iter().map(|(name, choice)| {
             let name = Word::new(file, name);
-            (name, view.choose(file, choice).and_then(|it| places(name, it)).unwrap_or_default())
+            (
+                name,
+                view.choose(file, choice).and_then(|place| places(name, place)).unwrap_or_default(),
+            )
         });
         read.collect()
     }
 
-    fn check_overlaps(&self, names: &IndexMap<&str, Word<'_>>, mistakes: &Mistakes) {
+    fn check_overlaps(&self, names: &IndexMap<&str, Word<'_>>, report: &Report) {
         let mut owners = IndexMap::new();
         for (name, places) in &self.fields {
             for bit in places.iter().flatten() {
                 if let Some(other) = owners.insert(bit, name) {
                     let message = format!("the fields `{other}` and `{name}` overlap");
-                    let mistake = Diagnostic::error(names[name].span, message)
-                        .with_related(names[other].span, "the other field")
+                    let error = Diagnostic::error(names[name.as_str()].span, message)
+                        .with_related(names[other.as_str()].span, "the other field")
                         .with_help("a second name for the same bits goes under `views`");
-                    mistakes.add(mistake);
+                    report.add(error);
                 }
             }
         }
@@ -161,12 +219,7 @@ impl<'a> Encoding<'a> {
     }
 
     /// Reads a list such as `31, 11:8, imm[2:0], -`. It is empty if it names an absent field.
-    pub(super) fn places(
-        &self,
-        list: Word<'_>,
-        offset: u32,
-        mistakes: &Mistakes,
-    ) -> Option<Places> {
+    pub(super) fn places(&self, list: Word<'_>, offset: u32, report: &Report) -> Option<Places> {
         let (mut places, mut is_absent) = (Vec::new(), false);
         for item in list.text.rsplit(',').map(str::trim) {
             let range = |text: &str| {
@@ -174,7 +227,7 @@ impl<'a> Encoding<'a> {
                 let read = high.trim().parse::<u16>().ok().zip(low.trim().parse::<u16>().ok());
                 let range = read.filter(|(high, low)| high >= low).map(|(high, low)| low..=high);
                 let wrong = format!("`{item}` is not a bit, a range such as `11:8`, or a field");
-                range.or_else(|| mistakes.fail(list.span, wrong))
+                range.or_else(|| report.fail(list.span, wrong))
             };
             if item == "-" {
                 places.push(None);
@@ -182,14 +235,13 @@ impl<'a> Encoding<'a> {
                 let sliced = item.strip_suffix(']').and_then(|item| item.split_once('['));
                 let name = sliced.map_or(item, |(name, _)| name);
                 let Some(field) = self.named(name) else {
-                    let known = self.fields.keys().chain(self.views.keys()).copied();
-                    mistakes.unknown("field", list.part(name), known);
+                    report_unknown(report, "field", list.part(name), self.names());
                     return None;
                 };
                 is_absent |= field.is_empty();
                 let slice = match sliced.filter(|_| !field.is_empty()) {
                     Some((_, bits)) => {
-                        range(bits).map(|it| (*it.start()).into()..=(*it.end()).into())?
+                        range(bits).map(|bits| (*bits.start()).into()..=(*bits.end()).into())?
                     }
                     None => 0..=field.len().saturating_sub(1),
                 };
@@ -197,29 +249,29 @@ impl<'a> Encoding<'a> {
                     Some(slice) => places.extend(slice),
                     None if field.is_empty() => {}
                     None => {
-                        return mistakes
-                            .fail(list.span, format!("`{item}` is past the field's end"));
+                        return report.fail(list.span, format!("`{item}` is past the field's end"));
                     }
                 }
             } else {
                 for bit in range(item)? {
                     places.push(Some(self.stream_bit(u32::from(bit) + offset).or_else(|| {
                         let size = self.size * 8;
-                        mistakes.fail(list.span, format!("`{item}` is outside the {size} bits"))
+                        report.fail(list.span, format!("`{item}` is outside the {size} bits"))
                     })?));
                 }
             }
         }
         if places.len() > 64 {
-            return mistakes.fail(list.span, "a field has at most 64 bits");
+            return report.fail(list.span, "a field has at most 64 bits");
         }
         Some(if is_absent { Vec::new() } else { places })
     }
 
     /// Where a bit, as the manual numbers it, is in the bytes read as a little-endian number.
     fn stream_bit(&self, bit: u32) -> Option<u8> {
-        let byte = u8::try_from(bit / 8).ok().filter(|&byte| byte < self.size)?;
-        let byte = if self.big_endian { self.size - 1 - byte } else { byte };
+        let size = self.size - self.appended;
+        let byte = u8::try_from(bit / 8).ok().filter(|&byte| byte < size)?;
+        let byte = if self.big_endian { size - 1 - byte } else { byte };
         Some(byte * 8 + (bit % 8) as u8)
     }
 
@@ -232,17 +284,30 @@ impl<'a> Encoding<'a> {
         offset: u32,
         bits: &mut Bits,
     ) -> Bits {
-        let (mistakes, mut all) = (&view.source().mistakes, Bits::default());
+        let mut all = Bits::default();
         for (name, choice) in values {
-            let name = Word::new(file, name);
-            let Some(&value) = view.choose(file, choice) else { continue };
-            let places = self.places(name, offset, mistakes).unwrap_or_default();
-            if !places.is_empty() && !deposit(bits, &places, value) {
-                mistakes.error(name.span, format!("{value} does not fit in `{}`", name.text));
+            if let Some(&value) = view.choose(file, choice) {
+                all = all
+                    | self.store(Word::new(file, name), value, offset, bits, view.source().report);
             }
-            all = all | mask(&places);
         }
         all
+    }
+
+    /// Stores one value for a field or some bits in `bits`, and gives the bits that it set.
+    pub(super) fn store(
+        &self,
+        name: Word<'_>,
+        value: u64,
+        offset: u32,
+        bits: &mut Bits,
+        report: &Report,
+    ) -> Bits {
+        let places = self.places(name, offset, report).unwrap_or_default();
+        if !places.is_empty() && !deposit(bits, &places, value) {
+            report.error(name.span, format!("{value} does not fit in `{}`", name.text));
+        }
+        mask(&places)
     }
 }
 
@@ -255,15 +320,15 @@ fn gather<'a>(
 ) -> Option<()> {
     let (source, (item, offset)) = (view.source(), layer);
     if depth > MAX_DEPTH {
-        return source.mistakes.fail(item.span, "the encoding extends itself");
+        return source.report.fail(item.span, "the encoding extends itself");
     }
     item.value.when.as_ref().is_none_or(|when| view.holds(item.word(when))).then_some(())?;
     for base in item.value.extends.iter().map(|base| item.word(base)) {
         let (name, shift) = base.text.split_once('@').unwrap_or((base.text, "0"));
         let Ok(shift) = shift.trim().parse::<u8>() else {
-            return source.mistakes.fail(base.span, "`@` is followed by the number of a bit");
+            return source.report.fail(base.span, "`@` is followed by the number of a bit");
         };
-        let (_, base) = source.encodings.find(base.part(name), &source.mistakes)?;
+        let (_, base) = source.encodings.find(base.part(name), source.report)?;
         gather(view, (base, offset + u32::from(shift)), depth + 1, layers)?;
     }
     layers.push(layer);
@@ -291,19 +356,24 @@ pub(super) fn deposit(bits: &mut Bits, places: &[Option<u8>], mut value: u64) ->
 /// `places` as runs that the engine reads at once, with the value moved up by `shift`.
 pub(super) fn pieces(places: &[Option<u8>], shift: u8) -> Vec<Piece> {
     let mut pieces: Vec<Piece> = Vec::new();
-    for (bit, place) in (shift..).zip(places) {
-        match (pieces.last_mut(), *place) {
-            (_, None) => {}
-            (Some((at, width, from)), Some(place))
-                if *at + *width == place
-                    && *from + *width == bit
-                    && place % 64 != 0
-                    && *width < 32 =>
-            {
-                *width += 1;
-            }
-            (_, Some(place)) => pieces.push((place, 1, bit)),
+    for (bit, &place) in (shift..).zip(places) {
+        let Some(place) = place else { continue };
+        // A piece lies within one word, and its mask has 32 bits.
+        let continues = |last: &&mut Piece| {
+            (last.at + last.width, last.shift + last.width) == (place, bit)
+                && place % 64 != 0
+                && last.width < 32
+        };
+        match pieces.last_mut().filter(continues) {
+            Some(last) => last.width += 1,
+            None => pieces.push(Piece { at: place, width: 1, shift: bit }),
         }
     }
     pieces
+}
+
+/// The value that `bits` have at `places`.
+pub(super) fn extract(bits: Bits, places: &[Option<u8>]) -> u64 {
+    let is_set = |place: &Option<u8>| place.is_some_and(|bit| bits.has(bit.into()));
+    places.iter().rev().fold(0, |value, place| value << 1 | u64::from(is_set(place)))
 }

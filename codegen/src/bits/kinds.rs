@@ -1,6 +1,6 @@
 //! Operand kinds. A kind such as `source.f32` is those two declarations, the later on top.
 
-use isaforge_core::bits::tables::{Number, Shape};
+use isaforge_core::bits::v1::{Anchor, Float, Number, Shape};
 
 use super::model;
 use super::source::Word;
@@ -12,9 +12,9 @@ const MAX_DEPTH: usize = 16;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Kind {
     hook: Option<u8>,
-    table: Option<u8>,
+    pub(super) table: Option<u8>,
     flag: Option<String>,
-    keyword: Option<String>,
+    pub(super) keyword: Option<String>,
     item_bits: Option<u8>,
     partial: Option<bool>,
     numbers: Option<bool>,
@@ -23,16 +23,25 @@ pub(super) struct Kind {
     relative: Option<bool>,
     scale: Option<u32>,
     bias: Option<i32>,
-    min: Option<i64>,
-    max: Option<i64>,
+    pub(super) min: Option<i64>,
+    pub(super) max: Option<i64>,
     hex_from: Option<u64>,
-    default: Option<u64>,
+    pub(super) default: Option<u64>,
     pub(super) value: Option<u64>,
     pub(super) shift: Option<u8>,
     optional: Option<bool>,
     always: Option<bool>,
     pub(super) shares: Option<bool>,
     size: Option<u8>,
+    float: Option<String>,
+    sign: Option<String>,
+    from: Option<String>,
+    unit: Option<u32>,
+    pub(super) register: Option<bool>,
+    names: Option<u8>,
+    count: Option<u8>,
+    range: Option<String>,
+    synonym: Option<String>,
     traits: u64,
     pub(super) parts: u64,
 }
@@ -43,6 +52,11 @@ impl Kind {
         Self { flag: Some(keyword.to_owned()), ..Self::default() }
     }
 
+    /// A number that prints in hexadecimal.
+    pub(super) fn bits() -> Self {
+        Self { hex_from: Some(10), ..Self::default() }
+    }
+
     pub(super) fn resolve(view: &View<'_, '_>, names: Word<'_>) -> Option<Self> {
         let mut kind = Self::default();
         kind.add(view, names, 0).map(|()| kind)
@@ -50,12 +64,12 @@ impl Kind {
 
     fn add(&mut self, view: &View<'_, '_>, names: Word<'_>, depth: usize) -> Option<()> {
         let source = view.source();
-        let mistakes = &source.mistakes;
+        let report = source.report;
         if depth > MAX_DEPTH {
-            return mistakes.fail(names.span, "the kind is defined by itself");
+            return report.fail(names.span, "the kind is defined by itself");
         }
         for name in names.text.split('.') {
-            let (_, item) = source.kinds.find(names.part(name), mistakes)?;
+            let (_, item) = source.kinds.find(names.part(name), report)?;
             let (file, declared) = (item.file, item.value);
             if let Some(base) = &declared.is {
                 self.add(view, item.word(base), depth + 1)?;
@@ -67,19 +81,23 @@ impl Kind {
             }
             take!(flag keyword item_bits partial numbers signed wraps relative scale bias min max);
             take!(hex_from default value shift optional always shares size);
+            take!(float sign from unit register count range synonym);
             let at_item = |text| Word { text, span: item.span };
             if let Some(hook) = view.choose(file, &declared.hook) {
-                self.hook = Some(source.hooks.find(at_item(hook), mistakes)?.0 as u8);
+                self.hook = Some(source.hooks.index_of(at_item(hook), report)? as u8);
             }
             if let Some(table) = view.choose(file, &declared.table) {
-                self.table = Some(source.tables.find(at_item(table), mistakes)?.0 as u8);
+                self.table = Some(source.tables.index_of(at_item(table), report)? as u8);
+            }
+            if let Some(table) = view.choose(file, &declared.names) {
+                self.names = Some(source.tables.index_of(at_item(table), report)? as u8);
             }
             for entry in &declared.traits {
-                let find = |name| Some(source.traits.find(name, mistakes)?.0);
+                let find = |name| source.traits.index_of(name, report);
                 toggle(view, &mut self.traits, item.word(entry), find)?;
             }
             for entry in &declared.parts {
-                let find = |name| Some(source.parts.find(name, mistakes)?.0);
+                let find = |name| source.parts.index_of(name, report);
                 toggle(view, &mut self.parts, item.word(entry), find)?;
             }
         }
@@ -102,8 +120,11 @@ impl Kind {
                 return Err("a flag has one bit");
             }
             Self { flag: Some(_), .. } => Shape::Flag,
+            Self { table: Some(_), range: Some(_), .. } => Shape::Range,
+            Self { range: Some(_), .. } => return Err("a `range` needs a `table`"),
             Self { table: Some(_), .. } => Shape::Names { numbers: is_set(self.numbers) },
             _ if width == 0 => return Err("only a flag, a table or a hook needs no field"),
+            Self { float: Some(ref format), .. } => Shape::Float(self.float(format, width)?),
             Self { item_bits: Some(bits @ 1..=32), .. } if width.is_multiple_of(bits) => {
                 Shape::List { bits, count: width / bits, partial: is_set(self.partial) }
             }
@@ -113,7 +134,7 @@ impl Kind {
         let keyword = self.flag.clone().or_else(|| self.keyword.clone()).unwrap_or_default();
         if is_modifier
             && keyword.is_empty()
-            && !matches!(shape, Shape::Hook(_) | Shape::Names { .. })
+            && !matches!(shape, Shape::Hook(_) | Shape::Names { .. } | Shape::Range)
         {
             return Err("a modifier needs a `keyword`, a `flag` or a `table`");
         }
@@ -128,6 +149,51 @@ impl Kind {
             size: self.size.unwrap_or_default(),
             table: self.table.unwrap_or_default(),
             traits: self.traits,
+            notation: self.notation()?,
+        })
+    }
+
+    fn float(&self, name: &str, width: u8) -> Result<Float, &'static str> {
+        let format = match name {
+            "f16" => Float::F16,
+            "bf16" => Float::Bf16,
+            "f32" => Float::F32,
+            "f64" => Float::F64,
+            _ => return Err("`float` is one of `f16`, `bf16`, `f32` and `f64`"),
+        };
+        if u32::from(width) + u32::from(self.shift.unwrap_or_default()) != format.width() {
+            return Err("the field and its `shift` must have as many bits as the `float`");
+        }
+        Ok(format)
+    }
+
+    fn notation(&self) -> Result<model::Notation, &'static str> {
+        let anchor = match self.from.as_deref() {
+            None | Some("start") => Anchor::Start,
+            Some("end") => Anchor::End,
+            Some("origin") => Anchor::Origin,
+            Some(_) => return Err("`from` is one of `start`, `end` and `origin`"),
+        };
+        let sign = self.sign.clone().unwrap_or_default();
+        if !["", "+", "+ "].contains(&sign.as_str()) {
+            return Err("`sign` is `+`, with or without a blank after it");
+        }
+        if self.unit == Some(0) || self.count == Some(0) {
+            return Err("`unit` and `count` are at least 1");
+        }
+        let range = self.range.as_deref().map_or(Ok(Vec::new()), range_parts)?;
+        let is_register = self
+            .register
+            .unwrap_or(self.count.is_some() || self.names.is_some() || !range.is_empty());
+        Ok(model::Notation {
+            sign,
+            anchor,
+            unit: self.unit.unwrap_or(1),
+            registers: if is_register || !range.is_empty() { self.count.unwrap_or(1) } else { 0 },
+            range,
+            names: self.names,
+            synonym: self.synonym.clone().unwrap_or_default(),
+            is_ignored: false,
         })
     }
 
@@ -155,6 +221,24 @@ impl Kind {
             hex_from: self.hex_from.unwrap_or(u64::MAX),
         })
     }
+}
+
+/// Reads a range such as `v[{first}:{last}]`.
+fn range_parts(mut text: &str) -> Result<Vec<model::RangePart>, &'static str> {
+    const WRONG: &str = "a `range` is text with `{first}`, and perhaps `{last}`";
+    let mut parts = Vec::new();
+    while let Some((before, rest)) = text.split_once('{') {
+        let (name, after) = rest.split_once('}').ok_or(WRONG)?;
+        parts.extend((!before.is_empty()).then(|| model::RangePart::Text(before.to_owned())));
+        parts.push(match name {
+            "first" => model::RangePart::First,
+            "last" => model::RangePart::Last,
+            _ => return Err(WRONG),
+        });
+        text = after;
+    }
+    parts.extend((!text.is_empty()).then(|| model::RangePart::Text(text.to_owned())));
+    if parts.contains(&model::RangePart::First) { Ok(parts) } else { Err(WRONG) }
 }
 
 /// Applies an entry such as `name`, `!name` or `name if condition` to a set.

@@ -26,12 +26,19 @@ pub(crate) struct Document {
     pub(super) traits: Named<String>,
     pub(super) parts: Named<Part>,
     pub(super) tables: Named<Named<Choice<u32>>>,
+    /// For a table, the names that print in place of others with the same value.
+    pub(super) prints: Named<Vec<Text>>,
     pub(super) kinds: Named<Kind>,
+    pub(super) operands: Named<Named<Alternative>>,
     pub(super) encodings: Named<Encoding>,
     pub(super) signatures: Named<Signature>,
     pub(super) opcodes: Named<OneOrMany<Row>>,
     pub(super) aliases: Named<Choice<String>>,
     pub(super) effects: Vec<Effect>,
+    pub(super) lengths: Vec<Spanned<Length>>,
+    pub(super) macros: Named<Macro>,
+    pub(super) phrases: Named<Named<String>>,
+    pub(super) summaries: Named<String>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -48,6 +55,11 @@ pub(super) struct Settings {
     pub(super) negation: String,
     /// Bits that no field covers are reserved, and no mistake.
     pub(super) gaps: bool,
+    pub(super) any_case: bool,
+    /// In bits.
+    pub(super) word_size: Option<Spanned<u8>>,
+    /// Whether each instruction gets a struct.
+    pub(super) structs: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
@@ -110,6 +122,15 @@ pub(super) struct Kind {
     pub(super) always: Choice<bool>,
     pub(super) shares: Choice<bool>,
     pub(super) size: Choice<u8>,
+    pub(super) float: Choice<String>,
+    pub(super) sign: Choice<String>,
+    pub(super) from: Choice<String>,
+    pub(super) unit: Choice<u32>,
+    pub(super) register: Choice<bool>,
+    pub(super) names: Choice<String>,
+    pub(super) count: Choice<u8>,
+    pub(super) range: Choice<String>,
+    pub(super) synonym: Choice<String>,
     pub(super) traits: Vec<Text>,
     pub(super) parts: Vec<Text>,
 }
@@ -130,6 +151,47 @@ pub(super) struct Encoding {
     pub(super) defaults: Named<Choice<u64>>,
     pub(super) open: Vec<Text>,
     pub(super) modifiers: Vec<Text>,
+    pub(super) ignored: Vec<Text>,
+    pub(super) prefix: Option<Text>,
+    pub(super) postfix: Option<Text>,
+}
+
+/// One shape that an operand of `[operands]` may have. A `*` stands for the operand's name.
+#[derive(Debug, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub(super) struct Alternative {
+    pub(super) syntax: Text,
+    pub(super) when: Option<Text>,
+    #[serde(default)]
+    pub(super) fixed: Named<Choice<u64>>,
+    #[serde(default)]
+    pub(super) op_offset: Choice<u64>,
+    /// Fields that follow the instruction, and their sizes in bits.
+    #[serde(default)]
+    pub(super) append: Named<u8>,
+}
+
+/// An instruction with these `fixed` bits has this `size` in bits, whether or not it is known.
+#[derive(Debug, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub(super) struct Length {
+    pub(super) size: u8,
+    pub(super) encoding: Option<Text>,
+    #[serde(default)]
+    pub(super) fixed: Named<Choice<u64>>,
+    pub(super) when: Option<Text>,
+}
+
+/// A pseudo-instruction, which the assembler expands to its `lines`.
+#[derive(Debug, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub(super) struct Macro {
+    #[serde(default)]
+    pub(super) params: Vec<Text>,
+    pub(super) lines: Vec<Text>,
 }
 
 /// A bit's number, or a list of bits and ranges with the most significant first.
@@ -168,6 +230,13 @@ pub(super) struct Form {
     pub(super) fixed: Named<Choice<u64>>,
     pub(super) defaults: Named<Choice<u64>>,
     pub(super) parse_only: bool,
+    /// The whole text, in place of `syntax`.
+    pub(super) line: Option<Text>,
+    /// Fields that have no operand, and the fields that they repeat.
+    pub(super) same: Named<Text>,
+    pub(super) ignored: Vec<Text>,
+    /// What tells its typed struct from those of the opcode's other forms.
+    pub(super) name: Option<Text>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -180,6 +249,8 @@ pub(super) struct Row {
     #[serde(default)]
     pub(super) fixed: Named<Choice<u64>>,
     pub(super) summary: Option<String>,
+    /// The text that stands for the mnemonic.
+    pub(super) spelling: Option<Text>,
 }
 
 /// Facts for every opcode whose name matches.
@@ -200,6 +271,16 @@ pub(super) struct Effect {
     pub(super) modifies: Vec<String>,
     #[serde(default)]
     pub(super) with: Vec<Text>,
+    /// Tests of the instruction's bits, joined by `&`.
+    #[serde(rename = "if")]
+    pub(super) tests: Option<Text>,
+    /// Patterns of the names of encodings.
+    #[serde(default)]
+    pub(super) encodings: Vec<Text>,
+    /// A condition on the options and the arguments of a form.
+    pub(super) having: Option<Text>,
+    #[serde(default)]
+    pub(super) roles: Named<Text>,
 }
 
 /// A value, or a table from conditions to values, of which the first that holds counts.

@@ -1,75 +1,109 @@
-//! Signatures: from a row's `is` to the syntax and the bits of each of its forms.
+//! Signatures: from a row's `is` to the list of its forms.
+//!
+//! A declared form may stand for many. An `include` brings in all forms of another signature, and an
+//! operand of `[operands]` multiplies the form by its alternatives.
 
-use std::collections::HashMap;
-use std::rc::Rc;
+use isaforge_core::bits::Role;
 
-use isaforge_core::bits::tables::Layout as Marks;
-use isaforge_core::bits::{Bits, Role};
+use super::schema::{Alternative, Choice, Form, Named, Signature};
+use super::source::{Item, Source, Word, report_unknown};
+use super::syntax::{self, Node, Spec, push_all};
+use super::targets::View;
 
-use super::encodings::{Encoding, Places, deposit, mask, pieces};
-use super::kinds::{Kind, split_condition};
-use super::model::{Layout, Operand, Pattern, Pools};
-use super::schema::{Choice, Form, Named, Signature};
-use super::source::{Item, Source, Word};
-use super::targets::{Set, View};
-use crate::load::File;
-
+/// How deep signatures may include each other, and operands be built from operands.
 const MAX_DEPTH: usize = 8;
 
-/// The field that takes a row's `op`.
-const OPCODE_FIELD: &str = "op";
+/// How many forms the alternatives of its operands may make of one.
+const MAX_COMBINATIONS: usize = 4096;
 
 /// A row's use of a signature: `name(argument, ...) option ...`.
 #[derive(Debug)]
 pub(super) struct Call<'a> {
-    pub(super) name: Word<'a>,
+    pub(super) is: Word<'a>,
+    pub(super) signature: Item<'a, Signature>,
     /// Each parameter, with its argument unless that is `-` or left out.
     arguments: Vec<(&'a str, Option<Word<'a>>)>,
     pub(super) options: u128,
-    /// Operands that are both read and written, whatever the signature says.
-    pub(super) modifies: Vec<&'a str>,
-    pub(super) fixed: (&'a File, &'a Named<Choice<u64>>),
+    pub(super) fixed: Item<'a, Named<Choice<u64>>>,
+    pub(super) spelling: Option<&'a str>,
+    /// The indices of the effects that bear on the opcode's forms.
+    pub(super) effects: Vec<usize>,
 }
-
-/// A form, after the forms that `include` it.
-pub(super) type Chain<'a> = Vec<Item<'a, Form>>;
 
 impl<'a> Call<'a> {
     pub(super) fn parse(
         source: &Source<'a>,
         is: Word<'a>,
-        fixed: (&'a File, &'a Named<Choice<u64>>),
+        fixed: Item<'a, Named<Choice<u64>>>,
     ) -> Option<Self> {
-        let mistakes = &source.mistakes;
+        let report = source.report;
         let (name, rest) = is.text.split_at(is.text.find(['(', ' ']).unwrap_or(is.text.len()));
         let (given, options) = match rest.strip_prefix('(') {
             Some(rest) => {
-                rest.split_once(')').or_else(|| mistakes.fail(is.span, "a `)` is missing"))?
+                rest.split_once(')').or_else(|| report.fail(is.span, "a `)` is missing"))?
             }
             None => ("", rest),
         };
-        let (_, signature) = source.signatures.find(is.part(name), mistakes)?;
+        let (_, signature) = source.signatures.find(is.part(name), report)?;
         let mut given = given.split(',').map(|argument| is.part(argument));
-        let params = signature.value.params.iter().map(|param| param.get_ref().as_str());
-        let next = |param| (param, given.next().filter(|it| !["", "-"].contains(&it.text)));
-        let arguments: Vec<_> = params.map(next).collect();
+        let mut arguments = Vec::new();
+        for param in &signature.value.params {
+            let argument = given.next().filter(|argument| !["", "-"].contains(&argument.text));
+            arguments.push((param.get_ref().as_str(), argument));
+        }
         if given.any(|extra| !extra.text.is_empty()) {
-            return mistakes.fail(is.span, format!("`{name}` takes {} arguments", arguments.len()));
+            return report.fail(is.span, format!("`{name}` takes {} arguments", arguments.len()));
         }
         for argument in arguments.iter().filter_map(|(_, argument)| *argument) {
+            if source.operands.items.contains_key(argument.text) {
+                continue;
+            }
             for kind in argument.text.split('.') {
-                source.kinds.find(argument.part(kind), mistakes)?;
+                source.kinds.find(argument.part(kind), report)?;
             }
         }
         let options = option_set(source, options.split_whitespace().map(|option| is.part(option)));
-        Some(Self { name: is.part(name), arguments, options, modifies: Vec::new(), fixed })
+        Some(Self { is, signature, arguments, options, fixed, spelling: None, effects: Vec::new() })
+    }
+
+    /// The argument for a parameter. An included signature may ask for one that this one lacks.
+    fn argument(&self, source: &Source<'_>, param: Word<'_>) -> Option<&'a str> {
+        if let Some((_, argument)) = self.arguments.iter().find(|(name, _)| *name == param.text) {
+            return argument.map(|argument| argument.text);
+        }
+        let params = source.signatures.items.values().flat_map(|signature| &signature.value.params);
+        let known = params.map(|known| known.get_ref().as_str());
+        if !known.clone().any(|known| known == param.text) {
+            report_unknown(source.report, "parameter", param, known);
+        }
+        None
+    }
+
+    /// An operand's kinds with the arguments filled in; nothing if the row lacks one of those.
+    pub(super) fn kinds_of(&self, source: &Source<'_>, spec: &Spec<'_>) -> Option<String> {
+        let mut kinds = Vec::new();
+        for kind in spec.kinds.unwrap_or(&spec.field).split('.').map(str::trim) {
+            kinds.push(match kind.strip_prefix('$') {
+                Some(param) => self.argument(source, Word { text: param.trim(), ..spec.whole })?,
+                None => kind,
+            });
+        }
+        Some(kinds.join("."))
+    }
+
+    /// Whether a condition holds for a form of this row that has `options`.
+    pub(super) fn holds(&self, view: &View<'_, '_>, condition: Word<'_>, options: u128) -> bool {
+        view.holds_for(condition, options, |param| self.argument(view.source(), param).is_some())
     }
 }
 
 pub(super) fn option_set<'w>(source: &Source<'_>, names: impl Iterator<Item = Word<'w>>) -> u128 {
-    let found = names.filter_map(|name| source.options.find(name, &source.mistakes));
-    found.fold(0, |all, (index, _)| all | 1 << (index % 128))
+    let found = names.filter_map(|name| source.options.index_of(name, source.report));
+    found.fold(0, |all, index| all | 1 << (index % 128))
 }
+
+/// A form, after the forms that `include` it.
+pub(super) type Chain<'a> = Vec<Item<'a, Form>>;
 
 /// The forms of a signature, with each `include` replaced by the forms that it stands for.
 pub(super) fn chains<'a>(
@@ -77,319 +111,165 @@ pub(super) fn chains<'a>(
     signature: Item<'a, Signature>,
     outer: &Chain<'a>,
 ) -> Vec<Chain<'a>> {
-    let mut all = Vec::new();
+    let (report, mut all) = (source.report, Vec::new());
     for form in signature.value.forms.iter().map(|form| signature.inner(form)) {
         let chain = [outer.as_slice(), &[form]].concat();
-        match (&form.value.include, &form.value.encoding) {
+        let Form { include, encoding, syntax, line, .. } = form.value;
+        match (include, encoding) {
             _ if chain.len() > MAX_DEPTH => {
-                source.mistakes.error(form.span, "the signature includes itself")
+                report.error(form.span, "the signature includes itself")
+            }
+            _ if syntax.is_some() && line.is_some() => {
+                report.error(form.span, "a form has a `syntax` or a `line`, not both");
             }
             (None, Some(_)) => all.push(chain),
-            (Some(name), None) if form.value.syntax.is_none() => {
-                let included = source.signatures.find(form.word(name), &source.mistakes);
-                all.extend(
-                    included.into_iter().flat_map(|(_, inner)| chains(source, inner, &chain)),
-                );
+            (Some(name), None) if syntax.is_none() && line.is_none() => {
+                if let Some((_, included)) = source.signatures.find(form.word(name), report) {
+                    all.extend(chains(source, included, &chain));
+                }
             }
-            _ => source
-                .mistakes
-                .error(form.span, "a form has an `encoding` and its syntax, or an `include`"),
+            _ => {
+                report.error(form.span, "a form has an `encoding` and its syntax, or an `include`")
+            }
         }
     }
     all
 }
 
-/// A form on one target, but for its opcode number.
-#[derive(Debug)]
-pub(super) struct Template {
-    pub(super) layout: usize,
-    pub(super) op: Option<Places>,
-    pub(super) op_offset: u64,
+/// The alternative that a form takes for one of its operands.
+#[derive(Clone, Debug)]
+pub(super) struct Taken<'a> {
+    pub(super) name: &'a str,
+    /// The operand's name, which `*` stands for in the alternative.
+    pub(super) operand: String,
+    pub(super) alternative: Item<'a, Alternative>,
 }
 
-/// Builds layouts, and remembers the kinds that it has resolved.
-#[derive(Debug, Default)]
-pub(super) struct Builder<'a> {
-    pub(super) pools: Pools,
-    /// For each declared encoding, what it is on each target.
-    pub(super) encodings: Vec<Vec<(Set, Option<Rc<Encoding<'a>>>)>>,
-    kinds: HashMap<String, Vec<(Set, Option<Kind>)>>,
+/// A form's text with one alternative for each of its operands.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Combination<'a> {
+    pub(super) nodes: Vec<Node<'a>>,
+    pub(super) taken: Vec<Taken<'a>>,
 }
 
-/// The form that is being built.
-struct Draft<'d, 't, 'a> {
-    view: &'d View<'t, 'a>,
-    call: &'d Call<'a>,
-    options: u128,
-    encoding: Rc<Encoding<'a>>,
-    key: Bits,
-    value: Bits,
-    taken: Bits,
-    /// The bits that an operand has and does not share.
-    exclusive: Bits,
-    marks: u8,
-    operands: Vec<usize>,
-}
-
-impl<'a> Builder<'a> {
-    /// Nothing if the row does not have this form on this target.
-    pub(super) fn template(
-        &mut self,
-        view: &View<'_, 'a>,
-        call: &Call<'a>,
-        chain: &Chain<'a>,
-    ) -> Option<Template> {
-        let (source, form) = (view.source(), *chain.last()?);
-        let mut options = call.options;
-        for link in chain {
-            let when = link.value.when.as_ref().map(|when| link.word(when));
-            when.is_none_or(|when| call.holds(view, when, options)).then_some(())?;
-            options |= option_set(source, link.value.with.iter().map(|with| link.word(with)));
-        }
-        let name = form.word(form.value.encoding.as_ref()?);
-        let (index, _) = source.encodings.find(name, &source.mistakes)?;
-        let encoding = view.pick(&self.encodings[index])?.clone()?;
-        let (mut key, mut value) = (encoding.key, encoding.value);
-        for link in chain.iter().rev() {
-            encoding.assign(view, link.file, &link.value.defaults, 0, &mut value);
-            key = key | encoding.assign(view, link.file, &link.value.fixed, 0, &mut value);
-        }
-        key = key | encoding.assign(view, call.fixed.0, call.fixed.1, 0, &mut value);
-        let op = encoding.named(OPCODE_FIELD).cloned();
-        let op_mask = mask(op.as_deref().unwrap_or_default());
-        let code_word = op_mask.0.iter().position(|&word| word != 0).unwrap_or_default();
-        if op_mask.0[code_word + 1..].iter().any(|&word| word != 0) {
-            return source
-                .mistakes
-                .fail(name.span, "`op` must not have bits on both sides of bit 64 or 128");
-        }
-        let (taken, exclusive) = Default::default();
-        let (key, marks, operands) = (key | op_mask, 0, Vec::new());
-        let mut draft =
-            Draft { view, call, options, encoding, key, value, taken, exclusive, marks, operands };
-
-        if let Some(syntax) = &form.value.syntax {
-            self.add_syntax(&mut draft, form.word(syntax))?;
-        }
-        let (positional, by_position) = (draft.operands.len(), draft.taken);
-        draft.taken = Bits::default();
-        let own = chain.iter().flat_map(|link| link.value.modifiers.iter().map(|it| link.word(it)));
-        for modifier in own.chain(draft.encoding.modifiers.clone()) {
-            self.add_operand(&mut draft, modifier, " ", true)?;
-        }
-        if draft.operands.len() > Marks::CAPACITY {
-            return source.mistakes.fail(form.span, "a form has at most 32 operands and modifiers");
-        }
-        for link in chain {
-            let bare =
-                link.value.bare.as_ref().is_some_and(|it| call.holds(view, link.word(it), options));
-            draft.marks |= if bare { Marks::BARE } else { 0 };
-            draft.marks |= if link.value.parse_only { Marks::PARSE_ONLY } else { 0 };
-        }
-        let size = draft.encoding.size;
-        let fixed = (!(by_position | draft.taken | draft.encoding.open)).first(size.into()) | key;
-        let (modifiers, value) = (draft.taken, draft.value);
-        let pattern = Pattern { encoding: index, size, code_word, key, fixed, modifiers, value };
-        let suffix = chain.iter().map(|link| link.value.suffix.as_str()).collect();
-        let layout = Layout {
-            pattern: self.pools.patterns.insert_full(pattern).0,
-            suffix: self.pools.suffixes.insert_full(suffix).0,
-            marks: draft.marks,
-            options,
-            positional,
-            operands: draft.operands,
-        };
-        let offsets = chain.iter().filter_map(|link| view.choose(link.file, &link.value.op_offset));
-        let op_offset = offsets.fold(0_u64, |sum, &offset| sum.saturating_add(offset));
-        Some(Template { layout: self.pools.layouts.insert_full(layout).0, op, op_offset })
+/// Each text that a form has, in the order of the alternatives, the last operand's changing first.
+pub(super) fn combinations<'a>(
+    source: &Source<'a>,
+    call: &Call<'a>,
+    form: Item<'a, Form>,
+) -> Option<Vec<Combination<'a>>> {
+    let nodes = match (&form.value.line, &form.value.syntax) {
+        (Some(line), _) => syntax::parse(form.word(line), true, source.report)?,
+        (None, Some(text)) => syntax::parse(form.word(text), false, source.report)?,
+        (None, None) => Vec::new(),
+    };
+    if source.operands.items.is_empty() {
+        return Some(vec![Combination { nodes, taken: Vec::new() }]);
     }
+    Expander { source, call, form }.expand(&nodes, 0)
+}
 
-    /// Adds the operands in braces, and the text around them.
-    fn add_syntax(&mut self, draft: &mut Draft<'_, '_, 'a>, syntax: Word<'a>) -> Option<()> {
-        let (mut rest, mut text) = (syntax.text, String::new());
-        while let Some(next) = rest.chars().next() {
-            let mut length = next.len_utf8();
-            if rest.starts_with("{{") || rest.starts_with("}}") {
-                text.push(next);
-                length = 2;
-            } else if next == '{' {
-                let Some((operand, _)) = rest[1..].split_once('}') else {
-                    return draft.view.source().mistakes.fail(syntax.span, "a `}` is missing");
-                };
-                self.add_operand(draft, syntax.part(operand), &std::mem::take(&mut text), false)?;
-                length = operand.len() + 2;
-            } else if next.is_control() {
-                return draft
-                    .view
-                    .source()
-                    .mistakes
-                    .fail(syntax.span, "a syntax is one line of text");
-            } else {
-                // Text up to a comma stays, even if the operand after the comma is dropped.
-                if next == ',' {
-                    self.add_text(draft, &std::mem::take(&mut text));
+struct Expander<'e, 'a> {
+    source: &'e Source<'a>,
+    call: &'e Call<'a>,
+    form: Item<'a, Form>,
+}
+
+impl<'a> Expander<'_, 'a> {
+    fn expand(&self, nodes: &[Node<'a>], depth: usize) -> Option<Vec<Combination<'a>>> {
+        let mut all = vec![Combination::default()];
+        for node in nodes {
+            let choices = self.choices(node, depth)?;
+            if all.len() * choices.len() > MAX_COMBINATIONS {
+                let message =
+                    format!("the operands make more than {MAX_COMBINATIONS} forms of this one");
+                return self.source.report.fail(self.form.span, message);
+            }
+            let mut longer = Vec::new();
+            for start in &all {
+                for choice in &choices {
+                    let mut joined = start.clone();
+                    push_all(&mut joined.nodes, choice.nodes.iter().cloned());
+                    joined.taken.extend_from_slice(&choice.taken);
+                    longer.push(joined);
                 }
-                text.push(next);
             }
-            rest = &rest[length..];
+            all = longer;
         }
-        self.add_text(draft, &text);
-        Some(())
+        Some(all)
     }
 
-    fn add_text(&mut self, draft: &mut Draft<'_, '_, 'a>, text: &str) {
-        let keyword = text.trim_start_matches([',', ' ']);
-        let kind = Kind::flag(keyword).finish("", 0, false).ok().filter(|_| !keyword.is_empty());
-        if let Some(kind) = kind {
-            let operand = Operand {
-                name: String::new(),
-                before: draft.separator(&text[..text.len() - keyword.len()]),
-                role: Role::Read,
-                kind: self.pools.kinds.insert_full(kind).0,
-                base: 0,
-                owned: Vec::new(),
-                watched: Vec::new(),
-            };
-            draft.operands.push(self.pools.operands.insert_full(operand).0);
+    fn choices(&self, node: &Node<'a>, depth: usize) -> Option<Vec<Combination<'a>>> {
+        let itself = || Some(vec![Combination { nodes: vec![node.clone()], taken: Vec::new() }]);
+        match node {
+            Node::Group(inner) => {
+                let wrap = |Combination { nodes, taken }| Combination {
+                    nodes: vec![Node::Group(nodes)],
+                    taken,
+                };
+                Some(self.expand(inner, depth)?.into_iter().map(wrap).collect())
+            }
+            Node::Operand(spec) if spec.flag.is_none() => {
+                let kinds = self.call.kinds_of(self.source, spec).unwrap_or_default();
+                match self.source.operands.items.get(kinds.as_str()) {
+                    Some(operand) => self.alternatives(spec, *operand, depth),
+                    None => itself(),
+                }
+            }
+            _ => itself(),
         }
     }
 
-    /// Adds `[out|inout] field[:kind] [if condition]`, unless this row or this target lacks it.
-    fn add_operand(
-        &mut self,
-        draft: &mut Draft<'_, '_, 'a>,
-        spec: Word<'a>,
-        before: &str,
-        is_modifier: bool,
-    ) -> Option<()> {
-        let (view, call) = (draft.view, draft.call);
-        let (source, encoding) = (view.source(), draft.encoding.clone());
-        let mistakes = &source.mistakes;
-        let (spec, condition) = split_condition(spec);
-        let (role, text) = match spec.text.split_once(' ') {
-            Some(("out", text)) => (Role::Write, text),
-            Some(("inout", text)) => (Role::ReadWrite, text),
-            _ => (Role::Read, spec.text),
-        };
-        let (name, kinds) =
-            text.split_once(':').map_or((text, None), |(name, it)| (name, Some(it)));
-        let name = spec.part(name);
-        let kinds = kinds.unwrap_or(name.text).split('.').map(str::trim).map(|kind| {
-            let param = kind.strip_prefix('$').map(|param| call.argument(source, spec.part(param)));
-            param.unwrap_or(Some(kind))
-        });
-        let Some(kinds) = kinds.collect::<Option<Vec<_>>>().map(|kinds| kinds.join(".")) else {
-            return Some(());
-        };
-        let field = encoding.named(name.text);
-        if condition.is_some_and(|it| !call.holds(view, it, draft.options))
-            || field.is_some_and(Vec::is_empty)
-        {
-            return Some(());
+    fn alternatives(
+        &self,
+        spec: &Spec<'a>,
+        operand: Item<'a, Named<Alternative>>,
+        depth: usize,
+    ) -> Option<Vec<Combination<'a>>> {
+        let report = self.source.report;
+        if depth > MAX_DEPTH {
+            return report.fail(operand.span, "the operand is built from itself");
         }
-        let is_bare_flag = field.is_some_and(|it| it.len() == 1) && kinds == name.text;
-        let kind = match is_bare_flag && !source.kinds.items.contains_key(name.text) {
-            true => Kind::flag(name.text),
-            false => self.kind(view, Word { text: &kinds, ..spec })?,
-        };
-        if field.is_none() && kind.value.is_none() {
-            mistakes.unknown(
-                "field",
-                name,
-                encoding.fields.keys().chain(encoding.views.keys()).copied(),
-            );
-            return None;
-        }
-
-        let mut owned = vec![(field.cloned().unwrap_or_default(), kind.shift.unwrap_or_default())];
-        let mut watched = Vec::new();
-        for (index, (part, declared)) in source.parts.items.iter().enumerate() {
-            if kind.parts >> (index % 64) & 1 != 0 {
-                let places = encoding.named(&format!("{}_{part}", name.text)).cloned();
-                let list = if declared.value.watched { &mut watched } else { &mut owned };
-                list.push((places.unwrap_or_default(), declared.value.at));
-            }
-        }
-        if owned.iter().chain(&watched).any(|(places, at)| places.len() + usize::from(*at) > 64) {
-            return mistakes.fail(spec.span, "an operand's value has at most 64 bits");
-        }
-        let finished = kind.finish(&kinds, field.map_or(0, Vec::len) as u8, is_modifier);
-        let finished =
-            finished.map_err(|why| mistakes.error(spec.span, format!("`{kinds}`: {why}"))).ok()?;
-        let bits = owned.iter().fold(Bits::default(), |all, (places, _)| all | mask(places));
-        draft.take(bits, kind.shares.unwrap_or_default(), name);
-        for (places, at) in &owned {
-            deposit(
-                &mut draft.value,
-                places,
-                finished.default.checked_shr((*at).into()).unwrap_or(0),
+        if spec.condition.is_some() {
+            return report.fail(
+                spec.whole.span,
+                "an operand of `[operands]` takes no `if`: give its form a `when`",
             );
         }
-        draft.marks |= if is_modifier && finished.always { Marks::LOUD } else { 0 };
-        let all_pieces =
-            |list: &[(Places, u8)]| list.iter().flat_map(|(it, at)| pieces(it, *at)).collect();
-        let operand = Operand {
-            name: name.text.to_owned(),
-            before: if is_modifier { before.to_owned() } else { draft.separator(before) },
-            role: if call.modifies.contains(&name.text) { Role::ReadWrite } else { role },
-            kind: self.pools.kinds.insert_full(finished).0,
-            base: kind.value.unwrap_or_default(),
-            owned: all_pieces(&owned),
-            watched: all_pieces(&watched),
-        };
-        draft.operands.push(self.pools.operands.insert_full(operand).0);
-        Some(())
-    }
-
-    fn kind(&mut self, view: &View<'_, 'a>, names: Word<'_>) -> Option<Kind> {
-        if !self.kinds.contains_key(names.text) {
-            let all = view.targets.cover(view.targets.all(), |view| Kind::resolve(view, names));
-            self.kinds.insert(names.text.to_owned(), all);
+        let mut all = Vec::new();
+        for (name, value) in operand.value {
+            let name = operand.word(name);
+            let alternative = Item { file: operand.file, span: name.span, value };
+            let mut nodes = syntax::parse(operand.word(&value.syntax), false, report)?;
+            bind(&mut nodes, &spec.field, spec.role);
+            for mut combination in self.expand(&nodes, depth + 1)? {
+                // An operand with one shape adds nothing to the name of a form.
+                let name = if operand.value.len() > 1 { name.text } else { "" };
+                combination
+                    .taken
+                    .insert(0, Taken { name, operand: spec.field.clone(), alternative });
+                all.push(combination);
+            }
+            if all.len() > MAX_COMBINATIONS {
+                break;
+            }
         }
-        view.pick(&self.kinds[names.text])?.clone()
+        Some(all)
     }
 }
 
-impl<'a> Call<'a> {
-    /// The argument for a parameter. An included signature may ask for one that this one lacks.
-    fn argument(&self, source: &Source<'_>, param: Word<'_>) -> Option<&'a str> {
-        let found = self.arguments.iter().find(|(name, _)| *name == param.text);
-        if found.is_none() {
-            let signatures = source.signatures.items.values();
-            let known = signatures.flat_map(|it| &it.value.params).map(|it| it.get_ref().as_str());
-            if !known.clone().any(|known| known == param.text) {
-                source.mistakes.unknown("parameter", param, known);
+/// Puts an operand's name in the place of each `*`, and gives its role to those that state none.
+fn bind(nodes: &mut [Node<'_>], name: &str, role: Option<Role>) {
+    for node in nodes {
+        match node {
+            Node::Group(inner) => bind(inner, name, role),
+            Node::Operand(spec) => {
+                if spec.field == "*" {
+                    spec.role = spec.role.or(role);
+                }
+                spec.field = spec.field.replace('*', name);
             }
+            _ => {}
         }
-        Some(found?.1?.text)
-    }
-
-    fn holds(&self, view: &View<'_, '_>, condition: Word<'_>, options: u128) -> bool {
-        view.holds_for(condition, options, |param| self.argument(view.source(), param).is_some())
-    }
-}
-
-impl Draft<'_, '_, '_> {
-    /// The text before an operand: the first has a blank in place of a comma.
-    fn separator(&self, written: &str) -> String {
-        match self.operands.is_empty() {
-            true => format!(" {}", written.strip_prefix(',').map_or(written, str::trim_start)),
-            false => written.to_owned(),
-        }
-    }
-
-    fn take(&mut self, bits: Bits, shares: bool, name: Word<'_>) {
-        let mistakes = &self.view.source().mistakes;
-        if !(bits & self.key).is_zero() {
-            mistakes.error(name.span, format!("`{}` has bits that the form fixes", name.text));
-        }
-        if shares {
-            self.marks |= Marks::SHARED;
-        } else if !(bits & self.exclusive).is_zero() {
-            mistakes.error(name.span, format!("`{}` has bits of another operand", name.text));
-        } else {
-            self.exclusive = self.exclusive | bits;
-        }
-        self.taken = self.taken | bits;
     }
 }

@@ -1,7 +1,6 @@
-//! The files of a grammar as one set of declarations, and the mistakes found in them.
+//! The files of a grammar as one set of declarations.
 
-use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use crate::spanned::Spanned;
 use heck::ToShoutySnakeCase;
@@ -65,7 +64,7 @@ impl<'a, T> Section<'a, T> {
     fn collect(
         sort: &'static str,
         documents: &'a [(&'a File, Document)],
-        mistakes: &Mistakes,
+        report: &Report,
         table: impl Fn(&'a Document) -> &'a Named<T>,
     ) -> Self {
         let mut items = IndexMap::<&str, Item<T>>::new();
@@ -74,7 +73,7 @@ impl<'a, T> Section<'a, T> {
                 let Word { text, span } = Word::new(file, name);
                 if let Some(first) = items.insert(text, Item { file, span, value }) {
                     let twice = format!("the {sort} `{text}` is defined twice");
-                    mistakes
+                    report
                         .add(Diagnostic::error(span, twice).with_related(first.span, "first here"));
                 }
             }
@@ -83,12 +82,16 @@ impl<'a, T> Section<'a, T> {
     }
 
     /// The index and the declaration of `name`; an unknown one is reported.
-    pub(super) fn find(&self, name: Word<'_>, mistakes: &Mistakes) -> Option<(usize, Item<'a, T>)> {
+    pub(super) fn find(&self, name: Word<'_>, report: &Report) -> Option<(usize, Item<'a, T>)> {
         let found = self.items.get_full(name.text).map(|(index, _, item)| (index, *item));
         if found.is_none() {
-            mistakes.unknown(self.sort, name, self.items.keys().copied());
+            report_unknown(report, self.sort, name, self.items.keys().copied());
         }
         found
+    }
+
+    pub(super) fn index_of(&self, name: Word<'_>, report: &Report) -> Option<usize> {
+        self.find(name, report).map(|(index, _)| index)
     }
 
     pub(super) fn names(&self) -> impl Iterator<Item = Word<'a>> {
@@ -96,87 +99,49 @@ impl<'a, T> Section<'a, T> {
     }
 
     /// Reports more than `most` items, and names that make no Rust constants of their own.
-    fn check_constants(&self, most: usize, mistakes: &Mistakes) {
-        mistakes.check_names(self.names(), |name| name.to_shouty_snake_case());
+    fn check_constants(&self, most: usize, report: &Report) {
+        check_names(report, self.names(), |name| name.to_shouty_snake_case());
         if let Some(extra) = self.names().nth(most) {
-            mistakes.error(extra.span, format!("a grammar has at most {most} {}s", self.sort));
+            report.error(extra.span, format!("a grammar has at most {most} {}s", self.sort));
         }
     }
 }
 
-/// Collects mistakes. One declaration is resolved many times, so each is kept once.
-#[derive(Debug, Default)]
-pub(super) struct Mistakes(RefCell<Vec<Diagnostic>>, RefCell<HashSet<(Option<Span>, String)>>);
+/// Reports a name that is none of `known`.
+pub(super) fn report_unknown<'n>(
+    report: &Report,
+    sort: &str,
+    name: Word<'_>,
+    known: impl IntoIterator<Item = &'n str>,
+) {
+    let error = Diagnostic::error(name.span, format!("unknown {sort} `{}`", name.text));
+    report.add(error.with_nearest(name.text, known));
+}
 
-impl Mistakes {
-    pub(super) fn add(&self, mistake: Diagnostic) {
-        let span = match mistake.location {
-            isaforge_core::Location::Text(span) => Some(span),
-            _ => None,
-        };
-        if self.1.borrow_mut().insert((span, mistake.message.clone())) {
-            self.0.borrow_mut().push(mistake);
+/// Reports names that `convert` makes no identifier of, or the same one as of another name.
+pub(super) fn check_names<'n>(
+    report: &Report,
+    names: impl IntoIterator<Item = Word<'n>>,
+    convert: impl Fn(&str) -> String,
+) {
+    let mut seen = HashMap::new();
+    for name in names {
+        if !is_name(name.text) {
+            report.error(name.span, "a name is a letter and then letters, digits, `_`, `.` or `-`");
+        } else if let Some(other) = seen.insert(convert(name.text), name) {
+            let message = format!("`{}` and `{}` have one name in Rust", name.text, other.text);
+            report.add(Diagnostic::error(name.span, message).with_related(other.span, "the other"));
         }
     }
+}
 
-    pub(super) fn error(&self, span: Span, message: impl Into<String>) {
-        self.add(Diagnostic::error(span, message));
-    }
-
-    /// Reports a mistake, for a function that then gives up.
-    pub(super) fn fail<T>(&self, span: Span, message: impl Into<String>) -> Option<T> {
-        self.error(span, message);
-        None
-    }
-
-    pub(super) fn unknown<'n>(
-        &self,
-        sort: &str,
-        name: Word<'_>,
-        known: impl IntoIterator<Item = &'n str>,
-    ) {
-        let mistake = Diagnostic::error(name.span, format!("unknown {sort} `{}`", name.text));
-        self.add(mistake.with_nearest(name.text, known));
-    }
-
-    /// Reports names that `convert` makes no identifier of, or the same one as of another name.
-    pub(super) fn check_names<'n>(
-        &self,
-        names: impl IntoIterator<Item = Word<'n>>,
-        convert: impl Fn(&str) -> String,
-    ) {
-        let mut seen = HashMap::new();
-        for name in names {
-            let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte);
-            let starts_well = name.text.starts_with(|first: char| first.is_ascii_alphabetic());
-            if !starts_well || !name.text.bytes().all(is_plain) {
-                self.error(
-                    name.span,
-                    "a name is a letter and then letters, digits, `_`, `.` or `-`",
-                );
-            } else if let Some(other) = seen.insert(convert(name.text), name) {
-                let message = format!("`{}` and `{}` have one name in Rust", name.text, other.text);
-                self.add(
-                    Diagnostic::error(name.span, message).with_related(other.span, "the other"),
-                );
-            }
-        }
-    }
-
-    pub(super) fn is_clean(&self) -> bool {
-        self.0.borrow().is_empty()
-    }
-
-    pub(super) fn hand_over(&self, report: &mut Report) {
-        self.0.take().into_iter().for_each(|mistake| report.add(mistake));
-    }
+fn is_name(text: &str) -> bool {
+    text.starts_with(|first: char| first.is_ascii_alphabetic())
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte))
 }
 
 /// Parses every file, the manifest first.
-pub(super) fn read<'a>(
-    grammar: &'a Grammar,
-    report: &mut Report,
-) -> Option<Vec<(&'a File, Document)>> {
+pub(super) fn read<'a>(grammar: &'a Grammar, report: &Report) -> Option<Vec<(&'a File, Document)>> {
     let files = std::iter::once(&grammar.manifest).chain(&grammar.files);
     let documents: Vec<_> = files.map(|file| Some((file, file.read(report)?))).collect();
     documents.into_iter().collect()
@@ -185,7 +150,7 @@ pub(super) fn read<'a>(
 /// Everything that a grammar declares.
 #[derive(Debug)]
 pub(super) struct Source<'a> {
-    pub(super) mistakes: Mistakes,
+    pub(super) report: &'a Report,
     pub(super) settings: Item<'a, schema::Settings>,
     pub(super) features: Section<'a, String>,
     pub(super) targets: Section<'a, schema::Target>,
@@ -199,51 +164,87 @@ pub(super) struct Source<'a> {
     pub(super) signatures: Section<'a, schema::Signature>,
     pub(super) opcodes: Section<'a, OneOrMany<schema::Row>>,
     pub(super) aliases: Section<'a, Choice<String>>,
+    pub(super) prints: Section<'a, Vec<Text>>,
+    pub(super) operands: Section<'a, Named<schema::Alternative>>,
+    pub(super) macros: Section<'a, schema::Macro>,
+    pub(super) phrases: Section<'a, Named<String>>,
+    pub(super) summaries: Section<'a, String>,
     pub(super) effects: Vec<Item<'a, schema::Effect>>,
+    pub(super) lengths: Vec<Item<'a, schema::Length>>,
 }
 
 static NO_SETTINGS: std::sync::LazyLock<schema::Settings> =
     std::sync::LazyLock::new(Default::default);
 
 impl<'a> Source<'a> {
-    pub(super) fn new(documents: &'a [(&'a File, Document)]) -> Self {
-        let mistakes = Mistakes::default();
+    /// The names of the contexts, of which there is at least one.
+    pub(super) fn contexts(&self) -> Vec<&'a str> {
+        let declared = &self.settings.value.contexts;
+        let names = declared.iter().map(|context| context.get_ref().as_str());
+        names.chain(declared.is_empty().then_some("default")).collect()
+    }
+
+    pub(super) fn new(documents: &'a [(&'a File, Document)], report: &'a Report) -> Self {
         let (file, manifest) = &documents[0];
         let whole = Item { file, span: file.span(0..0), value: &*NO_SETTINGS };
         for (file, document) in &documents[1..] {
-            let kind = document.kind.as_ref().map(|it| it.span());
-            for range in kind.into_iter().chain(document.isa.as_ref().map(|it| it.span())) {
-                mistakes.error(file.span(range), "`kind` and `[isa]` belong in isa.toml");
+            let kind = document.kind.as_ref().map(|value| value.span());
+            for range in kind.into_iter().chain(document.isa.as_ref().map(|value| value.span())) {
+                report.error(file.span(range), "`kind` and `[isa]` belong in isa.toml");
             }
         }
         let effects = documents.iter().flat_map(|(file, document)| {
             document.effects.iter().map(|value| Item { file, span: file.span(0..0), value })
         });
+        let lengths = documents.iter().flat_map(|(file, document)| {
+            let item = |length: &'a Spanned<_>| Item {
+                file,
+                span: file.span(length.span()),
+                value: length.get_ref(),
+            };
+            document.lengths.iter().map(item)
+        });
         let source = Self {
             settings: manifest.isa.as_ref().map_or(whole, |settings| whole.inner(settings)),
-            features: Section::collect("feature", documents, &mistakes, |it| &it.features),
-            targets: Section::collect("target", documents, &mistakes, |it| &it.targets),
-            options: Section::collect("option", documents, &mistakes, |it| &it.options),
-            hooks: Section::collect("hook", documents, &mistakes, |it| &it.hooks),
-            traits: Section::collect("trait", documents, &mistakes, |it| &it.traits),
-            parts: Section::collect("part", documents, &mistakes, |it| &it.parts),
-            tables: Section::collect("table", documents, &mistakes, |it| &it.tables),
-            kinds: Section::collect("kind", documents, &mistakes, |it| &it.kinds),
-            encodings: Section::collect("encoding", documents, &mistakes, |it| &it.encodings),
-            signatures: Section::collect("signature", documents, &mistakes, |it| &it.signatures),
-            opcodes: Section::collect("opcode", documents, &mistakes, |it| &it.opcodes),
-            aliases: Section::collect("alias", documents, &mistakes, |it| &it.aliases),
+            features: Section::collect("feature", documents, report, |document| &document.features),
+            targets: Section::collect("target", documents, report, |document| &document.targets),
+            options: Section::collect("option", documents, report, |document| &document.options),
+            hooks: Section::collect("hook", documents, report, |document| &document.hooks),
+            traits: Section::collect("trait", documents, report, |document| &document.traits),
+            parts: Section::collect("part", documents, report, |document| &document.parts),
+            tables: Section::collect("table", documents, report, |document| &document.tables),
+            kinds: Section::collect("kind", documents, report, |document| &document.kinds),
+            encodings: Section::collect("encoding", documents, report, |document| {
+                &document.encodings
+            }),
+            signatures: Section::collect("signature", documents, report, |document| {
+                &document.signatures
+            }),
+            opcodes: Section::collect("opcode", documents, report, |document| &document.opcodes),
+            aliases: Section::collect("alias", documents, report, |document| &document.aliases),
+            prints: Section::collect("list of printed names", documents, report, |document| {
+                &document.prints
+            }),
+            operands: Section::collect("operand", documents, report, |document| &document.operands),
+            macros: Section::collect("macro", documents, report, |document| &document.macros),
+            phrases: Section::collect("list of phrases", documents, report, |document| {
+                &document.phrases
+            }),
+            summaries: Section::collect("summary", documents, report, |document| {
+                &document.summaries
+            }),
             effects: effects.collect(),
-            mistakes,
+            lengths: lengths.collect(),
+            report,
         };
-        source.features.check_constants(64, &source.mistakes);
-        source.targets.check_constants(128, &source.mistakes);
-        source.options.check_constants(128, &source.mistakes);
-        source.hooks.check_constants(255, &source.mistakes);
-        source.traits.check_constants(64, &source.mistakes);
-        source.parts.check_constants(64, &source.mistakes);
-        source.tables.check_constants(255, &source.mistakes);
-        source.encodings.check_constants(255, &source.mistakes);
+        source.features.check_constants(64, report);
+        source.targets.check_constants(128, report);
+        source.options.check_constants(128, report);
+        source.hooks.check_constants(255, report);
+        source.traits.check_constants(64, report);
+        source.parts.check_constants(64, report);
+        source.tables.check_constants(255, report);
+        source.encodings.check_constants(255, report);
         source
     }
 }

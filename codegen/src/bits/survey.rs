@@ -6,8 +6,8 @@ use std::path::Path;
 use isaforge_core::bits::Bits;
 
 use super::encodings::{Encoding, Places, deposit};
-pub use super::resolve::matches;
-use super::targets::Targets;
+pub use super::glob::matches;
+use super::targets::{Targets, with_targets};
 use crate::Error;
 use crate::load::{Grammar, Report};
 
@@ -65,15 +65,14 @@ impl Survey {
     /// # Errors
     /// If the folder cannot be read, or with the mistakes in its targets and encodings.
     pub fn read(folder: impl AsRef<Path>) -> Result<Self, Error> {
-        let (grammar, mut report) = (Grammar::read(folder.as_ref())?, Report::default());
-        let survey = super::with_targets(&grammar, &mut report, |targets| Some(Self::new(targets)));
-        grammar.finish(survey, report)
+        let (grammar, report) = (Grammar::read(folder.as_ref())?, Report::default());
+        let survey = with_targets(&grammar, &report, |targets| Some(Self::new(targets)));
+        grammar.finish(survey, report).map(|(survey, _warnings)| survey)
     }
 
     fn new(targets: &Targets<'_>) -> Self {
         let frame = |encoding: Encoding<'_>| {
-            let fields = encoding.fields.into_iter().chain(encoding.views);
-            let fields = fields.map(|(name, places)| (name.to_owned(), places)).collect();
+            let fields = encoding.fields.into_iter().chain(encoding.views).collect();
             Frame { size: encoding.size.into(), key: encoding.key, blank: encoding.value, fields }
         };
         let source = targets.source;

@@ -8,8 +8,8 @@ use heck::ToShoutySnakeCase;
 use indexmap::IndexMap;
 
 use super::schema::Choice;
-use super::source::{Item, Source, Word};
-use crate::load::File;
+use super::source::{Item, Source, Word, check_names, report_unknown};
+use crate::load::{File, Grammar, Report};
 
 /// A set of variants.
 pub(super) type Set = u128;
@@ -47,7 +47,7 @@ pub(super) struct Targets<'a> {
 
 impl<'a> Targets<'a> {
     pub(super) fn new(source: &'a Source<'a>) -> Option<Self> {
-        let (mistakes, settings) = (&source.mistakes, source.settings);
+        let (report, settings) = (source.report, source.settings);
         let generations: Vec<_> =
             settings.value.generations.iter().map(|g| settings.word(g)).collect();
         let mut known = IndexMap::<&str, (Variant, Vec<Word>)>::new();
@@ -56,7 +56,7 @@ impl<'a> Targets<'a> {
             let base = like.and_then(|like| {
                 let found = known.get(like.text).cloned();
                 found.or_else(|| {
-                    mistakes.unknown("earlier target", like, known.keys().copied());
+                    report_unknown(report, "earlier target", like, known.keys().copied());
                     None
                 })
             });
@@ -76,7 +76,7 @@ impl<'a> Targets<'a> {
         }
         if !(1..=Set::BITS as usize).contains(&variants.len()) {
             let message = "a grammar has 1 to 128 `[targets]`, counting each of their modes";
-            return mistakes.fail(settings.span, message);
+            return report.fail(settings.span, message);
         }
         let having = |has: &dyn Fn(&Variant) -> bool| -> Set {
             (0..).zip(&variants).filter(|(_, variant)| has(variant)).map(|(at, _)| 1 << at).sum()
@@ -85,8 +85,7 @@ impl<'a> Targets<'a> {
         let mut tag = |name: Word<'a>, set: Set| {
             let is_other = tags.insert(name.text, set).is_some_and(|other| other != set);
             if is_other || source.options.items.contains_key(name.text) {
-                mistakes
-                    .error(name.span, format!("`{}` has two meanings in a condition", name.text));
+                report.error(name.span, format!("`{}` has two meanings in a condition", name.text));
             }
         };
         for (at, &name) in generations.iter().enumerate() {
@@ -96,8 +95,11 @@ impl<'a> Targets<'a> {
             tag(name, having(&|variant| variant.features >> at & 1 != 0));
         }
         modes.values().for_each(|&name| tag(name, having(&|variant| variant.mode == name.text)));
-        source.targets.names().for_each(|name| tag(name, having(&|it| it.name == name.text)));
-        mistakes.check_names(generations.iter().copied(), |name| name.to_shouty_snake_case());
+        source
+            .targets
+            .names()
+            .for_each(|name| tag(name, having(&|variant| variant.name == name.text)));
+        check_names(report, generations.iter().copied(), |name| name.to_shouty_snake_case());
         let generations = generations.iter().map(|name| name.text).collect();
         Some(Self { source, variants, generations, tags, conditions: RefCell::default() })
     }
@@ -142,11 +144,12 @@ impl<'a> Targets<'a> {
     }
 
     fn atom(&self, atom: Word<'_>) -> Option<Set> {
-        let mistakes = &self.source.mistakes;
+        let report = self.source.report;
         let generation = |name: &str| {
             let found = self.generations.iter().position(|&known| known == name);
             found.or_else(|| {
-                mistakes.unknown(
+                report_unknown(
+                    report,
                     "generation",
                     Word { text: name, ..atom },
                     self.generations.clone(),
@@ -161,7 +164,7 @@ impl<'a> Targets<'a> {
         } else {
             let known = self.tags.keys().chain(self.source.options.items.keys()).copied();
             return self.tags.get(atom.text).copied().or_else(|| {
-                mistakes.unknown("target, generation, feature, mode or option", atom, known);
+                report_unknown(report, "target, generation, feature, mode or option", atom, known);
                 None
             });
         };
@@ -173,7 +176,7 @@ impl<'a> Targets<'a> {
         let terms = self.condition(condition);
         if terms.iter().any(|term| term.needs | term.forbids != 0 || !term.params.is_empty()) {
             let message = "options and parameters can be tested only within a signature";
-            self.source.mistakes.error(condition.span, message);
+            self.source.report.error(condition.span, message);
         }
         terms.iter().fold(0, |all, term| all | term.set)
     }
@@ -218,21 +221,26 @@ fn describe<'a>(
     target: &Item<'a, super::schema::Target>,
     (mut variant, mut modes): (Variant, Vec<Word<'a>>),
 ) -> (Variant, Vec<Word<'a>>) {
-    let mistakes = &source.mistakes;
+    let report = source.report;
     variant.name = name.to_owned();
     variant.aliases = target.value.aliases.iter().map(|alias| alias.get_ref().clone()).collect();
     variant.values.extend(target.value.values.clone());
     if let Some(own) = target.value.generation.as_ref().map(|own| target.word(own)) {
         match generations.iter().position(|known| known.text == own.text) {
             Some(index) => variant.generation = index,
-            None => mistakes.unknown("generation", own, generations.iter().map(|it| it.text)),
+            None => report_unknown(
+                report,
+                "generation",
+                own,
+                generations.iter().map(|known| known.text),
+            ),
         }
     } else if target.value.like.is_none() && !generations.is_empty() {
-        mistakes.error(target.span, "the target needs a `generation`");
+        report.error(target.span, "the target needs a `generation`");
     }
     for feature in target.value.features.iter().map(|feature| target.word(feature)) {
         let dropped = feature.text.strip_prefix('!');
-        let found = source.features.find(feature.part(dropped.unwrap_or(feature.text)), mistakes);
+        let found = source.features.find(feature.part(dropped.unwrap_or(feature.text)), report);
         let bit = found.map_or(0, |(index, _)| 1 << (index % 64));
         variant.features =
             if dropped.is_some() { variant.features & !bit } else { variant.features | bit };
@@ -285,8 +293,8 @@ impl<'a> View<'_, 'a> {
 
     pub(super) fn choose<'c, T>(&self, file: &File, choice: &'c Choice<T>) -> Option<&'c T> {
         let mut cases = choice.0.iter();
-        let found =
-            cases.find(|(when, _)| when.as_ref().is_none_or(|it| self.holds(Word::new(file, it))));
+        let found = cases
+            .find(|(when, _)| when.as_ref().is_none_or(|when| self.holds(Word::new(file, when))));
         found.map(|(_, value)| value)
     }
 
@@ -299,4 +307,14 @@ impl<'a> View<'_, 'a> {
     pub(super) fn same(&self) -> Set {
         self.same.get()
     }
+}
+
+/// Reads the files of a grammar and its targets, and gives those to `work`.
+pub(super) fn with_targets<T>(
+    grammar: &Grammar,
+    report: &Report,
+    work: impl FnOnce(&Targets<'_>) -> Option<T>,
+) -> Option<T> {
+    let documents = super::source::read(grammar, report)?;
+    work(&Targets::new(&Source::new(&documents, report))?)
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use isaforge_core::bits::Bits;
 
-use super::model::Model;
+use super::model::{Key, Model};
 use super::targets::{Set, Targets};
 
 /// The most bits that one node looks at.
@@ -13,30 +13,39 @@ const MAX_WIDTH: usize = 10;
 /// See the engine's `Tree`.
 #[derive(Debug, Default)]
 pub(super) struct Tree {
-    pub(super) roots: Vec<usize>,
-    /// The first bit, the width and the first step.
-    pub(super) nodes: Vec<(usize, usize, usize)>,
-    pub(super) steps: Vec<usize>,
-    pub(super) leaves: Vec<usize>,
+    pub(super) roots: Vec<u32>,
+    pub(super) nodes: Vec<Node>,
+    pub(super) steps: Vec<u32>,
+    pub(super) leaves: Vec<u16>,
+}
+
+/// Looks at `width` bits from bit `at`, and takes the step that lies so far after `first_step`.
+#[derive(Debug)]
+pub(super) struct Node {
+    pub(super) at: u8,
+    pub(super) width: u8,
+    pub(super) first_step: u32,
 }
 
 struct Builder<'m> {
     model: &'m Model,
-    keys: Vec<(Bits, Bits)>,
+    keys: Vec<Key>,
     tree: Tree,
-    built: HashMap<Vec<usize>, usize>,
+    /// The step for each list of forms so far, so that equal subtrees are shared.
+    built: HashMap<Vec<usize>, u32>,
 }
 
-pub(super) fn build(targets: &Targets<'_>, model: &Model, contexts: usize) -> Tree {
+pub(super) fn build(targets: &Targets<'_>, model: &Model) -> Tree {
     let keys = model.forms.iter().map(|form| model.key(form)).collect();
     let mut builder = Builder { model, keys, tree: Tree::default(), built: HashMap::new() };
     for generation in 0..targets.generations.len().max(1) {
-        let set: Set = targets.generations.get(generation).map_or(Set::MAX, |it| targets.tags[it]);
-        for context in 0..contexts {
-            let forms = model.forms.iter().enumerate();
-            let own =
-                forms.filter(|(_, it)| it.set & set != 0 && model.context(it) == Some(context));
-            let root = builder.step(own.map(|(index, _)| index).collect());
+        let set = targets.generations.get(generation).map_or(Set::MAX, |name| targets.tags[name]);
+        for context in 0..targets.source.contexts().len() {
+            let is_here = |&index: &usize| {
+                let form = &model.forms[index];
+                form.set & set != 0 && model.context(form) == Some(context)
+            };
+            let root = builder.step((0..model.forms.len()).filter(is_here).collect());
             builder.tree.roots.push(root);
         }
     }
@@ -44,7 +53,7 @@ pub(super) fn build(targets: &Targets<'_>, model: &Model, contexts: usize) -> Tr
 }
 
 impl Builder<'_> {
-    fn step(&mut self, forms: Vec<usize>) -> usize {
+    fn step(&mut self, forms: Vec<usize>) -> u32 {
         if let Some(&step) = self.built.get(&forms) {
             return step;
         }
@@ -52,18 +61,20 @@ impl Builder<'_> {
             Some((at, width)) => self.node(&forms, at, width) * 2 + 1,
             None => {
                 let leaf = self.tree.leaves.len();
-                self.tree.leaves.push(forms.len());
-                self.tree.leaves.extend(self.in_order(&forms));
+                self.tree.leaves.push(forms.len() as u16);
+                self.tree.leaves.extend(self.in_order(&forms).into_iter().map(|form| form as u16));
                 leaf * 2
             }
         };
-        self.built.insert(forms, step);
-        step
+        self.built.insert(forms, step as u32);
+        step as u32
     }
 
     /// An opcode that fixes more bits comes before one whose bits it starts with.
     fn in_order(&self, forms: &[usize]) -> Vec<usize> {
-        let fixed = |&form: &usize| self.keys[form].0.0.iter().map(|w| w.count_ones()).sum::<u32>();
+        let fixed = |&form: &usize| {
+            self.keys[form].mask.count() + self.model.repeated_bits(&self.model.forms[form])
+        };
         let opcode = |form: &usize| self.model.forms[*form].opcode;
         let mut groups: Vec<_> = forms.chunk_by(|a, b| opcode(a) == opcode(b)).collect();
         groups.sort_by_key(|group| std::cmp::Reverse(group.iter().map(fixed).min()));
@@ -72,15 +83,20 @@ impl Builder<'_> {
 
     fn node(&mut self, forms: &[usize], at: usize, width: usize) -> usize {
         let mut buckets = vec![Vec::new(); 1 << width];
-        let within = |bits: Bits| (bits.0[at / 64] >> (at % 64)) as usize & ((1 << width) - 1);
+        let within =
+            |bits: Bits| (bits.words()[at / 64] >> (at % 64)) as usize & ((1 << width) - 1);
         for &form in forms {
-            let (free, value) = (within(!self.keys[form].0), within(self.keys[form].1));
+            let (free, value) = (within(!self.keys[form].mask), within(self.keys[form].value));
             // The form goes under every value of the bits that it leaves free.
             let subsets = std::iter::successors(Some(free), |set| Some(set.checked_sub(1)? & free));
             subsets.for_each(|subset| buckets[value | subset].push(form));
         }
         let steps: Vec<_> = buckets.into_iter().map(|bucket| self.step(bucket)).collect();
-        self.tree.nodes.push((at, width, self.tree.steps.len()));
+        self.tree.nodes.push(Node {
+            at: at as u8,
+            width: width as u8,
+            first_step: self.tree.steps.len() as u32,
+        });
         self.tree.steps.extend(steps);
         self.tree.nodes.len() - 1
     }
@@ -91,11 +107,11 @@ impl Builder<'_> {
         let first = opcode(forms.first()?);
         forms.iter().find(|form| opcode(form) != first)?;
         let mut counts = [[0_usize; 2]; Bits::CAPACITY * 8];
-        for (key, value) in forms.iter().map(|&form| self.keys[form]) {
-            for (word, mut left) in key.0.into_iter().enumerate() {
+        for Key { mask, value } in forms.iter().map(|&form| self.keys[form]) {
+            for (word, mut left) in mask.words().into_iter().enumerate() {
                 while left != 0 {
                     let bit = left.trailing_zeros() as usize;
-                    counts[word * 64 + bit][(value.0[word] >> bit & 1) as usize] += 1;
+                    counts[word * 64 + bit][(value.words()[word] >> bit & 1) as usize] += 1;
                     left &= left - 1;
                 }
             }

@@ -110,7 +110,7 @@ impl<'a> Common<'a> {
             let ordered = report.take(self.shared_enum(name).map(|found| found.name.clone()));
             self.isa.ordered.extend(ordered);
         }
-        let mut words = |list| {
+        let words = |list| {
             listed(files, list).filter_map(|word| report.take(modifiers::word(word))).collect()
         };
         self.isa.repeatable = words(|common| &common.repeatable);

@@ -101,7 +101,7 @@ fn report_unused(
     lines: &[&Syntax<'_>],
     report: &mut Report,
 ) {
-    let mut check = |what: &str, defined: Source<'_>, used: Vec<&str>| {
+    let check = |what: &str, defined: Source<'_>, used: Vec<&str>| {
         if !used.contains(&defined.text) {
             let message = format!("no syntax line uses the {what} `{}`", defined.text);
             report.add(defined.error(message).with_nearest(defined.text, used));

@@ -101,7 +101,7 @@ impl Instruction {
     /// `may_store` for a load that `lds` sends to the local data share.
     pub fn flags(&self) -> Flags {
         let flags = self.descriptor().flags();
-        if self.is_set("lds") { flags.with("may_store") } else { flags }
+        if self.is_set("lds") { flags | Flags::MAY_STORE } else { flags }
     }
 
     /// Which memory it loads from or stores to. One that copies to or from the local data share
@@ -129,7 +129,7 @@ impl Instruction {
 
     pub(crate) fn has(&self, options: u128) -> bool {
         let engine = self.target().engine();
-        (engine.form(self.form).1.options | engine.form(self.second).1.options) & options != 0
+        (engine.layout(self.form).options | engine.layout(self.second).options) & options != 0
     }
 
     fn is_set(&self, flag: &str) -> bool {

@@ -1,12 +1,12 @@
 use std::fmt;
 
 use isaforge_core::bits::engine::Raw;
-use isaforge_core::bits::{Bits, InstructionSet, sample};
+use isaforge_core::bits::{Bits, InstructionSet, engine};
 use isaforge_core::text::Discard;
 
 use crate::syntax::{NoSymbols, Symbols, Syntax};
 use crate::types::{Isa, context};
-use crate::{DecodeError, Descriptor, Encoded, Error, FormInfo, Format, Opcode, Target};
+use crate::{DecodeError, Error, Opcode, Target};
 
 /// One valid instruction of one target. It displays as LLVM prints it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -71,7 +71,7 @@ impl Instruction {
 
     /// Those of [`Instruction::samples`] that have `opcode`.
     pub fn samples_of(target: Target, opcode: Opcode, seed: u64) -> impl Iterator<Item = Self> {
-        let mut random = sample::random(seed ^ (opcode as u64) << 32);
+        let mut random = engine::random(seed ^ (opcode as u64) << 32);
         let mut syntax = Syntax::new(target, NoSymbols);
         target
             .engine()
@@ -79,49 +79,21 @@ impl Instruction {
             .filter_map(move |form| syntax.sample(form, &mut random))
     }
 
-    /// Its bytes.
     #[inline]
-    pub fn encode(&self) -> Encoded {
-        self.bits.encode(self.size())
+    fn raw(&self) -> Raw {
+        Raw { bits: self.bits, form: self.form, size: self.size }
     }
 
-    /// Its size in bytes, with its literal.
-    #[inline]
-    pub fn size(&self) -> usize {
-        self.size.into()
-    }
+    isaforge_core::bits_instruction_methods!(Isa);
 
     /// The target that it was read for.
     pub fn target(&self) -> Target {
         self.target
     }
 
-    /// Its mnemonic; of a dual instruction, that of the first half.
-    #[inline]
-    pub fn opcode(&self) -> Opcode {
-        Isa::opcode(self.target.engine().form(self.form).0.opcode)
-    }
-
-    /// The mnemonic of the second half of a dual instruction.
+    /// The mnemonic of the second half of a dual instruction. `opcode` gives the first half's.
     pub fn second_opcode(&self) -> Option<Opcode> {
-        (self.second != self.form)
-            .then(|| Isa::opcode(self.target.engine().form(self.second).0.opcode))
-    }
-
-    /// The facts about its opcode.
-    pub fn descriptor(&self) -> Descriptor {
-        self.opcode().descriptor()
-    }
-
-    /// Which of its opcode's forms it has.
-    pub fn form(&self) -> FormInfo {
-        FormInfo::new(self.target.engine(), self.form)
-    }
-
-    /// Its encoding, with the value of each field.
-    pub fn format(&self) -> Format {
-        let encoding = self.target.engine().form(self.form).2.encoding;
-        Isa::format(encoding, Isa::variant(self.target), &self.bits)
+        (self.second != self.form).then(|| Isa::opcode(self.target.engine().opcode_of(self.second)))
     }
 }
 

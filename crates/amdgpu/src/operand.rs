@@ -3,7 +3,7 @@
 use std::fmt;
 
 use isaforge_core::bits::engine::Engine;
-use isaforge_core::bits::tables::{self, Shape};
+use isaforge_core::bits::v1::{self, Shape};
 
 use crate::syntax::{Constant, Group, Place, decode_constant, loose_count, tail};
 use crate::tables::{hook, part, traits};
@@ -152,7 +152,7 @@ impl fmt::Display for Operand {
     }
 }
 
-pub(crate) fn modifier_name(field: &tables::Operand) -> &'static str {
+pub(crate) fn modifier_name(field: &v1::Operand) -> &'static str {
     let keyword = field.kind.keyword.trim_end_matches(':');
     if keyword.is_empty() { field.name } else { keyword }
 }
@@ -168,7 +168,7 @@ impl Instruction {
     /// None for mere text, several for a list of addresses, and otherwise one.
     pub(crate) fn operands_of(
         self,
-        field: &'static tables::Operand,
+        field: &'static v1::Operand,
     ) -> impl Iterator<Item = Operand> + use<> {
         let (engine, shape) = (self.target().engine(), field.kind.shape);
         let is_address = shape == Shape::Hook(hook::ADDRESSES);
@@ -205,20 +205,20 @@ impl Instruction {
     pub(crate) fn fields(
         &self,
         positional: bool,
-    ) -> impl Iterator<Item = &'static tables::Operand> + use<> {
+    ) -> impl Iterator<Item = &'static v1::Operand> + use<> {
         let engine = self.target().engine();
         let forms =
             [self.form].into_iter().chain((self.second != self.form).then_some(self.second));
         forms.flat_map(move |form| {
-            let layout = engine.form(form).1;
+            let layout = engine.layout(form);
             let all = (0..).zip(engine.operands(layout));
             all.filter(move |(place, _)| (*place < layout.positional) == positional)
                 .map(|(_, field)| field)
         })
     }
 
-    fn value(&self, engine: Engine, field: &'static tables::Operand) -> Value {
-        let (value, size) = (field.read(&self.bits), engine.form(self.form).2.size);
+    fn value(&self, engine: Engine, field: &'static v1::Operand) -> Value {
+        let (value, size) = (field.read(&self.bits), engine.pattern(self.form).size);
         match field.kind.shape {
             Shape::Hook(hook::REGISTER) => self.register(engine, field, value),
             Shape::Hook(hook::LITERAL) => Value::Literal(tail(&self.bits.first(self.size()), size)),
@@ -227,7 +227,7 @@ impl Instruction {
         }
     }
 
-    fn register(&self, engine: Engine, field: &'static tables::Operand, mut value: u64) -> Value {
+    fn register(&self, engine: Engine, field: &'static v1::Operand, mut value: u64) -> Value {
         // The second result of a dual instruction is odd if the first is even.
         if self.second != self.form && field.room & 1 == 0 {
             value |= self.fields(true).next().map_or(0, |first| !first.read(&self.bits) & 1);
@@ -254,7 +254,7 @@ impl Instruction {
                 registers(file, code - u64::from(entry.value), count, None)
             }
             Place::Constant { code } => {
-                match decode_constant(code, &self.bits, engine.form(self.form).2.size) {
+                match decode_constant(code, &self.bits, engine.pattern(self.form).size) {
                     Constant::Integer(value) => Value::Integer(value),
                     Constant::Float(value) => Value::Float(value),
                     Constant::Literal(value, _) => Value::Literal(value),

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use isaforge_core::bits::tables::{self, Shape};
+use isaforge_core::bits::v1::{self, Shape};
 use isaforge_core::text::Sink;
 use isaforge_core::{Diagnostic, Location};
 
@@ -73,7 +73,7 @@ impl Instruction {
     }
 
     /// The text of a field with these operands, after its punctuation.
-    fn spell(&self, field: &tables::Operand, operands: &[Operand]) -> String {
+    fn spell(&self, field: &v1::Operand, operands: &[Operand]) -> String {
         let (engine, mut name) = (self.target().engine(), String::new());
         let text = match (field.kind.shape, operands) {
             (Shape::Names { .. }, &[Operand { value: Value::Integer(number), .. }])

@@ -54,6 +54,7 @@ pub mod lexical;
 mod limits;
 mod machine;
 mod macros;
+pub mod program;
 mod reader;
 mod section;
 mod source;

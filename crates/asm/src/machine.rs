@@ -76,6 +76,11 @@ pub trait Machine {
         assembly.define_label(name, span).map(drop)
     }
 
+    /// Returns whether `name = ...` is an instruction that writes a register, and no assignment.
+    fn is_register(&self, _name: &str) -> bool {
+        false
+    }
+
     /// Gets the first look at each line, before labels, macros and directives are recognised, and
     /// returns whether it has read all of it. If not, the assembler goes on from the cursor, so the
     /// machine may also read just a prefix of its own, such as a brace.

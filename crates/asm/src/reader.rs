@@ -310,7 +310,7 @@ impl<'r, 'a, M: Machine> Reader<'r, 'a, M> {
             if !name.is_empty() && after.eat(b':') {
                 *cursor = after;
                 self.machine.label(self.assembly, &name, span)?;
-            } else if !name.is_empty() && after.eat(b'=') {
+            } else if !name.is_empty() && after.eat(b'=') && !self.machine.is_register(&name) {
                 *cursor = after;
                 self.assign(&name, span, false, cursor)?;
                 self.assembly.dialect.expect_end(cursor)?;

@@ -387,7 +387,7 @@ impl Symbols {
             Definition::Variable { first, .. } => self.look_up(first),
             Definition::Predefined(value) => Ok(Value::of(value)),
             Definition::Label(address) if self.labels_are_numbers => {
-                Ok(Value { depends_on_layout: true, ..Value::of(address.offset as i64) })
+                Ok(Value { depends_on_layout: true, labels: 1, ..Value::of(address.offset as i64) })
             }
             _ => Ok(Value { plus: Some(symbol), ..Value::default() }),
         }
@@ -473,7 +473,8 @@ impl Symbols {
                 let constant = expression::apply(operator, number(left)?, number(right)?)
                     .ok_or(Obstacle::Invalid("division by zero"))?;
                 let depends_on_layout = left.depends_on_layout || right.depends_on_layout;
-                Ok(Value { depends_on_layout, ..Value::of(constant) })
+                let labels = i32::from(left.is_address() || right.is_address());
+                Ok(Value { depends_on_layout, labels, ..Value::of(constant) })
             }
             Operation::Call { function, ref arguments } => {
                 let numbers = arguments.iter().map(|&argument| number(self.look_up(argument)?));
@@ -522,6 +523,7 @@ impl Symbols {
             alias: left.alias.or(right.alias),
             specifier: left.specifier.or(right.specifier),
             depends_on_layout: left.depends_on_layout || right.depends_on_layout,
+            labels: left.labels.wrapping_add(right.labels),
         })
     }
 
@@ -548,5 +550,6 @@ fn negated(value: Value) -> Result<Value, Obstacle> {
         return Err(NO_RELOCATION);
     }
     let constant = value.constant.wrapping_neg();
-    Ok(Value { constant, plus: value.minus, minus: value.plus, alias: None, ..value })
+    let labels = value.labels.wrapping_neg();
+    Ok(Value { constant, labels, plus: value.minus, minus: value.plus, alias: None, ..value })
 }

@@ -63,12 +63,20 @@ pub struct Value {
     pub specifier: Option<u32>,
     /// Whether the place of a label went into `constant`, so that an edit of the text may change it.
     pub depends_on_layout: bool,
+    /// Where labels are numbers: how many were added to `constant`, less those subtracted.
+    pub(crate) labels: i32,
 }
 
 impl Value {
     #[inline]
     pub(crate) fn of(constant: i64) -> Self {
         Self { constant, ..Self::default() }
+    }
+
+    /// Returns whether it is a place in the program, as `start + 4` is and `end - start` is not.
+    #[inline]
+    pub fn is_address(&self) -> bool {
+        self.labels != 0 || self.plus.is_some()
     }
 
     /// Returns the value as a plain number, unless an address is left in it.

@@ -43,25 +43,16 @@ impl Role {
 pub struct Flags(u16);
 
 macro_rules! flags {
-    ($($bit:literal $(#[$doc:meta])* $name:ident,)*) => {
+    ($($bit:literal $(#[$doc:meta])* $name:ident $constant:ident,)*) => {
         impl Flags {
             /// The flags' names in a grammar, from the lowest bit up.
             #[doc(hidden)]
             pub const NAMES: &[&str] = &[$(stringify!($name)),*];
 
-            #[doc(hidden)]
-            pub const fn from_bits(bits: u16) -> Self {
-                Self(bits)
-            }
-
-            /// With one more flag, which an instruction has by a modifier and not by its opcode.
-            #[doc(hidden)]
-            pub fn with(self, name: &str) -> Self {
-                let bit = Self::NAMES.iter().position(|&known| known == name);
-                Self(self.0 | 1 << bit.expect("the name of a flag"))
-            }
-
             $(
+                $(#[$doc])*
+                pub const $constant: Self = Self(1 << $bit);
+
                 $(#[$doc])*
                 pub fn $name(self) -> bool {
                     self.0 >> $bit & 1 != 0
@@ -73,22 +64,49 @@ macro_rules! flags {
 
 flags! {
     0 /// It may read memory.
-    may_load,
+    may_load MAY_LOAD,
     1 /// It may write memory.
-    may_store,
+    may_store MAY_STORE,
     2 /// It may go on elsewhere than at the next instruction.
-    branch,
+    branch BRANCH,
     3 /// It is a branch that may also fall through.
-    conditional,
+    conditional CONDITIONAL,
     4 /// It calls a function, which returns to the next instruction.
-    call,
+    call CALL,
     5 /// It ends the program.
-    ends_program,
+    ends_program ENDS_PROGRAM,
     6 /// It has an effect that neither its operands nor the other flags show.
-    side_effects,
+    side_effects SIDE_EFFECTS,
+}
+
+impl std::ops::BitOr for Flags {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        self.union(other)
+    }
 }
 
 impl Flags {
+    /// No flag: the instruction does nothing but compute what it writes.
+    pub const NONE: Self = Self(0);
+
+    #[doc(hidden)]
+    pub const fn from_bits(bits: u16) -> Self {
+        Self(bits)
+    }
+
+    /// The flags that either has. Unlike `|`, it works in a constant.
+    pub const fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    /// The flag that a grammar calls `name`.
+    #[doc(hidden)]
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::NAMES.iter().position(|&known| known == name).map(|bit| Self(1 << bit))
+    }
+
     /// The flags whose names `is_set` holds for.
     #[doc(hidden)]
     pub fn from_fn(is_set: impl Fn(&str) -> bool) -> Self {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use isaforge_core::bits::tables::Operand;
+use isaforge_core::bits::v1::Operand;
 
 use crate::tables::traits;
 use crate::{Channel, Component, Instruction, Register, Role, Select, Source, Value};

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use isaforge_core::bits::tables::Piece;
+use isaforge_core::bits::v1::Piece;
 use isaforge_core::bits::{Bits, InstructionSet};
 
 use crate::operand::SOURCE_CHANNEL;
@@ -79,7 +79,7 @@ impl Opcode {
     pub fn slots(self, target: Target) -> Option<Slots> {
         let engine = Isa::engine(target);
         let is_alu = |&form: &u16| Context::of_form(engine, form) == Context::Alu;
-        let options = engine.form(engine.forms_of(self as u16).find(is_alu)?).1.options;
+        let options = engine.layout(engine.forms_of(self as u16).find(is_alu)?).options;
         let (has, has_t) = (|option| options & option != 0, has_slot_t(target));
         Some(match () {
             () if has(option::TRANS) && has_t => Slots::Trans,

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use isaforge_core::bits::engine::{Engine, Raw};
-use isaforge_core::bits::tables::{Operand, Shape};
-use isaforge_core::bits::{Bits, InstructionSet, sample};
+use isaforge_core::bits::v1::{Operand, Shape};
+use isaforge_core::bits::{Bits, InstructionSet, engine};
 use isaforge_core::text::Discard;
 
 #[cfg(feature = "serde")]
@@ -13,8 +13,8 @@ use crate::tables::hook;
 use crate::text::Operands;
 use crate::types::{Isa, context};
 use crate::{
-    DecodeError, Descriptor, Destination, Encoded, Error, Flags, FormInfo, Format, Opcode,
-    OperandInfo, Source, Target, Value,
+    DecodeError, Destination, Encoded, Error, Flags, Format, Opcode, OperandInfo, Source, Target,
+    Value,
 };
 
 /// Where in a program an instruction stands. The same bits mean something else in each.
@@ -37,7 +37,7 @@ impl Context {
     }
 
     pub(crate) fn of_form(engine: Engine, form: u16) -> Self {
-        match engine.isa.encodings[usize::from(engine.form(form).2.encoding)].context {
+        match engine.isa.encodings[usize::from(engine.pattern(form).encoding)].context {
             context::CONTROL => Self::Control,
             context::ALU => Self::Alu,
             _ => Self::Fetch,
@@ -92,21 +92,17 @@ impl Instruction {
 
     /// A random instruction of each form that `target` has. The same seed gives the same ones.
     pub fn samples(target: Target, seed: u64) -> impl Iterator<Item = Self> {
-        let (engine, mut random) = (Isa::engine(target), sample::random(seed));
+        let (engine, mut random) = (Isa::engine(target), engine::random(seed));
         let forms = Opcode::ALL.iter().flat_map(move |&opcode| engine.forms_of(opcode as u16));
         let draw = move |form| engine.sample(form, &mut Operands::new(target), &mut random);
         forms.filter_map(draw).map(move |raw| Self { raw, target })
     }
 
-    /// Its bytes.
-    pub fn encode(&self) -> Encoded {
-        self.raw.bits.encode(self.size())
+    fn raw(&self) -> Raw {
+        self.raw
     }
 
-    /// Its size in bytes, without literals.
-    pub fn size(&self) -> usize {
-        self.raw.size.into()
-    }
+    isaforge_core::bits_instruction_methods!(Isa);
 
     /// The target that it was read for.
     pub fn target(&self) -> Target {
@@ -116,27 +112,6 @@ impl Instruction {
     /// Where in a program it may stand.
     pub fn context(&self) -> Context {
         Context::of_form(self.engine(), self.raw.form)
-    }
-
-    /// Its mnemonic.
-    pub fn opcode(&self) -> Opcode {
-        Isa::opcode(self.engine().form(self.raw.form).0.opcode)
-    }
-
-    /// The facts about its opcode.
-    pub fn descriptor(&self) -> Descriptor {
-        self.opcode().descriptor()
-    }
-
-    /// The form that its opcode has on its target.
-    pub fn form(&self) -> FormInfo {
-        FormInfo::new(self.engine(), self.raw.form)
-    }
-
-    /// Its encoding, with the value of each field.
-    pub fn format(&self) -> Format {
-        let encoding = self.engine().form(self.raw.form).2.encoding;
-        Isa::format(encoding, Isa::variant(self.target), &self.raw.bits)
     }
 
     /// Its operands and then its modifiers, those at their defaults too.
@@ -170,13 +145,9 @@ impl Instruction {
     pub fn flags(&self) -> Flags {
         let flags = self.descriptor().flags();
         match self.operand("end_of_program") {
-            Some(Value::Flag(true)) => flags.with("ends_program"),
+            Some(Value::Flag(true)) => flags | Flags::ENDS_PROGRAM,
             _ => flags,
         }
-    }
-
-    pub(crate) fn engine(&self) -> Engine {
-        Isa::engine(self.target)
     }
 
     /// Its first operand of a hook's kind.
@@ -185,7 +156,7 @@ impl Instruction {
     }
 
     fn own_operands(&self) -> impl Iterator<Item = &'static Operand> + use<> {
-        self.engine().operands(self.engine().form(self.raw.form).1)
+        self.engine().operands(self.engine().layout(self.raw.form))
     }
 }
 

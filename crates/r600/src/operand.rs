@@ -3,7 +3,7 @@
 use std::fmt;
 
 use isaforge_core::bits::engine::Engine;
-use isaforge_core::bits::tables::{Entry, Kind, Operand, Shape};
+use isaforge_core::bits::v1::{Entry, Kind, Operand, Shape};
 
 use crate::Context;
 use crate::tables::{hook, part, table, traits};

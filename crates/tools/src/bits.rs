@@ -29,7 +29,7 @@ where
     let isa = I::tables();
     let meaning = |target| {
         let engine = I::engine(target);
-        let (opcode, _) = engine.find_opcode(query.as_bytes())?;
+        let opcode = engine.find_mnemonic(query.as_bytes())?.opcode;
         engine.forms_of(opcode).next().map(|_| (opcode, target))
     };
     let mut meanings: Vec<_> = newest_first::<I>().filter_map(meaning).collect();
@@ -132,8 +132,8 @@ pub(crate) fn parse_on_any<I: InstructionSet, T>(
     let mnemonic = text.split_whitespace().next().unwrap_or_default();
     let has_opcode = |&target: &I::Target| {
         let engine = I::engine(target);
-        let found = engine.find_opcode(mnemonic.as_bytes());
-        found.is_some_and(|(opcode, _)| engine.forms_of(opcode).next().is_some())
+        let found = engine.find_mnemonic(mnemonic.as_bytes());
+        found.is_some_and(|found| engine.forms_of(found.opcode).next().is_some())
     };
     parse(newest_first::<I>().find(has_opcode).unwrap_or(I::target(0)))
 }

@@ -1,46 +1,91 @@
-//! The model as Rust: the public `types`, and the tables that `parser` and `unparser` run on.
+//! The model as Rust: the public `types`, `parser` and `unparser`, and the tables that they run on.
+//!
+//! The tables are written to be reviewed. Every row has a name that comes from its content, and
+//! rows refer to each other by those names, so a new opcode changes few lines. What cannot be read
+//! in any form, the hashes and the decision tree, lies apart in `index.rs`.
 
+mod forms;
+mod index;
 mod parser;
+mod rust;
+mod sets;
+mod structs;
 mod tables;
 mod types;
 mod unparser;
 
-use heck::{ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
-use proc_macro2::{Ident, Literal, TokenStream};
+use std::collections::HashMap;
+
+use isaforge_core::bits::Architecture;
+use proc_macro2::Literal;
 use quote::quote;
 
 use super::model::{Encoding, Model};
 use super::targets::{Set, Targets};
 use crate::Output;
-use crate::emit::{file, ident};
+use crate::emit::{MARK, file, number};
 
 /// What every emitter reads.
 struct Emitter<'e, 'a> {
     targets: &'e Targets<'a>,
     model: &'e Model,
+    architecture: Architecture,
+    /// The name of the constant for each set of targets.
+    set_names: HashMap<Set, String>,
+    describer: sets::Describer,
 }
 
-pub(super) fn emit(name: &str, targets: &Targets<'_>, model: &Model) -> Output {
-    let (emitter, mut output) = (Emitter { targets, model }, Output::default());
-    let origin = format!("the grammar `{name}`");
-    // The parser has functions to offer only if the grammar needs no frame.
+pub(super) fn emit(
+    name: &str,
+    targets: &Targets<'_>,
+    model: &Model,
+    architecture: Architecture,
+) -> Output {
+    let describer = sets::Describer::new(targets);
+    let set_names = describer.names(model.sets());
+    let emitter = Emitter { targets, model, architecture, set_names, describer };
+    let (origin, mut output) = (format!("the grammar `{name}`"), Output::default());
+    // The parser and the unparser have functions to offer only if the grammar needs no frame.
     let offered = emitter.stands_alone().then(|| quote!(pub));
+    let structs = emitter.structs();
+    let instructions = structs.is_some().then(|| {
+        quote! {
+            /// A struct for each instruction, and an enum for each table of names.
+            pub mod instructions;
+        }
+    });
     // No file has an inner attribute, so that `include!` takes them too.
     let root = quote! {
+        #instructions
         /// From text and bytes to instructions.
         #offered mod parser;
         #[doc(hidden)]
+        #[allow(dead_code, missing_docs, unreachable_pub, unused_imports)]
         pub mod tables;
         /// The targets, the opcodes and the encodings.
         pub mod types;
         /// From instructions to text and bytes.
-        mod unparser;
+        #offered mod unparser;
     };
     output.add("mod.rs", file(&origin, root));
     output.add("types.rs", file(&origin, emitter.types()));
     output.add("parser.rs", file(&origin, emitter.parser()));
     output.add("unparser.rs", file(&origin, emitter.unparser()));
-    output.add("tables.rs", file(&origin, emitter.tables()));
+    if let Some(structs) = structs {
+        output.add("instructions.rs", file(&origin, structs));
+    }
+    // One row a line reads and diffs better than what a formatter makes of these.
+    let tables = [
+        ("mod.rs".to_owned(), emitter.root_table()),
+        ("targets.rs".to_owned(), emitter.target_tables()),
+        ("encodings.rs".to_owned(), emitter.encoding_tables()),
+        ("names.rs".to_owned(), emitter.name_tables()),
+        ("index.rs".to_owned(), emitter.index()),
+    ];
+    for (path, text) in tables.into_iter().chain(emitter.form_files()) {
+        let header = format!("{MARK} from {}. Do not edit.\n\n", origin.escape_default());
+        output.add(format!("tables/{path}"), header + &text);
+    }
     output
 }
 
@@ -50,43 +95,15 @@ impl Emitter<'_, '_> {
         self.targets.source.hooks.items.is_empty()
     }
 
-    fn contexts(&self) -> Vec<&str> {
-        let declared = &self.targets.source.settings.value.contexts;
-        let names = declared.iter().map(|context| context.get_ref().as_str());
-        names.chain(declared.is_empty().then_some("default")).collect()
-    }
-
     /// The encodings that some target has, with their indices.
     fn formats(&self) -> impl Iterator<Item = (Literal, &Encoding)> {
         let all = self.model.encodings.iter().enumerate();
-        all.filter(|(_, it)| !it.frames.is_empty()).map(|(at, it)| (crate::emit::number(at), it))
+        all.filter(|(_, encoding)| !encoding.frames.is_empty())
+            .map(|(index, encoding)| (number(index), encoding))
     }
 
-    fn classes(&self, set: Set) -> Literal {
-        hex(self.model.classes_of(set))
+    /// An expression for the classes of `set`.
+    fn on(&self, set: Set) -> String {
+        format!("on::{}", self.set_names[&set])
     }
-}
-
-fn hex(value: impl Into<u128>) -> Literal {
-    match value.into() {
-        small @ 0..10 => Literal::u128_unsuffixed(small),
-        value => format!("{value:#x}").parse().expect("a hexadecimal number is a literal"),
-    }
-}
-
-fn signed(value: i64) -> TokenStream {
-    let magnitude = Literal::u64_unsuffixed(value.unsigned_abs());
-    if value < 0 { quote!(-#magnitude) } else { quote!(#magnitude) }
-}
-
-fn constant(name: &str) -> Ident {
-    ident(&name.to_shouty_snake_case())
-}
-
-fn variant_name(name: &str) -> Ident {
-    ident(&name.to_upper_camel_case())
-}
-
-fn field_name(name: &str) -> Ident {
-    ident(&name.to_snake_case())
 }

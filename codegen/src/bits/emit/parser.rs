@@ -1,32 +1,14 @@
-//! `parser.rs`: finding a mnemonic, and finding the forms that some bits may have.
+//! `parser.rs`: from text and bytes to instructions, and from an instruction to its fields.
 
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::{Emitter, field_name, variant_name};
-use crate::bits::tree;
-use crate::emit::{name_index, number};
+use super::Emitter;
+use super::rust::{field_name, variant_name};
+use crate::emit::number;
 
 impl Emitter<'_, '_> {
     pub(super) fn parser(&self) -> TokenStream {
-        let model = self.model;
-        let opcodes = model.opcodes.iter().map(|opcode| &opcode.name);
-        let names =
-            name_index(&opcodes.chain(model.aliases.iter().map(|it| &it.0)).collect::<Vec<_>>());
-        let aliases = model.aliases.iter().map(|(name, opcode, set)| {
-            let (opcode, classes) = (number(*opcode), self.classes(*set));
-            quote!(Alias(#name, #opcode, #classes))
-        });
-        let tree = tree::build(self.targets, model, self.contexts().len());
-        let [roots, steps, leaves] = [&tree.roots, &tree.steps, &tree.leaves].map(|list| {
-            let numbers = list.iter().map(|&item| number(item));
-            quote!(&[#(#numbers),*])
-        });
-        let nodes = tree.nodes.iter().map(|&(at, width, first)| {
-            let [at, width, first] = [at, width, first].map(number);
-            quote!((piece(#at, #width, 0), #first))
-        });
-        let piece = (!tree.nodes.is_empty()).then(|| quote!(, piece));
         let entries = self.stands_alone().then(|| {
             quote! {
                 /// Reads the text of one instruction.
@@ -56,7 +38,6 @@ impl Emitter<'_, '_> {
         quote! {
             use std::str::FromStr;
 
-            use isaforge_core::bits::tables::{Alias, Tree #piece};
             use isaforge_core::bits::{Bits, ErrorKind, UnknownTarget};
 
             use super::tables::ISA;
@@ -81,13 +62,6 @@ impl Emitter<'_, '_> {
             }
 
             #unpack
-
-            pub(super) const ALIASES: &[Alias] = &[#(#aliases),*];
-
-            pub(super) const NAMES: isaforge_core::names::NameIndex = #names;
-
-            pub(super) const TREE: Tree =
-                Tree { roots: #roots, nodes: &[#(#nodes),*], steps: #steps, leaves: #leaves };
         }
     }
 

@@ -1,295 +1,207 @@
-//! `tables.rs`: the tables that both directions read, and the constants that hooks use.
+//! The tables of the instruction set as a whole, and the constants that hooks use.
 
-use isaforge_core::bits::tables::{Number, Shape};
-use isaforge_core::bits::{Bits, Role};
-use proc_macro2::{Literal, TokenStream};
-use quote::quote;
+use std::fmt::Write;
 
-use super::{Emitter, constant, hex, signed};
-use crate::bits::encodings::Piece;
-use crate::bits::model;
-use crate::emit::{doc, ident, number, prose};
+use super::Emitter;
+use super::rust::{constant, hex, pieces, rows, slice, strings, words};
+use crate::bits::model::{Entry, Field};
+use crate::bits::schema::ByteOrder;
+use crate::bits::source::Section;
+use crate::emit::prose;
+
+/// How every file of the tables starts.
+pub(super) const IMPORTS: &str = "use isaforge_core::bits::v1::*;\n\nuse super::targets as on;\n";
 
 impl Emitter<'_, '_> {
-    pub(super) fn tables(&self) -> TokenStream {
-        let (model, settings) = (self.model, self.targets.source.settings.value);
-        let unit = number(model.pools.patterns.iter().map(|it| it.size).min().unwrap_or(1));
-        let (comments, negation) = (&settings.comments, &settings.negation);
-        let (optional_commas, ignore_case) = (settings.optional_commas, settings.ignore_case);
-        let contexts = self.contexts();
-        let constants = (!self.stands_alone()).then(|| self.constants());
-        let (variants, encodings) = (self.variants(), self.encodings());
-        let (names, effects, forms) = (self.name_tables(), self.effects(), self.forms());
-        let kinds = model.pools.kinds.iter().map(kind);
-        let kind_count = number(model.pools.kinds.len());
-        let operands = model.pools.operands.iter().map(operand);
-        let kinds = (!model.pools.kinds.is_empty())
-            .then(|| quote!(static KINDS: [Kind; #kind_count] = [#(#kinds),*];));
-        quote! {
-            use isaforge_core::bits::{self, tables::*};
-
-            use super::{parser, unparser};
-
-            #constants
-
-            pub static ISA: Isa = Isa {
-                unit: #unit,
-                dialect: Dialect {
-                    comments: &[#(#comments),*],
-                    optional_commas: #optional_commas,
-                    ignore_case: #ignore_case,
-                    negation: #negation,
-                },
-                variants: VARIANTS,
-                contexts: &[#(#contexts),*],
-                encodings: ENCODINGS,
-                tables: TABLES,
-                operands: OPERANDS,
-                patterns: PATTERNS,
-                layouts: LAYOUTS,
-                forms: FORMS,
-                opcodes: unparser::OPCODES,
-                effects: EFFECTS,
-                suffixes: unparser::SUFFIXES,
-                aliases: parser::ALIASES,
-                names: parser::NAMES,
-                tree: parser::TREE,
-            };
-
-            #variants
-            #encodings
-            #names
-            #effects
-            #kinds
-
-            /// Name, text before, role, kind, constant bits, pieces only watched, pieces.
-            static OPERANDS: &[Operand] = &[#(#operands),*];
-
-            #forms
+    /// `tables/mod.rs`.
+    pub(super) fn root_table(&self) -> String {
+        let (model, source) = (self.model, self.targets.source);
+        let settings = source.settings.value;
+        let mut extras = String::from("Extras::NONE\n    .with_lengths(encodings::LENGTHS)");
+        let optional = [
+            model.unnamed_forms().map(|_| "with_templates(index::UNNAMED_FORMS)".to_owned()),
+            settings.any_case.then(|| "with_any_case()".to_owned()),
+            (settings.byte_order == ByteOrder::Big).then(|| "with_big_endian()".to_owned()),
+            Some(format!("with_word_size({})", model.word_size)),
+            (!model.macros.is_empty()).then(|| format!("with_macros({:?})", model.macros)),
+        ];
+        for call in optional.into_iter().flatten() {
+            let _ = write!(extras, "\n    .{call}");
         }
+        format!(
+            "mod effects;\nmod encodings;\nmod index;\nmod kinds;\nmod layouts;\nmod names;\n\
+             mod opcodes;\nmod operands;\nmod patterns;\nmod targets;\n\n\
+             use isaforge_core::bits::v1::*;\n\n\
+             pub static ISA: Isa = Isa {{
+    unit: {unit},
+    dialect: Dialect {{
+        comments: {comments},
+        optional_commas: {optional_commas},
+        ignore_case: {ignore_case},
+        negation: {negation:?},
+    }},
+    variants: targets::VARIANTS,
+    contexts: {contexts},
+    encodings: encodings::ENCODINGS,
+    tables: names::TABLES,
+    operands: operands::OPERANDS,
+    patterns: patterns::PATTERNS,
+    layouts: layouts::LAYOUTS,
+    forms: &opcodes::FORMS,
+    opcodes: &opcodes::OPCODES,
+    effects: effects::EFFECTS,
+    suffixes: {suffixes},
+    aliases: names::ALIASES,
+    names: index::NAMES,
+    tree: index::TREE,
+}};
+
+pub static EXTRAS: Extras = {extras};
+{constants}",
+            unit = model.unit(),
+            comments = strings(&settings.comments),
+            optional_commas = settings.optional_commas,
+            ignore_case = settings.ignore_case || settings.any_case,
+            negation = settings.negation,
+            contexts = strings(source.contexts()),
+            suffixes = strings(&model.pools.suffixes),
+            constants = if self.stands_alone() { String::new() } else { self.constants() },
+        )
     }
 
     /// A module of constants for each sort of name that hand-written code may ask about.
-    fn constants(&self) -> TokenStream {
+    fn constants(&self) -> String {
+        fn numbered<'s>(
+            section: &'s Section<'_, String>,
+            value: fn(u32) -> u128,
+        ) -> Vec<(&'s str, &'s str, u128)> {
+            let items = section.items.iter().zip(0..);
+            items.map(|((name, item), index)| (*name, item.value.as_str(), value(index))).collect()
+        }
         let source = self.targets.source;
-        let module = |name: &str, integer: &str, items: Vec<(&str, &str, u128)>| {
-            let (name, integer) = (ident(name), ident(integer));
-            let items = items.into_iter().map(|(name, summary, value)| {
-                let (about, name, value) = (doc(&prose(summary)), constant(name), hex(value));
-                quote!(#about pub const #name: #integer = #value;)
-            });
-            quote!(pub mod #name { #(#items)* })
-        };
-        let bits = [
-            ("feature", &source.features),
-            ("option", &source.options),
-            ("traits", &source.traits),
-        ];
-        let bits = bits.map(|(name, section)| {
-            let items = section
-                .items
-                .iter()
-                .zip(0..)
-                .map(|((name, it), at)| (*name, it.value.as_str(), 1 << at));
-            module(name, if name == "option" { "u128" } else { "u64" }, items.collect())
-        });
-        let hooks = source
-            .hooks
-            .items
-            .iter()
-            .zip(0..)
-            .map(|((name, it), at)| (*name, it.value.as_str(), at));
+        let bit = |index| 1_u128 << index;
         let parts = source
             .parts
             .items
             .iter()
-            .map(|(name, it)| (*name, it.value.summary.as_str(), it.value.at.into()));
-        let tables = source.tables.items.keys().zip(0..).map(|(name, at)| (*name, "", at));
+            .map(|(name, part)| (*name, part.value.summary.as_str(), part.value.at.into()));
+        let tables = source.tables.items.keys().zip(0..).map(|(name, index)| (*name, "", index));
         let generations =
-            self.targets.generations.iter().zip(0..).map(|(name, at)| (*name, "", at));
-        let indices = [
-            module("hook", "u8", hooks.collect()),
-            module("part", "u32", parts.collect()),
-            module("table", "u8", tables.collect()),
-            module("generation", "u8", generations.collect()),
+            self.targets.generations.iter().zip(0..).map(|(name, index)| (*name, "", index));
+        let modules = [
+            ("feature", "u64", numbered(&source.features, bit)),
+            ("option", "u128", numbered(&source.options, bit)),
+            ("traits", "u64", numbered(&source.traits, bit)),
+            ("hook", "u8", numbered(&source.hooks, u128::from)),
+            ("part", "u32", parts.collect()),
+            ("table", "u8", tables.collect()),
+            ("generation", "u8", generations.collect()),
         ];
-        quote!(#(#bits)* #(#indices)*)
+        let mut text = String::new();
+        for (module, integer, items) in modules {
+            let _ = writeln!(text, "\npub mod {module} {{");
+            for (name, summary, value) in items {
+                if !summary.is_empty() {
+                    let _ = writeln!(text, "    /// {}", prose(summary));
+                }
+                let _ =
+                    writeln!(text, "    pub const {}: {integer} = {};", constant(name), hex(value));
+            }
+            text += "}\n";
+        }
+        text
     }
 
-    fn variants(&self) -> TokenStream {
+    /// `tables/targets.rs`.
+    pub(super) fn target_tables(&self) -> String {
         let variants = self.targets.variants.iter().enumerate().map(|(index, variant)| {
-            let (name, aliases, mode) = (&variant.name, &variant.aliases, &variant.mode);
-            let class = number(self.model.classes_of(1 << index).trailing_zeros());
-            let (generation, features) = (number(variant.generation), hex(variant.features));
-            let (keys, values) =
-                (variant.values.keys(), variant.values.values().copied().map(signed));
-            quote! {
-                Variant {
-                    name: #name,
-                    aliases: &[#(#aliases),*],
-                    mode: #mode,
-                    generation: #generation,
-                    class: #class,
-                    features: #features,
-                    values: &[#((#keys, #values)),*],
-                }
-            }
+            format!(
+                "Variant {{ name: {:?}, aliases: {}, mode: {:?}, generation: {}, class: CLASSES[{index}], features: {}, values: {} }}",
+                variant.name,
+                strings(&variant.aliases),
+                variant.mode,
+                variant.generation,
+                hex(variant.features),
+                slice(variant.values.iter().map(|(name, value)| format!("({name:?}, {value})"))),
+            )
         });
-        quote!(const VARIANTS: &[Variant] = &[#(#variants),*];)
+        let mut text = format!(
+            "use isaforge_core::bits::v1::*;\n\nuse super::index::CLASSES;\n\n\
+             pub const VARIANTS: &[Variant] = {};\n\n\
+             // The sets of targets that facts hold on, each with a bit for every one of its variants.\n",
+            rows(0, variants)
+        );
+        let mut sets: Vec<_> = self.set_names.iter().map(|(set, name)| (name, *set)).collect();
+        sets.sort();
+        for (name, set) in sets {
+            let _ = writeln!(text, "pub const {name}: Classes = classes({}, CLASSES);", hex(set));
+        }
+        text
     }
 
-    fn encodings(&self) -> TokenStream {
+    /// `tables/encodings.rs`.
+    pub(super) fn encoding_tables(&self) -> String {
+        let field = |Field { name, places, .. }: &Field| {
+            let places =
+                places.iter().map(|(set, place)| format!("({}, {})", self.on(*set), pieces(place)));
+            format!("Field {{ name: {name:?}, places: {} }}", slice(places))
+        };
         let encodings = self.model.encodings.iter().map(|encoding| {
-            let fields = encoding.fields.iter().map(|model::Field { name, places, .. }| {
-                let classes = places.iter().map(|place| self.classes(place.0));
-                let places = places.iter().map(|place| pieces(&place.1));
-                quote!(Field { name: #name, places: &[#((#classes, #places)),*] })
+            let frames = encoding.frames.iter().map(|(set, frame)| {
+                format!(
+                    "({}, {}, Bits::from_words({}))",
+                    self.on(*set),
+                    frame.size,
+                    words(frame.bits)
+                )
             });
-            let frames = encoding.frames.iter().map(|&(set, (size, bits))| {
-                let (classes, size, words) = (self.classes(set), number(size), bits.0.map(hex));
-                quote!((#classes, #size, bits::Bits([#(#words),*])))
-            });
-            let (name, context) = (&encoding.name, number(encoding.context));
-            quote! {
-                Encoding { name: #name, context: #context, fields: &[#(#fields),*], frames: &[#(#frames),*] }
+            let (name, context, fields) =
+                (&encoding.name, encoding.context, rows(1, encoding.fields.iter().map(field)));
+            format!(
+                "Encoding {{ name: {name:?}, context: {context}, frames: {}, fields: {fields} }}",
+                slice(frames)
+            )
+        });
+        let lengths = self.model.lengths.iter().map(|rule| {
+            format!(
+                "length({}, {}, {}, {}, {})",
+                self.on(rule.set),
+                rule.context,
+                words(rule.mask),
+                words(rule.value),
+                rule.size
+            )
+        });
+        format!(
+            "{IMPORTS}\npub const ENCODINGS: &[Encoding] = {};\n\n\
+             /// Targets, context, the bits that tell, their values, and the size in bytes.\n\
+             pub const LENGTHS: &[Length] = {};\n",
+            rows(0, encodings),
+            rows(0, lengths)
+        )
+    }
+
+    /// `tables/names.rs`.
+    pub(super) fn name_tables(&self) -> String {
+        let entry = |Entry { name, numbers, value, set }: &Entry| match numbers {
+            Some((first, last)) => {
+                format!("run({name:?}, {first}, {last}, {value}, {})", self.on(*set))
             }
+            None => format!("entry({name:?}, {value}, {})", self.on(*set)),
+        };
+        let names = self.targets.source.tables.items.keys();
+        let tables = names
+            .zip(&self.model.tables)
+            .map(|(name, table)| format!("// {name}\n    {}", rows(1, table.iter().map(entry))));
+        let aliases = self.model.aliases.iter().map(|alias| {
+            let opcode = super::rust::variant_name(&self.model.opcodes[alias.opcode].name);
+            format!("Alias({:?}, Opcode::{opcode} as u16, {})", alias.name, self.on(alias.set))
         });
-        quote!(const ENCODINGS: &[Encoding] = &[#(#encodings),*];)
+        format!(
+            "{IMPORTS}use super::super::types::Opcode;\n\npub const TABLES: &[&[Entry]] = {};\n\n\
+             pub const ALIASES: &[Alias] = {};\n",
+            rows(0, tables),
+            rows(0, aliases)
+        )
     }
-
-    fn name_tables(&self) -> TokenStream {
-        let tables = self.model.tables.iter().map(|table| {
-            let entries = table.iter().map(|entry| {
-                let (name, value, classes) =
-                    (&entry.name, number(entry.value), self.classes(entry.set));
-                match entry.numbers.map(|(first, last)| (number(first), number(last))) {
-                    Some((first, last)) => quote!(run(#name, #first, #last, #value, #classes)),
-                    None => quote!(entry(#name, #value, #classes)),
-                }
-            });
-            quote!(&[#(#entries),*])
-        });
-        quote!(const TABLES: &[&[Entry]] = &[#(#tables),*];)
-    }
-
-    fn effects(&self) -> TokenStream {
-        let effects = self.model.pools.effects.iter().map(|effects| {
-            let implicit = effects.implicit.iter().map(|(name, used, set)| {
-                let (role, classes) = (role(*used), self.classes(*set));
-                quote!((#name, #role, #classes))
-            });
-            let (summary, flags) = (&effects.summary, hex(effects.flags));
-            quote! {
-                Effects { summary: #summary, flags: bits::Flags::from_bits(#flags), implicit: &[#(#implicit),*] }
-            }
-        });
-        quote!(const EFFECTS: &[Effects] = &[#(#effects),*];)
-    }
-
-    fn forms(&self) -> TokenStream {
-        let patterns = self.model.pools.patterns.iter().map(|it| {
-            let [encoding, size, word] = [it.encoding, it.size.into(), it.code_word].map(number);
-            let words = [it.key, it.fixed, it.modifiers, it.value].map(words);
-            quote!(pattern(#encoding, #size, #word, [#(&[#(#words),*]),*]))
-        });
-        let layouts = self.model.pools.layouts.iter().map(|it| {
-            let [pattern, suffix, marks, positional] =
-                [it.pattern, it.suffix, it.marks.into(), it.positional].map(number);
-            let (options, operands) = (hex(it.options), it.operands.iter().copied().map(number));
-            quote!(layout(#pattern, #suffix, #marks, #options, #positional, &[#(#operands),*]))
-        });
-        let forms = self.model.forms.iter().map(|form| {
-            let (opcode, layout) = (number(form.opcode), number(form.layout));
-            let (code, classes) = (hex(form.code), self.classes(form.set));
-            quote!(form(#opcode, #layout, #code, #classes))
-        });
-        quote! {
-            /// Encoding, size, the word with the opcode number; key, fixed and modifier bits, value.
-            const PATTERNS: &[Pattern] = &[#(#patterns),*];
-
-            /// Pattern, suffix, marks, options, how many operands stand in order, operands.
-            const LAYOUTS: &[Layout] = &[#(#layouts),*];
-
-            /// Opcode, layout, the opcode number in its place, classes of targets.
-            const FORMS: &[Form] = &[#(#forms),*];
-        }
-    }
-}
-
-fn words(bits: Bits) -> Vec<Literal> {
-    let used = bits.0.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1);
-    bits.0[..used].iter().copied().map(hex).collect()
-}
-
-fn pieces(pieces: &[Piece]) -> TokenStream {
-    let pieces = pieces.iter().map(|&(at, width, shift)| {
-        let [at, width, shift] = [at, width, shift].map(number);
-        quote!(piece(#at, #width, #shift))
-    });
-    quote!(&[#(#pieces),*])
-}
-
-fn role(role: Role) -> TokenStream {
-    let name = ident(&format!("{role:?}"));
-    quote!(bits::Role::#name)
-}
-
-fn operand(operand: &model::Operand) -> TokenStream {
-    let model::Operand { name, before, owned, watched, .. } = operand;
-    let (role, kind, base) = (role(operand.role), number(operand.kind), hex(operand.base));
-    let (count, pieces) = (number(watched.len()), pieces(&[owned.as_slice(), watched].concat()));
-    quote!(operand(#name, #before, #role, &KINDS[#kind], #base, #count, #pieces))
-}
-
-fn kind(kind: &model::Kind) -> TokenStream {
-    let model::Kind { name, keyword, .. } = kind;
-    let shape = match kind.shape {
-        Shape::Flag => quote!(Flag),
-        Shape::Names { numbers } => quote!(Names { numbers: #numbers }),
-        Shape::Hook(hook) => {
-            let hook = number(hook);
-            quote!(Hook(#hook))
-        }
-        Shape::List { bits, count, partial } => {
-            let (bits, count) = (number(bits), number(count));
-            quote!(List { bits: #bits, count: #count, partial: #partial })
-        }
-        Shape::Number(Number {
-            width,
-            signed: is_signed,
-            wraps,
-            relative,
-            scale,
-            bias,
-            min,
-            max,
-            hex_from,
-        }) => {
-            let (width, scale, hex_from) = (number(width), number(scale), hex(hex_from));
-            let [bias, min, max] = [bias.into(), min, max].map(signed);
-            quote! {
-                Number(Number {
-                    width: #width, signed: #is_signed, wraps: #wraps, relative: #relative, scale: #scale,
-                    bias: #bias, min: #min, max: #max, hex_from: #hex_from,
-                })
-            }
-        }
-    };
-    let numbers = [
-        ("default", kind.default),
-        ("size", kind.size.into()),
-        ("table", kind.table.into()),
-        ("traits", kind.traits),
-    ];
-    let numbers = numbers.into_iter().filter(|it| it.1 != 0).map(|(key, value)| {
-        let (key, value) = (ident(key), hex(value));
-        quote!(#key: #value)
-    });
-    let switches = [("optional", kind.optional), ("always", kind.always)];
-    let switches = switches.into_iter().filter(|it| it.1).map(|(key, _)| ident(key));
-    let keyword = (!keyword.is_empty()).then(|| quote!(keyword: #keyword));
-    let fields: Vec<_> =
-        keyword.into_iter().chain(numbers).chain(switches.map(|it| quote!(#it: true))).collect();
-    let rest = (fields.len() < 7).then(|| quote!(..Kind::PLAIN));
-    quote!(Kind { name: #name, shape: Shape::#shape, #(#fields,)* #rest })
 }

@@ -1,10 +1,13 @@
 //! `types.rs`: the targets, the opcodes and a struct for each encoding.
 
+use indexmap::IndexMap;
+use isaforge_core::bits::FormInfo;
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::{Emitter, constant, field_name, variant_name};
-use crate::bits::model::Encoding;
+use super::Emitter;
+use super::rust::{constant, field_name, variant_name};
+use crate::bits::model::{Encoding, Opcode};
 use crate::emit::{doc, number, prose};
 
 impl Emitter<'_, '_> {
@@ -18,7 +21,7 @@ impl Emitter<'_, '_> {
                 pub type Instruction = isaforge_core::bits::Instruction<Isa>;
             }
         });
-        let contexts = self.contexts();
+        let contexts = self.targets.source.contexts();
         let context = (contexts.len() > 1).then(|| {
             let constants = contexts.iter().enumerate().map(|(index, name)| {
                 let (about, name, index) =
@@ -32,9 +35,9 @@ impl Emitter<'_, '_> {
         });
         let (target, opcode, format) = (self.target(), self.opcode(), self.format());
         quote! {
-            use isaforge_core::bits::{Bits, Descriptor, InstructionSet};
+            use isaforge_core::bits::{Bits, Descriptor, InstructionSet, Processor};
 
-            use super::tables::ISA;
+            use super::tables::{EXTRAS, ISA};
 
             #summary
             #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -46,8 +49,13 @@ impl Emitter<'_, '_> {
                 type Format = Format;
 
                 #[inline]
-                fn tables() -> &'static isaforge_core::bits::tables::Isa {
+                fn tables() -> &'static isaforge_core::bits::v1::Isa {
                     &ISA
+                }
+
+                #[inline]
+                fn extras() -> &'static isaforge_core::bits::v1::Extras {
+                    &EXTRAS
                 }
 
                 #[inline]
@@ -67,6 +75,12 @@ impl Emitter<'_, '_> {
 
                 fn format(encoding: u8, variant: u8, bits: &Bits) -> Format {
                     super::parser::unpack(encoding, variant, bits)
+                }
+            }
+
+            impl From<Target> for Processor {
+                fn from(target: Target) -> Self {
+                    Isa::processor(target)
                 }
             }
 
@@ -123,19 +137,16 @@ impl Emitter<'_, '_> {
                 /// One of the `values` that the grammar gives the processor.
                 pub fn value(self, name: &str) -> Option<i64> {
                     let mut values = ISA.variants[usize::from(self.0)].values.iter();
-                    values.find(|value| value.0 == name).map(|value| value.1)
+                    values.find(|(known, _)| *known == name).map(|(_, value)| *value)
                 }
             }
         }
     }
 
     fn opcode(&self) -> TokenStream {
-        let names: Vec<_> = self.model.opcodes.iter().map(|it| variant_name(&it.name)).collect();
-        let docs = self.model.opcodes.iter().map(|opcode| {
-            let summary = prose(&self.model.pools.effects[opcode.effects].summary);
-            let colon = if summary.is_empty() { "" } else { ": " };
-            doc(&format!("`{}`{colon}{summary}", opcode.name))
-        });
+        let names: Vec<_> =
+            self.model.opcodes.iter().map(|opcode| variant_name(&opcode.name)).collect();
+        let docs = self.model.opcodes.iter().map(|opcode| doc(&self.reference(opcode)));
         quote! {
             /// A mnemonic. It parses from its name and displays as it.
             #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -158,6 +169,33 @@ impl Emitter<'_, '_> {
                 }
             }
         }
+    }
+
+    /// An opcode's summary, and then the encoding, the targets and the syntax of each of its forms.
+    fn reference(&self, opcode: &Opcode) -> String {
+        let colon = if opcode.summary.is_empty() { "" } else { ": " };
+        let mut text = format!("`{}`{colon}{}\n", opcode.name, prose(&opcode.summary));
+        let mut ways = IndexMap::<_, u128>::new();
+        for index in opcode.forms.clone() {
+            let form = &self.model.forms[index];
+            if self.model.context(form).is_some() {
+                *ways
+                    .entry((&self.model.encoding(form).name, self.syntax_of(index)))
+                    .or_default() |= form.set;
+            }
+        }
+        for ((encoding, syntax), set) in ways {
+            text += &format!("\n- `{encoding}` on `{}`: {syntax}", self.describer.describe(set));
+        }
+        text
+    }
+
+    /// The syntax of the form with this index, as Markdown.
+    pub(super) fn syntax_of(&self, form: usize) -> String {
+        let variant = self.model.forms[form].set.trailing_zeros() as u8;
+        let engine = self.architecture.processor_at(variant).engine();
+        let syntax = FormInfo::new(engine, form as u16).syntax();
+        prose(&if syntax.contains('`') { syntax } else { format!("`{syntax}`") })
     }
 
     fn format(&self) -> TokenStream {

@@ -1,37 +1,44 @@
-//! `unparser.rs`: the names that are printed, and from an encoding's fields to its bytes.
+//! `unparser.rs`: from instructions to text and bytes, and from an encoding's fields to its bytes.
 
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::{Emitter, field_name, variant_name};
-use crate::emit::number;
+use super::Emitter;
+use super::rust::{field_name, variant_name};
 
 impl Emitter<'_, '_> {
     pub(super) fn unparser(&self) -> TokenStream {
         let arms = self.formats().map(|(index, encoding)| {
             let fields = encoding.fields.iter().map(|field| {
                 let name = field_name(&field.name);
-                if field.width > 32 { quote!(it.#name) } else { quote!(it.#name.into()) }
+                if field.width > 32 { quote!(fields.#name) } else { quote!(fields.#name.into()) }
             });
             let name = variant_name(&encoding.name);
-            let binding = if encoding.fields.is_empty() { quote!(_) } else { quote!(it) };
+            let binding = if encoding.fields.is_empty() { quote!(_) } else { quote!(fields) };
             quote!(Self::#name(#binding) => ISA.pack(#index, target.0, &[#(#fields),*]))
         });
-        let opcodes = self.model.opcodes.iter().map(|opcode| {
-            let name = &opcode.name;
-            let [effects, first, end] =
-                [opcode.effects, opcode.forms.start, opcode.forms.end].map(number);
-            quote!(opcode(#name, #effects, #first..#end))
+        let entries = self.stands_alone().then(|| {
+            quote! {
+                /// The text of an instruction, which parses to the same bytes.
+                pub fn unparse(instruction: &super::types::Instruction) -> String {
+                    instruction.to_string()
+                }
+
+                /// The bytes of an instruction.
+                pub fn encode(instruction: &super::types::Instruction) -> Encoded {
+                    instruction.encode()
+                }
+            }
         });
-        let suffixes = self.model.pools.suffixes.iter();
         quote! {
             use std::fmt;
 
             use isaforge_core::bits::Encoded;
-            use isaforge_core::bits::tables::{self, opcode};
 
             use super::tables::ISA;
             use super::types::{Format, Opcode, Target};
+
+            #entries
 
             impl fmt::Display for Target {
                 fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -63,11 +70,6 @@ impl Emitter<'_, '_> {
                     }
                 }
             }
-
-            pub(super) const SUFFIXES: &[&str] = &[#(#suffixes),*];
-
-            /// Each opcode's name, its effects and its forms.
-            pub(super) const OPCODES: &[tables::Opcode] = &[#(#opcodes),*];
         }
     }
 }

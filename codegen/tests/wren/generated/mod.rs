@@ -3,8 +3,9 @@
 /// From text and bytes to instructions.
 pub mod parser;
 #[doc(hidden)]
+#[allow(dead_code, missing_docs, unreachable_pub, unused_imports)]
 pub mod tables;
 /// The targets, the opcodes and the encodings.
 pub mod types;
 /// From instructions to text and bytes.
-mod unparser;
+pub mod unparser;

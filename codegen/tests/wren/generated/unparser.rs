@@ -2,9 +2,18 @@
 
 use std::fmt;
 use isaforge_core::bits::Encoded;
-use isaforge_core::bits::tables::{self, opcode};
 use super::tables::ISA;
 use super::types::{Format, Opcode, Target};
+
+/// The text of an instruction, which parses to the same bytes.
+pub fn unparse(instruction: &super::types::Instruction) -> String {
+    instruction.to_string()
+}
+
+/// The bytes of an instruction.
+pub fn encode(instruction: &super::types::Instruction) -> Encoded {
+    instruction.encode()
+}
 
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -32,46 +41,41 @@ impl Format {
     /// Nothing if the target lacks the encoding, or a value does not fit in its field.
     pub fn encode(&self, target: Target) -> Option<Encoded> {
         match self {
-            Self::Short(it) => {
+            Self::Short(fields) => {
                 ISA.pack(
                     0,
                     target.0,
                     &[
-                        it.op.into(),
-                        it.sat.into(),
-                        it.round.into(),
-                        it.d.into(),
-                        it.s.into(),
+                        fields.op.into(),
+                        fields.sat.into(),
+                        fields.round.into(),
+                        fields.d.into(),
+                        fields.s.into(),
                     ],
                 )
             }
-            Self::Long(it) => {
+            Self::Long(fields) => {
                 ISA.pack(
                     1,
                     target.0,
-                    &[it.op.into(), it.d.into(), it.s.into(), it.imm.into()],
+                    &[
+                        fields.op.into(),
+                        fields.d.into(),
+                        fields.s.into(),
+                        fields.imm.into(),
+                    ],
                 )
             }
-            Self::Wide(it) => {
-                ISA.pack(2, target.0, &[it.d.into(), it.lanes.into(), it.bits])
+            Self::Wide(fields) => {
+                ISA.pack(
+                    2,
+                    target.0,
+                    &[fields.d.into(), fields.lanes.into(), fields.bits],
+                )
             }
-            Self::Filter(it) => ISA.pack(3, target.0, &[it.op.into(), it.weight.into()]),
+            Self::Filter(fields) => {
+                ISA.pack(3, target.0, &[fields.op.into(), fields.weight.into()])
+            }
         }
     }
 }
-
-pub(super) const SUFFIXES: &[&str] = &["", ".l"];
-
-/// Each opcode's name, its effects and its forms.
-pub(super) const OPCODES: &[tables::Opcode] = &[
-    opcode("halt", 0, 0..1),
-    opcode("add", 1, 1..4),
-    opcode("and", 0, 4..7),
-    opcode("mov", 0, 7..9),
-    opcode("load", 2, 9..11),
-    opcode("store", 0, 11..13),
-    opcode("jump", 3, 13..15),
-    opcode("jump_zero", 3, 15..17),
-    opcode("shuffle", 0, 17..18),
-    opcode("tap", 0, 18..19),
-];

@@ -3,8 +3,7 @@
 
 use ::object::elf;
 use foldhash::HashSet;
-use isaforge_core::bits::engine::Engine;
-use isaforge_core::bits::tables::{Layout, Operand, Shape};
+use isaforge_core::bits::v1::{Layout, Operand, Shape};
 
 use super::names::Names;
 use crate::object::descriptor;
@@ -76,11 +75,10 @@ impl Sieve {
             layout.options & (option::GETS_PC | option::ADDS_TO_PC) != 0
                 || engine.operands(layout).any(is_relative)
         };
-        let opcodes = (0..).zip(engine.isa.opcodes).map(|it| it.0);
-        let all =
-            opcodes.flat_map(|opcode| engine.forms_of(opcode)).map(|index| engine.form(index));
-        for (index, (form, _, pattern)) in all.filter(|it| is_wanted(it.1)).enumerate() {
-            let [key, blank] = [pattern.key, Engine::blank(form, pattern)].map(|it| it.encode(4));
+        let wanted = engine.all_forms().filter(|&form| is_wanted(engine.layout(form)));
+        for (index, form) in wanted.enumerate() {
+            let [key, blank] =
+                [engine.pattern(form).key, engine.blank(form)].map(|it| it.encode(4));
             for (at, by_value) in (1..).zip(&mut forms) {
                 for (value, set) in (0..=u8::MAX).zip(by_value) {
                     *set |= u32::from((value ^ blank[at]) & key[at] == 0) << (index % 32);

@@ -3,6 +3,7 @@
 /// From text and bytes to instructions.
 mod parser;
 #[doc(hidden)]
+#[allow(dead_code, missing_docs, unreachable_pub, unused_imports)]
 pub mod tables;
 /// The targets, the opcodes and the encodings.
 pub mod types;

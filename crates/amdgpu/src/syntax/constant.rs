@@ -5,7 +5,7 @@ use isaforge_core::Span;
 use isaforge_core::bits::Bits;
 use isaforge_core::bits::cursor::{Cursor, Fault, Parsed, Reason};
 use isaforge_core::bits::engine::Checked;
-use isaforge_core::bits::tables::Kind;
+use isaforge_core::bits::v1::Kind;
 use isaforge_core::number::scan_hex_float;
 use isaforge_core::text::Sink;
 

@@ -4,7 +4,7 @@
 //! gives nothing if the text is not in its notation.
 
 use isaforge_core::bits::cursor::{Cursor, Parsed, Reason};
-use isaforge_core::bits::tables::Entry;
+use isaforge_core::bits::v1::Entry;
 use isaforge_core::text::Sink;
 
 use super::{Symbols, Syntax};

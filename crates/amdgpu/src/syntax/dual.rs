@@ -3,7 +3,7 @@
 use isaforge_core::bits::Bits;
 use isaforge_core::bits::cursor::{Cursor, Parsed, Reason};
 use isaforge_core::bits::engine::Checked;
-use isaforge_core::bits::tables::{Layout, Operand};
+use isaforge_core::bits::v1::{Layout, Operand};
 use isaforge_core::text::{Discard, Sink};
 
 use super::register::{CODE, NEG, VGPR};
@@ -137,7 +137,7 @@ impl<Y: Symbols> Syntax<Y> {
         random: &mut impl FnMut() -> u64,
     ) -> Option<Instruction> {
         let engine = self.engine;
-        let (_, layout, pattern) = engine.form(form);
+        let (layout, pattern) = (engine.layout(form), engine.pattern(form));
         if layout.marks & Layout::PARSE_ONLY != 0 {
             return None;
         }
@@ -145,7 +145,7 @@ impl<Y: Symbols> Syntax<Y> {
             return engine.sample(form, self, random).map(|raw| Instruction::new(raw, self));
         }
         let is_partner = |&other: &u16| {
-            let (_, theirs, their_pattern) = engine.form(other);
+            let (theirs, their_pattern) = (engine.layout(other), engine.pattern(other));
             let wanted = !layout.options & (option::FIRST_HALF | option::SECOND_HALF);
             theirs.options & wanted != 0 && their_pattern.size == pattern.size
         };
@@ -155,9 +155,10 @@ impl<Y: Symbols> Syntax<Y> {
             let mut bits = Bits([0, random() << 32, random()]).first(16)
                 & !(!Bits::default()).first(pattern.size.into());
             for half in [form, *partners.get(random() as usize % partners.len().max(1))?] {
-                let (own, layout, pattern) = engine.form(half);
-                bits = bits | isaforge_core::bits::engine::Engine::blank(own, pattern);
-                engine.operands(layout).for_each(|operand| operand.write(&mut bits, random()));
+                bits = bits | engine.blank(half);
+                engine
+                    .operands(engine.layout(half))
+                    .for_each(|operand| operand.write(&mut bits, random()));
             }
             self.decode(&bits.encode(Bits::CAPACITY), &mut Discard).ok()
         })

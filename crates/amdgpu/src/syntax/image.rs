@@ -4,7 +4,7 @@ use isaforge_core::Span;
 use isaforge_core::bits::Bits;
 use isaforge_core::bits::cursor::{Cursor, Fault, Parsed, Reason};
 use isaforge_core::bits::engine::{Checked, Engine};
-use isaforge_core::bits::tables::Operand;
+use isaforge_core::bits::v1::Operand;
 use isaforge_core::text::Sink;
 
 use super::register::{VGPR, check_tuple, write_range};

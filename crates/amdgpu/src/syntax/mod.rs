@@ -19,7 +19,7 @@ use isaforge_core::bits::Bits;
 use isaforge_core::bits::cursor::{Cursor, Fault, Parsed, Reason};
 use isaforge_core::bits::engine::{Checked, Engine, Hooks, Raw};
 use isaforge_core::bits::expression;
-use isaforge_core::bits::tables::{Layout, Number, Operand, Pattern, Shape};
+use isaforge_core::bits::v1::{Layout, Number, Operand, Pattern, Shape};
 use isaforge_core::text::{Discard, Sink};
 
 pub(crate) use constant::{Constant, decode_constant};
@@ -165,7 +165,7 @@ impl<Y: Symbols> Syntax<Y> {
     /// The instruction that was just parsed, in its usual form if the text had another spelling.
     #[inline]
     pub(crate) fn parsed(&mut self, raw: Raw) -> Instruction {
-        let is_respelled = self.engine.form(raw.form).1.marks & Layout::PARSE_ONLY != 0;
+        let is_respelled = self.engine.layout(raw.form).marks & Layout::PARSE_ONLY != 0;
         if is_respelled
             && !self.has(option::LEGACY)
             && let Ok(usual) = self.decode(&raw.bits.encode(raw.size.into()), &mut Discard)
@@ -268,7 +268,7 @@ impl<Y: Symbols> Hooks for Syntax<Y> {
     }
 
     #[inline]
-    fn write_relative<S: Sink>(&mut self, number: i64, out: &mut S) -> bool {
+    fn write_relative<S: Sink>(&mut self, _: &Operand, number: i64, out: &mut S) -> bool {
         self.symbols.write_branch(number as i16, out)
     }
 
@@ -303,16 +303,27 @@ impl<Y: Symbols> Hooks for Syntax<Y> {
     }
 
     #[inline]
-    fn integer(&mut self, number: Option<&Number>, cursor: &mut Cursor<'_>) -> Parsed<i64> {
+    fn integer(&mut self, cursor: &mut Cursor<'_>) -> Parsed<i64> {
         let start = cursor.position();
         match self.evaluate(cursor, false)? {
             Evaluated::Known(value) => Ok(value),
-            Evaluated::Unresolved { token } if number.is_some_and(|it| it.relative) => {
-                let span = Span::new(start, cursor.position());
-                self.add_fixup(Fixup { token, offset: 0, size: 2, span }).map(|()| 0)
-            }
             Evaluated::Unresolved { .. } => {
                 Err(cursor.fault_since(start, Reason::Expected("a constant")))
+            }
+        }
+    }
+
+    #[inline]
+    fn number(&mut self, _: &Operand, number: &Number, cursor: &mut Cursor<'_>) -> Parsed<i64> {
+        if !number.relative {
+            return self.integer(cursor);
+        }
+        let start = cursor.position();
+        match self.evaluate(cursor, false)? {
+            Evaluated::Known(value) => Ok(value),
+            Evaluated::Unresolved { token } => {
+                let span = Span::new(start, cursor.position());
+                self.add_fixup(Fixup { token, offset: 0, size: 2, span }).map(|()| 0)
             }
         }
     }

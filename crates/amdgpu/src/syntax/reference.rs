@@ -1,6 +1,6 @@
 //! What the operands that go through hooks take, in words.
 
-use isaforge_core::bits::tables::{Operand, Shape};
+use isaforge_core::bits::v1::{Operand, Shape};
 
 use super::register::{ABS, NEG, SEXT};
 use crate::OperandInfo;

@@ -2,7 +2,7 @@
 
 use isaforge_core::bits::Bits;
 use isaforge_core::bits::engine::{Checked, Engine};
-use isaforge_core::bits::tables::{Entry, Kind, Operand};
+use isaforge_core::bits::v1::{Entry, Kind, Operand};
 use isaforge_core::text::Sink;
 
 use super::constant::{LITERAL, LITERAL64};

@@ -3,7 +3,7 @@
 use isaforge_core::Span;
 use isaforge_core::bits::Bits;
 use isaforge_core::bits::cursor::{Cursor, Fault, Parsed, Reason, is_word_byte};
-use isaforge_core::bits::tables::{Operand, Piece};
+use isaforge_core::bits::v1::{Operand, Piece};
 use isaforge_core::number::parse_digits;
 
 use super::register::{

@@ -3,7 +3,7 @@
 use isaforge_core::Span;
 use isaforge_core::bits::cursor::{Cursor, Parsed, Reason};
 use isaforge_core::bits::engine::{Checked, Engine};
-use isaforge_core::bits::tables::{Entry, Kind, Operand};
+use isaforge_core::bits::v1::{Entry, Kind, Operand};
 use isaforge_core::text::{Discard, Sink};
 
 use super::source::Claimed;
@@ -53,8 +53,12 @@ impl<Y: Symbols> Syntax<Y> {
     /// Reads `,` and then a number.
     fn next_number(&mut self, min: u64, max: u64, cursor: &mut Cursor<'_>) -> Parsed<u64> {
         cursor.expect(",")?;
+        self.number_within(min, max, cursor)
+    }
+
+    fn number_within(&mut self, min: u64, max: u64, cursor: &mut Cursor<'_>) -> Parsed<u64> {
         let start = cursor.position();
-        let value = isaforge_core::bits::engine::Hooks::integer(self, None, cursor)? as u64;
+        let value = isaforge_core::bits::engine::Hooks::integer(self, cursor)? as u64;
         let fault = || cursor.fault_since(start, Reason::Range(min as i64, max as i64));
         (min..=max).contains(&value).then_some(value).ok_or_else(fault)
     }
@@ -74,6 +78,9 @@ impl<Y: Symbols> Syntax<Y> {
         table: u8,
         cursor: &mut Cursor<'_>,
     ) -> Parsed<Option<u64>> {
+        if cursor.eat(b'{') {
+            return self.parse_hwreg_fields(cursor).map(Some);
+        }
         if !cursor.eat_text("hwreg(") {
             return Ok(None);
         }
@@ -83,6 +90,30 @@ impl<Y: Symbols> Syntax<Y> {
             _ => (0, 32),
         };
         cursor.expect(")").map(|()| Some(id | offset << 6 | (size - 1) << 11))
+    }
+
+    /// Reads the rest of `{id: 1, offset: 4, size: 8}`, whose fields come in any order.
+    fn parse_hwreg_fields(&mut self, cursor: &mut Cursor<'_>) -> Parsed<u64> {
+        let (mut id, mut offset, mut size) = (None, None, None);
+        loop {
+            let (start, name) = (cursor.position(), cursor.peek_word());
+            let (field, min, max) = match name {
+                b"id" => (&mut id, 0, 63),
+                b"offset" => (&mut offset, 0, 31),
+                b"size" => (&mut size, 1, 32),
+                _ => return Err(cursor.fault(Reason::Expected("`id`, `offset` or `size`"))),
+            };
+            cursor.advance(name.len());
+            cursor.expect(":")?;
+            if field.replace(self.number_within(min, max, cursor)?).is_some() {
+                return Err(cursor.fault_since(start, Reason::Plain("the field is given twice")));
+            }
+            if !cursor.eat(b',') {
+                break;
+            }
+        }
+        cursor.expect("}")?;
+        Ok(id.unwrap_or(0) | offset.unwrap_or(0) << 6 | (size.unwrap_or(32) - 1) << 11)
     }
 
     /// The mask of a message's number. From gfx11 on, there are no operations and no streams.
@@ -124,7 +155,8 @@ impl<Y: Symbols> Syntax<Y> {
             Some(value) => value & mask,
             None => self.name_or_number(table::MESSAGE, mask, "message", cursor)?,
         };
-        let most = |bits: u64| if mask == 0xf { bits } else { 0 };
+        // A message that is given as a number may have the fields that its target has dropped.
+        let most = |bits: u64| if mask == 0xf || named.is_none() { bits } else { 0 };
         if cursor.eat(b',') {
             value |= match find(1, cursor) {
                 Some(operation) => operation & 0x70,

@@ -1,4 +1,7 @@
 //! Reading an instruction's text, and saying what is wrong with it without allocating.
+//!
+//! The parser tries one form after another, so most errors are thrown away. An error is therefore
+//! a few words that are copied, and becomes a message only if no form takes the text.
 
 use crate::{Diagnostic, Span};
 
@@ -25,20 +28,29 @@ pub enum Reason {
     MultipleOf(u32),
     /// How many of what there should be.
     Count(u32, &'static str),
+    /// The text is no name of the grammar's table with this index.
+    NotInTable(u8),
 }
 
 /// A reason and its place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Fault {
+pub struct SyntaxError {
     pub span: Span,
     pub reason: Reason,
 }
 
-pub type Parsed<T> = Result<T, Fault>;
+pub type Fault = SyntaxError;
 
-impl Fault {
+pub type Parsed<T> = Result<T, SyntaxError>;
+
+impl SyntaxError {
     /// The message, where `text` is what the cursor read.
     pub fn diagnostic(&self, text: &str) -> Diagnostic {
+        self.diagnostic_with(text, |_| "expected a name that the operand takes".to_owned())
+    }
+
+    /// Like [`SyntaxError::diagnostic`], where `expected` says what a table of names holds.
+    pub fn diagnostic_with(&self, text: &str, expected: impl FnOnce(u8) -> String) -> Diagnostic {
         let found = text.get(self.span.range()).unwrap_or_default().trim_end();
         let span = Span::new(self.span.start(), self.span.start() + found.len());
         let shown = crate::text::excerpt(found);
@@ -52,6 +64,7 @@ impl Fault {
             Reason::MultipleOf(scale) => format!("`{shown}` is not a multiple of {scale}"),
             Reason::Count(1, what) => format!("expected 1 {what}{instead}"),
             Reason::Count(count, what) => format!("expected {count} {what}s{instead}"),
+            Reason::NotInTable(table) => expected(table) + &instead,
         };
         Diagnostic::error(span, message)
     }
@@ -80,6 +93,11 @@ impl<'a> Cursor<'a> {
         let mut cursor = Self { text, at };
         cursor.advance(0);
         cursor
+    }
+
+    /// The same place in a text that ends at byte `end`, unless that is within a character.
+    pub fn cut_at(&self, end: usize) -> Option<Self> {
+        Some(Self { text: self.text.get(..end)?, at: self.at })
     }
 
     #[inline]
@@ -139,20 +157,37 @@ impl<'a> Cursor<'a> {
     /// Steps over `text`, whose blanks are optional. A word in it must end where it ends.
     #[inline]
     pub fn eat_text(&mut self, text: &str) -> bool {
+        self.eat_like(text, true, |typed, wanted| typed == wanted)
+    }
+
+    /// Like [`Cursor::eat_text`], where `is_same` compares two bytes. Unless `ends_word`, more
+    /// letters or digits may follow the text.
+    #[inline]
+    pub fn eat_like(
+        &mut self,
+        text: &str,
+        ends_word: bool,
+        is_same: impl Fn(u8, u8) -> bool,
+    ) -> bool {
         let (mut ahead, wanted) = (*self, text.as_bytes());
-        for (index, &byte) in wanted.iter().enumerate().filter(|(_, byte)| **byte != b' ') {
-            if ahead.peek() != byte {
+        for (index, &byte) in wanted.iter().enumerate() {
+            if byte == b' ' {
+                continue;
+            }
+            if !is_same(ahead.peek(), byte) {
                 return false;
             }
-            if !is_word_byte(byte) {
-                ahead.advance(1);
-            } else if wanted.get(index + 1).is_some_and(|&next| is_word_byte(next)) {
-                ahead.at += 1;
-            } else if is_word_byte(ahead.peek_at(1)) {
-                return false;
-            } else {
-                ahead.advance(1);
+            if is_word_byte(byte) {
+                let next = wanted.get(index + 1);
+                if next.is_some_and(|&next| is_word_byte(next)) {
+                    ahead.at += 1;
+                    continue;
+                }
+                if is_word_byte(ahead.peek_at(1)) && (ends_word || next.is_some()) {
+                    return false;
+                }
             }
+            ahead.advance(1);
         }
         *self = ahead;
         true
@@ -170,22 +205,29 @@ impl<'a> Cursor<'a> {
         &rest[..rest.iter().position(|&byte| !is_word_byte(byte)).unwrap_or(rest.len())]
     }
 
+    /// The rest of the line, without its line feed.
+    pub fn rest_of_line(&self) -> &'a [u8] {
+        self.rest().split(|&byte| byte == b'\n').next().unwrap_or_default()
+    }
+
     /// Whether the line ends here, or one of `comments` starts.
     #[inline]
     pub fn at_end(&self, comments: &[&str]) -> bool {
         let next = self.peek();
-        next == b'\n'
-            || comments
-                .iter()
-                .map(|comment| comment.as_bytes())
-                .any(|comment| comment.first() == Some(&next) && self.rest().starts_with(comment))
+        // The first byte rules nearly every comment out, and costs less than `starts_with`.
+        let starts_here =
+            |comment: &[u8]| comment.first() == Some(&next) && self.rest().starts_with(comment);
+        next == b'\n' || comments.iter().any(|comment| starts_here(comment.as_bytes()))
     }
 
-    /// A fault at the next word or character.
-    pub fn fault(&self, reason: Reason) -> Fault {
+    /// An error at the next word or character.
+    pub fn fault(&self, reason: Reason) -> SyntaxError {
         let next = self.text.get(self.at..).and_then(|rest| rest.chars().next());
         let character = next.filter(|&next| next != '\n').map_or(0, char::len_utf8);
-        Fault { span: Span::new(self.at, self.at + self.peek_word().len().max(character)), reason }
+        SyntaxError {
+            span: Span::new(self.at, self.at + self.peek_word().len().max(character)),
+            reason,
+        }
     }
 
     /// What was read since `start`, without the blanks that follow.
@@ -194,8 +236,8 @@ impl<'a> Cursor<'a> {
         Span::new(start, start + read.trim_end().len())
     }
 
-    /// A fault in what was read since `start`.
-    pub fn fault_since(&self, start: usize, reason: Reason) -> Fault {
-        Fault { span: Span::new(start, self.at), reason }
+    /// An error in what was read since `start`.
+    pub fn fault_since(&self, start: usize, reason: Reason) -> SyntaxError {
+        SyntaxError { span: Span::new(start, self.at), reason }
     }
 }

@@ -4,7 +4,8 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::engine::Engine;
-use super::tables::{self, Isa, Layout};
+use super::v1::{Extras, Isa, Layout, Operand, Shape};
+use super::{Architecture, OpcodeInfo, Processor};
 use crate::{Flags, Role};
 
 /// Ties the generated types of one instruction set together. The generator implements it.
@@ -29,68 +30,77 @@ pub trait InstructionSet: Copy + Eq + std::hash::Hash + fmt::Debug + 'static {
 
     #[doc(hidden)]
     #[inline]
+    fn extras() -> &'static Extras {
+        &Extras::NONE
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    fn processor(target: Self::Target) -> Processor {
+        Architecture::of::<Self>().processor_at(Self::variant(target))
+    }
+
+    #[doc(hidden)]
+    #[inline]
     fn engine(target: Self::Target) -> Engine {
-        Engine::new(Self::tables(), Self::variant(target))
+        Self::processor(target).engine()
     }
 }
 
 /// The facts about one opcode.
 #[derive(Clone, Copy, Debug)]
-pub struct Descriptor<I>(u16, PhantomData<I>);
+pub struct Descriptor<I> {
+    opcode: u16,
+    set: PhantomData<I>,
+}
+
+impl<I: InstructionSet> From<Descriptor<I>> for OpcodeInfo {
+    #[inline]
+    fn from(descriptor: Descriptor<I>) -> Self {
+        Architecture::of::<I>().opcode_at(descriptor.opcode)
+    }
+}
 
 impl<I: InstructionSet> Descriptor<I> {
     #[doc(hidden)]
     pub fn new(opcode: u16) -> Self {
-        Self(opcode, PhantomData)
-    }
-
-    fn row(self) -> &'static tables::Opcode {
-        &I::tables().opcodes[usize::from(self.0)]
-    }
-
-    fn effects(self) -> &'static tables::Effects {
-        &I::tables().effects[usize::from(self.row().effects)]
+        Self { opcode, set: PhantomData }
     }
 
     /// The mnemonic, without a suffix.
     pub fn name(self) -> &'static str {
-        self.row().name
+        OpcodeInfo::from(self).name()
     }
 
-    /// What it does in a sentence; empty if the grammar does not say.
+    /// What it does, in a sentence. It is empty if the grammar does not say.
     pub fn summary(self) -> &'static str {
-        self.effects().summary
+        OpcodeInfo::from(self).summary()
     }
 
-    /// What it may do to memory and to the flow of control.
+    /// What every instruction of this opcode may do to memory and to the flow of control. An
+    /// instruction's own `flags` add what depends on its operands.
     pub fn flags(self) -> Flags {
-        self.effects().flags
+        OpcodeInfo::from(self).flags()
     }
 
     /// The registers that it reads or writes on `target` although no operand names them.
     pub fn implicit(self, target: I::Target) -> impl Iterator<Item = (&'static str, Role)> {
-        let class = I::engine(target).class;
-        let all = self.effects().implicit.iter();
-        all.filter(move |register| register.2 & class != 0).map(|&(name, role, _)| (name, role))
+        OpcodeInfo::from(self).implicit(I::processor(target))
     }
 
     /// The other mnemonics that stand for it on `target`.
     pub fn aliases(self, target: I::Target) -> impl Iterator<Item = &'static str> {
-        let class = I::engine(target).class;
-        let all = I::tables().aliases.iter();
-        all.filter(move |alias| alias.1 == self.0 && alias.2 & class != 0).map(|alias| alias.0)
+        OpcodeInfo::from(self).aliases(I::processor(target))
     }
 
     /// The targets that have it, each once for every mode in which it does.
     pub fn targets(self) -> impl Iterator<Item = I::Target> {
-        let all = (0..I::tables().variants.len()).map(|variant| I::target(variant as u8));
-        all.filter(move |&target| self.forms(target).next().is_some())
+        OpcodeInfo::from(self).processors().map(|processor| I::target(processor.variant))
     }
 
     /// Its forms on `target`, in the order that the parser tries them; none if the target lacks it.
     pub fn forms(self, target: I::Target) -> impl Iterator<Item = FormInfo> {
-        let engine = I::engine(target);
-        engine.forms_of(self.0).map(move |index| FormInfo::new(engine, index))
+        OpcodeInfo::from(self).forms(I::processor(target))
     }
 }
 
@@ -108,12 +118,12 @@ impl FormInfo {
     }
 
     pub(super) fn layout(self) -> &'static Layout {
-        self.engine.form(self.index).1
+        self.engine.layout(self.index)
     }
 
     /// The name of its encoding.
     pub fn encoding(self) -> &'static str {
-        self.engine.isa.encodings[usize::from(self.engine.form(self.index).2.encoding)].name
+        self.engine.isa.encodings[usize::from(self.engine.pattern(self.index).encoding)].name
     }
 
     /// What may follow the mnemonic to ask for this form; often empty.
@@ -123,18 +133,27 @@ impl FormInfo {
 
     /// Its size in bytes, without a constant that an operand may append.
     pub fn size(self) -> usize {
-        self.engine.form(self.index).2.size.into()
+        self.engine.pattern(self.index).size.into()
     }
 
     /// The operands that stand in order.
     pub fn operands(self) -> impl Iterator<Item = OperandInfo> {
         let all = self.engine.operands(self.layout()).take(self.layout().positional.into());
-        all.filter(|operand| !operand.name.is_empty()).map(OperandInfo)
+        // The two bars of `|x|` are one operand.
+        let mut flags_so_far = [None; Layout::CAPACITY];
+        all.enumerate().filter_map(move |(place, operand)| {
+            let flag = Some(operand.name).filter(|_| operand.kind.shape == Shape::Flag);
+            let is_repeated = flag.is_some() && flags_so_far.contains(&flag);
+            flags_so_far[place] = flag;
+            (!operand.name.is_empty() && !is_repeated).then_some(OperandInfo(operand))
+        })
     }
 
-    /// The operands that follow by name, in any order.
+    /// The operands that follow by name, in any order. Those that only keep bits which the hardware
+    /// ignores are left out.
     pub fn modifiers(self) -> impl Iterator<Item = OperandInfo> {
-        self.engine.operands(self.layout()).skip(self.layout().positional.into()).map(OperandInfo)
+        let all = self.engine.operands(self.layout()).skip(self.layout().positional.into());
+        all.filter(|modifier| !modifier.notation.is_ignored).map(OperandInfo)
     }
 }
 
@@ -156,7 +175,7 @@ impl fmt::Debug for FormInfo {
 
 /// An operand or a modifier of a form.
 #[derive(Clone, Copy)]
-pub struct OperandInfo(#[doc(hidden)] pub &'static tables::Operand);
+pub struct OperandInfo(#[doc(hidden)] pub &'static Operand);
 
 impl OperandInfo {
     /// The name of its field.
@@ -178,7 +197,7 @@ impl OperandInfo {
     #[doc(hidden)]
     pub fn value(self, bits: &super::Bits) -> i64 {
         match &self.0.kind.shape {
-            tables::Shape::Number(number) => number.decode(self.0.read(bits)),
+            Shape::Number(number) => number.decode(self.0.read(bits)),
             _ => self.0.read(bits) as i64,
         }
     }

@@ -1,3 +1,5 @@
+//! The errors of decoding, parsing and naming a target.
+
 use std::fmt;
 
 /// The class of a fault in an instruction's bytes or text.
@@ -19,15 +21,19 @@ pub enum ErrorKind {
 /// Why bytes are no instruction. Making one allocates nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct DecodeError {
-    pub(super) kind: ErrorKind,
-    pub(super) size: u8,
+    pub(crate) kind: ErrorKind,
+    pub(crate) size: u8,
     /// The form that came nearest, if its operands are valid.
-    pub(super) form: Option<u16>,
-    pub(super) reason: &'static str,
-    pub(super) offset: usize,
+    pub(crate) form: Option<u16>,
+    pub(crate) reason: &'static str,
+    pub(crate) offset: usize,
 }
 
 impl DecodeError {
+    pub(crate) fn new(kind: ErrorKind, size: u8, reason: &'static str) -> Self {
+        Self { kind, size, form: None, reason, offset: 0 }
+    }
+
     /// The class of fault, for a caller to match.
     pub fn kind(&self) -> ErrorKind {
         self.kind
@@ -76,7 +82,7 @@ pub struct UnknownTarget {
 }
 
 impl UnknownTarget {
-    pub(super) fn new(name: &str, known: impl Iterator<Item = &'static str>) -> Self {
+    pub(crate) fn new(name: &str, known: impl Iterator<Item = &'static str>) -> Self {
         Self { name: name.to_owned(), nearest: crate::names::nearest(name, known) }
     }
 }

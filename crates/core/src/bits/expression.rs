@@ -1,4 +1,7 @@
 //! Expressions, with the operators and the precedence of the GNU assembler.
+//!
+//! The reader climbs by precedence and hands each part to an [`Algebra`], so that the same code
+//! computes a constant or builds an assembler's symbolic value.
 
 use super::cursor::{Cursor, Parsed, Reason};
 use crate::number::{IntegerError, parse_integer};
@@ -102,7 +105,7 @@ fn binary<A: Algebra>(
         let ends =
             matches!(rest, [b'/', b'/' | b'*', ..]) || (stop_at_bar && cursor.peek() == b'|');
         let next = OPERATORS.iter().find(|(text, _)| rest.starts_with(text.as_bytes()));
-        let Some(&(operator, level)) = next.filter(|next| next.1 >= least && !ends) else {
+        let Some(&(operator, level)) = next.filter(|(_, level)| *level >= least && !ends) else {
             return Ok(left);
         };
         cursor.advance(operator.len());
@@ -148,27 +151,41 @@ fn unary<A: Algebra>(algebra: &mut A, cursor: &mut Cursor<'_>, depth: u32) -> Pa
         let value = read(algebra, cursor, false, depth + 1)?;
         return cursor.expect(")").map(|()| value);
     }
-    let steps: &[(&str, i64)] = match cursor.peek() {
-        b'+' => &[("+", 0)],
-        b'-' => &[],
-        b'~' => &[("^", -1)],
-        b'!' => &[("==", 0), ("&", 1)],
-        _ => return algebra.leaf(cursor, depth)?.map_or_else(|| Ok(number(cursor)?.into()), Ok),
-    };
+    let sign = cursor.peek();
+    if !b"+-~!".contains(&sign) {
+        return match algebra.leaf(cursor, depth)? {
+            Some(value) => Ok(value),
+            None => Ok(number(cursor)?.into()),
+        };
+    }
     cursor.advance(1);
     let value = unary(algebra, cursor, depth + 1)?;
-    let signed = match steps {
-        [] => algebra.apply("-", 0.into(), value),
+    // Each sign is said with binary operators, so that an algebra needs no more than `apply`.
+    let signed = match sign {
+        b'+' => algebra.apply("+", value, 0.into()),
+        b'-' => algebra.apply("-", 0.into(), value),
+        b'~' => algebra.apply("^", value, (-1).into()),
         _ => {
-            steps.iter().try_fold(value, |value, &(op, with)| algebra.apply(op, value, with.into()))
+            let is_zero = algebra.apply("==", value, 0.into());
+            is_zero.and_then(|is_zero| algebra.apply("&", is_zero, 1.into()))
         }
     };
     Ok(signed.expect("only a division fails"))
 }
 
+/// Reads an integer that may end in C's `U`, `L` or `LL`, which assemblers ignore.
+fn parse_suffixed(word: &[u8]) -> Result<u64, IntegerError> {
+    let strip = |word: &'_ [u8], letter: u8| match word.last() {
+        Some(last) if last.eq_ignore_ascii_case(&letter) => word.len() - 1,
+        _ => word.len(),
+    };
+    let end = b"LLU".iter().fold(word.len(), |end, &letter| strip(&word[..end], letter));
+    parse_integer(&word[..end])
+}
+
 fn number(cursor: &mut Cursor<'_>) -> Parsed<i64> {
     let digits = cursor.peek_word();
-    let value = parse_integer(digits).map_err(|error| {
+    let value = parse_suffixed(digits).map_err(|error| {
         cursor.fault(match error {
             IntegerError::Malformed => Reason::Expected("an integer"),
             IntegerError::TooLarge => Reason::Plain("the number does not fit in 64 bits"),
@@ -192,6 +209,13 @@ mod tests {
         assert_eq!(value("2 + 1 | 1"), Some(3));
         assert_eq!(value("-(0x10 >> 2) * ~0 // note"), Some(4));
         assert_eq!(value("3 > 2"), Some(-1));
+        assert_eq!(value("!0 + !7"), Some(1));
+    }
+
+    #[test]
+    fn the_suffixes_of_c_are_ignored() {
+        assert_eq!(value("1U + 0x10UL + 32ULL + 2L"), Some(51));
+        assert_eq!(value("1LU"), None);
     }
 
     #[test]

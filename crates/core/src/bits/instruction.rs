@@ -3,10 +3,63 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::engine::{Engine, NoHooks, Raw};
-use super::{DecodeError, Descriptor, Encoded, ErrorKind, FormInfo, InstructionSet, OperandInfo};
-use crate::Error;
+use super::engine::{NoHooks, Raw, random};
+use super::{
+    AnyInstruction, Architecture, DecodeError, ErrorKind, InstructionSet, OperandInfo, Register,
+};
 use crate::text::Discard;
+use crate::{Error, Flags};
+
+/// Writes the methods that the instruction of every `bits` grammar has. The type must have
+/// `fn raw(&self) -> Raw` and `fn target(&self)`, and `$set` is its [`InstructionSet`].
+#[doc(hidden)]
+#[macro_export]
+macro_rules! bits_instruction_methods {
+    ($set:ty) => {
+        /// Its bytes.
+        #[inline]
+        pub fn encode(&self) -> $crate::bits::Encoded {
+            self.raw().bits.encode(self.size())
+        }
+
+        /// Its size in bytes, which is the length of what `encode` returns.
+        #[inline]
+        pub fn size(&self) -> usize {
+            self.raw().size.into()
+        }
+
+        /// Its mnemonic.
+        #[inline]
+        pub fn opcode(&self) -> <$set as $crate::bits::InstructionSet>::Opcode {
+            let index = self.engine().opcode_of(self.raw().form);
+            <$set as $crate::bits::InstructionSet>::opcode(index)
+        }
+
+        /// The facts about its opcode.
+        #[inline]
+        pub fn descriptor(&self) -> $crate::bits::Descriptor<$set> {
+            $crate::bits::Descriptor::new(self.engine().opcode_of(self.raw().form))
+        }
+
+        /// Which of its opcode's forms it has.
+        pub fn form(&self) -> $crate::bits::FormInfo {
+            $crate::bits::FormInfo::new(self.engine(), self.raw().form)
+        }
+
+        /// Its encoding, with the value of each field.
+        pub fn format(&self) -> <$set as $crate::bits::InstructionSet>::Format {
+            let raw = self.raw();
+            let encoding = self.engine().pattern(raw.form).encoding;
+            let variant = <$set as $crate::bits::InstructionSet>::variant(self.target());
+            <$set as $crate::bits::InstructionSet>::format(encoding, variant, &raw.bits)
+        }
+
+        #[inline]
+        pub(crate) fn engine(&self) -> $crate::bits::engine::Engine {
+            <$set as $crate::bits::InstructionSet>::engine(self.target())
+        }
+    };
+}
 
 /// One valid instruction of the instruction set `I`. It displays as its assembly text.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -21,8 +74,12 @@ impl<I: InstructionSet> Instruction<I> {
         Self { raw, variant: I::variant(target), set: PhantomData }
     }
 
-    fn engine(&self) -> Engine {
-        Engine::new(I::tables(), self.variant)
+    fn raw(&self) -> Raw {
+        self.raw
+    }
+
+    fn any(&self) -> AnyInstruction {
+        AnyInstruction::from(*self)
     }
 
     /// Reads the text of one instruction.
@@ -61,20 +118,47 @@ impl<I: InstructionSet> Instruction<I> {
 
     /// A random instruction of each form that `target` has. The same seed gives the same ones.
     pub fn samples(target: I::Target, seed: u64) -> impl Iterator<Item = Self> {
-        let (engine, mut random) = (I::engine(target), super::sample::random(seed));
-        let forms = (0..engine.isa.opcodes.len()).flat_map(move |at| engine.forms_of(at as u16));
-        let raws = forms.filter_map(move |form| engine.sample(form, &mut NoHooks, &mut random));
+        let (engine, mut random) = (I::engine(target), random(seed));
+        let raws = engine
+            .all_forms()
+            .filter_map(move |form| engine.sample(form, &mut NoHooks, &mut random));
         raws.map(move |raw| Self::new(target, raw))
     }
 
-    /// Its bytes.
-    pub fn encode(&self) -> Encoded {
-        self.raw.bits.encode(self.size())
+    /// Makes an instruction from the numbers that [`Instruction::operands`] would give, each after
+    /// its operand's name. The first form of the opcode that takes them all is used.
+    ///
+    /// # Errors
+    /// If no form has these operands, a required one is missing, or a value does not fit.
+    pub fn build(
+        target: I::Target,
+        opcode: super::Descriptor<I>,
+        values: &[(&str, i64)],
+    ) -> Result<Self, Error<ErrorKind>> {
+        let built = AnyInstruction::build(I::processor(target), opcode.into(), values)?;
+        Ok(Self::new(target, built.raw))
     }
 
-    /// Its size in bytes.
-    pub fn size(&self) -> usize {
-        self.raw.size.into()
+    /// Like [`Instruction::build`] for a typed struct, which stands for some of its opcode's forms.
+    #[doc(hidden)]
+    pub fn build_among(
+        target: I::Target,
+        opcode: u16,
+        ranks: &[u16],
+        values: &[(&str, i64)],
+    ) -> Result<Self, Error<ErrorKind>> {
+        let (engine, info) = (I::engine(target), Architecture::of::<I>().opcode_at(opcode));
+        let first = engine.opcode(opcode).forms.start;
+        let forms = engine.forms_of(opcode).filter(|form| ranks.contains(&(form - first)));
+        let built = AnyInstruction::build_among(I::processor(target), info, forms, values)?;
+        Ok(Self::new(target, built.raw))
+    }
+
+    /// Whether it has the opcode with this index, and one of the forms with these ranks in it.
+    #[doc(hidden)]
+    pub fn is_among(&self, opcode: u16, ranks: &[u16]) -> bool {
+        let forms = &self.engine().opcode(opcode).forms;
+        forms.contains(&self.raw.form) && ranks.contains(&(self.raw.form - forms.start))
     }
 
     /// The target that it was read for.
@@ -82,31 +166,43 @@ impl<I: InstructionSet> Instruction<I> {
         I::target(self.variant)
     }
 
-    /// Its mnemonic.
-    pub fn opcode(&self) -> I::Opcode {
-        I::opcode(self.engine().form(self.raw.form).0.opcode)
-    }
-
-    /// The facts about its opcode.
-    pub fn descriptor(&self) -> Descriptor<I> {
-        Descriptor::new(self.engine().form(self.raw.form).0.opcode)
-    }
-
-    /// Which of its opcode's forms it has.
-    pub fn form(&self) -> FormInfo {
-        FormInfo::new(self.engine(), self.raw.form)
-    }
-
-    /// Its encoding, with the value of each field.
-    pub fn format(&self) -> I::Format {
-        I::format(self.engine().form(self.raw.form).2.encoding, self.variant, &self.raw.bits)
-    }
+    crate::bits_instruction_methods!(I);
 
     /// Its operands and then its modifiers, each with its number: the one that the text shows, or
     /// else the value of its field.
     pub fn operands(&self) -> impl Iterator<Item = (OperandInfo, i64)> + use<I> {
-        let (form, bits) = (self.form(), self.raw.bits);
-        form.operands().chain(form.modifiers()).map(move |info| (info, info.value(&bits)))
+        self.any().operands()
+    }
+
+    /// The number of the operand or modifier with this name, if it has one.
+    pub fn operand(&self, name: &str) -> Option<i64> {
+        self.operands().find(|(info, _)| info.name() == name).map(|(_, value)| value)
+    }
+
+    /// What it may do to memory and to the flow of control.
+    pub fn flags(&self) -> Flags {
+        self.any().flags()
+    }
+
+    /// The registers that it may read, implicit ones included, in order and each once.
+    pub fn reads(&self) -> impl Iterator<Item = Register> + use<I> {
+        self.any().reads()
+    }
+
+    /// The registers that it may write, implicit ones included, in order and each once.
+    pub fn writes(&self) -> impl Iterator<Item = Register> + use<I> {
+        self.any().writes()
+    }
+
+    /// The address that its first `relative` operand leads to, if it stands at `address`.
+    pub fn branch_target(&self, address: u64) -> Option<u64> {
+        self.any().branch_target(address)
+    }
+}
+
+impl<I: InstructionSet> From<Instruction<I>> for AnyInstruction {
+    fn from(instruction: Instruction<I>) -> Self {
+        Self { raw: instruction.raw, processor: I::processor(instruction.target()) }
     }
 }
 

@@ -1,8 +1,7 @@
 //! A form as a manual shows it: its syntax, what its operands take, and its bits.
 
-use super::engine::Engine;
-use super::tables::{Entry, Piece, Shape};
-use super::{FormInfo, OperandInfo};
+use super::v1::{Element, Layout, Operand, Shape};
+use super::{FormInfo, OperandInfo, Piece};
 
 /// Neighbouring bits of a form that have one use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,29 +22,48 @@ pub struct FieldInfo {
 impl FormInfo {
     /// Its text, with the name of each operand in its place and what is optional in brackets.
     pub fn syntax(self) -> String {
-        let opcode = self.engine.form(self.index).0.opcode;
-        let mut text = [self.engine.isa.opcodes[usize::from(opcode)].name, self.suffix()].concat();
-        for (place, operand) in (0..).zip(self.engine.operands(self.layout())) {
-            let kind = operand.kind;
-            let value = match kind.shape {
-                _ if operand.name.is_empty() => String::new(),
-                Shape::Flag => String::new(),
-                _ => format!("<{}>", operand.name),
-            };
-            let is_optional = kind.optional && (place >= self.layout().positional || !kind.always);
-            let (open, close) = if is_optional { ("[", "]") } else { ("", "") };
-            text.extend([operand.before, open, kind.keyword, &value, close]);
+        let layout = self.layout();
+        let mut text = String::new();
+        if layout.is(Layout::TEMPLATE) {
+            self.describe_elements(layout.details.template, &mut text);
+            return text;
         }
+        self.describe_elements(&[Element::Mnemonic], &mut text);
+        for operand in self.engine.operands(layout).take(layout.positional.into()) {
+            describe_operand(operand, operand.kind.optional && !operand.kind.always, &mut text);
+        }
+        self.describe_elements(&[Element::Modifiers], &mut text);
         text
+    }
+
+    fn describe_elements(self, elements: &[Element], text: &mut String) {
+        let engine = self.engine;
+        for element in elements {
+            match *element {
+                Element::Text(literal) | Element::Prefix(literal) => text.push_str(literal),
+                Element::Mnemonic => {
+                    text.extend([engine.opcode(engine.opcode_of(self.index)).name, self.suffix()]);
+                }
+                Element::Operand { place, .. } => {
+                    describe_operand(engine.operand_at(self.layout(), place.into()), false, text);
+                }
+                Element::Group(inner) => {
+                    text.push('[');
+                    self.describe_elements(inner, text);
+                    text.push(']');
+                }
+                Element::Modifiers => {
+                    for OperandInfo(modifier) in self.modifiers() {
+                        describe_operand(modifier, modifier.kind.optional, text);
+                    }
+                }
+            }
+        }
     }
 
     /// What one of its operands takes, in words. Only the crate of the instruction set knows that
     /// for a kind that is written by hand.
     pub fn describe(self, operand: OperandInfo) -> Option<String> {
-        let spell = |entry: &Entry| match entry.count {
-            0 => entry.name.to_owned(),
-            count => format!("{0}{1} to {0}{2}", entry.name, entry.first, entry.first + count - 1),
-        };
         Some(match operand.0.kind.shape {
             Shape::Hook(_) => return None,
             Shape::Flag => "a flag".to_owned(),
@@ -57,8 +75,15 @@ impl FormInfo {
                 let range = format!("{label}{} to {}", number.min, number.max);
                 if number.scale == 1 { range } else { format!("{range} by {}", number.scale) }
             }
+            Shape::Float(format) => format!("a floating-point number of {} bits", format.width()),
+            Shape::Range => {
+                let runs =
+                    self.engine.entries(operand.0.kind.table).filter(|entry| entry.count != 0);
+                let runs: Vec<_> = runs.map(|run| run.spell("")).collect();
+                format!("{} in a row of {}", operand.0.notation.registers, runs.join(", "))
+            }
             Shape::Names { numbers } => {
-                let names = self.engine.entries(operand.0.kind.table).map(spell);
+                let names = self.engine.entries(operand.0.kind.table).map(|entry| entry.spell(""));
                 let numbers = numbers.then(|| format!("0 to {}", operand.0.room));
                 names.chain(numbers).collect::<Vec<_>>().join(", ")
             }
@@ -67,9 +92,8 @@ impl FormInfo {
 
     /// Its bits from the lowest up, but for those that belong to another instruction.
     pub fn fields(self) -> Vec<FieldInfo> {
-        let (form, _, pattern) = self.engine.form(self.index);
-        let (blank, class) = (Engine::blank(form, pattern), self.engine.class);
-        let bit_of = |words: [u64; 3], bit: u32| words[bit as usize / 64] >> (bit % 64) & 1;
+        let pattern = self.engine.pattern(self.index);
+        let (blank, class) = (self.engine.blank(self.index), self.engine.class);
         let fields = self.engine.isa.encodings[usize::from(pattern.encoding)].fields;
         let owner = |bit: u32| {
             fields.iter().find_map(|field| {
@@ -80,7 +104,7 @@ impl FormInfo {
         };
         let mut runs = Vec::<FieldInfo>::new();
         for bit in 0..u32::from(pattern.size) * 8 {
-            let fixed = (bit_of(pattern.fixed.0, bit) != 0).then(|| bit_of(blank.0, bit));
+            let fixed = pattern.fixed.has(bit).then(|| u64::from(blank.has(bit)));
             let Some((name, part)) = owner(bit).or(fixed.map(|_| ("", None))) else { continue };
             match runs.last_mut() {
                 Some(run)
@@ -98,10 +122,17 @@ impl FormInfo {
     }
 }
 
+fn describe_operand(operand: &Operand, is_optional: bool, text: &mut String) {
+    let has_value = !operand.name.is_empty() && operand.kind.shape != Shape::Flag;
+    let value = if has_value { format!("<{}>", operand.name) } else { String::new() };
+    let (open, close) = if is_optional { ("[", "]") } else { ("", "") };
+    text.extend([operand.before, open, operand.kind.keyword, &value, close]);
+}
+
 impl Piece {
     /// Which bit of the value a bit of the instruction is, if the piece holds it.
     fn shift_of(self, bit: u32) -> Option<u32> {
-        let within = bit.checked_sub(self.word as u32 * 64 + u32::from(self.low))?;
-        (within < self.mask.count_ones()).then_some(u32::from(self.shift) + within)
+        let within = bit.checked_sub(self.start())?;
+        (within < self.width()).then_some(u32::from(self.shift) + within)
     }
 }

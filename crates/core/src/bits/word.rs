@@ -1,9 +1,44 @@
-//! An instruction's bits.
+//! An instruction's bits, the pieces that values are cut from, and its bytes.
 
 use std::fmt;
 use std::ops::{BitAnd, BitOr, BitXor, Deref, Not};
 
-use super::tables::Piece;
+/// Up to 32 neighbouring bits of an instruction, and their place in a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(hidden)]
+pub struct Piece {
+    pub word: Word,
+    pub low: u8,
+    pub shift: u8,
+    pub mask: u32,
+}
+
+/// An index into [`Bits`] that needs no bounds check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(hidden)]
+pub enum Word {
+    First,
+    Second,
+    Third,
+}
+
+/// `width` bits from bit `at` of the instruction, which go to bit `shift` of the value.
+#[doc(hidden)]
+pub const fn piece(at: u8, width: u8, shift: u8) -> Piece {
+    let word = [Word::First, Word::Second, Word::Third][at as usize / 64];
+    Piece { word, low: at % 64, shift, mask: ((1_u64 << width) - 1) as u32 }
+}
+
+impl Piece {
+    /// The lowest of its bits in the instruction.
+    pub fn start(self) -> u32 {
+        self.word as u32 * 64 + u32::from(self.low)
+    }
+
+    pub fn width(self) -> u32 {
+        self.mask.count_ones()
+    }
+}
 
 /// The bytes of an instruction, read as one little-endian number.
 ///
@@ -16,6 +51,27 @@ pub struct Bits(pub [u64; 3]);
 impl Bits {
     /// The size of the longest instruction, in bytes.
     pub const CAPACITY: usize = 24;
+
+    /// Every bit.
+    pub const ALL: Self = Self([u64::MAX; 3]);
+
+    /// The first words, with zeros after them.
+    pub const fn from_words(words: &[u64]) -> Self {
+        let mut all = [0; 3];
+        all.split_at_mut(words.len()).0.copy_from_slice(words);
+        Self(all)
+    }
+
+    /// The three words, the least significant first.
+    #[inline]
+    pub fn words(self) -> [u64; 3] {
+        self.0
+    }
+
+    /// Whether the bit with this number is set.
+    pub fn has(self, bit: u32) -> bool {
+        self.0[bit as usize / 64] >> (bit % 64) & 1 != 0
+    }
 
     /// The first bytes of `bytes`, with zeros after their end.
     #[inline]

@@ -3,7 +3,7 @@
 use isaforge_core::Span;
 use isaforge_core::bits::cursor::{Cursor, Fault, Parsed, Reason};
 use isaforge_core::bits::engine::{Checked, Engine, Hooks, NoHooks};
-use isaforge_core::bits::tables::{Kind, Operand, Shape};
+use isaforge_core::bits::v1::{Kind, Operand, Shape};
 use isaforge_core::bits::{Bits, InstructionSet};
 use isaforge_core::number::{parse_digits, parse_integer};
 use isaforge_core::text::Sink;

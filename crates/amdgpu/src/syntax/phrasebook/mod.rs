@@ -169,7 +169,7 @@ impl Phrasebook {
         };
         let (mask, value) = ([low, high], [bits.0[0] & low, bits.0[1] & high]);
         self.entries.push(Entry { mask, value, plan: syntax.plan(form, &mut self.run_numbers) });
-        self.opcode_bits[bits.0[0] as u32 as usize >> 23] |= engine.form(form).2.key.0[0] as u32;
+        self.opcode_bits[bits.0[0] as u32 as usize >> 23] |= engine.pattern(form).key.0[0] as u32;
         let at = self.group(bytes);
         let group = &mut self.groups[at];
         group[group.iter().position(|&it| it == 0).unwrap_or(index % group.len())] = index as u16;

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use isaforge_core::bits::Bits;
 use isaforge_core::bits::engine::{Engine, Hooks};
-use isaforge_core::bits::tables::Layout;
+use isaforge_core::bits::v1::Layout;
 
 use super::phrases::{Key, Literal, Tally};
 use crate::syntax::{Symbols, Syntax, Written, tail};
@@ -83,7 +83,7 @@ impl<Y: Symbols> Syntax<Y> {
     /// Nothing if the form is left to the engine.
     pub(super) fn plan(&mut self, form: u16, numbers: &mut RunNumbers) -> Option<Plan> {
         let (engine, mut name, mut head) = (self.engine, vec![b'\t'], [0; 32]);
-        let (_, layout, pattern) = engine.form(form);
+        let (layout, pattern) = (engine.layout(form), engine.pattern(form));
         engine.write_mnemonic(form, &mut name);
         head.get_mut(..name.len())?.copy_from_slice(&name);
         let mut runs = [Run::default(); RUNS];
@@ -113,7 +113,7 @@ impl<Y: Symbols> Syntax<Y> {
         bytes: &Window,
     ) -> Option<(Vec<u8>, Tally)> {
         let (engine, bits, mut text) = (self.engine, Bits::load(bytes), Vec::with_capacity(96));
-        let (_, layout, pattern) = engine.form(plan.form);
+        let (layout, pattern) = (engine.layout(plan.form), engine.pattern(plan.form));
         self.typed.loose_count = 0;
         self.begin_write(layout, pattern);
         self.options &= OPTIONS;
