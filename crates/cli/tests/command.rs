@@ -151,7 +151,9 @@ fn gen_writes_and_checks() {
 #[test]
 fn each_command_has_an_example_and_a_completion() {
     let script = String::from_utf8(output("completions bash", "")).unwrap();
-    for name in ["fmt", "check", "dis", "asm", "info", "explain", "gen"] {
+    for name in
+        ["fmt", "check", "dis", "asm", "info", "explain", "graph", "extract", "edit", "link", "gen"]
+    {
         let help = String::from_utf8(output(&format!("{name} --help"), "")).unwrap();
         assert!(
             help.contains(&format!("\n  isaforge {name} "))

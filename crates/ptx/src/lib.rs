@@ -19,6 +19,8 @@
 //! ```
 
 mod analysis;
+#[cfg(feature = "fatbin")]
+mod binary;
 mod edit;
 mod error;
 mod form;
@@ -37,6 +39,8 @@ mod visit;
 pub use analysis::{
     Access, Block, CARRY_FLAG, Definition, Feature, Needs, ParameterLayout, Scope, check,
 };
+#[cfg(feature = "fatbin")]
+pub use binary::fatbin;
 pub use edit::Site;
 pub use error::{Error, ErrorKind, Errors};
 pub use form::{Descriptor, Modifier, ModifierInfo, OperandInfo, OperandMut, OperandRef};

@@ -4,7 +4,7 @@
 //! is solid and a fall-through is dashed. Blocks in loops are shaded by their depth, and an edge
 //! that closes a loop is blue.
 
-use std::fmt::{self, Display, Write};
+use std::fmt::{self, Display};
 use std::ops::Range;
 
 use isaforge_core::flow::{BlockId, Dominators, Graph, Loops};
@@ -20,8 +20,23 @@ const STRING_PIECE: usize = 8192;
 /// One drawing, with a frame for each function. It prints as a whole DOT file.
 #[derive(Debug, Default)]
 pub struct Dot {
-    body: String,
-    functions: usize,
+    frames: Vec<Frame>,
+}
+
+/// A function. Its nodes get their names when it is printed, from its place among the frames.
+#[derive(Debug)]
+struct Frame {
+    label: String,
+    /// The attributes of each block.
+    nodes: Vec<String>,
+    edges: Vec<Edge>,
+}
+
+#[derive(Debug)]
+struct Edge {
+    from: BlockId,
+    to: BlockId,
+    attributes: &'static str,
 }
 
 impl Dot {
@@ -32,15 +47,10 @@ impl Dot {
         graph: &Graph,
         mut lines: impl FnMut(Range<usize>) -> L,
     ) {
-        let number = self.functions;
-        self.functions += 1;
         let dominators = Dominators::new(graph);
         let loops = Loops::new(graph, &dominators);
-        let node = |block: BlockId| format!("f{number}_b{}", block.index());
-
         let title = demangle(name).unwrap_or_else(|| name.to_owned());
-        self.line(format_args!("  subgraph cluster_{number} {{"));
-        self.line(format_args!("    graph [label={}];", label([title])));
+        let mut frame = Frame { label: label([title]), nodes: Vec::new(), edges: Vec::new() };
         for block in graph.blocks() {
             let mut text = vec![heading(block, graph, &dominators, &loops)];
             text.extend(lines(graph.range(block)).into_iter().map(|line| format!("  {line}")));
@@ -52,32 +62,43 @@ impl Dot {
             if graph.has_unknown_successors(block) {
                 style += ", color=red";
             }
-            self.line(format_args!("    {} [label={}{style}];", node(block), label(text)));
-        }
-        for block in graph.blocks() {
+            frame.nodes.push(format!("label={}{style}", label(text)));
+
             for &successor in graph.successors(block) {
                 let is_next = successor.index() == block.index() + 1;
-                let style = if is_next && graph.falls_through(block) {
+                let attributes = if is_next && graph.falls_through(block) {
                     " [style=dashed]"
                 } else if dominators.dominates(successor, block) {
                     " [color=blue]"
                 } else {
                     ""
                 };
-                self.line(format_args!("    {} -> {}{style};", node(block), node(successor)));
+                frame.edges.push(Edge { from: block, to: successor, attributes });
             }
         }
-        self.line(format_args!("  }}"));
+        self.frames.push(frame);
     }
 
-    fn line(&mut self, text: fmt::Arguments<'_>) {
-        writeln!(self.body, "{text}").expect("a string takes any text");
+    pub(crate) fn append(&mut self, other: Self) {
+        self.frames.extend(other.frames);
     }
 }
 
 impl Display for Dot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "digraph {{\n  node [shape=box, fontname=monospace];\n{}}}", self.body)
+        writeln!(f, "digraph {{\n  node [shape=box, fontname=monospace];")?;
+        for (number, frame) in self.frames.iter().enumerate() {
+            writeln!(f, "  subgraph cluster_{number} {{\n    graph [label={}];", frame.label)?;
+            for (block, attributes) in frame.nodes.iter().enumerate() {
+                writeln!(f, "    f{number}_b{block} [{attributes}];")?;
+            }
+            for Edge { from, to, attributes } in &frame.edges {
+                let (from, to) = (from.index(), to.index());
+                writeln!(f, "    f{number}_b{from} -> f{number}_b{to}{attributes};")?;
+            }
+            writeln!(f, "  }}")?;
+        }
+        writeln!(f, "}}")
     }
 }
 
@@ -88,7 +109,7 @@ fn heading(block: BlockId, graph: &Graph, dominators: &Dominators, loops: &Loops
         (is_header, "loop header"),
         (graph.is_exit(block), "exit"),
         (graph.has_unknown_successors(block), "may jump anywhere"),
-        (!dominators.is_reachable(block), "unreachable"),
+        (!dominators.is_reachable(block), "no path from the entry"),
     ];
     let notes: Vec<&str> =
         notes.iter().filter(|(holds, _)| *holds).map(|(_, note)| *note).collect();

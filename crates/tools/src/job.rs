@@ -28,6 +28,8 @@ pub struct Job<'a> {
 #[derive(Default)]
 struct Tally {
     has_warned: bool,
+    /// A command has returned its good results, though some member of a container was bad.
+    has_failed: bool,
     /// The titles of the instruction sets that have been at work.
     titles: Vec<String>,
     /// The flags that any of those honours.
@@ -58,7 +60,7 @@ impl<'a> Job<'a> {
     }
 
     /// Warns of each flag that applied to none of the inputs, and fails if there has been a warning
-    /// and warnings are denied.
+    /// and warnings are denied, or if a result left out a bad member of a container.
     pub fn finish(&self) -> Outcome {
         let (titles, honoured) = {
             let tally = self.tally();
@@ -71,7 +73,8 @@ impl<'a> Job<'a> {
                 self.show(&SourceMap::default(), [&warning.with_code("unused-flag")]);
             }
         }
-        if self.options.deny_warnings && self.tally().has_warned {
+        let tally = self.tally();
+        if tally.has_failed || (self.options.deny_warnings && tally.has_warned) {
             return Err(Failure::Reported);
         }
         Ok(())
@@ -157,6 +160,10 @@ impl<'a> Job<'a> {
             tally.honoured.extend(isa.flags());
         }
         isa
+    }
+
+    pub(crate) fn fail_at_finish(&self) {
+        self.tally().has_failed = true;
     }
 
     fn tally(&self) -> MutexGuard<'_, Tally> {

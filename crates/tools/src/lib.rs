@@ -22,6 +22,7 @@
 mod amdgpu;
 mod bits;
 mod commands;
+mod container;
 mod diagram;
 mod dot;
 mod failure;
@@ -39,6 +40,7 @@ mod r600;
 mod sheet;
 mod spirv;
 
+pub use container::{Member, MemberKind};
 pub use dot::Dot;
 pub use failure::{Failure, Outcome};
 pub use grammar::load_grammar;

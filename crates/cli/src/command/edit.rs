@@ -62,6 +62,10 @@ impl Edit {
         options.compact = self.compact;
         run_job(options, None, reporter, |job| {
             let source = output::source(&self.file)?;
+            // One module must not take the place of the library that it came from.
+            if source.is_container() {
+                output::protect_input(&self.file, &self.output)?;
+            }
             output::write(&self.output, |out| job.edit(source, out))
         })
     }

@@ -6,6 +6,7 @@ mod completions;
 mod dis;
 mod edit;
 mod explain;
+mod extract;
 mod fmt;
 mod generate;
 mod graph;
@@ -34,6 +35,7 @@ enum Command {
     Info(info::Info),
     Explain(explain::Explain),
     Graph(graph::Graph),
+    Extract(extract::Extract),
     Edit(edit::Edit),
     Link(link::Link),
     Gen(generate::Generate),
@@ -55,6 +57,7 @@ impl CommandLine {
             Command::Info(command) => command.run(reporter),
             Command::Explain(command) => command.run(reporter),
             Command::Graph(command) => command.run(reporter),
+            Command::Extract(command) => command.run(reporter),
             Command::Edit(command) => command.run(reporter),
             Command::Link(command) => command.run(reporter),
             Command::Gen(command) => command.run(reporter),

@@ -1,11 +1,14 @@
 //! The commands, as methods of [`Job`]. Each finds the instruction set of its input and calls it.
 
+mod containers;
 mod explain;
 
 use std::io::Write;
 
-use serde_json::Value;
+use isaforge_core::{Diagnostic, Location};
+use serde_json::{Map, Value, json};
 
+use crate::container::{Content, Opened};
 use crate::kind::Reads;
 use crate::spirv::Spirv;
 use crate::{BUILT_IN, Dot, Failure, Input, Isa, Job, Kind, Outcome, Representation, Source};
@@ -30,23 +33,65 @@ const BINARIES: Reads =
 impl<'a> Job<'a> {
     /// Reports every error and warning in a file.
     pub fn check(&self, source: Source<'_>) -> Outcome {
-        let input = source.read()?;
-        self.detect(&input, Reads::anything("check"), None)?.check(self, &input)
+        let check = |job: &Job<'_>, isa: &dyn Isa, input| isa.check(job, &input);
+        self.for_each_input(self.open(source)?, Reads::anything("check"), check, Ok)
     }
 
     /// Describes a file as a JSON object: its kernels, their resources, and what it requires.
+    ///
+    /// A container gives a list of `modules`. If some are bad, the others are described and
+    /// [`Job::finish`] fails.
     pub fn info(&self, source: Source<'_>) -> Outcome<Value> {
-        let input = source.read()?;
-        self.detect(&input, Reads::anything("info"), None)?.info(self, &input)
+        let opened = self.open(source)?;
+        // AMDGPU describes all the bundles of a library in one object.
+        let is_one_input = match &opened {
+            Opened::Plain(_) => true,
+            Opened::Container(container) => {
+                container.pieces.iter().all(|piece| matches!(piece.content, Content::Bundles(_)))
+            }
+        };
+        let describe = |job: &Job<'_>, isa: &dyn Isa, input: Input| match isa.info(job, &input)? {
+            Value::Object(fields) if !is_one_input => {
+                let name = ("name".to_owned(), json!(input.name));
+                Ok(Value::Object(Map::from_iter([name].into_iter().chain(fields))))
+            }
+            sheet => Ok(sheet),
+        };
+        let mut sheets = Vec::new();
+        let outcome = self.for_each_input(opened, Reads::anything("info"), describe, |sheet| {
+            sheets.push(sheet);
+            Ok(())
+        });
+        self.accept_partial(outcome, !sheets.is_empty())?;
+        Ok(if is_one_input { sheets.swap_remove(0) } else { json!({ "modules": sheets }) })
     }
 
-    /// Writes a file's text, formatted.
+    /// Writes a file's text, formatted. Each module of a container follows a comment with its name.
     pub fn format(&self, source: Source<'_>, out: &mut dyn Write) -> Outcome {
-        Ok(out.write_all(self.formatted(&source.read()?)?.as_bytes())?)
+        let container = match self.open(source)? {
+            Opened::Plain(input) => return Ok(out.write_all(self.formatted(&input)?.as_bytes())?),
+            container => container,
+        };
+        let format = |job: &Job<'_>, isa: &dyn Isa, input: Input| {
+            Ok(format!("// {}\n{}", input.name.escape_debug(), isa.format(job, &input)?))
+        };
+        self.for_each_input(
+            container,
+            FORMATTED,
+            format,
+            |text| Ok(out.write_all(text.as_bytes())?),
+        )
     }
 
     /// Returns a text formatted, with LF line ends and no byte-order mark.
     pub fn formatted(&self, input: &Input) -> Outcome<String> {
+        if matches!(Kind::of(&input.bytes), Some(Kind::Foreign(_)))
+            && Source::Memory(input.clone()).is_container()
+        {
+            let message = "the file is a container, which cannot be checked or replaced as text";
+            let diagnostic = Diagnostic::error(Location::Whole, message);
+            return Err(self.fail(input, [&diagnostic.with_help("`extract` its modules first")]));
+        }
         self.detect(input, FORMATTED, Some(&crate::ptx::Ptx))?.format(self, input)
     }
 
@@ -60,13 +105,29 @@ impl<'a> Job<'a> {
                 }
             }
         }
-        let input = source.read()?;
-        let isa = match self.chosen {
-            Some(isa) if self.options.raw || self.options.hex => self.employ(isa),
-            // What has no magic number at all gets the message of a damaged SPIR-V module.
-            _ => self.detect(&input, BINARIES, Some(&Spirv))?,
+        if let Some(isa) = self.chosen.filter(|_| self.options.raw || self.options.hex) {
+            return self.employ(isa).disassemble(self, &source.read()?, out);
+        }
+        let inputs = match self.open(source)? {
+            Opened::Plain(input) => {
+                // What has no magic number at all gets the message of a damaged SPIR-V module.
+                return self.detect(&input, BINARIES, Some(&Spirv))?.disassemble(self, &input, out);
+            }
+            // One piece is one input, whose listing can be streamed.
+            Opened::Container(container) if container.pieces.len() == 1 => {
+                self.collect_inputs(Opened::Container(container), BINARIES)?
+            }
+            container => {
+                let list = |job: &Job<'_>, isa: &dyn Isa, input: Input| {
+                    let mut listing = format!("; {}\n", input.name.escape_debug()).into_bytes();
+                    isa.disassemble(job, &input, &mut listing).map(|()| listing)
+                };
+                return self.for_each_input(container, BINARIES, list, |listing| {
+                    Ok(out.write_all(&listing)?)
+                });
+            }
         };
-        isa.disassemble(self, &input, out)
+        inputs.iter().try_for_each(|input| self.isa_of(input)?.disassemble(self, input, out))
     }
 
     /// The instruction set whose assembler reads `input`.
@@ -86,26 +147,43 @@ impl<'a> Job<'a> {
 
     /// Draws the control-flow graph of each function, or of the one that `--kernel` names.
     pub fn graph(&self, source: Source<'_>) -> Outcome<Dot> {
-        let (input, mut dot) = (source.read()?, Dot::default());
-        self.detect(&input, Reads::anything("graph"), None)?.graph(self, &input, &mut dot)?;
+        let draw = |job: &Job<'_>, isa: &dyn Isa, input: Input| {
+            let mut dot = Dot::default();
+            isa.graph(job, &input, &mut dot).map(|()| dot)
+        };
+        let mut dot = Dot::default();
+        self.for_each_input(self.open(source)?, Reads::anything("graph"), draw, |drawn| {
+            dot.append(drawn);
+            Ok(())
+        })?;
         Ok(dot)
     }
 
-    /// Runs the passes that the options ask for, and writes the result.
+    /// Runs the passes that the options ask for, and writes the result. Of a container, the
+    /// options must pick one module, and the result is that module alone.
     pub fn edit(&self, source: Source<'_>, out: &mut dyn Write) -> Outcome {
-        let input = source.read()?;
-        let isa = self.detect(&input, Reads::anything("edit"), None)?;
+        let inputs = self.collect_inputs(self.open(source)?, Reads::anything("edit"))?;
+        let [input] = &inputs[..] else {
+            return Err(Failure::Usage(format!(
+                "the file has {} modules: pick one with --target, or `extract` them",
+                inputs.len()
+            )));
+        };
+        let isa = self.detect(input, Reads::anything("edit"), None)?;
         // A pass that is skipped would leave a file that is not what the user asked for.
         if let Some(flag) = self.options.given().find(|flag| !isa.flags().contains(flag)) {
             let (flag, title) = (flag.name(), isa.title());
             return Err(Failure::Usage(format!("`{flag}` does not apply to {title}")));
         }
-        isa.edit(self, &input, out)
+        isa.edit(self, input, out)
     }
 
     /// Writes one module that is made of all `sources`, which must be of one instruction set.
     pub fn link(&self, sources: Vec<Source<'_>>, out: &mut dyn Write) -> Outcome {
-        let inputs = sources.into_iter().map(Source::read).collect::<Outcome<Vec<_>>>()?;
+        let mut inputs = Vec::new();
+        for source in sources {
+            inputs.extend(self.collect_inputs(self.open(source)?, Reads::anything("link"))?);
+        }
         let [first, others @ ..] = &inputs[..] else {
             return Err(Failure::usage("`link` needs at least one file"));
         };
@@ -123,6 +201,32 @@ impl<'a> Job<'a> {
             }
         }
         isa.link(self, &inputs, out)
+    }
+
+    /// Opens a container, unless every file is bare code to this job.
+    fn open(&self, source: Source<'_>) -> Outcome<Opened> {
+        match self.chosen {
+            Some(isa) if isa.takes_any_file() => source.read().map(Opened::Plain),
+            _ => source.open(),
+        }
+    }
+
+    /// A plain file, or all the members of a container that a command reads.
+    fn collect_inputs(&self, opened: Opened, reads: Reads) -> Outcome<Vec<Input>> {
+        if let Opened::Plain(input) = opened {
+            return Ok(vec![input]);
+        }
+        let mut inputs = Vec::new();
+        self.for_each_input(
+            opened,
+            reads,
+            |_, _, input| Ok(input),
+            |input| {
+                inputs.push(input);
+                Ok(())
+            },
+        )?;
+        Ok(inputs)
     }
 
     /// The only instruction set that has all the flags which the user gave.

@@ -1,0 +1,3 @@
+//! PTX inside binary files.
+
+pub mod fatbin;
