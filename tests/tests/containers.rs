@@ -102,7 +102,8 @@ fn we_write_what_fatbinary_writes() {
         fs::write(path("k.ptx"), &text).unwrap();
         run_in(folder.path(), &format!("ptxas -arch={target} k.ptx -o k.cubin"));
         // An entry that is not compressed does not tell its padding from its content.
-        let mut cubin = fs::read(path("k.cubin")).unwrap();
+        let exact = fs::read(path("k.cubin")).unwrap();
+        let mut cubin = exact.clone();
         cubin.resize(cubin.len().next_multiple_of(8), 0);
         fs::write(path("k.cubin"), &cubin).unwrap();
         let ours = |compress| {
@@ -119,8 +120,17 @@ fn we_write_what_fatbinary_writes() {
             assert_eq!(contents(&path("theirs")), both, "{target} {mode}");
         }
         assert_eq!(ours(false), fs::read(path("theirs")).unwrap(), "{target}");
+        run_in(
+            folder.path(),
+            &format!("fatbinary -64 --create=theirs --concat --compress-all {images} {images}"),
+        );
+        assert_eq!(
+            sorted(contents(&path("theirs"))),
+            sorted([both.clone(), both.clone()].concat()),
+            "{target}"
+        );
         fs::write(path("ours.fatbin"), ours(true)).unwrap();
-        assert_eq!(dumped(&path("ours.fatbin")), sorted(both.to_vec()), "{target}");
+        assert_eq!(dumped(&path("ours.fatbin")), [text.into_bytes(), exact], "{target}");
     }
 }
 

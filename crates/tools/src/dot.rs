@@ -55,7 +55,7 @@ impl Dot {
             let mut text = vec![heading(block, graph, &dominators, &loops)];
             text.extend(lines(graph.range(block)).into_iter().map(|line| format!("  {line}")));
             let mut style = String::new();
-            if let Some(level) = (loops.depth(block) as usize).checked_sub(1) {
+            if let Some(level) = loops.depth(block).checked_sub(1) {
                 let shade = LOOP_SHADES[level.min(LOOP_SHADES.len() - 1)];
                 style = format!(", style=filled, fillcolor=\"{shade}\"");
             }

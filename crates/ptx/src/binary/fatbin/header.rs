@@ -31,6 +31,8 @@ pub(super) mod flag {
     pub(crate) const ARCHITECTURE_SPECIFIC: u64 = 0x10_0000;
     /// The `f` of `sm_100f`.
     pub(crate) const FAMILY_SPECIFIC: u64 = 0x20_0000;
+    /// A cubin's entry has a copy of its section `.nv.compat` in place of options.
+    pub(crate) const COMPATIBILITY: u64 = 0x100_0000;
 }
 
 #[derive(Clone, Copy, Default)]

@@ -92,7 +92,9 @@ impl Scanner<'_, '_> {
                 let missing = stated_end - end;
                 self.damaged(at, format!("the fat binary lacks its last {missing} bytes"));
             }
-            (at, is_lost) = (reached, reached != stated_end);
+            is_lost = reached != stated_end;
+            // A wrong size may have led to an odd place, from which the search would find nothing.
+            at = if is_lost { reached - (reached - first) % ALIGNMENT as u64 } else { reached };
         }
         Ok(())
     }
@@ -172,14 +174,14 @@ fn images_of_group(list: &[u8], unpacked_size: u64) -> Option<Vec<Image>> {
         images.push(image(&header, start as usize..end as usize));
         previous_end = end;
 
-        // These headers do not state their size. Each ends after its name and its options, and
-        // the next starts with a kind, which is not zero.
+        // These headers do not state their size. Each ends after its name and its options, which
+        // have one byte more than their length, and the next starts with a kind, which is not zero.
         let mut size = u64::from(header.name_offset) + u64::from(header.name_length);
         if header.options_record != 0 {
             let record = rest.get(header.options_record as usize..)?.first_chunk::<8>()?;
             let [offset, length] =
                 [0, 4].map(|at| u64::from(u32::from_le_bytes(field(record, at))));
-            size = size.max(offset + length);
+            size = size.max(offset + length + 1);
         }
         let size = size.max(ENTRY_HEADER_SIZE as u64).next_multiple_of(ALIGNMENT as u64);
         rest = rest.get(usize::try_from(size).ok()?..)?;

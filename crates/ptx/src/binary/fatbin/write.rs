@@ -1,6 +1,9 @@
 //! Writing a fat binary, with the bytes that `fatbinary -64` writes on Linux.
 
 use isaforge_core::{Diagnostic, Location};
+use object::LittleEndian;
+use object::elf::{EM_CUDA, FileHeader64};
+use object::read::elf::{FileHeader, SectionHeader};
 
 use super::header::{
     ALIGNMENT, ENTRY_HEADER_SIZE, EntryHeader, FILE_HEADER_SIZE, MAGIC, VERSION, flag, kind,
@@ -8,11 +11,8 @@ use super::header::{
 use super::{Error, ErrorKind, MAX_UNPACKED};
 use crate::Target;
 
-/// An ELF file's `e_machine` for NVIDIA's GPUs, and its offset.
-const EM_CUDA: [u8; 2] = 190_u16.to_le_bytes();
-const E_MACHINE: usize = 18;
-/// The offset of an ELF file's `EI_ABIVERSION`, which a cubin's entry repeats as its minor version.
-const EI_ABIVERSION: usize = 8;
+/// From this architecture on, `fatbinary` copies a cubin's `.nv.compat` into its entry.
+const FIRST_WITH_COMPATIBILITY: u32 = 100;
 
 /// Collects PTX modules and cubins into a fat binary that `cuModuleLoadFatBinary` takes.
 #[derive(Clone, Debug, Default)]
@@ -53,24 +53,33 @@ impl Builder {
             minor_version: version.minor.into(),
             ..header_for(target)
         };
-        self.add(header, &[text.as_bytes(), &[0]].concat())
+        self.add(header, Some(&[]), &[text.as_bytes(), &[0]].concat())
     }
 
-    /// Adds a cubin that was compiled for `target`. Its content is not looked into.
+    /// Adds a cubin that was compiled for `target`. Its code is not looked into.
     ///
     /// # Errors
     /// If it is no ELF file for NVIDIA's GPUs, or is too large.
     pub fn add_cubin(self, target: Target, cubin: &[u8]) -> Result<Self, Error> {
-        if !cubin.starts_with(b"\x7fELF") || cubin.get(E_MACHINE..E_MACHINE + 2) != Some(&EM_CUDA) {
-            return Err(bad_image("the bytes are no cubin"));
-        }
-        let header = EntryHeader {
+        let elf = FileHeader64::<LittleEndian>::parse(cubin).ok();
+        let elf = elf.filter(|elf| elf.e_machine(LittleEndian) == EM_CUDA);
+        let elf = elf.ok_or_else(|| bad_image("the bytes are no cubin"))?;
+        let damaged = |error| bad_image(format!("the cubin is damaged: {error}"));
+        let sections = elf.sections(LittleEndian, cubin).map_err(damaged)?;
+        let mut header = EntryHeader {
             kind: kind::CUBIN,
             major_version: 1,
-            minor_version: cubin[EI_ABIVERSION].into(),
+            minor_version: elf.e_ident.abi_version.into(),
             ..header_for(target)
         };
-        self.add(header, cubin)
+        let mut compatibility = None;
+        if header.architecture >= FIRST_WITH_COMPATIBILITY
+            && let Some((_, section)) = sections.section_by_name(LittleEndian, b".nv.compat")
+        {
+            header.flags |= flag::COMPATIBILITY;
+            compatibility = Some(section.data(LittleEndian, cubin).map_err(damaged)?);
+        }
+        self.add(header, compatibility, cubin)
     }
 
     /// Returns the file's bytes.
@@ -83,7 +92,12 @@ impl Builder {
         file
     }
 
-    fn add(mut self, mut header: EntryHeader, image: &[u8]) -> Result<Self, Error> {
+    fn add(
+        mut self,
+        mut header: EntryHeader,
+        extra: Option<&[u8]>,
+        image: &[u8],
+    ) -> Result<Self, Error> {
         if image.len() as u64 > MAX_UNPACKED {
             let diagnostic = Diagnostic::error(Location::Whole, "the image is larger than 1 GiB");
             return Err(Error::new(ErrorKind::Limit, diagnostic));
@@ -97,12 +111,15 @@ impl Builder {
         let payload = compressed.as_deref().unwrap_or(image);
         header.payload_size = payload.len().next_multiple_of(ALIGNMENT) as u64;
 
-        // PTX has options for `ptxas`: their offset and length, then an empty string and padding.
+        // The offset and the length of the options come first, then a zero byte, then `extra`.
         let mut options = Vec::new();
-        if header.kind == kind::PTX {
+        if let Some(extra) = extra {
             header.options_record = ENTRY_HEADER_SIZE as u32;
             options.extend((header.options_record + 8).to_le_bytes());
-            options.resize(2 * ALIGNMENT, 0);
+            options.extend((extra.len() as u32).to_le_bytes());
+            options.push(0);
+            options.extend(extra);
+            options.resize(options.len().next_multiple_of(ALIGNMENT), 0);
         }
         header.payload_offset = (ENTRY_HEADER_SIZE + options.len()) as u32;
 
