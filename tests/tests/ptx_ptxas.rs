@@ -13,6 +13,13 @@ mod count_accesses;
 #[allow(dead_code, reason = "the example's `main`")]
 mod vector_add;
 
+#[path = "../../crates/ptx/examples/log_addresses.rs"]
+#[allow(dead_code, reason = "the example's `main`")]
+mod log_addresses;
+#[path = "../../crates/ptx/tests/common/verdicts.rs"]
+#[allow(dead_code, reason = "the verdict of `check` is for that crate's own test")]
+mod verdicts;
+
 const TOUR: &str = include_str!("../../crates/ptx/tests/cases/module.ptx");
 
 /// Ends each batch, so that ptxas stops after it has checked the lines and compiles nothing.
@@ -58,14 +65,15 @@ fn refusals<'a>(
 }
 
 fn samples() -> Vec<String> {
-    let rounds: usize = std::env::var("ISAFORGE_SAMPLES").map_or(0, |it| it.parse().unwrap());
+    let rounds: usize = std::env::var("ISAFORGE_SAMPLES").map_or(0, |count| count.parse().unwrap());
     let mut random = isaforge_core::bits::engine::random(1);
     // Most optional parts are left out, or no sample would show what a value needs by itself.
     let mut pick = |bound: usize| {
         if bound == 2 && random().is_multiple_of(2) { 0 } else { random() as usize % bound }
     };
     let of_form = |form: &'static Descriptor| {
-        let count = 1 + rounds * form.modifiers().map(|it| it.values.len()).sum::<usize>();
+        let count =
+            1 + rounds * form.modifiers().map(|modifier| modifier.values.len()).sum::<usize>();
         let drawn: Vec<_> = (0..count).map(|_| sample::random(form, &mut pick)).collect();
         BTreeSet::from_iter(sample::covering(form).into_iter().chain(drawn))
     };
@@ -79,7 +87,7 @@ fn samples() -> Vec<String> {
 fn every_form_has_ptxass_versions_and_targets() {
     let (samples, versions) = (samples(), Vec::from_iter(Version::all()));
     let known = samples.iter().map(|text| (text, text.parse::<Instruction>().unwrap()));
-    let known: Vec<_> = known.map(|(text, it)| (text, it.availability(), it)).collect();
+    let known: Vec<_> = known.map(|(text, parsed)| (text, parsed.availability(), parsed)).collect();
     let before =
         |version: Version| versions[..versions.binary_search(&version).unwrap()].last().copied();
     let (mut wrong, mut verdicts) = (BTreeMap::new(), 0);
@@ -87,6 +95,9 @@ fn every_form_has_ptxass_versions_and_targets() {
         let mut batches: BTreeMap<(Version, &str), BTreeMap<&str, bool>> = BTreeMap::new();
         for (text, availability, instruction) in &known {
             let has_sampler = format!("{instruction:?}").contains("sampler: Some");
+            let has_handle = instruction.descriptor().operands().any(|operand| {
+                ["texref", "surfref"].iter().any(|ty| operand.description.contains(ty))
+            });
             let (since, removed) = (availability.since(target), availability.removed(target));
             let edges = [
                 since,
@@ -101,8 +112,17 @@ fn every_form_has_ptxass_versions_and_targets() {
                     && text.contains("::cta")
                     && *version < Version::new(7, 8)
             };
+            // The samples hold each texture and surface in a register, which came later than they did.
+            let is_too_old_for_sample = |version: &Version| {
+                let least = if has_sampler { (4, 3, Target::Sm30) } else { (3, 1, Target::Sm20) };
+                let (major, minor, first_target) = least;
+                has_handle
+                    && (*version < Version::new(major, minor)
+                        || (target as u8) < first_target as u8)
+            };
+            let edges = edges.map(|edge| edge.filter(|version| !is_too_old_for_sample(version)));
             for version in
-                edges.into_iter().flatten().filter(|it| *it >= target.since() && !is_lax(it))
+                edges.into_iter().flatten().filter(|edge| *edge >= target.since() && !is_lax(edge))
             {
                 let options = if has_sampler { ", texmode_independent" } else { "" };
                 batches
@@ -165,7 +185,121 @@ fn formatting_keeps_the_code() {
 fn ptxas_takes_what_the_examples_make() {
     for mut module in [tour().parse().unwrap(), vector_add::vector_add().unwrap()] {
         let plain = cubin(&module.to_string());
+        let mut logging = module.clone();
         count_accesses::instrument(&mut module).unwrap();
+        log_addresses::instrument(&mut logging).unwrap();
         assert!(cubin(&module.to_string()).len() > plain.len());
+        assert!(cubin(&logging.to_string()).len() > plain.len());
     }
+}
+
+#[test]
+#[ignore = "needs ptxas"]
+fn the_recorded_verdicts_are_ptxass() {
+    let mut wrong = Vec::new();
+    for verdict in verdicts::all() {
+        let architecture =
+            if verdict.line.contains("sm_90a") { "-arch=sm_90a" } else { "-arch=sm_90" };
+        let accepts = |mode: &str| {
+            let arguments = [architecture, mode, "-O0", "/dev/stdin", "-o", "/dev/null"];
+            run_tool("ptxas", &arguments, verdict.module.as_bytes()).status.success()
+        };
+        if (accepts("-c") || accepts("-w")) != verdict.ptxas_accepts {
+            wrong.push(verdict.line);
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+/// The offsets in the `KPARAM_INFO` records of kernel `k`, in the order of the parameters.
+fn offsets_in_cubin(text: &str, target: Target) -> Vec<u64> {
+    use object::{Object, ObjectSection};
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("out.cubin");
+    output_of(
+        "ptxas",
+        &[&architecture(target), "/dev/stdin", "-o", path.to_str().unwrap()],
+        text.as_bytes(),
+    );
+    let file = std::fs::read(path).unwrap();
+    let elf = object::read::elf::ElfFile64::<object::LittleEndian>::parse(&*file).unwrap();
+    let records = elf.section_by_name(".nv.info.k").unwrap().data().unwrap();
+    let mut offsets = BTreeMap::new();
+    for window in records.windows(12) {
+        if let &[4, 0x17 | 0x45, 12, 0, 0, 0, 0, 0, index, 0, low, high] = window {
+            offsets.insert(index, u16::from_le_bytes([low, high]).into());
+        }
+    }
+    offsets.into_values().collect()
+}
+
+#[test]
+#[ignore = "needs ptxas"]
+fn parameters_lie_where_ptxas_puts_them_on_every_target() {
+    for target in Target::all().filter(|&target| target as u8 >= Target::Sm75 as u8) {
+        for (align, length) in [(32, 3), (64, 128), (128, 24), (64, 5000)] {
+            let text = format!(
+                ".version 9.5 .target {target} .address_size 64 .entry k(.param .u8 a, \
+                 .param .align {align} .b8 b[{length}], .param .u64 c) {{ ret; }}"
+            );
+            let module: Module = text.parse().unwrap();
+            let ours =
+                module.kernels().next().unwrap().parameters_on(target).map(|each| each.offset);
+            assert_eq!(Vec::from_iter(ours), offsets_in_cubin(&text, target), "{text}");
+        }
+    }
+}
+
+/// Words that ptxas lets pass on the families that start so, though the manual gives them no meaning
+/// there.
+const STRAY_WORDS: [(&str, &[&str]); 7] = [
+    ("cp.async.bulk", &["inc", "dec"]),
+    ("cp.async.bulk.tensor", &["cta", "cluster", "gpu", "sys"]),
+    ("cp.reduce.async.bulk.tensor", &["cta", "cluster", "gpu", "sys"]),
+    ("mbarrier.check_layout", &["cta", "cluster"]),
+    ("multimem.cp.async.bulk", &["inc", "dec"]),
+    ("st.async", &["shared", "shared::cta"]),
+    ("tcgen05", &["b2"]),
+];
+
+/// Sending only what the grammar has cannot show what it lacks. So each form is also tried with each
+/// word that another family of the same first word has.
+#[test]
+#[ignore = "needs ptxas"]
+fn no_family_lacks_a_modifier_of_its_neighbours() {
+    let first_word = |form: &Descriptor| form.opcode().split('.').next().unwrap();
+    let words_of = |form: &Descriptor| {
+        let spelling = form.syntax().split(' ').next().unwrap().split(['.', '{', '}']);
+        let named = Vec::from_iter(form.modifiers().map(|modifier| modifier.name));
+        let fixed = spelling.filter(move |word| !word.is_empty() && !named.contains(word));
+        Vec::from_iter(fixed.chain(form.modifiers().flat_map(|modifier| modifier.values)))
+    };
+    let mut lines = BTreeSet::new();
+    for form in Descriptor::all() {
+        let (mut own, mut others) = (BTreeSet::new(), BTreeSet::new());
+        for other in Descriptor::all().filter(|other| first_word(other) == first_word(form)) {
+            if other.opcode() == form.opcode() { &mut own } else { &mut others }
+                .extend(words_of(other));
+        }
+        let sample = sample::covering(form)
+            .into_iter()
+            .next()
+            .unwrap_or_else(|| sample::random(form, &mut |_| 0));
+        let (spelling, operands) = sample.split_at(sample.find([' ', ';']).unwrap());
+        for (_, words) in STRAY_WORDS.iter().filter(|(start, _)| form.opcode().starts_with(start)) {
+            own.extend(*words);
+        }
+        for word in others.difference(&own) {
+            let extra = if *word == "L2::cache_hint" { ", %rd9;" } else { ";" };
+            lines.insert(format!("{spelling}.{word}{}", operands.replace(';', extra)));
+        }
+    }
+    let lines = Vec::from_iter(
+        lines.iter().map(String::as_str).filter(|line| line.parse::<Instruction>().is_err()),
+    );
+    assert!(lines.len() > 1000);
+    let newest = Version::all().next_back().unwrap();
+    let refused = refusals(Target::Sm107a, newest, "", &lines);
+    let taken = Vec::from_iter(lines.into_iter().filter(|line| !refused.contains_key(line)));
+    assert!(taken.is_empty(), "{}", taken.join("\n"));
 }

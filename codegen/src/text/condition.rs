@@ -1,10 +1,12 @@
 //! Conditions and rules, such as `sat and !ftz => type=s32|u32 or rnd`.
+//!
+//! `and` binds tighter than `or` and there are no parentheses, so splitting the text is parsing it.
 
 use isaforge_core::Diagnostic;
 
 use super::common::Common;
 use super::model::{Condition, Rule, Slot, Test};
-use super::schema::Source;
+use super::source::Source;
 
 /// The names that the conditions of one form may use.
 pub(super) struct Scope<'s, 'a> {
@@ -26,8 +28,12 @@ impl<'a> Scope<'_, 'a> {
     }
 
     pub(super) fn condition(&self, source: Source<'a>) -> Result<Condition, Diagnostic> {
-        let all = |tests: Source<'a>| tests.split(" and ").map(|test| self.test(test)).collect();
-        source.split(" or ").map(all).collect()
+        let mut alternatives = Condition::new();
+        for alternative in source.split(" or ") {
+            let tests = alternative.split(" and ").map(|test| self.test(test));
+            alternatives.push(tests.collect::<Result<_, _>>()?);
+        }
+        Ok(alternatives)
     }
 
     /// Splits `text if condition`.
@@ -50,16 +56,16 @@ impl<'a> Scope<'_, 'a> {
     }
 
     fn test(&self, source: Source<'a>) -> Result<Test, Diagnostic> {
-        let comparison = (source.split_once("!=").map(|sides| (sides, true)))
-            .or_else(|| source.split_once("=").map(|sides| (sides, false)));
-        if let Some(((name, values), negated)) = comparison {
+        let negated = source.text.contains("!=");
+        if let Some((name, values)) = source.split_once(if negated { "!=" } else { "=" }) {
             let slot = self.choice(name)?;
             let known: Vec<_> = slot.words.iter().map(String::as_str).collect();
-            let words = self.common.select(values.split("|"), &known)?;
+            let words = self.common.enums.select(values.split("|"), &known)?;
             return Ok(Test { name: slot.name.clone(), words, negated });
         }
         let name = source.part(source.text.strip_prefix('!').unwrap_or(source.text));
-        let optional = self.slots.iter().filter(|slot| slot.optional).map(|s| s.name.as_str());
+        let optional =
+            self.slots.iter().filter(|slot| slot.optional).map(|slot| slot.name.as_str());
         let known = optional.chain(self.optional_operands.iter().copied());
         if !known.clone().any(|known| known == name.text) {
             return Err(name.unknown("optional modifier or operand", known));
@@ -68,10 +74,12 @@ impl<'a> Scope<'_, 'a> {
     }
 }
 
+/// The test that the optional modifier or operand `name` is there.
 pub(super) fn presence(name: &str) -> Test {
     Test { name: name.to_owned(), words: Vec::new(), negated: false }
 }
 
+/// The two rules that make each condition need the other.
 pub(super) fn equivalence(left: Condition, right: Condition) -> [Rule; 2] {
     [Rule { when: left.clone(), needs: right.clone() }, Rule { when: right, needs: left }]
 }

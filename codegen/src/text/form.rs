@@ -2,20 +2,22 @@
 
 use isaforge_core::Diagnostic;
 
-use super::common::{Common, Definitions, definitions};
+use super::common::{Common, WordRequirement};
 use super::condition::{Scope, presence};
-use super::model::{Condition, Effect, Form, Requirement, Slot, Test};
-use super::modifiers::{Modifiers, snake_name, type_name};
+use super::model::{Condition, ConditionalEffect, Effect, Form, Requirement, Slot, Test};
+use super::modifiers::Modifiers;
+use super::naming::{checked_snake_name, checked_type_name, field_name, snake_name};
 use super::notation::{self, Syntax, Word};
 use super::operand;
-use super::schema::{self, Source};
+use super::schema;
+use super::source::{Definitions, Source, definitions};
 use crate::load::{File, Report};
 
 /// The parser keeps one bit for each operand, and tries every set of the optional ones.
 const MAX_OPERANDS: usize = 32;
 const MAX_OPTIONAL_OPERANDS: usize = 10;
 
-const EFFECTS: [(&str, Effect); 8] = [
+const EFFECTS: [(&str, Effect); 9] = [
     ("may_load", Effect::MayLoad),
     ("may_store", Effect::MayStore),
     ("branch", Effect::Branch),
@@ -24,28 +26,31 @@ const EFFECTS: [(&str, Effect); 8] = [
     ("side_effects", Effect::SideEffects),
     ("reads_carry", Effect::ReadsCarry),
     ("writes_carry", Effect::WritesCarry),
+    ("returns", Effect::Returns),
 ];
 
-/// What a form takes from around it.
+/// What a form takes from its family and from the common files.
 pub(super) struct Context<'s, 'a> {
     pub(super) common: &'s Common<'a>,
     pub(super) file: &'a File,
     pub(super) family: &'s str,
     pub(super) summary: &'s str,
+    /// The form's own modifiers are among these.
     pub(super) modifiers: &'s Modifiers<'a>,
+    /// The family's operands.
     pub(super) operands: &'s Definitions<'a, schema::Operand>,
 }
 
 impl<'a> Context<'_, 'a> {
+    /// Reports as many errors as it can find, and returns the form if it has the parts of one.
     pub(super) fn form(
         &self,
         form: &'a schema::Form,
         syntax: &Syntax<'a>,
-        report: &mut Report,
+        report: &Report,
     ) -> Option<Form> {
         let source = |text| Source::new(self.file, text);
-        let mut slots: Vec<_> =
-            syntax.words.iter().enumerate().map(|(at, w)| self.slot(at, w)).collect();
+        let mut slots = self.slots(&syntax.words);
         report.take(check_fields(source(&form.syntax), syntax, &slots))?;
         for word in &form.defaults {
             report.take(self.set_default(source(word), &syntax.words, &mut slots));
@@ -55,23 +60,24 @@ impl<'a> Context<'_, 'a> {
         let optional_operands = optional.map(|operand| operand.name.text).collect();
         let scope = Scope { common: self.common, slots: &slots, optional_operands };
 
+        let own_operands = definitions(self.file, &form.operands);
+        let tables = [&own_operands, self.operands, &self.common.operands];
         let mut rules = Vec::new();
-        let own = definitions(self.file, &form.operands);
-        let tables = [&own, self.operands, &self.common.operands];
-        let operands = (syntax.operands.iter())
-            .filter_map(|written| {
-                report.take(operand::resolve(&scope, written, tables, &mut rules))
-            })
-            .collect();
-        for rule in &form.rules {
-            rules.extend(report.take(scope.rules(source(rule))).into_iter().flatten());
+        let mut operands = Vec::new();
+        for written in &syntax.operands {
+            operands.extend(report.take(operand::resolve(&scope, written, tables, &mut rules)));
         }
-        let effects = form.effects.iter().map(|text| effect(&scope, source(text)));
-        let effects = effects.filter_map(|effect| report.take(effect)).collect();
+        for rule in &form.rules {
+            rules.extend(report.take(scope.rules(source(rule))).unwrap_or_default());
+        }
+        let mut effects = Vec::new();
+        for text in &form.effects {
+            effects.extend(report.take(effect(&scope, source(text))));
+        }
         let requirements = report.take(self.requirements(&scope, form));
-        let mnemonic = report.take(self.mnemonic(form, &syntax.words));
+        let mnemonic = report.take(self.mnemonic_length(form, &syntax.words));
         Some(Form {
-            name: report.take(type_name(source(&form.name)))?,
+            name: report.take(checked_type_name(source(&form.name)))?,
             summary: form.summary.as_deref().unwrap_or(self.summary).to_owned(),
             syntax: form.syntax.get_ref().split_whitespace().collect::<Vec<_>>().join(" "),
             span: source(&form.syntax).span(),
@@ -84,21 +90,23 @@ impl<'a> Context<'_, 'a> {
         })
     }
 
-    fn slot(&self, index: usize, word: &Word<'a>) -> Slot {
-        let (name, optional) = (snake_name(word.name.text), word.optional);
-        match self.modifiers.get(word.name.text).filter(|_| index > 0) {
-            Some(modifier) => Slot {
-                name,
-                words: modifier.words.clone(),
-                optional,
-                ty: Some(modifier.ty.clone()),
+    fn slots(&self, words: &[Word<'a>]) -> Vec<Slot> {
+        let mut slots = Vec::new();
+        for word in words {
+            // The instruction's own name is a fixed word, even if a modifier is called the same.
+            let modifier = self.modifiers.get(word.name.text).filter(|_| !slots.is_empty());
+            slots.push(Slot {
+                name: snake_name(word.name.text),
+                words: match modifier {
+                    Some(modifier) => modifier.words.clone(),
+                    None => vec![word.name.text.to_owned()],
+                },
+                optional: word.optional,
+                ty: modifier.map(|modifier| modifier.ty.clone()),
                 default: None,
-            },
-            None => {
-                let words = vec![word.name.text.to_owned()];
-                Slot { name, words, optional, ty: None, default: None }
-            }
+            });
         }
+        slots
     }
 
     /// Makes `word` the default of the first slot that takes it and has none.
@@ -110,21 +118,27 @@ impl<'a> Context<'_, 'a> {
     ) -> Result<(), Diagnostic> {
         let is_open =
             |slot: &Slot| slot.has_field() && slot.default.is_none() && slot.takes(word.text);
-        let (slot, written) = (slots.iter_mut().zip(words).find(|(slot, _)| is_open(slot)))
-            .ok_or_else(|| word.error(format!("no field of the form can be `.{}`", word.text)))?;
-        let values = self.modifiers.get(written.name.text).into_iter().flat_map(|m| &m.values);
-        let variant =
-            values.filter(|value| value.word == word.text).map(|value| &value.variant).next();
-        slot.default = Some(variant.cloned().unwrap_or_default());
+        let Some(index) = slots.iter().position(is_open) else {
+            return Err(word.error(format!("no field of the form can be `.{}`", word.text)));
+        };
+        let modifier = self.modifiers.get(words[index].name.text);
+        let mut values = modifier.into_iter().flat_map(|modifier| &modifier.values);
+        // A flag has no enum, and so no variant.
+        let value = values.find(|value| value.word == word.text);
+        slots[index].default = Some(value.map(|value| value.variant.clone()).unwrap_or_default());
         Ok(())
     }
 
     /// How many words the mnemonic has: those of the `mnemonic` key, or else the family's name.
-    fn mnemonic(&self, form: &'a schema::Form, words: &[Word<'a>]) -> Result<usize, Diagnostic> {
+    fn mnemonic_length(
+        &self,
+        form: &'a schema::Form,
+        words: &[Word<'a>],
+    ) -> Result<usize, Diagnostic> {
         let names = words.iter().map(|word| word.name.text);
         let Some(mnemonic) = &form.mnemonic else {
-            let shared = names.zip(self.family.split('.')).take_while(|(a, b)| a == b).count();
-            return Ok(shared.max(1));
+            let pairs = names.zip(self.family.split('.'));
+            return Ok(pairs.take_while(|(word, of_family)| word == of_family).count().max(1));
         };
         let source = Source::new(self.file, mnemonic);
         let prefix = notation::parse_words(source)?;
@@ -139,24 +153,20 @@ impl<'a> Context<'_, 'a> {
         scope: &Scope<'_, 'a>,
         form: &'a schema::Form,
     ) -> Result<Vec<Requirement>, Diagnostic> {
-        let resolve = |requires| self.common.requirement(self.file, requires);
-        let mut all = vec![resolve(&form.requires)?];
+        let resolve = |requires| self.common.platforms.requirement(self.file, requires);
+        let own = resolve(&form.requires)?;
+        let first_version = own.version;
+        let mut all = vec![own];
         for (table, removed) in [(&form.requires_if, false), (&form.removed_if, true)] {
             for (when, requires) in table {
                 let when = scope.condition(Source::new(self.file, when))?;
                 all.push(Requirement { when, removed, ..resolve(requires)? });
             }
         }
-        for (word, requirement) in &self.common.availability {
-            // A form that always has the word states what it needs itself.
-            let slots = scope.slots.iter().filter(|slot| slot.has_field() && slot.takes(word.text));
-            let test = |slot: &Slot| {
-                let words = slot.ty.iter().map(|_| word.text.to_owned()).collect();
-                vec![Test { words, ..presence(&slot.name) }]
-            };
-            let when: Condition = slots.map(test).collect();
-            let implied = requirement.version <= all[0].version && requirement.targets.is_empty();
-            if !when.is_empty() && !implied {
+        for WordRequirement { word, requirement } in &self.common.availability {
+            let when = is_chosen(scope.slots, word.text);
+            let is_implied = requirement.version <= first_version && requirement.targets.is_empty();
+            if !when.is_empty() && !is_implied {
                 all.push(Requirement { when, ..requirement.clone() });
             }
         }
@@ -167,11 +177,18 @@ impl<'a> Context<'_, 'a> {
     }
 }
 
-/// The Rust field of a slot or an operand.
-pub(super) fn field_name(name: &str) -> &str {
-    if name == "type" { "ty" } else { name }
+/// The condition that some field has `word`. A fixed word does not count, because a form that
+/// always has the word states what it needs itself.
+fn is_chosen(slots: &[Slot], word: &str) -> Condition {
+    let mut alternatives = Condition::new();
+    for slot in slots.iter().filter(|slot| slot.has_field() && slot.takes(word)) {
+        let words = if slot.ty.is_some() { vec![word.to_owned()] } else { Vec::new() };
+        alternatives.push(vec![Test { words, ..presence(&slot.name) }]);
+    }
+    alternatives
 }
 
+/// Checks that the form's struct can be written: its fields are few enough, and differ in name.
 fn check_fields(line: Source<'_>, syntax: &Syntax<'_>, slots: &[Slot]) -> Result<(), Diagnostic> {
     let optional = syntax.operands.iter().filter(|operand| operand.optional).count();
     if syntax.operands.len() > MAX_OPERANDS || optional > MAX_OPTIONAL_OPERANDS {
@@ -179,29 +196,32 @@ fn check_fields(line: Source<'_>, syntax: &Syntax<'_>, slots: &[Slot]) -> Result
             "a form has at most {MAX_OPERANDS} operands, {MAX_OPTIONAL_OPERANDS} of them optional"
         )));
     }
-    let operands = syntax.operands.iter().map(|operand| operand.name);
-    if let Some(name) = operands.clone().find(|name| snake_name(name.text) != name.text) {
-        return Err(name.error(format!("the operand `{}` is not in snake_case", name.text)));
+    let mut names = Vec::new();
+    for (word, slot) in syntax.words.iter().zip(slots) {
+        if slot.has_field() {
+            names.push(word.name);
+        }
     }
-    let words = syntax.words.iter().zip(slots).filter(|(_, slot)| slot.has_field());
-    let mut fields: Vec<(String, Source<'_>)> = Vec::new();
-    for name in words.map(|(word, _)| word.name).chain(operands) {
-        let field = field_name(&snake_name(name.text)).to_owned();
-        if let Some((_, first)) = fields.iter().find(|(seen, _)| *seen == field) {
+    for operand in &syntax.operands {
+        checked_snake_name("operand", operand.name)?;
+        names.push(operand.name);
+    }
+    let field_of = |name: &Source<'_>| field_name(&snake_name(name.text)).to_owned();
+    for (index, name) in names.iter().enumerate() {
+        let field = field_of(name);
+        if let Some(first) = names[..index].iter().find(|earlier| field_of(earlier) == field) {
             let twice = name.error(format!("the form has two fields called `{field}`"));
             return Err(twice.with_related(first.span(), "the first one"));
         }
-        fields.push((field, name));
     }
     Ok(())
 }
 
-fn effect<'a>(
-    scope: &Scope<'_, 'a>,
-    source: Source<'a>,
-) -> Result<(Effect, Condition), Diagnostic> {
+/// Reads `side_effects` or `writes_carry if cc`.
+fn effect<'a>(scope: &Scope<'_, 'a>, source: Source<'a>) -> Result<ConditionalEffect, Diagnostic> {
     let (name, when) = scope.conditional(source)?;
-    let found = EFFECTS.iter().find(|(known, _)| *known == name.text);
-    let (_, effect) = found.ok_or_else(|| name.unknown("effect", EFFECTS.map(|known| known.0)))?;
-    Ok((*effect, when))
+    match EFFECTS.into_iter().find(|&(known, _)| known == name.text) {
+        Some((_, effect)) => Ok(ConditionalEffect { effect, when }),
+        None => Err(name.unknown("effect", EFFECTS.map(|(known, _)| known))),
+    }
 }

@@ -1,18 +1,25 @@
 //! The text kind of grammar: instructions that exist only as text, in a manual's notation.
 //!
-//! `docs/grammar-text.md` is the reference. The emitted code calls the frame of `isaforge-ptx`.
+//! The files are read as they are written (`schema`), their names are resolved (`resolve`) into
+//! plain data (`model`), the forms are compared with each other (`overlap`), and `emit` writes
+//! Rust. `docs/grammar-text.md` is the reference. The emitted code calls private items of
+//! `isaforge-ptx`, so it compiles only inside that crate.
 
 mod common;
 mod condition;
 mod emit;
+mod enums;
 mod form;
 mod model;
 mod modifiers;
+mod naming;
 mod notation;
 mod operand;
 mod overlap;
 mod resolve;
 mod schema;
+mod source;
+mod targets;
 
 #[cfg(feature = "schema")]
 pub(crate) use schema::{Common, Family};
@@ -20,10 +27,10 @@ pub(crate) use schema::{Common, Family};
 use crate::Output;
 use crate::load::{Grammar, Report};
 
-pub(crate) fn generate(grammar: &Grammar, report: &mut Report) -> Option<Output> {
+pub(crate) fn generate(grammar: &Grammar, report: &Report) -> Option<Output> {
     let files = schema::Files::load(grammar, report)?;
     let isa = resolve::isa(&grammar.name, &files, report);
-    // A form with a mistake would make the comparison of forms report more that are none.
+    // After an error in a form, comparing the forms would report false overlaps.
     if report.is_clean() {
         overlap::check(&isa, report);
     }

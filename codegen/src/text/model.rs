@@ -1,9 +1,9 @@
-//! A checked text grammar, with every name resolved.
+//! A checked text grammar as plain data, with every name resolved. The emitters read nothing else.
 
 pub(super) use isaforge_core::Role;
 use isaforge_core::Span;
 
-pub(super) use super::schema::TypeClass;
+pub(super) use super::schema::{FunctionKind, TypeClass};
 
 #[derive(Default)]
 pub(super) struct Isa {
@@ -19,17 +19,23 @@ pub(super) struct Isa {
     pub(super) data_types: Vec<DataType>,
     pub(super) special_registers: Vec<SpecialRegister>,
     pub(super) directives: Vec<Directive>,
+    pub(super) target_options: Vec<Directive>,
+    pub(super) features: Vec<Feature>,
+    pub(super) limits: Vec<Limit>,
     pub(super) families: Vec<Family>,
 }
 
 impl Isa {
-    pub(super) fn forms(&self) -> impl Iterator<Item = (&Family, &Form)> {
-        self.families.iter().flat_map(|family| family.forms.iter().map(move |form| (family, form)))
+    pub(super) fn forms(&self) -> impl Iterator<Item = &Form> {
+        self.families.iter().flat_map(|family| &family.forms)
     }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Version(pub(super) u8, pub(super) u8);
+pub(super) struct Version {
+    pub(super) major: u8,
+    pub(super) minor: u8,
+}
 
 pub(super) struct Target {
     pub(super) name: String,
@@ -37,6 +43,9 @@ pub(super) struct Target {
     pub(super) generation: u16,
     pub(super) tier: Tier,
     pub(super) since: Version,
+    pub(super) parameter_start: u32,
+    pub(super) moves_large_parameters: bool,
+    pub(super) shared_bytes: Option<u32>,
 }
 
 /// How portable a target is: its suffix.
@@ -77,13 +86,31 @@ pub(super) struct SpecialRegister {
     pub(super) ty: String,
     pub(super) vector: bool,
     pub(super) narrowest: Option<u16>,
+    pub(super) volatile: bool,
     pub(super) requires: Requirement,
 }
 
 pub(super) struct Directive {
     pub(super) name: String,
+    /// The least and most arguments, if the directive follows a function's parameters.
     pub(super) arguments: Option<[u8; 2]>,
-    pub(super) requires: Requirement,
+    pub(super) positive: bool,
+    pub(super) only_on: Option<FunctionKind>,
+    pub(super) excludes: Vec<String>,
+    pub(super) needs: Vec<String>,
+    pub(super) requirements: Vec<Requirement>,
+}
+
+/// Something that needs a version or a target, and is no single word.
+pub(super) struct Feature {
+    pub(super) name: String,
+    pub(super) summary: String,
+    pub(super) requirements: Vec<Requirement>,
+}
+
+pub(super) struct Limit {
+    pub(super) name: String,
+    pub(super) bytes: u32,
 }
 
 pub(super) struct Family {
@@ -107,10 +134,11 @@ pub(super) struct Form {
     pub(super) mnemonic: usize,
     pub(super) operands: Vec<Operand>,
     pub(super) rules: Vec<Rule>,
-    pub(super) effects: Vec<(Effect, Condition)>,
+    pub(super) effects: Vec<ConditionalEffect>,
     pub(super) requirements: Vec<Requirement>,
 }
 
+/// One place for a word in a form's name: a fixed word, a flag or a choice.
 pub(super) struct Slot {
     /// What conditions call it.
     pub(super) name: String,
@@ -123,6 +151,7 @@ pub(super) struct Slot {
 }
 
 impl Slot {
+    /// Whether the form's struct stores it. A fixed word needs no field.
     pub(super) fn has_field(&self) -> bool {
         self.optional || self.ty.is_some()
     }
@@ -160,6 +189,7 @@ pub(super) enum Shape {
     List,
 }
 
+/// One description of an operand.
 #[derive(Clone, Default)]
 pub(super) struct Case {
     pub(super) when: Condition,
@@ -168,9 +198,19 @@ pub(super) struct Case {
     /// The lengths that a vector may have; none for a scalar.
     pub(super) lengths: Vec<Formula>,
     pub(super) traits: Vec<Trait>,
-    /// The inclusive ranges, with their steps, that a constant lies in.
-    pub(super) ranges: Vec<(i64, i64, i64)>,
+    /// A constant must lie in one of these, if there are any.
+    pub(super) ranges: Vec<ValueRange>,
     pub(super) selectors: Option<String>,
+    /// The state space that a variable must be in, if the operand names one.
+    pub(super) variable_space: Option<TypeRef>,
+}
+
+/// The values from `low` to `high`, both included, in steps of `step`.
+#[derive(Clone, Copy)]
+pub(super) struct ValueRange {
+    pub(super) low: i64,
+    pub(super) high: i64,
+    pub(super) step: i64,
 }
 
 #[derive(Clone)]
@@ -198,16 +238,40 @@ pub(super) enum Trait {
     Braced,
     Negatable,
     Unified,
+    Packed,
+    BranchTable,
+    Function,
+    Prototype,
+    Sized,
 }
 
-/// Steps that are applied from left to right, starting from 1.
-pub(super) type Formula = Vec<(char, Factor)>;
+/// The length of a vector, as steps that are applied from left to right, starting from 1.
+pub(super) type Formula = Vec<Step>;
+
+#[derive(Clone)]
+pub(super) struct Step {
+    pub(super) operator: Operator,
+    pub(super) factor: Factor,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Operator {
+    Times,
+    Over,
+    Minus,
+}
 
 #[derive(Clone)]
 pub(super) enum Factor {
     Number(u32),
-    /// The number in a modifier's word that follows the given text.
-    In(String, String),
+    /// A number that a modifier's word holds, such as the 8 of `m16n8k4` for `shape.n`.
+    InWord {
+        /// As the grammar writes it: `shape.n`.
+        text: String,
+        slot: String,
+        /// The number in each of the slot's words.
+        numbers: Vec<u32>,
+    },
 }
 
 /// Holds if all the tests of any one alternative do, or if there is no alternative.
@@ -237,6 +301,12 @@ pub(super) enum Effect {
     SideEffects,
     ReadsCarry,
     WritesCarry,
+    Returns,
+}
+
+pub(super) struct ConditionalEffect {
+    pub(super) effect: Effect,
+    pub(super) when: Condition,
 }
 
 #[derive(Clone, Default)]
@@ -245,7 +315,7 @@ pub(super) struct Requirement {
     pub(super) version: Version,
     /// None for every target.
     pub(super) targets: Vec<Targets>,
-    pub(super) later: Vec<(Targets, Version)>,
+    pub(super) later: Vec<LateTargets>,
     /// Whether the feature is gone, and not present, from `version` on `targets`.
     pub(super) removed: bool,
 }
@@ -255,4 +325,11 @@ pub(super) struct Requirement {
 pub(super) struct Targets {
     pub(super) name: String,
     pub(super) onwards: bool,
+}
+
+/// Targets that got a feature after the others.
+#[derive(Clone)]
+pub(super) struct LateTargets {
+    pub(super) targets: Targets,
+    pub(super) since: Version,
 }

@@ -1,9 +1,12 @@
 //! Reads a syntax line, such as `ld{.space}.type d, [a]{, cache_policy}`.
+//!
+//! This is only the notation. What each name means is decided later, when the form is resolved.
 
 use isaforge_core::Diagnostic;
 
 use super::model::{Link, Shape};
-use super::schema::Source;
+use super::naming::{is_word, is_word_character};
+use super::source::Source;
 
 pub(super) struct Syntax<'a> {
     pub(super) words: Vec<Word<'a>>,
@@ -24,14 +27,6 @@ pub(super) struct Operand<'a> {
     pub(super) negatable: bool,
     /// The `asel` of `a{.asel}`, or the `unified` of `[a]{.unified}`.
     pub(super) suffix: Option<Source<'a>>,
-}
-
-pub(super) fn is_word(text: &str) -> bool {
-    text.starts_with(|c: char| c.is_ascii_alphanumeric()) && text.chars().all(is_word_character)
-}
-
-fn is_word_character(c: char) -> bool {
-    c.is_ascii_alphanumeric() || c == '_' || c == ':'
 }
 
 pub(super) fn parse(line: Source<'_>) -> Result<Syntax<'_>, Diagnostic> {
@@ -67,6 +62,7 @@ impl<'a> Reader<'a> {
         Ok(words)
     }
 
+    /// Reads `.word` or `{.word}`, if one is next.
     fn dotted(&mut self) -> Result<Option<Word<'a>>, Diagnostic> {
         let optional = self.eat("{.");
         if !optional && !self.eat(".") {
@@ -80,6 +76,7 @@ impl<'a> Reader<'a> {
     }
 
     fn operands(&mut self) -> Result<(), Diagnostic> {
+        // Only `call` starts with an optional operand: `{(results),}`.
         if self.rest.trim_start().starts_with("{(") {
             self.expect("{")?;
             self.operand(Link::Comma, true)?;
@@ -124,6 +121,7 @@ impl<'a> Reader<'a> {
         if shape == Shape::List {
             self.expect(")")?;
         } else if shape == Shape::Address && !self.eat("]") {
+            // The bracket goes on, so it is a group such as `[texture, coordinates]`.
             if optional {
                 return Err(name.error("a group in brackets cannot be optional"));
             }
@@ -148,7 +146,9 @@ impl<'a> Reader<'a> {
     }
 
     fn eat(&mut self, text: &str) -> bool {
-        self.rest.trim_start().strip_prefix(text).map(|rest| self.rest = rest).is_some()
+        let Some(rest) = self.rest.trim_start().strip_prefix(text) else { return false };
+        self.rest = rest;
+        true
     }
 
     fn expect(&mut self, text: &str) -> Result<(), Diagnostic> {

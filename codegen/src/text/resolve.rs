@@ -1,147 +1,139 @@
 //! Resolves the families, and checks the names that must be unique among them.
 
-use std::collections::HashMap;
-
-use heck::ToShoutySnakeCase;
-use isaforge_core::Span;
-
-use super::common::{Common, Definitions, definitions};
-use super::emit::{RESERVED_MODULES, RESERVED_TYPES};
+use super::common::Common;
 use super::form::Context;
 use super::model::{Family, Isa};
-use super::modifiers::{self, OwnEnums, snake_name};
+use super::modifiers;
+use super::naming::{Namespace, is_word, snake_name};
 use super::notation::{self, Syntax};
-use super::schema::{self, Files, Source};
-use crate::load::{File, Report};
+use super::schema::{self, Files, Loaded};
+use super::source::{Definitions, Source, definitions};
+use crate::load::Report;
 
-pub(super) fn isa(name: &str, files: &Files<'_>, report: &mut Report) -> Isa {
+pub(super) fn isa(name: &str, files: &Files<'_>, report: &Report) -> Isa {
     let common = Common::resolve(files, report);
-    let mut types = Names::reserving("type", RESERVED_TYPES);
-    let mut modules = Names::reserving("module", RESERVED_MODULES);
-    for name in &common.enum_names {
+    let mut isa = common.tables(files, report);
+    let mut types = Namespace::of_types();
+    for name in &common.enums.names {
         types.claim(name.text, name.span(), report);
     }
-    let mut families = Vec::new();
-    // A mistake in what is shared would show again in every family that uses it.
-    let common_is_sound = report.is_clean();
-    for (file, written) in files.families.iter().filter(|_| common_is_sound) {
-        let family = family(&common, file, written, &mut types, report);
-        modules.claim(&family.module, file.span(0..0), report);
-        families.push(family);
-    }
-    let isa = Isa { name: name.to_owned(), families, ..common.isa };
-    for (word, _) in common.availability.iter().filter(|_| report.is_clean()).collect::<Vec<_>>() {
-        let mut slots = isa.forms().flat_map(|(_, form)| &form.slots);
-        if !slots.any(|slot| slot.takes(word.text)) {
-            report.add(word.unknown("modifier", []));
+    // An error in what is shared would show again in every family that uses it.
+    if report.is_clean() {
+        let mut modules = Namespace::of_modules();
+        for loaded in &files.families {
+            let family = family(&common, loaded, &mut types, report);
+            modules.claim(&family.module, loaded.file.span(0..0), report);
+            isa.families.push(family);
         }
     }
-    isa
+    if report.is_clean() {
+        for word in common.availability.iter().map(|entry| entry.word) {
+            if !isa.forms().flat_map(|form| &form.slots).any(|slot| slot.takes(word.text)) {
+                report.add(word.unknown("modifier", []));
+            }
+        }
+    }
+    Isa {
+        name: name.to_owned(),
+        versions: common.platforms.versions,
+        targets: common.platforms.targets,
+        enums: common.enums.enums,
+        data_types: common.data_types,
+        ..isa
+    }
 }
 
 fn family<'a>(
     common: &Common<'a>,
-    file: &'a File,
-    family: &'a schema::Family,
-    types: &mut Names,
-    report: &mut Report,
+    loaded: &'a Loaded<'a, schema::Family>,
+    types: &mut Namespace,
+    report: &Report,
 ) -> Family {
+    let (file, written) = (loaded.file, &loaded.content);
     let base_name = file.name.rsplit('/').next().unwrap_or_default();
     let name = base_name.rsplit_once('.').map_or(base_name, |(stem, _)| stem);
-    if !name.split('.').all(notation::is_word) {
-        report
-            .error(file.span(0..0), "a family's file is named as its instruction: `cp.async.toml`");
+    if !name.split('.').all(is_word) {
+        let message = "a family's file is named as its instruction: `cp.async.toml`";
+        report.error(file.span(0..0), message);
     }
-    if family.forms.is_empty() {
+    if written.forms.is_empty() {
         report.error(file.span(0..0), "a family needs at least one `[[form]]`");
     }
 
-    let mut enums = OwnEnums::new();
-    let own_modifiers = definitions(file, &family.modifiers);
-    let operands = definitions(file, &family.operands);
+    let mut enums = Vec::new();
+    let family_modifiers = definitions(file, &written.modifiers);
+    let family_operands = definitions(file, &written.operands);
+    let shared = &common.enums;
     let outer =
-        modifiers::resolve(common, &own_modifiers, &common.modifiers, Some(&mut enums), report);
+        modifiers::resolve(shared, &family_modifiers, &common.modifiers, Some(&mut enums), report);
     let mut forms = Vec::new();
     let mut lines = Vec::new();
-    for form in &family.forms {
+    for form in &written.forms {
         let form_name = Source::new(file, &form.name);
         types.claim(form_name.text, form_name.span(), report);
         let Some(syntax) = report.take(notation::parse(Source::new(file, &form.syntax))) else {
             continue;
         };
-        let own = definitions(file, &form.modifiers);
-        let modifiers = &modifiers::resolve(common, &own, &outer, Some(&mut enums), report);
-        let (summary, operands) = (family.summary.as_str(), &operands);
-        let context = Context { common, file, family: name, summary, modifiers, operands };
+        let form_modifiers = definitions(file, &form.modifiers);
+        let context = Context {
+            common,
+            file,
+            family: name,
+            summary: &written.summary,
+            modifiers: &modifiers::resolve(
+                shared,
+                &form_modifiers,
+                &outer,
+                Some(&mut enums),
+                report,
+            ),
+            operands: &family_operands,
+        };
         forms.extend(context.form(form, &syntax, report));
-        report_unused(&own, &definitions(file, &form.operands), &[&syntax], report);
+        let form_operands = definitions(file, &form.operands);
+        report_unused(&form_modifiers, &form_operands, std::slice::from_ref(&syntax), report);
         lines.push(syntax);
     }
-    if lines.len() == family.forms.len() {
-        report_unused(&own_modifiers, &operands, &lines.iter().collect::<Vec<_>>(), report);
+    // A line that could not be read may be the one that uses a definition.
+    if lines.len() == written.forms.len() {
+        report_unused(&family_modifiers, &family_operands, &lines, report);
     }
-    for (source, own) in &mut enums {
-        types.claim(source.text, source.span(), report);
-        own.summary = format!("A modifier of `{name}`.");
+    for own in &mut enums {
+        types.claim(own.name.text, own.name.span(), report);
+        own.definition.summary = format!("A modifier of `{name}`.");
     }
     Family {
         name: name.to_owned(),
         file: file.name.clone(),
         module: snake_name(name),
-        summary: family.summary.clone(),
-        enums: enums.into_iter().map(|(_, own)| own).collect(),
+        summary: written.summary.clone(),
+        enums: enums.into_iter().map(|own| own.definition).collect(),
         forms,
     }
 }
 
-/// A misspelt name in a syntax line would else pass for a fixed word or a plain operand.
+/// Reports the definitions that none of `lines` uses. Without this, a misspelt name in a syntax
+/// line would pass for a fixed word or a plain operand.
 fn report_unused(
     modifiers: &Definitions<'_, schema::Modifier>,
     operands: &Definitions<'_, schema::Operand>,
-    lines: &[&Syntax<'_>],
-    report: &mut Report,
+    lines: &[Syntax<'_>],
+    report: &Report,
 ) {
-    let check = |what: &str, defined: Source<'_>, used: Vec<&str>| {
+    let check = |what: &str, defined: Source<'_>, used: &[&str]| {
         if !used.contains(&defined.text) {
             let message = format!("no syntax line uses the {what} `{}`", defined.text);
-            report.add(defined.error(message).with_nearest(defined.text, used));
+            report.add(defined.error(message).with_nearest(defined.text, used.iter().copied()));
         }
     };
-    for &(_, name, _) in modifiers.values() {
-        let words = lines.iter().flat_map(|line| &line.words);
-        check("modifier", name, words.map(|word| word.name.text).collect());
+    let words = lines.iter().flat_map(|line| &line.words);
+    let used_words: Vec<_> = words.map(|word| word.name.text).collect();
+    for modifier in modifiers.values() {
+        check("modifier", modifier.name, &used_words);
     }
-    for &(_, name, _) in operands.values() {
-        let operands = lines.iter().flat_map(|line| &line.operands);
-        check("operand", name, operands.map(|operand| operand.name.text).collect());
-    }
-}
-
-/// The names of one Rust namespace. Names that differ only in case count as one, since each
-/// form also names a constant.
-struct Names {
-    what: &'static str,
-    /// A reserved name has no place.
-    taken: HashMap<String, Option<Span>>,
-}
-
-impl Names {
-    fn reserving(what: &'static str, reserved: &[&str]) -> Self {
-        let taken = reserved.iter().map(|name| (name.to_shouty_snake_case(), None)).collect();
-        Self { what, taken }
-    }
-
-    fn claim(&mut self, name: &str, span: Span, report: &mut Report) {
-        let error = |why| {
-            isaforge_core::Diagnostic::error(
-                span,
-                format!("the {} name `{name}` is {why}", self.what),
-            )
-        };
-        match self.taken.get(&name.to_shouty_snake_case()) {
-            Some(Some(first)) => report.add(error("taken").with_related(*first, "taken here")),
-            Some(None) => report.add(error("reserved")),
-            None => drop(self.taken.insert(name.to_shouty_snake_case(), Some(span))),
-        }
+    let written = lines.iter().flat_map(|line| &line.operands);
+    let used_operands: Vec<_> = written.map(|operand| operand.name.text).collect();
+    for operand in operands.values() {
+        check("operand", operand.name, &used_operands);
     }
 }

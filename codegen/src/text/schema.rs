@@ -1,16 +1,16 @@
-//! The files of a text grammar, as they are written.
+//! The files of a text grammar, as they are written. The doc comments here also describe the keys
+//! in the JSON Schema.
 
 use std::fmt;
 use std::marker::PhantomData;
 
-use crate::spanned::Spanned;
 use indexmap::IndexMap;
-use isaforge_core::{Diagnostic, Span};
 use serde::Deserialize;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, IgnoredAny, IntoDeserializer};
 
 use crate::load::{File, Grammar, Report};
+use crate::spanned::Spanned;
 
 pub(super) type Text = Spanned<String>;
 pub(super) type Table<T> = IndexMap<Text, T>;
@@ -19,19 +19,25 @@ pub(super) type Table<T> = IndexMap<Text, T>;
 const COMMON: &str = "common/";
 
 pub(super) struct Files<'a> {
-    pub(super) common: Vec<(&'a File, Common)>,
-    pub(super) families: Vec<(&'a File, Family)>,
+    pub(super) common: Vec<Loaded<'a, Common>>,
+    pub(super) families: Vec<Loaded<'a, Family>>,
+}
+
+/// A file with what it says.
+pub(super) struct Loaded<'a, T> {
+    pub(super) file: &'a File,
+    pub(super) content: T,
 }
 
 impl<'a> Files<'a> {
-    pub(super) fn load(grammar: &'a Grammar, report: &mut Report) -> Option<Self> {
+    pub(super) fn load(grammar: &'a Grammar, report: &Report) -> Option<Self> {
         grammar.manifest.read::<Manifest>(report);
         let mut files = Self { common: Vec::new(), families: Vec::new() };
         for file in &grammar.files {
             if file.name.starts_with(COMMON) {
-                files.common.extend(file.read(report).map(|common| (file, common)));
+                files.common.extend(file.read(report).map(|content| Loaded { file, content }));
             } else {
-                files.families.extend(file.read(report).map(|family| (file, family)));
+                files.families.extend(file.read(report).map(|content| Loaded { file, content }));
             }
         }
         if report.is_clean() && files.families.is_empty() {
@@ -70,6 +76,12 @@ pub(crate) struct Common {
     pub(super) data_types: IndexMap<TypeClass, Table<u16>>,
     pub(super) special_registers: Table<SpecialRegister>,
     pub(super) directives: Table<Directive>,
+    /// What `.target` may say besides the architecture.
+    pub(super) target_options: Table<Directive>,
+    /// What needs a version or a target, and is no single word. The crate finds each by its key.
+    pub(super) features: Table<Feature>,
+    /// Sizes in bytes that hold on every target. The crate finds each by its key.
+    pub(super) limits: Table<u32>,
 }
 
 #[derive(Deserialize)]
@@ -79,6 +91,14 @@ pub(super) struct Target {
     pub(super) ptx: Text,
     /// The target that this one became, and whose features it has.
     pub(super) renamed: Option<Text>,
+    /// Where a kernel's parameters start in their constant bank, if they are aligned within it.
+    #[serde(default)]
+    pub(super) parameter_start: u32,
+    /// Whether large parameters lie elsewhere, and are aligned from their own start.
+    #[serde(default)]
+    pub(super) moves_large_parameters: bool,
+    /// The most bytes of static shared memory in a kernel, if that is above the common limit.
+    pub(super) shared_bytes: Option<u32>,
 }
 
 #[derive(Deserialize)]
@@ -118,6 +138,9 @@ pub(super) struct SpecialRegister {
     pub(super) narrowest: Option<u16>,
     /// How many numbered registers `{}` in the name stands for.
     pub(super) count: Option<u8>,
+    /// Whether two reads by one thread may differ.
+    #[serde(default)]
+    pub(super) volatile: bool,
     #[serde(default)]
     pub(super) requires: Requires,
 }
@@ -128,8 +151,40 @@ pub(super) struct SpecialRegister {
 pub(super) struct Directive {
     /// The least and most arguments, if the directive follows a function's parameters.
     pub(super) arguments: Option<[u8; 2]>,
+    /// Whether its arguments are numbers above zero.
+    #[serde(default)]
+    pub(super) positive: bool,
+    /// The one kind of function that takes it.
+    pub(super) only_on: Option<FunctionKind>,
+    /// The directives that cannot stand beside it.
+    #[serde(default)]
+    pub(super) excludes: Vec<Text>,
+    /// The directives that must stand beside it.
+    #[serde(default)]
+    pub(super) needs: Vec<Text>,
     #[serde(default)]
     pub(super) requires: Requires,
+    pub(super) removed: Option<Requires>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub(super) enum FunctionKind {
+    #[serde(rename = "entry")]
+    Kernel,
+    #[serde(rename = "func")]
+    Device,
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub(super) struct Feature {
+    /// What messages call it.
+    pub(super) summary: String,
+    #[serde(default)]
+    pub(super) requires: Requires,
+    pub(super) removed: Option<Requires>,
 }
 
 #[derive(Deserialize)]
@@ -232,63 +287,5 @@ impl<'de, T: Deserialize<'de>> de::Visitor<'de> for StringOrVisitor<T> {
 
     fn visit_map<A: de::MapAccess<'de>>(self, map: A) -> Result<Self::Value, A::Error> {
         T::deserialize(MapAccessDeserializer::new(map)).map(StringOr::Other)
-    }
-}
-
-/// A string of a grammar that knows where it stands.
-#[derive(Clone, Copy)]
-pub(super) struct Source<'a> {
-    pub(super) text: &'a str,
-    file: &'a File,
-    start: usize,
-    end: usize,
-}
-
-impl<'a> Source<'a> {
-    pub(super) fn new(file: &'a File, text: &'a Text) -> Self {
-        Self::within(file, text, text.get_ref())
-    }
-
-    /// `text`, which is written somewhere in `value`.
-    pub(super) fn within<T>(file: &'a File, value: &Spanned<T>, text: &'a str) -> Self {
-        Self { text, file, start: value.span().start, end: value.span().end }
-    }
-
-    /// A slice of this string. It points at the whole where escapes hide the slice's place.
-    pub(super) fn part(self, text: &'a str) -> Self {
-        let inner = (text.as_ptr() as usize).wrapping_sub(self.text.as_ptr() as usize);
-        match self.file.text[self.start..self.end].find(self.text) {
-            Some(outer) if inner <= self.text.len() => {
-                let start = self.start + outer + inner;
-                Self { text, file: self.file, start, end: start + text.len() }
-            }
-            _ => Self { text, ..self },
-        }
-    }
-
-    pub(super) fn split(self, separator: &'a str) -> impl Iterator<Item = Self> {
-        self.text.split(separator).map(move |text| self.part(text.trim()))
-    }
-
-    pub(super) fn split_once(self, separator: &str) -> Option<(Self, Self)> {
-        let (left, right) = self.text.split_once(separator)?;
-        Some((self.part(left.trim()), self.part(right.trim())))
-    }
-
-    pub(super) fn span(self) -> Span {
-        self.file.span(self.start..self.end)
-    }
-
-    pub(super) fn error(self, message: impl Into<String>) -> Diagnostic {
-        Diagnostic::error(self.span(), message)
-    }
-
-    /// The mistake that this name is no known `what`.
-    pub(super) fn unknown<'n>(
-        self,
-        what: &str,
-        known: impl IntoIterator<Item = &'n str>,
-    ) -> Diagnostic {
-        self.error(format!("unknown {what} `{}`", self.text)).with_nearest(self.text, known)
     }
 }

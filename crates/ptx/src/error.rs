@@ -1,3 +1,5 @@
+//! The errors of this crate, which are the core's errors with a kind of PTX's own.
+
 use isaforge_core::{Diagnostic, Location};
 
 /// One fault in a PTX text or tree.
@@ -30,6 +32,14 @@ pub enum ErrorKind {
     Type,
     /// The version or the target lacks a feature.
     Unavailable,
+    /// An instruction was converted to the struct of another form.
+    Form,
+    /// A declaration or a directive is not allowed where it stands, or contradicts another.
+    Declaration,
+    /// A call does not agree with what it calls.
+    Call,
+    /// Modules cannot be linked, or an edit cannot keep a module's meaning.
+    Edit,
 }
 
 impl ErrorKind {

@@ -14,7 +14,7 @@ impl Instruction {
 
     /// What the grammar says about this instruction's form.
     pub fn descriptor(&self) -> &'static Descriptor {
-        self.parts().choice.form
+        self.fields().descriptor()
     }
 
     /// The instruction's name without its modifiers, such as `ld` or `cp.async.bulk`.
@@ -45,6 +45,14 @@ impl Instruction {
     /// The versions and targets that have this instruction with these modifiers.
     pub fn availability(&self) -> Availability {
         self.parts().choice.availability()
+    }
+
+    /// The error of `TryFrom` for the struct called `wanted`.
+    #[cold]
+    pub(crate) fn into_wrong_form(self, wanted: &str) -> Error {
+        let found = self.descriptor().name;
+        ErrorKind::Form
+            .at(Location::Whole, format!("`{self}` has the form `{found}`, not `{wanted}`"))
     }
 
     /// Holds an instruction that was built or edited to the parser's constraints.

@@ -27,32 +27,50 @@ mod form;
 #[rustfmt::skip]
 mod generated;
 mod instruction;
-mod lexer;
-mod parse;
-mod print;
+pub mod parser;
 #[cfg(feature = "serde")]
 mod serial;
 mod target;
 mod tree;
+pub mod unparser;
 mod visit;
 
 pub use analysis::{
-    Access, Block, CARRY_FLAG, Definition, Feature, Needs, ParameterLayout, Scope, check,
+    Access, Block, CARRY_FLAG, CheckOptions, Definition, Feature, Flow, FlowSite, Needs,
+    ParameterLayout, Register, Resources, Scope, check,
 };
 #[cfg(feature = "fatbin")]
 pub use binary::fatbin;
-pub use edit::Site;
+pub use edit::{Code, Editor, LinkError, LinkPlace, Site, link};
 pub use error::{Error, ErrorKind, Errors};
 pub use form::{Descriptor, Modifier, ModifierInfo, OperandInfo, OperandMut, OperandRef};
 pub use generated::tables::Target;
-pub use generated::types;
 pub use isaforge_core::{Flags, Role, Span};
-pub use lexer::TokenKind;
-pub use parse::{MAX_BLOCK_DEPTH, MAX_EXPRESSION_DEPTH, parse, parse_lenient};
-pub use print::{Token, Unparse, format, format_lenient};
+pub use parser::{
+    MAX_BLOCK_DEPTH, MAX_EXPRESSION_DEPTH, ParseOptions, TokenKind, parse, parse_lenient,
+};
 pub use target::{Availability, Version};
 pub use tree::*;
+pub use unparser::{Token, Unparse, format, format_lenient};
 pub use visit::{Visit, VisitMut};
+
+/// The instructions: a struct for each form, and an enum for each modifier.
+///
+/// A form's struct has a public field for each modifier and operand. It is read with
+/// [`str::parse`], printed with [`Display`](std::fmt::Display), and converted to and from an
+/// [`Instruction`](types::Instruction) with [`From`] and [`TryFrom`].
+///
+/// ```
+/// use isaforge_ptx::types::{Instruction, Prmt, PrmtMode};
+///
+/// let prmt: Prmt = "prmt.b32 d, a, b, c;".parse()?;
+/// let instruction = Instruction::from(prmt.with_mode(PrmtMode::F4e));
+/// assert_eq!(Prmt::try_from(instruction)?.to_string(), "prmt.b32.f4e d, a, b, c;");
+/// # Ok::<(), isaforge_ptx::Error>(())
+/// ```
+pub mod types {
+    pub use crate::generated::types::*;
+}
 
 #[doc(hidden)]
 pub use form::sample;

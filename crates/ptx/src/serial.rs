@@ -3,7 +3,7 @@
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::lexer::Lexer;
+use crate::parser::lexer::Lexer;
 use crate::{Float, Integer, Name, Operand, Target, Text, Version};
 
 macro_rules! as_text {
@@ -28,11 +28,11 @@ as_text! {
     Text: std::convert::identity, str::parse::<Text>;
     Version: std::convert::identity, str::parse::<Version>;
     Target: std::convert::identity, str::parse::<Target>;
-    Integer: |it: &Integer| Operand::from(*it), |text: &str| match text.parse() {
+    Integer: |integer: &Integer| Operand::from(*integer), |text: &str| match text.parse() {
         Ok(Operand::Integer(integer)) => Ok(integer),
         _ => Err("expected a PTX integer"),
     };
-    Float: |it: &Float| Operand::from(*it), |text: &str| match text.parse() {
+    Float: |float: &Float| Operand::from(*float), |text: &str| match text.parse() {
         Ok(Operand::Float(float)) => Ok(float),
         _ => Err("expected a PTX floating-point number"),
     };

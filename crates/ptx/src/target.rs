@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use isaforge_core::{Diagnostic, Location};
 
-use crate::generated::tables::{TARGETS, VERSIONS};
+use crate::generated::tables::{MAX_SHARED_BYTES, TARGETS, VERSIONS};
 use crate::{Error, ErrorKind, Target};
 
 /// A version of the PTX ISA, as `.version` names it.
@@ -61,6 +61,12 @@ pub(crate) struct TargetRow {
     generation: u16,
     tier: Tier,
     since: Version,
+    /// Where a kernel's parameters start in their constant bank, if they are aligned within it.
+    pub(crate) parameter_start: u64,
+    /// Whether large parameters lie elsewhere, and are aligned from their own start.
+    pub(crate) moves_large_parameters: bool,
+    /// The most bytes of static shared memory in a kernel.
+    pub(crate) shared_bytes: u64,
 }
 
 impl TargetRow {
@@ -69,9 +75,30 @@ impl TargetRow {
         name: &'static str,
         generation: u16,
         tier: Tier,
-        (major, minor): (u8, u8),
+        since: Version,
     ) -> Self {
-        Self { target, name, generation, tier, since: Version::new(major, minor) }
+        Self {
+            target,
+            name,
+            generation,
+            tier,
+            since,
+            parameter_start: 0,
+            moves_large_parameters: false,
+            shared_bytes: MAX_SHARED_BYTES,
+        }
+    }
+
+    pub(crate) const fn parameter_start(self, parameter_start: u64) -> Self {
+        Self { parameter_start, ..self }
+    }
+
+    pub(crate) const fn moves_large_parameters(self) -> Self {
+        Self { moves_large_parameters: true, ..self }
+    }
+
+    pub(crate) const fn shared_bytes(self, shared_bytes: u64) -> Self {
+        Self { shared_bytes, ..self }
     }
 }
 
@@ -91,12 +118,12 @@ impl Target {
         self.row().since
     }
 
-    fn row(self) -> &'static TargetRow {
+    pub(crate) fn row(self) -> &'static TargetRow {
         &TARGETS[self as usize]
     }
 
     /// Whether this target has every feature of `other`.
-    fn includes(self, other: Self) -> bool {
+    pub(crate) fn includes(self, other: Self) -> bool {
         let (this, other) = (self.row(), other.row());
         let in_reach = match other.tier {
             Tier::Portable => true,
@@ -147,45 +174,55 @@ impl Targets {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Availability {
     /// For each target, the first version with the feature and the first one without it again.
-    spans: Vec<(Version, Version)>,
+    spans: Vec<Lifetime>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Lifetime {
+    since: Version,
+    until: Version,
 }
 
 const NEVER: Version = Version::new(u8::MAX, u8::MAX);
 
 impl Availability {
     pub(crate) fn everywhere() -> Self {
-        Self { spans: Target::all().map(|target| (target.since(), NEVER)).collect() }
+        Self {
+            spans: Target::all()
+                .map(|target| Lifetime { since: target.since(), until: NEVER })
+                .collect(),
+        }
     }
 
     /// Narrows each target's range to start no earlier than `since` says; `None` empties it.
     pub(crate) fn start(&mut self, since: impl Fn(Target) -> Option<Version>) {
         for (target, span) in Target::all().zip(&mut self.spans) {
-            span.0 = span.0.max(since(target).unwrap_or(NEVER));
+            span.since = span.since.max(since(target).unwrap_or(NEVER));
         }
     }
 
     /// Narrows each target's range to end no later than `until` says.
     pub(crate) fn end(&mut self, until: impl Fn(Target) -> Option<Version>) {
         for (target, span) in Target::all().zip(&mut self.spans) {
-            span.1 = span.1.min(until(target).unwrap_or(NEVER));
+            span.until = span.until.min(until(target).unwrap_or(NEVER));
         }
     }
 
     /// Whether `target` has the feature in `version`.
     pub fn contains(&self, version: Version, target: Target) -> bool {
-        let (since, until) = self.spans[target as usize];
+        let Lifetime { since, until } = self.spans[target as usize];
         (since..until).contains(&version)
     }
 
     /// The first version in which `target` has the feature, if it ever does.
     pub fn since(&self, target: Target) -> Option<Version> {
-        let (since, until) = self.spans[target as usize];
+        let Lifetime { since, until } = self.spans[target as usize];
         (since < until).then_some(since)
     }
 
     /// The version that took the feature from `target`, if one did.
     pub fn removed(&self, target: Target) -> Option<Version> {
-        Some(self.spans[target as usize].1).filter(|&until| until != NEVER)
+        Some(self.spans[target as usize].until).filter(|&until| until != NEVER)
     }
 
     /// The targets that have the feature in some version.

@@ -26,7 +26,7 @@ fn parameters_are_aligned_one_after_another() {
         .next()
         .unwrap()
         .parameters()
-        .map(|it| (it.offset, it.size, it.align))
+        .map(|each| (each.offset, each.size, each.align))
         .collect();
     assert_eq!(layout, [(0, 1, 1), (16, 20, 16), (40, 8, 8)]);
 }
@@ -46,7 +46,7 @@ fn accesses_tell_their_space() {
             text.parse::<Instruction>()
                 .unwrap()
                 .accesses()
-                .map(|it| (it.role, it.space, it.is_generic)),
+                .map(|access| (access.role, access.space, access.is_generic)),
         )
     };
     assert_eq!(accesses("atom.add.u32 a, [b], 1;"), [(Role::ReadWrite, None, true)]);

@@ -1,7 +1,8 @@
 //! Every form of the grammar, through text and back.
 
 use isaforge_ptx::types::{Add, Instruction, Prmt, PrmtMode, Type};
-use isaforge_ptx::{Descriptor, Name, Operand, Unparse, sample};
+use isaforge_ptx::unparser::ToTokens;
+use isaforge_ptx::{Descriptor, ErrorKind, Name, Operand, Unparse, sample};
 use proptest::prelude::*;
 
 #[test]
@@ -15,6 +16,9 @@ fn every_modifier_of_every_form_round_trips() {
                 (form.name(), text)
             );
             instruction.validate().unwrap();
+            let tokens: String =
+                instruction.to_tokens().into_iter().map(|token| token.text).collect();
+            assert_eq!(tokens, instruction.to_string().replace(' ', ""));
             assert!(
                 instruction.availability().targets().next().is_some(),
                 "no target has {instruction}"
@@ -33,18 +37,41 @@ fn a_form_unparses_to_tokens_and_an_edit_is_validated() {
     assert!(Instruction::from(Add::new(Type::U64, &name, &name, 1).with_sat()).validate().is_err());
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(2000) })]
+#[test]
+fn a_form_is_read_printed_and_converted() {
+    let prmt: Prmt = "prmt.b32.f4e d, a, b, (1 + 2) * -3".parse().unwrap();
+    assert_eq!(prmt.to_string(), "prmt.b32.f4e d, a, b, (1 + 2) * -3;");
+    let tokens = Vec::from_iter(prmt.to_tokens().into_iter().map(|token| token.text));
+    assert_eq!(tokens.join(" "), "prmt .b32 .f4e d , a , b , ( 1 + 2 ) * - 3 ;");
+    assert_eq!(Prmt::try_from(Instruction::from(prmt.clone())), Ok(prmt));
+    let error = "add.s32 d, a, b;".parse::<Prmt>().unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Form);
+    assert_eq!(error.message(), "`add.s32 d, a, b;` has the form `Add`, not `Prmt`");
+}
 
-    #[test]
-    fn what_is_read_prints_as_itself(form: prop::sample::Index, picks in prop::collection::vec(any::<u16>(), 64)) {
-        let forms: Vec<_> = Descriptor::all().collect();
-        let mut picks = picks.iter().cycle();
-        let text = sample::unruly(forms[form.index(forms.len())], &mut |count| usize::from(*picks.next().unwrap()) % count);
-        if let Ok(instruction) = text.parse::<Instruction>() {
-            prop_assert_eq!(instruction.to_string().parse::<Instruction>().unwrap(), instruction);
+/// The samples ignore the grammar's rules, so the parser must take some and refuse others.
+#[test]
+fn what_is_read_prints_as_itself() {
+    let mut state = 1_u64;
+    let mut pick = |count: usize| {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (state >> 33) as usize % count
+    };
+    let (mut read, mut refused) = (0, 0);
+    for form in Descriptor::all().flat_map(|form| [form; 6]) {
+        match sample::unruly(form, &mut pick).parse::<Instruction>() {
+            Ok(instruction) => {
+                assert_eq!(instruction.to_string().parse(), Ok(instruction));
+                read += 1;
+            }
+            Err(_) => refused += 1,
         }
     }
+    assert!(read > 1000 && refused > 200, "{read} were read, and {refused} refused");
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(2000) })]
 
     #[test]
     fn a_float_keeps_its_bits(single: u32, double: u64) {

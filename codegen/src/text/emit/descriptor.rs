@@ -1,50 +1,20 @@
-//! Descriptors as constant expressions, in the vocabulary of the frame's `form` module.
+//! Descriptors as constant expressions.
+//!
+//! They are written with the small functions of the crate's `form::vocabulary`, and mention only
+//! what differs from the default, so that the generated code reads much like the grammar.
 
 use proc_macro2::{Ident, Literal, TokenStream};
-use quote::{format_ident, quote};
+use quote::quote;
 
-use super::import_used;
+use super::names::variant;
 use crate::emit::{ident, number};
 use crate::text::model::{
-    Case, Condition, Factor, Family, Form, Formula, Link, Operand, Requirement, Shape, Slot,
-    Targets, Test, TypeRef, Version,
+    Case, Condition, Factor, Family, Form, Formula, Link, Operand, Operator, Requirement, Shape,
+    Slot, Targets, Test, TypeRef, Version,
 };
-use crate::text::modifiers::variant_name;
+use crate::text::naming::variant_name;
 
-/// The imports that the descriptors in `code` need.
-pub(super) fn import_vocabulary(code: &TokenStream) -> TokenStream {
-    let functions = [
-        "absent", "all", "any", "case", "fixed", "flag", "is", "is_not", "only", "onwards",
-        "operand", "optional", "present", "removed", "required", "rule", "since",
-    ];
-    let module = import_used(quote!(crate), &["form"], code);
-    let functions = import_used(quote!(crate::form::vocabulary), &functions, &calls(code.clone()));
-    quote!(#module #functions)
-}
-
-/// The names in `code` that are called as free functions.
-fn calls(code: TokenStream) -> TokenStream {
-    use proc_macro2::TokenTree;
-    let mut found = TokenStream::new();
-    let (mut before_last, mut last) = (None, None);
-    for token in code {
-        if let TokenTree::Group(group) = &token {
-            let is_method = matches!(&before_last, Some(TokenTree::Punct(p)) if p.as_char() == '.');
-            if group.delimiter() == proc_macro2::Delimiter::Parenthesis && !is_method {
-                found.extend(last.clone().filter(|name| matches!(name, TokenTree::Ident(_))));
-            }
-            found.extend(calls(group.stream()));
-        }
-        (before_last, last) = (last, Some(token));
-    }
-    found
-}
-
-/// A variant of the frame's enum that has the same name as `value` of the model's.
-pub(super) fn variant(value: impl std::fmt::Debug) -> Ident {
-    format_ident!("{}", format!("{value:?}"))
-}
-
+/// The descriptor of `form`, whose struct the function `build` makes.
 pub(super) fn of_form(family: &Family, form: &Form, build: &Ident) -> TokenStream {
     let Form { name, summary, syntax, .. } = form;
     let (family, mnemonic) = (&family.name, number(form.mnemonic));
@@ -53,8 +23,8 @@ pub(super) fn of_form(family: &Family, form: &Form, build: &Ident) -> TokenStrea
         let (when, needs) = (condition(&rule.when), condition(&rule.needs));
         quote!(rule(#when, #needs))
     });
-    let effects = form.effects.iter().map(|(effect, when)| {
-        let (effect, when) = (variant(effect), condition(when));
+    let effects = form.effects.iter().map(|conditional| {
+        let (effect, when) = (variant(conditional.effect), condition(&conditional.when));
         quote!((form::Effect::#effect, #when))
     });
     let requirements = form.requirements.iter().map(requirement);
@@ -97,7 +67,9 @@ fn operand(operand: &Operand) -> TokenStream {
         let link = variant(operand.link);
         code.extend(quote!(.link(form::Link::#link)));
     }
-    code.extend(operand.optional.then(|| quote!(.optional())));
+    if operand.optional {
+        code.extend(quote!(.optional()));
+    }
     code
 }
 
@@ -115,23 +87,43 @@ fn case(case: &Case) -> TokenStream {
     }
     code.extend(case.traits.iter().map(variant).map(|name| quote!(.with(form::Trait::#name))));
     if !case.ranges.is_empty() {
-        let ranges = case.ranges.iter().map(|&(low, high, step)| {
-            let [low, high, step] = [low, high, step].map(Literal::i64_unsuffixed);
-            quote!((#low, #high, #step))
+        let ranges = case.ranges.iter().map(|range| {
+            let [low, high, step] =
+                [range.low, range.high, range.step].map(Literal::i64_unsuffixed);
+            quote!(form::ValueRange::new(#low, #high, #step))
         });
         code.extend(quote!(.ranges(&[#(#ranges),*])));
     }
-    code.extend(case.selectors.as_ref().map(|pattern| quote!(.selectors(#pattern))));
+    if let Some(patterns) = &case.selectors {
+        code.extend(quote!(.selectors(#patterns)));
+    }
+    match &case.variable_space {
+        Some(TypeRef::Fixed(word)) => code.extend(quote!(.variable_in(#word))),
+        Some(TypeRef::Of(name) | TypeRef::Double(name)) => {
+            code.extend(quote!(.variable_in_space_of(#name)));
+        }
+        None => {}
+    }
     code
 }
 
 fn formula(formula: &Formula) -> TokenStream {
-    let steps = formula.iter().map(|(operator, factor)| match factor {
-        Factor::Number(value) => {
-            let value = number(*value);
-            quote!((#operator, form::Factor::Number(#value)))
+    let steps = formula.iter().map(|step| {
+        let factor = match &step.factor {
+            Factor::Number(value) => {
+                let value = number(*value);
+                quote!(number(#value))
+            }
+            Factor::InWord { text, slot, numbers } => {
+                let numbers = numbers.iter().copied().map(number);
+                quote!(in_word(#text, #slot, &[#(#numbers),*]))
+            }
+        };
+        match step.operator {
+            Operator::Times => factor,
+            Operator::Over => quote!(#factor.divisor()),
+            Operator::Minus => quote!(#factor.subtracted()),
         }
-        Factor::In(name, marker) => quote!((#operator, form::Factor::In(#name, #marker))),
     });
     quote!(&[#(#steps),*])
 }
@@ -170,19 +162,20 @@ fn test(test: &Test) -> TokenStream {
 }
 
 pub(super) fn requirement(requirement: &Requirement) -> TokenStream {
-    let (major, minor) = version(requirement.version);
-    let mut code = match requirement.removed {
-        true => quote!(removed(#major, #minor)),
-        false => quote!(since(#major, #minor)),
+    let (major, minor) = (number(requirement.version.major), number(requirement.version.minor));
+    let mut code = if requirement.removed {
+        quote!(removed(#major, #minor))
+    } else {
+        quote!(since(#major, #minor))
     };
     if !requirement.targets.is_empty() {
         let sets = requirement.targets.iter().map(targets);
         code.extend(quote!(.on(&[#(#sets),*])));
     }
     if !requirement.later.is_empty() {
-        let later = requirement.later.iter().map(|(set, since)| {
-            let (set, (major, minor)) = (targets(set), version(*since));
-            quote!((#set, form::Version::new(#major, #minor)))
+        let later = requirement.later.iter().map(|late| {
+            let (set, since) = (targets(&late.targets), version(late.since));
+            quote!((#set, #since))
         });
         code.extend(quote!(.later(&[#(#later),*])));
     }
@@ -190,14 +183,16 @@ pub(super) fn requirement(requirement: &Requirement) -> TokenStream {
     code
 }
 
-pub(super) fn version(Version(major, minor): Version) -> (Literal, Literal) {
-    (number(major), number(minor))
+pub(super) fn version(version: Version) -> TokenStream {
+    let (major, minor) = (number(version.major), number(version.minor));
+    quote!(form::Version::new(#major, #minor))
 }
 
 fn targets(targets: &Targets) -> TokenStream {
     let target = ident(&variant_name(&targets.name));
-    match targets.onwards {
-        true => quote!(onwards(form::Target::#target)),
-        false => quote!(only(form::Target::#target)),
+    if targets.onwards {
+        quote!(onwards(form::Target::#target))
+    } else {
+        quote!(only(form::Target::#target))
     }
 }

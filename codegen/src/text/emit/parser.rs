@@ -1,12 +1,14 @@
-//! The `parser` module: each form's descriptor, and the function that builds its struct.
+//! The `parser` module: each form's descriptor, the function that builds its struct, and its
+//! `FromStr`.
 
 use heck::ToSnakeCase;
 use indexmap::IndexMap;
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::descriptor::{self, import_vocabulary};
-use super::{descriptor_name, enum_names, field, import_used, module};
+use super::imports::{import_used, import_vocabulary};
+use super::names::{field, field_enums, module};
+use super::{descriptor, names};
 use crate::emit::{ident, module_doc, name_index};
 use crate::text::model::{Family, Form, Isa, Shape};
 
@@ -15,9 +17,11 @@ pub(super) fn root(isa: &Isa) -> TokenStream {
         module_doc("What each form takes, and how its struct is built from what was read.");
     let modules = isa.families.iter().map(module);
     let mut by_name: IndexMap<&str, Vec<TokenStream>> = IndexMap::new();
-    for (family, form) in isa.forms() {
-        let (module, descriptor) = (module(family), descriptor_name(form));
-        by_name.entry(&form.slots[0].words[0]).or_default().push(quote!(&#module::#descriptor));
+    for family in &isa.families {
+        for form in &family.forms {
+            let (module, descriptor) = (module(family), names::descriptor(form));
+            by_name.entry(&form.slots[0].words[0]).or_default().push(quote!(&#module::#descriptor));
+        }
     }
     by_name.sort_keys();
     let index = name_index(&by_name.keys().collect::<Vec<_>>());
@@ -36,24 +40,21 @@ pub(super) fn root(isa: &Isa) -> TokenStream {
 }
 
 pub(super) fn family(family: &Family) -> TokenStream {
-    let forms = family.forms.iter().map(|each| form(family, each));
+    let forms = family.forms.iter().map(|form| form_items(family, form));
     let items = quote!(#(#forms)*);
     let names = family.forms.iter().map(|form| form.name.as_str());
-    let types: Vec<_> = names.chain(enum_names(family)).chain(["Instruction"]).collect();
+    let types: Vec<_> = names.chain(field_enums(family)).chain(["Instruction"]).collect();
     let types = import_used(quote!(crate::types), &types, &items);
     let vocabulary = import_vocabulary(&items);
-    let has_choice = enum_names(family).next().is_some();
-    let modifier = has_choice.then(|| {
-        quote!(
-            use crate::form::Modifier;
-        )
-    });
+    // A slot that offers a choice names the `WORDS` of its enum.
+    let offered: &[&str] = if field_enums(family).next().is_some() { &["Modifier"] } else { &[] };
+    let modifier = import_used(quote!(crate::form), offered, &quote!(Modifier));
     quote!(#modifier #vocabulary #types #items)
 }
 
-fn form(family: &Family, form: &Form) -> TokenStream {
+fn form_items(family: &Family, form: &Form) -> TokenStream {
     let (name, build) = (ident(&form.name), ident(&format!("build_{}", form.name.to_snake_case())));
-    let (descriptor, value) = (descriptor_name(form), descriptor::of_form(family, form, &build));
+    let (descriptor, value) = (names::descriptor(form), descriptor::of_form(family, form, &build));
     let modifiers = form.slots.iter().filter(|slot| slot.has_field()).map(|slot| {
         let take = match (&slot.ty, slot.optional) {
             (None, _) => quote!(flag),
@@ -68,9 +69,10 @@ fn form(family: &Family, form: &Form) -> TokenStream {
             Shape::Address => quote!(address),
             Shape::List => quote!(list),
         };
-        let value = match operand.optional {
-            true => quote!(parsed.optional(form::Parsed::#take)),
-            false => quote!(parsed.#take()),
+        let value = if operand.optional {
+            quote!(parsed.optional(form::Parsed::#take))
+        } else {
+            quote!(parsed.#take())
         };
         (field(&operand.name), value)
     });
@@ -81,6 +83,15 @@ fn form(family: &Family, form: &Form) -> TokenStream {
 
         fn #build(#parsed: &mut form::Parsed<'_>) -> Instruction {
             Instruction::from(#name { #(#fields: #values),* })
+        }
+
+        impl std::str::FromStr for #name {
+            type Err = crate::Error;
+
+            #[inline]
+            fn from_str(text: &str) -> Result<Self, crate::Error> {
+                text.parse::<Instruction>()?.try_into()
+            }
         }
     }
 }

@@ -1,10 +1,11 @@
 //! The `types` module: a struct for each form, an enum for each modifier, and `Instruction`.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, format_ident, quote};
+use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 
-use super::{enum_names, field, import_used, module};
+use super::imports::import_used;
+use super::names::{field, field_enums, module};
 use crate::emit::{doc, ident, module_doc, prose};
 use crate::text::model::{Enum, Family, Form, Isa, Operand, Role, Shape, Slot};
 
@@ -20,8 +21,8 @@ pub(super) fn root(isa: &Isa) -> TokenStream {
     let heading =
         module_doc("The instructions: a struct for each form, and an enum for each modifier.");
     let modules: Vec<_> = isa.families.iter().map(module).collect();
-    let names: Vec<_> = isa.forms().map(|(_, form)| ident(&form.name)).collect();
-    let docs: Vec<_> = isa.forms().map(|(_, form)| doc(&format!("`{}`", form.syntax))).collect();
+    let names: Vec<_> = isa.forms().map(|form| ident(&form.name)).collect();
+    let docs: Vec<_> = isa.forms().map(|form| doc(&format!("`{}`", form.syntax))).collect();
     quote! {
         #heading
         #(mod #modules;)*
@@ -52,7 +53,8 @@ pub(super) fn shared_enums(isa: &Isa) -> TokenStream {
 pub(super) fn family(family: &Family) -> TokenStream {
     let (forms, enums) = (family.forms.iter().map(form), family.enums.iter().map(modifier_enum));
     let items = quote!(#(#forms)* #(#enums)*);
-    let shared = enum_names(family).filter(|name| family.enums.iter().all(|own| own.name != *name));
+    let shared =
+        field_enums(family).filter(|name| family.enums.iter().all(|own| own.name != *name));
     let siblings =
         import_used(quote!(super), &shared.chain(["Instruction"]).collect::<Vec<_>>(), &items);
     let modifier = import_used(quote!(crate::form), &["Modifier"], &items);
@@ -85,6 +87,7 @@ fn modifier_enum(definition: &Enum) -> TokenStream {
     }
 }
 
+/// A field of a form's struct, and how it is first set.
 struct Field {
     name: Ident,
     doc: TokenStream,
@@ -93,8 +96,15 @@ struct Field {
     argument: Option<TokenStream>,
     /// Its initializer in `new`.
     initializer: TokenStream,
-    /// The parameter of the method that sets it, and the value that it sets, if `new` does not.
-    setter: Option<(TokenStream, TokenStream)>,
+    /// The method that sets it, if `new` has no argument for it.
+    setter: Option<Setter>,
+    is_flag: bool,
+}
+
+struct Setter {
+    /// The parameter after `self`. A flag's method has none.
+    parameter: Option<TokenStream>,
+    value: TokenStream,
 }
 
 fn form(form: &Form) -> TokenStream {
@@ -102,15 +112,16 @@ fn form(form: &Form) -> TokenStream {
     let heading = doc(&format!("{}\n\n```text\n{}\n```", prose(&form.summary), form.syntax));
     let modifiers = form.slots.iter().filter(|slot| slot.has_field()).map(modifier_field);
     let fields: Vec<_> = modifiers.chain(form.operands.iter().map(operand_field)).collect();
-    let declarations = fields.iter().map(|Field { name, doc, ty, .. }| {
+    let declarations = fields.iter().map(|Field { name, doc, ty, is_flag, .. }| {
         // What was stored before a form got a flag must still load.
-        let default = (ty.to_string() == "bool")
-            .then(|| quote!(#[cfg_attr(feature = "serde", serde(default))]));
+        let default = is_flag.then(|| quote!(#[cfg_attr(feature = "serde", serde(default))]));
         quote!(#doc #default pub #name: #ty)
     });
     let arguments: Vec<_> = fields.iter().filter_map(|field| field.argument.as_ref()).collect();
     let initializers = fields.iter().map(|field| &field.initializer);
-    let setters = fields.iter().filter_map(setter);
+    let setters = fields.iter().filter_map(setter_method);
+    let new_doc = constructor_doc(form, &fields);
+    let name_text = &form.name;
     let many = (arguments.len() > MAX_ARGUMENTS).then(
         || quote!(#[expect(clippy::too_many_arguments, reason = "one for each required field")]),
     );
@@ -133,7 +144,7 @@ fn form(form: &Form) -> TokenStream {
         }
 
         impl #name {
-            /// The instruction with its required fields. The others are absent, or as usual.
+            #new_doc
             #many
             pub fn new(#(#arguments),*) -> Self {
                 Self { #(#initializers),* }
@@ -150,19 +161,42 @@ fn form(form: &Form) -> TokenStream {
                 Self::#name(Box::new(form))
             }
         }
+
+        impl TryFrom<Instruction> for #name {
+            type Error = crate::Error;
+
+            #[inline]
+            fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+                match instruction {
+                    Instruction::#name(form) => Ok(*form),
+                    other => Err(other.into_wrong_form(#name_text)),
+                }
+            }
+        }
     }
 }
 
-/// Users cannot write `..Form::new()` for a struct that may grow.
-fn setter(field: &Field) -> Option<TokenStream> {
-    let (name, (parameter, value)) = (&field.name, field.setter.as_ref()?);
-    let (method, doc) =
-        (format_ident!("with_{name}"), doc(&format!("Sets [`Self::{}`].", name.unraw())));
+fn constructor_doc(form: &Form, fields: &[Field]) -> TokenStream {
+    let mut text = format!("Creates this form of `{}`.", form.slots[0].words[0]);
+    let settable = fields.iter().filter(|field| field.setter.is_some());
+    let methods: Vec<_> = settable.map(|field| format!("`with_{}`", field.name.unraw())).collect();
+    if !methods.is_empty() {
+        text += &format!(" Use {} to set the rest.", methods.join(", "));
+    }
+    doc(&text)
+}
+
+/// Users cannot write `..Form::new()` for a struct that may grow, so they get a method instead.
+fn setter_method(field: &Field) -> Option<TokenStream> {
+    let Setter { parameter, value } = field.setter.as_ref()?;
+    let (name, parameter) = (&field.name, parameter.iter());
+    let method = format_ident!("with_{name}");
+    let doc = doc(&format!("Sets [`Self::{}`].", name.unraw()));
     Some(quote! {
         #doc
         #[inline]
         #[must_use]
-        pub fn #method(mut self #parameter) -> Self {
+        pub fn #method(mut self #(, #parameter)*) -> Self {
             self.#name = #value;
             self
         }
@@ -172,31 +206,47 @@ fn setter(field: &Field) -> Option<TokenStream> {
 fn modifier_field(slot: &Slot) -> Field {
     let name = field(&slot.name);
     let words: Vec<_> = slot.words.iter().map(|word| format!("`.{word}`")).collect();
-    let (ty, value) = match (slot.ty.as_deref().map(ident), slot.optional, slot.default.as_deref())
-    {
-        (None, _, default) => (quote!(bool), Some(default.is_some().into_token_stream())),
-        (Some(ty), true, None) => (quote!(Option<#ty>), Some(quote!(None))),
-        (Some(ty), false, None) => (quote!(#ty), None),
-        (Some(ty), optional, Some(variant)) => {
-            let variant = ident(variant);
-            match optional {
-                true => (quote!(Option<#ty>), Some(quote!(Some(#ty::#variant)))),
-                false => (quote!(#ty), Some(quote!(#ty::#variant))),
-            }
-        }
+    let doc = doc(&words.join(", "));
+    let Some(choice) = slot.ty.as_deref().map(ident) else {
+        let is_set = slot.default.is_some();
+        return Field {
+            doc,
+            ty: quote!(bool),
+            argument: None,
+            initializer: quote!(#name: #is_set),
+            setter: Some(Setter { parameter: None, value: quote!(true) }),
+            is_flag: true,
+            name,
+        };
     };
-    let setter = match (slot.ty.as_deref().map(ident), slot.optional) {
-        (None, _) => (quote!(), quote!(true)),
-        (Some(ty), true) => (quote!(, #name: #ty), quote!(Some(#name))),
-        (Some(ty), false) => (quote!(, #name: #ty), quote!(#name)),
+    let stored = |value: TokenStream| if slot.optional { quote!(Some(#value)) } else { value };
+    let default = match slot.default.as_deref().map(ident) {
+        Some(variant) => Some(stored(quote!(#choice::#variant))),
+        None if slot.optional => Some(quote!(None)),
+        None => None,
+    };
+    let ty = if slot.optional { quote!(Option<#choice>) } else { quote!(#choice) };
+    let parameter = Some(quote!(#name: #choice));
+    let Some(default) = default else {
+        let initializer = quote!(#name);
+        return Field {
+            doc,
+            ty,
+            argument: parameter,
+            initializer,
+            setter: None,
+            is_flag: false,
+            name,
+        };
     };
     Field {
-        setter: value.is_some().then_some(setter),
-        doc: doc(&words.join(", ")),
-        argument: value.is_none().then(|| quote!(#name: #ty)),
-        initializer: value.map_or_else(|| quote!(#name), |value| quote!(#name: #value)),
-        name,
+        doc,
         ty,
+        argument: None,
+        initializer: quote!(#name: #default),
+        setter: Some(Setter { parameter, value: stored(quote!(#name)) }),
+        is_flag: false,
+        name,
     }
 }
 
@@ -214,17 +264,26 @@ fn operand_field(operand: &Operand) -> Field {
         _ => "neither read nor written",
     };
     let doc = doc(&format!("{subject} {role}."));
-    if operand.optional {
-        Field {
+    let parameter = Some(quote!(#name: impl Into<#ty>));
+    if !operand.optional {
+        let initializer = quote!(#name: #name.into());
+        return Field {
             doc,
-            ty: quote!(Option<#ty>),
-            argument: None,
-            initializer: quote!(#name: None),
-            setter: Some((quote!(, #name: impl Into<#ty>), quote!(Some(#name.into())))),
+            ty,
+            argument: parameter,
+            initializer,
+            setter: None,
+            is_flag: false,
             name,
-        }
-    } else {
-        let argument = Some(quote!(#name: impl Into<#ty>));
-        Field { doc, ty, argument, initializer: quote!(#name: #name.into()), setter: None, name }
+        };
+    }
+    Field {
+        doc,
+        ty: quote!(Option<#ty>),
+        argument: None,
+        initializer: quote!(#name: None),
+        setter: Some(Setter { parameter, value: quote!(Some(#name.into())) }),
+        is_flag: false,
+        name,
     }
 }

@@ -1,20 +1,27 @@
 //! The instructions, directives and special registers of a statement that need a version or target.
 
-use std::rc::Rc;
-
 use foldhash::HashMap;
 use isaforge_core::Span;
 
-use crate::form::{Choice, DirectiveRow, Plan, Requirement, SpecialRegister};
+use super::layout::end_of;
+use crate::form::{DirectiveRow, FeatureRow, Reading, Requirement, SpecialRegister, TypeClass};
+use crate::generated::tables::{
+    BYTE_MASK, GENERIC_INITIALIZER, HANDLE_IN_REGISTER, LABEL_DIFFERENCE, LARGE_PARAMETERS,
+    MAX_SMALL_PARAMETER_BYTES, MODULE_REGISTER, OPAQUE_TYPE, SAMPLED_HANDLE_IN_REGISTER,
+    SECTION_LABEL, TARGET_OPTIONS, TEXTURE_SPACE, UNSIZED_PARAMETER, WIDE_VARIABLE,
+};
+use crate::types::{StateSpace, Type};
 use crate::{
-    Attribute, Availability, Declaration, OperandRef, Qualifier, Signature, StatementKind,
+    Attribute, Availability, Declaration, Expression, Function, FunctionKind, Modifier, Operand,
+    OperandRef, Qualifier, Scope, Section, Signature, Statement, StatementKind,
 };
 
 /// Something that not every version and target has.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Feature {
-    /// An instruction with its modifiers, a directive or a special register, as it is written.
+    /// An instruction with its modifiers, a directive or a special register, as it is written; or
+    /// a few words for what is none of these, such as `a texture or surface in a register`.
     pub name: String,
     /// The versions and targets that have it.
     pub availability: Availability,
@@ -22,61 +29,172 @@ pub struct Feature {
     pub span: Span,
 }
 
-/// Works each feature out once.
+/// The features met so far, in the order of the text. Each is worked out once.
 #[derive(Default)]
 pub(super) struct Features {
-    instructions: HashMap<Choice, Rc<(Feature, Plan)>>,
-    named: HashMap<&'static str, Rc<Feature>>,
-    /// The statement at hand.
-    pub(super) span: Span,
+    pub(super) list: Vec<Feature>,
+    /// For each reading, by its number, the place of its feature in `list`.
+    of_reading: Vec<usize>,
+    named: HashMap<&'static str, usize>,
+    /// The places in `list` of the features of the latest statement.
+    latest: Vec<usize>,
+    span: Span,
 }
 
 impl Features {
-    /// Each feature that was met, in the order of the text.
-    pub(super) fn into_list(self) -> Vec<Feature> {
-        let instructions = self.instructions.values().map(|known| &known.0);
-        let mut list: Vec<_> = instructions.chain(self.named.values().map(Rc::as_ref)).collect();
-        list.sort_by_key(|feature| (feature.span, &feature.name));
-        list.into_iter().cloned().collect()
+    /// The features of the latest statement.
+    pub(super) fn latest(&self) -> impl Iterator<Item = &Feature> {
+        self.latest.iter().map(|&index| &self.list[index])
     }
 
-    pub(super) fn instruction(&mut self, choice: Choice) -> Rc<(Feature, Plan)> {
-        let entry = self.instructions.entry(choice).or_insert_with_key(|choice| {
-            let (name, availability) = (choice.spelling(usize::MAX), choice.availability());
-            let feature = Feature { name, availability, span: self.span };
-            Rc::new((feature, Plan::new(choice.clone())))
-        });
-        Rc::clone(entry)
-    }
-
-    fn named(
+    /// Takes in an instruction. Each reading must come here as soon as it is made.
+    pub(super) fn instruction(
         &mut self,
-        prefix: &str,
-        name: &'static str,
-        requirement: &Requirement,
-    ) -> Rc<Feature> {
-        let feature = || Feature {
-            name: [prefix, name].concat(),
-            availability: Requirement::combine([requirement]),
-            span: self.span,
+        span: Span,
+        reading: &Reading,
+        operands: &[OperandRef<'_>],
+        scope: &Scope<'_>,
+    ) {
+        self.span = span;
+        self.latest.clear();
+        if reading.number == self.of_reading.len() {
+            let choice = &reading.plan.choice;
+            let (name, availability) = (choice.spelling(usize::MAX), choice.availability());
+            self.of_reading.push(self.list.len());
+            self.list.push(Feature { name, availability, span });
+        }
+        self.latest.push(self.of_reading[reading.number]);
+        for (expected, &operand) in reading.plan.operands.iter().zip(operands) {
+            if expected.case.has(crate::form::Trait::Special) {
+                self.special_registers(operand, scope);
+            } else if expected.ty.is_some_and(|ty| ty.class == TypeClass::Opaque) {
+                self.handle(reading, operand, scope);
+            }
+        }
+    }
+
+    fn special_registers(&mut self, operand: OperandRef<'_>, scope: &Scope<'_>) {
+        for name in super::effects::scalars(operand).filter_map(Operand::base) {
+            if let Some(register) = SpecialRegister::named(name.symbol())
+                && scope.binding(register.name).is_none()
+            {
+                self.add("", register.name, std::slice::from_ref(&register.requirement));
+            }
+        }
+    }
+
+    /// Textures and surfaces were variables long before they could be in registers.
+    fn handle(&mut self, reading: &Reading, operand: OperandRef<'_>, scope: &Scope<'_>) {
+        let name = match operand {
+            OperandRef::Value(value) => value.base(),
+            OperandRef::Address(address) => address.base.as_ref(),
+            OperandRef::List(_) => None,
         };
-        Rc::clone(self.named.entry(name).or_insert_with(|| Rc::new(feature())))
+        if name.is_some_and(|name| scope.is_register(name.symbol())) {
+            let sampler = Some(Type::Samplerref.as_str());
+            let mut values =
+                reading.plan.operands.iter().filter(|_| matches!(operand, OperandRef::Value(_)));
+            let has_sampler = values.any(|expected| expected.type_word == sampler);
+            self.add_row(if has_sampler {
+                &SAMPLED_HANDLE_IN_REGISTER
+            } else {
+                &HANDLE_IN_REGISTER
+            });
+        }
     }
 
-    /// The special registers among `operands`.
-    pub(super) fn special_registers(&mut self, operands: &[OperandRef<'_>]) -> Vec<Rc<Feature>> {
-        let values = operands.iter().flat_map(|operand| match operand {
-            OperandRef::Value(value) => value.elements(),
-            _ => &[],
-        });
-        let registers = values.filter_map(|value| SpecialRegister::named(value.base()?.symbol()));
-        registers.map(|register| self.named("", register.name, &register.requirement)).collect()
+    /// Takes in a statement that is no instruction.
+    pub(super) fn directive(&mut self, statement: &Statement, scope: &Scope<'_>) {
+        self.span = statement.span;
+        self.latest.clear();
+        for row in directive_names(&statement.kind).into_iter().filter_map(DirectiveRow::named) {
+            self.add(".", row.name, row.requirements);
+        }
+        match &statement.kind {
+            StatementKind::Target(words) => {
+                for row in
+                    TARGET_OPTIONS.iter().filter(|row| words.iter().any(|word| word == row.name))
+                {
+                    self.add("", row.name, row.requirements);
+                }
+            }
+            StatementKind::Declaration(declaration) => self.declaration(declaration, scope),
+            StatementKind::Function(function) => self.function(function),
+            StatementKind::Section(section) => self.section(section),
+            _ => {}
+        }
     }
 
-    /// The directives of a statement that is no instruction.
-    pub(super) fn directives(&mut self, kind: &StatementKind) -> Vec<Rc<Feature>> {
-        let rows = directive_names(kind).into_iter().filter_map(DirectiveRow::named);
-        rows.map(|row| self.named(".", row.name, &row.requirement)).collect()
+    fn declaration(&mut self, declaration: &Declaration, scope: &Scope<'_>) {
+        match declaration.space {
+            StateSpace::Tex => self.add_row(&TEXTURE_SPACE),
+            StateSpace::Reg | StateSpace::Local if scope.function().is_none() => {
+                self.add_row(&MODULE_REGISTER);
+            }
+            _ if declaration.ty.is_opaque() => self.add_row(&OPAQUE_TYPE),
+            _ if declaration.ty == Type::B128 => self.add_row(&WIDE_VARIABLE),
+            _ => {}
+        }
+        for value in
+            declaration.variables.iter().filter_map(|variable| variable.initializer.as_ref())
+        {
+            self.initializer(value);
+        }
+    }
+
+    fn initializer(&mut self, value: &Operand) {
+        match (value, value.as_expression()) {
+            (Operand::Vector(items), _) => items.iter().for_each(|item| self.initializer(item)),
+            (_, Some(Expression::Offset(base, _))) => self.initializer(base),
+            (_, Some(Expression::Generic(_))) => self.add_row(&GENERIC_INITIALIZER),
+            (_, Some(Expression::Mask(..))) => self.add_row(&BYTE_MASK),
+            _ => {}
+        }
+    }
+
+    fn function(&mut self, function: &Function) {
+        let mut parameters = function.signature.inputs().flat_map(|input| &input.variables);
+        if parameters.any(|parameter| parameter.dimensions.contains(&None)) {
+            self.add_row(&UNSIZED_PARAMETER);
+        }
+        if function.kind == FunctionKind::Kernel
+            && end_of(function.parameters()) > MAX_SMALL_PARAMETER_BYTES
+        {
+            self.add_row(&LARGE_PARAMETERS);
+        }
+    }
+
+    fn section(&mut self, section: &Section) {
+        let is_difference =
+            |value: &Operand| matches!(value.as_expression(), Some(Expression::Binary(..)));
+        for item in &section.body {
+            match &item.kind {
+                StatementKind::Label(_) => self.add_row(&SECTION_LABEL),
+                StatementKind::Data(data) if data.values.iter().any(is_difference) => {
+                    self.add_row(&LABEL_DIFFERENCE);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn add_row(&mut self, row: &FeatureRow) {
+        self.add("", row.summary, row.requirements);
+    }
+
+    fn add(&mut self, prefix: &str, name: &'static str, requirements: &[Requirement]) {
+        let index = *self.named.entry(name).or_insert(self.list.len());
+        if index == self.list.len() {
+            let availability = Requirement::combine(requirements);
+            self.list.push(Feature {
+                name: [prefix, name].concat(),
+                availability,
+                span: self.span,
+            });
+        }
+        if !self.latest.contains(&index) {
+            self.latest.push(index);
+        }
     }
 }
 

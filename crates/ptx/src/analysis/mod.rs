@@ -1,18 +1,24 @@
-//! What a tree means: its names, its types, its flow of control and data, and the versions and targets that it needs.
+//! What only reads a tree: its names and types, its flow of control and data, the memory that it
+//! takes, and the versions and targets that it needs.
 
 mod blocks;
-mod check;
-mod effects;
+pub(crate) mod check;
+pub(crate) mod effects;
 mod features;
+mod flow;
 mod layout;
 mod needs;
-mod operands;
-mod scope;
+pub(crate) mod outline;
+mod resources;
+pub(crate) mod scope;
+pub(crate) mod symbols;
 
 pub use blocks::Block;
-pub use check::check;
+pub use check::{CheckOptions, check};
 pub use effects::{Access, CARRY_FLAG};
 pub use features::Feature;
+pub use flow::{Flow, FlowSite, Register};
 pub use layout::ParameterLayout;
 pub use needs::Needs;
+pub use resources::Resources;
 pub use scope::{Definition, Scope};

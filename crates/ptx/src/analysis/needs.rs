@@ -1,7 +1,8 @@
 //! The lowest version that a module needs, and the targets that it runs on.
 
 use super::features::{Feature, Features};
-use crate::{Module, StatementKind, Target, Version};
+use crate::form::Readings;
+use crate::{Module, Target, Version};
 
 /// What a module needs, whatever its `.version` and `.target` say.
 #[derive(Clone, Debug)]
@@ -13,17 +14,16 @@ impl Module {
     /// Gathers the instructions, directives and special registers that the module uses.
     pub fn needs(&self) -> Needs {
         let mut features = Features::default();
-        for statement in self.walk() {
-            features.span = statement.span;
-            if let StatementKind::Instruction(guarded) = &statement.kind {
-                let parts = guarded.instruction.parts();
-                features.special_registers(&parts.operands);
-                features.instruction(parts.choice);
-            } else {
-                features.directives(&statement.kind);
+        let mut readings = Readings::default();
+        self.walk_with_scope(|statement, scope| match statement.as_instruction() {
+            Some(guarded) => {
+                let (reading, operands) = readings.read(&guarded.instruction);
+                features.instruction(statement.span, reading, operands, scope);
             }
-        }
-        Needs { features: features.into_list() }
+            None => features.directive(statement, scope),
+        });
+        features.list.sort_by(|a, b| (a.span, &a.name).cmp(&(b.span, &b.name)));
+        Needs { features: features.list }
     }
 }
 

@@ -1,5 +1,11 @@
 //! Name resolution through nested blocks and `%r<N>` ranges.
+//!
+//! The definitions of the open blocks lie on one stack, and each name points at its innermost one,
+//! so a look-up costs the same at any depth. A range is one entry under its prefix, however many
+//! registers it declares.
 
+use foldhash::HashMap;
+use isaforge_core::Span;
 use isaforge_core::interner::Interner;
 
 use crate::form::SpecialRegister;
@@ -20,15 +26,75 @@ pub enum Definition<'m> {
     Special,
 }
 
+/// Where a name is defined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Home {
+    Module,
+    /// In the list before a function's name.
+    Result,
+    /// In the list after a function's name.
+    Parameter,
+    Body,
+}
+
+/// A declared name, resolved.
+#[derive(Clone, Copy)]
+pub(crate) struct Binding<'m> {
+    pub(crate) definition: Definition<'m>,
+    pub(crate) home: Home,
+    /// The number within its range, or 0.
+    pub(crate) index: u64,
+}
+
+/// A name that one block defines twice, which [`may_repeat`] does not allow.
+pub(super) struct Clash {
+    pub(super) name: String,
+    pub(super) earlier: Span,
+    pub(super) later: Span,
+}
+
 struct Entry<'m> {
     definition: Definition<'m>,
+    home: Home,
     /// The statement that defines it.
-    origin: &'m Statement,
+    origin: Span,
     /// A name, or the prefix of a range of names.
     name: &'m str,
-    /// Its place in [`Scope::innermost`], and what stood there before.
-    slot: u32,
+    /// The number of `name` in [`Scope::names`].
+    number: u32,
+    /// The entry that this one hides.
     hidden: Option<u32>,
+}
+
+/// What is known under one of [`Scope::names`].
+#[derive(Clone, Copy, Default)]
+struct Innermost {
+    single: Option<u32>,
+    range: Option<u32>,
+    /// Whether a variable was ever declared singly with this prefix and a number. If none was, a
+    /// member of the range needs no second look-up.
+    has_numbered_singles: bool,
+}
+
+impl Innermost {
+    fn of(&mut self, definition: Definition<'_>) -> &mut Option<u32> {
+        if range_count(definition).is_some() { &mut self.range } else { &mut self.single }
+    }
+}
+
+fn range_count(definition: Definition<'_>) -> Option<u64> {
+    match definition {
+        Definition::Variable(_, variable) => variable.count,
+        _ => None,
+    }
+}
+
+/// Splits `%r12` into `%r` and 12.
+#[inline]
+pub(crate) fn split_number(name: &str) -> Option<(&str, u64)> {
+    let prefix = name.bytes().rposition(|byte| !byte.is_ascii_digit())? + 1;
+    let (prefix, digits) = name.split_at_checked(prefix)?;
+    Some((prefix, digits.parse().ok()?))
 }
 
 /// The names that a statement can see. [`Module::walk_with_scope`] provides it.
@@ -39,18 +105,22 @@ pub struct Scope<'m> {
     /// Where each open block starts in `entries`.
     blocks: Vec<usize>,
     names: Interner,
-    /// For each of `names`, its last entry as a name, and then as the prefix of a range.
-    innermost: Vec<Option<u32>>,
+    /// One item for each of `names`.
+    innermost: Vec<Innermost>,
+    /// The lowest-numbered single variable of each prefix in each open block, by the block's depth,
+    /// for a later range to clash with.
+    lowest_singles: Vec<HashMap<&'m str, (u64, Span)>>,
     function: Option<&'m Function>,
-    /// Names that were defined twice in one block: the name, and its later and earlier statements.
-    pub(super) clashes: Vec<(&'m str, &'m Statement, &'m Statement)>,
+    pub(super) clashes: Vec<Clash>,
 }
 
 impl<'m> Scope<'m> {
     /// What `name`, without a selector, stands for here.
     pub fn resolve(&self, name: &str) -> Option<Definition<'m>> {
-        let found = self.entry(name).map(|at| self.entries[at].definition);
-        found.or_else(|| SpecialRegister::named(name).map(|_| Definition::Special))
+        match self.binding(name) {
+            Some(binding) => Some(binding.definition),
+            None => SpecialRegister::named(name).map(|_| Definition::Special),
+        }
     }
 
     /// Whether `name` is a register here, declared or special.
@@ -66,92 +136,160 @@ impl<'m> Scope<'m> {
         self.function
     }
 
-    fn entry(&self, name: &str) -> Option<usize> {
-        self.ranged(name).max(self.last(name, false))
+    /// Like [`Scope::resolve`], without the special registers.
+    #[inline]
+    pub(crate) fn binding(&self, name: &str) -> Option<Binding<'m>> {
+        let bind = |at: u32, index| {
+            let Entry { definition, home, .. } = self.entries[at as usize];
+            Binding { definition, home, index }
+        };
+        let single = || self.innermost(name)?.single;
+        if let Some((prefix, index)) = split_number(name)
+            && let Some(known) = self.innermost(prefix)
+            && let Some(range) = self.range_with(known, index)
+            && (!known.has_numbered_singles || single() < Some(range))
+        {
+            return Some(bind(range, index));
+        }
+        single().map(|at| bind(at, 0))
     }
 
-    fn last(&self, name: &str, is_range: bool) -> Option<usize> {
-        let slot = 2 * self.names.find(name.as_bytes())? + usize::from(is_range);
-        self.innermost[slot].map(|at| at as usize)
+    #[inline]
+    fn innermost(&self, name: &str) -> Option<Innermost> {
+        self.names.find(name.as_bytes()).map(|number| self.innermost[number])
     }
 
-    fn ranged(&self, name: &str) -> Option<usize> {
-        let prefix = name.trim_end_matches(|c: char| c.is_ascii_digit());
-        let index = name[prefix.len()..].parse::<u64>().ok()?;
-        let hidden = |&at: &usize| self.entries[at].hidden.map(|at| at as usize);
-        std::iter::successors(self.last(prefix, true), hidden).find(|&at| {
-            matches!(self.entries[at].definition, Definition::Variable(_, range) if range.count > Some(index))
-        })
+    /// The innermost of the ranges of one prefix that reaches `index`.
+    #[inline]
+    fn range_with(&self, known: Innermost, index: u64) -> Option<u32> {
+        let mut at = known.range?;
+        while range_count(self.entries[at as usize].definition) <= Some(index) {
+            at = self.entries[at as usize].hidden?;
+        }
+        Some(at)
     }
 
-    /// The names that are defined singly, if they are few enough to search for a near spelling.
+    /// The latest names that are defined singly: few enough to search for a near spelling.
     pub(super) fn near_names(&self) -> impl Iterator<Item = &'m str> {
         const MOST: usize = 256;
-        self.entries.iter().rev().take(MOST).filter(|it| it.slot % 2 == 0).map(|it| it.name)
+        let latest = self.entries.iter().rev().take(MOST);
+        latest.filter(|entry| range_count(entry.definition).is_none()).map(|entry| entry.name)
     }
 
-    fn define(&mut self, name: &'m str, definition: Definition<'m>, origin: &'m Statement) {
-        let is_range = matches!(definition, Definition::Variable(_, it) if it.count.is_some());
-        let slot = 2 * self.names.insert(name.as_bytes()).0 + usize::from(is_range);
-        self.innermost.resize(2 * self.names.len(), None);
-        let hidden = self.innermost[slot];
-        let is_own = |at: &usize| Some(at) >= self.blocks.last();
-        let same = hidden.map(|at| at as usize).filter(is_own);
-        let earlier = same.or_else(|| self.ranged(name).filter(|at| !is_range && is_own(at)));
-        if let Some(earlier) = earlier.map(|at| &self.entries[at])
-            && !may_repeat(earlier.definition, definition)
-        {
-            self.clashes.push((name, origin, earlier.origin));
+    fn number(&mut self, name: &str) -> usize {
+        let (number, _) = self.names.insert(name.as_bytes());
+        self.innermost.resize(self.names.len(), Innermost::default());
+        number
+    }
+
+    fn is_in_open_block(&self, entry: u32) -> bool {
+        self.blocks.last().is_some_and(|&start| entry as usize >= start)
+    }
+
+    fn define(&mut self, name: &'m str, definition: Definition<'m>, home: Home, origin: Span) {
+        self.compare_with_ranges(name, definition, origin);
+        let number = self.number(name);
+        let hidden = *self.innermost[number].of(definition);
+        let Some(same) = hidden.filter(|&entry| self.is_in_open_block(entry)) else {
+            *self.innermost[number].of(definition) = Some(self.entries.len() as u32);
+            let number = number as u32;
+            return self.entries.push(Entry { definition, home, origin, name, number, hidden });
+        };
+        let same = &mut self.entries[same as usize];
+        if !may_repeat(same.definition, definition) {
+            self.clashes.push(Clash { name: name.to_owned(), earlier: same.origin, later: origin });
         }
-        match same.map(|at| &mut self.entries[at]) {
-            // Replacing the entry keeps each chain as short as the nesting.
-            Some(same) if is_definition(definition) => {
-                *same = Entry { definition, origin, ..*same }
-            }
-            Some(_) => {}
-            None => {
-                self.innermost[slot] = Some(self.entries.len() as u32);
-                self.entries.push(Entry { definition, origin, name, slot: slot as u32, hidden });
-            }
+        // Replacing the entry keeps each chain of hidden ones as short as the nesting.
+        if is_definition(definition) {
+            *same = Entry { definition, home, origin, ..*same };
         }
     }
 
-    fn declare(&mut self, declaration: &'m Declaration, origin: &'m Statement) {
+    /// Finds the clash of `%r3` with `%r<5>`, whichever comes first.
+    fn compare_with_ranges(&mut self, name: &'m str, definition: Definition<'m>, later: Span) {
+        let depth = self.blocks.len() - 1;
+        if let Some(count) = range_count(definition) {
+            if let Some(&(index, earlier)) = self.lowest_singles[depth].get(name)
+                && index < count
+            {
+                self.clashes.push(Clash { name: format!("{name}{index}"), earlier, later });
+            }
+            return;
+        }
+        let Some((prefix, index)) = split_number(name) else { return };
+        let number = self.number(prefix);
+        self.innermost[number].has_numbered_singles = true;
+        // ptxas lets a label have the name of a register of a range.
+        if matches!(definition, Definition::Label(_)) {
+            return;
+        }
+        let lowest = self.lowest_singles[depth].entry(prefix).or_insert((index, later));
+        *lowest = (*lowest).min((index, later));
+        let range = self.range_with(self.innermost[number], index);
+        if let Some(range) = range.filter(|&entry| self.is_in_open_block(entry)) {
+            let earlier = self.entries[range as usize].origin;
+            self.clashes.push(Clash { name: name.to_owned(), earlier, later });
+        }
+    }
+
+    fn declare(&mut self, declaration: &'m Declaration, home: Home, origin: Span) {
         for variable in &declaration.variables {
-            self.define(&variable.name, Definition::Variable(declaration, variable), origin);
+            self.define(&variable.name, Definition::Variable(declaration, variable), home, origin);
         }
     }
 
     /// Opens a block. Its labels can be named before they stand.
     fn open(&mut self, statements: &'m [Statement]) {
         self.blocks.push(self.entries.len());
+        self.lowest_singles.push(HashMap::default());
         for statement in statements {
-            if let StatementKind::Label(name)
-            | StatementKind::BranchTargets(name, _)
-            | StatementKind::CallTargets(name, _)
-            | StatementKind::CallPrototype(name, _) = &statement.kind
-            {
-                self.define(name, Definition::Label(statement), statement);
+            if let StatementKind::Label(name) = &statement.kind {
+                self.define(name, Definition::Label(statement), Home::Body, statement.span);
             }
         }
     }
 
+    fn open_function(&mut self, function: &'m Function, origin: Span) {
+        self.open(function.body.as_deref().unwrap_or_default());
+        self.function = Some(function);
+        for declaration in function.signature.outputs() {
+            self.declare(declaration, Home::Result, origin);
+        }
+        for declaration in function.signature.inputs() {
+            self.declare(declaration, Home::Parameter, origin);
+        }
+    }
+
     fn close(&mut self) {
+        self.lowest_singles.pop();
         for entry in self.entries.drain(self.blocks.pop().unwrap_or_default()..) {
-            self.innermost[entry.slot as usize] = entry.hidden;
+            *self.innermost[entry.number as usize].of(entry.definition) = entry.hidden;
         }
         if self.blocks.len() == 1 {
             self.function = None;
         }
     }
 
-    /// Calls `visit` with each of `top` and each statement within them, outside the sections.
-    pub(super) fn walk(
+    /// Calls `visit` with each statement of `module`, outside the sections.
+    pub(crate) fn walk_module(
         &mut self,
-        top: &'m [Statement],
-        mut visit: impl FnMut(&'m Statement, &Self),
+        module: &'m Module,
+        visit: impl FnMut(&'m Statement, &Self),
     ) {
-        self.open(top);
+        self.open(&module.statements);
+        self.walk(&module.statements, visit);
+    }
+
+    /// Calls `visit` with each statement of `function`, which sees no name of its module.
+    pub(crate) fn walk_function(function: &'m Function, visit: impl FnMut(&'m Statement, &Self)) {
+        let mut scope = Self::default();
+        scope.open(&[]);
+        scope.open_function(function, Span::default());
+        scope.walk(function.body.as_deref().unwrap_or_default(), visit);
+    }
+
+    /// Walks through `top`, whose block is open, and closes it.
+    fn walk(&mut self, top: &'m [Statement], mut visit: impl FnMut(&'m Statement, &Self)) {
         let mut open = vec![top.iter()];
         while let Some(statements) = open.last_mut() {
             let Some(statement) = statements.next() else {
@@ -159,10 +297,20 @@ impl<'m> Scope<'m> {
                 self.close();
                 continue;
             };
+            let home = if self.blocks.len() == 1 { Home::Module } else { Home::Body };
             match &statement.kind {
-                StatementKind::Declaration(declaration) => self.declare(declaration, statement),
+                StatementKind::Declaration(declaration) => {
+                    self.declare(declaration, home, statement.span);
+                }
+                // A function that is declared within another is still one of the module.
                 StatementKind::Function(function) => {
-                    self.define(&function.name, Definition::Function(function), statement);
+                    let definition = Definition::Function(function);
+                    self.define(&function.name, definition, Home::Module, statement.head_span());
+                }
+                StatementKind::BranchTargets(name, _)
+                | StatementKind::CallTargets(name, _)
+                | StatementKind::CallPrototype(name, _) => {
+                    self.define(name, Definition::Label(statement), home, statement.span);
                 }
                 _ => {}
             }
@@ -173,11 +321,7 @@ impl<'m> Scope<'m> {
                     open.push(body.iter());
                 }
                 StatementKind::Function(function) if function.body.is_some() => {
-                    self.open(statement.children());
-                    self.function = Some(function);
-                    for declaration in function.signature.declarations() {
-                        self.declare(declaration, statement);
-                    }
+                    self.open_function(function, statement.head_span());
                     open.push(statement.children().iter());
                 }
                 _ => {}
@@ -186,7 +330,7 @@ impl<'m> Scope<'m> {
     }
 }
 
-fn is_definition(definition: Definition<'_>) -> bool {
+pub(crate) fn is_definition(definition: Definition<'_>) -> bool {
     match definition {
         Definition::Variable(declaration, _) => declaration.linkage != Some(crate::Linkage::Extern),
         Definition::Function(function) => function.body.is_some(),
@@ -204,6 +348,6 @@ impl Module {
     /// Calls `visit` with each statement outside the sections, in the order of the text, and with
     /// the names that the statement can see.
     pub fn walk_with_scope<'m>(&'m self, visit: impl FnMut(&'m Statement, &Scope<'m>)) {
-        Scope::default().walk(&self.statements, visit);
+        Scope::default().walk_module(self, visit);
     }
 }

@@ -1,12 +1,11 @@
 //! A form with its words chosen, and what follows from them.
 
-use isaforge_core::names::number_in;
-
 use super::descriptor::{TypeRef, find_word};
 use super::{
-    Case, Condition, DataType, Descriptor, Effect, Factor, OperandSpec, Requirement, Rule,
+    Case, Condition, DataType, Descriptor, Effect, Factor, OperandSpec, Operator, Requirement,
+    Rule, Shape, Step,
 };
-use crate::Availability;
+use crate::{Availability, Flags};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Choice {
@@ -97,7 +96,11 @@ impl Choice {
 
     /// The word of the operand's data type or state space.
     pub(crate) fn type_word(&self, case: &Case) -> Option<&'static str> {
-        match case.ty {
+        self.word_of(case.ty)
+    }
+
+    pub(crate) fn word_of(&self, reference: TypeRef) -> Option<&'static str> {
+        match reference {
             TypeRef::Any => None,
             TypeRef::Fixed(word) => Some(word),
             TypeRef::Of(slot) => self.word(slot).filter(|word| !word.is_empty()),
@@ -107,24 +110,48 @@ impl Choice {
 
     /// The lengths that a vector may have. A modifier that is left out counts as 1.
     pub(crate) fn lengths(&self, case: &Case) -> Vec<usize> {
-        let apply = |total: usize, &(operator, factor): &(char, Factor)| {
-            let value = match factor {
-                Factor::Number(value) => value,
-                Factor::In(slot, marker) => {
-                    self.word(slot).and_then(|word| number_in(word, marker)).unwrap_or(1)
-                }
-            } as usize;
-            match operator {
-                '*' => total.saturating_mul(value),
-                '/' => total.div_ceil(value.max(1)),
-                _ => total.saturating_sub(value),
+        let apply = |total: usize, step: &Step| {
+            let value = self.factor(step.factor).unwrap_or(1) as usize;
+            match step.operator {
+                Operator::Times => total.saturating_mul(value),
+                Operator::Over => total.div_ceil(value.max(1)),
+                Operator::Minus => total.saturating_sub(value),
             }
         };
         case.lengths.iter().map(|steps| steps.iter().fold(1, apply)).collect()
     }
 
+    fn factor(&self, factor: Factor) -> Option<u32> {
+        match factor {
+            Factor::Number(value) => Some(value),
+            Factor::InWord { slot, numbers, .. } => {
+                let chosen = self.word(slot)?;
+                let index =
+                    self.form.slots[self.slot(slot)?].words().position(|word| word == chosen);
+                numbers.get(index?).copied()
+            }
+        }
+    }
+
     pub(crate) fn has_effect(&self, wanted: Effect) -> bool {
         self.form.effects.iter().any(|&(effect, when)| effect == wanted && self.holds(when))
+    }
+
+    /// The flags that do not depend on a guard or on an operand's value.
+    pub(crate) fn flags(&self) -> Flags {
+        let mut flags = Flags::NONE;
+        for &(effect, _) in self.form.effects.iter().filter(|&&(_, when)| self.holds(when)) {
+            flags = flags | effect.flags();
+        }
+        for address in self.operands().filter(|spec| spec.shape == Shape::Address) {
+            if address.role.reads() {
+                flags = flags | Flags::MAY_LOAD;
+            }
+            if address.role.writes() {
+                flags = flags | Flags::MAY_STORE;
+            }
+        }
+        flags
     }
 
     pub(crate) fn availability(&self) -> Availability {

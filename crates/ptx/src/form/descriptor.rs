@@ -6,7 +6,7 @@ use super::{Parsed, Role};
 use crate::generated::parser::{FORMS, INDEX};
 use crate::target::Targets;
 use crate::types::Instruction;
-use crate::{Availability, Version};
+use crate::{Availability, Flags, Version};
 
 /// What the grammar says about one form of an instruction.
 pub struct Descriptor {
@@ -147,10 +147,12 @@ pub(crate) struct Case {
     /// The data type of a value, or the state space of an address.
     pub(crate) ty: TypeRef,
     /// The lengths that a vector may have, each as steps that are applied to 1 from left to right.
-    pub(crate) lengths: &'static [&'static [(char, Factor)]],
-    pub(crate) traits: u16,
-    /// The least and greatest value, and the step, of each range that a constant may lie in.
-    pub(crate) ranges: &'static [(i64, i64, i64)],
+    pub(crate) lengths: &'static [&'static [Step]],
+    pub(crate) traits: u32,
+    /// A constant must lie in one of these, if there are any.
+    pub(crate) ranges: &'static [ValueRange],
+    /// The state space that a variable must be in, if the operand names one.
+    pub(crate) variable_space: TypeRef,
     /// Patterns such as `b[0-3]`.
     pub(crate) selectors: &'static str,
 }
@@ -158,7 +160,7 @@ pub(crate) struct Case {
 impl Case {
     #[inline]
     pub(crate) fn has(&self, wanted: Trait) -> bool {
-        self.traits & 1 << wanted as u16 != 0
+        self.traits & 1 << wanted as u32 != 0
     }
 }
 
@@ -170,11 +172,50 @@ pub(crate) enum TypeRef {
     Double(&'static str),
 }
 
+/// One step in computing the length of a vector.
+#[derive(Clone, Copy)]
+pub(crate) struct Step {
+    pub(crate) operator: Operator,
+    pub(crate) factor: Factor,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Operator {
+    Times,
+    Over,
+    Minus,
+}
+
 #[derive(Clone, Copy)]
 pub(crate) enum Factor {
     Number(u32),
-    /// The number in a slot's word that follows a marker.
-    In(&'static str, &'static str),
+    /// A number that a modifier's word holds, such as the 8 of `m16n8k4` for `shape.n`.
+    InWord {
+        /// As the grammar writes it: `shape.n`.
+        text: &'static str,
+        slot: &'static str,
+        /// The number in each of the slot's words.
+        numbers: &'static [u32],
+    },
+}
+
+/// The values from `low` to `high`, both included, in steps of `step`.
+#[derive(Clone, Copy)]
+pub(crate) struct ValueRange {
+    pub(crate) low: i64,
+    pub(crate) high: i64,
+    pub(crate) step: i64,
+}
+
+impl ValueRange {
+    pub(crate) const fn new(low: i64, high: i64, step: i64) -> Self {
+        Self { low, high, step }
+    }
+
+    pub(crate) fn contains(self, value: i64) -> bool {
+        (self.low..=self.high).contains(&value)
+            && value.abs_diff(self.low).is_multiple_of(self.step.unsigned_abs())
+    }
 }
 
 /// What an operand may or must be, beyond its type. `docs/grammar-text.md` defines each.
@@ -193,6 +234,11 @@ pub(crate) enum Trait {
     Braced,
     Negatable,
     Unified,
+    Packed,
+    BranchTable,
+    Function,
+    Prototype,
+    Sized,
 }
 
 #[derive(Clone, Copy)]
@@ -224,6 +270,21 @@ pub(crate) enum Effect {
     SideEffects,
     ReadsCarry,
     WritesCarry,
+    Returns,
+}
+
+impl Effect {
+    pub(crate) fn flags(self) -> Flags {
+        match self {
+            Self::MayLoad => Flags::MAY_LOAD,
+            Self::MayStore => Flags::MAY_STORE,
+            Self::Branch => Flags::BRANCH,
+            Self::Call => Flags::CALL,
+            Self::EndsProgram => Flags::ENDS_PROGRAM,
+            Self::SideEffects => Flags::SIDE_EFFECTS,
+            Self::ReadsCarry | Self::WritesCarry | Self::Returns => Flags::NONE,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -67,6 +67,8 @@ borrow_as!(Value(Operand), Address(Address), List(Vec<Operand>));
 
 /// What each generated struct offers.
 pub trait Fields {
+    fn descriptor(&self) -> &'static Descriptor;
+
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>);
 
     /// One item for each operand of the descriptor.
@@ -133,10 +135,15 @@ impl<'a> Sink<'a> for Option<Parts<'a>> {
         words: &[&'static str],
         operands: &[Option<OperandRef<'a>>],
     ) {
-        let given = operands.iter().rev().fold(0, |set, item| set << 1 | u32::from(item.is_some()));
-        let choice = Choice { form, words: words.to_vec(), given: Some(given) };
+        let choice = Choice { form, words: words.to_vec(), given: Some(given_set(operands)) };
         *self = Some(Parts { choice, operands: operands.iter().flatten().copied().collect() });
     }
+}
+
+/// One bit for each operand that is given, the first one lowest.
+#[inline]
+pub(super) fn given_set(operands: &[Option<OperandRef<'_>>]) -> u32 {
+    operands.iter().rev().fold(0, |set, operand| set << 1 | u32::from(operand.is_some()))
 }
 
 /// An operand as it was read, before its form is known.

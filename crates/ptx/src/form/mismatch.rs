@@ -4,7 +4,7 @@ use isaforge_core::text::excerpt;
 use isaforge_core::{Diagnostic, Span};
 
 use super::binding::{self, Binding, Word};
-use super::plan::{Expected, Unfit};
+use super::plan::{Expected, Mismatch};
 use super::{Choice, Condition, Descriptor, Link, Piece, Plan, Rule, Shape, Spelling, Trait};
 use crate::error::one_of;
 use crate::{Error, ErrorKind};
@@ -132,29 +132,29 @@ pub(crate) fn explain_operands(spelling: &Spelling, pieces: &[Piece], span: Span
     ErrorKind::Operands.of(with_syntax(diagnostic, choice.form))
 }
 
-fn unfit(expected: &Expected, why: Unfit) -> String {
+fn unfit(expected: &Expected, why: Mismatch) -> String {
     let Expected { spec, case, lengths, .. } = expected;
     let vector = || format!("a vector of length {}", one_of(lengths.iter().map(usize::to_string)));
     let demand = match why {
-        Unfit::Link => match spec.link {
+        Mismatch::Link => match spec.link {
             Link::Comma => "must follow a comma, outside any group".to_owned(),
             Link::Pipe => "must follow a `|`".to_owned(),
             Link::Open => "must start a group in brackets".to_owned(),
             Link::Inner => "must be inside the brackets".to_owned(),
         },
-        Unfit::Length => format!("must be {}", vector()),
-        Unfit::Range => format!("must be {}", case.describe_ranges()),
-        Unfit::Selector if case.selectors.is_empty() => "takes no such selector".to_owned(),
-        Unfit::Selector => format!("takes the selector {}", dotted(case.selectors)),
-        Unfit::Negation => "cannot be negated so".to_owned(),
-        Unfit::Unified => "cannot be `.unified`".to_owned(),
-        Unfit::Kind => {
+        Mismatch::Length => format!("must be {}", vector()),
+        Mismatch::Range => format!("must be {}", case.describe_ranges()),
+        Mismatch::Selector if case.selectors.is_empty() => "takes no such selector".to_owned(),
+        Mismatch::Selector => format!("takes the selector {}", dotted(case.selectors)),
+        Mismatch::Negation => "cannot be negated so".to_owned(),
+        Mismatch::Unified => "cannot be `.unified`".to_owned(),
+        Mismatch::Kind => {
             let scalar = match spec.shape {
                 Shape::Address => "an address in brackets",
                 Shape::List => "a list in parentheses",
                 Shape::Value if case.has(Trait::OnlySink) => "`_`",
                 Shape::Value if case.has(Trait::Constant) => "a constant",
-                Shape::Value if case.has(Trait::Label) => "a label",
+                Shape::Value if case.has(Trait::Label) || case.has(Trait::BranchTable) => "a label",
                 Shape::Value if spec.role == super::Role::Named => "a name",
                 Shape::Value if expected.takes_constant() => "a register or a constant",
                 Shape::Value => "a register",

@@ -6,6 +6,7 @@ mod descriptor;
 mod fields;
 mod mismatch;
 mod plan;
+mod readings;
 mod reference;
 mod rows;
 pub mod sample;
@@ -14,14 +15,16 @@ pub(crate) mod vocabulary;
 pub(crate) use choice::Choice;
 pub use descriptor::Descriptor;
 pub(crate) use descriptor::{
-    Case, Condition, Effect, Factor, Link, OperandSpec, Requirement, Rule, Shape, Slot, Trait,
+    Case, Condition, Effect, Factor, Link, OperandSpec, Operator, Requirement, Rule, Shape, Slot,
+    Step, Trait, ValueRange,
 };
 pub(crate) use fields::{Fields, Item, Parsed, Parts, Piece, Sink, flag, word};
 pub use fields::{Modifier, OperandMut, OperandRef};
 pub(crate) use mismatch::{explain_operands, explain_spelling};
 pub(crate) use plan::{Expected, Plan, Plans, Spelling, component};
+pub(crate) use readings::{Reading, Readings};
 pub use reference::{ModifierInfo, OperandInfo};
-pub(crate) use rows::{DataType, DirectiveRow, SpecialRegister, TypeClass};
+pub(crate) use rows::{DataType, DirectiveRow, FeatureRow, SpecialRegister, TypeClass};
 
 pub(crate) use crate::target::{TargetRow, Tier};
 pub(crate) use crate::{Role, Target, Version};

@@ -8,8 +8,8 @@ use super::{
     Case, Choice, DataType, Link, OperandRef, OperandSpec, Parsed, Piece, Role, Shape, Trait,
     TypeClass,
 };
-use crate::types::Instruction;
-use crate::{Address, Constant, Expression, Name, Operand, UnaryOperator};
+use crate::types::{Instruction, StateSpace};
+use crate::{Address, Constant, Expression, Modifier, Name, Operand, UnaryOperator};
 
 /// The spellings met so far.
 #[derive(Default)]
@@ -110,6 +110,8 @@ pub(crate) struct Expected {
     /// The word of the data type or state space.
     pub(crate) type_word: Option<&'static str>,
     pub(crate) ty: Option<DataType>,
+    /// The state space that a variable must be in, if the operand names one.
+    pub(crate) variable_space: Option<StateSpace>,
     /// The lengths that a vector may have; none for a scalar.
     pub(crate) lengths: Vec<usize>,
     /// Whether a name without a selector is all that it takes to fit.
@@ -118,7 +120,7 @@ pub(crate) struct Expected {
 
 /// Why an operand does not fit.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Unfit {
+pub(crate) enum Mismatch {
     /// It is not the kind of thing that is wanted.
     Kind,
     Link,
@@ -136,7 +138,11 @@ impl Expected {
         let takes_any_name = spec.shape == Shape::Value
             && ![Trait::Constant, Trait::OnlySink, Trait::Braced].iter().any(|&t| case.has(t));
         let ty = type_word.and_then(DataType::named);
-        Self { spec, case, type_word, ty, lengths: choice.lengths(case), takes_any_name }
+        let named_space = type_word.and_then(StateSpace::from_word);
+        let variable_space =
+            named_space.or(choice.word_of(case.variable_space).and_then(StateSpace::from_word));
+        let lengths = choice.lengths(case);
+        Self { spec, case, type_word, ty, variable_space, lengths, takes_any_name }
     }
 
     pub(crate) fn takes_constant(&self) -> bool {
@@ -144,9 +150,9 @@ impl Expected {
     }
 
     #[inline]
-    pub(crate) fn check_piece(&self, piece: &Piece) -> Result<(), Unfit> {
+    pub(crate) fn check_piece(&self, piece: &Piece) -> Result<(), Mismatch> {
         if piece.link != self.spec.link {
-            return Err(Unfit::Link);
+            return Err(Mismatch::Link);
         }
         match piece.item.as_ref() {
             OperandRef::Value(Operand::Name(name)) if self.takes_any_name && is_plain(name) => {
@@ -156,76 +162,75 @@ impl Expected {
         }
     }
 
-    fn check(&self, item: OperandRef<'_>) -> Result<(), Unfit> {
+    fn check(&self, item: OperandRef<'_>) -> Result<(), Mismatch> {
         match (self.spec.shape, item) {
             (Shape::Value, OperandRef::Value(Operand::Vector(elements))) => {
                 self.check_vector(elements)
             }
             (Shape::Value, OperandRef::Value(_)) if self.case.has(Trait::Braced) => {
-                Err(Unfit::Kind)
+                Err(Mismatch::Kind)
             }
             (Shape::Value, OperandRef::Value(scalar)) => {
                 // A name may be that of a vector register.
                 let is_scalar = self.lengths.is_empty() || self.lengths.contains(&1);
-                require(is_scalar || scalar.as_name().is_some(), Unfit::Length)?;
+                require(is_scalar || scalar.as_name().is_some(), Mismatch::Length)?;
                 self.check_scalar(scalar)
             }
             (Shape::Address, OperandRef::Address(Address { unified, .. })) => {
-                require(!unified || self.case.has(Trait::Unified), Unfit::Unified)
+                require(!unified || self.case.has(Trait::Unified), Mismatch::Unified)
             }
-            (Shape::Address, OperandRef::Value(value)) => {
-                require(matches!(value.as_expression(), Some(Expression::Element(..))), Unfit::Kind)
-            }
+            (Shape::Address, OperandRef::Value(value)) => require(
+                matches!(value.as_expression(), Some(Expression::Element(..))),
+                Mismatch::Kind,
+            ),
             (Shape::List, OperandRef::List(list)) => list.iter().try_for_each(|item| {
                 item.elements().iter().try_for_each(|element| self.check_scalar(element))
             }),
-            _ => Err(Unfit::Kind),
+            _ => Err(Mismatch::Kind),
         }
     }
 
-    fn check_vector(&self, elements: &[Operand]) -> Result<(), Unfit> {
-        require(!self.lengths.is_empty(), Unfit::Kind)?;
-        require(self.lengths.contains(&elements.len()), Unfit::Length)?;
+    fn check_vector(&self, elements: &[Operand]) -> Result<(), Mismatch> {
+        require(!self.lengths.is_empty(), Mismatch::Kind)?;
+        require(self.lengths.contains(&elements.len()), Mismatch::Length)?;
         let takes_sinks = self.spec.role.writes() || self.case.has(Trait::Sink);
         let mut kept = elements.iter().filter(|e| !(takes_sinks && matches!(e, Operand::Sink)));
-        require(kept.clone().next().is_some(), Unfit::Kind)?;
+        require(kept.clone().next().is_some(), Mismatch::Kind)?;
         kept.try_for_each(|element| self.check_scalar(element))
     }
 
-    fn check_scalar(&self, operand: &Operand) -> Result<(), Unfit> {
+    fn check_scalar(&self, operand: &Operand) -> Result<(), Mismatch> {
         let case = self.case;
         if matches!(operand, Operand::Sink) || case.has(Trait::OnlySink) {
             let allowed = case.has(Trait::Sink) || case.has(Trait::OnlySink);
-            return require(allowed && matches!(operand, Operand::Sink), Unfit::Kind);
+            return require(allowed && matches!(operand, Operand::Sink), Mismatch::Kind);
         }
         let Some(name) = operand.base() else {
-            let value = operand.constant().filter(|_| self.takes_constant()).ok_or(Unfit::Kind)?;
-            return require(self.is_in_range(value), Unfit::Range);
+            let value =
+                operand.constant().filter(|_| self.takes_constant()).ok_or(Mismatch::Kind)?;
+            return require(self.is_in_range(value), Mismatch::Range);
         };
-        require(!case.has(Trait::Constant), Unfit::Kind)?;
+        require(!case.has(Trait::Constant), Mismatch::Kind)?;
         let takes = |selector| self.takes_selector(selector);
-        require(name.selector().is_none_or(takes), Unfit::Selector)?;
+        require(name.selector().is_none_or(takes), Mismatch::Selector)?;
         match operand.as_expression() {
             None => Ok(()),
-            Some(_) if self.spec.role != Role::Read => Err(Unfit::Kind),
+            Some(_) if self.spec.role != Role::Read => Err(Mismatch::Kind),
             Some(Expression::Unary(UnaryOperator::Not, _)) => {
                 let is_predicate = self.ty.is_some_and(|ty| ty.class == TypeClass::Predicate);
-                require(is_predicate || case.has(Trait::OrPredicate), Unfit::Negation)
+                require(is_predicate || case.has(Trait::OrPredicate), Mismatch::Negation)
             }
-            Some(Expression::Unary(..)) => require(case.has(Trait::Negatable), Unfit::Negation),
-            Some(_) => require(self.spec.link != Link::Open, Unfit::Kind),
+            Some(Expression::Unary(..)) => require(case.has(Trait::Negatable), Mismatch::Negation),
+            Some(_) => require(self.spec.link != Link::Open, Mismatch::Kind),
         }
     }
 
     fn is_in_range(&self, value: Constant) -> bool {
-        let within = |value: i64, &(low, high, step): &(i64, i64, i64)| {
-            (low..=high).contains(&value) && value.abs_diff(low) % step.unsigned_abs() == 0
-        };
-        let mut ranges = self.case.ranges.iter();
-        self.case.ranges.is_empty()
-            || value
-                .bits()
-                .is_some_and(|bits| ranges.any(|range| within(bits.cast_signed(), range)))
+        if self.case.ranges.is_empty() {
+            return true;
+        }
+        let Some(bits) = value.bits() else { return false };
+        self.case.ranges.iter().any(|range| range.contains(bits.cast_signed()))
     }
 
     fn takes_selector(&self, selector: &str) -> bool {
@@ -239,7 +244,7 @@ fn is_plain(name: &Name) -> bool {
     !name.as_bytes().contains(&b'.') && name != crate::WARP_SIZE.0
 }
 
-fn require(holds: bool, otherwise: Unfit) -> Result<(), Unfit> {
+fn require(holds: bool, otherwise: Mismatch) -> Result<(), Mismatch> {
     if holds { Ok(()) } else { Err(otherwise) }
 }
 

@@ -2,7 +2,10 @@
 
 use super::descriptor::TypeRef;
 use super::mismatch::wanted;
-use super::{Case, Condition, Descriptor, Factor, Requirement, Role, Shape, Trait};
+use super::{
+    Case, Condition, Descriptor, Factor, Operator, Requirement, Role, Shape, Step, Trait,
+    ValueRange,
+};
 use crate::Availability;
 use crate::error::one_of;
 
@@ -77,6 +80,9 @@ fn describe(shape: Shape, case: &Case) -> String {
         Shape::Value => [
             (Trait::Constant, "constant"),
             (Trait::Label, "label"),
+            (Trait::BranchTable, "table of labels"),
+            (Trait::Function, "function"),
+            (Trait::Prototype, "prototype or table of functions"),
             (Trait::OnlySink, "`_`"),
             (Trait::Register, "register"),
         ]
@@ -100,18 +106,26 @@ fn describe(shape: Shape, case: &Case) -> String {
     words.join(" ")
 }
 
-fn formula(steps: &[(char, Factor)]) -> String {
-    let step = |&(operator, factor): &(char, Factor)| match factor {
-        Factor::Number(value) => format!("{operator}{value}"),
-        Factor::In(name, "") => format!("{operator}{name}"),
-        Factor::In(name, marker) => format!("{operator}{name}.{marker}"),
-    };
-    steps.iter().map(step).collect::<String>().trim_start_matches('*').to_owned()
+fn formula(steps: &[Step]) -> String {
+    let mut text = String::new();
+    for step in steps {
+        text += match step.operator {
+            Operator::Times if text.is_empty() => "",
+            Operator::Times => "*",
+            Operator::Over => "/",
+            Operator::Minus => "-",
+        };
+        match step.factor {
+            Factor::Number(value) => text += &value.to_string(),
+            Factor::InWord { text: name, .. } => text += name,
+        }
+    }
+    text
 }
 
 impl Case {
     pub(super) fn describe_ranges(&self) -> String {
-        one_of(self.ranges.iter().map(|&(low, high, step)| match step {
+        one_of(self.ranges.iter().map(|&ValueRange { low, high, step }| match step {
             _ if low == high => low.to_string(),
             1 => format!("from {low} to {high}"),
             _ => format!("from {low} to {high} in steps of {step}"),

@@ -2,6 +2,9 @@
 
 use super::Requirement;
 use crate::generated::tables::{DATA_TYPES, DIRECTIVES, SPECIAL_REGISTER_INDEX, SPECIAL_REGISTERS};
+use crate::types::Type;
+use crate::{FunctionKind, Modifier};
+use std::sync::LazyLock;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum TypeClass {
@@ -31,6 +34,19 @@ impl DataType {
         DATA_TYPES.iter().copied().find(|ty| ty.word == word)
     }
 
+    /// The row of `ty`. The checker asks this for every operand, so the rows are indexed once.
+    #[inline]
+    pub(crate) fn of(ty: Type) -> Option<Self> {
+        static BY_VARIANT: LazyLock<Vec<Option<DataType>>> =
+            LazyLock::new(|| Type::WORDS.iter().map(|word| DataType::named(word)).collect());
+        BY_VARIANT[ty as usize]
+    }
+
+    /// Whether it can hold an address.
+    pub(crate) fn is_integral(self) -> bool {
+        matches!(self.class, TypeClass::Bits | TypeClass::Integer)
+    }
+
     /// The bit type of a width.
     pub(crate) fn bits(width: u16) -> Option<Self> {
         DATA_TYPES.iter().copied().find(|ty| ty.class == TypeClass::Bits && ty.bits == width)
@@ -50,6 +66,8 @@ pub(crate) struct SpecialRegister {
     pub(crate) vector: bool,
     /// The fewest bits that old code reads it with.
     pub(crate) narrowest: Option<u16>,
+    /// Whether two reads by one thread may differ.
+    pub(crate) volatile: bool,
     pub(crate) requirement: Requirement,
 }
 
@@ -59,7 +77,11 @@ impl SpecialRegister {
         ty: &'static str,
         requirement: Requirement,
     ) -> Self {
-        Self { name, ty, vector: false, narrowest: None, requirement }
+        Self { name, ty, vector: false, narrowest: None, volatile: false, requirement }
+    }
+
+    pub(crate) const fn volatile(self) -> Self {
+        Self { volatile: true, ..self }
     }
 
     pub(crate) const fn vector(self) -> Self {
@@ -76,24 +98,64 @@ impl SpecialRegister {
     }
 }
 
+/// A directive, or an option of `.target`.
 pub(crate) struct DirectiveRow {
     /// Without its dot.
     pub(crate) name: &'static str,
     /// The least and most arguments, if the directive follows a function's parameters.
     pub(crate) arguments: Option<(u8, u8)>,
-    pub(crate) requirement: Requirement,
+    /// Whether its arguments must be above zero.
+    pub(crate) positive: bool,
+    pub(crate) only_on: Option<FunctionKind>,
+    /// The directives that cannot stand beside it.
+    pub(crate) excludes: &'static [&'static str],
+    /// The directives that must stand beside it.
+    pub(crate) needs: &'static [&'static str],
+    pub(crate) requirements: &'static [Requirement],
 }
 
 impl DirectiveRow {
-    pub(crate) const fn new(name: &'static str, requirement: Requirement) -> Self {
-        Self { name, arguments: None, requirement }
+    pub(crate) const fn new(name: &'static str, requirements: &'static [Requirement]) -> Self {
+        let (excludes, needs) = (&[], &[]);
+        Self {
+            name,
+            arguments: None,
+            positive: false,
+            only_on: None,
+            excludes,
+            needs,
+            requirements,
+        }
     }
 
     pub(crate) const fn arguments(self, least: u8, most: u8) -> Self {
         Self { arguments: Some((least, most)), ..self }
     }
 
+    pub(crate) const fn positive(self) -> Self {
+        Self { positive: true, ..self }
+    }
+
+    pub(crate) const fn only_on(self, kind: FunctionKind) -> Self {
+        Self { only_on: Some(kind), ..self }
+    }
+
+    pub(crate) const fn excludes(self, excludes: &'static [&'static str]) -> Self {
+        Self { excludes, ..self }
+    }
+
+    pub(crate) const fn needs(self, needs: &'static [&'static str]) -> Self {
+        Self { needs, ..self }
+    }
+
     pub(crate) fn named(name: &str) -> Option<&'static Self> {
         DIRECTIVES.iter().find(|row| row.name == name)
     }
+}
+
+/// Something that needs a version or a target, and is no single word.
+pub(crate) struct FeatureRow {
+    /// What messages call it.
+    pub(crate) summary: &'static str,
+    pub(crate) requirements: &'static [Requirement],
 }

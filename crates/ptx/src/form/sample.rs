@@ -142,7 +142,7 @@ fn operand(expected: &Expected, registers: &mut dyn Iterator<Item = usize>) -> S
         _ => "q",
     };
     let mut scalar = || match case.ranges.first() {
-        Some((least, ..)) => least.to_string(),
+        Some(range) => range.low.to_string(),
         None if case.has(Trait::Constant) && prefix.starts_with('f') => "0.5".to_owned(),
         None if case.has(Trait::Constant) => "1".to_owned(),
         None => format!("%{prefix}{}", registers.next().unwrap_or(0) % 256),

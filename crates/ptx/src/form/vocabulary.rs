@@ -2,7 +2,8 @@
 
 use super::descriptor::TypeRef;
 use super::{
-    Case, Condition, Factor, Link, OperandSpec, Requirement, Role, Rule, Shape, Slot, Trait,
+    Case, Condition, Factor, Link, OperandSpec, Operator, Requirement, Role, Rule, Shape, Slot,
+    Step, Trait, ValueRange,
 };
 use crate::target::Targets;
 use crate::{Target, Version};
@@ -45,7 +46,15 @@ impl OperandSpec {
 
 pub(crate) const fn case() -> Case {
     let (when, ty) = (Condition::ALWAYS, TypeRef::Any);
-    Case { when, ty, lengths: &[], traits: 0, ranges: &[], selectors: "" }
+    Case {
+        when,
+        ty,
+        lengths: &[],
+        traits: 0,
+        ranges: &[],
+        selectors: "",
+        variable_space: TypeRef::Any,
+    }
 }
 
 impl Case {
@@ -65,20 +74,46 @@ impl Case {
         Self { ty: TypeRef::Double(slot), ..self }
     }
 
-    pub(crate) const fn lengths(self, lengths: &'static [&'static [(char, Factor)]]) -> Self {
+    pub(crate) const fn lengths(self, lengths: &'static [&'static [Step]]) -> Self {
         Self { lengths, ..self }
     }
 
     pub(crate) const fn with(self, added: Trait) -> Self {
-        Self { traits: self.traits | 1 << added as u16, ..self }
+        Self { traits: self.traits | 1 << added as u32, ..self }
     }
 
-    pub(crate) const fn ranges(self, ranges: &'static [(i64, i64, i64)]) -> Self {
+    pub(crate) const fn ranges(self, ranges: &'static [ValueRange]) -> Self {
         Self { ranges, ..self }
     }
 
     pub(crate) const fn selectors(self, selectors: Str) -> Self {
         Self { selectors, ..self }
+    }
+
+    pub(crate) const fn variable_in(self, space: Str) -> Self {
+        Self { variable_space: TypeRef::Fixed(space), ..self }
+    }
+
+    pub(crate) const fn variable_in_space_of(self, slot: Str) -> Self {
+        Self { variable_space: TypeRef::Of(slot), ..self }
+    }
+}
+
+pub(crate) const fn number(value: u32) -> Step {
+    Step { operator: Operator::Times, factor: Factor::Number(value) }
+}
+
+pub(crate) const fn in_word(text: Str, slot: Str, numbers: &'static [u32]) -> Step {
+    Step { operator: Operator::Times, factor: Factor::InWord { text, slot, numbers } }
+}
+
+impl Step {
+    pub(crate) const fn divisor(self) -> Self {
+        Self { operator: Operator::Over, ..self }
+    }
+
+    pub(crate) const fn subtracted(self) -> Self {
+        Self { operator: Operator::Minus, ..self }
     }
 }
 

@@ -2,5 +2,5 @@
 
 pub(crate) mod parser;
 pub(crate) mod tables;
-pub mod types;
+pub(crate) mod types;
 mod unparser;

@@ -4,7 +4,7 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{onwards, since};
+use crate::form::vocabulary::{only, onwards, removed, since};
 use crate::types;
 
 pub(crate) static VERSIONS: &[form::Version] = &[
@@ -161,95 +161,393 @@ pub enum Target {
 
 /// One row for each variant of [`Target`], in their order.
 pub(crate) static TARGETS: &[form::TargetRow] = &[
-    form::TargetRow::new(Target::Sm10, "sm_10", 10, form::Tier::Portable, (1, 0)),
-    form::TargetRow::new(Target::Sm11, "sm_11", 11, form::Tier::Portable, (1, 0)),
-    form::TargetRow::new(Target::Sm12, "sm_12", 12, form::Tier::Portable, (1, 2)),
-    form::TargetRow::new(Target::Sm13, "sm_13", 13, form::Tier::Portable, (1, 2)),
-    form::TargetRow::new(Target::Sm20, "sm_20", 20, form::Tier::Portable, (2, 0)),
-    form::TargetRow::new(Target::Sm21, "sm_21", 21, form::Tier::Portable, (2, 0)),
-    form::TargetRow::new(Target::Sm30, "sm_30", 30, form::Tier::Portable, (3, 0)),
-    form::TargetRow::new(Target::Sm32, "sm_32", 32, form::Tier::Portable, (4, 0)),
-    form::TargetRow::new(Target::Sm35, "sm_35", 35, form::Tier::Portable, (3, 1)),
-    form::TargetRow::new(Target::Sm37, "sm_37", 37, form::Tier::Portable, (4, 1)),
-    form::TargetRow::new(Target::Sm50, "sm_50", 50, form::Tier::Portable, (4, 0)),
-    form::TargetRow::new(Target::Sm52, "sm_52", 52, form::Tier::Portable, (4, 1)),
-    form::TargetRow::new(Target::Sm53, "sm_53", 53, form::Tier::Portable, (4, 2)),
-    form::TargetRow::new(Target::Sm60, "sm_60", 60, form::Tier::Portable, (5, 0)),
-    form::TargetRow::new(Target::Sm61, "sm_61", 61, form::Tier::Portable, (5, 0)),
-    form::TargetRow::new(Target::Sm62, "sm_62", 62, form::Tier::Portable, (5, 0)),
-    form::TargetRow::new(Target::Sm70, "sm_70", 70, form::Tier::Portable, (6, 0)),
-    form::TargetRow::new(Target::Sm72, "sm_72", 72, form::Tier::Portable, (6, 1)),
-    form::TargetRow::new(Target::Sm75, "sm_75", 75, form::Tier::Portable, (6, 3)),
-    form::TargetRow::new(Target::Sm80, "sm_80", 80, form::Tier::Portable, (7, 0)),
-    form::TargetRow::new(Target::Sm86, "sm_86", 86, form::Tier::Portable, (7, 1)),
-    form::TargetRow::new(Target::Sm87, "sm_87", 87, form::Tier::Portable, (7, 4)),
-    form::TargetRow::new(Target::Sm88, "sm_88", 88, form::Tier::Portable, (9, 0)),
-    form::TargetRow::new(Target::Sm89, "sm_89", 89, form::Tier::Portable, (7, 8)),
-    form::TargetRow::new(Target::Sm90, "sm_90", 90, form::Tier::Portable, (7, 8)),
-    form::TargetRow::new(Target::Sm90a, "sm_90a", 90, form::Tier::Architecture, (8, 0)),
-    form::TargetRow::new(Target::Sm100, "sm_100", 100, form::Tier::Portable, (8, 6)),
-    form::TargetRow::new(Target::Sm100f, "sm_100f", 100, form::Tier::Family, (8, 8)),
     form::TargetRow::new(
-        Target::Sm100a,
-        "sm_100a",
+            Target::Sm10,
+            "sm_10",
+            10,
+            form::Tier::Portable,
+            form::Version::new(1, 0),
+        )
+        .parameter_start(352)
+        .moves_large_parameters(),
+    form::TargetRow::new(
+            Target::Sm11,
+            "sm_11",
+            11,
+            form::Tier::Portable,
+            form::Version::new(1, 0),
+        )
+        .parameter_start(352)
+        .moves_large_parameters(),
+    form::TargetRow::new(
+            Target::Sm12,
+            "sm_12",
+            12,
+            form::Tier::Portable,
+            form::Version::new(1, 2),
+        )
+        .parameter_start(352)
+        .moves_large_parameters(),
+    form::TargetRow::new(
+            Target::Sm13,
+            "sm_13",
+            13,
+            form::Tier::Portable,
+            form::Version::new(1, 2),
+        )
+        .parameter_start(352)
+        .moves_large_parameters(),
+    form::TargetRow::new(
+            Target::Sm20,
+            "sm_20",
+            20,
+            form::Tier::Portable,
+            form::Version::new(2, 0),
+        )
+        .parameter_start(352)
+        .moves_large_parameters(),
+    form::TargetRow::new(
+            Target::Sm21,
+            "sm_21",
+            21,
+            form::Tier::Portable,
+            form::Version::new(2, 0),
+        )
+        .parameter_start(352)
+        .moves_large_parameters(),
+    form::TargetRow::new(
+            Target::Sm30,
+            "sm_30",
+            30,
+            form::Tier::Portable,
+            form::Version::new(3, 0),
+        )
+        .parameter_start(352)
+        .moves_large_parameters(),
+    form::TargetRow::new(
+            Target::Sm32,
+            "sm_32",
+            32,
+            form::Tier::Portable,
+            form::Version::new(4, 0),
+        )
+        .parameter_start(352)
+        .moves_large_parameters(),
+    form::TargetRow::new(
+            Target::Sm35,
+            "sm_35",
+            35,
+            form::Tier::Portable,
+            form::Version::new(3, 1),
+        )
+        .parameter_start(352)
+        .moves_large_parameters(),
+    form::TargetRow::new(
+            Target::Sm37,
+            "sm_37",
+            37,
+            form::Tier::Portable,
+            form::Version::new(4, 1),
+        )
+        .parameter_start(352)
+        .moves_large_parameters(),
+    form::TargetRow::new(
+            Target::Sm50,
+            "sm_50",
+            50,
+            form::Tier::Portable,
+            form::Version::new(4, 0),
+        )
+        .parameter_start(352)
+        .moves_large_parameters(),
+    form::TargetRow::new(
+            Target::Sm52,
+            "sm_52",
+            52,
+            form::Tier::Portable,
+            form::Version::new(4, 1),
+        )
+        .parameter_start(352)
+        .moves_large_parameters(),
+    form::TargetRow::new(
+            Target::Sm53,
+            "sm_53",
+            53,
+            form::Tier::Portable,
+            form::Version::new(4, 2),
+        )
+        .parameter_start(352)
+        .moves_large_parameters(),
+    form::TargetRow::new(
+            Target::Sm60,
+            "sm_60",
+            60,
+            form::Tier::Portable,
+            form::Version::new(5, 0),
+        )
+        .parameter_start(352)
+        .moves_large_parameters(),
+    form::TargetRow::new(
+            Target::Sm61,
+            "sm_61",
+            61,
+            form::Tier::Portable,
+            form::Version::new(5, 0),
+        )
+        .parameter_start(352)
+        .moves_large_parameters(),
+    form::TargetRow::new(
+            Target::Sm62,
+            "sm_62",
+            62,
+            form::Tier::Portable,
+            form::Version::new(5, 0),
+        )
+        .parameter_start(352)
+        .moves_large_parameters(),
+    form::TargetRow::new(
+            Target::Sm70,
+            "sm_70",
+            70,
+            form::Tier::Portable,
+            form::Version::new(6, 0),
+        )
+        .parameter_start(352)
+        .moves_large_parameters(),
+    form::TargetRow::new(
+            Target::Sm72,
+            "sm_72",
+            72,
+            form::Tier::Portable,
+            form::Version::new(6, 1),
+        )
+        .parameter_start(352)
+        .moves_large_parameters(),
+    form::TargetRow::new(
+            Target::Sm75,
+            "sm_75",
+            75,
+            form::Tier::Portable,
+            form::Version::new(6, 3),
+        )
+        .parameter_start(352)
+        .moves_large_parameters(),
+    form::TargetRow::new(
+            Target::Sm80,
+            "sm_80",
+            80,
+            form::Tier::Portable,
+            form::Version::new(7, 0),
+        )
+        .parameter_start(352)
+        .moves_large_parameters(),
+    form::TargetRow::new(
+            Target::Sm86,
+            "sm_86",
+            86,
+            form::Tier::Portable,
+            form::Version::new(7, 1),
+        )
+        .parameter_start(352)
+        .moves_large_parameters(),
+    form::TargetRow::new(
+            Target::Sm87,
+            "sm_87",
+            87,
+            form::Tier::Portable,
+            form::Version::new(7, 4),
+        )
+        .parameter_start(352)
+        .moves_large_parameters(),
+    form::TargetRow::new(
+            Target::Sm88,
+            "sm_88",
+            88,
+            form::Tier::Portable,
+            form::Version::new(9, 0),
+        )
+        .parameter_start(352)
+        .moves_large_parameters(),
+    form::TargetRow::new(
+            Target::Sm89,
+            "sm_89",
+            89,
+            form::Tier::Portable,
+            form::Version::new(7, 8),
+        )
+        .parameter_start(352)
+        .moves_large_parameters(),
+    form::TargetRow::new(
+            Target::Sm90,
+            "sm_90",
+            90,
+            form::Tier::Portable,
+            form::Version::new(7, 8),
+        )
+        .parameter_start(528),
+    form::TargetRow::new(
+            Target::Sm90a,
+            "sm_90a",
+            90,
+            form::Tier::Architecture,
+            form::Version::new(8, 0),
+        )
+        .parameter_start(528)
+        .shared_bytes(232448),
+    form::TargetRow::new(
+        Target::Sm100,
+        "sm_100",
         100,
-        form::Tier::Architecture,
-        (8, 6),
+        form::Tier::Portable,
+        form::Version::new(8, 6),
     ),
-    form::TargetRow::new(Target::Sm101, "sm_101", 110, form::Tier::Portable, (8, 6)),
-    form::TargetRow::new(Target::Sm101f, "sm_101f", 110, form::Tier::Family, (8, 8)),
     form::TargetRow::new(
-        Target::Sm101a,
-        "sm_101a",
+        Target::Sm100f,
+        "sm_100f",
+        100,
+        form::Tier::Family,
+        form::Version::new(8, 8),
+    ),
+    form::TargetRow::new(
+            Target::Sm100a,
+            "sm_100a",
+            100,
+            form::Tier::Architecture,
+            form::Version::new(8, 6),
+        )
+        .shared_bytes(232448),
+    form::TargetRow::new(
+        Target::Sm101,
+        "sm_101",
         110,
-        form::Tier::Architecture,
-        (8, 6),
+        form::Tier::Portable,
+        form::Version::new(8, 6),
     ),
-    form::TargetRow::new(Target::Sm103, "sm_103", 103, form::Tier::Portable, (8, 8)),
-    form::TargetRow::new(Target::Sm103f, "sm_103f", 103, form::Tier::Family, (8, 8)),
     form::TargetRow::new(
-        Target::Sm103a,
-        "sm_103a",
+        Target::Sm101f,
+        "sm_101f",
+        110,
+        form::Tier::Family,
+        form::Version::new(8, 8),
+    ),
+    form::TargetRow::new(
+            Target::Sm101a,
+            "sm_101a",
+            110,
+            form::Tier::Architecture,
+            form::Version::new(8, 6),
+        )
+        .shared_bytes(232448),
+    form::TargetRow::new(
+        Target::Sm103,
+        "sm_103",
         103,
-        form::Tier::Architecture,
-        (8, 8),
+        form::Tier::Portable,
+        form::Version::new(8, 8),
     ),
-    form::TargetRow::new(Target::Sm107, "sm_107", 107, form::Tier::Portable, (9, 4)),
-    form::TargetRow::new(Target::Sm107f, "sm_107f", 107, form::Tier::Family, (9, 4)),
     form::TargetRow::new(
-        Target::Sm107a,
-        "sm_107a",
+        Target::Sm103f,
+        "sm_103f",
+        103,
+        form::Tier::Family,
+        form::Version::new(8, 8),
+    ),
+    form::TargetRow::new(
+            Target::Sm103a,
+            "sm_103a",
+            103,
+            form::Tier::Architecture,
+            form::Version::new(8, 8),
+        )
+        .shared_bytes(232448),
+    form::TargetRow::new(
+        Target::Sm107,
+        "sm_107",
         107,
-        form::Tier::Architecture,
-        (9, 4),
+        form::Tier::Portable,
+        form::Version::new(9, 4),
     ),
-    form::TargetRow::new(Target::Sm110, "sm_110", 110, form::Tier::Portable, (9, 0)),
-    form::TargetRow::new(Target::Sm110f, "sm_110f", 110, form::Tier::Family, (9, 0)),
     form::TargetRow::new(
-        Target::Sm110a,
-        "sm_110a",
+        Target::Sm107f,
+        "sm_107f",
+        107,
+        form::Tier::Family,
+        form::Version::new(9, 4),
+    ),
+    form::TargetRow::new(
+            Target::Sm107a,
+            "sm_107a",
+            107,
+            form::Tier::Architecture,
+            form::Version::new(9, 4),
+        )
+        .shared_bytes(232448),
+    form::TargetRow::new(
+        Target::Sm110,
+        "sm_110",
         110,
-        form::Tier::Architecture,
-        (9, 0),
+        form::Tier::Portable,
+        form::Version::new(9, 0),
     ),
-    form::TargetRow::new(Target::Sm120, "sm_120", 120, form::Tier::Portable, (8, 7)),
-    form::TargetRow::new(Target::Sm120f, "sm_120f", 120, form::Tier::Family, (8, 8)),
     form::TargetRow::new(
-        Target::Sm120a,
-        "sm_120a",
+        Target::Sm110f,
+        "sm_110f",
+        110,
+        form::Tier::Family,
+        form::Version::new(9, 0),
+    ),
+    form::TargetRow::new(
+            Target::Sm110a,
+            "sm_110a",
+            110,
+            form::Tier::Architecture,
+            form::Version::new(9, 0),
+        )
+        .shared_bytes(232448),
+    form::TargetRow::new(
+        Target::Sm120,
+        "sm_120",
         120,
-        form::Tier::Architecture,
-        (8, 7),
+        form::Tier::Portable,
+        form::Version::new(8, 7),
     ),
-    form::TargetRow::new(Target::Sm121, "sm_121", 121, form::Tier::Portable, (8, 8)),
-    form::TargetRow::new(Target::Sm121f, "sm_121f", 121, form::Tier::Family, (8, 8)),
     form::TargetRow::new(
-        Target::Sm121a,
-        "sm_121a",
-        121,
-        form::Tier::Architecture,
-        (8, 8),
+        Target::Sm120f,
+        "sm_120f",
+        120,
+        form::Tier::Family,
+        form::Version::new(8, 8),
     ),
+    form::TargetRow::new(
+            Target::Sm120a,
+            "sm_120a",
+            120,
+            form::Tier::Architecture,
+            form::Version::new(8, 7),
+        )
+        .shared_bytes(101376),
+    form::TargetRow::new(
+        Target::Sm121,
+        "sm_121",
+        121,
+        form::Tier::Portable,
+        form::Version::new(8, 8),
+    ),
+    form::TargetRow::new(
+        Target::Sm121f,
+        "sm_121f",
+        121,
+        form::Tier::Family,
+        form::Version::new(8, 8),
+    ),
+    form::TargetRow::new(
+            Target::Sm121a,
+            "sm_121a",
+            121,
+            form::Tier::Architecture,
+            form::Version::new(8, 8),
+        )
+        .shared_bytes(101376),
 ];
 
 /// Classes of modifiers within which the order has a meaning.
@@ -368,74 +666,86 @@ pub(crate) static SPECIAL_REGISTERS: &[form::SpecialRegister] = &[
     form::SpecialRegister::new("%ctaid", "u32", since(0, 0)).vector().narrowest(16),
     form::SpecialRegister::new("%nctaid", "u32", since(0, 0)).vector().narrowest(16),
     form::SpecialRegister::new("%gridid", "u64", since(0, 0)).narrowest(16),
-    form::SpecialRegister::new("%clock", "u32", since(0, 0)),
+    form::SpecialRegister::new("%clock", "u32", since(0, 0)).volatile(),
     form::SpecialRegister::new("%laneid", "u32", since(1, 3)),
-    form::SpecialRegister::new("%warpid", "u32", since(1, 3)),
-    form::SpecialRegister::new("%smid", "u32", since(1, 3)),
-    form::SpecialRegister::new("%pm0", "u32", since(1, 3)),
-    form::SpecialRegister::new("%pm1", "u32", since(1, 3)),
-    form::SpecialRegister::new("%pm2", "u32", since(1, 3)),
-    form::SpecialRegister::new("%pm3", "u32", since(1, 3)),
+    form::SpecialRegister::new("%warpid", "u32", since(1, 3)).volatile(),
+    form::SpecialRegister::new("%smid", "u32", since(1, 3)).volatile(),
+    form::SpecialRegister::new("%pm0", "u32", since(1, 3)).volatile(),
+    form::SpecialRegister::new("%pm1", "u32", since(1, 3)).volatile(),
+    form::SpecialRegister::new("%pm2", "u32", since(1, 3)).volatile(),
+    form::SpecialRegister::new("%pm3", "u32", since(1, 3)).volatile(),
     form::SpecialRegister::new(
-        "%pm4",
-        "u32",
-        since(3, 0).on(&[onwards(form::Target::Sm20)]),
-    ),
+            "%pm4",
+            "u32",
+            since(3, 0).on(&[onwards(form::Target::Sm20)]),
+        )
+        .volatile(),
     form::SpecialRegister::new(
-        "%pm5",
-        "u32",
-        since(3, 0).on(&[onwards(form::Target::Sm20)]),
-    ),
+            "%pm5",
+            "u32",
+            since(3, 0).on(&[onwards(form::Target::Sm20)]),
+        )
+        .volatile(),
     form::SpecialRegister::new(
-        "%pm6",
-        "u32",
-        since(3, 0).on(&[onwards(form::Target::Sm20)]),
-    ),
+            "%pm6",
+            "u32",
+            since(3, 0).on(&[onwards(form::Target::Sm20)]),
+        )
+        .volatile(),
     form::SpecialRegister::new(
-        "%pm7",
-        "u32",
-        since(3, 0).on(&[onwards(form::Target::Sm20)]),
-    ),
+            "%pm7",
+            "u32",
+            since(3, 0).on(&[onwards(form::Target::Sm20)]),
+        )
+        .volatile(),
     form::SpecialRegister::new(
-        "%pm0_64",
-        "u64",
-        since(4, 0).on(&[onwards(form::Target::Sm50)]),
-    ),
+            "%pm0_64",
+            "u64",
+            since(4, 0).on(&[onwards(form::Target::Sm50)]),
+        )
+        .volatile(),
     form::SpecialRegister::new(
-        "%pm1_64",
-        "u64",
-        since(4, 0).on(&[onwards(form::Target::Sm50)]),
-    ),
+            "%pm1_64",
+            "u64",
+            since(4, 0).on(&[onwards(form::Target::Sm50)]),
+        )
+        .volatile(),
     form::SpecialRegister::new(
-        "%pm2_64",
-        "u64",
-        since(4, 0).on(&[onwards(form::Target::Sm50)]),
-    ),
+            "%pm2_64",
+            "u64",
+            since(4, 0).on(&[onwards(form::Target::Sm50)]),
+        )
+        .volatile(),
     form::SpecialRegister::new(
-        "%pm3_64",
-        "u64",
-        since(4, 0).on(&[onwards(form::Target::Sm50)]),
-    ),
+            "%pm3_64",
+            "u64",
+            since(4, 0).on(&[onwards(form::Target::Sm50)]),
+        )
+        .volatile(),
     form::SpecialRegister::new(
-        "%pm4_64",
-        "u64",
-        since(4, 0).on(&[onwards(form::Target::Sm50)]),
-    ),
+            "%pm4_64",
+            "u64",
+            since(4, 0).on(&[onwards(form::Target::Sm50)]),
+        )
+        .volatile(),
     form::SpecialRegister::new(
-        "%pm5_64",
-        "u64",
-        since(4, 0).on(&[onwards(form::Target::Sm50)]),
-    ),
+            "%pm5_64",
+            "u64",
+            since(4, 0).on(&[onwards(form::Target::Sm50)]),
+        )
+        .volatile(),
     form::SpecialRegister::new(
-        "%pm6_64",
-        "u64",
-        since(4, 0).on(&[onwards(form::Target::Sm50)]),
-    ),
+            "%pm6_64",
+            "u64",
+            since(4, 0).on(&[onwards(form::Target::Sm50)]),
+        )
+        .volatile(),
     form::SpecialRegister::new(
-        "%pm7_64",
-        "u64",
-        since(4, 0).on(&[onwards(form::Target::Sm50)]),
-    ),
+            "%pm7_64",
+            "u64",
+            since(4, 0).on(&[onwards(form::Target::Sm50)]),
+        )
+        .volatile(),
     form::SpecialRegister::new(
         "%nwarpid",
         "u32",
@@ -472,15 +782,17 @@ pub(crate) static SPECIAL_REGISTERS: &[form::SpecialRegister] = &[
         since(2, 0).on(&[onwards(form::Target::Sm20)]),
     ),
     form::SpecialRegister::new(
-        "%clock64",
-        "u64",
-        since(2, 0).on(&[onwards(form::Target::Sm20)]),
-    ),
+            "%clock64",
+            "u64",
+            since(2, 0).on(&[onwards(form::Target::Sm20)]),
+        )
+        .volatile(),
     form::SpecialRegister::new(
-        "%clock_hi",
-        "u32",
-        since(5, 0).on(&[onwards(form::Target::Sm20)]),
-    ),
+            "%clock_hi",
+            "u32",
+            since(5, 0).on(&[onwards(form::Target::Sm20)]),
+        )
+        .volatile(),
     form::SpecialRegister::new("%envreg0", "b32", since(2, 1)),
     form::SpecialRegister::new("%envreg1", "b32", since(2, 1)),
     form::SpecialRegister::new("%envreg2", "b32", since(2, 1)),
@@ -514,20 +826,23 @@ pub(crate) static SPECIAL_REGISTERS: &[form::SpecialRegister] = &[
     form::SpecialRegister::new("%envreg30", "b32", since(2, 1)),
     form::SpecialRegister::new("%envreg31", "b32", since(2, 1)),
     form::SpecialRegister::new(
-        "%globaltimer",
-        "u64",
-        since(3, 1).on(&[onwards(form::Target::Sm30)]),
-    ),
+            "%globaltimer",
+            "u64",
+            since(3, 1).on(&[onwards(form::Target::Sm30)]),
+        )
+        .volatile(),
     form::SpecialRegister::new(
-        "%globaltimer_lo",
-        "u32",
-        since(3, 1).on(&[onwards(form::Target::Sm30)]),
-    ),
+            "%globaltimer_lo",
+            "u32",
+            since(3, 1).on(&[onwards(form::Target::Sm30)]),
+        )
+        .volatile(),
     form::SpecialRegister::new(
-        "%globaltimer_hi",
-        "u32",
-        since(3, 1).on(&[onwards(form::Target::Sm30)]),
-    ),
+            "%globaltimer_hi",
+            "u32",
+            since(3, 1).on(&[onwards(form::Target::Sm30)]),
+        )
+        .volatile(),
     form::SpecialRegister::new(
         "%total_smem_size",
         "u32",
@@ -634,77 +949,208 @@ pub(crate) static SPECIAL_REGISTER_INDEX: isaforge_core::names::NameIndex = isaf
 );
 
 pub(crate) static DIRECTIVES: &[form::DirectiveRow] = &[
-    form::DirectiveRow::new("version", since(0, 0)),
-    form::DirectiveRow::new("target", since(0, 0)),
-    form::DirectiveRow::new("address_size", since(2, 3)),
-    form::DirectiveRow::new("entry", since(0, 0)),
-    form::DirectiveRow::new("func", since(0, 0)),
-    form::DirectiveRow::new("alias", since(6, 3).on(&[onwards(form::Target::Sm30)])),
-    form::DirectiveRow::new("extern", since(0, 0)),
-    form::DirectiveRow::new("visible", since(0, 0)),
-    form::DirectiveRow::new("weak", since(3, 1)),
-    form::DirectiveRow::new("common", since(5, 0).on(&[onwards(form::Target::Sm20)])),
-    form::DirectiveRow::new("align", since(0, 0)),
-    form::DirectiveRow::new("attribute", since(4, 0)),
-    form::DirectiveRow::new("managed", since(4, 0).on(&[onwards(form::Target::Sm30)])),
-    form::DirectiveRow::new("unified", since(8, 0).on(&[onwards(form::Target::Sm90)])),
-    form::DirectiveRow::new("ptr", since(2, 2)),
+    form::DirectiveRow::new("version", &[since(0, 0)]),
+    form::DirectiveRow::new("target", &[since(0, 0)]),
+    form::DirectiveRow::new("address_size", &[since(2, 3)]),
+    form::DirectiveRow::new("entry", &[since(0, 0)]),
+    form::DirectiveRow::new("func", &[since(0, 0)]),
+    form::DirectiveRow::new("alias", &[since(6, 3).on(&[onwards(form::Target::Sm30)])]),
+    form::DirectiveRow::new("extern", &[since(0, 0)]),
+    form::DirectiveRow::new("visible", &[since(0, 0)]),
+    form::DirectiveRow::new("weak", &[since(3, 1)]),
+    form::DirectiveRow::new("common", &[since(5, 0).on(&[onwards(form::Target::Sm20)])]),
+    form::DirectiveRow::new("align", &[since(0, 0)]),
+    form::DirectiveRow::new("attribute", &[since(4, 0)]),
+    form::DirectiveRow::new(
+        "managed",
+        &[since(4, 0).on(&[onwards(form::Target::Sm30)])],
+    ),
+    form::DirectiveRow::new(
+        "unified",
+        &[since(8, 0).on(&[onwards(form::Target::Sm90)])],
+    ),
+    form::DirectiveRow::new("ptr", &[since(2, 2)]),
     form::DirectiveRow::new(
         "branchtargets",
-        since(6, 0).on(&[onwards(form::Target::Sm30)]),
+        &[since(6, 0).on(&[onwards(form::Target::Sm30)])],
     ),
     form::DirectiveRow::new(
         "calltargets",
-        since(2, 1).on(&[onwards(form::Target::Sm20)]),
+        &[since(2, 1).on(&[onwards(form::Target::Sm20)])],
     ),
     form::DirectiveRow::new(
         "callprototype",
-        since(2, 1).on(&[onwards(form::Target::Sm20)]),
+        &[since(2, 1).on(&[onwards(form::Target::Sm20)])],
     ),
-    form::DirectiveRow::new("file", since(0, 0)),
-    form::DirectiveRow::new("loc", since(0, 0)),
-    form::DirectiveRow::new("inlined_at", since(7, 2)),
-    form::DirectiveRow::new("section", since(2, 0)),
-    form::DirectiveRow::new("loc_intermediate", since(9, 4)),
-    form::DirectiveRow::new("nv_intermediate_source_section", since(9, 4)),
-    form::DirectiveRow::new("pragma", since(2, 0)).arguments(1, 255),
-    form::DirectiveRow::new("maxnreg", since(1, 3)).arguments(1, 1),
-    form::DirectiveRow::new("maxntid", since(1, 3)).arguments(1, 3),
-    form::DirectiveRow::new("reqntid", since(2, 1)).arguments(1, 3),
-    form::DirectiveRow::new("maxnctapersm", since(1, 3)).arguments(1, 1),
-    form::DirectiveRow::new("minnctapersm", since(2, 0)).arguments(1, 1),
-    form::DirectiveRow::new("noreturn", since(6, 4).on(&[onwards(form::Target::Sm30)]))
-        .arguments(0, 0),
+    form::DirectiveRow::new("file", &[since(0, 0)]),
+    form::DirectiveRow::new("loc", &[since(0, 0)]),
+    form::DirectiveRow::new("inlined_at", &[since(7, 2)]),
+    form::DirectiveRow::new("section", &[since(2, 0)]),
+    form::DirectiveRow::new("loc_intermediate", &[since(9, 4)]),
+    form::DirectiveRow::new("nv_intermediate_source_section", &[since(9, 4)]),
+    form::DirectiveRow::new("pragma", &[since(2, 0)])
+        .arguments(1, 255)
+        .only_on(crate::FunctionKind::Kernel),
+    form::DirectiveRow::new("maxnreg", &[since(1, 3)])
+        .arguments(1, 1)
+        .positive()
+        .only_on(crate::FunctionKind::Kernel),
+    form::DirectiveRow::new("maxntid", &[since(1, 3)])
+        .arguments(1, 3)
+        .positive()
+        .only_on(crate::FunctionKind::Kernel),
+    form::DirectiveRow::new("reqntid", &[since(2, 1)])
+        .arguments(1, 3)
+        .positive()
+        .only_on(crate::FunctionKind::Kernel)
+        .excludes(&["maxntid"]),
+    form::DirectiveRow::new("maxnctapersm", &[since(1, 3), removed(2, 1)])
+        .arguments(1, 1)
+        .positive()
+        .only_on(crate::FunctionKind::Kernel),
+    form::DirectiveRow::new("minnctapersm", &[since(2, 0)])
+        .arguments(1, 1)
+        .positive()
+        .only_on(crate::FunctionKind::Kernel),
+    form::DirectiveRow::new(
+            "noreturn",
+            &[since(6, 4).on(&[onwards(form::Target::Sm30)])],
+        )
+        .arguments(0, 0)
+        .only_on(crate::FunctionKind::Device),
     form::DirectiveRow::new(
             "reqnctapercluster",
-            since(7, 8).on(&[onwards(form::Target::Sm90)]),
+            &[since(7, 8).on(&[onwards(form::Target::Sm90)])],
         )
-        .arguments(1, 3),
+        .arguments(1, 3)
+        .only_on(crate::FunctionKind::Kernel),
     form::DirectiveRow::new(
             "explicitcluster",
-            since(7, 8).on(&[onwards(form::Target::Sm90)]),
+            &[since(7, 8).on(&[onwards(form::Target::Sm90)])],
         )
-        .arguments(0, 0),
+        .arguments(0, 0)
+        .only_on(crate::FunctionKind::Kernel),
     form::DirectiveRow::new(
             "maxclusterrank",
-            since(7, 8).on(&[onwards(form::Target::Sm90)]),
+            &[since(7, 8).on(&[onwards(form::Target::Sm90)])],
         )
-        .arguments(1, 1),
+        .arguments(1, 1)
+        .only_on(crate::FunctionKind::Kernel)
+        .excludes(&["reqnctapercluster"]),
     form::DirectiveRow::new(
             "blocksareclusters",
-            since(9, 0).on(&[onwards(form::Target::Sm90)]),
+            &[since(9, 0).on(&[onwards(form::Target::Sm90)])],
         )
-        .arguments(0, 0),
+        .arguments(0, 0)
+        .only_on(crate::FunctionKind::Kernel)
+        .needs(&["reqntid", "reqnctapercluster"]),
     form::DirectiveRow::new(
             "abi_preserve",
-            since(9, 0).on(&[onwards(form::Target::Sm80)]),
+            &[since(9, 0).on(&[onwards(form::Target::Sm80)])],
         )
-        .arguments(1, 1),
+        .arguments(1, 1)
+        .only_on(crate::FunctionKind::Device),
     form::DirectiveRow::new(
             "abi_preserve_control",
-            since(9, 0).on(&[onwards(form::Target::Sm80)]),
+            &[since(9, 0).on(&[onwards(form::Target::Sm80)])],
         )
-        .arguments(1, 1),
-    form::DirectiveRow::new("language", since(9, 3)).arguments(1, 255),
-    form::DirectiveRow::new("minperctamemory", since(9, 4)).arguments(1, 1),
+        .arguments(1, 1)
+        .only_on(crate::FunctionKind::Device),
+    form::DirectiveRow::new("language", &[since(9, 3)]).arguments(1, 255),
+    form::DirectiveRow::new("minperctamemory", &[since(9, 4)])
+        .arguments(1, 1)
+        .only_on(crate::FunctionKind::Kernel),
 ];
+
+/// What `.target` may say besides the architecture.
+pub(crate) static TARGET_OPTIONS: &[form::DirectiveRow] = &[
+    form::DirectiveRow::new("debug", &[since(3, 0)]),
+    form::DirectiveRow::new(
+        "map_f64_to_f32",
+        &[
+            since(0, 0)
+                .on(
+                    &[
+                        only(form::Target::Sm10),
+                        only(form::Target::Sm11),
+                        only(form::Target::Sm12),
+                    ],
+                ),
+        ],
+    ),
+    form::DirectiveRow::new("texmode_unified", &[since(1, 5)]),
+    form::DirectiveRow::new("texmode_independent", &[since(1, 5)])
+        .excludes(&["texmode_unified"]),
+];
+
+pub(crate) static OPAQUE_TYPE: form::FeatureRow = form::FeatureRow {
+    summary: "a variable of an opaque type",
+    requirements: &[since(1, 5)],
+};
+
+pub(crate) static TEXTURE_SPACE: form::FeatureRow = form::FeatureRow {
+    summary: "a variable in .tex",
+    requirements: &[since(0, 0), removed(1, 5)],
+};
+
+pub(crate) static MODULE_REGISTER: form::FeatureRow = form::FeatureRow {
+    summary: "a .reg or .local variable outside a function",
+    requirements: &[since(0, 0), removed(3, 0)],
+};
+
+pub(crate) static HANDLE_IN_REGISTER: form::FeatureRow = form::FeatureRow {
+    summary: "a texture or surface in a register",
+    requirements: &[since(3, 1).on(&[onwards(form::Target::Sm20)])],
+};
+
+pub(crate) static SAMPLED_HANDLE_IN_REGISTER: form::FeatureRow = form::FeatureRow {
+    summary: "a sampler, or a texture beside one, in a register",
+    requirements: &[since(4, 3).on(&[onwards(form::Target::Sm30)])],
+};
+
+pub(crate) static LARGE_PARAMETERS: form::FeatureRow = form::FeatureRow {
+    summary: "kernel parameters of more than 4352 bytes",
+    requirements: &[since(8, 1).on(&[onwards(form::Target::Sm70)])],
+};
+
+pub(crate) static GENERIC_INITIALIZER: form::FeatureRow = form::FeatureRow {
+    summary: "generic() in an initializer",
+    requirements: &[since(3, 1)],
+};
+
+pub(crate) static BYTE_MASK: form::FeatureRow = form::FeatureRow {
+    summary: "a mask in an initializer",
+    requirements: &[since(7, 1)],
+};
+
+pub(crate) static UNSIZED_PARAMETER: form::FeatureRow = form::FeatureRow {
+    summary: "a parameter without a length",
+    requirements: &[since(6, 0).on(&[onwards(form::Target::Sm30)])],
+};
+
+pub(crate) static WIDE_VARIABLE: form::FeatureRow = form::FeatureRow {
+    summary: "a variable of type .b128",
+    requirements: &[since(8, 3).on(&[onwards(form::Target::Sm70)])],
+};
+
+pub(crate) static SECTION_LABEL: form::FeatureRow = form::FeatureRow {
+    summary: "a label in a section",
+    requirements: &[since(7, 0)],
+};
+
+pub(crate) static LABEL_DIFFERENCE: form::FeatureRow = form::FeatureRow {
+    summary: "a difference of labels in a section",
+    requirements: &[since(7, 5)],
+};
+
+pub(crate) const MAX_SMALL_PARAMETER_BYTES: u64 = 4352;
+
+pub(crate) const MAX_PARAMETER_BYTES: u64 = 32764;
+
+pub(crate) const MAX_SHARED_BYTES: u64 = 49152;
+
+pub(crate) const MAX_CONSTANT_BYTES: u64 = 65536;
+
+pub(crate) const MAX_VECTOR_BYTES: u64 = 16;
+
+pub(crate) const MAX_DEVICE_PARAMETER_ALIGN: u64 = 128;

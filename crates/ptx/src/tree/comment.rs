@@ -1,3 +1,5 @@
+//! Comments, which the tree keeps so that printing loses none.
+
 /// A comment, or a line marker that the C preprocessor left.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]

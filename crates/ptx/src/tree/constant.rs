@@ -20,9 +20,9 @@ pub enum Constant {
 use Constant::{Float, Signed, Unsigned};
 
 /// Why an operand has no value.
-type Fault = &'static str;
+type ConstantError = &'static str;
 
-const NOT_CONSTANT: Fault = "a constant is needed here";
+const NOT_CONSTANT: ConstantError = "a constant is needed here";
 
 impl Constant {
     /// An integer's 64 bits.
@@ -34,7 +34,7 @@ impl Constant {
         }
     }
 
-    fn integer(self) -> Result<u64, Fault> {
+    fn integer(self) -> Result<u64, ConstantError> {
         self.bits().ok_or("this operator takes integers")
     }
 }
@@ -45,7 +45,7 @@ impl Operand {
         self.evaluate().ok()
     }
 
-    pub(crate) fn evaluate(&self) -> Result<Constant, Fault> {
+    pub(crate) fn evaluate(&self) -> Result<Constant, ConstantError> {
         match self {
             Self::Integer(integer) => Ok(integer.constant()),
             Self::Float(float) => Ok(Float(float.value())),
@@ -56,7 +56,7 @@ impl Operand {
     }
 }
 
-fn evaluate(expression: &Expression) -> Result<Constant, Fault> {
+fn evaluate(expression: &Expression) -> Result<Constant, ConstantError> {
     match expression {
         Expression::Parenthesized(inner) => inner.evaluate(),
         Expression::Unary(operator, inner) => unary(*operator, inner.evaluate()?),
@@ -79,7 +79,7 @@ fn evaluate(expression: &Expression) -> Result<Constant, Fault> {
     }
 }
 
-fn unary(operator: UnaryOperator, value: Constant) -> Result<Constant, Fault> {
+fn unary(operator: UnaryOperator, value: Constant) -> Result<Constant, ConstantError> {
     Ok(match (operator, value) {
         (UnaryOperator::Plus, _) => value,
         (UnaryOperator::Negate, Signed(value)) => Signed(value.wrapping_neg()),
@@ -91,7 +91,7 @@ fn unary(operator: UnaryOperator, value: Constant) -> Result<Constant, Fault> {
 }
 
 /// The usual conversions: if one integer is unsigned, both are.
-fn converted(left: Constant, right: Constant) -> Result<(Constant, Constant), Fault> {
+fn converted(left: Constant, right: Constant) -> Result<(Constant, Constant), ConstantError> {
     match (left, right) {
         (Signed(_), Signed(_)) | (Float(_), Float(_)) => Ok((left, right)),
         (Float(_), _) | (_, Float(_)) => Err("an expression cannot mix integers and floats"),
@@ -99,7 +99,11 @@ fn converted(left: Constant, right: Constant) -> Result<(Constant, Constant), Fa
     }
 }
 
-fn binary(left: Constant, operator: BinaryOperator, right: Constant) -> Result<Constant, Fault> {
+fn binary(
+    left: Constant,
+    operator: BinaryOperator,
+    right: Constant,
+) -> Result<Constant, ConstantError> {
     use BinaryOperator as Op;
     let both = converted(left, right)?;
     let order = match both {
@@ -122,6 +126,7 @@ fn binary(left: Constant, operator: BinaryOperator, right: Constant) -> Result<C
         _ => {}
     }
     let (a, b) = (left.integer()?, right.integer()?);
+    let (common, _) = both;
     let like = |model: Constant, bits: u64| match model {
         Signed(_) => Signed(bits.cast_signed()),
         _ => Unsigned(bits),
@@ -131,17 +136,17 @@ fn binary(left: Constant, operator: BinaryOperator, right: Constant) -> Result<C
         (Op::Divide, (Signed(a), Signed(b))) => Signed(a.wrapping_div(b)),
         (Op::Divide, _) => Unsigned(a / b),
         (Op::Remainder, _) => Unsigned(a % b),
-        (Op::Add, _) => like(both.0, a.wrapping_add(b)),
-        (Op::Subtract, _) => like(both.0, a.wrapping_sub(b)),
-        (Op::Multiply, _) => like(both.0, a.wrapping_mul(b)),
+        (Op::Add, _) => like(common, a.wrapping_add(b)),
+        (Op::Subtract, _) => like(common, a.wrapping_sub(b)),
+        (Op::Multiply, _) => like(common, a.wrapping_mul(b)),
         (Op::ShiftLeft, _) => like(left, a.wrapping_shl(b as u32)),
         (Op::ShiftRight, _) => match left {
             Signed(a) => Signed(a.wrapping_shr(b as u32)),
             _ => Unsigned(a.wrapping_shr(b as u32)),
         },
-        (Op::BitAnd, _) => like(both.0, a & b),
-        (Op::BitXor, _) => like(both.0, a ^ b),
-        (Op::BitOr, _) => like(both.0, a | b),
+        (Op::BitAnd, _) => like(common, a & b),
+        (Op::BitXor, _) => like(common, a ^ b),
+        (Op::BitOr, _) => like(common, a | b),
         (Op::And, _) => Signed((a != 0 && b != 0).into()),
         _ => Signed((a != 0 || b != 0).into()),
     })

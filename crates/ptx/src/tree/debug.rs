@@ -1,3 +1,5 @@
+//! Debugging directives: source files and positions, and DWARF sections.
+
 use super::{Name, Operand, Statement, Text};
 use crate::types::Type;
 

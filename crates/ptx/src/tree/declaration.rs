@@ -1,7 +1,8 @@
-use isaforge_core::names::number_in;
+//! What declares names: variables, registers, parameters and functions.
+
+use isaforge_core::Span;
 
 use super::{Comment, Name, Operand, Statement, Text};
-use crate::Modifier;
 use crate::edit::FreshNumber;
 use crate::types::{StateSpace, Type, VectorSize};
 
@@ -69,7 +70,7 @@ impl Declaration {
 
     /// How many elements a vector has; 1 for a scalar.
     pub fn vector_length(&self) -> usize {
-        self.vector.and_then(|size| number_in(size.as_str(), "")).unwrap_or(1) as usize
+        self.vector.map_or(1, VectorSize::length)
     }
 
     /// The alignment that `.align` asks for.
@@ -171,6 +172,32 @@ pub struct Function {
     pub(crate) unterminated: bool,
     #[cfg_attr(feature = "serde", serde(skip))]
     pub(crate) fresh: FreshNumber,
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub(crate) head: HeadEnd,
+}
+
+/// Where a function's name ends in the text that it was read from.
+#[derive(Clone, Copy, Debug, Default, Eq)]
+pub(crate) struct HeadEnd {
+    pub(crate) offset: usize,
+}
+
+impl HeadEnd {
+    /// The part of `whole` up to the name, or all of it for a function that was built.
+    pub(crate) fn span_or(self, whole: Span) -> Span {
+        if whole.range().contains(&self.offset) {
+            Span::new(whole.start(), self.offset)
+        } else {
+            whole
+        }
+    }
+}
+
+impl PartialEq for HeadEnd {
+    /// Like a span, it is no part of the function.
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 impl Function {
@@ -188,6 +215,7 @@ impl Function {
             body: Some(Vec::new()),
             unterminated: false,
             fresh: FreshNumber::default(),
+            head: HeadEnd::default(),
         }
     }
 }
@@ -206,10 +234,23 @@ pub struct Signature {
 }
 
 impl Signature {
+    /// The declarations of the results.
+    pub(crate) fn outputs(&self) -> impl Iterator<Item = &Declaration> + Clone {
+        self.returns.iter().flat_map(|list| &list.items).map(|item| &item.declaration)
+    }
+
+    /// The declarations of the parameters.
+    pub(crate) fn inputs(&self) -> impl Iterator<Item = &Declaration> + Clone {
+        self.parameters.iter().flat_map(|list| &list.items).map(|item| &item.declaration)
+    }
+
+    pub(crate) fn has_directive(&self, name: &str) -> bool {
+        self.directives.iter().any(|directive| directive.name == name)
+    }
+
     /// The results, and then the parameters.
     pub fn declarations(&self) -> impl Iterator<Item = &Declaration> {
-        let lists = self.returns.iter().chain(&self.parameters);
-        lists.flat_map(|list| &list.items).map(|item| &item.declaration)
+        self.outputs().chain(self.inputs())
     }
 }
 

@@ -1,3 +1,5 @@
+//! Integer and floating-point literals, which remember how they were written.
+
 use isaforge_core::number::{IntegerError, parse_digits, parse_integer};
 
 use super::{Constant, Operand};

@@ -1,3 +1,5 @@
+//! The root of the tree, and the iterators over what it holds.
+
 use super::statement::{descendants, instructions_mut};
 use super::{Function, FunctionKind, Name, Statement, StatementKind};
 use crate::types::Instruction;

@@ -1,3 +1,5 @@
+//! Names and strings. Both are checked when they are made, so they always print as one token.
+
 use std::fmt;
 use std::ops::Deref;
 use std::str::FromStr;
@@ -6,7 +8,7 @@ use isaforge_core::Location;
 use isaforge_core::text::excerpt;
 use smol_str::SmolStr;
 
-use crate::lexer::is_identifier;
+use crate::parser::lexer::is_identifier;
 use crate::{Error, ErrorKind};
 
 /// The name of a register, variable, label or function, with its selector if it has one: `%r1`,
@@ -29,12 +31,18 @@ impl Name {
 
     /// The name without its selector: `%tid` of `%tid.x`.
     pub fn symbol(&self) -> &str {
-        self.split_once('.').map_or(self, |(symbol, _)| symbol)
+        &self[..self.dot().unwrap_or(self.len())]
     }
 
     /// The vector component or the video instructions' byte selector: `x` of `%tid.x`.
     pub fn selector(&self) -> Option<&str> {
-        self.split_once('.').map(|(_, selector)| selector)
+        self.dot().map(|dot| &self[dot + 1..])
+    }
+
+    /// Names are short, so a plain loop beats the library's searcher, which is built for long texts.
+    #[inline]
+    fn dot(&self) -> Option<usize> {
+        self.bytes().position(|byte| byte == b'.')
     }
 }
 

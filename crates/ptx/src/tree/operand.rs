@@ -1,3 +1,5 @@
+//! Operands, the expressions that they may hold, and addresses.
+
 use super::{Float, Integer, Name};
 use crate::types::Type;
 
@@ -223,6 +225,17 @@ impl Address {
     /// `[base+offset]`
     pub fn with_offset(base: Name, offset: i64) -> Self {
         Self { offset: Some(offset.into()), ..Self::new(base) }
+    }
+
+    /// The address as the source of a `mov`: `base+offset`, `base`, `offset` or `array[index]`. For a
+    /// variable, that is its address within its own state space.
+    pub fn to_operand(&self) -> Operand {
+        match (self.base.clone(), self.offset.clone()) {
+            (Some(array), Some(index)) if self.indexed => Expression::Element(array, index).into(),
+            (Some(base), Some(offset)) => Expression::Offset(base.into(), offset).into(),
+            (Some(base), None) => base.into(),
+            (None, offset) => offset.unwrap_or(0.into()),
+        }
     }
 }
 

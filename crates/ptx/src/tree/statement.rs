@@ -1,8 +1,10 @@
+//! Statements, and walking through nested lists of them.
+
 use isaforge_core::Span;
 
 use super::{
-    Comment, Data, Declaration, Function, IntermediateSource, Loc, Name, Section, Signature,
-    SourceFile, SourcePosition, Text,
+    Comment, Data, Declaration, Expression, Function, IntermediateSource, Loc, Name, Operand,
+    Section, Signature, SourceFile, SourcePosition, Text, UnaryOperator,
 };
 use crate::Version;
 use crate::form::Fields;
@@ -117,6 +119,16 @@ impl Guard {
     pub fn unless(predicate: &Name) -> Self {
         Self { predicate: predicate.clone(), negated: true }
     }
+
+    /// `predicate` or `!predicate`, which is true when the instruction runs.
+    pub fn to_operand(&self) -> Operand {
+        let predicate = Operand::from(&self.predicate);
+        if self.negated {
+            Expression::Unary(UnaryOperator::Not, predicate).into()
+        } else {
+            predicate
+        }
+    }
 }
 
 /// An item of `.branchtargets`.
@@ -198,6 +210,41 @@ impl Statement {
             StatementKind::Instruction(guarded) => Some(guarded),
             _ => None,
         }
+    }
+
+    /// The function, if the statement defines or declares one.
+    pub fn as_function(&self) -> Option<&Function> {
+        match &self.kind {
+            StatementKind::Function(function) => Some(function),
+            _ => None,
+        }
+    }
+
+    /// The declaration, if the statement is one of registers or variables.
+    pub fn as_declaration(&self) -> Option<&Declaration> {
+        match &self.kind {
+            StatementKind::Declaration(declaration) => Some(declaration),
+            _ => None,
+        }
+    }
+
+    /// Like [`Statement::span`], but without a function's body, which a message should not quote.
+    #[inline]
+    pub(crate) fn head_span(&self) -> Span {
+        match &self.kind {
+            StatementKind::Function(function) => function.head.span_or(self.span),
+            _ => self.span,
+        }
+    }
+
+    pub(crate) fn is_comment(&self) -> bool {
+        matches!(self.kind, StatementKind::Comment(_))
+    }
+
+    /// Whether it is one of the directives that open a module.
+    pub(crate) fn is_header(&self) -> bool {
+        use StatementKind::{AddressSize, Target, Version};
+        matches!(self.kind, Version(_) | Target(_) | AddressSize(_))
     }
 
     /// The statements inside a function, a block or a section.

@@ -1,23 +1,31 @@
 //! What `info` says of a PTX module.
 
 use isaforge_core::SourceMap;
-use isaforge_ptx::{Argument, Feature, Function, Modifier, Needs, ParameterLayout, Target};
+use isaforge_ptx::{
+    Argument, Feature, Linkage, Modifier, Module, Name, Needs, ParameterLayout, Resources,
+    Statement, Target,
+};
 use serde_json::{Value, json};
 
 use crate::sheet::instruction_mix;
-use crate::{Input, Job, Outcome};
+use crate::{Input, Job, Outcome, demangle};
 
 pub(super) fn describe(job: &Job<'_>, input: &Input) -> Outcome<Value> {
-    let text = job.text_with_any_comments(input, super::COMMENTS)?;
-    let module = job.accept(input, isaforge_ptx::parse(&text))?;
+    let module = super::parse(job, input)?;
+    let sources = input.sources();
+    // The driver may compile a module for a later target, whose parameters lie elsewhere.
+    let target = super::chosen_target(job)?.or(module.target());
+    let kernels = job.select(input, module.resources(), |resources| &resources.kernel.name)?;
     Ok(json!({
         "isa": "ptx",
         "version": module.version().map(|version| version.to_string()),
         "target": module.target().map(Target::name),
         "functions": module.functions().filter(|function| function.body.is_some()).count(),
         "instructions": module.instructions().count(),
-        "requires": requires(&module.needs(), module.target(), &input.sources()),
-        "kernels": Value::from_iter(module.kernels().map(kernel)),
+        "requires": requires(&module.needs(), module.target(), &sources),
+    "globals": globals(&module),
+    "externs": Value::from_iter(module.externs().into_iter().map(Name::as_str)),
+        "kernels": Value::from_iter(kernels.iter().map(|each| kernel(each, target, &sources))),
         "instruction_mix": instruction_mix(module.instructions().map(|each| each.opcode())),
     }))
 }
@@ -44,7 +52,33 @@ fn requires(needs: &Needs, target: Option<Target>, sources: &SourceMap<'_>) -> V
     })
 }
 
-fn kernel(kernel: &Function) -> Value {
+/// The variables that the module defines.
+fn globals(module: &Module) -> Value {
+    let mut globals = Vec::new();
+    for declaration in module.statements.iter().filter_map(Statement::as_declaration) {
+        for variable in
+            declaration.variables.iter().filter(|_| declaration.linkage != Some(Linkage::Extern))
+        {
+            globals.push(json!({
+                "space": declaration.space.as_str(),
+                "size": declaration.size_of(variable),
+                "name": variable.name.as_str(),
+                "demangled": demangle(&variable.name),
+            }));
+        }
+    }
+    globals.into()
+}
+
+fn kernel(resources: &Resources<'_>, target: Option<Target>, sources: &SourceMap<'_>) -> Value {
+    let kernel = resources.kernel;
+    let flow = kernel.flow();
+    let peak = flow.peak();
+    let at_peak = peak.and_then(|peak| flow.statements().get(peak.position));
+    let parameters: Vec<_> = match target {
+        Some(target) => kernel.parameters_on(target).collect(),
+        None => kernel.parameters().collect(),
+    };
     let directives = kernel.signature.directives.iter().map(|directive| {
         let numbers = directive.arguments.iter().map(|argument| match argument {
             Argument::Integer(number) => format!(" {number}"),
@@ -55,10 +89,18 @@ fn kernel(kernel: &Function) -> Value {
     });
     json!({
         "name": kernel.name.as_str(),
+        "demangled": demangle(&kernel.name),
         "directives": Value::from_iter(directives),
         "instructions": kernel.instructions().count(),
-        "basic_blocks": kernel.blocks().len(),
-        "parameters": Value::from_iter(kernel.parameters().map(parameter)),
+        "basic_blocks": flow.graph().block_count(),
+        "peak_live_registers": peak.map(|peak| peak.count),
+        "peak_line": at_peak.and_then(|statement| sources.locate(statement.span())).map(|(_, at)| at.line),
+        "peak_is_upper_bound": (!flow.liveness().is_exact()).then_some(true),
+        "shared_bytes": resources.shared_bytes,
+        "local_bytes": resources.local_bytes,
+        "constant_bytes": resources.constant_bytes,
+        "callees": Value::from_iter(resources.callees.iter().map(|name| name.as_str())),
+        "parameters": Value::from_iter(parameters.into_iter().map(parameter)),
     })
 }
 

@@ -1,13 +1,16 @@
 //! The commands for PTX.
 
+mod edit;
 mod explain;
 mod info;
 
+use std::io::Write;
+
 use isaforge_core::Diagnostic;
-use isaforge_ptx::Target;
+use isaforge_ptx::{CheckOptions, Module, ParseOptions, Target};
 use serde_json::Value;
 
-use crate::{Comments, Effects, Failure, Flag, Input, Isa, Job, Outcome, Representation};
+use crate::{Comments, Dot, Effects, Failure, Flag, Input, Isa, Job, Outcome, Representation};
 
 const COMMENTS: Comments = Comments { line: &["//"], block: true };
 
@@ -42,19 +45,21 @@ impl Isa for Ptx {
     }
 
     fn flags(&self) -> &[Flag] {
-        &[Flag::Lenient]
+        use Flag::{Extern, Keep, Kernel, Lenient, LowestVersion, Prune, Retarget, Strip};
+        &[Lenient, Extern, Kernel, Keep, Strip, Prune, Retarget, LowestVersion]
     }
 
     fn format(&self, job: &Job<'_>, input: &Input) -> Outcome<String> {
-        let format =
-            if job.options.lenient { isaforge_ptx::format_lenient } else { isaforge_ptx::format };
-        job.accept(input, format(job.text(input)?))
+        job.accept(input, parse_options(job).format(job.text(input)?))
     }
 
     fn check(&self, job: &Job<'_>, input: &Input) -> Outcome {
-        let target = job.target().map(str::parse::<Target>).transpose().map_err(Failure::usage)?;
+        let mut options = check_options(job);
+        if let Some(target) = chosen_target(job)? {
+            options = options.target(target);
+        }
         let text = job.text_with_any_comments(input, COMMENTS)?;
-        let module = job.accept(input, isaforge_ptx::check(&text, target))?;
+        let module = job.accept(input, options.check_text(&text))?;
         let warnings: Vec<_> = module.warnings().collect();
         job.show(&input.sources(), &warnings);
         Ok(())
@@ -62,6 +67,24 @@ impl Isa for Ptx {
 
     fn info(&self, job: &Job<'_>, input: &Input) -> Outcome<Value> {
         info::describe(job, input)
+    }
+
+    fn graph(&self, job: &Job<'_>, input: &Input, dot: &mut Dot) -> Outcome {
+        let module = parse(job, input)?;
+        let defined = module.functions().filter(|function| function.body.is_some());
+        for function in job.select(input, defined, |function| &function.name)? {
+            let flow = function.flow();
+            dot.function(&function.name, flow.graph(), |positions| &flow.statements()[positions]);
+        }
+        Ok(())
+    }
+
+    fn edit(&self, job: &Job<'_>, input: &Input, out: &mut dyn Write) -> Outcome {
+        edit::edit(job, input, out)
+    }
+
+    fn link(&self, job: &Job<'_>, inputs: &[Input], out: &mut dyn Write) -> Outcome {
+        edit::link(job, inputs, out)
     }
 
     fn names(&self) -> Vec<&str> {
@@ -75,4 +98,23 @@ impl Isa for Ptx {
     fn effects(&self, _job: &Job<'_>, text: &str) -> Result<Effects, Diagnostic> {
         explain::effects(text)
     }
+}
+
+fn chosen_target(job: &Job<'_>) -> Outcome<Option<Target>> {
+    job.target().map(str::parse).transpose().map_err(Failure::usage)
+}
+
+fn parse_options(job: &Job<'_>) -> ParseOptions {
+    ParseOptions::default().lenient(job.options.lenient)
+}
+
+fn check_options(job: &Job<'_>) -> CheckOptions {
+    let options = CheckOptions::default().parse_options(parse_options(job));
+    job.options.externs.iter().fold(options, CheckOptions::allow_extern)
+}
+
+/// Reads a module for a command that prints none of its comments.
+fn parse(job: &Job<'_>, input: &Input) -> Outcome<Module> {
+    let text = job.text_with_any_comments(input, COMMENTS)?;
+    job.accept(input, parse_options(job).parse(&text))
 }

@@ -47,3 +47,11 @@ fn build_abs(parsed: &mut form::Parsed<'_>) -> Instruction {
         a: parsed.operand(),
     })
 }
+
+impl std::str::FromStr for Abs {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

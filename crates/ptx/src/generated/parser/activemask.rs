@@ -27,3 +27,11 @@ pub(crate) static ACTIVEMASK: form::Descriptor = form::Descriptor {
 fn build_activemask(parsed: &mut form::Parsed<'_>) -> Instruction {
     Instruction::from(Activemask { d: parsed.operand() })
 }
+
+impl std::str::FromStr for Activemask {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

@@ -74,6 +74,14 @@ fn build_add(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for Add {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static ADD_FLOAT: form::Descriptor = form::Descriptor {
     name: "AddFloat",
     opcode: "add",
@@ -124,6 +132,14 @@ fn build_add_float(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for AddFloat {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static ADD_MIXED: form::Descriptor = form::Descriptor {
     name: "AddMixed",
     opcode: "add",
@@ -157,6 +173,14 @@ fn build_add_mixed(parsed: &mut form::Parsed<'_>) -> Instruction {
         a: parsed.operand(),
         c: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for AddMixed {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static ADD_MIXED_PAIRS: form::Descriptor = form::Descriptor {
@@ -202,6 +226,14 @@ fn build_add_mixed_pairs(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for AddMixedPairs {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static ADD_NARROW: form::Descriptor = form::Descriptor {
     name: "AddNarrow",
     opcode: "add",
@@ -242,4 +274,12 @@ fn build_add_narrow(parsed: &mut form::Parsed<'_>) -> Instruction {
         a: parsed.operand(),
         c: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for AddNarrow {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

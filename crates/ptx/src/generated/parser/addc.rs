@@ -52,3 +52,11 @@ fn build_addc(parsed: &mut form::Parsed<'_>) -> Instruction {
         b: parsed.operand(),
     })
 }
+
+impl std::str::FromStr for Addc {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

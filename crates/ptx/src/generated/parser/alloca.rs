@@ -30,30 +30,30 @@ pub(crate) static ALLOCA: form::Descriptor = form::Descriptor {
                         .with(form::Trait::Constant)
                         .ranges(
                             &[
-                                (1, 1, 1),
-                                (2, 2, 1),
-                                (4, 4, 1),
-                                (8, 8, 1),
-                                (16, 16, 1),
-                                (32, 32, 1),
-                                (64, 64, 1),
-                                (128, 128, 1),
-                                (256, 256, 1),
-                                (512, 512, 1),
-                                (1024, 1024, 1),
-                                (2048, 2048, 1),
-                                (4096, 4096, 1),
-                                (8192, 8192, 1),
-                                (16384, 16384, 1),
-                                (32768, 32768, 1),
-                                (65536, 65536, 1),
-                                (131072, 131072, 1),
-                                (262144, 262144, 1),
-                                (524288, 524288, 1),
-                                (1048576, 1048576, 1),
-                                (2097152, 2097152, 1),
-                                (4194304, 4194304, 1),
-                                (8388608, 8388608, 1),
+                                form::ValueRange::new(1, 1, 1),
+                                form::ValueRange::new(2, 2, 1),
+                                form::ValueRange::new(4, 4, 1),
+                                form::ValueRange::new(8, 8, 1),
+                                form::ValueRange::new(16, 16, 1),
+                                form::ValueRange::new(32, 32, 1),
+                                form::ValueRange::new(64, 64, 1),
+                                form::ValueRange::new(128, 128, 1),
+                                form::ValueRange::new(256, 256, 1),
+                                form::ValueRange::new(512, 512, 1),
+                                form::ValueRange::new(1024, 1024, 1),
+                                form::ValueRange::new(2048, 2048, 1),
+                                form::ValueRange::new(4096, 4096, 1),
+                                form::ValueRange::new(8192, 8192, 1),
+                                form::ValueRange::new(16384, 16384, 1),
+                                form::ValueRange::new(32768, 32768, 1),
+                                form::ValueRange::new(65536, 65536, 1),
+                                form::ValueRange::new(131072, 131072, 1),
+                                form::ValueRange::new(262144, 262144, 1),
+                                form::ValueRange::new(524288, 524288, 1),
+                                form::ValueRange::new(1048576, 1048576, 1),
+                                form::ValueRange::new(2097152, 2097152, 1),
+                                form::ValueRange::new(4194304, 4194304, 1),
+                                form::ValueRange::new(8388608, 8388608, 1),
                             ],
                         ),
                 ],
@@ -73,4 +73,12 @@ fn build_alloca(parsed: &mut form::Parsed<'_>) -> Instruction {
         size: parsed.operand(),
         alignment: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for Alloca {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

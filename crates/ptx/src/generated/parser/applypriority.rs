@@ -27,7 +27,11 @@ pub(crate) static APPLYPRIORITY: form::Descriptor = form::Descriptor {
         operand(
             "size",
             form::Role::Read,
-            &[case().with(form::Trait::Constant).ranges(&[(128, 128, 1)])],
+            &[
+                case()
+                    .with(form::Trait::Constant)
+                    .ranges(&[form::ValueRange::new(128, 128, 1)]),
+            ],
         ),
     ],
     rules: &[],
@@ -42,4 +46,12 @@ fn build_applypriority(parsed: &mut form::Parsed<'_>) -> Instruction {
         a: parsed.address(),
         size: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for Applypriority {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -42,3 +42,11 @@ fn build_applypriority_async_bulk(parsed: &mut form::Parsed<'_>) -> Instruction 
         size: parsed.operand(),
     })
 }
+
+impl std::str::FromStr for ApplypriorityAsyncBulk {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

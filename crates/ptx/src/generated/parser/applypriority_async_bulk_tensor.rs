@@ -9,8 +9,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, any, case, fixed, flag, is, is_not, onwards, operand, optional, present,
-    required, rule, since,
+    absent, any, case, fixed, flag, in_word, is, is_not, number, onwards, operand,
+    optional, present, required, rule, since,
 };
 use crate::types::{
     ApplypriorityAsyncBulkTensor, Dimensions, Instruction, SizeOverride, TensorMode,
@@ -55,7 +55,7 @@ pub(crate) static APPLYPRIORITY_ASYNC_BULK_TENSOR: form::Descriptor = form::Desc
                 &[
                     case()
                         .typed("b8")
-                        .lengths(&[&[('*', form::Factor::In("dim", ""))]])
+                        .lengths(&[&[in_word("dim", "dim", &[1, 2, 3, 4, 5])]])
                         .with(form::Trait::Braced)
                         .with(form::Trait::Wider),
                 ],
@@ -71,8 +71,8 @@ pub(crate) static APPLYPRIORITY_ASYNC_BULK_TENSOR: form::Descriptor = form::Desc
                         .lengths(
                             &[
                                 &[
-                                    ('*', form::Factor::In("dim", "")),
-                                    ('-', form::Factor::Number(1)),
+                                    in_word("dim", "dim", &[1, 2, 3, 4, 5]),
+                                    number(1).subtracted(),
                                 ],
                             ],
                         )
@@ -91,11 +91,11 @@ pub(crate) static APPLYPRIORITY_ASYNC_BULK_TENSOR: form::Descriptor = form::Desc
                     case()
                         .when(is("tensor_mode", "tile::gather4"))
                         .typed("s32")
-                        .lengths(&[&[('*', form::Factor::Number(5))]])
+                        .lengths(&[&[number(5)]])
                         .with(form::Trait::Braced),
                     case()
                         .typed("s32")
-                        .lengths(&[&[('*', form::Factor::In("dim", ""))]])
+                        .lengths(&[&[in_word("dim", "dim", &[1, 2, 3, 4, 5])]])
                         .with(form::Trait::Braced),
                 ],
             )
@@ -110,15 +110,15 @@ pub(crate) static APPLYPRIORITY_ASYNC_BULK_TENSOR: form::Descriptor = form::Desc
                         .lengths(
                             &[
                                 &[
-                                    ('*', form::Factor::In("dim", "")),
-                                    ('-', form::Factor::Number(2)),
+                                    in_word("dim", "dim", &[1, 2, 3, 4, 5]),
+                                    number(2).subtracted(),
                                 ],
                             ],
                         )
                         .with(form::Trait::Braced),
                     case()
                         .typed("u16")
-                        .lengths(&[&[('*', form::Factor::Number(2))]])
+                        .lengths(&[&[number(2)]])
                         .with(form::Trait::Braced),
                 ],
             )
@@ -160,7 +160,10 @@ pub(crate) static APPLYPRIORITY_ASYNC_BULK_TENSOR: form::Descriptor = form::Desc
             present("im2col_info"),
         ),
     ],
-    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
+    effects: &[
+        (form::Effect::SideEffects, form::Condition::ALWAYS),
+        (form::Effect::MayLoad, form::Condition::ALWAYS),
+    ],
     requirements: &[since(9, 4).on(&[onwards(form::Target::Sm107f)])],
     build: build_applypriority_async_bulk_tensor,
 };
@@ -180,4 +183,12 @@ fn build_applypriority_async_bulk_tensor(parsed: &mut form::Parsed<'_>) -> Instr
         coordinates: parsed.operand(),
         im2col_info: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for ApplypriorityAsyncBulkTensor {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -9,8 +9,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, all, any, case, fixed, flag, is, is_not, onwards, operand, optional, present,
-    required, rule, since,
+    absent, all, any, case, fixed, flag, in_word, is, is_not, onwards, operand, optional,
+    present, required, rule, since,
 };
 use crate::types::{
     Atom, Instruction, MemoryOrder, Operation, Scope, StateSpace, Type, VectorSize,
@@ -48,16 +48,20 @@ pub(crate) static ATOM: form::Descriptor = form::Descriptor {
             &[
                 case()
                     .typed_by("type")
-                    .lengths(&[&[('*', form::Factor::In("vec", ""))]])
+                    .lengths(&[&[in_word("vec", "vec", &[2, 4, 8])]])
                     .with(form::Trait::Sink),
             ],
         ),
-        operand("a", form::Role::ReadWrite, &[case().typed_by("space")])
+        operand(
+                "a",
+                form::Role::ReadWrite,
+                &[case().typed_by("space").with(form::Trait::Sized)],
+            )
             .shape(form::Shape::Address),
         operand(
             "b",
             form::Role::Read,
-            &[case().typed_by("type").lengths(&[&[('*', form::Factor::In("vec", ""))]])],
+            &[case().typed_by("type").lengths(&[&[in_word("vec", "vec", &[2, 4, 8])]])],
         ),
         operand("c", form::Role::Read, &[case().typed_by("type")]).optional(),
         operand("cache_policy", form::Role::Read, &[case().typed("b64")]).optional(),
@@ -165,4 +169,12 @@ fn build_atom(parsed: &mut form::Parsed<'_>) -> Instruction {
         c: parsed.optional(form::Parsed::operand),
         cache_policy: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for Atom {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -26,12 +26,16 @@ pub(crate) static BAR_SYNC: form::Descriptor = form::Descriptor {
         operand(
             "barrier",
             form::Role::Read,
-            &[case().typed("u32").ranges(&[(0, 15, 1)])],
+            &[case().typed("u32").ranges(&[form::ValueRange::new(0, 15, 1)])],
         ),
         operand(
                 "threads",
                 form::Role::Read,
-                &[case().typed("u32").ranges(&[(0, 2147483616, 32)])],
+                &[
+                    case()
+                        .typed("u32")
+                        .ranges(&[form::ValueRange::new(0, 2147483616, 32)]),
+                ],
             )
             .optional(),
     ],
@@ -52,6 +56,14 @@ fn build_bar_sync(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for BarSync {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static BAR_ARRIVE: form::Descriptor = form::Descriptor {
     name: "BarArrive",
     opcode: "bar",
@@ -63,12 +75,12 @@ pub(crate) static BAR_ARRIVE: form::Descriptor = form::Descriptor {
         operand(
             "barrier",
             form::Role::Read,
-            &[case().typed("u32").ranges(&[(0, 15, 1)])],
+            &[case().typed("u32").ranges(&[form::ValueRange::new(0, 15, 1)])],
         ),
         operand(
             "threads",
             form::Role::Read,
-            &[case().typed("u32").ranges(&[(32, 2147483616, 32)])],
+            &[case().typed("u32").ranges(&[form::ValueRange::new(32, 2147483616, 32)])],
         ),
     ],
     rules: &[],
@@ -86,6 +98,14 @@ fn build_bar_arrive(parsed: &mut form::Parsed<'_>) -> Instruction {
         barrier: parsed.operand(),
         threads: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for BarArrive {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static BAR_RED: form::Descriptor = form::Descriptor {
@@ -106,12 +126,16 @@ pub(crate) static BAR_RED: form::Descriptor = form::Descriptor {
         operand(
             "barrier",
             form::Role::Read,
-            &[case().typed("u32").ranges(&[(0, 15, 1)])],
+            &[case().typed("u32").ranges(&[form::ValueRange::new(0, 15, 1)])],
         ),
         operand(
                 "threads",
                 form::Role::Read,
-                &[case().typed("u32").ranges(&[(0, 2147483616, 32)])],
+                &[
+                    case()
+                        .typed("u32")
+                        .ranges(&[form::ValueRange::new(0, 2147483616, 32)]),
+                ],
             )
             .optional(),
         operand("c", form::Role::Read, &[case().typed("pred")]),
@@ -138,4 +162,12 @@ fn build_bar_red(parsed: &mut form::Parsed<'_>) -> Instruction {
         threads: parsed.optional(form::Parsed::operand),
         c: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for BarRed {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -29,3 +29,11 @@ fn build_bar_warp_sync(parsed: &mut form::Parsed<'_>) -> Instruction {
         membermask: parsed.operand(),
     })
 }
+
+impl std::str::FromStr for BarWarpSync {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

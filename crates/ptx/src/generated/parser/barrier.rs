@@ -31,12 +31,16 @@ pub(crate) static BARRIER_SYNC: form::Descriptor = form::Descriptor {
         operand(
             "barrier",
             form::Role::Read,
-            &[case().typed("u32").ranges(&[(0, 15, 1)])],
+            &[case().typed("u32").ranges(&[form::ValueRange::new(0, 15, 1)])],
         ),
         operand(
                 "threads",
                 form::Role::Read,
-                &[case().typed("u32").ranges(&[(0, 2147483616, 32)])],
+                &[
+                    case()
+                        .typed("u32")
+                        .ranges(&[form::ValueRange::new(0, 2147483616, 32)]),
+                ],
             )
             .optional(),
     ],
@@ -58,6 +62,14 @@ fn build_barrier_sync(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for BarrierSync {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static BARRIER_ARRIVE: form::Descriptor = form::Descriptor {
     name: "BarrierArrive",
     opcode: "barrier",
@@ -74,12 +86,12 @@ pub(crate) static BARRIER_ARRIVE: form::Descriptor = form::Descriptor {
         operand(
             "barrier",
             form::Role::Read,
-            &[case().typed("u32").ranges(&[(0, 15, 1)])],
+            &[case().typed("u32").ranges(&[form::ValueRange::new(0, 15, 1)])],
         ),
         operand(
             "threads",
             form::Role::Read,
-            &[case().typed("u32").ranges(&[(32, 2147483616, 32)])],
+            &[case().typed("u32").ranges(&[form::ValueRange::new(32, 2147483616, 32)])],
         ),
     ],
     rules: &[],
@@ -98,6 +110,14 @@ fn build_barrier_arrive(parsed: &mut form::Parsed<'_>) -> Instruction {
         barrier: parsed.operand(),
         threads: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for BarrierArrive {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static BARRIER_RED: form::Descriptor = form::Descriptor {
@@ -119,12 +139,16 @@ pub(crate) static BARRIER_RED: form::Descriptor = form::Descriptor {
         operand(
             "barrier",
             form::Role::Read,
-            &[case().typed("u32").ranges(&[(0, 15, 1)])],
+            &[case().typed("u32").ranges(&[form::ValueRange::new(0, 15, 1)])],
         ),
         operand(
                 "threads",
                 form::Role::Read,
-                &[case().typed("u32").ranges(&[(0, 2147483616, 32)])],
+                &[
+                    case()
+                        .typed("u32")
+                        .ranges(&[form::ValueRange::new(0, 2147483616, 32)]),
+                ],
             )
             .optional(),
         operand("c", form::Role::Read, &[case().typed("pred")]),
@@ -152,4 +176,12 @@ fn build_barrier_red(parsed: &mut form::Parsed<'_>) -> Instruction {
         threads: parsed.optional(form::Parsed::operand),
         c: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for BarrierRed {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

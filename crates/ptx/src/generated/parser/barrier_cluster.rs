@@ -42,6 +42,14 @@ fn build_barrier_cluster_arrive(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for BarrierClusterArrive {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static BARRIER_CLUSTER_WAIT: form::Descriptor = form::Descriptor {
     name: "BarrierClusterWait",
     opcode: "barrier.cluster",
@@ -70,4 +78,12 @@ fn build_barrier_cluster_wait(parsed: &mut form::Parsed<'_>) -> Instruction {
         acquire: parsed.flag(),
         aligned: parsed.flag(),
     })
+}
+
+impl std::str::FromStr for BarrierClusterWait {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

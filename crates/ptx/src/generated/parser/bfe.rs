@@ -21,8 +21,16 @@ pub(crate) static BFE: form::Descriptor = form::Descriptor {
     operands: &[
         operand("d", form::Role::Write, &[case().typed_by("type")]),
         operand("a", form::Role::Read, &[case().typed_by("type")]),
-        operand("b", form::Role::Read, &[case().typed("u32").ranges(&[(0, 255, 1)])]),
-        operand("c", form::Role::Read, &[case().typed("u32").ranges(&[(0, 255, 1)])]),
+        operand(
+            "b",
+            form::Role::Read,
+            &[case().typed("u32").ranges(&[form::ValueRange::new(0, 255, 1)])],
+        ),
+        operand(
+            "c",
+            form::Role::Read,
+            &[case().typed("u32").ranges(&[form::ValueRange::new(0, 255, 1)])],
+        ),
     ],
     rules: &[],
     effects: &[],
@@ -38,4 +46,12 @@ fn build_bfe(parsed: &mut form::Parsed<'_>) -> Instruction {
         b: parsed.operand(),
         c: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for Bfe {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -22,8 +22,16 @@ pub(crate) static BFI: form::Descriptor = form::Descriptor {
         operand("f", form::Role::Write, &[case().typed_by("type")]),
         operand("a", form::Role::Read, &[case().typed_by("type")]),
         operand("b", form::Role::Read, &[case().typed_by("type")]),
-        operand("c", form::Role::Read, &[case().typed("u32").ranges(&[(0, 255, 1)])]),
-        operand("d", form::Role::Read, &[case().typed("u32").ranges(&[(0, 255, 1)])]),
+        operand(
+            "c",
+            form::Role::Read,
+            &[case().typed("u32").ranges(&[form::ValueRange::new(0, 255, 1)])],
+        ),
+        operand(
+            "d",
+            form::Role::Read,
+            &[case().typed("u32").ranges(&[form::ValueRange::new(0, 255, 1)])],
+        ),
     ],
     rules: &[],
     effects: &[],
@@ -40,4 +48,12 @@ fn build_bfi(parsed: &mut form::Parsed<'_>) -> Instruction {
         c: parsed.operand(),
         d: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for Bfi {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

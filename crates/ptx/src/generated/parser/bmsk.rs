@@ -41,3 +41,11 @@ fn build_bmsk(parsed: &mut form::Parsed<'_>) -> Instruction {
         b: parsed.operand(),
     })
 }
+
+impl std::str::FromStr for Bmsk {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

@@ -30,3 +30,11 @@ fn build_bra(parsed: &mut form::Parsed<'_>) -> Instruction {
         label: parsed.operand(),
     })
 }
+
+impl std::str::FromStr for Bra {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

@@ -27,3 +27,11 @@ pub(crate) static BRKPT: form::Descriptor = form::Descriptor {
 fn build_brkpt(_: &mut form::Parsed<'_>) -> Instruction {
     Instruction::from(Brkpt {})
 }
+
+impl std::str::FromStr for Brkpt {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

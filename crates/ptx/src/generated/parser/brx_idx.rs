@@ -19,7 +19,7 @@ pub(crate) static BRX_IDX: form::Descriptor = form::Descriptor {
     mnemonic: 2,
     operands: &[
         operand("index", form::Role::Read, &[case().typed("u32")]),
-        operand("table", form::Role::Named, &[case().with(form::Trait::Label)]),
+        operand("table", form::Role::Named, &[case().with(form::Trait::BranchTable)]),
     ],
     rules: &[],
     effects: &[(form::Effect::Branch, form::Condition::ALWAYS)],
@@ -33,4 +33,12 @@ fn build_brx_idx(parsed: &mut form::Parsed<'_>) -> Instruction {
         index: parsed.operand(),
         table: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for BrxIdx {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

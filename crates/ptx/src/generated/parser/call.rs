@@ -22,7 +22,7 @@ pub(crate) static CALL: form::Descriptor = form::Descriptor {
         operand("results", form::Role::Write, &[case().with(form::Trait::Sink)])
             .shape(form::Shape::List)
             .optional(),
-        operand("callee", form::Role::Named, &[case()]),
+        operand("callee", form::Role::Named, &[case().with(form::Trait::Function)]),
         operand("arguments", form::Role::Read, &[case()])
             .shape(form::Shape::List)
             .optional(),
@@ -42,6 +42,14 @@ fn build_call(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for Call {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static CALL_INDIRECT: form::Descriptor = form::Descriptor {
     name: "CallIndirect",
     opcode: "call",
@@ -57,7 +65,7 @@ pub(crate) static CALL_INDIRECT: form::Descriptor = form::Descriptor {
         operand("arguments", form::Role::Read, &[case()])
             .shape(form::Shape::List)
             .optional(),
-        operand("targets", form::Role::Named, &[case()]),
+        operand("targets", form::Role::Named, &[case().with(form::Trait::Prototype)]),
     ],
     rules: &[],
     effects: &[(form::Effect::Call, form::Condition::ALWAYS)],
@@ -73,4 +81,12 @@ fn build_call_indirect(parsed: &mut form::Parsed<'_>) -> Instruction {
         arguments: parsed.optional(form::Parsed::list),
         targets: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for CallIndirect {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

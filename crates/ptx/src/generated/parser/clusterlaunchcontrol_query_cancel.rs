@@ -10,7 +10,7 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, onwards, operand, required, since};
+use crate::form::vocabulary::{case, fixed, number, onwards, operand, required, since};
 use crate::types::{
     ClusterlaunchcontrolFirstCtaid, ClusterlaunchcontrolFirstCtaidAxis,
     ClusterlaunchcontrolIsCanceled, CtaidAxis, Instruction,
@@ -46,6 +46,14 @@ fn build_clusterlaunchcontrol_is_canceled(parsed: &mut form::Parsed<'_>) -> Inst
     })
 }
 
+impl std::str::FromStr for ClusterlaunchcontrolIsCanceled {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static CLUSTERLAUNCHCONTROL_FIRST_CTAID: form::Descriptor = form::Descriptor {
     name: "ClusterlaunchcontrolFirstCtaid",
     opcode: "clusterlaunchcontrol.query_cancel",
@@ -61,11 +69,7 @@ pub(crate) static CLUSTERLAUNCHCONTROL_FIRST_CTAID: form::Descriptor = form::Des
     ],
     mnemonic: 2,
     operands: &[
-        operand(
-            "d",
-            form::Role::Write,
-            &[case().typed("b32").lengths(&[&[('*', form::Factor::Number(4))]])],
-        ),
+        operand("d", form::Role::Write, &[case().typed("b32").lengths(&[&[number(4)]])]),
         operand("answer", form::Role::Read, &[case().typed("b128")]),
     ],
     rules: &[],
@@ -79,6 +83,14 @@ fn build_clusterlaunchcontrol_first_ctaid(parsed: &mut form::Parsed<'_>) -> Inst
         d: parsed.operand(),
         answer: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for ClusterlaunchcontrolFirstCtaid {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static CLUSTERLAUNCHCONTROL_FIRST_CTAID_AXIS: form::Descriptor = form::Descriptor {
@@ -116,4 +128,12 @@ fn build_clusterlaunchcontrol_first_ctaid_axis(
         d: parsed.operand(),
         answer: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for ClusterlaunchcontrolFirstCtaidAxis {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

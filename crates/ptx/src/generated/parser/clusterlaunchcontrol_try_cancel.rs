@@ -28,7 +28,11 @@ pub(crate) static CLUSTERLAUNCHCONTROL_TRY_CANCEL: form::Descriptor = form::Desc
     operands: &[
         operand("dst", form::Role::Write, &[case().typed_by("shared_cta")])
             .shape(form::Shape::Address),
-        operand("mbar", form::Role::ReadWrite, &[case().typed("shared::cluster")])
+        operand(
+                "mbar",
+                form::Role::ReadWrite,
+                &[case().typed_by("shared_cta").variable_in("shared")],
+            )
             .shape(form::Shape::Address),
     ],
     rules: &[],
@@ -55,4 +59,12 @@ fn build_clusterlaunchcontrol_try_cancel(parsed: &mut form::Parsed<'_>) -> Instr
         dst: parsed.address(),
         mbar: parsed.address(),
     })
+}
+
+impl std::str::FromStr for ClusterlaunchcontrolTryCancel {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -34,3 +34,11 @@ fn build_cos(parsed: &mut form::Parsed<'_>) -> Instruction {
         a: parsed.operand(),
     })
 }
+
+impl std::str::FromStr for Cos {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

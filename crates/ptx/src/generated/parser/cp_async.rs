@@ -29,9 +29,17 @@ pub(crate) static CP_ASYNC: form::Descriptor = form::Descriptor {
     ],
     mnemonic: 2,
     operands: &[
-        operand("dst", form::Role::Write, &[case().typed_by("space")])
+        operand(
+                "dst",
+                form::Role::Write,
+                &[case().typed_by("space").with(form::Trait::Sized)],
+            )
             .shape(form::Shape::Address),
-        operand("src", form::Role::Read, &[case().typed("global")])
+        operand(
+                "src",
+                form::Role::Read,
+                &[case().typed("global").with(form::Trait::Sized)],
+            )
             .shape(form::Shape::Address),
         operand(
             "size",
@@ -40,10 +48,16 @@ pub(crate) static CP_ASYNC: form::Descriptor = form::Descriptor {
                 case()
                     .when(is("cop", "cg"))
                     .with(form::Trait::Constant)
-                    .ranges(&[(16, 16, 1)]),
+                    .ranges(&[form::ValueRange::new(16, 16, 1)]),
                 case()
                     .with(form::Trait::Constant)
-                    .ranges(&[(4, 4, 1), (8, 8, 1), (16, 16, 1)]),
+                    .ranges(
+                        &[
+                            form::ValueRange::new(4, 4, 1),
+                            form::ValueRange::new(8, 8, 1),
+                            form::ValueRange::new(16, 16, 1),
+                        ],
+                    ),
             ],
         ),
         operand(
@@ -58,7 +72,7 @@ pub(crate) static CP_ASYNC: form::Descriptor = form::Descriptor {
         rule(present("cache_policy"), present("l2_cache_hint")),
         rule(present("l2_cache_hint"), present("cache_policy")),
     ],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(7, 0).on(&[onwards(form::Target::Sm80)]),
         since(7, 4).when(present("prefetch_size")),
@@ -80,4 +94,12 @@ fn build_cp_async(parsed: &mut form::Parsed<'_>) -> Instruction {
         src_size: parsed.optional(form::Parsed::operand),
         cache_policy: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for CpAsync {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

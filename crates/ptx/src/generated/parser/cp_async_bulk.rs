@@ -51,22 +51,30 @@ pub(crate) static CP_ASYNC_BULK_LOAD: form::Descriptor = form::Descriptor {
     operands: &[
         operand("dst", form::Role::Write, &[case().typed_by("space")])
             .shape(form::Shape::Address),
-        operand("src", form::Role::Read, &[case().typed("global")])
+        operand(
+                "src",
+                form::Role::Read,
+                &[case().typed("global").with(form::Trait::Sized)],
+            )
             .shape(form::Shape::Address),
         operand("size", form::Role::Read, &[case().typed("u32")]),
         operand(
                 "ignore_left",
                 form::Role::Read,
-                &[case().typed("u32").ranges(&[(0, 15, 1)])],
+                &[case().typed("u32").ranges(&[form::ValueRange::new(0, 15, 1)])],
             )
             .optional(),
         operand(
                 "ignore_right",
                 form::Role::Read,
-                &[case().typed("u32").ranges(&[(0, 15, 1)])],
+                &[case().typed("u32").ranges(&[form::ValueRange::new(0, 15, 1)])],
             )
             .optional(),
-        operand("mbar", form::Role::ReadWrite, &[case().typed("shared::cluster")])
+        operand(
+                "mbar",
+                form::Role::ReadWrite,
+                &[case().typed_by("space").variable_in("shared")],
+            )
             .shape(form::Shape::Address),
         operand(
                 "cta_mask",
@@ -99,7 +107,7 @@ pub(crate) static CP_ASYNC_BULK_LOAD: form::Descriptor = form::Descriptor {
             any(&[absent("report"), is("report", "mbarrier::report::disabled")]),
         ),
     ],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(8, 0).on(&[onwards(form::Target::Sm90)]),
         since(8, 6).when(is("space", "shared::cta")),
@@ -148,6 +156,14 @@ fn build_cp_async_bulk_load(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for CpAsyncBulkLoad {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static CP_ASYNC_BULK_CLUSTER: form::Descriptor = form::Descriptor {
     name: "CpAsyncBulkCluster",
     opcode: "cp.async.bulk",
@@ -168,10 +184,18 @@ pub(crate) static CP_ASYNC_BULK_CLUSTER: form::Descriptor = form::Descriptor {
     operands: &[
         operand("dst", form::Role::Write, &[case().typed("shared::cluster")])
             .shape(form::Shape::Address),
-        operand("src", form::Role::Read, &[case().typed("shared::cta")])
+        operand(
+                "src",
+                form::Role::Read,
+                &[case().typed("shared::cta").with(form::Trait::Sized)],
+            )
             .shape(form::Shape::Address),
         operand("size", form::Role::Read, &[case().typed("u32")]),
-        operand("mbar", form::Role::ReadWrite, &[case().typed("shared::cluster")])
+        operand(
+                "mbar",
+                form::Role::ReadWrite,
+                &[case().typed("shared::cluster").variable_in("shared")],
+            )
             .shape(form::Shape::Address),
     ],
     rules: &[
@@ -180,7 +204,7 @@ pub(crate) static CP_ASYNC_BULK_CLUSTER: form::Descriptor = form::Descriptor {
         rule(is("sem", "relaxed"), present("b128")),
         rule(is("sem", "weak"), absent("b128")),
     ],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(8, 0).on(&[onwards(form::Target::Sm90)]),
         since(9, 3).when(present("sem")),
@@ -199,6 +223,14 @@ fn build_cp_async_bulk_cluster(parsed: &mut form::Parsed<'_>) -> Instruction {
         size: parsed.operand(),
         mbar: parsed.address(),
     })
+}
+
+impl std::str::FromStr for CpAsyncBulkCluster {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static CP_ASYNC_BULK_STORE: form::Descriptor = form::Descriptor {
@@ -223,7 +255,11 @@ pub(crate) static CP_ASYNC_BULK_STORE: form::Descriptor = form::Descriptor {
     operands: &[
         operand("dst", form::Role::Write, &[case().typed("global")])
             .shape(form::Shape::Address),
-        operand("src", form::Role::Read, &[case().typed("shared::cta")])
+        operand(
+                "src",
+                form::Role::Read,
+                &[case().typed("shared::cta").with(form::Trait::Sized)],
+            )
             .shape(form::Shape::Address),
         operand("size", form::Role::Read, &[case().typed("u32")]),
         operand("cache_policy", form::Role::Read, &[case().typed("b64")]).optional(),
@@ -239,7 +275,7 @@ pub(crate) static CP_ASYNC_BULK_STORE: form::Descriptor = form::Descriptor {
         rule(is("sem", "relaxed"), present("b128")),
         rule(is("sem", "weak"), absent("b128")),
     ],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(8, 0).on(&[onwards(form::Target::Sm90)]),
         since(0, 0).on(&[onwards(form::Target::Sm100)]).when(present("cp_mask")),
@@ -263,4 +299,12 @@ fn build_cp_async_bulk_store(parsed: &mut form::Parsed<'_>) -> Instruction {
         cache_policy: parsed.optional(form::Parsed::operand),
         byte_mask: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for CpAsyncBulkStore {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

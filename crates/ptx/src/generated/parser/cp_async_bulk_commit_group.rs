@@ -27,3 +27,11 @@ pub(crate) static CP_ASYNC_BULK_COMMIT_GROUP: form::Descriptor = form::Descripto
 fn build_cp_async_bulk_commit_group(_: &mut form::Parsed<'_>) -> Instruction {
     Instruction::from(CpAsyncBulkCommitGroup {})
 }
+
+impl std::str::FromStr for CpAsyncBulkCommitGroup {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

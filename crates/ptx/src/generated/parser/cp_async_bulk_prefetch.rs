@@ -40,7 +40,7 @@ pub(crate) static CP_ASYNC_BULK_PREFETCH: form::Descriptor = form::Descriptor {
         rule(present("l2_cache_hint"), present("cache_policy")),
         rule(present("l2_eviction"), absent("l2_cache_hint")),
     ],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(8, 0).on(&[onwards(form::Target::Sm90)]),
         since(0, 0).on(&[onwards(form::Target::Sm107f)]).when(present("l2_eviction")),
@@ -57,4 +57,12 @@ fn build_cp_async_bulk_prefetch(parsed: &mut form::Parsed<'_>) -> Instruction {
         size: parsed.operand(),
         cache_policy: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for CpAsyncBulkPrefetch {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

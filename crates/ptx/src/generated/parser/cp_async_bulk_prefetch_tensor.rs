@@ -9,8 +9,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, any, case, fixed, flag, is, is_not, onwards, operand, optional, present,
-    required, rule, since,
+    absent, any, case, fixed, flag, in_word, is, is_not, number, onwards, operand,
+    optional, present, required, rule, since,
 };
 use crate::types::{
     CpAsyncBulkPrefetchTensor, Dimensions, Instruction, L2Eviction, SizeOverride,
@@ -58,7 +58,7 @@ pub(crate) static CP_ASYNC_BULK_PREFETCH_TENSOR: form::Descriptor = form::Descri
                 &[
                     case()
                         .typed("b8")
-                        .lengths(&[&[('*', form::Factor::In("dim", ""))]])
+                        .lengths(&[&[in_word("dim", "dim", &[1, 2, 3, 4, 5])]])
                         .with(form::Trait::Braced)
                         .with(form::Trait::Wider),
                 ],
@@ -74,8 +74,8 @@ pub(crate) static CP_ASYNC_BULK_PREFETCH_TENSOR: form::Descriptor = form::Descri
                         .lengths(
                             &[
                                 &[
-                                    ('*', form::Factor::In("dim", "")),
-                                    ('-', form::Factor::Number(1)),
+                                    in_word("dim", "dim", &[1, 2, 3, 4, 5]),
+                                    number(1).subtracted(),
                                 ],
                             ],
                         )
@@ -94,11 +94,11 @@ pub(crate) static CP_ASYNC_BULK_PREFETCH_TENSOR: form::Descriptor = form::Descri
                     case()
                         .when(is("tensor_mode", "tile::gather4"))
                         .typed("s32")
-                        .lengths(&[&[('*', form::Factor::Number(5))]])
+                        .lengths(&[&[number(5)]])
                         .with(form::Trait::Braced),
                     case()
                         .typed("s32")
-                        .lengths(&[&[('*', form::Factor::In("dim", ""))]])
+                        .lengths(&[&[in_word("dim", "dim", &[1, 2, 3, 4, 5])]])
                         .with(form::Trait::Braced),
                 ],
             )
@@ -113,15 +113,15 @@ pub(crate) static CP_ASYNC_BULK_PREFETCH_TENSOR: form::Descriptor = form::Descri
                         .lengths(
                             &[
                                 &[
-                                    ('*', form::Factor::In("dim", "")),
-                                    ('-', form::Factor::Number(2)),
+                                    in_word("dim", "dim", &[1, 2, 3, 4, 5]),
+                                    number(2).subtracted(),
                                 ],
                             ],
                         )
                         .with(form::Trait::Braced),
                     case()
                         .typed("u16")
-                        .lengths(&[&[('*', form::Factor::Number(2))]])
+                        .lengths(&[&[number(2)]])
                         .with(form::Trait::Braced),
                 ],
             )
@@ -167,7 +167,10 @@ pub(crate) static CP_ASYNC_BULK_PREFETCH_TENSOR: form::Descriptor = form::Descri
             present("im2col_info"),
         ),
     ],
-    effects: &[],
+    effects: &[
+        (form::Effect::SideEffects, form::Condition::ALWAYS),
+        (form::Effect::MayLoad, form::Condition::ALWAYS),
+    ],
     requirements: &[
         since(8, 0).on(&[onwards(form::Target::Sm90)]),
         since(0, 0)
@@ -198,4 +201,12 @@ fn build_cp_async_bulk_prefetch_tensor(parsed: &mut form::Parsed<'_>) -> Instruc
         im2col_info: parsed.optional(form::Parsed::operand),
         cache_policy: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for CpAsyncBulkPrefetchTensor {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -10,8 +10,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, all, any, case, fixed, flag, is, is_not, onwards, operand, optional, present,
-    required, rule, since,
+    absent, all, any, case, fixed, flag, in_word, is, is_not, number, onwards, operand,
+    optional, present, required, rule, since,
 };
 use crate::types::{
     CpAsyncBulkTensorLoad, CpAsyncBulkTensorStore, CtaGroup, Dimensions, Instruction,
@@ -71,7 +71,7 @@ pub(crate) static CP_ASYNC_BULK_TENSOR_LOAD: form::Descriptor = form::Descriptor
                 &[
                     case()
                         .typed("b8")
-                        .lengths(&[&[('*', form::Factor::In("dim", ""))]])
+                        .lengths(&[&[in_word("dim", "dim", &[1, 2, 3, 4, 5])]])
                         .with(form::Trait::Braced)
                         .with(form::Trait::Wider),
                 ],
@@ -87,8 +87,8 @@ pub(crate) static CP_ASYNC_BULK_TENSOR_LOAD: form::Descriptor = form::Descriptor
                         .lengths(
                             &[
                                 &[
-                                    ('*', form::Factor::In("dim", "")),
-                                    ('-', form::Factor::Number(1)),
+                                    in_word("dim", "dim", &[1, 2, 3, 4, 5]),
+                                    number(1).subtracted(),
                                 ],
                             ],
                         )
@@ -107,16 +107,20 @@ pub(crate) static CP_ASYNC_BULK_TENSOR_LOAD: form::Descriptor = form::Descriptor
                     case()
                         .when(is("tensor_mode", "tile::gather4"))
                         .typed("s32")
-                        .lengths(&[&[('*', form::Factor::Number(5))]])
+                        .lengths(&[&[number(5)]])
                         .with(form::Trait::Braced),
                     case()
                         .typed("s32")
-                        .lengths(&[&[('*', form::Factor::In("dim", ""))]])
+                        .lengths(&[&[in_word("dim", "dim", &[1, 2, 3, 4, 5])]])
                         .with(form::Trait::Braced),
                 ],
             )
             .link(form::Link::Inner),
-        operand("mbar", form::Role::ReadWrite, &[case().typed("shared::cluster")])
+        operand(
+                "mbar",
+                form::Role::ReadWrite,
+                &[case().typed_by("space").variable_in("shared")],
+            )
             .shape(form::Shape::Address),
         operand(
                 "im2col_info",
@@ -128,15 +132,15 @@ pub(crate) static CP_ASYNC_BULK_TENSOR_LOAD: form::Descriptor = form::Descriptor
                         .lengths(
                             &[
                                 &[
-                                    ('*', form::Factor::In("dim", "")),
-                                    ('-', form::Factor::Number(2)),
+                                    in_word("dim", "dim", &[1, 2, 3, 4, 5]),
+                                    number(2).subtracted(),
                                 ],
                             ],
                         )
                         .with(form::Trait::Braced),
                     case()
                         .typed("u16")
-                        .lengths(&[&[('*', form::Factor::Number(2))]])
+                        .lengths(&[&[number(2)]])
                         .with(form::Trait::Braced),
                 ],
             )
@@ -197,7 +201,10 @@ pub(crate) static CP_ASYNC_BULK_TENSOR_LOAD: form::Descriptor = form::Descriptor
             present("im2col_info"),
         ),
     ],
-    effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
+    effects: &[
+        (form::Effect::MayLoad, form::Condition::ALWAYS),
+        (form::Effect::SideEffects, form::Condition::ALWAYS),
+    ],
     requirements: &[
         since(8, 0).on(&[onwards(form::Target::Sm90)]),
         since(0, 0)
@@ -265,6 +272,14 @@ fn build_cp_async_bulk_tensor_load(parsed: &mut form::Parsed<'_>) -> Instruction
     })
 }
 
+impl std::str::FromStr for CpAsyncBulkTensorLoad {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static CP_ASYNC_BULK_TENSOR_STORE: form::Descriptor = form::Descriptor {
     name: "CpAsyncBulkTensorStore",
     opcode: "cp.async.bulk.tensor",
@@ -305,7 +320,7 @@ pub(crate) static CP_ASYNC_BULK_TENSOR_STORE: form::Descriptor = form::Descripto
                 &[
                     case()
                         .typed("b8")
-                        .lengths(&[&[('*', form::Factor::In("dim", ""))]])
+                        .lengths(&[&[in_word("dim", "dim", &[1, 2, 3, 4, 5])]])
                         .with(form::Trait::Braced)
                         .with(form::Trait::Wider),
                 ],
@@ -321,8 +336,8 @@ pub(crate) static CP_ASYNC_BULK_TENSOR_STORE: form::Descriptor = form::Descripto
                         .lengths(
                             &[
                                 &[
-                                    ('*', form::Factor::In("dim", "")),
-                                    ('-', form::Factor::Number(1)),
+                                    in_word("dim", "dim", &[1, 2, 3, 4, 5]),
+                                    number(1).subtracted(),
                                 ],
                             ],
                         )
@@ -341,11 +356,11 @@ pub(crate) static CP_ASYNC_BULK_TENSOR_STORE: form::Descriptor = form::Descripto
                     case()
                         .when(is("tensor_mode", "tile::scatter4"))
                         .typed("s32")
-                        .lengths(&[&[('*', form::Factor::Number(5))]])
+                        .lengths(&[&[number(5)]])
                         .with(form::Trait::Braced),
                     case()
                         .typed("s32")
-                        .lengths(&[&[('*', form::Factor::In("dim", ""))]])
+                        .lengths(&[&[in_word("dim", "dim", &[1, 2, 3, 4, 5])]])
                         .with(form::Trait::Braced),
                 ],
             )
@@ -384,7 +399,10 @@ pub(crate) static CP_ASYNC_BULK_TENSOR_STORE: form::Descriptor = form::Descripto
         rule(is("override_size", "override::global_dim"), is("dim", "1d")),
         rule(is("override_size", "override::global_dim_stride"), is_not("dim", "1d")),
     ],
-    effects: &[(form::Effect::MayStore, form::Condition::ALWAYS)],
+    effects: &[
+        (form::Effect::MayStore, form::Condition::ALWAYS),
+        (form::Effect::SideEffects, form::Condition::ALWAYS),
+    ],
     requirements: &[
         since(8, 0).on(&[onwards(form::Target::Sm90)]),
         since(0, 0)
@@ -421,4 +439,12 @@ fn build_cp_async_bulk_tensor_store(parsed: &mut form::Parsed<'_>) -> Instructio
         src: parsed.address(),
         cache_policy: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for CpAsyncBulkTensorStore {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

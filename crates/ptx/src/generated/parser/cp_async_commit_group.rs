@@ -27,3 +27,11 @@ pub(crate) static CP_ASYNC_COMMIT_GROUP: form::Descriptor = form::Descriptor {
 fn build_cp_async_commit_group(_: &mut form::Parsed<'_>) -> Instruction {
     Instruction::from(CpAsyncCommitGroup {})
 }
+
+impl std::str::FromStr for CpAsyncCommitGroup {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

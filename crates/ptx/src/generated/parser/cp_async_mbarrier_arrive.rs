@@ -27,11 +27,15 @@ pub(crate) static CP_ASYNC_MBARRIER_ARRIVE: form::Descriptor = form::Descriptor 
     ],
     mnemonic: 4,
     operands: &[
-        operand("mbar", form::Role::ReadWrite, &[case().typed("shared::cluster")])
+        operand(
+                "mbar",
+                form::Role::ReadWrite,
+                &[case().typed_by("space").variable_in("shared")],
+            )
             .shape(form::Shape::Address),
     ],
     rules: &[],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(7, 0).on(&[onwards(form::Target::Sm80)]),
         since(7, 8).when(is("space", "shared::cta")),
@@ -45,4 +49,12 @@ fn build_cp_async_mbarrier_arrive(parsed: &mut form::Parsed<'_>) -> Instruction 
         space: parsed.optional_modifier(),
         mbar: parsed.address(),
     })
+}
+
+impl std::str::FromStr for CpAsyncMbarrierArrive {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -27,3 +27,11 @@ pub(crate) static CP_ASYNC_WAIT_ALL: form::Descriptor = form::Descriptor {
 fn build_cp_async_wait_all(_: &mut form::Parsed<'_>) -> Instruction {
     Instruction::from(CpAsyncWaitAll {})
 }
+
+impl std::str::FromStr for CpAsyncWaitAll {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

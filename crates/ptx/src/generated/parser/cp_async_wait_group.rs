@@ -35,3 +35,11 @@ fn build_cp_async_wait_group(parsed: &mut form::Parsed<'_>) -> Instruction {
         pending: parsed.operand(),
     })
 }
+
+impl std::str::FromStr for CpAsyncWaitGroup {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

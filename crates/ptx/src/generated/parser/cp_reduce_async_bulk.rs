@@ -42,7 +42,11 @@ pub(crate) static CP_REDUCE_ASYNC_BULK_CLUSTER: form::Descriptor = form::Descrip
         operand("src", form::Role::Read, &[case().typed("shared::cta")])
             .shape(form::Shape::Address),
         operand("size", form::Role::Read, &[case().typed("u32")]),
-        operand("mbar", form::Role::ReadWrite, &[case().typed("shared::cluster")])
+        operand(
+                "mbar",
+                form::Role::ReadWrite,
+                &[case().typed("shared::cluster").variable_in("shared")],
+            )
             .shape(form::Shape::Address),
     ],
     rules: &[
@@ -53,7 +57,7 @@ pub(crate) static CP_REDUCE_ASYNC_BULK_CLUSTER: form::Descriptor = form::Descrip
         rule(is("op", "inc|dec"), is("type", "u32")),
         rule(is("type", "u64"), is("op", "add")),
     ],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(8, 0).on(&[onwards(form::Target::Sm90)]),
         since(9, 3).when(present("relaxed")),
@@ -73,6 +77,14 @@ fn build_cp_reduce_async_bulk_cluster(parsed: &mut form::Parsed<'_>) -> Instruct
         size: parsed.operand(),
         mbar: parsed.address(),
     })
+}
+
+impl std::str::FromStr for CpReduceAsyncBulkCluster {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static CP_REDUCE_ASYNC_BULK_STORE: form::Descriptor = form::Descriptor {
@@ -117,7 +129,7 @@ pub(crate) static CP_REDUCE_ASYNC_BULK_STORE: form::Descriptor = form::Descripto
         rule(present("noftz"), all(&[is("op", "add"), is("type", "f16|bf16|f32")])),
         rule(all(&[is("op", "add"), is("type", "f16|bf16")]), present("noftz")),
     ],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(8, 0).on(&[onwards(form::Target::Sm90)]),
         since(9, 3).when(present("relaxed")),
@@ -141,4 +153,12 @@ fn build_cp_reduce_async_bulk_store(parsed: &mut form::Parsed<'_>) -> Instructio
         size: parsed.operand(),
         cache_policy: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for CpReduceAsyncBulkStore {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

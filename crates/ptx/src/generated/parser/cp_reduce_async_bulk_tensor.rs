@@ -9,8 +9,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, any, case, fixed, flag, is, is_not, onwards, operand, optional, present,
-    required, rule, since,
+    absent, any, case, fixed, flag, in_word, is, is_not, number, onwards, operand,
+    optional, present, required, rule, since,
 };
 use crate::types::{
     CpReduceAsyncBulkTensor, Dimensions, Instruction, Operation, SizeOverride, TensorMode,
@@ -58,7 +58,7 @@ pub(crate) static CP_REDUCE_ASYNC_BULK_TENSOR: form::Descriptor = form::Descript
                 &[
                     case()
                         .typed("b8")
-                        .lengths(&[&[('*', form::Factor::In("dim", ""))]])
+                        .lengths(&[&[in_word("dim", "dim", &[1, 2, 3, 4, 5])]])
                         .with(form::Trait::Braced)
                         .with(form::Trait::Wider),
                 ],
@@ -74,8 +74,8 @@ pub(crate) static CP_REDUCE_ASYNC_BULK_TENSOR: form::Descriptor = form::Descript
                         .lengths(
                             &[
                                 &[
-                                    ('*', form::Factor::In("dim", "")),
-                                    ('-', form::Factor::Number(1)),
+                                    in_word("dim", "dim", &[1, 2, 3, 4, 5]),
+                                    number(1).subtracted(),
                                 ],
                             ],
                         )
@@ -93,7 +93,7 @@ pub(crate) static CP_REDUCE_ASYNC_BULK_TENSOR: form::Descriptor = form::Descript
                 &[
                     case()
                         .typed("s32")
-                        .lengths(&[&[('*', form::Factor::In("dim", ""))]])
+                        .lengths(&[&[in_word("dim", "dim", &[1, 2, 3, 4, 5])]])
                         .with(form::Trait::Braced),
                 ],
             )
@@ -134,6 +134,7 @@ pub(crate) static CP_REDUCE_ASYNC_BULK_TENSOR: form::Descriptor = form::Descript
     effects: &[
         (form::Effect::MayLoad, form::Condition::ALWAYS),
         (form::Effect::MayStore, form::Condition::ALWAYS),
+        (form::Effect::SideEffects, form::Condition::ALWAYS),
     ],
     requirements: &[
         since(8, 0).on(&[onwards(form::Target::Sm90)]),
@@ -169,4 +170,12 @@ fn build_cp_reduce_async_bulk_tensor(parsed: &mut form::Parsed<'_>) -> Instructi
         src: parsed.address(),
         cache_policy: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for CpReduceAsyncBulkTensor {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

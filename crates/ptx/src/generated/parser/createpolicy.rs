@@ -60,6 +60,14 @@ fn build_createpolicy_range(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for CreatepolicyRange {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static CREATEPOLICY_FRACTIONAL: form::Descriptor = form::Descriptor {
     name: "CreatepolicyFractional",
     opcode: "createpolicy",
@@ -96,6 +104,14 @@ fn build_createpolicy_fractional(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for CreatepolicyFractional {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static CREATEPOLICY_CVT: form::Descriptor = form::Descriptor {
     name: "CreatepolicyCvt",
     opcode: "createpolicy",
@@ -118,4 +134,12 @@ fn build_createpolicy_cvt(parsed: &mut form::Parsed<'_>) -> Instruction {
         d: parsed.operand(),
         property: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for CreatepolicyCvt {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

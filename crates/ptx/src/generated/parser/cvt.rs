@@ -15,8 +15,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, all, any, case, fixed, flag, is, is_not, only, onwards, operand, optional,
-    present, required, rule, since,
+    absent, all, any, case, fixed, flag, is, is_not, number, only, onwards, operand,
+    optional, present, required, rule, since,
 };
 use crate::types::{
     Cvt, CvtPacked, CvtPair, CvtStochasticPair, CvtStochasticQuad, CvtTf32, CvtWiden,
@@ -226,6 +226,14 @@ fn build_cvt(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for Cvt {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static CVT_TF32: form::Descriptor = form::Descriptor {
     name: "CvtTf32",
     opcode: "cvt",
@@ -268,6 +276,14 @@ fn build_cvt_tf32(parsed: &mut form::Parsed<'_>) -> Instruction {
         d: parsed.operand(),
         a: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for CvtTf32 {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static CVT_PAIR: form::Descriptor = form::Descriptor {
@@ -413,6 +429,14 @@ fn build_cvt_pair(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for CvtPair {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static CVT_PACKED: form::Descriptor = form::Descriptor {
     name: "CvtPacked",
     opcode: "cvt",
@@ -539,6 +563,14 @@ fn build_cvt_packed(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for CvtPacked {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static CVT_WIDEN: form::Descriptor = form::Descriptor {
     name: "CvtWiden",
     opcode: "cvt",
@@ -628,6 +660,14 @@ fn build_cvt_widen(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for CvtWiden {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static CVT_STOCHASTIC_PAIR: form::Descriptor = form::Descriptor {
     name: "CvtStochasticPair",
     opcode: "cvt",
@@ -699,6 +739,14 @@ fn build_cvt_stochastic_pair(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for CvtStochasticPair {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static CVT_STOCHASTIC_QUAD: form::Descriptor = form::Descriptor {
     name: "CvtStochasticQuad",
     opcode: "cvt",
@@ -718,12 +766,7 @@ pub(crate) static CVT_STOCHASTIC_QUAD: form::Descriptor = form::Descriptor {
         operand(
             "a",
             form::Role::Read,
-            &[
-                case()
-                    .typed("f32")
-                    .lengths(&[&[('*', form::Factor::Number(4))]])
-                    .with(form::Trait::Braced),
-            ],
+            &[case().typed("f32").lengths(&[&[number(4)]]).with(form::Trait::Braced)],
         ),
         operand("random", form::Role::Read, &[case().typed("b32")]),
     ],
@@ -750,4 +793,12 @@ fn build_cvt_stochastic_quad(parsed: &mut form::Parsed<'_>) -> Instruction {
         a: parsed.operand(),
         random: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for CvtStochasticQuad {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -58,3 +58,11 @@ fn build_cvt_pack(parsed: &mut form::Parsed<'_>) -> Instruction {
         c: parsed.optional(form::Parsed::operand),
     })
 }
+
+impl std::str::FromStr for CvtPack {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

@@ -32,7 +32,12 @@ pub(crate) static CVTA: form::Descriptor = form::Descriptor {
         operand(
             "a",
             form::Role::Read,
-            &[case().typed_by("type").with(form::Trait::Symbol)],
+            &[
+                case()
+                    .typed_by("type")
+                    .with(form::Trait::Symbol)
+                    .variable_in_space_of("space"),
+            ],
         ),
     ],
     rules: &[],
@@ -58,6 +63,14 @@ fn build_cvta(parsed: &mut form::Parsed<'_>) -> Instruction {
         d: parsed.operand(),
         a: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for Cvta {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static CVTA_TO: form::Descriptor = form::Descriptor {
@@ -103,4 +116,12 @@ fn build_cvta_to(parsed: &mut form::Parsed<'_>) -> Instruction {
         d: parsed.operand(),
         a: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for CvtaTo {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

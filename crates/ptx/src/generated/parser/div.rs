@@ -43,6 +43,14 @@ fn build_div(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for Div {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static DIV_FLOAT: form::Descriptor = form::Descriptor {
     name: "DivFloat",
     opcode: "div",
@@ -82,6 +90,14 @@ fn build_div_float(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for DivFloat {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static DIV_APPROX: form::Descriptor = form::Descriptor {
     name: "DivApprox",
     opcode: "div",
@@ -109,6 +125,14 @@ fn build_div_approx(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for DivApprox {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static DIV_FULL: form::Descriptor = form::Descriptor {
     name: "DivFull",
     opcode: "div",
@@ -134,4 +158,12 @@ fn build_div_full(parsed: &mut form::Parsed<'_>) -> Instruction {
         a: parsed.operand(),
         b: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for DivFull {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -35,3 +35,11 @@ fn build_elect(parsed: &mut form::Parsed<'_>) -> Instruction {
         membermask: parsed.operand(),
     })
 }
+
+impl std::str::FromStr for Elect {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

@@ -27,3 +27,11 @@ pub(crate) static EXIT: form::Descriptor = form::Descriptor {
 fn build_exit(_: &mut form::Parsed<'_>) -> Instruction {
     Instruction::from(Exit {})
 }
+
+impl std::str::FromStr for Exit {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

@@ -35,6 +35,14 @@ fn build_fabric_submit(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for FabricSubmit {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static FABRIC_SUBMIT_COMMIT_GROUP: form::Descriptor = form::Descriptor {
     name: "FabricSubmitCommitGroup",
     opcode: "fabric.submit",
@@ -51,4 +59,12 @@ pub(crate) static FABRIC_SUBMIT_COMMIT_GROUP: form::Descriptor = form::Descripto
 
 fn build_fabric_submit_commit_group(_: &mut form::Parsed<'_>) -> Instruction {
     Instruction::from(FabricSubmitCommitGroup {})
+}
+
+impl std::str::FromStr for FabricSubmitCommitGroup {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

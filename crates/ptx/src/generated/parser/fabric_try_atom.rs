@@ -3,19 +3,21 @@
 //! Starts an atomic operation at a fabric endpoint, whose result goes to shared memory.
 //!
 //! ```text
-//! fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.op.type [endpoint, endpoint_offset], [dst], [src], [mbar]
+//! fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric{.L2::cache_hint}.relaxed.sys.op.type [endpoint, endpoint_offset], [dst], [src], [mbar]{, cache_policy}
 //! ```
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, is, onwards, operand, required, rule, since};
+use crate::form::vocabulary::{
+    case, fixed, flag, is, onwards, operand, present, required, rule, since,
+};
 use crate::types::{FabricTryAtom, Instruction, Operation, Type};
 
 pub(crate) static FABRIC_TRY_ATOM: form::Descriptor = form::Descriptor {
     name: "FabricTryAtom",
     opcode: "fabric.try_atom",
     summary: "Starts an atomic operation at a fabric endpoint, whose result goes to shared memory.",
-    syntax: "fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.op.type [endpoint, endpoint_offset], [dst], [src], [mbar]",
+    syntax: "fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric{.L2::cache_hint}.relaxed.sys.op.type [endpoint, endpoint_offset], [dst], [src], [mbar]{, cache_policy}",
     slots: &[
         fixed("fabric"),
         fixed("try_atom"),
@@ -23,6 +25,7 @@ pub(crate) static FABRIC_TRY_ATOM: form::Descriptor = form::Descriptor {
         fixed("shared::cta"),
         fixed("mbarrier::complete_tx::16B"),
         fixed("mbarrier::report::fabric"),
+        flag("l2_cache_hint", "L2::cache_hint"),
         fixed("relaxed"),
         fixed("sys"),
         required("op", Operation::WORDS, "add|min|max|and|or|xor|cas|exch"),
@@ -42,10 +45,17 @@ pub(crate) static FABRIC_TRY_ATOM: form::Descriptor = form::Descriptor {
             .shape(form::Shape::Address),
         operand("src", form::Role::Read, &[case().typed("shared::cta")])
             .shape(form::Shape::Address),
-        operand("mbar", form::Role::ReadWrite, &[case().typed("shared::cluster")])
+        operand(
+                "mbar",
+                form::Role::ReadWrite,
+                &[case().typed("shared::cta").variable_in("shared")],
+            )
             .shape(form::Shape::Address),
+        operand("cache_policy", form::Role::Read, &[case().typed("b64")]).optional(),
     ],
     rules: &[
+        rule(present("cache_policy"), present("l2_cache_hint")),
+        rule(present("l2_cache_hint"), present("cache_policy")),
         rule(is("type", "s32|s64"), is("op", "min|max")),
         rule(is("op", "and|or|xor|cas|exch"), is("type", "b32|b64|b128")),
         rule(is("type", "b32|b64|b128"), is("op", "and|or|xor|cas|exch")),
@@ -55,13 +65,18 @@ pub(crate) static FABRIC_TRY_ATOM: form::Descriptor = form::Descriptor {
     effects: &[
         (form::Effect::MayLoad, form::Condition::ALWAYS),
         (form::Effect::MayStore, form::Condition::ALWAYS),
+        (form::Effect::SideEffects, form::Condition::ALWAYS),
     ],
-    requirements: &[since(9, 4).on(&[onwards(form::Target::Sm100)])],
+    requirements: &[
+        since(9, 4).on(&[onwards(form::Target::Sm100)]),
+        since(7, 4).on(&[onwards(form::Target::Sm80)]).when(present("l2_cache_hint")),
+    ],
     build: build_fabric_try_atom,
 };
 
 fn build_fabric_try_atom(parsed: &mut form::Parsed<'_>) -> Instruction {
     Instruction::from(FabricTryAtom {
+        l2_cache_hint: parsed.flag(),
         op: parsed.modifier(),
         ty: parsed.modifier(),
         endpoint: parsed.operand(),
@@ -69,5 +84,14 @@ fn build_fabric_try_atom(parsed: &mut form::Parsed<'_>) -> Instruction {
         dst: parsed.address(),
         src: parsed.address(),
         mbar: parsed.address(),
+        cache_policy: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for FabricTryAtom {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -10,8 +10,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    case, fixed, flag, is, is_not, onwards, operand, optional, present, required, rule,
-    since,
+    case, fixed, flag, in_word, is, is_not, number, onwards, operand, optional, present,
+    required, rule, since,
 };
 use crate::types::{
     Dimensions, FabricTryGet, FabricTryGetTensor, Instruction, SizeOverride,
@@ -42,11 +42,18 @@ pub(crate) static FABRIC_TRY_GET: form::Descriptor = form::Descriptor {
         operand("endpoint_offset", form::Role::Read, &[case().typed("u64")])
             .link(form::Link::Inner),
         operand("size", form::Role::Read, &[case().typed("u32")]),
-        operand("mbar", form::Role::ReadWrite, &[case().typed("shared::cluster")])
+        operand(
+                "mbar",
+                form::Role::ReadWrite,
+                &[case().typed("shared::cta").variable_in("shared")],
+            )
             .shape(form::Shape::Address),
     ],
     rules: &[],
-    effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
+    effects: &[
+        (form::Effect::MayLoad, form::Condition::ALWAYS),
+        (form::Effect::SideEffects, form::Condition::ALWAYS),
+    ],
     requirements: &[since(9, 3).on(&[onwards(form::Target::Sm100)])],
     build: build_fabric_try_get,
 };
@@ -60,6 +67,14 @@ fn build_fabric_try_get(parsed: &mut form::Parsed<'_>) -> Instruction {
         size: parsed.operand(),
         mbar: parsed.address(),
     })
+}
+
+impl std::str::FromStr for FabricTryGet {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static FABRIC_TRY_GET_TENSOR: form::Descriptor = form::Descriptor {
@@ -104,7 +119,7 @@ pub(crate) static FABRIC_TRY_GET_TENSOR: form::Descriptor = form::Descriptor {
                 &[
                     case()
                         .typed("b8")
-                        .lengths(&[&[('*', form::Factor::In("dim", ""))]])
+                        .lengths(&[&[in_word("dim", "dim", &[1, 2, 3, 4, 5])]])
                         .with(form::Trait::Braced)
                         .with(form::Trait::Wider),
                 ],
@@ -120,8 +135,8 @@ pub(crate) static FABRIC_TRY_GET_TENSOR: form::Descriptor = form::Descriptor {
                         .lengths(
                             &[
                                 &[
-                                    ('*', form::Factor::In("dim", "")),
-                                    ('-', form::Factor::Number(1)),
+                                    in_word("dim", "dim", &[1, 2, 3, 4, 5]),
+                                    number(1).subtracted(),
                                 ],
                             ],
                         )
@@ -139,12 +154,16 @@ pub(crate) static FABRIC_TRY_GET_TENSOR: form::Descriptor = form::Descriptor {
                 &[
                     case()
                         .typed("s32")
-                        .lengths(&[&[('*', form::Factor::In("dim", ""))]])
+                        .lengths(&[&[in_word("dim", "dim", &[1, 2, 3, 4, 5])]])
                         .with(form::Trait::Braced),
                 ],
             )
             .link(form::Link::Inner),
-        operand("mbar", form::Role::ReadWrite, &[case().typed("shared::cluster")])
+        operand(
+                "mbar",
+                form::Role::ReadWrite,
+                &[case().typed("shared::cta").variable_in("shared")],
+            )
             .shape(form::Shape::Address),
         operand("cache_policy", form::Role::Read, &[case().typed("b64")]).optional(),
     ],
@@ -166,7 +185,10 @@ pub(crate) static FABRIC_TRY_GET_TENSOR: form::Descriptor = form::Descriptor {
         rule(is("override_size", "override::global_dim"), is("dim", "1d")),
         rule(is("override_size", "override::global_dim_stride"), is_not("dim", "1d")),
     ],
-    effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
+    effects: &[
+        (form::Effect::MayLoad, form::Condition::ALWAYS),
+        (form::Effect::SideEffects, form::Condition::ALWAYS),
+    ],
     requirements: &[
         since(9, 4).on(&[onwards(form::Target::Sm107f)]),
         since(7, 4).on(&[onwards(form::Target::Sm80)]).when(present("l2_cache_hint")),
@@ -192,4 +214,12 @@ fn build_fabric_try_get_tensor(parsed: &mut form::Parsed<'_>) -> Instruction {
         mbar: parsed.address(),
         cache_policy: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for FabricTryGetTensor {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

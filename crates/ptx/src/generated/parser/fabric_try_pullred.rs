@@ -43,7 +43,11 @@ pub(crate) static FABRIC_TRY_PULLRED: form::Descriptor = form::Descriptor {
         operand("endpoint_offset", form::Role::Read, &[case().typed("u64")])
             .link(form::Link::Inner),
         operand("size", form::Role::Read, &[case().typed("u32")]),
-        operand("mbar", form::Role::ReadWrite, &[case().typed("shared::cluster")])
+        operand(
+                "mbar",
+                form::Role::ReadWrite,
+                &[case().typed("shared::cta").variable_in("shared")],
+            )
             .shape(form::Shape::Address),
         operand(
             "membermask",
@@ -52,7 +56,12 @@ pub(crate) static FABRIC_TRY_PULLRED: form::Descriptor = form::Descriptor {
                 case()
                     .typed("b32")
                     .with(form::Trait::Constant)
-                    .ranges(&[(4294967295, 4294967295, 1), (-1, -1, 1)]),
+                    .ranges(
+                        &[
+                            form::ValueRange::new(4294967295, 4294967295, 1),
+                            form::ValueRange::new(-1, -1, 1),
+                        ],
+                    ),
             ],
         ),
     ],
@@ -72,7 +81,10 @@ pub(crate) static FABRIC_TRY_PULLRED: form::Descriptor = form::Descriptor {
             is("precision", "acc::f16"),
         ),
     ],
-    effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
+    effects: &[
+        (form::Effect::MayLoad, form::Condition::ALWAYS),
+        (form::Effect::SideEffects, form::Condition::ALWAYS),
+    ],
     requirements: &[
         since(9, 3).on(&[onwards(form::Target::Sm100)]),
         since(0, 0)
@@ -101,4 +113,12 @@ fn build_fabric_try_pullred(parsed: &mut form::Parsed<'_>) -> Instruction {
         mbar: parsed.address(),
         membermask: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for FabricTryPullred {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

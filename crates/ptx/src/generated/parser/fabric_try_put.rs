@@ -10,8 +10,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, case, fixed, flag, is, is_not, onwards, operand, optional, present, required,
-    rule, since,
+    absent, case, fixed, flag, in_word, is, is_not, number, onwards, operand, optional,
+    present, required, rule, since,
 };
 use crate::types::{
     Dimensions, FabricTryPut, FabricTryPutTensor, Instruction, SizeOverride,
@@ -48,7 +48,11 @@ pub(crate) static FABRIC_TRY_PUT: form::Descriptor = form::Descriptor {
         operand("src", form::Role::Read, &[case().typed("shared::cta")])
             .shape(form::Shape::Address),
         operand("size", form::Role::Read, &[case().typed("u32")]),
-        operand("mbar", form::Role::ReadWrite, &[case().typed("shared::cluster")])
+        operand(
+                "mbar",
+                form::Role::ReadWrite,
+                &[case().typed("shared::cta").variable_in("shared")],
+            )
             .shape(form::Shape::Address),
         operand("byte_mask", form::Role::Read, &[case().typed("b16")]).optional(),
     ],
@@ -59,7 +63,10 @@ pub(crate) static FABRIC_TRY_PUT: form::Descriptor = form::Descriptor {
         rule(present("cp_mask"), present("byte_mask")),
         rule(present("cp_mask"), absent("counted_bytes")),
     ],
-    effects: &[(form::Effect::MayStore, form::Condition::ALWAYS)],
+    effects: &[
+        (form::Effect::MayStore, form::Condition::ALWAYS),
+        (form::Effect::SideEffects, form::Condition::ALWAYS),
+    ],
     requirements: &[since(9, 3).on(&[onwards(form::Target::Sm100)])],
     build: build_fabric_try_put,
 };
@@ -78,6 +85,14 @@ fn build_fabric_try_put(parsed: &mut form::Parsed<'_>) -> Instruction {
         mbar: parsed.address(),
         byte_mask: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for FabricTryPut {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static FABRIC_TRY_PUT_TENSOR: form::Descriptor = form::Descriptor {
@@ -125,7 +140,7 @@ pub(crate) static FABRIC_TRY_PUT_TENSOR: form::Descriptor = form::Descriptor {
                 &[
                     case()
                         .typed("b8")
-                        .lengths(&[&[('*', form::Factor::In("dim", ""))]])
+                        .lengths(&[&[in_word("dim", "dim", &[1, 2, 3, 4, 5])]])
                         .with(form::Trait::Braced)
                         .with(form::Trait::Wider),
                 ],
@@ -141,8 +156,8 @@ pub(crate) static FABRIC_TRY_PUT_TENSOR: form::Descriptor = form::Descriptor {
                         .lengths(
                             &[
                                 &[
-                                    ('*', form::Factor::In("dim", "")),
-                                    ('-', form::Factor::Number(1)),
+                                    in_word("dim", "dim", &[1, 2, 3, 4, 5]),
+                                    number(1).subtracted(),
                                 ],
                             ],
                         )
@@ -160,7 +175,7 @@ pub(crate) static FABRIC_TRY_PUT_TENSOR: form::Descriptor = form::Descriptor {
                 &[
                     case()
                         .typed("s32")
-                        .lengths(&[&[('*', form::Factor::In("dim", ""))]])
+                        .lengths(&[&[in_word("dim", "dim", &[1, 2, 3, 4, 5])]])
                         .with(form::Trait::Braced),
                 ],
             )
@@ -168,7 +183,11 @@ pub(crate) static FABRIC_TRY_PUT_TENSOR: form::Descriptor = form::Descriptor {
         operand("src", form::Role::Read, &[case().typed("shared::cta")])
             .shape(form::Shape::Address),
         operand("size", form::Role::Read, &[case().typed("u32")]),
-        operand("mbar", form::Role::ReadWrite, &[case().typed("shared::cluster")])
+        operand(
+                "mbar",
+                form::Role::ReadWrite,
+                &[case().typed("shared::cta").variable_in("shared")],
+            )
             .shape(form::Shape::Address),
         operand("cache_policy", form::Role::Read, &[case().typed("b64")]).optional(),
     ],
@@ -192,7 +211,10 @@ pub(crate) static FABRIC_TRY_PUT_TENSOR: form::Descriptor = form::Descriptor {
         rule(is("override_size", "override::global_dim"), is("dim", "1d")),
         rule(is("override_size", "override::global_dim_stride"), is_not("dim", "1d")),
     ],
-    effects: &[(form::Effect::MayStore, form::Condition::ALWAYS)],
+    effects: &[
+        (form::Effect::MayStore, form::Condition::ALWAYS),
+        (form::Effect::SideEffects, form::Condition::ALWAYS),
+    ],
     requirements: &[
         since(9, 4).on(&[onwards(form::Target::Sm107f)]),
         since(7, 4).on(&[onwards(form::Target::Sm80)]).when(present("l2_cache_hint")),
@@ -222,4 +244,12 @@ fn build_fabric_try_put_tensor(parsed: &mut form::Parsed<'_>) -> Instruction {
         mbar: parsed.address(),
         cache_policy: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for FabricTryPutTensor {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

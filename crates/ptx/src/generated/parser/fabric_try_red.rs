@@ -10,8 +10,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    case, fixed, flag, is, is_not, onwards, operand, optional, present, required, rule,
-    since,
+    case, fixed, flag, in_word, is, is_not, number, onwards, operand, optional, present,
+    required, rule, since,
 };
 use crate::types::{
     Dimensions, FabricTryRed, FabricTryRedTensor, Instruction, Operation, SizeOverride,
@@ -49,7 +49,11 @@ pub(crate) static FABRIC_TRY_RED: form::Descriptor = form::Descriptor {
         operand("src", form::Role::Read, &[case().typed("shared::cta")])
             .shape(form::Shape::Address),
         operand("size", form::Role::Read, &[case().typed("u32")]),
-        operand("mbar", form::Role::ReadWrite, &[case().typed("shared::cluster")])
+        operand(
+                "mbar",
+                form::Role::ReadWrite,
+                &[case().typed("shared::cta").variable_in("shared")],
+            )
             .shape(form::Shape::Address),
     ],
     rules: &[
@@ -63,6 +67,7 @@ pub(crate) static FABRIC_TRY_RED: form::Descriptor = form::Descriptor {
     effects: &[
         (form::Effect::MayLoad, form::Condition::ALWAYS),
         (form::Effect::MayStore, form::Condition::ALWAYS),
+        (form::Effect::SideEffects, form::Condition::ALWAYS),
     ],
     requirements: &[since(9, 3).on(&[onwards(form::Target::Sm100)])],
     build: build_fabric_try_red,
@@ -82,6 +87,14 @@ fn build_fabric_try_red(parsed: &mut form::Parsed<'_>) -> Instruction {
         size: parsed.operand(),
         mbar: parsed.address(),
     })
+}
+
+impl std::str::FromStr for FabricTryRed {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static FABRIC_TRY_RED_TENSOR: form::Descriptor = form::Descriptor {
@@ -129,7 +142,7 @@ pub(crate) static FABRIC_TRY_RED_TENSOR: form::Descriptor = form::Descriptor {
                 &[
                     case()
                         .typed("b8")
-                        .lengths(&[&[('*', form::Factor::In("dim", ""))]])
+                        .lengths(&[&[in_word("dim", "dim", &[1, 2, 3, 4, 5])]])
                         .with(form::Trait::Braced)
                         .with(form::Trait::Wider),
                 ],
@@ -145,8 +158,8 @@ pub(crate) static FABRIC_TRY_RED_TENSOR: form::Descriptor = form::Descriptor {
                         .lengths(
                             &[
                                 &[
-                                    ('*', form::Factor::In("dim", "")),
-                                    ('-', form::Factor::Number(1)),
+                                    in_word("dim", "dim", &[1, 2, 3, 4, 5]),
+                                    number(1).subtracted(),
                                 ],
                             ],
                         )
@@ -164,7 +177,7 @@ pub(crate) static FABRIC_TRY_RED_TENSOR: form::Descriptor = form::Descriptor {
                 &[
                     case()
                         .typed("s32")
-                        .lengths(&[&[('*', form::Factor::In("dim", ""))]])
+                        .lengths(&[&[in_word("dim", "dim", &[1, 2, 3, 4, 5])]])
                         .with(form::Trait::Braced),
                 ],
             )
@@ -172,7 +185,11 @@ pub(crate) static FABRIC_TRY_RED_TENSOR: form::Descriptor = form::Descriptor {
         operand("src", form::Role::Read, &[case().typed("shared::cta")])
             .shape(form::Shape::Address),
         operand("size", form::Role::Read, &[case().typed("u32")]),
-        operand("mbar", form::Role::ReadWrite, &[case().typed("shared::cluster")])
+        operand(
+                "mbar",
+                form::Role::ReadWrite,
+                &[case().typed("shared::cta").variable_in("shared")],
+            )
             .shape(form::Shape::Address),
         operand("cache_policy", form::Role::Read, &[case().typed("b64")]).optional(),
     ],
@@ -199,6 +216,7 @@ pub(crate) static FABRIC_TRY_RED_TENSOR: form::Descriptor = form::Descriptor {
     effects: &[
         (form::Effect::MayLoad, form::Condition::ALWAYS),
         (form::Effect::MayStore, form::Condition::ALWAYS),
+        (form::Effect::SideEffects, form::Condition::ALWAYS),
     ],
     requirements: &[
         since(9, 4).on(&[onwards(form::Target::Sm107f)]),
@@ -230,4 +248,12 @@ fn build_fabric_try_red_tensor(parsed: &mut form::Parsed<'_>) -> Instruction {
         mbar: parsed.address(),
         cache_policy: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for FabricTryRedTensor {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

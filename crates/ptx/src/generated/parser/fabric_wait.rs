@@ -29,6 +29,14 @@ fn build_fabric_wait(_: &mut form::Parsed<'_>) -> Instruction {
     Instruction::from(FabricWait {})
 }
 
+impl std::str::FromStr for FabricWait {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static FABRIC_WAIT_GROUP: form::Descriptor = form::Descriptor {
     name: "FabricWaitGroup",
     opcode: "fabric.wait",
@@ -53,4 +61,12 @@ fn build_fabric_wait_group(parsed: &mut form::Parsed<'_>) -> Instruction {
     Instruction::from(FabricWaitGroup {
         pending: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for FabricWaitGroup {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -58,6 +58,14 @@ fn build_fence(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for Fence {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static FENCE_SHARED: form::Descriptor = form::Descriptor {
     name: "FenceShared",
     opcode: "fence",
@@ -91,6 +99,14 @@ fn build_fence_shared(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for FenceShared {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static FENCE_MBARRIER_INIT: form::Descriptor = form::Descriptor {
     name: "FenceMbarrierInit",
     opcode: "fence",
@@ -107,6 +123,14 @@ pub(crate) static FENCE_MBARRIER_INIT: form::Descriptor = form::Descriptor {
 
 fn build_fence_mbarrier_init(_: &mut form::Parsed<'_>) -> Instruction {
     Instruction::from(FenceMbarrierInit {})
+}
+
+impl std::str::FromStr for FenceMbarrierInit {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static FENCE_ALIAS_READ: form::Descriptor = form::Descriptor {
@@ -131,6 +155,14 @@ pub(crate) static FENCE_ALIAS_READ: form::Descriptor = form::Descriptor {
 
 fn build_fence_alias_read(_: &mut form::Parsed<'_>) -> Instruction {
     Instruction::from(FenceAliasRead {})
+}
+
+impl std::str::FromStr for FenceAliasRead {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static FENCE_PROXY_ALIAS: form::Descriptor = form::Descriptor {
@@ -176,6 +208,14 @@ fn build_fence_proxy_alias(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for FenceProxyAlias {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static FENCE_PROXY_ASYNC: form::Descriptor = form::Descriptor {
     name: "FenceProxyAsync",
     opcode: "fence",
@@ -204,6 +244,14 @@ fn build_fence_proxy_async(parsed: &mut form::Parsed<'_>) -> Instruction {
     Instruction::from(FenceProxyAsync {
         space: parsed.optional_modifier(),
     })
+}
+
+impl std::str::FromStr for FenceProxyAsync {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static FENCE_PROXY_ASYNC_GENERIC: form::Descriptor = form::Descriptor {
@@ -250,6 +298,14 @@ fn build_fence_proxy_async_generic(parsed: &mut form::Parsed<'_>) -> Instruction
     })
 }
 
+impl std::str::FromStr for FenceProxyAsyncGeneric {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static FENCE_PROXY_TENSORMAP_RELEASE: form::Descriptor = form::Descriptor {
     name: "FenceProxyTensormapRelease",
     opcode: "fence",
@@ -279,6 +335,14 @@ fn build_fence_proxy_tensormap_release(parsed: &mut form::Parsed<'_>) -> Instruc
     })
 }
 
+impl std::str::FromStr for FenceProxyTensormapRelease {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static FENCE_PROXY_TENSORMAP_ACQUIRE: form::Descriptor = form::Descriptor {
     name: "FenceProxyTensormapAcquire",
     opcode: "fence",
@@ -297,7 +361,11 @@ pub(crate) static FENCE_PROXY_TENSORMAP_ACQUIRE: form::Descriptor = form::Descri
         operand(
             "size",
             form::Role::Read,
-            &[case().with(form::Trait::Constant).ranges(&[(128, 128, 1)])],
+            &[
+                case()
+                    .with(form::Trait::Constant)
+                    .ranges(&[form::ValueRange::new(128, 128, 1)]),
+            ],
         ),
     ],
     rules: &[],
@@ -315,4 +383,12 @@ fn build_fence_proxy_tensormap_acquire(parsed: &mut form::Parsed<'_>) -> Instruc
         a: parsed.address(),
         size: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for FenceProxyTensormapAcquire {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -77,6 +77,14 @@ fn build_fma(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for Fma {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static FMA_MIXED: form::Descriptor = form::Descriptor {
     name: "FmaMixed",
     opcode: "fma",
@@ -114,6 +122,14 @@ fn build_fma_mixed(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for FmaMixed {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static FMA_MIXED_PAIRS: form::Descriptor = form::Descriptor {
     name: "FmaMixedPairs",
     opcode: "fma",
@@ -149,6 +165,14 @@ fn build_fma_mixed_pairs(parsed: &mut form::Parsed<'_>) -> Instruction {
         b: parsed.operand(),
         c: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for FmaMixedPairs {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static FMA_NARROW: form::Descriptor = form::Descriptor {
@@ -199,4 +223,12 @@ fn build_fma_narrow(parsed: &mut form::Parsed<'_>) -> Instruction {
         b: parsed.operand(),
         c: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for FmaNarrow {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -37,3 +37,11 @@ fn build_fns(parsed: &mut form::Parsed<'_>) -> Instruction {
         offset: parsed.operand(),
     })
 }
+
+impl std::str::FromStr for Fns {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

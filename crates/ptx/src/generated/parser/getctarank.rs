@@ -29,7 +29,7 @@ pub(crate) static GETCTARANK: form::Descriptor = form::Descriptor {
         operand(
             "a",
             form::Role::Read,
-            &[case().typed_by("type").with(form::Trait::Symbol)],
+            &[case().typed_by("type").with(form::Trait::Symbol).variable_in("shared")],
         ),
     ],
     rules: &[],
@@ -48,4 +48,12 @@ fn build_getctarank(parsed: &mut form::Parsed<'_>) -> Instruction {
         d: parsed.operand(),
         a: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for Getctarank {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

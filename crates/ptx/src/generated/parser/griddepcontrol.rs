@@ -33,3 +33,11 @@ fn build_griddepcontrol(parsed: &mut form::Parsed<'_>) -> Instruction {
         action: parsed.modifier(),
     })
 }
+
+impl std::str::FromStr for Griddepcontrol {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

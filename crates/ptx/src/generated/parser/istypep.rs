@@ -38,3 +38,11 @@ fn build_istypep(parsed: &mut form::Parsed<'_>) -> Instruction {
         a: parsed.operand(),
     })
 }
+
+impl std::str::FromStr for Istypep {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

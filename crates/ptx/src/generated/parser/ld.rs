@@ -9,8 +9,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, all, any, case, fixed, flag, is, is_not, onwards, operand, optional, present,
-    required, rule, since,
+    absent, all, any, case, fixed, flag, in_word, is, is_not, onwards, operand, optional,
+    present, required, rule, since,
 };
 use crate::types::{
     CacheOperator, Instruction, L1Eviction, L2Eviction, Ld, MemoryOrder, PrefetchSize,
@@ -62,14 +62,19 @@ pub(crate) static LD: form::Descriptor = form::Descriptor {
             &[
                 case()
                     .typed_by("type")
-                    .lengths(&[&[('*', form::Factor::In("vec", ""))]])
+                    .lengths(&[&[in_word("vec", "vec", &[2, 4, 8])]])
                     .with(form::Trait::Wider),
             ],
         ),
         operand(
                 "a",
                 form::Role::Read,
-                &[case().typed_by("space").with(form::Trait::Unified)],
+                &[
+                    case()
+                        .typed_by("space")
+                        .with(form::Trait::Unified)
+                        .with(form::Trait::Sized),
+                ],
             )
             .shape(form::Shape::Address),
         operand("cache_policy", form::Role::Read, &[case().typed("b64")]).optional(),
@@ -236,4 +241,12 @@ fn build_ld(parsed: &mut form::Parsed<'_>) -> Instruction {
         a: parsed.address(),
         cache_policy: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for Ld {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

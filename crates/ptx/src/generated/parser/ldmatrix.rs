@@ -11,8 +11,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    all, case, fixed, flag, is, is_not, only, onwards, operand, optional, present,
-    required, rule, since,
+    all, case, fixed, flag, in_word, is, is_not, number, only, onwards, operand,
+    optional, present, required, rule, since,
 };
 use crate::types::{
     Instruction, Ldmatrix, LdmatrixExtend, LdmatrixUnpack, MatrixShape, Packing, Repeat,
@@ -45,9 +45,9 @@ pub(crate) static LDMATRIX: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("repeat", "")),
-                                ('*', form::Factor::In("shape", "m")),
-                                ('/', form::Factor::Number(8)),
+                                in_word("repeat", "repeat", &[1, 2, 4]),
+                                in_word("shape.m", "shape", &[8, 16]),
+                                number(8).divisor(),
                             ],
                         ],
                     )
@@ -62,7 +62,7 @@ pub(crate) static LDMATRIX: form::Descriptor = form::Descriptor {
         rule(is("type", "b16"), is("shape", "m8n8")),
         rule(is("shape", "m16n16"), all(&[present("trans"), is_not("repeat", "x4")])),
     ],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(6, 5).on(&[onwards(form::Target::Sm75)]),
         since(0, 0)
@@ -89,6 +89,14 @@ fn build_ldmatrix(parsed: &mut form::Parsed<'_>) -> Instruction {
         d: parsed.operand(),
         a: parsed.address(),
     })
+}
+
+impl std::str::FromStr for Ldmatrix {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static LDMATRIX_UNPACK: form::Descriptor = form::Descriptor {
@@ -118,9 +126,9 @@ pub(crate) static LDMATRIX_UNPACK: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("repeat", "")),
-                                ('*', form::Factor::In("shape", "m")),
-                                ('/', form::Factor::Number(8)),
+                                in_word("repeat", "repeat", &[1, 2, 4]),
+                                in_word("shape.m", "shape", &[8, 16]),
+                                number(8).divisor(),
                             ],
                         ],
                     )
@@ -135,7 +143,7 @@ pub(crate) static LDMATRIX_UNPACK: form::Descriptor = form::Descriptor {
         rule(present("trans"), is("shape", "m16n16")),
         rule(is("shape", "m16n16"), is_not("repeat", "x4")),
     ],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(8, 6)
             .on(
@@ -161,6 +169,14 @@ fn build_ldmatrix_unpack(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for LdmatrixUnpack {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static LDMATRIX_EXTEND: form::Descriptor = form::Descriptor {
     name: "LdmatrixExtend",
     opcode: "ldmatrix",
@@ -184,7 +200,7 @@ pub(crate) static LDMATRIX_EXTEND: form::Descriptor = form::Descriptor {
             &[
                 case()
                     .typed("b32")
-                    .lengths(&[&[('*', form::Factor::In("repeat", ""))]])
+                    .lengths(&[&[in_word("repeat", "repeat", &[1, 2, 4])]])
                     .with(form::Trait::Braced),
             ],
         ),
@@ -192,7 +208,7 @@ pub(crate) static LDMATRIX_EXTEND: form::Descriptor = form::Descriptor {
             .shape(form::Shape::Address),
     ],
     rules: &[],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(9, 4)
             .on(
@@ -214,4 +230,12 @@ fn build_ldmatrix_extend(parsed: &mut form::Parsed<'_>) -> Instruction {
         d: parsed.operand(),
         a: parsed.address(),
     })
+}
+
+impl std::str::FromStr for LdmatrixExtend {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

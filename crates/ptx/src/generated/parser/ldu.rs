@@ -9,8 +9,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, case, fixed, flag, is, is_not, onwards, operand, optional, required, rule,
-    since,
+    absent, case, fixed, flag, in_word, is, is_not, onwards, operand, optional, required,
+    rule, since,
 };
 use crate::types::{Instruction, Ldu, Type, VectorSize};
 
@@ -37,11 +37,15 @@ pub(crate) static LDU: form::Descriptor = form::Descriptor {
             &[
                 case()
                     .typed_by("type")
-                    .lengths(&[&[('*', form::Factor::In("vec", ""))]])
+                    .lengths(&[&[in_word("vec", "vec", &[2, 4])]])
                     .with(form::Trait::Wider),
             ],
         ),
-        operand("a", form::Role::Read, &[case().typed_by("global")])
+        operand(
+                "a",
+                form::Role::Read,
+                &[case().typed_by("global").with(form::Trait::Sized)],
+            )
             .shape(form::Shape::Address),
     ],
     rules: &[
@@ -64,4 +68,12 @@ fn build_ldu(parsed: &mut form::Parsed<'_>) -> Instruction {
         d: parsed.operand(),
         a: parsed.address(),
     })
+}
+
+impl std::str::FromStr for Ldu {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

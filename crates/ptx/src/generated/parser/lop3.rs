@@ -68,3 +68,11 @@ fn build_lop3(parsed: &mut form::Parsed<'_>) -> Instruction {
         q: parsed.optional(form::Parsed::operand),
     })
 }
+
+impl std::str::FromStr for Lop3 {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

@@ -29,7 +29,7 @@ pub(crate) static MAPA: form::Descriptor = form::Descriptor {
         operand(
             "a",
             form::Role::Read,
-            &[case().typed_by("type").with(form::Trait::Symbol)],
+            &[case().typed_by("type").with(form::Trait::Symbol).variable_in("shared")],
         ),
         operand("rank", form::Role::Read, &[case().typed("u32")]),
     ],
@@ -50,4 +50,12 @@ fn build_mapa(parsed: &mut form::Parsed<'_>) -> Instruction {
         a: parsed.operand(),
         rank: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for Mapa {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

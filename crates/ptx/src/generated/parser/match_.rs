@@ -56,3 +56,11 @@ fn build_match(parsed: &mut form::Parsed<'_>) -> Instruction {
         membermask: parsed.operand(),
     })
 }
+
+impl std::str::FromStr for Match {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

@@ -55,6 +55,14 @@ fn build_max(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for Max {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static MAX_FLOAT: form::Descriptor = form::Descriptor {
     name: "MaxFloat",
     opcode: "max",
@@ -107,4 +115,12 @@ fn build_max_float(parsed: &mut form::Parsed<'_>) -> Instruction {
         b: parsed.operand(),
         c: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for MaxFloat {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -46,7 +46,11 @@ pub(crate) static MBARRIER_ARRIVE: form::Descriptor = form::Descriptor {
                 case().typed("b64").with(form::Trait::Sink),
             ],
         ),
-        operand("mbar", form::Role::ReadWrite, &[case().typed("shared::cluster")])
+        operand(
+                "mbar",
+                form::Role::ReadWrite,
+                &[case().typed_by("space").variable_in("shared")],
+            )
             .shape(form::Shape::Address),
         operand("count", form::Role::Read, &[case().typed("u32")]).optional(),
         operand(
@@ -116,6 +120,14 @@ fn build_mbarrier_arrive(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for MbarrierArrive {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static MBARRIER_ARRIVE_EXPECT_TX: form::Descriptor = form::Descriptor {
     name: "MbarrierArriveExpectTx",
     opcode: "mbarrier.arrive",
@@ -144,7 +156,11 @@ pub(crate) static MBARRIER_ARRIVE_EXPECT_TX: form::Descriptor = form::Descriptor
                 case().typed("b64").with(form::Trait::Sink),
             ],
         ),
-        operand("mbar", form::Role::ReadWrite, &[case().typed("shared::cluster")])
+        operand(
+                "mbar",
+                form::Role::ReadWrite,
+                &[case().typed_by("space").variable_in("shared")],
+            )
             .shape(form::Shape::Address),
         operand("count", form::Role::Read, &[case().typed("u32")]),
         operand(
@@ -191,4 +207,12 @@ fn build_mbarrier_arrive_expect_tx(parsed: &mut form::Parsed<'_>) -> Instruction
         count: parsed.operand(),
         cta_mask: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for MbarrierArriveExpectTx {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -43,3 +43,11 @@ fn build_mbarrier_check_layout(parsed: &mut form::Parsed<'_>) -> Instruction {
         a: parsed.address(),
     })
 }
+
+impl std::str::FromStr for MbarrierCheckLayout {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

@@ -29,7 +29,11 @@ pub(crate) static MBARRIER_EXPECT_TX: form::Descriptor = form::Descriptor {
     ],
     mnemonic: 2,
     operands: &[
-        operand("mbar", form::Role::ReadWrite, &[case().typed("shared::cluster")])
+        operand(
+                "mbar",
+                form::Role::ReadWrite,
+                &[case().typed_by("space").variable_in("shared")],
+            )
             .shape(form::Shape::Address),
         operand("count", form::Role::Read, &[case().typed("u32")]),
         operand(
@@ -52,7 +56,7 @@ pub(crate) static MBARRIER_EXPECT_TX: form::Descriptor = form::Descriptor {
             any(&[absent("space"), is("space", "shared::cluster")]),
         ),
     ],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(8, 0).on(&[onwards(form::Target::Sm90)]),
         since(0, 0).on(&[onwards(form::Target::Sm107f)]).when(present("multicast")),
@@ -74,4 +78,12 @@ fn build_mbarrier_expect_tx(parsed: &mut form::Parsed<'_>) -> Instruction {
         count: parsed.operand(),
         cta_mask: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for MbarrierExpectTx {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -27,7 +27,16 @@ pub(crate) static MBARRIER_INIT: form::Descriptor = form::Descriptor {
     ],
     mnemonic: 2,
     operands: &[
-        operand("a", form::Role::Write, &[case().typed_by("space")])
+        operand(
+                "a",
+                form::Role::Write,
+                &[
+                    case()
+                        .typed_by("space")
+                        .with(form::Trait::Sized)
+                        .variable_in("shared"),
+                ],
+            )
             .shape(form::Shape::Address),
         operand("count", form::Role::Read, &[case().typed("u32")]),
     ],
@@ -48,4 +57,12 @@ fn build_mbarrier_init(parsed: &mut form::Parsed<'_>) -> Instruction {
         a: parsed.address(),
         count: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for MbarrierInit {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -24,7 +24,11 @@ pub(crate) static MBARRIER_INVAL: form::Descriptor = form::Descriptor {
     ],
     mnemonic: 2,
     operands: &[
-        operand("mbar", form::Role::ReadWrite, &[case().typed("shared::cluster")])
+        operand(
+                "mbar",
+                form::Role::ReadWrite,
+                &[case().typed_by("space").variable_in("shared")],
+            )
             .shape(form::Shape::Address),
     ],
     rules: &[],
@@ -41,4 +45,12 @@ fn build_mbarrier_inval(parsed: &mut form::Parsed<'_>) -> Instruction {
         space: parsed.optional_modifier(),
         mbar: parsed.address(),
     })
+}
+
+impl std::str::FromStr for MbarrierInval {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

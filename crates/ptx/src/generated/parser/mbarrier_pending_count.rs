@@ -42,3 +42,11 @@ fn build_mbarrier_pending_count(parsed: &mut form::Parsed<'_>) -> Instruction {
         state: parsed.operand(),
     })
 }
+
+impl std::str::FromStr for MbarrierPendingCount {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

@@ -83,3 +83,11 @@ fn build_mbarrier_test_wait(parsed: &mut form::Parsed<'_>) -> Instruction {
         state: parsed.operand(),
     })
 }
+
+impl std::str::FromStr for MbarrierTestWait {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

@@ -83,3 +83,11 @@ fn build_mbarrier_try_wait(parsed: &mut form::Parsed<'_>) -> Instruction {
         time_hint: parsed.optional(form::Parsed::operand),
     })
 }
+
+impl std::str::FromStr for MbarrierTryWait {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

@@ -34,6 +34,14 @@ fn build_membar(parsed: &mut form::Parsed<'_>) -> Instruction {
     Instruction::from(Membar { level: parsed.modifier() })
 }
 
+impl std::str::FromStr for Membar {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static MEMBAR_PROXY: form::Descriptor = form::Descriptor {
     name: "MembarProxy",
     opcode: "membar",
@@ -52,6 +60,14 @@ fn build_membar_proxy(_: &mut form::Parsed<'_>) -> Instruction {
     Instruction::from(MembarProxy {})
 }
 
+impl std::str::FromStr for MembarProxy {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static MEMBAR_PROXY_ASYNC: form::Descriptor = form::Descriptor {
     name: "MembarProxyAsync",
     opcode: "membar",
@@ -68,4 +84,12 @@ pub(crate) static MEMBAR_PROXY_ASYNC: form::Descriptor = form::Descriptor {
 
 fn build_membar_proxy_async(_: &mut form::Parsed<'_>) -> Instruction {
     Instruction::from(MembarProxyAsync {})
+}
+
+impl std::str::FromStr for MembarProxyAsync {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -55,6 +55,14 @@ fn build_min(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for Min {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static MIN_FLOAT: form::Descriptor = form::Descriptor {
     name: "MinFloat",
     opcode: "min",
@@ -107,4 +115,12 @@ fn build_min_float(parsed: &mut form::Parsed<'_>) -> Instruction {
         b: parsed.operand(),
         c: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for MinFloat {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -15,8 +15,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, all, any, case, fixed, flag, is, is_not, only, onwards, operand, optional,
-    present, required, rule, since,
+    absent, all, any, case, fixed, flag, in_word, is, is_not, number, only, onwards,
+    operand, optional, present, required, rule, since,
 };
 use crate::types::{
     Instruction, Layout, Logic, MatrixKind, MatrixShape, MmaBits, MmaDouble, MmaFloat,
@@ -50,22 +50,19 @@ pub(crate) static MMA_HALF: form::Descriptor = form::Descriptor {
                 case()
                     .when(all(&[is("shape", "m8n8k4"), is("dtype", "f16")]))
                     .typed("f16x2")
-                    .lengths(&[&[('*', form::Factor::Number(4))]])
+                    .lengths(&[&[number(4)]])
                     .with(form::Trait::Braced),
                 case()
                     .when(is("shape", "m8n8k4"))
                     .typed("f32")
-                    .lengths(&[&[('*', form::Factor::Number(8))]])
+                    .lengths(&[&[number(8)]])
                     .with(form::Trait::Braced),
                 case()
                     .when(is("dtype", "f16"))
                     .typed("f16x2")
-                    .lengths(&[&[('*', form::Factor::Number(2))]])
+                    .lengths(&[&[number(2)]])
                     .with(form::Trait::Braced),
-                case()
-                    .typed("f32")
-                    .lengths(&[&[('*', form::Factor::Number(4))]])
-                    .with(form::Trait::Braced),
+                case().typed("f32").lengths(&[&[number(4)]]).with(form::Trait::Braced),
             ],
         ),
         operand(
@@ -75,7 +72,7 @@ pub(crate) static MMA_HALF: form::Descriptor = form::Descriptor {
                 case()
                     .when(is("shape", "m8n8k4"))
                     .typed("f16x2")
-                    .lengths(&[&[('*', form::Factor::Number(2))]])
+                    .lengths(&[&[number(2)]])
                     .with(form::Trait::Braced),
                 case()
                     .when(present("sparse"))
@@ -83,8 +80,8 @@ pub(crate) static MMA_HALF: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "k")),
-                                ('/', form::Factor::Number(8)),
+                                in_word("shape.k", "shape", &[4, 8, 16, 32]),
+                                number(8).divisor(),
                             ],
                         ],
                     )
@@ -94,8 +91,8 @@ pub(crate) static MMA_HALF: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "k")),
-                                ('/', form::Factor::Number(4)),
+                                in_word("shape.k", "shape", &[4, 8, 16, 32]),
+                                number(4).divisor(),
                             ],
                         ],
                     )
@@ -109,15 +106,15 @@ pub(crate) static MMA_HALF: form::Descriptor = form::Descriptor {
                 case()
                     .when(is("shape", "m8n8k4"))
                     .typed("f16x2")
-                    .lengths(&[&[('*', form::Factor::Number(2))]])
+                    .lengths(&[&[number(2)]])
                     .with(form::Trait::Braced),
                 case()
                     .typed("f16x2")
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "k")),
-                                ('/', form::Factor::Number(8)),
+                                in_word("shape.k", "shape", &[4, 8, 16, 32]),
+                                number(8).divisor(),
                             ],
                         ],
                     )
@@ -131,29 +128,31 @@ pub(crate) static MMA_HALF: form::Descriptor = form::Descriptor {
                 case()
                     .when(all(&[is("shape", "m8n8k4"), is("ctype", "f16")]))
                     .typed("f16x2")
-                    .lengths(&[&[('*', form::Factor::Number(4))]])
+                    .lengths(&[&[number(4)]])
                     .with(form::Trait::Braced),
                 case()
                     .when(is("shape", "m8n8k4"))
                     .typed("f32")
-                    .lengths(&[&[('*', form::Factor::Number(8))]])
+                    .lengths(&[&[number(8)]])
                     .with(form::Trait::Braced),
                 case()
                     .when(is("ctype", "f16"))
                     .typed("f16x2")
-                    .lengths(&[&[('*', form::Factor::Number(2))]])
+                    .lengths(&[&[number(2)]])
                     .with(form::Trait::Braced),
-                case()
-                    .typed("f32")
-                    .lengths(&[&[('*', form::Factor::Number(4))]])
-                    .with(form::Trait::Braced),
+                case().typed("f32").lengths(&[&[number(4)]]).with(form::Trait::Braced),
             ],
         ),
         operand("metadata", form::Role::Read, &[case().typed("b32")]).optional(),
         operand(
                 "selector",
                 form::Role::Read,
-                &[case().typed("u32").with(form::Trait::Constant).ranges(&[(0, 3, 1)])],
+                &[
+                    case()
+                        .typed("u32")
+                        .with(form::Trait::Constant)
+                        .ranges(&[form::ValueRange::new(0, 3, 1)]),
+                ],
             )
             .optional(),
     ],
@@ -171,7 +170,7 @@ pub(crate) static MMA_HALF: form::Descriptor = form::Descriptor {
         rule(is("ctype", "f32"), is("dtype", "f32")),
         rule(all(&[is("dtype", "f32"), is_not("shape", "m8n8k4")]), is("ctype", "f32")),
     ],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(6, 4).on(&[onwards(form::Target::Sm70)]),
         since(6, 5).on(&[onwards(form::Target::Sm75)]).when(is("shape", "m16n8k8")),
@@ -201,6 +200,14 @@ fn build_mma_half(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for MmaHalf {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static MMA_FLOAT: form::Descriptor = form::Descriptor {
     name: "MmaFloat",
     opcode: "mma",
@@ -224,12 +231,7 @@ pub(crate) static MMA_FLOAT: form::Descriptor = form::Descriptor {
         operand(
             "d",
             form::Role::Write,
-            &[
-                case()
-                    .typed("f32")
-                    .lengths(&[&[('*', form::Factor::Number(4))]])
-                    .with(form::Trait::Braced),
-            ],
+            &[case().typed("f32").lengths(&[&[number(4)]]).with(form::Trait::Braced)],
         ),
         operand(
             "a",
@@ -241,9 +243,9 @@ pub(crate) static MMA_FLOAT: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "k")),
-                                ('*', form::Factor::In("atype", "")),
-                                ('/', form::Factor::Number(128)),
+                                in_word("shape.k", "shape", &[4, 8, 16, 32]),
+                                in_word("atype", "atype", &[16, 32]),
+                                number(128).divisor(),
                             ],
                         ],
                     )
@@ -253,9 +255,9 @@ pub(crate) static MMA_FLOAT: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "k")),
-                                ('*', form::Factor::In("atype", "")),
-                                ('/', form::Factor::Number(64)),
+                                in_word("shape.k", "shape", &[4, 8, 16, 32]),
+                                in_word("atype", "atype", &[16, 32]),
+                                number(64).divisor(),
                             ],
                         ],
                     )
@@ -271,9 +273,9 @@ pub(crate) static MMA_FLOAT: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "k")),
-                                ('*', form::Factor::In("atype", "")),
-                                ('/', form::Factor::Number(128)),
+                                in_word("shape.k", "shape", &[4, 8, 16, 32]),
+                                in_word("atype", "atype", &[16, 32]),
+                                number(128).divisor(),
                             ],
                         ],
                     )
@@ -283,18 +285,18 @@ pub(crate) static MMA_FLOAT: form::Descriptor = form::Descriptor {
         operand(
             "c",
             form::Role::Read,
-            &[
-                case()
-                    .typed("f32")
-                    .lengths(&[&[('*', form::Factor::Number(4))]])
-                    .with(form::Trait::Braced),
-            ],
+            &[case().typed("f32").lengths(&[&[number(4)]]).with(form::Trait::Braced)],
         ),
         operand("metadata", form::Role::Read, &[case().typed("b32")]).optional(),
         operand(
                 "selector",
                 form::Role::Read,
-                &[case().typed("u32").with(form::Trait::Constant).ranges(&[(0, 3, 1)])],
+                &[
+                    case()
+                        .typed("u32")
+                        .with(form::Trait::Constant)
+                        .ranges(&[form::ValueRange::new(0, 3, 1)]),
+                ],
             )
             .optional(),
     ],
@@ -310,7 +312,7 @@ pub(crate) static MMA_FLOAT: form::Descriptor = form::Descriptor {
         rule(all(&[is("shape", "m16n8k8"), present("sparse")]), is("atype", "tf32")),
         rule(all(&[is("shape", "m16n8k16"), is("atype", "tf32")]), present("sparse")),
     ],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(7, 0).on(&[onwards(form::Target::Sm80)]),
         since(7, 1).when(present("sparse")),
@@ -332,6 +334,14 @@ fn build_mma_float(parsed: &mut form::Parsed<'_>) -> Instruction {
         metadata: parsed.optional(form::Parsed::operand),
         selector: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for MmaFloat {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static MMA_NARROW: form::Descriptor = form::Descriptor {
@@ -362,12 +372,9 @@ pub(crate) static MMA_NARROW: form::Descriptor = form::Descriptor {
                 case()
                     .when(is("dtype", "f16"))
                     .typed("f16x2")
-                    .lengths(&[&[('*', form::Factor::Number(2))]])
+                    .lengths(&[&[number(2)]])
                     .with(form::Trait::Braced),
-                case()
-                    .typed("f32")
-                    .lengths(&[&[('*', form::Factor::Number(4))]])
-                    .with(form::Trait::Braced),
+                case().typed("f32").lengths(&[&[number(4)]]).with(form::Trait::Braced),
             ],
         ),
         operand(
@@ -377,15 +384,15 @@ pub(crate) static MMA_NARROW: form::Descriptor = form::Descriptor {
                 case()
                     .when(present("sparse"))
                     .typed("b32")
-                    .lengths(&[&[('*', form::Factor::Number(4))]])
+                    .lengths(&[&[number(4)]])
                     .with(form::Trait::Braced),
                 case()
                     .typed("b32")
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "k")),
-                                ('/', form::Factor::Number(8)),
+                                in_word("shape.k", "shape", &[16, 32, 64]),
+                                number(8).divisor(),
                             ],
                         ],
                     )
@@ -401,8 +408,8 @@ pub(crate) static MMA_NARROW: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "k")),
-                                ('/', form::Factor::Number(16)),
+                                in_word("shape.k", "shape", &[16, 32, 64]),
+                                number(16).divisor(),
                             ],
                         ],
                     )
@@ -416,19 +423,21 @@ pub(crate) static MMA_NARROW: form::Descriptor = form::Descriptor {
                 case()
                     .when(is("ctype", "f16"))
                     .typed("f16x2")
-                    .lengths(&[&[('*', form::Factor::Number(2))]])
+                    .lengths(&[&[number(2)]])
                     .with(form::Trait::Braced),
-                case()
-                    .typed("f32")
-                    .lengths(&[&[('*', form::Factor::Number(4))]])
-                    .with(form::Trait::Braced),
+                case().typed("f32").lengths(&[&[number(4)]]).with(form::Trait::Braced),
             ],
         ),
         operand("metadata", form::Role::Read, &[case().typed("b32")]).optional(),
         operand(
                 "selector",
                 form::Role::Read,
-                &[case().typed("u32").with(form::Trait::Constant).ranges(&[(0, 3, 1)])],
+                &[
+                    case()
+                        .typed("u32")
+                        .with(form::Trait::Constant)
+                        .ranges(&[form::ValueRange::new(0, 3, 1)]),
+                ],
             )
             .optional(),
     ],
@@ -451,7 +460,7 @@ pub(crate) static MMA_NARROW: form::Descriptor = form::Descriptor {
         ),
         rule(all(&[present("sparse"), is("dtype", "f16")]), present("kind_f8f6f4")),
     ],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(8, 4).on(&[onwards(form::Target::Sm89)]),
         since(8, 5).when(is("sparse", "sp::ordered_metadata")),
@@ -498,6 +507,14 @@ fn build_mma_narrow(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for MmaNarrow {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static MMA_SCALED: form::Descriptor = form::Descriptor {
     name: "MmaScaled",
     opcode: "mma",
@@ -529,22 +546,12 @@ pub(crate) static MMA_SCALED: form::Descriptor = form::Descriptor {
         operand(
             "d",
             form::Role::Write,
-            &[
-                case()
-                    .typed("f32")
-                    .lengths(&[&[('*', form::Factor::Number(4))]])
-                    .with(form::Trait::Braced),
-            ],
+            &[case().typed("f32").lengths(&[&[number(4)]]).with(form::Trait::Braced)],
         ),
         operand(
             "a",
             form::Role::Read,
-            &[
-                case()
-                    .typed("b32")
-                    .lengths(&[&[('*', form::Factor::Number(4))]])
-                    .with(form::Trait::Braced),
-            ],
+            &[case().typed("b32").lengths(&[&[number(4)]]).with(form::Trait::Braced)],
         ),
         operand(
             "b",
@@ -553,52 +560,39 @@ pub(crate) static MMA_SCALED: form::Descriptor = form::Descriptor {
                 case()
                     .when(present("sp_ordered_metadata"))
                     .typed("b32")
-                    .lengths(&[&[('*', form::Factor::Number(4))]])
+                    .lengths(&[&[number(4)]])
                     .with(form::Trait::Braced),
-                case()
-                    .typed("b32")
-                    .lengths(&[&[('*', form::Factor::Number(2))]])
-                    .with(form::Trait::Braced),
+                case().typed("b32").lengths(&[&[number(2)]]).with(form::Trait::Braced),
             ],
         ),
         operand(
             "c",
             form::Role::Read,
-            &[
-                case()
-                    .typed("f32")
-                    .lengths(&[&[('*', form::Factor::Number(4))]])
-                    .with(form::Trait::Braced),
-            ],
+            &[case().typed("f32").lengths(&[&[number(4)]]).with(form::Trait::Braced)],
         ),
         operand("metadata", form::Role::Read, &[case().typed("b32")]).optional(),
         operand(
                 "selector",
                 form::Role::Read,
-                &[case().typed("u32").with(form::Trait::Constant).ranges(&[(0, 0, 1)])],
+                &[
+                    case()
+                        .typed("u32")
+                        .with(form::Trait::Constant)
+                        .ranges(&[form::ValueRange::new(0, 0, 1)]),
+                ],
             )
             .optional(),
         operand("scale_a", form::Role::Read, &[case().typed("b32")]),
         operand(
             "scale_a_ids",
             form::Role::Read,
-            &[
-                case()
-                    .typed("u16")
-                    .lengths(&[&[('*', form::Factor::Number(2))]])
-                    .with(form::Trait::Braced),
-            ],
+            &[case().typed("u16").lengths(&[&[number(2)]]).with(form::Trait::Braced)],
         ),
         operand("scale_b", form::Role::Read, &[case().typed("b32")]),
         operand(
             "scale_b_ids",
             form::Role::Read,
-            &[
-                case()
-                    .typed("u16")
-                    .lengths(&[&[('*', form::Factor::Number(2))]])
-                    .with(form::Trait::Braced),
-            ],
+            &[case().typed("u16").lengths(&[&[number(2)]]).with(form::Trait::Braced)],
         ),
     ],
     rules: &[
@@ -642,7 +636,7 @@ pub(crate) static MMA_SCALED: form::Descriptor = form::Descriptor {
         rule(is("scale_size", "scale_vec::4X"), is("kind", "kind::mxf4nvf4")),
         rule(is("stype", "ue4m3"), is("scale_size", "scale_vec::4X")),
     ],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(8, 7).on(&[onwards(form::Target::Sm120f)]),
         since(0, 0)
@@ -675,6 +669,14 @@ fn build_mma_scaled(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for MmaScaled {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static MMA_DOUBLE: form::Descriptor = form::Descriptor {
     name: "MmaDouble",
     opcode: "mma",
@@ -704,8 +706,8 @@ pub(crate) static MMA_DOUBLE: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "m")),
-                                ('/', form::Factor::Number(4)),
+                                in_word("shape.m", "shape", &[8, 16, 16, 16]),
+                                number(4).divisor(),
                             ],
                         ],
                     )
@@ -721,9 +723,9 @@ pub(crate) static MMA_DOUBLE: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "m")),
-                                ('*', form::Factor::In("shape", "k")),
-                                ('/', form::Factor::Number(32)),
+                                in_word("shape.m", "shape", &[8, 16, 16, 16]),
+                                in_word("shape.k", "shape", &[4, 4, 8, 16]),
+                                number(32).divisor(),
                             ],
                         ],
                     )
@@ -739,8 +741,8 @@ pub(crate) static MMA_DOUBLE: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "k")),
-                                ('/', form::Factor::Number(4)),
+                                in_word("shape.k", "shape", &[4, 4, 8, 16]),
+                                number(4).divisor(),
                             ],
                         ],
                     )
@@ -756,8 +758,8 @@ pub(crate) static MMA_DOUBLE: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "m")),
-                                ('/', form::Factor::Number(4)),
+                                in_word("shape.m", "shape", &[8, 16, 16, 16]),
+                                number(4).divisor(),
                             ],
                         ],
                     )
@@ -766,7 +768,7 @@ pub(crate) static MMA_DOUBLE: form::Descriptor = form::Descriptor {
         ),
     ],
     rules: &[],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(7, 0).on(&[onwards(form::Target::Sm80)]),
         since(0, 0).on(&[onwards(form::Target::Sm90)]).when(is_not("shape", "m8n8k4")),
@@ -783,6 +785,14 @@ fn build_mma_double(parsed: &mut form::Parsed<'_>) -> Instruction {
         b: parsed.operand(),
         c: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for MmaDouble {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static MMA_INTEGER: form::Descriptor = form::Descriptor {
@@ -819,8 +829,8 @@ pub(crate) static MMA_INTEGER: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "m")),
-                                ('/', form::Factor::Number(4)),
+                                in_word("shape.m", "shape", &[8, 8, 16, 16, 16, 16]),
+                                number(4).divisor(),
                             ],
                         ],
                     )
@@ -837,9 +847,9 @@ pub(crate) static MMA_INTEGER: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "k")),
-                                ('*', form::Factor::In("atype", "")),
-                                ('/', form::Factor::Number(128)),
+                                in_word("shape.k", "shape", &[16, 32, 16, 32, 64, 128]),
+                                in_word("atype", "atype", &[8, 8, 4, 4]),
+                                number(128).divisor(),
                             ],
                         ],
                     )
@@ -849,10 +859,10 @@ pub(crate) static MMA_INTEGER: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "m")),
-                                ('*', form::Factor::In("shape", "k")),
-                                ('*', form::Factor::In("atype", "")),
-                                ('/', form::Factor::Number(1024)),
+                                in_word("shape.m", "shape", &[8, 8, 16, 16, 16, 16]),
+                                in_word("shape.k", "shape", &[16, 32, 16, 32, 64, 128]),
+                                in_word("atype", "atype", &[8, 8, 4, 4]),
+                                number(1024).divisor(),
                             ],
                         ],
                     )
@@ -868,9 +878,9 @@ pub(crate) static MMA_INTEGER: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "k")),
-                                ('*', form::Factor::In("atype", "")),
-                                ('/', form::Factor::Number(128)),
+                                in_word("shape.k", "shape", &[16, 32, 16, 32, 64, 128]),
+                                in_word("atype", "atype", &[8, 8, 4, 4]),
+                                number(128).divisor(),
                             ],
                         ],
                     )
@@ -886,8 +896,8 @@ pub(crate) static MMA_INTEGER: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "m")),
-                                ('/', form::Factor::Number(4)),
+                                in_word("shape.m", "shape", &[8, 8, 16, 16, 16, 16]),
+                                number(4).divisor(),
                             ],
                         ],
                     )
@@ -898,7 +908,12 @@ pub(crate) static MMA_INTEGER: form::Descriptor = form::Descriptor {
         operand(
                 "selector",
                 form::Role::Read,
-                &[case().typed("u32").with(form::Trait::Constant).ranges(&[(0, 3, 1)])],
+                &[
+                    case()
+                        .typed("u32")
+                        .with(form::Trait::Constant)
+                        .ranges(&[form::ValueRange::new(0, 3, 1)]),
+                ],
             )
             .optional(),
     ],
@@ -926,7 +941,7 @@ pub(crate) static MMA_INTEGER: form::Descriptor = form::Descriptor {
             is("shape", "m16n8k64|m16n8k128"),
         ),
     ],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(6, 5).on(&[onwards(form::Target::Sm75)]),
         since(0, 0)
@@ -954,6 +969,14 @@ fn build_mma_integer(parsed: &mut form::Parsed<'_>) -> Instruction {
         metadata: parsed.optional(form::Parsed::operand),
         selector: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for MmaInteger {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static MMA_BITS: form::Descriptor = form::Descriptor {
@@ -986,8 +1009,8 @@ pub(crate) static MMA_BITS: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "m")),
-                                ('/', form::Factor::Number(4)),
+                                in_word("shape.m", "shape", &[8, 16, 16]),
+                                number(4).divisor(),
                             ],
                         ],
                     )
@@ -1003,9 +1026,9 @@ pub(crate) static MMA_BITS: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "m")),
-                                ('*', form::Factor::In("shape", "k")),
-                                ('/', form::Factor::Number(1024)),
+                                in_word("shape.m", "shape", &[8, 16, 16]),
+                                in_word("shape.k", "shape", &[128, 128, 256]),
+                                number(1024).divisor(),
                             ],
                         ],
                     )
@@ -1021,8 +1044,8 @@ pub(crate) static MMA_BITS: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "k")),
-                                ('/', form::Factor::Number(128)),
+                                in_word("shape.k", "shape", &[128, 128, 256]),
+                                number(128).divisor(),
                             ],
                         ],
                     )
@@ -1038,8 +1061,8 @@ pub(crate) static MMA_BITS: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "m")),
-                                ('/', form::Factor::Number(4)),
+                                in_word("shape.m", "shape", &[8, 16, 16]),
+                                number(4).divisor(),
                             ],
                         ],
                     )
@@ -1048,7 +1071,7 @@ pub(crate) static MMA_BITS: form::Descriptor = form::Descriptor {
         ),
     ],
     rules: &[],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(7, 0).on(&[onwards(form::Target::Sm75)]),
         since(0, 0)
@@ -1068,4 +1091,12 @@ fn build_mma_bits(parsed: &mut form::Parsed<'_>) -> Instruction {
         b: parsed.operand(),
         c: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for MmaBits {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -11,7 +11,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    case, fixed, is, is_not, onwards, operand, optional, present, required, rule, since,
+    case, fixed, in_word, is, is_not, number, onwards, operand, optional, present,
+    required, rule, since,
 };
 use crate::types::{Instruction, Mov, MovPack, MovUnpack, Type, VectorSize};
 
@@ -38,7 +39,11 @@ pub(crate) static MOV: form::Descriptor = form::Descriptor {
                 case()
                     .when(present("vec"))
                     .typed_by("type")
-                    .lengths(&[&[('*', form::Factor::In("vec", ""))]]),
+                    .lengths(&[&[in_word("vec", "vec", &[2, 4])]]),
+                case()
+                    .when(is("type", "b16|b32|b64|b128"))
+                    .typed_by("type")
+                    .with(form::Trait::Packed),
                 case().typed_by("type"),
             ],
         ),
@@ -49,8 +54,14 @@ pub(crate) static MOV: form::Descriptor = form::Descriptor {
                 case()
                     .when(present("vec"))
                     .typed_by("type")
-                    .lengths(&[&[('*', form::Factor::In("vec", ""))]])
+                    .lengths(&[&[in_word("vec", "vec", &[2, 4])]])
                     .with(form::Trait::Special),
+                case()
+                    .when(is("type", "b16|b32|b64|b128"))
+                    .typed_by("type")
+                    .with(form::Trait::Special)
+                    .with(form::Trait::Symbol)
+                    .with(form::Trait::Packed),
                 case()
                     .typed_by("type")
                     .with(form::Trait::Special)
@@ -79,6 +90,14 @@ fn build_mov(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for Mov {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static MOV_PACK: form::Descriptor = form::Descriptor {
     name: "MovPack",
     opcode: "mov",
@@ -95,24 +114,13 @@ pub(crate) static MOV_PACK: form::Descriptor = form::Descriptor {
                 case()
                     .when(is("type", "b16"))
                     .typed_by("type")
-                    .lengths(
-                        &[
-                            &[('*', form::Factor::Number(1))],
-                            &[('*', form::Factor::Number(2))],
-                        ],
-                    )
+                    .lengths(&[&[number(1)], &[number(2)]])
                     .with(form::Trait::Braced)
                     .with(form::Trait::Parts)
                     .with(form::Trait::Special),
                 case()
                     .typed_by("type")
-                    .lengths(
-                        &[
-                            &[('*', form::Factor::Number(1))],
-                            &[('*', form::Factor::Number(2))],
-                            &[('*', form::Factor::Number(4))],
-                        ],
-                    )
+                    .lengths(&[&[number(1)], &[number(2)], &[number(4)]])
                     .with(form::Trait::Braced)
                     .with(form::Trait::Parts)
                     .with(form::Trait::Special),
@@ -136,6 +144,14 @@ fn build_mov_pack(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for MovPack {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static MOV_UNPACK: form::Descriptor = form::Descriptor {
     name: "MovUnpack",
     opcode: "mov",
@@ -151,23 +167,12 @@ pub(crate) static MOV_UNPACK: form::Descriptor = form::Descriptor {
                 case()
                     .when(is("type", "b16"))
                     .typed_by("type")
-                    .lengths(
-                        &[
-                            &[('*', form::Factor::Number(1))],
-                            &[('*', form::Factor::Number(2))],
-                        ],
-                    )
+                    .lengths(&[&[number(1)], &[number(2)]])
                     .with(form::Trait::Braced)
                     .with(form::Trait::Parts),
                 case()
                     .typed_by("type")
-                    .lengths(
-                        &[
-                            &[('*', form::Factor::Number(1))],
-                            &[('*', form::Factor::Number(2))],
-                            &[('*', form::Factor::Number(4))],
-                        ],
-                    )
+                    .lengths(&[&[number(1)], &[number(2)], &[number(4)]])
                     .with(form::Trait::Braced)
                     .with(form::Trait::Parts),
             ],
@@ -198,4 +203,12 @@ fn build_mov_unpack(parsed: &mut form::Parsed<'_>) -> Instruction {
         d: parsed.operand(),
         a: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for MovUnpack {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

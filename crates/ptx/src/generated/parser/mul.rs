@@ -55,6 +55,14 @@ fn build_mul(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for Mul {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static MUL_FLOAT: form::Descriptor = form::Descriptor {
     name: "MulFloat",
     opcode: "mul",
@@ -105,6 +113,14 @@ fn build_mul_float(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for MulFloat {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static MUL_MIXED_PAIRS: form::Descriptor = form::Descriptor {
     name: "MulMixedPairs",
     opcode: "mul",
@@ -150,6 +166,14 @@ fn build_mul_mixed_pairs(parsed: &mut form::Parsed<'_>) -> Instruction {
         a: parsed.operand(),
         c: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for MulMixedPairs {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static MUL_NARROW: form::Descriptor = form::Descriptor {
@@ -198,4 +222,12 @@ fn build_mul_narrow(parsed: &mut form::Parsed<'_>) -> Instruction {
         a: parsed.operand(),
         b: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for MulNarrow {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

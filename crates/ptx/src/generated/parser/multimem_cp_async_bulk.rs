@@ -48,7 +48,7 @@ pub(crate) static MULTIMEM_CP_ASYNC_BULK: form::Descriptor = form::Descriptor {
         rule(is("sem", "relaxed"), present("b128")),
         rule(is("sem", "weak"), absent("b128")),
     ],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(9, 1).on(&[onwards(form::Target::Sm90)]),
         since(0, 0).on(&[onwards(form::Target::Sm100)]).when(present("cp_mask")),
@@ -69,4 +69,12 @@ fn build_multimem_cp_async_bulk(parsed: &mut form::Parsed<'_>) -> Instruction {
         size: parsed.operand(),
         byte_mask: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for MultimemCpAsyncBulk {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -53,7 +53,7 @@ pub(crate) static MULTIMEM_CP_REDUCE_ASYNC_BULK: form::Descriptor = form::Descri
         rule(present("noftz"), all(&[is("op", "add"), is("type", "f16|bf16|f32")])),
         rule(all(&[is("op", "add"), is("type", "f16|bf16")]), present("noftz")),
     ],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(9, 1).on(&[onwards(form::Target::Sm90)]),
         since(9, 3).when(present("relaxed")),
@@ -74,4 +74,12 @@ fn build_multimem_cp_reduce_async_bulk(parsed: &mut form::Parsed<'_>) -> Instruc
         src: parsed.address(),
         size: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for MultimemCpReduceAsyncBulk {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

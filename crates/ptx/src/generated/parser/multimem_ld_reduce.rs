@@ -9,8 +9,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    all, any, case, fixed, flag, is, is_not, only, onwards, operand, optional, present,
-    required, rule, since,
+    all, any, case, fixed, flag, in_word, is, is_not, only, onwards, operand, optional,
+    present, required, rule, since,
 };
 use crate::types::{
     Instruction, MemoryOrder, MultimemLdReduce, Operation, Precision, Scope, Type,
@@ -42,9 +42,13 @@ pub(crate) static MULTIMEM_LD_REDUCE: form::Descriptor = form::Descriptor {
         operand(
             "d",
             form::Role::Write,
-            &[case().typed_by("type").lengths(&[&[('*', form::Factor::In("vec", ""))]])],
+            &[case().typed_by("type").lengths(&[&[in_word("vec", "vec", &[2, 4, 8])]])],
         ),
-        operand("a", form::Role::Read, &[case().typed_by("global")])
+        operand(
+                "a",
+                form::Role::Read,
+                &[case().typed_by("global").with(form::Trait::Sized)],
+            )
             .shape(form::Shape::Address),
     ],
     rules: &[
@@ -75,7 +79,7 @@ pub(crate) static MULTIMEM_LD_REDUCE: form::Descriptor = form::Descriptor {
         rule(is("type", "e4m3|e5m2"), is("vec", "v4|v8")),
         rule(is("vec", "v8"), is("type", "f16|bf16|e4m3|e5m2|e4m3x2|e5m2x2")),
     ],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, is("sem", "acquire"))],
     requirements: &[
         since(8, 1).on(&[onwards(form::Target::Sm90)]),
         since(8, 2).when(present("precision")),
@@ -106,4 +110,12 @@ fn build_multimem_ld_reduce(parsed: &mut form::Parsed<'_>) -> Instruction {
         d: parsed.operand(),
         a: parsed.address(),
     })
+}
+
+impl std::str::FromStr for MultimemLdReduce {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -9,8 +9,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, all, case, fixed, flag, is, onwards, operand, optional, present, required,
-    rule, since,
+    absent, all, case, fixed, flag, in_word, is, onwards, operand, optional, present,
+    required, rule, since,
 };
 use crate::types::{
     Instruction, MemoryOrder, MultimemRed, Operation, Scope, Type, VectorSize,
@@ -37,12 +37,16 @@ pub(crate) static MULTIMEM_RED: form::Descriptor = form::Descriptor {
     ],
     mnemonic: 2,
     operands: &[
-        operand("a", form::Role::ReadWrite, &[case().typed_by("global")])
+        operand(
+                "a",
+                form::Role::ReadWrite,
+                &[case().typed_by("global").with(form::Trait::Sized)],
+            )
             .shape(form::Shape::Address),
         operand(
             "b",
             form::Role::Read,
-            &[case().typed_by("type").lengths(&[&[('*', form::Factor::In("vec", ""))]])],
+            &[case().typed_by("type").lengths(&[&[in_word("vec", "vec", &[2, 4, 8])]])],
         ),
     ],
     rules: &[
@@ -60,7 +64,7 @@ pub(crate) static MULTIMEM_RED: form::Descriptor = form::Descriptor {
         rule(is("type", "f16|bf16"), present("vec")),
         rule(is("vec", "v8"), is("type", "f16|bf16")),
     ],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, is("sem", "release"))],
     requirements: &[
         since(8, 1).on(&[onwards(form::Target::Sm90)]),
         since(7, 8).on(&[onwards(form::Target::Sm90)]).when(is("scope", "cluster")),
@@ -79,4 +83,12 @@ fn build_multimem_red(parsed: &mut form::Parsed<'_>) -> Instruction {
         a: parsed.address(),
         b: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for MultimemRed {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

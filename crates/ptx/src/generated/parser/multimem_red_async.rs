@@ -47,3 +47,11 @@ fn build_multimem_red_async(parsed: &mut form::Parsed<'_>) -> Instruction {
         b: parsed.operand(),
     })
 }
+
+impl std::str::FromStr for MultimemRedAsync {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

@@ -9,8 +9,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    case, fixed, flag, is, only, onwards, operand, optional, present, required, rule,
-    since,
+    case, fixed, flag, in_word, is, only, onwards, operand, optional, present, required,
+    rule, since,
 };
 use crate::types::{Instruction, MemoryOrder, MultimemSt, Scope, Type, VectorSize};
 
@@ -34,12 +34,16 @@ pub(crate) static MULTIMEM_ST: form::Descriptor = form::Descriptor {
     ],
     mnemonic: 2,
     operands: &[
-        operand("a", form::Role::Write, &[case().typed_by("global")])
+        operand(
+                "a",
+                form::Role::Write,
+                &[case().typed_by("global").with(form::Trait::Sized)],
+            )
             .shape(form::Shape::Address),
         operand(
             "b",
             form::Role::Read,
-            &[case().typed_by("type").lengths(&[&[('*', form::Factor::In("vec", ""))]])],
+            &[case().typed_by("type").lengths(&[&[in_word("vec", "vec", &[2, 4, 8])]])],
         ),
     ],
     rules: &[
@@ -53,7 +57,7 @@ pub(crate) static MULTIMEM_ST: form::Descriptor = form::Descriptor {
         rule(is("type", "e4m3|e5m2"), is("vec", "v4|v8")),
         rule(is("vec", "v8"), is("type", "f16|bf16|e4m3|e5m2|e4m3x2|e5m2x2")),
     ],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, is("sem", "release"))],
     requirements: &[
         since(8, 1).on(&[onwards(form::Target::Sm90)]),
         since(0, 0)
@@ -81,4 +85,12 @@ fn build_multimem_st(parsed: &mut form::Parsed<'_>) -> Instruction {
         a: parsed.address(),
         b: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for MultimemSt {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -29,3 +29,11 @@ fn build_nanosleep(parsed: &mut form::Parsed<'_>) -> Instruction {
         time: parsed.operand(),
     })
 }
+
+impl std::str::FromStr for Nanosleep {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

@@ -50,3 +50,11 @@ fn build_neg(parsed: &mut form::Parsed<'_>) -> Instruction {
         a: parsed.operand(),
     })
 }
+
+impl std::str::FromStr for Neg {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

@@ -25,8 +25,10 @@ pub(crate) static PMEVENT: form::Descriptor = form::Descriptor {
                 case()
                     .when(present("mask"))
                     .with(form::Trait::Constant)
-                    .ranges(&[(0, 65535, 1)]),
-                case().with(form::Trait::Constant).ranges(&[(0, 15, 1)]),
+                    .ranges(&[form::ValueRange::new(0, 65535, 1)]),
+                case()
+                    .with(form::Trait::Constant)
+                    .ranges(&[form::ValueRange::new(0, 15, 1)]),
             ],
         ),
     ],
@@ -44,4 +46,12 @@ fn build_pmevent(parsed: &mut form::Parsed<'_>) -> Instruction {
         mask: parsed.flag(),
         event: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for Pmevent {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -40,7 +40,7 @@ pub(crate) static PREFETCH: form::Descriptor = form::Descriptor {
         rule(present("valid_addr"), is("level", "L1::32B")),
         rule(present("valid_addr"), is_not("space", "local")),
     ],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(2, 0).on(&[onwards(form::Target::Sm20)]),
         since(9, 4).on(&[onwards(form::Target::Sm90)]).when(is("level", "L1::32B")),
@@ -55,6 +55,14 @@ fn build_prefetch(parsed: &mut form::Parsed<'_>) -> Instruction {
         valid_addr: parsed.flag(),
         a: parsed.address(),
     })
+}
+
+impl std::str::FromStr for Prefetch {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static PREFETCH_PRIORITY: form::Descriptor = form::Descriptor {
@@ -73,7 +81,7 @@ pub(crate) static PREFETCH_PRIORITY: form::Descriptor = form::Descriptor {
             .shape(form::Shape::Address),
     ],
     rules: &[],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[since(7, 4).on(&[onwards(form::Target::Sm80)])],
     build: build_prefetch_priority,
 };
@@ -84,6 +92,14 @@ fn build_prefetch_priority(parsed: &mut form::Parsed<'_>) -> Instruction {
         l2_eviction: parsed.modifier(),
         a: parsed.address(),
     })
+}
+
+impl std::str::FromStr for PrefetchPriority {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static PREFETCH_TENSORMAP: form::Descriptor = form::Descriptor {
@@ -102,7 +118,7 @@ pub(crate) static PREFETCH_TENSORMAP: form::Descriptor = form::Descriptor {
             .shape(form::Shape::Address),
     ],
     rules: &[],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[since(8, 0).on(&[onwards(form::Target::Sm90)])],
     build: build_prefetch_tensormap,
 };
@@ -112,4 +128,12 @@ fn build_prefetch_tensormap(parsed: &mut form::Parsed<'_>) -> Instruction {
         space: parsed.optional_modifier(),
         a: parsed.address(),
     })
+}
+
+impl std::str::FromStr for PrefetchTensormap {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -19,11 +19,19 @@ pub(crate) static PREFETCHU: form::Descriptor = form::Descriptor {
     mnemonic: 1,
     operands: &[operand("a", form::Role::Named, &[case()]).shape(form::Shape::Address)],
     rules: &[],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[since(2, 0).on(&[onwards(form::Target::Sm20)])],
     build: build_prefetchu,
 };
 
 fn build_prefetchu(parsed: &mut form::Parsed<'_>) -> Instruction {
     Instruction::from(Prefetchu { a: parsed.address() })
+}
+
+impl std::str::FromStr for Prefetchu {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -51,6 +51,14 @@ fn build_rcp(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for Rcp {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static RCP_APPROX: form::Descriptor = form::Descriptor {
     name: "RcpApprox",
     opcode: "rcp",
@@ -83,4 +91,12 @@ fn build_rcp_approx(parsed: &mut form::Parsed<'_>) -> Instruction {
         d: parsed.operand(),
         a: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for RcpApprox {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

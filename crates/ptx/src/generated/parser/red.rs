@@ -9,8 +9,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, all, any, case, fixed, flag, is, is_not, onwards, operand, optional, present,
-    required, rule, since,
+    absent, all, any, case, fixed, flag, in_word, is, is_not, onwards, operand, optional,
+    present, required, rule, since,
 };
 use crate::types::{
     Instruction, MemoryOrder, Operation, Red, Scope, StateSpace, Type, VectorSize,
@@ -42,12 +42,16 @@ pub(crate) static RED: form::Descriptor = form::Descriptor {
     ],
     mnemonic: 1,
     operands: &[
-        operand("a", form::Role::ReadWrite, &[case().typed_by("space")])
+        operand(
+                "a",
+                form::Role::ReadWrite,
+                &[case().typed_by("space").with(form::Trait::Sized)],
+            )
             .shape(form::Shape::Address),
         operand(
             "b",
             form::Role::Read,
-            &[case().typed_by("type").lengths(&[&[('*', form::Factor::In("vec", ""))]])],
+            &[case().typed_by("type").lengths(&[&[in_word("vec", "vec", &[2, 4, 8])]])],
         ),
         operand("cache_policy", form::Role::Read, &[case().typed("b64")]).optional(),
     ],
@@ -143,4 +147,12 @@ fn build_red(parsed: &mut form::Parsed<'_>) -> Instruction {
         b: parsed.operand(),
         cache_policy: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for Red {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

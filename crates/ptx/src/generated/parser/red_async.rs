@@ -31,10 +31,18 @@ pub(crate) static RED_ASYNC: form::Descriptor = form::Descriptor {
     ],
     mnemonic: 2,
     operands: &[
-        operand("a", form::Role::ReadWrite, &[case().typed_by("shared_cluster")])
+        operand(
+                "a",
+                form::Role::ReadWrite,
+                &[case().typed_by("shared_cluster").with(form::Trait::Sized)],
+            )
             .shape(form::Shape::Address),
         operand("b", form::Role::Read, &[case().typed_by("type")]),
-        operand("mbar", form::Role::ReadWrite, &[case().typed("shared::cluster")])
+        operand(
+                "mbar",
+                form::Role::ReadWrite,
+                &[case().typed_by("shared_cluster").variable_in("shared")],
+            )
             .shape(form::Shape::Address),
     ],
     rules: &[
@@ -43,7 +51,7 @@ pub(crate) static RED_ASYNC: form::Descriptor = form::Descriptor {
         rule(is("op", "inc|dec"), is("type", "u32")),
         rule(is("type", "u64|s64"), is("op", "add")),
     ],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(8, 1).on(&[onwards(form::Target::Sm90)]),
         since(7, 8).on(&[onwards(form::Target::Sm90)]).when(present("shared_cluster")),
@@ -60,6 +68,14 @@ fn build_red_async(parsed: &mut form::Parsed<'_>) -> Instruction {
         b: parsed.operand(),
         mbar: parsed.address(),
     })
+}
+
+impl std::str::FromStr for RedAsync {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static RED_ASYNC_RELEASE: form::Descriptor = form::Descriptor {
@@ -79,7 +95,11 @@ pub(crate) static RED_ASYNC_RELEASE: form::Descriptor = form::Descriptor {
     ],
     mnemonic: 2,
     operands: &[
-        operand("a", form::Role::ReadWrite, &[case().typed_by("global")])
+        operand(
+                "a",
+                form::Role::ReadWrite,
+                &[case().typed_by("global").with(form::Trait::Sized)],
+            )
             .shape(form::Shape::Address),
         operand("b", form::Role::Read, &[case().typed_by("type")]),
     ],
@@ -98,4 +118,12 @@ fn build_red_async_release(parsed: &mut form::Parsed<'_>) -> Instruction {
         a: parsed.address(),
         b: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for RedAsyncRelease {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

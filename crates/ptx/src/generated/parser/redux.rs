@@ -57,3 +57,11 @@ fn build_redux(parsed: &mut form::Parsed<'_>) -> Instruction {
         membermask: parsed.operand(),
     })
 }
+
+impl std::str::FromStr for Redux {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

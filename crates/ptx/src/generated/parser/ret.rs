@@ -19,11 +19,22 @@ pub(crate) static RET: form::Descriptor = form::Descriptor {
     mnemonic: 1,
     operands: &[],
     rules: &[],
-    effects: &[(form::Effect::Branch, form::Condition::ALWAYS)],
+    effects: &[
+        (form::Effect::Branch, form::Condition::ALWAYS),
+        (form::Effect::Returns, form::Condition::ALWAYS),
+    ],
     requirements: &[since(0, 0)],
     build: build_ret,
 };
 
 fn build_ret(parsed: &mut form::Parsed<'_>) -> Instruction {
     Instruction::from(Ret { uni: parsed.flag() })
+}
+
+impl std::str::FromStr for Ret {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -42,3 +42,11 @@ fn build_selp(parsed: &mut form::Parsed<'_>) -> Instruction {
         c: parsed.operand(),
     })
 }
+
+impl std::str::FromStr for Selp {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

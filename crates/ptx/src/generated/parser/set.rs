@@ -92,6 +92,14 @@ fn build_set(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for Set {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static SET_PACKED: form::Descriptor = form::Descriptor {
     name: "SetPacked",
     opcode: "set",
@@ -122,4 +130,12 @@ fn build_set_packed(parsed: &mut form::Parsed<'_>) -> Instruction {
         a: parsed.operand(),
         b: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for SetPacked {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

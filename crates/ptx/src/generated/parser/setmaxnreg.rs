@@ -28,7 +28,12 @@ pub(crate) static SETMAXNREG: form::Descriptor = form::Descriptor {
         operand(
             "count",
             form::Role::Read,
-            &[case().typed("u32").with(form::Trait::Constant).ranges(&[(24, 256, 8)])],
+            &[
+                case()
+                    .typed("u32")
+                    .with(form::Trait::Constant)
+                    .ranges(&[form::ValueRange::new(24, 256, 8)]),
+            ],
         ),
     ],
     rules: &[],
@@ -52,4 +57,12 @@ fn build_setmaxnreg(parsed: &mut form::Parsed<'_>) -> Instruction {
         action: parsed.modifier(),
         count: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for Setmaxnreg {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

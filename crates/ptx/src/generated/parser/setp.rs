@@ -80,3 +80,11 @@ fn build_setp(parsed: &mut form::Parsed<'_>) -> Instruction {
         c: parsed.optional(form::Parsed::operand),
     })
 }
+
+impl std::str::FromStr for Setp {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

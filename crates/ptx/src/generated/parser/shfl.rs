@@ -52,6 +52,14 @@ fn build_shfl(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for Shfl {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static SHFL_SYNC: form::Descriptor = form::Descriptor {
     name: "ShflSync",
     opcode: "shfl",
@@ -90,4 +98,12 @@ fn build_shfl_sync(parsed: &mut form::Parsed<'_>) -> Instruction {
         c: parsed.operand(),
         membermask: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for ShflSync {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

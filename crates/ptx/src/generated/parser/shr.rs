@@ -40,3 +40,11 @@ fn build_shr(parsed: &mut form::Parsed<'_>) -> Instruction {
         b: parsed.operand(),
     })
 }
+
+impl std::str::FromStr for Shr {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

@@ -48,3 +48,11 @@ fn build_slct(parsed: &mut form::Parsed<'_>) -> Instruction {
         c: parsed.operand(),
     })
 }
+
+impl std::str::FromStr for Slct {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

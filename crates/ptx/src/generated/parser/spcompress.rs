@@ -8,7 +8,9 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, only, operand, required, since};
+use crate::form::vocabulary::{
+    case, fixed, in_word, number, only, operand, required, since,
+};
 use crate::types::{Instruction, Repeat, Spcompress, Type};
 
 pub(crate) static SPCOMPRESS: form::Descriptor = form::Descriptor {
@@ -34,9 +36,9 @@ pub(crate) static SPCOMPRESS: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("repeat", "")),
-                                ('*', form::Factor::In("index", "")),
-                                ('/', form::Factor::In("element", "")),
+                                in_word("repeat", "repeat", &[1, 2, 4, 8, 16, 32, 64]),
+                                in_word("index", "index", &[2, 4]),
+                                in_word("element", "element", &[8, 16]).divisor(),
                             ],
                         ],
                     )
@@ -49,7 +51,9 @@ pub(crate) static SPCOMPRESS: form::Descriptor = form::Descriptor {
             &[
                 case()
                     .typed("b32")
-                    .lengths(&[&[('*', form::Factor::In("repeat", ""))]])
+                    .lengths(
+                        &[&[in_word("repeat", "repeat", &[1, 2, 4, 8, 16, 32, 64])]],
+                    )
                     .with(form::Trait::Braced),
             ],
         ),
@@ -62,8 +66,8 @@ pub(crate) static SPCOMPRESS: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("repeat", "")),
-                                ('*', form::Factor::Number(2)),
+                                in_word("repeat", "repeat", &[1, 2, 4, 8, 16, 32, 64]),
+                                number(2),
                             ],
                         ],
                     )
@@ -88,4 +92,12 @@ fn build_spcompress(parsed: &mut form::Parsed<'_>) -> Instruction {
         data: parsed.operand(),
         descriptor: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for Spcompress {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

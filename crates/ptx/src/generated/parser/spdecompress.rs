@@ -9,7 +9,7 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    all, case, fixed, is, is_not, only, operand, required, rule, since,
+    all, case, fixed, in_word, is, is_not, number, only, operand, required, rule, since,
 };
 use crate::types::{Instruction, Repeat, Sparsity, Spdecompress, Type};
 
@@ -40,10 +40,14 @@ pub(crate) static SPDECOMPRESS: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("sparsity", "last")),
-                                ('*', form::Factor::In("element", "")),
-                                ('*', form::Factor::In("repeat", "")),
-                                ('/', form::Factor::Number(32)),
+                                in_word(
+                                    "sparsity.last",
+                                    "sparsity",
+                                    &[2, 4, 8, 16, 4, 8, 16, 8, 16],
+                                ),
+                                in_word("element", "element", &[8, 16]),
+                                in_word("repeat", "repeat", &[1, 2, 4, 8, 16, 32, 64]),
+                                number(32).divisor(),
                             ],
                         ],
                     )
@@ -59,10 +63,14 @@ pub(crate) static SPDECOMPRESS: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("sparsity", "")),
-                                ('*', form::Factor::In("index", "")),
-                                ('*', form::Factor::In("repeat", "")),
-                                ('/', form::Factor::Number(32)),
+                                in_word(
+                                    "sparsity",
+                                    "sparsity",
+                                    &[1, 1, 1, 1, 2, 2, 2, 4, 4],
+                                ),
+                                in_word("index", "index", &[2, 4]),
+                                in_word("repeat", "repeat", &[1, 2, 4, 8, 16, 32, 64]),
+                                number(32).divisor(),
                             ],
                         ],
                     )
@@ -78,10 +86,14 @@ pub(crate) static SPDECOMPRESS: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("sparsity", "")),
-                                ('*', form::Factor::In("element", "")),
-                                ('*', form::Factor::In("repeat", "")),
-                                ('/', form::Factor::Number(32)),
+                                in_word(
+                                    "sparsity",
+                                    "sparsity",
+                                    &[1, 1, 1, 1, 2, 2, 2, 4, 4],
+                                ),
+                                in_word("element", "element", &[8, 16]),
+                                in_word("repeat", "repeat", &[1, 2, 4, 8, 16, 32, 64]),
+                                number(32).divisor(),
                             ],
                         ],
                     )
@@ -121,4 +133,12 @@ fn build_spdecompress(parsed: &mut form::Parsed<'_>) -> Instruction {
         metadata: parsed.operand(),
         compressed: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for Spdecompress {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -51,6 +51,14 @@ fn build_sqrt(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for Sqrt {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static SQRT_APPROX: form::Descriptor = form::Descriptor {
     name: "SqrtApprox",
     opcode: "sqrt",
@@ -74,4 +82,12 @@ fn build_sqrt_approx(parsed: &mut form::Parsed<'_>) -> Instruction {
         d: parsed.operand(),
         a: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for SqrtApprox {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

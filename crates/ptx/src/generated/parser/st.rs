@@ -9,8 +9,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, all, any, case, fixed, flag, is, is_not, onwards, operand, optional, present,
-    required, rule, since,
+    absent, all, any, case, fixed, flag, in_word, is, is_not, onwards, operand, optional,
+    present, required, rule, since,
 };
 use crate::types::{
     CacheOperator, Instruction, L1Eviction, L2Eviction, MemoryOrder, Scope, St,
@@ -53,7 +53,11 @@ pub(crate) static ST: form::Descriptor = form::Descriptor {
     ],
     mnemonic: 1,
     operands: &[
-        operand("a", form::Role::Write, &[case().typed_by("space")])
+        operand(
+                "a",
+                form::Role::Write,
+                &[case().typed_by("space").with(form::Trait::Sized)],
+            )
             .shape(form::Shape::Address),
         operand(
             "b",
@@ -69,12 +73,12 @@ pub(crate) static ST: form::Descriptor = form::Descriptor {
                         ),
                     )
                     .typed_by("type")
-                    .lengths(&[&[('*', form::Factor::In("vec", ""))]])
+                    .lengths(&[&[in_word("vec", "vec", &[2, 4, 8])]])
                     .with(form::Trait::Wider)
                     .with(form::Trait::Sink),
                 case()
                     .typed_by("type")
-                    .lengths(&[&[('*', form::Factor::In("vec", ""))]])
+                    .lengths(&[&[in_word("vec", "vec", &[2, 4, 8])]])
                     .with(form::Trait::Wider),
             ],
         ),
@@ -223,4 +227,12 @@ fn build_st(parsed: &mut form::Parsed<'_>) -> Instruction {
         b: parsed.operand(),
         cache_policy: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for St {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

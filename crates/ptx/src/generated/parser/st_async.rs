@@ -10,8 +10,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, case, fixed, flag, is, onwards, operand, optional, present, required, rule,
-    since,
+    absent, case, fixed, flag, in_word, is, onwards, operand, optional, present,
+    required, rule, since,
 };
 use crate::types::{Instruction, Scope, StAsync, StAsyncRelease, Type, VectorSize};
 
@@ -32,14 +32,22 @@ pub(crate) static ST_ASYNC: form::Descriptor = form::Descriptor {
     ],
     mnemonic: 2,
     operands: &[
-        operand("a", form::Role::Write, &[case().typed_by("shared_cluster")])
+        operand(
+                "a",
+                form::Role::Write,
+                &[case().typed_by("shared_cluster").with(form::Trait::Sized)],
+            )
             .shape(form::Shape::Address),
         operand(
             "b",
             form::Role::Read,
-            &[case().typed_by("type").lengths(&[&[('*', form::Factor::In("vec", ""))]])],
+            &[case().typed_by("type").lengths(&[&[in_word("vec", "vec", &[2, 4])]])],
         ),
-        operand("mbar", form::Role::ReadWrite, &[case().typed("shared::cluster")])
+        operand(
+                "mbar",
+                form::Role::ReadWrite,
+                &[case().typed_by("shared_cluster").variable_in("shared")],
+            )
             .shape(form::Shape::Address),
     ],
     rules: &[
@@ -47,7 +55,7 @@ pub(crate) static ST_ASYNC: form::Descriptor = form::Descriptor {
         rule(is("type", "b128"), absent("vec")),
         rule(is("vec", "v4"), is("type", "b32|u32|s32|f32")),
     ],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(8, 1).on(&[onwards(form::Target::Sm90)]),
         since(9, 2).when(is("type", "b128")),
@@ -70,6 +78,14 @@ fn build_st_async(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for StAsync {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static ST_ASYNC_RELEASE: form::Descriptor = form::Descriptor {
     name: "StAsyncRelease",
     opcode: "st.async",
@@ -90,7 +106,11 @@ pub(crate) static ST_ASYNC_RELEASE: form::Descriptor = form::Descriptor {
     ],
     mnemonic: 2,
     operands: &[
-        operand("a", form::Role::Write, &[case().typed_by("global")])
+        operand(
+                "a",
+                form::Role::Write,
+                &[case().typed_by("global").with(form::Trait::Sized)],
+            )
             .shape(form::Shape::Address),
         operand("b", form::Role::Read, &[case().typed_by("type")]),
     ],
@@ -109,4 +129,12 @@ fn build_st_async_release(parsed: &mut form::Parsed<'_>) -> Instruction {
         a: parsed.address(),
         b: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for StAsyncRelease {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

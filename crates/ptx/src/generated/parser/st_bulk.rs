@@ -33,7 +33,11 @@ pub(crate) static ST_BULK: form::Descriptor = form::Descriptor {
         operand(
             "value",
             form::Role::Read,
-            &[case().with(form::Trait::Constant).ranges(&[(0, 0, 1)])],
+            &[
+                case()
+                    .with(form::Trait::Constant)
+                    .ranges(&[form::ValueRange::new(0, 0, 1)]),
+            ],
         ),
     ],
     rules: &[],
@@ -50,4 +54,12 @@ fn build_st_bulk(parsed: &mut form::Parsed<'_>) -> Instruction {
         size: parsed.operand(),
         value: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for StBulk {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

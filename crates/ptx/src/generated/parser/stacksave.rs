@@ -31,3 +31,11 @@ fn build_stacksave(parsed: &mut form::Parsed<'_>) -> Instruction {
         d: parsed.operand(),
     })
 }
+
+impl std::str::FromStr for Stacksave {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

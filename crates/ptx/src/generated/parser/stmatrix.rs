@@ -9,7 +9,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    case, fixed, flag, is, onwards, operand, optional, present, required, rule, since,
+    case, fixed, flag, in_word, is, onwards, operand, optional, present, required, rule,
+    since,
 };
 use crate::types::{Instruction, MatrixShape, Repeat, StateSpace, Stmatrix, Type};
 
@@ -38,7 +39,7 @@ pub(crate) static STMATRIX: form::Descriptor = form::Descriptor {
             &[
                 case()
                     .typed("b32")
-                    .lengths(&[&[('*', form::Factor::In("repeat", ""))]])
+                    .lengths(&[&[in_word("repeat", "repeat", &[1, 2, 4])]])
                     .with(form::Trait::Braced),
             ],
         ),
@@ -48,7 +49,7 @@ pub(crate) static STMATRIX: form::Descriptor = form::Descriptor {
         rule(is("type", "b16"), is("shape", "m8n8")),
         rule(is("shape", "m16n8"), present("trans")),
     ],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(7, 8).on(&[onwards(form::Target::Sm90)]),
         since(0, 0)
@@ -74,4 +75,12 @@ fn build_stmatrix(parsed: &mut form::Parsed<'_>) -> Instruction {
         a: parsed.address(),
         b: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for Stmatrix {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -66,6 +66,14 @@ fn build_sub(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for Sub {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static SUB_FLOAT: form::Descriptor = form::Descriptor {
     name: "SubFloat",
     opcode: "sub",
@@ -116,6 +124,14 @@ fn build_sub_float(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for SubFloat {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static SUB_MIXED: form::Descriptor = form::Descriptor {
     name: "SubMixed",
     opcode: "sub",
@@ -149,6 +165,14 @@ fn build_sub_mixed(parsed: &mut form::Parsed<'_>) -> Instruction {
         a: parsed.operand(),
         c: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for SubMixed {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static SUB_MIXED_PAIRS: form::Descriptor = form::Descriptor {
@@ -194,6 +218,14 @@ fn build_sub_mixed_pairs(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for SubMixedPairs {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static SUB_NARROW: form::Descriptor = form::Descriptor {
     name: "SubNarrow",
     opcode: "sub",
@@ -234,4 +266,12 @@ fn build_sub_narrow(parsed: &mut form::Parsed<'_>) -> Instruction {
         a: parsed.operand(),
         c: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for SubNarrow {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

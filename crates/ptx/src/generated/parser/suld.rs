@@ -9,7 +9,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    case, fixed, is, is_not, onwards, operand, optional, required, rule, since,
+    case, fixed, in_word, is, is_not, number, onwards, operand, optional, present,
+    required, rule, since,
 };
 use crate::types::{Bounds, CacheOperator, Geometry, Instruction, Suld, Type, VectorSize};
 
@@ -35,11 +36,15 @@ pub(crate) static SULD: form::Descriptor = form::Descriptor {
             &[
                 case()
                     .typed_by("type")
-                    .lengths(&[&[('*', form::Factor::In("vec", ""))]])
+                    .lengths(&[&[in_word("vec", "vec", &[2, 4])]])
                     .with(form::Trait::Wider),
             ],
         ),
-        operand("surface", form::Role::Read, &[case().with(form::Trait::Register)])
+        operand(
+                "surface",
+                form::Role::Read,
+                &[case().typed("surfref").with(form::Trait::Register)],
+            )
             .link(form::Link::Open),
         operand(
                 "coordinates",
@@ -48,30 +53,24 @@ pub(crate) static SULD: form::Descriptor = form::Descriptor {
                     case()
                         .when(is("geometry", "1d"))
                         .typed("s32")
-                        .lengths(
-                            &[
-                                &[('*', form::Factor::Number(1))],
-                                &[('*', form::Factor::Number(2))],
-                                &[('*', form::Factor::Number(4))],
-                            ],
-                        ),
+                        .lengths(&[&[number(1)], &[number(2)], &[number(4)]]),
                     case()
                         .when(is("geometry", "2d|a1d"))
                         .typed("s32")
-                        .lengths(
-                            &[
-                                &[('*', form::Factor::Number(2))],
-                                &[('*', form::Factor::Number(4))],
-                            ],
-                        ),
-                    case().typed("s32").lengths(&[&[('*', form::Factor::Number(4))]]),
+                        .lengths(&[&[number(2)], &[number(4)]]),
+                    case().typed("s32").lengths(&[&[number(4)]]),
                 ],
             )
             .link(form::Link::Inner),
     ],
     rules: &[rule(is("vec", "v4"), is_not("type", "b64"))],
     effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
-    requirements: &[since(3, 1).on(&[onwards(form::Target::Sm20)])],
+    requirements: &[
+        since(1, 5),
+        since(2, 0).when(is("bounds", "clamp|zero")),
+        since(2, 0).on(&[onwards(form::Target::Sm20)]).when(present("cop")),
+        since(3, 0).on(&[onwards(form::Target::Sm20)]).when(is("geometry", "3d|a1d|a2d")),
+    ],
     build: build_suld,
 };
 
@@ -86,4 +85,12 @@ fn build_suld(parsed: &mut form::Parsed<'_>) -> Instruction {
         surface: parsed.operand(),
         coordinates: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for Suld {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

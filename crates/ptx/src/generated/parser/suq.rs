@@ -8,7 +8,7 @@
 
 use crate::form::Modifier;
 use crate::form;
-use crate::form::vocabulary::{case, fixed, is, onwards, operand, required, since};
+use crate::form::vocabulary::{case, fixed, is, operand, required, since};
 use crate::types::{Instruction, Query, Suq};
 
 pub(crate) static SUQ: form::Descriptor = form::Descriptor {
@@ -28,12 +28,14 @@ pub(crate) static SUQ: form::Descriptor = form::Descriptor {
     mnemonic: 1,
     operands: &[
         operand("d", form::Role::Write, &[case().typed("b32")]),
-        operand("a", form::Role::Named, &[case()]).shape(form::Shape::Address),
+        operand("a", form::Role::Named, &[case().typed("surfref")])
+            .shape(form::Shape::Address),
     ],
     rules: &[],
     effects: &[],
     requirements: &[
-        since(3, 1).on(&[onwards(form::Target::Sm20)]),
+        since(1, 5),
+        since(2, 1).when(is("query", "channel_data_type|channel_order")),
         since(4, 1).when(is("query", "array_size")),
         since(4, 2).when(is("query", "memory_layout")),
     ],
@@ -46,4 +48,12 @@ fn build_suq(parsed: &mut form::Parsed<'_>) -> Instruction {
         d: parsed.operand(),
         a: parsed.address(),
     })
+}
+
+impl std::str::FromStr for Suq {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -10,7 +10,7 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    all, case, fixed, is, onwards, operand, required, rule, since,
+    all, case, fixed, is, number, onwards, operand, required, rule, since,
 };
 use crate::types::{
     Bounds, Geometry, Instruction, Operation, Sured, SuredFormatted, Type,
@@ -31,7 +31,11 @@ pub(crate) static SURED: form::Descriptor = form::Descriptor {
     ],
     mnemonic: 2,
     operands: &[
-        operand("surface", form::Role::Read, &[case().with(form::Trait::Register)])
+        operand(
+                "surface",
+                form::Role::Read,
+                &[case().typed("surfref").with(form::Trait::Register)],
+            )
             .link(form::Link::Open),
         operand(
                 "coordinates",
@@ -40,35 +44,19 @@ pub(crate) static SURED: form::Descriptor = form::Descriptor {
                     case()
                         .when(is("geometry", "1d"))
                         .typed("s32")
-                        .lengths(
-                            &[
-                                &[('*', form::Factor::Number(1))],
-                                &[('*', form::Factor::Number(2))],
-                                &[('*', form::Factor::Number(4))],
-                            ],
-                        ),
+                        .lengths(&[&[number(1)], &[number(2)], &[number(4)]]),
                     case()
                         .when(is("geometry", "2d"))
                         .typed("s32")
-                        .lengths(
-                            &[
-                                &[('*', form::Factor::Number(2))],
-                                &[('*', form::Factor::Number(4))],
-                            ],
-                        ),
-                    case().typed("s32").lengths(&[&[('*', form::Factor::Number(4))]]),
+                        .lengths(&[&[number(2)], &[number(4)]]),
+                    case().typed("s32").lengths(&[&[number(4)]]),
                 ],
             )
             .link(form::Link::Inner),
         operand(
             "c",
             form::Role::Read,
-            &[
-                case()
-                    .typed_by("type")
-                    .lengths(&[&[('*', form::Factor::Number(1))]])
-                    .with(form::Trait::Wider),
-            ],
+            &[case().typed_by("type").lengths(&[&[number(1)]]).with(form::Trait::Wider)],
         ),
     ],
     rules: &[
@@ -81,7 +69,8 @@ pub(crate) static SURED: form::Descriptor = form::Descriptor {
         (form::Effect::MayStore, form::Condition::ALWAYS),
     ],
     requirements: &[
-        since(3, 1).on(&[onwards(form::Target::Sm20)]),
+        since(2, 0).on(&[onwards(form::Target::Sm20)]),
+        since(3, 0).when(is("geometry", "3d")),
         since(8, 1)
             .on(&[onwards(form::Target::Sm50)])
             .when(all(&[is("op", "max|min"), is("type", "s64|u64")])),
@@ -101,6 +90,14 @@ fn build_sured(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for Sured {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static SURED_FORMATTED: form::Descriptor = form::Descriptor {
     name: "SuredFormatted",
     opcode: "sured",
@@ -116,7 +113,11 @@ pub(crate) static SURED_FORMATTED: form::Descriptor = form::Descriptor {
     ],
     mnemonic: 2,
     operands: &[
-        operand("surface", form::Role::Read, &[case().with(form::Trait::Register)])
+        operand(
+                "surface",
+                form::Role::Read,
+                &[case().typed("surfref").with(form::Trait::Register)],
+            )
             .link(form::Link::Open),
         operand(
                 "coordinates",
@@ -125,35 +126,19 @@ pub(crate) static SURED_FORMATTED: form::Descriptor = form::Descriptor {
                     case()
                         .when(is("geometry", "1d"))
                         .typed("s32")
-                        .lengths(
-                            &[
-                                &[('*', form::Factor::Number(1))],
-                                &[('*', form::Factor::Number(2))],
-                                &[('*', form::Factor::Number(4))],
-                            ],
-                        ),
+                        .lengths(&[&[number(1)], &[number(2)], &[number(4)]]),
                     case()
                         .when(is("geometry", "2d"))
                         .typed("s32")
-                        .lengths(
-                            &[
-                                &[('*', form::Factor::Number(2))],
-                                &[('*', form::Factor::Number(4))],
-                            ],
-                        ),
-                    case().typed("s32").lengths(&[&[('*', form::Factor::Number(4))]]),
+                        .lengths(&[&[number(2)], &[number(4)]]),
+                    case().typed("s32").lengths(&[&[number(4)]]),
                 ],
             )
             .link(form::Link::Inner),
         operand(
             "c",
             form::Role::Read,
-            &[
-                case()
-                    .typed_by("type")
-                    .lengths(&[&[('*', form::Factor::Number(1))]])
-                    .with(form::Trait::Wider),
-            ],
+            &[case().typed_by("type").lengths(&[&[number(1)]]).with(form::Trait::Wider)],
         ),
     ],
     rules: &[rule(is("type", "b64"), is("op", "min|max"))],
@@ -162,7 +147,8 @@ pub(crate) static SURED_FORMATTED: form::Descriptor = form::Descriptor {
         (form::Effect::MayStore, form::Condition::ALWAYS),
     ],
     requirements: &[
-        since(3, 1).on(&[onwards(form::Target::Sm20)]),
+        since(2, 0).on(&[onwards(form::Target::Sm20)]),
+        since(3, 0).when(is("geometry", "3d")),
         since(8, 1).on(&[onwards(form::Target::Sm50)]).when(is("type", "b64")),
     ],
     build: build_sured_formatted,
@@ -178,4 +164,12 @@ fn build_sured_formatted(parsed: &mut form::Parsed<'_>) -> Instruction {
         coordinates: parsed.operand(),
         c: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for SuredFormatted {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

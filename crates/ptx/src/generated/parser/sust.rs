@@ -10,7 +10,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    case, fixed, is, is_not, onwards, operand, optional, required, rule, since,
+    case, fixed, in_word, is, is_not, number, onwards, operand, optional, present,
+    required, rule, since,
 };
 use crate::types::{
     Bounds, CacheOperator, Geometry, Instruction, Sust, SustFormatted, Type, VectorSize,
@@ -32,7 +33,11 @@ pub(crate) static SUST: form::Descriptor = form::Descriptor {
     ],
     mnemonic: 2,
     operands: &[
-        operand("surface", form::Role::Read, &[case().with(form::Trait::Register)])
+        operand(
+                "surface",
+                form::Role::Read,
+                &[case().typed("surfref").with(form::Trait::Register)],
+            )
             .link(form::Link::Open),
         operand(
                 "coordinates",
@@ -41,23 +46,12 @@ pub(crate) static SUST: form::Descriptor = form::Descriptor {
                     case()
                         .when(is("geometry", "1d"))
                         .typed("s32")
-                        .lengths(
-                            &[
-                                &[('*', form::Factor::Number(1))],
-                                &[('*', form::Factor::Number(2))],
-                                &[('*', form::Factor::Number(4))],
-                            ],
-                        ),
+                        .lengths(&[&[number(1)], &[number(2)], &[number(4)]]),
                     case()
                         .when(is("geometry", "2d|a1d"))
                         .typed("s32")
-                        .lengths(
-                            &[
-                                &[('*', form::Factor::Number(2))],
-                                &[('*', form::Factor::Number(4))],
-                            ],
-                        ),
-                    case().typed("s32").lengths(&[&[('*', form::Factor::Number(4))]]),
+                        .lengths(&[&[number(2)], &[number(4)]]),
+                    case().typed("s32").lengths(&[&[number(4)]]),
                 ],
             )
             .link(form::Link::Inner),
@@ -67,14 +61,19 @@ pub(crate) static SUST: form::Descriptor = form::Descriptor {
             &[
                 case()
                     .typed_by("type")
-                    .lengths(&[&[('*', form::Factor::In("vec", ""))]])
+                    .lengths(&[&[in_word("vec", "vec", &[2, 4])]])
                     .with(form::Trait::Wider),
             ],
         ),
     ],
     rules: &[rule(is("vec", "v4"), is_not("type", "b64"))],
     effects: &[(form::Effect::MayStore, form::Condition::ALWAYS)],
-    requirements: &[since(3, 1).on(&[onwards(form::Target::Sm20)])],
+    requirements: &[
+        since(1, 5),
+        since(2, 0).when(is("bounds", "clamp|zero")),
+        since(2, 0).on(&[onwards(form::Target::Sm20)]).when(present("cop")),
+        since(3, 0).on(&[onwards(form::Target::Sm20)]).when(is("geometry", "3d|a1d|a2d")),
+    ],
     build: build_sust,
 };
 
@@ -89,6 +88,14 @@ fn build_sust(parsed: &mut form::Parsed<'_>) -> Instruction {
         coordinates: parsed.operand(),
         c: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for Sust {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static SUST_FORMATTED: form::Descriptor = form::Descriptor {
@@ -107,7 +114,11 @@ pub(crate) static SUST_FORMATTED: form::Descriptor = form::Descriptor {
     ],
     mnemonic: 2,
     operands: &[
-        operand("surface", form::Role::Read, &[case().with(form::Trait::Register)])
+        operand(
+                "surface",
+                form::Role::Read,
+                &[case().typed("surfref").with(form::Trait::Register)],
+            )
             .link(form::Link::Open),
         operand(
                 "coordinates",
@@ -116,23 +127,12 @@ pub(crate) static SUST_FORMATTED: form::Descriptor = form::Descriptor {
                     case()
                         .when(is("geometry", "1d"))
                         .typed("s32")
-                        .lengths(
-                            &[
-                                &[('*', form::Factor::Number(1))],
-                                &[('*', form::Factor::Number(2))],
-                                &[('*', form::Factor::Number(4))],
-                            ],
-                        ),
+                        .lengths(&[&[number(1)], &[number(2)], &[number(4)]]),
                     case()
                         .when(is("geometry", "2d|a1d"))
                         .typed("s32")
-                        .lengths(
-                            &[
-                                &[('*', form::Factor::Number(2))],
-                                &[('*', form::Factor::Number(4))],
-                            ],
-                        ),
-                    case().typed("s32").lengths(&[&[('*', form::Factor::Number(4))]]),
+                        .lengths(&[&[number(2)], &[number(4)]]),
+                    case().typed("s32").lengths(&[&[number(4)]]),
                 ],
             )
             .link(form::Link::Inner),
@@ -142,7 +142,7 @@ pub(crate) static SUST_FORMATTED: form::Descriptor = form::Descriptor {
             &[
                 case()
                     .typed_by("type")
-                    .lengths(&[&[('*', form::Factor::In("vec", ""))]])
+                    .lengths(&[&[in_word("vec", "vec", &[2, 4])]])
                     .with(form::Trait::Wider),
             ],
         ),
@@ -150,7 +150,8 @@ pub(crate) static SUST_FORMATTED: form::Descriptor = form::Descriptor {
     rules: &[],
     effects: &[(form::Effect::MayStore, form::Condition::ALWAYS)],
     requirements: &[
-        since(3, 1).on(&[onwards(form::Target::Sm20)]),
+        since(2, 0).on(&[onwards(form::Target::Sm20)]),
+        since(3, 0).when(is("geometry", "3d")),
         since(4, 1).on(&[onwards(form::Target::Sm30)]).when(is("geometry", "a1d|a2d")),
     ],
     build: build_sust_formatted,
@@ -167,4 +168,12 @@ fn build_sust_formatted(parsed: &mut form::Parsed<'_>) -> Instruction {
         coordinates: parsed.operand(),
         c: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for SustFormatted {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -42,3 +42,11 @@ fn build_szext(parsed: &mut form::Parsed<'_>) -> Instruction {
         b: parsed.operand(),
     })
 }
+
+impl std::str::FromStr for Szext {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

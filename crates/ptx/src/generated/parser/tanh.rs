@@ -42,3 +42,11 @@ fn build_tanh(parsed: &mut form::Parsed<'_>) -> Instruction {
         a: parsed.operand(),
     })
 }
+
+impl std::str::FromStr for Tanh {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

@@ -35,7 +35,11 @@ pub(crate) static TCGEN05_COMMIT: form::Descriptor = form::Descriptor {
     ],
     mnemonic: 2,
     operands: &[
-        operand("mbar", form::Role::ReadWrite, &[case().typed("shared::cluster")])
+        operand(
+                "mbar",
+                form::Role::ReadWrite,
+                &[case().typed_by("shared_cluster").variable_in("shared")],
+            )
             .shape(form::Shape::Address),
         operand(
                 "cta_mask",
@@ -79,4 +83,12 @@ fn build_tcgen05_commit(parsed: &mut form::Parsed<'_>) -> Instruction {
         mbar: parsed.address(),
         cta_mask: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for Tcgen05Commit {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -47,7 +47,10 @@ pub(crate) static TCGEN05_CP: form::Descriptor = form::Descriptor {
         rule(is("shape", "32x128b"), is("warps", "warpx4")),
         rule(is("warps", "warpx4"), is("shape", "32x128b")),
     ],
-    effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
+    effects: &[
+        (form::Effect::MayLoad, form::Condition::ALWAYS),
+        (form::Effect::SideEffects, form::Condition::ALWAYS),
+    ],
     requirements: &[
         since(8, 6).on(&[onwards(form::Target::Sm100f), onwards(form::Target::Sm110f)]),
     ],
@@ -64,4 +67,12 @@ fn build_tcgen05_cp(parsed: &mut form::Parsed<'_>) -> Instruction {
         dst: parsed.address(),
         descriptor: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for Tcgen05Cp {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -37,16 +37,16 @@ pub(crate) static TCGEN05_DEALLOC: form::Descriptor = form::Descriptor {
                 case()
                     .when(present("exclusive"))
                     .typed("u32")
-                    .ranges(&[(32, 2147483616, 32)]),
+                    .ranges(&[form::ValueRange::new(32, 2147483616, 32)]),
                 case()
                     .typed("u32")
                     .ranges(
                         &[
-                            (32, 32, 1),
-                            (64, 64, 1),
-                            (128, 128, 1),
-                            (256, 256, 1),
-                            (512, 512, 1),
+                            form::ValueRange::new(32, 32, 1),
+                            form::ValueRange::new(64, 64, 1),
+                            form::ValueRange::new(128, 128, 1),
+                            form::ValueRange::new(256, 256, 1),
+                            form::ValueRange::new(512, 512, 1),
                         ],
                     ),
             ],
@@ -68,4 +68,12 @@ fn build_tcgen05_dealloc(parsed: &mut form::Parsed<'_>) -> Instruction {
         address: parsed.operand(),
         columns: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for Tcgen05Dealloc {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -39,3 +39,11 @@ fn build_tcgen05_fence(parsed: &mut form::Parsed<'_>) -> Instruction {
         side: parsed.modifier(),
     })
 }
+
+impl std::str::FromStr for Tcgen05Fence {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

@@ -12,8 +12,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    any, case, fixed, flag, is, is_not, only, onwards, operand, present, required, rule,
-    since,
+    any, case, fixed, flag, in_word, is, is_not, number, only, onwards, operand, present,
+    required, rule, since,
 };
 use crate::types::{
     Instruction, Operation, Repeat, Tcgen05Ld, Tcgen05LdRed, Tcgen05LdRedSpcompress,
@@ -51,8 +51,8 @@ pub(crate) static TCGEN05_LD: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("repeat", "")),
-                                ('*', form::Factor::Number(2)),
+                                in_word("repeat", "repeat", &[1, 2, 4, 8, 16, 32, 64, 128]),
+                                number(2),
                             ],
                         ],
                     )
@@ -63,15 +63,17 @@ pub(crate) static TCGEN05_LD: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("repeat", "")),
-                                ('*', form::Factor::Number(4)),
+                                in_word("repeat", "repeat", &[1, 2, 4, 8, 16, 32, 64, 128]),
+                                number(4),
                             ],
                         ],
                     )
                     .with(form::Trait::Braced),
                 case()
                     .typed("b32")
-                    .lengths(&[&[('*', form::Factor::In("repeat", ""))]])
+                    .lengths(
+                        &[&[in_word("repeat", "repeat", &[1, 2, 4, 8, 16, 32, 64, 128])]],
+                    )
                     .with(form::Trait::Braced),
             ],
         ),
@@ -90,7 +92,7 @@ pub(crate) static TCGEN05_LD: form::Descriptor = form::Descriptor {
         rule(is("shape", "16x128b"), is_not("repeat", "x128")),
         rule(is("shape", "16x256b"), is_not("repeat", "x64|x128")),
     ],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(8, 6).on(&[onwards(form::Target::Sm100f), onwards(form::Target::Sm110f)]),
     ],
@@ -106,6 +108,14 @@ fn build_tcgen05_ld(parsed: &mut form::Parsed<'_>) -> Instruction {
         a: parsed.address(),
         half_offset: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for Tcgen05Ld {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static TCGEN05_LD_RED: form::Descriptor = form::Descriptor {
@@ -134,7 +144,9 @@ pub(crate) static TCGEN05_LD_RED: form::Descriptor = form::Descriptor {
             &[
                 case()
                     .typed("b32")
-                    .lengths(&[&[('*', form::Factor::In("repeat", ""))]])
+                    .lengths(
+                        &[&[in_word("repeat", "repeat", &[2, 4, 8, 16, 32, 64, 128])]],
+                    )
                     .with(form::Trait::Braced),
             ],
         ),
@@ -153,7 +165,7 @@ pub(crate) static TCGEN05_LD_RED: form::Descriptor = form::Descriptor {
         rule(is("shape", "16x32bx2"), present("half_offset")),
         rule(any(&[present("abs"), present("nan")]), is("type", "f32")),
     ],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(8, 8).on(&[onwards(form::Target::Sm103f), onwards(form::Target::Sm110f)]),
     ],
@@ -173,6 +185,14 @@ fn build_tcgen05_ld_red(parsed: &mut form::Parsed<'_>) -> Instruction {
         a: parsed.address(),
         half_offset: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for Tcgen05LdRed {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static TCGEN05_LD_SPCOMPRESS: form::Descriptor = form::Descriptor {
@@ -205,8 +225,8 @@ pub(crate) static TCGEN05_LD_SPCOMPRESS: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("repeat", "")),
-                                ('/', form::Factor::Number(32)),
+                                in_word("repeat", "repeat", &[4, 8, 16, 32, 64, 128]),
+                                number(32).divisor(),
                             ],
                         ],
                     )
@@ -222,8 +242,8 @@ pub(crate) static TCGEN05_LD_SPCOMPRESS: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("repeat", "")),
-                                ('/', form::Factor::Number(2)),
+                                in_word("repeat", "repeat", &[4, 8, 16, 32, 64, 128]),
+                                number(2).divisor(),
                             ],
                         ],
                     )
@@ -234,7 +254,7 @@ pub(crate) static TCGEN05_LD_SPCOMPRESS: form::Descriptor = form::Descriptor {
             .shape(form::Shape::Address),
     ],
     rules: &[],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[since(9, 4).on(&[only(form::Target::Sm107a)])],
     build: build_tcgen05_ld_spcompress,
 };
@@ -248,6 +268,14 @@ fn build_tcgen05_ld_spcompress(parsed: &mut form::Parsed<'_>) -> Instruction {
         d: parsed.operand(),
         a: parsed.address(),
     })
+}
+
+impl std::str::FromStr for Tcgen05LdSpcompress {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static TCGEN05_LD_RED_SPCOMPRESS: form::Descriptor = form::Descriptor {
@@ -282,8 +310,8 @@ pub(crate) static TCGEN05_LD_RED_SPCOMPRESS: form::Descriptor = form::Descriptor
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("repeat", "")),
-                                ('/', form::Factor::Number(32)),
+                                in_word("repeat", "repeat", &[4, 8, 16, 32, 64, 128]),
+                                number(32).divisor(),
                             ],
                         ],
                     )
@@ -299,8 +327,8 @@ pub(crate) static TCGEN05_LD_RED_SPCOMPRESS: form::Descriptor = form::Descriptor
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("repeat", "")),
-                                ('/', form::Factor::Number(2)),
+                                in_word("repeat", "repeat", &[4, 8, 16, 32, 64, 128]),
+                                number(2).divisor(),
                             ],
                         ],
                     )
@@ -312,7 +340,7 @@ pub(crate) static TCGEN05_LD_RED_SPCOMPRESS: form::Descriptor = form::Descriptor
             .shape(form::Shape::Address),
     ],
     rules: &[],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[since(9, 4).on(&[only(form::Target::Sm107a)])],
     build: build_tcgen05_ld_red_spcompress,
 };
@@ -328,4 +356,12 @@ fn build_tcgen05_ld_red_spcompress(parsed: &mut form::Parsed<'_>) -> Instruction
         reduced: parsed.operand(),
         a: parsed.address(),
     })
+}
+
+impl std::str::FromStr for Tcgen05LdRedSpcompress {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -12,8 +12,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, all, any, case, fixed, flag, is, is_not, only, onwards, operand, optional,
-    present, required, rule, since,
+    absent, all, any, case, fixed, flag, in_word, is, is_not, number, only, onwards,
+    operand, optional, present, required, rule, since,
 };
 use crate::types::{
     CollectorA, CollectorB, CtaGroup, Instruction, MatrixKind, ScaleSize, Tcgen05Mma,
@@ -67,12 +67,7 @@ pub(crate) static TCGEN05_MMA: form::Descriptor = form::Descriptor {
                     case()
                         .typed("b32")
                         .lengths(
-                            &[
-                                &[
-                                    ('*', form::Factor::In("cta_group", "")),
-                                    ('*', form::Factor::Number(4)),
-                                ],
-                            ],
+                            &[&[in_word("cta_group", "cta_group", &[1, 2]), number(4)]],
                         )
                         .with(form::Trait::Braced),
                 ],
@@ -82,7 +77,12 @@ pub(crate) static TCGEN05_MMA: form::Descriptor = form::Descriptor {
         operand(
                 "scale_d",
                 form::Role::Read,
-                &[case().typed("u32").with(form::Trait::Constant).ranges(&[(0, 15, 1)])],
+                &[
+                    case()
+                        .typed("u32")
+                        .with(form::Trait::Constant)
+                        .ranges(&[form::ValueRange::new(0, 15, 1)]),
+                ],
             )
             .optional(),
     ],
@@ -98,7 +98,10 @@ pub(crate) static TCGEN05_MMA: form::Descriptor = form::Descriptor {
         ),
         rule(present("collector_b"), is_not("kind", "kind::i8")),
     ],
-    effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
+    effects: &[
+        (form::Effect::MayLoad, form::Condition::ALWAYS),
+        (form::Effect::SideEffects, form::Condition::ALWAYS),
+    ],
     requirements: &[
         since(8, 6).on(&[onwards(form::Target::Sm100f), onwards(form::Target::Sm110f)]),
         since(0, 0)
@@ -138,6 +141,14 @@ fn build_tcgen05_mma(parsed: &mut form::Parsed<'_>) -> Instruction {
         enable_d: parsed.operand(),
         scale_d: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for Tcgen05Mma {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static TCGEN05_MMA_SCALED: form::Descriptor = form::Descriptor {
@@ -202,7 +213,10 @@ pub(crate) static TCGEN05_MMA_SCALED: form::Descriptor = form::Descriptor {
             all(&[is("kind", "kind::mxf8f6f4"), absent("sp")]),
         ),
     ],
-    effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
+    effects: &[
+        (form::Effect::MayLoad, form::Condition::ALWAYS),
+        (form::Effect::SideEffects, form::Condition::ALWAYS),
+    ],
     requirements: &[
         since(8, 6).on(&[onwards(form::Target::Sm100f), onwards(form::Target::Sm110f)]),
         since(0, 0)
@@ -269,6 +283,14 @@ fn build_tcgen05_mma_scaled(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for Tcgen05MmaScaled {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static TCGEN05_MMA_TMEM: form::Descriptor = form::Descriptor {
     name: "Tcgen05MmaTmem",
     opcode: "tcgen05.mma",
@@ -318,12 +340,7 @@ pub(crate) static TCGEN05_MMA_TMEM: form::Descriptor = form::Descriptor {
                     case()
                         .typed("b32")
                         .lengths(
-                            &[
-                                &[
-                                    ('*', form::Factor::In("cta_group", "")),
-                                    ('*', form::Factor::Number(4)),
-                                ],
-                            ],
+                            &[&[in_word("cta_group", "cta_group", &[1, 2]), number(4)]],
                         )
                         .with(form::Trait::Braced),
                 ],
@@ -333,7 +350,12 @@ pub(crate) static TCGEN05_MMA_TMEM: form::Descriptor = form::Descriptor {
         operand(
                 "scale_d",
                 form::Role::Read,
-                &[case().typed("u32").with(form::Trait::Constant).ranges(&[(0, 15, 1)])],
+                &[
+                    case()
+                        .typed("u32")
+                        .with(form::Trait::Constant)
+                        .ranges(&[form::ValueRange::new(0, 15, 1)]),
+                ],
             )
             .optional(),
     ],
@@ -358,7 +380,10 @@ pub(crate) static TCGEN05_MMA_TMEM: form::Descriptor = form::Descriptor {
             ),
         ),
     ],
-    effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
+    effects: &[
+        (form::Effect::MayLoad, form::Condition::ALWAYS),
+        (form::Effect::SideEffects, form::Condition::ALWAYS),
+    ],
     requirements: &[
         since(8, 6).on(&[onwards(form::Target::Sm100f), onwards(form::Target::Sm110f)]),
         since(0, 0)
@@ -399,6 +424,14 @@ fn build_tcgen05_mma_tmem(parsed: &mut form::Parsed<'_>) -> Instruction {
         enable_d: parsed.operand(),
         scale_d: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for Tcgen05MmaTmem {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static TCGEN05_MMA_SCALED_TMEM: form::Descriptor = form::Descriptor {
@@ -464,7 +497,10 @@ pub(crate) static TCGEN05_MMA_SCALED_TMEM: form::Descriptor = form::Descriptor {
             all(&[is("kind", "kind::mxf8f6f4"), absent("sp")]),
         ),
     ],
-    effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
+    effects: &[
+        (form::Effect::MayLoad, form::Condition::ALWAYS),
+        (form::Effect::SideEffects, form::Condition::ALWAYS),
+    ],
     requirements: &[
         since(8, 6).on(&[onwards(form::Target::Sm100f), onwards(form::Target::Sm110f)]),
         since(0, 0)
@@ -529,4 +565,12 @@ fn build_tcgen05_mma_scaled_tmem(parsed: &mut form::Parsed<'_>) -> Instruction {
         scale_b: parsed.address(),
         enable_d: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for Tcgen05MmaScaledTmem {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

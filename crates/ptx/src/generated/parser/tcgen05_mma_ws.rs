@@ -56,7 +56,10 @@ pub(crate) static TCGEN05_MMA_WS: form::Descriptor = form::Descriptor {
         rule(present("metadata"), present("sp")),
         rule(present("sp"), present("metadata")),
     ],
-    effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
+    effects: &[
+        (form::Effect::MayLoad, form::Condition::ALWAYS),
+        (form::Effect::SideEffects, form::Condition::ALWAYS),
+    ],
     requirements: &[
         since(8, 6).on(&[onwards(form::Target::Sm100f), onwards(form::Target::Sm110f)]),
         since(0, 0)
@@ -80,6 +83,14 @@ fn build_tcgen05_mma_ws(parsed: &mut form::Parsed<'_>) -> Instruction {
         enable_d: parsed.operand(),
         zero_columns: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for Tcgen05MmaWs {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static TCGEN05_MMA_WS_TMEM: form::Descriptor = form::Descriptor {
@@ -122,7 +133,10 @@ pub(crate) static TCGEN05_MMA_WS_TMEM: form::Descriptor = form::Descriptor {
         rule(present("metadata"), present("sp")),
         rule(present("sp"), present("metadata")),
     ],
-    effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
+    effects: &[
+        (form::Effect::MayLoad, form::Condition::ALWAYS),
+        (form::Effect::SideEffects, form::Condition::ALWAYS),
+    ],
     requirements: &[
         since(8, 6).on(&[onwards(form::Target::Sm100f), onwards(form::Target::Sm110f)]),
         since(0, 0)
@@ -146,4 +160,12 @@ fn build_tcgen05_mma_ws_tmem(parsed: &mut form::Parsed<'_>) -> Instruction {
         enable_d: parsed.operand(),
         zero_columns: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for Tcgen05MmaWsTmem {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

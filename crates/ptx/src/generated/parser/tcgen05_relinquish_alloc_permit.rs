@@ -38,3 +38,11 @@ fn build_tcgen05_relinquish_alloc_permit(parsed: &mut form::Parsed<'_>) -> Instr
         cta_group: parsed.modifier(),
     })
 }
+
+impl std::str::FromStr for Tcgen05RelinquishAllocPermit {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

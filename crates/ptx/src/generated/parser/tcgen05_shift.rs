@@ -28,7 +28,7 @@ pub(crate) static TCGEN05_SHIFT: form::Descriptor = form::Descriptor {
             .shape(form::Shape::Address),
     ],
     rules: &[],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(8, 6)
             .on(
@@ -48,4 +48,12 @@ fn build_tcgen05_shift(parsed: &mut form::Parsed<'_>) -> Instruction {
         cta_group: parsed.modifier(),
         a: parsed.address(),
     })
+}
+
+impl std::str::FromStr for Tcgen05Shift {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -9,7 +9,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    case, fixed, flag, is, is_not, onwards, operand, present, required, rule, since,
+    case, fixed, flag, in_word, is, is_not, number, onwards, operand, present, required,
+    rule, since,
 };
 use crate::types::{Instruction, Repeat, Tcgen05St, TensorMemoryShape};
 
@@ -52,8 +53,8 @@ pub(crate) static TCGEN05_ST: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("repeat", "")),
-                                ('*', form::Factor::Number(2)),
+                                in_word("repeat", "repeat", &[1, 2, 4, 8, 16, 32, 64, 128]),
+                                number(2),
                             ],
                         ],
                     )
@@ -64,15 +65,17 @@ pub(crate) static TCGEN05_ST: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("repeat", "")),
-                                ('*', form::Factor::Number(4)),
+                                in_word("repeat", "repeat", &[1, 2, 4, 8, 16, 32, 64, 128]),
+                                number(4),
                             ],
                         ],
                     )
                     .with(form::Trait::Braced),
                 case()
                     .typed("b32")
-                    .lengths(&[&[('*', form::Factor::In("repeat", ""))]])
+                    .lengths(
+                        &[&[in_word("repeat", "repeat", &[1, 2, 4, 8, 16, 32, 64, 128])]],
+                    )
                     .with(form::Trait::Braced),
             ],
         ),
@@ -83,7 +86,7 @@ pub(crate) static TCGEN05_ST: form::Descriptor = form::Descriptor {
         rule(is("shape", "16x128b"), is_not("repeat", "x128")),
         rule(is("shape", "16x256b"), is_not("repeat", "x64|x128")),
     ],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(8, 6).on(&[onwards(form::Target::Sm100f), onwards(form::Target::Sm110f)]),
     ],
@@ -99,4 +102,12 @@ fn build_tcgen05_st(parsed: &mut form::Parsed<'_>) -> Instruction {
         half_offset: parsed.optional(form::Parsed::operand),
         b: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for Tcgen05St {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

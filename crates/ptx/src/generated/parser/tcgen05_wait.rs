@@ -37,3 +37,11 @@ fn build_tcgen05_wait(parsed: &mut form::Parsed<'_>) -> Instruction {
         access: parsed.modifier(),
     })
 }
+
+impl std::str::FromStr for Tcgen05Wait {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

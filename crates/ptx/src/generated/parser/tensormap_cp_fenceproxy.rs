@@ -36,7 +36,11 @@ pub(crate) static TENSORMAP_CP_FENCEPROXY: form::Descriptor = form::Descriptor {
         operand(
             "size",
             form::Role::Read,
-            &[case().with(form::Trait::Constant).ranges(&[(128, 128, 1)])],
+            &[
+                case()
+                    .with(form::Trait::Constant)
+                    .ranges(&[form::ValueRange::new(128, 128, 1)]),
+            ],
         ),
     ],
     rules: &[],
@@ -55,4 +59,12 @@ fn build_tensormap_cp_fenceproxy(parsed: &mut form::Parsed<'_>) -> Instruction {
         src: parsed.address(),
         size: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for TensormapCpFenceproxy {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -42,7 +42,7 @@ pub(crate) static TENSORMAP_REPLACE: form::Descriptor = form::Descriptor {
                     case()
                         .typed_by("type")
                         .with(form::Trait::Constant)
-                        .ranges(&[(0, 4, 1)]),
+                        .ranges(&[form::ValueRange::new(0, 4, 1)]),
                 ],
             )
             .optional(),
@@ -54,27 +54,27 @@ pub(crate) static TENSORMAP_REPLACE: form::Descriptor = form::Descriptor {
                     .when(is("field", "elemtype"))
                     .typed_by("type")
                     .with(form::Trait::Constant)
-                    .ranges(&[(0, 15, 1)]),
+                    .ranges(&[form::ValueRange::new(0, 15, 1)]),
                 case()
                     .when(is("field", "interleave_layout"))
                     .typed_by("type")
                     .with(form::Trait::Constant)
-                    .ranges(&[(0, 2, 1)]),
+                    .ranges(&[form::ValueRange::new(0, 2, 1)]),
                 case()
                     .when(is("field", "swizzle_mode"))
                     .typed_by("type")
                     .with(form::Trait::Constant)
-                    .ranges(&[(0, 4, 1)]),
+                    .ranges(&[form::ValueRange::new(0, 4, 1)]),
                 case()
                     .when(is("field", "swizzle_atomicity"))
                     .typed_by("type")
                     .with(form::Trait::Constant)
-                    .ranges(&[(0, 3, 1)]),
+                    .ranges(&[form::ValueRange::new(0, 3, 1)]),
                 case()
                     .when(is("field", "fill_mode"))
                     .typed_by("type")
                     .with(form::Trait::Constant)
-                    .ranges(&[(0, 1, 1)]),
+                    .ranges(&[form::ValueRange::new(0, 1, 1)]),
                 case().typed_by("type"),
             ],
         ),
@@ -124,4 +124,12 @@ fn build_tensormap_replace(parsed: &mut form::Parsed<'_>) -> Instruction {
         ordinal: parsed.optional(form::Parsed::operand),
         value: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for TensormapReplace {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -12,8 +12,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, all, any, case, fixed, is, is_not, onwards, operand, present, required, rule,
-    since,
+    absent, all, any, case, fixed, in_word, is, is_not, number, onwards, operand,
+    present, required, rule, since,
 };
 use crate::types::{
     Geometry, Instruction, Tex, TexBase, TexGrad, TexLevel, Type, VectorSize,
@@ -36,14 +36,22 @@ pub(crate) static TEX: form::Descriptor = form::Descriptor {
         operand(
             "d",
             form::Role::Write,
-            &[case().typed_by("dtype").lengths(&[&[('*', form::Factor::In("vec", ""))]])],
+            &[case().typed_by("dtype").lengths(&[&[in_word("vec", "vec", &[2, 4])]])],
         ),
         operand("p", form::Role::Write, &[case().typed("pred")])
             .link(form::Link::Pipe)
             .optional(),
-        operand("texture", form::Role::Read, &[case().with(form::Trait::Register)])
+        operand(
+                "texture",
+                form::Role::Read,
+                &[case().typed("texref").with(form::Trait::Register)],
+            )
             .link(form::Link::Open),
-        operand("sampler", form::Role::Read, &[case().with(form::Trait::Register)])
+        operand(
+                "sampler",
+                form::Role::Read,
+                &[case().typed("samplerref").with(form::Trait::Register)],
+            )
             .link(form::Link::Inner)
             .optional(),
         operand(
@@ -53,36 +61,20 @@ pub(crate) static TEX: form::Descriptor = form::Descriptor {
                     case()
                         .when(is("geometry", "1d"))
                         .typed_by("ctype")
-                        .lengths(
-                            &[
-                                &[('*', form::Factor::Number(1))],
-                                &[('*', form::Factor::Number(2))],
-                                &[('*', form::Factor::Number(4))],
-                            ],
-                        ),
+                        .lengths(&[&[number(1)], &[number(2)], &[number(4)]]),
                     case()
                         .when(is("geometry", "2d"))
                         .typed_by("ctype")
-                        .lengths(
-                            &[
-                                &[('*', form::Factor::Number(2))],
-                                &[('*', form::Factor::Number(4))],
-                            ],
-                        ),
+                        .lengths(&[&[number(2)], &[number(4)]]),
                     case()
                         .when(is("geometry", "a1d"))
                         .typed("b32")
-                        .lengths(
-                            &[
-                                &[('*', form::Factor::Number(2))],
-                                &[('*', form::Factor::Number(4))],
-                            ],
-                        ),
+                        .lengths(&[&[number(2)], &[number(4)]]),
                     case()
                         .when(is("geometry", "3d|cube"))
                         .typed_by("ctype")
-                        .lengths(&[&[('*', form::Factor::Number(4))]]),
-                    case().typed("b32").lengths(&[&[('*', form::Factor::Number(4))]]),
+                        .lengths(&[&[number(4)]]),
+                    case().typed("b32").lengths(&[&[number(4)]]),
                 ],
             )
             .link(form::Link::Inner),
@@ -93,27 +85,16 @@ pub(crate) static TEX: form::Descriptor = form::Descriptor {
                     case()
                         .when(is("geometry", "1d|a1d"))
                         .typed("s32")
-                        .lengths(
-                            &[
-                                &[('*', form::Factor::Number(1))],
-                                &[('*', form::Factor::Number(2))],
-                                &[('*', form::Factor::Number(4))],
-                            ],
-                        )
+                        .lengths(&[&[number(1)], &[number(2)], &[number(4)]])
                         .with(form::Trait::Braced),
                     case()
                         .when(is("geometry", "3d"))
                         .typed("s32")
-                        .lengths(&[&[('*', form::Factor::Number(4))]])
+                        .lengths(&[&[number(4)]])
                         .with(form::Trait::Braced),
                     case()
                         .typed("s32")
-                        .lengths(
-                            &[
-                                &[('*', form::Factor::Number(2))],
-                                &[('*', form::Factor::Number(4))],
-                            ],
-                        )
+                        .lengths(&[&[number(2)], &[number(4)]])
                         .with(form::Trait::Braced),
                 ],
             )
@@ -129,14 +110,18 @@ pub(crate) static TEX: form::Descriptor = form::Descriptor {
     ],
     effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
     requirements: &[
-        since(3, 1).on(&[onwards(form::Target::Sm20)]),
+        since(0, 0),
+        since(1, 5).when(present("sampler")),
+        since(2, 3).when(is("geometry", "a1d|a2d")),
+        since(3, 0).when(is("geometry", "cube")),
+        since(3, 0).on(&[onwards(form::Target::Sm20)]).when(is("geometry", "acube")),
         since(3, 2)
             .on(&[onwards(form::Target::Sm30)])
             .when(is("geometry", "2dms|a2dms")),
         since(0, 0).on(&[onwards(form::Target::Sm53)]).when(is("dtype", "f16|f16x2")),
         since(4, 3)
             .on(&[onwards(form::Target::Sm30)])
-            .when(any(&[present("sampler"), present("offset"), present("depth")])),
+            .when(any(&[present("offset"), present("depth")])),
         since(7, 1).on(&[onwards(form::Target::Sm60)]).when(present("p")),
     ],
     build: build_tex,
@@ -158,6 +143,14 @@ fn build_tex(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for Tex {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static TEX_BASE: form::Descriptor = form::Descriptor {
     name: "TexBase",
     opcode: "tex",
@@ -176,14 +169,22 @@ pub(crate) static TEX_BASE: form::Descriptor = form::Descriptor {
         operand(
             "d",
             form::Role::Write,
-            &[case().typed_by("dtype").lengths(&[&[('*', form::Factor::In("vec", ""))]])],
+            &[case().typed_by("dtype").lengths(&[&[in_word("vec", "vec", &[2, 4])]])],
         ),
         operand("p", form::Role::Write, &[case().typed("pred")])
             .link(form::Link::Pipe)
             .optional(),
-        operand("texture", form::Role::Read, &[case().with(form::Trait::Register)])
+        operand(
+                "texture",
+                form::Role::Read,
+                &[case().typed("texref").with(form::Trait::Register)],
+            )
             .link(form::Link::Open),
-        operand("sampler", form::Role::Read, &[case().with(form::Trait::Register)])
+        operand(
+                "sampler",
+                form::Role::Read,
+                &[case().typed("samplerref").with(form::Trait::Register)],
+            )
             .link(form::Link::Inner)
             .optional(),
         operand(
@@ -193,36 +194,20 @@ pub(crate) static TEX_BASE: form::Descriptor = form::Descriptor {
                     case()
                         .when(is("geometry", "1d"))
                         .typed_by("ctype")
-                        .lengths(
-                            &[
-                                &[('*', form::Factor::Number(1))],
-                                &[('*', form::Factor::Number(2))],
-                                &[('*', form::Factor::Number(4))],
-                            ],
-                        ),
+                        .lengths(&[&[number(1)], &[number(2)], &[number(4)]]),
                     case()
                         .when(is("geometry", "2d"))
                         .typed_by("ctype")
-                        .lengths(
-                            &[
-                                &[('*', form::Factor::Number(2))],
-                                &[('*', form::Factor::Number(4))],
-                            ],
-                        ),
+                        .lengths(&[&[number(2)], &[number(4)]]),
                     case()
                         .when(is("geometry", "a1d"))
                         .typed("b32")
-                        .lengths(
-                            &[
-                                &[('*', form::Factor::Number(2))],
-                                &[('*', form::Factor::Number(4))],
-                            ],
-                        ),
+                        .lengths(&[&[number(2)], &[number(4)]]),
                     case()
                         .when(is("geometry", "3d|cube"))
                         .typed_by("ctype")
-                        .lengths(&[&[('*', form::Factor::Number(4))]]),
-                    case().typed("b32").lengths(&[&[('*', form::Factor::Number(4))]]),
+                        .lengths(&[&[number(4)]]),
+                    case().typed("b32").lengths(&[&[number(4)]]),
                 ],
             )
             .link(form::Link::Inner),
@@ -233,27 +218,16 @@ pub(crate) static TEX_BASE: form::Descriptor = form::Descriptor {
                     case()
                         .when(is("geometry", "1d|a1d"))
                         .typed("s32")
-                        .lengths(
-                            &[
-                                &[('*', form::Factor::Number(1))],
-                                &[('*', form::Factor::Number(2))],
-                                &[('*', form::Factor::Number(4))],
-                            ],
-                        )
+                        .lengths(&[&[number(1)], &[number(2)], &[number(4)]])
                         .with(form::Trait::Braced),
                     case()
                         .when(is("geometry", "3d"))
                         .typed("s32")
-                        .lengths(&[&[('*', form::Factor::Number(4))]])
+                        .lengths(&[&[number(4)]])
                         .with(form::Trait::Braced),
                     case()
                         .typed("s32")
-                        .lengths(
-                            &[
-                                &[('*', form::Factor::Number(2))],
-                                &[('*', form::Factor::Number(4))],
-                            ],
-                        )
+                        .lengths(&[&[number(2)], &[number(4)]])
                         .with(form::Trait::Braced),
                 ],
             )
@@ -276,7 +250,7 @@ pub(crate) static TEX_BASE: form::Descriptor = form::Descriptor {
         since(0, 0).on(&[onwards(form::Target::Sm53)]).when(is("dtype", "f16|f16x2")),
         since(4, 3)
             .on(&[onwards(form::Target::Sm30)])
-            .when(any(&[present("sampler"), present("offset"), present("depth")])),
+            .when(any(&[present("offset"), present("depth")])),
         since(7, 1).on(&[onwards(form::Target::Sm60)]).when(present("p")),
     ],
     build: build_tex_base,
@@ -298,6 +272,14 @@ fn build_tex_base(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for TexBase {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static TEX_LEVEL: form::Descriptor = form::Descriptor {
     name: "TexLevel",
     opcode: "tex",
@@ -316,14 +298,22 @@ pub(crate) static TEX_LEVEL: form::Descriptor = form::Descriptor {
         operand(
             "d",
             form::Role::Write,
-            &[case().typed_by("dtype").lengths(&[&[('*', form::Factor::In("vec", ""))]])],
+            &[case().typed_by("dtype").lengths(&[&[in_word("vec", "vec", &[2, 4])]])],
         ),
         operand("p", form::Role::Write, &[case().typed("pred")])
             .link(form::Link::Pipe)
             .optional(),
-        operand("texture", form::Role::Read, &[case().with(form::Trait::Register)])
+        operand(
+                "texture",
+                form::Role::Read,
+                &[case().typed("texref").with(form::Trait::Register)],
+            )
             .link(form::Link::Open),
-        operand("sampler", form::Role::Read, &[case().with(form::Trait::Register)])
+        operand(
+                "sampler",
+                form::Role::Read,
+                &[case().typed("samplerref").with(form::Trait::Register)],
+            )
             .link(form::Link::Inner)
             .optional(),
         operand(
@@ -333,36 +323,20 @@ pub(crate) static TEX_LEVEL: form::Descriptor = form::Descriptor {
                     case()
                         .when(is("geometry", "1d"))
                         .typed_by("ctype")
-                        .lengths(
-                            &[
-                                &[('*', form::Factor::Number(1))],
-                                &[('*', form::Factor::Number(2))],
-                                &[('*', form::Factor::Number(4))],
-                            ],
-                        ),
+                        .lengths(&[&[number(1)], &[number(2)], &[number(4)]]),
                     case()
                         .when(is("geometry", "2d"))
                         .typed_by("ctype")
-                        .lengths(
-                            &[
-                                &[('*', form::Factor::Number(2))],
-                                &[('*', form::Factor::Number(4))],
-                            ],
-                        ),
+                        .lengths(&[&[number(2)], &[number(4)]]),
                     case()
                         .when(is("geometry", "a1d"))
                         .typed("b32")
-                        .lengths(
-                            &[
-                                &[('*', form::Factor::Number(2))],
-                                &[('*', form::Factor::Number(4))],
-                            ],
-                        ),
+                        .lengths(&[&[number(2)], &[number(4)]]),
                     case()
                         .when(is("geometry", "3d|cube"))
                         .typed_by("ctype")
-                        .lengths(&[&[('*', form::Factor::Number(4))]]),
-                    case().typed("b32").lengths(&[&[('*', form::Factor::Number(4))]]),
+                        .lengths(&[&[number(4)]]),
+                    case().typed("b32").lengths(&[&[number(4)]]),
                 ],
             )
             .link(form::Link::Inner),
@@ -374,27 +348,16 @@ pub(crate) static TEX_LEVEL: form::Descriptor = form::Descriptor {
                     case()
                         .when(is("geometry", "1d|a1d"))
                         .typed("s32")
-                        .lengths(
-                            &[
-                                &[('*', form::Factor::Number(1))],
-                                &[('*', form::Factor::Number(2))],
-                                &[('*', form::Factor::Number(4))],
-                            ],
-                        )
+                        .lengths(&[&[number(1)], &[number(2)], &[number(4)]])
                         .with(form::Trait::Braced),
                     case()
                         .when(is("geometry", "3d"))
                         .typed("s32")
-                        .lengths(&[&[('*', form::Factor::Number(4))]])
+                        .lengths(&[&[number(4)]])
                         .with(form::Trait::Braced),
                     case()
                         .typed("s32")
-                        .lengths(
-                            &[
-                                &[('*', form::Factor::Number(2))],
-                                &[('*', form::Factor::Number(4))],
-                            ],
-                        )
+                        .lengths(&[&[number(2)], &[number(4)]])
                         .with(form::Trait::Braced),
                 ],
             )
@@ -413,7 +376,7 @@ pub(crate) static TEX_LEVEL: form::Descriptor = form::Descriptor {
         since(0, 0).on(&[onwards(form::Target::Sm53)]).when(is("dtype", "f16|f16x2")),
         since(4, 3)
             .on(&[onwards(form::Target::Sm30)])
-            .when(any(&[present("sampler"), present("offset"), present("depth")])),
+            .when(any(&[present("offset"), present("depth")])),
         since(7, 1).on(&[onwards(form::Target::Sm60)]).when(present("p")),
     ],
     build: build_tex_level,
@@ -436,6 +399,14 @@ fn build_tex_level(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for TexLevel {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static TEX_GRAD: form::Descriptor = form::Descriptor {
     name: "TexGrad",
     opcode: "tex",
@@ -454,14 +425,22 @@ pub(crate) static TEX_GRAD: form::Descriptor = form::Descriptor {
         operand(
             "d",
             form::Role::Write,
-            &[case().typed_by("dtype").lengths(&[&[('*', form::Factor::In("vec", ""))]])],
+            &[case().typed_by("dtype").lengths(&[&[in_word("vec", "vec", &[2, 4])]])],
         ),
         operand("p", form::Role::Write, &[case().typed("pred")])
             .link(form::Link::Pipe)
             .optional(),
-        operand("texture", form::Role::Read, &[case().with(form::Trait::Register)])
+        operand(
+                "texture",
+                form::Role::Read,
+                &[case().typed("texref").with(form::Trait::Register)],
+            )
             .link(form::Link::Open),
-        operand("sampler", form::Role::Read, &[case().with(form::Trait::Register)])
+        operand(
+                "sampler",
+                form::Role::Read,
+                &[case().typed("samplerref").with(form::Trait::Register)],
+            )
             .link(form::Link::Inner)
             .optional(),
         operand(
@@ -471,36 +450,20 @@ pub(crate) static TEX_GRAD: form::Descriptor = form::Descriptor {
                     case()
                         .when(is("geometry", "1d"))
                         .typed_by("ctype")
-                        .lengths(
-                            &[
-                                &[('*', form::Factor::Number(1))],
-                                &[('*', form::Factor::Number(2))],
-                                &[('*', form::Factor::Number(4))],
-                            ],
-                        ),
+                        .lengths(&[&[number(1)], &[number(2)], &[number(4)]]),
                     case()
                         .when(is("geometry", "2d"))
                         .typed_by("ctype")
-                        .lengths(
-                            &[
-                                &[('*', form::Factor::Number(2))],
-                                &[('*', form::Factor::Number(4))],
-                            ],
-                        ),
+                        .lengths(&[&[number(2)], &[number(4)]]),
                     case()
                         .when(is("geometry", "a1d"))
                         .typed("b32")
-                        .lengths(
-                            &[
-                                &[('*', form::Factor::Number(2))],
-                                &[('*', form::Factor::Number(4))],
-                            ],
-                        ),
+                        .lengths(&[&[number(2)], &[number(4)]]),
                     case()
                         .when(is("geometry", "3d|cube"))
                         .typed_by("ctype")
-                        .lengths(&[&[('*', form::Factor::Number(4))]]),
-                    case().typed("b32").lengths(&[&[('*', form::Factor::Number(4))]]),
+                        .lengths(&[&[number(4)]]),
+                    case().typed("b32").lengths(&[&[number(4)]]),
                 ],
             )
             .link(form::Link::Inner),
@@ -511,13 +474,13 @@ pub(crate) static TEX_GRAD: form::Descriptor = form::Descriptor {
                 case()
                     .when(is("geometry", "1d|a1d"))
                     .typed("f32")
-                    .lengths(&[&[('*', form::Factor::Number(1))]])
+                    .lengths(&[&[number(1)]])
                     .with(form::Trait::Braced),
                 case()
                     .when(is("geometry", "2d|a2d"))
                     .typed("f32")
-                    .lengths(&[&[('*', form::Factor::Number(2))]]),
-                case().typed("f32").lengths(&[&[('*', form::Factor::Number(4))]]),
+                    .lengths(&[&[number(2)]]),
+                case().typed("f32").lengths(&[&[number(4)]]),
             ],
         ),
         operand(
@@ -527,13 +490,13 @@ pub(crate) static TEX_GRAD: form::Descriptor = form::Descriptor {
                 case()
                     .when(is("geometry", "1d|a1d"))
                     .typed("f32")
-                    .lengths(&[&[('*', form::Factor::Number(1))]])
+                    .lengths(&[&[number(1)]])
                     .with(form::Trait::Braced),
                 case()
                     .when(is("geometry", "2d|a2d"))
                     .typed("f32")
-                    .lengths(&[&[('*', form::Factor::Number(2))]]),
-                case().typed("f32").lengths(&[&[('*', form::Factor::Number(4))]]),
+                    .lengths(&[&[number(2)]]),
+                case().typed("f32").lengths(&[&[number(4)]]),
             ],
         ),
         operand(
@@ -543,27 +506,16 @@ pub(crate) static TEX_GRAD: form::Descriptor = form::Descriptor {
                     case()
                         .when(is("geometry", "1d|a1d"))
                         .typed("s32")
-                        .lengths(
-                            &[
-                                &[('*', form::Factor::Number(1))],
-                                &[('*', form::Factor::Number(2))],
-                                &[('*', form::Factor::Number(4))],
-                            ],
-                        )
+                        .lengths(&[&[number(1)], &[number(2)], &[number(4)]])
                         .with(form::Trait::Braced),
                     case()
                         .when(is("geometry", "3d"))
                         .typed("s32")
-                        .lengths(&[&[('*', form::Factor::Number(4))]])
+                        .lengths(&[&[number(4)]])
                         .with(form::Trait::Braced),
                     case()
                         .typed("s32")
-                        .lengths(
-                            &[
-                                &[('*', form::Factor::Number(2))],
-                                &[('*', form::Factor::Number(4))],
-                            ],
-                        )
+                        .lengths(&[&[number(2)], &[number(4)]])
                         .with(form::Trait::Braced),
                 ],
             )
@@ -582,7 +534,7 @@ pub(crate) static TEX_GRAD: form::Descriptor = form::Descriptor {
         since(0, 0).on(&[onwards(form::Target::Sm53)]).when(is("dtype", "f16|f16x2")),
         since(4, 3)
             .on(&[onwards(form::Target::Sm30)])
-            .when(any(&[present("sampler"), present("offset"), present("depth")])),
+            .when(any(&[present("offset"), present("depth")])),
         since(4, 3).when(is("geometry", "acube|cube")),
         since(7, 1).on(&[onwards(form::Target::Sm60)]).when(present("p")),
     ],
@@ -605,4 +557,12 @@ fn build_tex_grad(parsed: &mut form::Parsed<'_>) -> Instruction {
         offset: parsed.optional(form::Parsed::operand),
         depth: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for TexGrad {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

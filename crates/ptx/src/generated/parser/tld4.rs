@@ -9,8 +9,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, any, case, fixed, is, is_not, onwards, operand, present, required, rule,
-    since,
+    absent, any, case, fixed, is, is_not, number, onwards, operand, present, required,
+    rule, since,
 };
 use crate::types::{Geometry, Instruction, TexelComponent, Tld4, Type};
 
@@ -32,14 +32,22 @@ pub(crate) static TLD4: form::Descriptor = form::Descriptor {
         operand(
             "d",
             form::Role::Write,
-            &[case().typed_by("dtype").lengths(&[&[('*', form::Factor::Number(4))]])],
+            &[case().typed_by("dtype").lengths(&[&[number(4)]])],
         ),
         operand("p", form::Role::Write, &[case().typed("pred")])
             .link(form::Link::Pipe)
             .optional(),
-        operand("texture", form::Role::Read, &[case().with(form::Trait::Register)])
+        operand(
+                "texture",
+                form::Role::Read,
+                &[case().typed("texref").with(form::Trait::Register)],
+            )
             .link(form::Link::Open),
-        operand("sampler", form::Role::Read, &[case().with(form::Trait::Register)])
+        operand(
+                "sampler",
+                form::Role::Read,
+                &[case().typed("samplerref").with(form::Trait::Register)],
+            )
             .link(form::Link::Inner)
             .optional(),
         operand(
@@ -49,17 +57,12 @@ pub(crate) static TLD4: form::Descriptor = form::Descriptor {
                     case()
                         .when(is("geometry", "2d"))
                         .typed("f32")
-                        .lengths(
-                            &[
-                                &[('*', form::Factor::Number(2))],
-                                &[('*', form::Factor::Number(4))],
-                            ],
-                        ),
+                        .lengths(&[&[number(2)], &[number(4)]]),
                     case()
                         .when(is("geometry", "cube"))
                         .typed("f32")
-                        .lengths(&[&[('*', form::Factor::Number(4))]]),
-                    case().typed("b32").lengths(&[&[('*', form::Factor::Number(4))]]),
+                        .lengths(&[&[number(4)]]),
+                    case().typed("b32").lengths(&[&[number(4)]]),
                 ],
             )
             .link(form::Link::Inner),
@@ -69,12 +72,7 @@ pub(crate) static TLD4: form::Descriptor = form::Descriptor {
                 &[
                     case()
                         .typed("s32")
-                        .lengths(
-                            &[
-                                &[('*', form::Factor::Number(2))],
-                                &[('*', form::Factor::Number(4))],
-                            ],
-                        )
+                        .lengths(&[&[number(2)], &[number(4)]])
                         .with(form::Trait::Braced),
                 ],
             )
@@ -84,19 +82,10 @@ pub(crate) static TLD4: form::Descriptor = form::Descriptor {
     rules: &[rule(is("geometry", "cube|acube"), absent("offset"))],
     effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
     requirements: &[
-        since(3, 1).on(&[onwards(form::Target::Sm20)]),
+        since(2, 2).on(&[onwards(form::Target::Sm20)]),
         since(4, 3)
             .on(&[onwards(form::Target::Sm30)])
-            .when(
-                any(
-                    &[
-                        present("sampler"),
-                        present("depth"),
-                        is_not("geometry", "2d"),
-                        present("offset"),
-                    ],
-                ),
-            ),
+            .when(any(&[present("depth"), is_not("geometry", "2d"), present("offset")])),
         since(7, 1).on(&[onwards(form::Target::Sm60)]).when(present("p")),
     ],
     build: build_tld4,
@@ -115,4 +104,12 @@ fn build_tld4(parsed: &mut form::Parsed<'_>) -> Instruction {
         offset: parsed.optional(form::Parsed::operand),
         depth: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for Tld4 {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

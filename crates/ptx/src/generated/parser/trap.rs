@@ -19,11 +19,22 @@ pub(crate) static TRAP: form::Descriptor = form::Descriptor {
     mnemonic: 1,
     operands: &[],
     rules: &[],
-    effects: &[(form::Effect::EndsProgram, form::Condition::ALWAYS)],
+    effects: &[
+        (form::Effect::EndsProgram, form::Condition::ALWAYS),
+        (form::Effect::SideEffects, form::Condition::ALWAYS),
+    ],
     requirements: &[since(0, 0)],
     build: build_trap,
 };
 
 fn build_trap(_: &mut form::Parsed<'_>) -> Instruction {
     Instruction::from(Trap {})
+}
+
+impl std::str::FromStr for Trap {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

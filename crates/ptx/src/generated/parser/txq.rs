@@ -29,12 +29,24 @@ pub(crate) static TXQ: form::Descriptor = form::Descriptor {
     mnemonic: 1,
     operands: &[
         operand("d", form::Role::Write, &[case().typed("b32")]),
-        operand("a", form::Role::Named, &[case()]).shape(form::Shape::Address),
+        operand(
+                "a",
+                form::Role::Named,
+                &[
+                    case()
+                        .when(is("query", "force_unnormalized_coords"))
+                        .typed("samplerref"),
+                    case().typed("texref"),
+                ],
+            )
+            .shape(form::Shape::Address),
     ],
     rules: &[],
     effects: &[],
     requirements: &[
-        since(3, 1).on(&[onwards(form::Target::Sm20)]),
+        since(1, 5),
+        since(2, 1).when(is("query", "channel_data_type|channel_order")),
+        since(2, 2).when(is("query", "force_unnormalized_coords")),
         since(4, 1).when(is("query", "array_size|num_mipmap_levels")),
         since(4, 1).on(&[onwards(form::Target::Sm30)]).when(is("query", "num_samples")),
     ],
@@ -47,6 +59,14 @@ fn build_txq(parsed: &mut form::Parsed<'_>) -> Instruction {
         d: parsed.operand(),
         a: parsed.address(),
     })
+}
+
+impl std::str::FromStr for Txq {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static TXQ_LEVEL: form::Descriptor = form::Descriptor {
@@ -63,7 +83,8 @@ pub(crate) static TXQ_LEVEL: form::Descriptor = form::Descriptor {
     mnemonic: 2,
     operands: &[
         operand("d", form::Role::Write, &[case().typed("b32")]),
-        operand("a", form::Role::Named, &[case()]).shape(form::Shape::Address),
+        operand("a", form::Role::Named, &[case().typed("texref")])
+            .shape(form::Shape::Address),
         operand("lod", form::Role::Read, &[case().typed("s32")]),
     ],
     rules: &[],
@@ -79,4 +100,12 @@ fn build_txq_level(parsed: &mut form::Parsed<'_>) -> Instruction {
         a: parsed.address(),
         lod: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for TxqLevel {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

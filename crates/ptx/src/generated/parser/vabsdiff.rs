@@ -62,6 +62,14 @@ fn build_vabsdiff(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for Vabsdiff {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static VABSDIFF_MERGE: form::Descriptor = form::Descriptor {
     name: "VabsdiffMerge",
     opcode: "vabsdiff",
@@ -110,4 +118,12 @@ fn build_vabsdiff_merge(parsed: &mut form::Parsed<'_>) -> Instruction {
         b: parsed.operand(),
         c: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for VabsdiffMerge {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

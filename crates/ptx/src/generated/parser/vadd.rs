@@ -62,6 +62,14 @@ fn build_vadd(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for Vadd {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static VADD_MERGE: form::Descriptor = form::Descriptor {
     name: "VaddMerge",
     opcode: "vadd",
@@ -110,4 +118,12 @@ fn build_vadd_merge(parsed: &mut form::Parsed<'_>) -> Instruction {
         b: parsed.operand(),
         c: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for VaddMerge {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

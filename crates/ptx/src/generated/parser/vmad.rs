@@ -76,3 +76,11 @@ fn build_vmad(parsed: &mut form::Parsed<'_>) -> Instruction {
         c: parsed.operand(),
     })
 }
+
+impl std::str::FromStr for Vmad {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

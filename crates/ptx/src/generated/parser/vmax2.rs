@@ -64,3 +64,11 @@ fn build_vmax2(parsed: &mut form::Parsed<'_>) -> Instruction {
         c: parsed.operand(),
     })
 }
+
+impl std::str::FromStr for Vmax2 {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

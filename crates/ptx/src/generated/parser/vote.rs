@@ -51,6 +51,14 @@ fn build_vote(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for Vote {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static VOTE_SYNC: form::Descriptor = form::Descriptor {
     name: "VoteSync",
     opcode: "vote",
@@ -85,4 +93,12 @@ fn build_vote_sync(parsed: &mut form::Parsed<'_>) -> Instruction {
         a: parsed.operand(),
         membermask: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for VoteSync {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

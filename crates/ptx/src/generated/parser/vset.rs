@@ -60,6 +60,14 @@ fn build_vset(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for Vset {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static VSET_MERGE: form::Descriptor = form::Descriptor {
     name: "VsetMerge",
     opcode: "vset",
@@ -106,4 +114,12 @@ fn build_vset_merge(parsed: &mut form::Parsed<'_>) -> Instruction {
         b: parsed.operand(),
         c: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for VsetMerge {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

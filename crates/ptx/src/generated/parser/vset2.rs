@@ -60,3 +60,11 @@ fn build_vset2(parsed: &mut form::Parsed<'_>) -> Instruction {
         c: parsed.operand(),
     })
 }
+
+impl std::str::FromStr for Vset2 {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

@@ -63,6 +63,14 @@ fn build_vshl(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for Vshl {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static VSHL_MERGE: form::Descriptor = form::Descriptor {
     name: "VshlMerge",
     opcode: "vshl",
@@ -112,4 +120,12 @@ fn build_vshl_merge(parsed: &mut form::Parsed<'_>) -> Instruction {
         b: parsed.operand(),
         c: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for VshlMerge {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

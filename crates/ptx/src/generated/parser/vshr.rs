@@ -63,6 +63,14 @@ fn build_vshr(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for Vshr {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static VSHR_MERGE: form::Descriptor = form::Descriptor {
     name: "VshrMerge",
     opcode: "vshr",
@@ -112,4 +120,12 @@ fn build_vshr_merge(parsed: &mut form::Parsed<'_>) -> Instruction {
         b: parsed.operand(),
         c: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for VshrMerge {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

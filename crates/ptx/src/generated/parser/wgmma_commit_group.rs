@@ -34,3 +34,11 @@ fn build_wgmma_commit_group(parsed: &mut form::Parsed<'_>) -> Instruction {
         aligned: parsed.flag(),
     })
 }
+
+impl std::str::FromStr for WgmmaCommitGroup {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

@@ -29,3 +29,11 @@ fn build_wgmma_fence(parsed: &mut form::Parsed<'_>) -> Instruction {
         aligned: parsed.flag(),
     })
 }
+
+impl std::str::FromStr for WgmmaFence {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}

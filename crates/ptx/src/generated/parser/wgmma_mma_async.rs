@@ -14,8 +14,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, all, any, case, fixed, flag, is, only, operand, present, required, rule,
-    since,
+    absent, all, any, case, fixed, flag, in_word, is, number, only, operand, present,
+    required, rule, since,
 };
 use crate::types::{
     Instruction, Type, WarpgroupShape, WgmmaBits, WgmmaBitsRegisters, WgmmaFloat,
@@ -54,8 +54,23 @@ pub(crate) static WGMMA_FLOAT: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "n")),
-                                ('/', form::Factor::Number(4)),
+                                in_word(
+                                    "shape.n",
+                                    "shape",
+                                    &[
+                                        8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 112,
+                                        120, 128, 136, 144, 152, 160, 168, 176, 184, 192, 200, 208,
+                                        216, 224, 232, 240, 248, 256, 8, 16, 24, 32, 40, 48, 56, 64,
+                                        72, 80, 88, 96, 104, 112, 120, 128, 136, 144, 152, 160, 168,
+                                        176, 184, 192, 200, 208, 216, 224, 232, 240, 248, 256, 8,
+                                        16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 112, 120,
+                                        128, 136, 144, 152, 160, 168, 176, 184, 192, 200, 208, 216,
+                                        224, 232, 240, 248, 256, 8, 16, 24, 32, 40, 48, 56, 64, 72,
+                                        80, 88, 96, 104, 112, 120, 128, 136, 144, 152, 160, 168,
+                                        176, 184, 192, 200, 208, 216, 224, 232, 240, 248, 256,
+                                    ],
+                                ),
+                                number(4).divisor(),
                             ],
                         ],
                     )
@@ -65,8 +80,23 @@ pub(crate) static WGMMA_FLOAT: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "n")),
-                                ('/', form::Factor::Number(2)),
+                                in_word(
+                                    "shape.n",
+                                    "shape",
+                                    &[
+                                        8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 112,
+                                        120, 128, 136, 144, 152, 160, 168, 176, 184, 192, 200, 208,
+                                        216, 224, 232, 240, 248, 256, 8, 16, 24, 32, 40, 48, 56, 64,
+                                        72, 80, 88, 96, 104, 112, 120, 128, 136, 144, 152, 160, 168,
+                                        176, 184, 192, 200, 208, 216, 224, 232, 240, 248, 256, 8,
+                                        16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 112, 120,
+                                        128, 136, 144, 152, 160, 168, 176, 184, 192, 200, 208, 216,
+                                        224, 232, 240, 248, 256, 8, 16, 24, 32, 40, 48, 56, 64, 72,
+                                        80, 88, 96, 104, 112, 120, 128, 136, 144, 152, 160, 168,
+                                        176, 184, 192, 200, 208, 216, 224, 232, 240, 248, 256,
+                                    ],
+                                ),
+                                number(2).divisor(),
                             ],
                         ],
                     )
@@ -79,7 +109,12 @@ pub(crate) static WGMMA_FLOAT: form::Descriptor = form::Descriptor {
         operand(
                 "selector",
                 form::Role::Read,
-                &[case().typed("u32").with(form::Trait::Constant).ranges(&[(0, 1, 1)])],
+                &[
+                    case()
+                        .typed("u32")
+                        .with(form::Trait::Constant)
+                        .ranges(&[form::ValueRange::new(0, 1, 1)]),
+                ],
             )
             .optional(),
         operand("scale_d", form::Role::Read, &[case().typed("pred")]),
@@ -90,7 +125,12 @@ pub(crate) static WGMMA_FLOAT: form::Descriptor = form::Descriptor {
                 case()
                     .typed("s32")
                     .with(form::Trait::Constant)
-                    .ranges(&[(1, 1, 1), (-1, -1, 1)]),
+                    .ranges(
+                        &[
+                            form::ValueRange::new(1, 1, 1),
+                            form::ValueRange::new(-1, -1, 1),
+                        ],
+                    ),
             ],
         ),
         operand(
@@ -100,7 +140,12 @@ pub(crate) static WGMMA_FLOAT: form::Descriptor = form::Descriptor {
                 case()
                     .typed("s32")
                     .with(form::Trait::Constant)
-                    .ranges(&[(1, 1, 1), (-1, -1, 1)]),
+                    .ranges(
+                        &[
+                            form::ValueRange::new(1, 1, 1),
+                            form::ValueRange::new(-1, -1, 1),
+                        ],
+                    ),
             ],
         ),
         operand(
@@ -110,7 +155,12 @@ pub(crate) static WGMMA_FLOAT: form::Descriptor = form::Descriptor {
                     case()
                         .typed("s32")
                         .with(form::Trait::Constant)
-                        .ranges(&[(0, 0, 1), (1, 1, 1)]),
+                        .ranges(
+                            &[
+                                form::ValueRange::new(0, 0, 1),
+                                form::ValueRange::new(1, 1, 1),
+                            ],
+                        ),
                 ],
             )
             .optional(),
@@ -121,7 +171,12 @@ pub(crate) static WGMMA_FLOAT: form::Descriptor = form::Descriptor {
                     case()
                         .typed("s32")
                         .with(form::Trait::Constant)
-                        .ranges(&[(0, 0, 1), (1, 1, 1)]),
+                        .ranges(
+                            &[
+                                form::ValueRange::new(0, 0, 1),
+                                form::ValueRange::new(1, 1, 1),
+                            ],
+                        ),
                 ],
             )
             .optional(),
@@ -218,7 +273,10 @@ pub(crate) static WGMMA_FLOAT: form::Descriptor = form::Descriptor {
             ),
         ),
     ],
-    effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
+    effects: &[
+        (form::Effect::MayLoad, form::Condition::ALWAYS),
+        (form::Effect::SideEffects, form::Condition::ALWAYS),
+    ],
     requirements: &[
         since(8, 0).on(&[only(form::Target::Sm90a)]),
         since(8, 2).when(present("sp")),
@@ -245,6 +303,14 @@ fn build_wgmma_float(parsed: &mut form::Parsed<'_>) -> Instruction {
         transpose_a: parsed.optional(form::Parsed::operand),
         transpose_b: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for WgmmaFloat {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static WGMMA_INTEGER: form::Descriptor = form::Descriptor {
@@ -279,8 +345,16 @@ pub(crate) static WGMMA_INTEGER: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "n")),
-                                ('/', form::Factor::Number(2)),
+                                in_word(
+                                    "shape.n",
+                                    "shape",
+                                    &[
+                                        8, 16, 24, 32, 48, 64, 80, 96, 112, 128, 144, 160, 176, 192,
+                                        208, 224, 240, 256, 8, 16, 24, 32, 48, 64, 80, 96, 112, 128,
+                                        144, 160, 176, 192, 208, 224, 240, 256,
+                                    ],
+                                ),
+                                number(2).divisor(),
                             ],
                         ],
                     )
@@ -293,7 +367,12 @@ pub(crate) static WGMMA_INTEGER: form::Descriptor = form::Descriptor {
         operand(
                 "selector",
                 form::Role::Read,
-                &[case().typed("u32").with(form::Trait::Constant).ranges(&[(0, 0, 1)])],
+                &[
+                    case()
+                        .typed("u32")
+                        .with(form::Trait::Constant)
+                        .ranges(&[form::ValueRange::new(0, 0, 1)]),
+                ],
             )
             .optional(),
         operand("scale_d", form::Role::Read, &[case().typed("pred")]),
@@ -318,7 +397,10 @@ pub(crate) static WGMMA_INTEGER: form::Descriptor = form::Descriptor {
             present("sp"),
         ),
     ],
-    effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
+    effects: &[
+        (form::Effect::MayLoad, form::Condition::ALWAYS),
+        (form::Effect::SideEffects, form::Condition::ALWAYS),
+    ],
     requirements: &[
         since(8, 0).on(&[only(form::Target::Sm90a)]),
         since(8, 2).when(present("sp")),
@@ -350,6 +432,14 @@ fn build_wgmma_integer(parsed: &mut form::Parsed<'_>) -> Instruction {
         selector: parsed.optional(form::Parsed::operand),
         scale_d: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for WgmmaInteger {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static WGMMA_BITS: form::Descriptor = form::Descriptor {
@@ -384,8 +474,15 @@ pub(crate) static WGMMA_BITS: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "n")),
-                                ('/', form::Factor::Number(2)),
+                                in_word(
+                                    "shape.n",
+                                    "shape",
+                                    &[
+                                        8, 16, 24, 32, 48, 64, 80, 96, 112, 128, 144, 160, 176, 192,
+                                        208, 224, 240, 256,
+                                    ],
+                                ),
+                                number(2).divisor(),
                             ],
                         ],
                     )
@@ -397,7 +494,10 @@ pub(crate) static WGMMA_BITS: form::Descriptor = form::Descriptor {
         operand("scale_d", form::Role::Read, &[case().typed("pred")]),
     ],
     rules: &[],
-    effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
+    effects: &[
+        (form::Effect::MayLoad, form::Condition::ALWAYS),
+        (form::Effect::SideEffects, form::Condition::ALWAYS),
+    ],
     requirements: &[since(8, 0).on(&[only(form::Target::Sm90a)])],
     build: build_wgmma_bits,
 };
@@ -411,6 +511,14 @@ fn build_wgmma_bits(parsed: &mut form::Parsed<'_>) -> Instruction {
         b_descriptor: parsed.operand(),
         scale_d: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for WgmmaBits {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static WGMMA_FLOAT_REGISTERS: form::Descriptor = form::Descriptor {
@@ -445,8 +553,23 @@ pub(crate) static WGMMA_FLOAT_REGISTERS: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "n")),
-                                ('/', form::Factor::Number(4)),
+                                in_word(
+                                    "shape.n",
+                                    "shape",
+                                    &[
+                                        8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 112,
+                                        120, 128, 136, 144, 152, 160, 168, 176, 184, 192, 200, 208,
+                                        216, 224, 232, 240, 248, 256, 8, 16, 24, 32, 40, 48, 56, 64,
+                                        72, 80, 88, 96, 104, 112, 120, 128, 136, 144, 152, 160, 168,
+                                        176, 184, 192, 200, 208, 216, 224, 232, 240, 248, 256, 8,
+                                        16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 112, 120,
+                                        128, 136, 144, 152, 160, 168, 176, 184, 192, 200, 208, 216,
+                                        224, 232, 240, 248, 256, 8, 16, 24, 32, 40, 48, 56, 64, 72,
+                                        80, 88, 96, 104, 112, 120, 128, 136, 144, 152, 160, 168,
+                                        176, 184, 192, 200, 208, 216, 224, 232, 240, 248, 256,
+                                    ],
+                                ),
+                                number(4).divisor(),
                             ],
                         ],
                     )
@@ -456,8 +579,23 @@ pub(crate) static WGMMA_FLOAT_REGISTERS: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "n")),
-                                ('/', form::Factor::Number(2)),
+                                in_word(
+                                    "shape.n",
+                                    "shape",
+                                    &[
+                                        8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 112,
+                                        120, 128, 136, 144, 152, 160, 168, 176, 184, 192, 200, 208,
+                                        216, 224, 232, 240, 248, 256, 8, 16, 24, 32, 40, 48, 56, 64,
+                                        72, 80, 88, 96, 104, 112, 120, 128, 136, 144, 152, 160, 168,
+                                        176, 184, 192, 200, 208, 216, 224, 232, 240, 248, 256, 8,
+                                        16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 112, 120,
+                                        128, 136, 144, 152, 160, 168, 176, 184, 192, 200, 208, 216,
+                                        224, 232, 240, 248, 256, 8, 16, 24, 32, 40, 48, 56, 64, 72,
+                                        80, 88, 96, 104, 112, 120, 128, 136, 144, 152, 160, 168,
+                                        176, 184, 192, 200, 208, 216, 224, 232, 240, 248, 256,
+                                    ],
+                                ),
+                                number(2).divisor(),
                             ],
                         ],
                     )
@@ -467,19 +605,19 @@ pub(crate) static WGMMA_FLOAT_REGISTERS: form::Descriptor = form::Descriptor {
         operand(
             "a",
             form::Role::Read,
-            &[
-                case()
-                    .typed("b32")
-                    .lengths(&[&[('*', form::Factor::Number(4))]])
-                    .with(form::Trait::Braced),
-            ],
+            &[case().typed("b32").lengths(&[&[number(4)]]).with(form::Trait::Braced)],
         ),
         operand("b_descriptor", form::Role::Read, &[case().typed("b64")]),
         operand("metadata", form::Role::Read, &[case().typed("b32")]).optional(),
         operand(
                 "selector",
                 form::Role::Read,
-                &[case().typed("u32").with(form::Trait::Constant).ranges(&[(0, 1, 1)])],
+                &[
+                    case()
+                        .typed("u32")
+                        .with(form::Trait::Constant)
+                        .ranges(&[form::ValueRange::new(0, 1, 1)]),
+                ],
             )
             .optional(),
         operand("scale_d", form::Role::Read, &[case().typed("pred")]),
@@ -490,7 +628,12 @@ pub(crate) static WGMMA_FLOAT_REGISTERS: form::Descriptor = form::Descriptor {
                 case()
                     .typed("s32")
                     .with(form::Trait::Constant)
-                    .ranges(&[(1, 1, 1), (-1, -1, 1)]),
+                    .ranges(
+                        &[
+                            form::ValueRange::new(1, 1, 1),
+                            form::ValueRange::new(-1, -1, 1),
+                        ],
+                    ),
             ],
         ),
         operand(
@@ -500,7 +643,12 @@ pub(crate) static WGMMA_FLOAT_REGISTERS: form::Descriptor = form::Descriptor {
                 case()
                     .typed("s32")
                     .with(form::Trait::Constant)
-                    .ranges(&[(1, 1, 1), (-1, -1, 1)]),
+                    .ranges(
+                        &[
+                            form::ValueRange::new(1, 1, 1),
+                            form::ValueRange::new(-1, -1, 1),
+                        ],
+                    ),
             ],
         ),
         operand(
@@ -510,7 +658,12 @@ pub(crate) static WGMMA_FLOAT_REGISTERS: form::Descriptor = form::Descriptor {
                     case()
                         .typed("s32")
                         .with(form::Trait::Constant)
-                        .ranges(&[(0, 0, 1), (1, 1, 1)]),
+                        .ranges(
+                            &[
+                                form::ValueRange::new(0, 0, 1),
+                                form::ValueRange::new(1, 1, 1),
+                            ],
+                        ),
                 ],
             )
             .optional(),
@@ -605,7 +758,10 @@ pub(crate) static WGMMA_FLOAT_REGISTERS: form::Descriptor = form::Descriptor {
             ),
         ),
     ],
-    effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
+    effects: &[
+        (form::Effect::MayLoad, form::Condition::ALWAYS),
+        (form::Effect::SideEffects, form::Condition::ALWAYS),
+    ],
     requirements: &[
         since(8, 0).on(&[only(form::Target::Sm90a)]),
         since(8, 2).when(present("sp")),
@@ -631,6 +787,14 @@ fn build_wgmma_float_registers(parsed: &mut form::Parsed<'_>) -> Instruction {
         scale_b: parsed.operand(),
         transpose_b: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for WgmmaFloatRegisters {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static WGMMA_INTEGER_REGISTERS: form::Descriptor = form::Descriptor {
@@ -665,8 +829,16 @@ pub(crate) static WGMMA_INTEGER_REGISTERS: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "n")),
-                                ('/', form::Factor::Number(2)),
+                                in_word(
+                                    "shape.n",
+                                    "shape",
+                                    &[
+                                        8, 16, 24, 32, 48, 64, 80, 96, 112, 128, 144, 160, 176, 192,
+                                        208, 224, 240, 256, 8, 16, 24, 32, 48, 64, 80, 96, 112, 128,
+                                        144, 160, 176, 192, 208, 224, 240, 256,
+                                    ],
+                                ),
+                                number(2).divisor(),
                             ],
                         ],
                     )
@@ -676,19 +848,19 @@ pub(crate) static WGMMA_INTEGER_REGISTERS: form::Descriptor = form::Descriptor {
         operand(
             "a",
             form::Role::Read,
-            &[
-                case()
-                    .typed("b32")
-                    .lengths(&[&[('*', form::Factor::Number(4))]])
-                    .with(form::Trait::Braced),
-            ],
+            &[case().typed("b32").lengths(&[&[number(4)]]).with(form::Trait::Braced)],
         ),
         operand("b_descriptor", form::Role::Read, &[case().typed("b64")]),
         operand("metadata", form::Role::Read, &[case().typed("b32")]).optional(),
         operand(
                 "selector",
                 form::Role::Read,
-                &[case().typed("u32").with(form::Trait::Constant).ranges(&[(0, 0, 1)])],
+                &[
+                    case()
+                        .typed("u32")
+                        .with(form::Trait::Constant)
+                        .ranges(&[form::ValueRange::new(0, 0, 1)]),
+                ],
             )
             .optional(),
         operand("scale_d", form::Role::Read, &[case().typed("pred")]),
@@ -713,7 +885,10 @@ pub(crate) static WGMMA_INTEGER_REGISTERS: form::Descriptor = form::Descriptor {
             present("sp"),
         ),
     ],
-    effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
+    effects: &[
+        (form::Effect::MayLoad, form::Condition::ALWAYS),
+        (form::Effect::SideEffects, form::Condition::ALWAYS),
+    ],
     requirements: &[
         since(8, 0).on(&[only(form::Target::Sm90a)]),
         since(8, 2).when(present("sp")),
@@ -745,6 +920,14 @@ fn build_wgmma_integer_registers(parsed: &mut form::Parsed<'_>) -> Instruction {
         selector: parsed.optional(form::Parsed::operand),
         scale_d: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for WgmmaIntegerRegisters {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static WGMMA_BITS_REGISTERS: form::Descriptor = form::Descriptor {
@@ -779,8 +962,15 @@ pub(crate) static WGMMA_BITS_REGISTERS: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "n")),
-                                ('/', form::Factor::Number(2)),
+                                in_word(
+                                    "shape.n",
+                                    "shape",
+                                    &[
+                                        8, 16, 24, 32, 48, 64, 80, 96, 112, 128, 144, 160, 176, 192,
+                                        208, 224, 240, 256,
+                                    ],
+                                ),
+                                number(2).divisor(),
                             ],
                         ],
                     )
@@ -790,18 +980,16 @@ pub(crate) static WGMMA_BITS_REGISTERS: form::Descriptor = form::Descriptor {
         operand(
             "a",
             form::Role::Read,
-            &[
-                case()
-                    .typed("b32")
-                    .lengths(&[&[('*', form::Factor::Number(4))]])
-                    .with(form::Trait::Braced),
-            ],
+            &[case().typed("b32").lengths(&[&[number(4)]]).with(form::Trait::Braced)],
         ),
         operand("b_descriptor", form::Role::Read, &[case().typed("b64")]),
         operand("scale_d", form::Role::Read, &[case().typed("pred")]),
     ],
     rules: &[],
-    effects: &[(form::Effect::MayLoad, form::Condition::ALWAYS)],
+    effects: &[
+        (form::Effect::MayLoad, form::Condition::ALWAYS),
+        (form::Effect::SideEffects, form::Condition::ALWAYS),
+    ],
     requirements: &[since(8, 0).on(&[only(form::Target::Sm90a)])],
     build: build_wgmma_bits_registers,
 };
@@ -815,4 +1003,12 @@ fn build_wgmma_bits_registers(parsed: &mut form::Parsed<'_>) -> Instruction {
         b_descriptor: parsed.operand(),
         scale_d: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for WgmmaBitsRegisters {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -30,7 +30,7 @@ pub(crate) static WGMMA_WAIT_GROUP: form::Descriptor = form::Descriptor {
                 case()
                     .typed("u32")
                     .with(form::Trait::Constant)
-                    .ranges(&[(0, 2147483647, 1)]),
+                    .ranges(&[form::ValueRange::new(0, 2147483647, 1)]),
             ],
         ),
     ],
@@ -45,4 +45,12 @@ fn build_wgmma_wait_group(parsed: &mut form::Parsed<'_>) -> Instruction {
         aligned: parsed.flag(),
         pending: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for WgmmaWaitGroup {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

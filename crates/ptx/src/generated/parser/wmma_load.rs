@@ -12,7 +12,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    all, case, fixed, is, onwards, operand, optional, removed, required, rule, since,
+    all, case, fixed, in_word, is, number, onwards, operand, optional, removed, required,
+    rule, since,
 };
 use crate::types::{
     Instruction, Layout, MatrixShape, StateSpace, Type, WmmaLoadA, WmmaLoadB, WmmaLoadC,
@@ -48,22 +49,22 @@ pub(crate) static WMMA_LOAD_A: form::Descriptor = form::Descriptor {
                 case()
                     .when(is("type", "f16"))
                     .typed("b32")
-                    .lengths(&[&[('*', form::Factor::Number(8))]])
+                    .lengths(&[&[number(8)]])
                     .with(form::Trait::Braced),
                 case()
                     .when(is("type", "f64"))
                     .typed("f64")
-                    .lengths(&[&[('*', form::Factor::Number(1))]])
+                    .lengths(&[&[number(1)]])
                     .with(form::Trait::Braced),
                 case()
                     .typed("b32")
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "m")),
-                                ('*', form::Factor::In("shape", "k")),
-                                ('*', form::Factor::In("type", "")),
-                                ('/', form::Factor::Number(1024)),
+                                in_word("shape.m", "shape", &[16, 8, 32, 16, 8, 8, 8]),
+                                in_word("shape.k", "shape", &[16, 16, 16, 8, 4, 32, 128]),
+                                in_word("type", "type", &[16, 16, 32, 64, 8, 8, 4, 4, 1]),
+                                number(1024).divisor(),
                             ],
                         ],
                     )
@@ -85,7 +86,7 @@ pub(crate) static WMMA_LOAD_A: form::Descriptor = form::Descriptor {
         rule(is("shape", "m8n8k128"), is("type", "b1")),
         rule(is("type", "s4|u4|b1"), is("layout", "row")),
     ],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(6, 3).on(&[onwards(form::Target::Sm70)]),
         since(0, 0).on(&[onwards(form::Target::Sm72)]).when(is("type", "s8|u8")),
@@ -108,6 +109,14 @@ fn build_wmma_load_a(parsed: &mut form::Parsed<'_>) -> Instruction {
         a: parsed.address(),
         stride: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for WmmaLoadA {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static WMMA_LOAD_B: form::Descriptor = form::Descriptor {
@@ -139,22 +148,22 @@ pub(crate) static WMMA_LOAD_B: form::Descriptor = form::Descriptor {
                 case()
                     .when(is("type", "f16"))
                     .typed("b32")
-                    .lengths(&[&[('*', form::Factor::Number(8))]])
+                    .lengths(&[&[number(8)]])
                     .with(form::Trait::Braced),
                 case()
                     .when(is("type", "f64"))
                     .typed("f64")
-                    .lengths(&[&[('*', form::Factor::Number(1))]])
+                    .lengths(&[&[number(1)]])
                     .with(form::Trait::Braced),
                 case()
                     .typed("b32")
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "n")),
-                                ('*', form::Factor::In("shape", "k")),
-                                ('*', form::Factor::In("type", "")),
-                                ('/', form::Factor::Number(1024)),
+                                in_word("shape.n", "shape", &[16, 32, 8, 16, 8, 8, 8]),
+                                in_word("shape.k", "shape", &[16, 16, 16, 8, 4, 32, 128]),
+                                in_word("type", "type", &[16, 16, 32, 64, 8, 8, 4, 4, 1]),
+                                number(1024).divisor(),
                             ],
                         ],
                     )
@@ -176,7 +185,7 @@ pub(crate) static WMMA_LOAD_B: form::Descriptor = form::Descriptor {
         rule(is("shape", "m8n8k128"), is("type", "b1")),
         rule(is("type", "s4|u4|b1"), is("layout", "col")),
     ],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(6, 3).on(&[onwards(form::Target::Sm70)]),
         since(0, 0).on(&[onwards(form::Target::Sm72)]).when(is("type", "s8|u8")),
@@ -199,6 +208,14 @@ fn build_wmma_load_b(parsed: &mut form::Parsed<'_>) -> Instruction {
         a: parsed.address(),
         stride: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for WmmaLoadB {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static WMMA_LOAD_C: form::Descriptor = form::Descriptor {
@@ -230,16 +247,16 @@ pub(crate) static WMMA_LOAD_C: form::Descriptor = form::Descriptor {
                 case()
                     .when(is("type", "f16"))
                     .typed("f16x2")
-                    .lengths(&[&[('*', form::Factor::Number(4))]])
+                    .lengths(&[&[number(4)]])
                     .with(form::Trait::Braced),
                 case()
                     .typed_by("type")
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "m")),
-                                ('*', form::Factor::In("shape", "n")),
-                                ('/', form::Factor::Number(32)),
+                                in_word("shape.m", "shape", &[16, 8, 32, 16, 8, 8, 8]),
+                                in_word("shape.n", "shape", &[16, 32, 8, 16, 8, 8, 8]),
+                                number(32).divisor(),
                             ],
                         ],
                     )
@@ -256,7 +273,7 @@ pub(crate) static WMMA_LOAD_C: form::Descriptor = form::Descriptor {
         rule(is("shape", "m16n16k8"), is("type", "f32")),
         rule(is("shape", "m8n8k32|m8n8k128"), is("type", "s32")),
     ],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(6, 3).on(&[onwards(form::Target::Sm70)]),
         since(0, 0).on(&[onwards(form::Target::Sm72)]).when(is("type", "s32")),
@@ -283,6 +300,14 @@ fn build_wmma_load_c(parsed: &mut form::Parsed<'_>) -> Instruction {
     })
 }
 
+impl std::str::FromStr for WmmaLoadC {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
+}
+
 pub(crate) static WMMA_LOAD_LEGACY: form::Descriptor = form::Descriptor {
     name: "WmmaLoadLegacy",
     opcode: "wmma.load",
@@ -307,17 +332,14 @@ pub(crate) static WMMA_LOAD_LEGACY: form::Descriptor = form::Descriptor {
                 case()
                     .when(all(&[is("matrix", "c"), is("type", "f16")]))
                     .typed("f16x2")
-                    .lengths(&[&[('*', form::Factor::Number(4))]])
+                    .lengths(&[&[number(4)]])
                     .with(form::Trait::Braced),
                 case()
                     .when(is("type", "f16"))
                     .typed("f16x2")
-                    .lengths(&[&[('*', form::Factor::Number(8))]])
+                    .lengths(&[&[number(8)]])
                     .with(form::Trait::Braced),
-                case()
-                    .typed("f32")
-                    .lengths(&[&[('*', form::Factor::Number(8))]])
-                    .with(form::Trait::Braced),
+                case().typed("f32").lengths(&[&[number(8)]]).with(form::Trait::Braced),
             ],
         ),
         operand("a", form::Role::Read, &[case().typed_by("space")])
@@ -325,7 +347,7 @@ pub(crate) static WMMA_LOAD_LEGACY: form::Descriptor = form::Descriptor {
         operand("stride", form::Role::Read, &[case().typed("u32")]).optional(),
     ],
     rules: &[rule(is("type", "f32"), is("matrix", "c"))],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(6, 0).on(&[onwards(form::Target::Sm70)]),
         since(6, 1).when(is("shape", "m32n8k16|m8n32k16")),
@@ -345,4 +367,12 @@ fn build_wmma_load_legacy(parsed: &mut form::Parsed<'_>) -> Instruction {
         a: parsed.address(),
         stride: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for WmmaLoadLegacy {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

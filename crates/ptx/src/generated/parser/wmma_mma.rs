@@ -14,8 +14,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    all, case, fixed, flag, is, onwards, operand, optional, present, removed, required,
-    rule, since,
+    all, case, fixed, flag, in_word, is, number, onwards, operand, optional, present,
+    removed, required, rule, since,
 };
 use crate::types::{
     Instruction, Layout, Logic, MatrixShape, Rounding, Type, WmmaMmaBits, WmmaMmaDouble,
@@ -48,33 +48,20 @@ pub(crate) static WMMA_MMA_HALF: form::Descriptor = form::Descriptor {
                 case()
                     .when(is("dtype", "f16"))
                     .typed("f16x2")
-                    .lengths(&[&[('*', form::Factor::Number(4))]])
+                    .lengths(&[&[number(4)]])
                     .with(form::Trait::Braced),
-                case()
-                    .typed("f32")
-                    .lengths(&[&[('*', form::Factor::Number(8))]])
-                    .with(form::Trait::Braced),
+                case().typed("f32").lengths(&[&[number(8)]]).with(form::Trait::Braced),
             ],
         ),
         operand(
             "a",
             form::Role::Read,
-            &[
-                case()
-                    .typed("f16x2")
-                    .lengths(&[&[('*', form::Factor::Number(8))]])
-                    .with(form::Trait::Braced),
-            ],
+            &[case().typed("f16x2").lengths(&[&[number(8)]]).with(form::Trait::Braced)],
         ),
         operand(
             "b",
             form::Role::Read,
-            &[
-                case()
-                    .typed("f16x2")
-                    .lengths(&[&[('*', form::Factor::Number(8))]])
-                    .with(form::Trait::Braced),
-            ],
+            &[case().typed("f16x2").lengths(&[&[number(8)]]).with(form::Trait::Braced)],
         ),
         operand(
             "c",
@@ -83,17 +70,14 @@ pub(crate) static WMMA_MMA_HALF: form::Descriptor = form::Descriptor {
                 case()
                     .when(is("ctype", "f16"))
                     .typed("f16x2")
-                    .lengths(&[&[('*', form::Factor::Number(4))]])
+                    .lengths(&[&[number(4)]])
                     .with(form::Trait::Braced),
-                case()
-                    .typed("f32")
-                    .lengths(&[&[('*', form::Factor::Number(8))]])
-                    .with(form::Trait::Braced),
+                case().typed("f32").lengths(&[&[number(8)]]).with(form::Trait::Braced),
             ],
         ),
     ],
     rules: &[],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(6, 3).on(&[onwards(form::Target::Sm70)]),
         removed(6, 5).when(present("satfinite")),
@@ -114,6 +98,14 @@ fn build_wmma_mma_half(parsed: &mut form::Parsed<'_>) -> Instruction {
         b: parsed.operand(),
         c: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for WmmaMmaHalf {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static WMMA_MMA_LEGACY: form::Descriptor = form::Descriptor {
@@ -141,33 +133,20 @@ pub(crate) static WMMA_MMA_LEGACY: form::Descriptor = form::Descriptor {
                 case()
                     .when(is("dtype", "f16"))
                     .typed("f16x2")
-                    .lengths(&[&[('*', form::Factor::Number(4))]])
+                    .lengths(&[&[number(4)]])
                     .with(form::Trait::Braced),
-                case()
-                    .typed("f32")
-                    .lengths(&[&[('*', form::Factor::Number(8))]])
-                    .with(form::Trait::Braced),
+                case().typed("f32").lengths(&[&[number(8)]]).with(form::Trait::Braced),
             ],
         ),
         operand(
             "a",
             form::Role::Read,
-            &[
-                case()
-                    .typed("f16x2")
-                    .lengths(&[&[('*', form::Factor::Number(8))]])
-                    .with(form::Trait::Braced),
-            ],
+            &[case().typed("f16x2").lengths(&[&[number(8)]]).with(form::Trait::Braced)],
         ),
         operand(
             "b",
             form::Role::Read,
-            &[
-                case()
-                    .typed("f16x2")
-                    .lengths(&[&[('*', form::Factor::Number(8))]])
-                    .with(form::Trait::Braced),
-            ],
+            &[case().typed("f16x2").lengths(&[&[number(8)]]).with(form::Trait::Braced)],
         ),
         operand(
             "c",
@@ -176,17 +155,14 @@ pub(crate) static WMMA_MMA_LEGACY: form::Descriptor = form::Descriptor {
                 case()
                     .when(is("ctype", "f16"))
                     .typed("f16x2")
-                    .lengths(&[&[('*', form::Factor::Number(4))]])
+                    .lengths(&[&[number(4)]])
                     .with(form::Trait::Braced),
-                case()
-                    .typed("f32")
-                    .lengths(&[&[('*', form::Factor::Number(8))]])
-                    .with(form::Trait::Braced),
+                case().typed("f32").lengths(&[&[number(8)]]).with(form::Trait::Braced),
             ],
         ),
     ],
     rules: &[],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(6, 0).on(&[onwards(form::Target::Sm70)]),
         since(6, 1).when(is("shape", "m32n8k16|m8n32k16")),
@@ -208,6 +184,14 @@ fn build_wmma_mma_legacy(parsed: &mut form::Parsed<'_>) -> Instruction {
         b: parsed.operand(),
         c: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for WmmaMmaLegacy {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static WMMA_MMA_FLOAT: form::Descriptor = form::Descriptor {
@@ -233,12 +217,7 @@ pub(crate) static WMMA_MMA_FLOAT: form::Descriptor = form::Descriptor {
         operand(
             "d",
             form::Role::Write,
-            &[
-                case()
-                    .typed("f32")
-                    .lengths(&[&[('*', form::Factor::Number(8))]])
-                    .with(form::Trait::Braced),
-            ],
+            &[case().typed("f32").lengths(&[&[number(8)]]).with(form::Trait::Braced)],
         ),
         operand(
             "a",
@@ -249,10 +228,10 @@ pub(crate) static WMMA_MMA_FLOAT: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "m")),
-                                ('*', form::Factor::In("shape", "k")),
-                                ('*', form::Factor::In("atype", "")),
-                                ('/', form::Factor::Number(1024)),
+                                in_word("shape.m", "shape", &[16, 8, 32, 16]),
+                                in_word("shape.k", "shape", &[16, 16, 16, 8]),
+                                in_word("atype", "atype", &[16, 32]),
+                                number(1024).divisor(),
                             ],
                         ],
                     )
@@ -268,10 +247,10 @@ pub(crate) static WMMA_MMA_FLOAT: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "n")),
-                                ('*', form::Factor::In("shape", "k")),
-                                ('*', form::Factor::In("atype", "")),
-                                ('/', form::Factor::Number(1024)),
+                                in_word("shape.n", "shape", &[16, 32, 8, 16]),
+                                in_word("shape.k", "shape", &[16, 16, 16, 8]),
+                                in_word("atype", "atype", &[16, 32]),
+                                number(1024).divisor(),
                             ],
                         ],
                     )
@@ -281,12 +260,7 @@ pub(crate) static WMMA_MMA_FLOAT: form::Descriptor = form::Descriptor {
         operand(
             "c",
             form::Role::Read,
-            &[
-                case()
-                    .typed("f32")
-                    .lengths(&[&[('*', form::Factor::Number(8))]])
-                    .with(form::Trait::Braced),
-            ],
+            &[case().typed("f32").lengths(&[&[number(8)]]).with(form::Trait::Braced)],
         ),
     ],
     rules: &[
@@ -295,7 +269,7 @@ pub(crate) static WMMA_MMA_FLOAT: form::Descriptor = form::Descriptor {
         rule(is("atype", "tf32"), is("shape", "m16n16k8")),
         rule(is("shape", "m16n16k8"), is("atype", "tf32")),
     ],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[since(7, 0).on(&[onwards(form::Target::Sm80)])],
     build: build_wmma_mma_float,
 };
@@ -312,6 +286,14 @@ fn build_wmma_mma_float(parsed: &mut form::Parsed<'_>) -> Instruction {
         b: parsed.operand(),
         c: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for WmmaMmaFloat {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static WMMA_MMA_DOUBLE: form::Descriptor = form::Descriptor {
@@ -338,46 +320,26 @@ pub(crate) static WMMA_MMA_DOUBLE: form::Descriptor = form::Descriptor {
         operand(
             "d",
             form::Role::Write,
-            &[
-                case()
-                    .typed("f64")
-                    .lengths(&[&[('*', form::Factor::Number(2))]])
-                    .with(form::Trait::Braced),
-            ],
+            &[case().typed("f64").lengths(&[&[number(2)]]).with(form::Trait::Braced)],
         ),
         operand(
             "a",
             form::Role::Read,
-            &[
-                case()
-                    .typed("f64")
-                    .lengths(&[&[('*', form::Factor::Number(1))]])
-                    .with(form::Trait::Braced),
-            ],
+            &[case().typed("f64").lengths(&[&[number(1)]]).with(form::Trait::Braced)],
         ),
         operand(
             "b",
             form::Role::Read,
-            &[
-                case()
-                    .typed("f64")
-                    .lengths(&[&[('*', form::Factor::Number(1))]])
-                    .with(form::Trait::Braced),
-            ],
+            &[case().typed("f64").lengths(&[&[number(1)]]).with(form::Trait::Braced)],
         ),
         operand(
             "c",
             form::Role::Read,
-            &[
-                case()
-                    .typed("f64")
-                    .lengths(&[&[('*', form::Factor::Number(2))]])
-                    .with(form::Trait::Braced),
-            ],
+            &[case().typed("f64").lengths(&[&[number(2)]]).with(form::Trait::Braced)],
         ),
     ],
     rules: &[],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[since(7, 0).on(&[onwards(form::Target::Sm80)])],
     build: build_wmma_mma_double,
 };
@@ -392,6 +354,14 @@ fn build_wmma_mma_double(parsed: &mut form::Parsed<'_>) -> Instruction {
         b: parsed.operand(),
         c: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for WmmaMmaDouble {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static WMMA_MMA_INTEGER: form::Descriptor = form::Descriptor {
@@ -424,9 +394,9 @@ pub(crate) static WMMA_MMA_INTEGER: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "m")),
-                                ('*', form::Factor::In("shape", "n")),
-                                ('/', form::Factor::Number(32)),
+                                in_word("shape.m", "shape", &[16, 8, 32, 8]),
+                                in_word("shape.n", "shape", &[16, 32, 8, 8]),
+                                number(32).divisor(),
                             ],
                         ],
                     )
@@ -442,10 +412,10 @@ pub(crate) static WMMA_MMA_INTEGER: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "m")),
-                                ('*', form::Factor::In("shape", "k")),
-                                ('*', form::Factor::In("atype", "")),
-                                ('/', form::Factor::Number(1024)),
+                                in_word("shape.m", "shape", &[16, 8, 32, 8]),
+                                in_word("shape.k", "shape", &[16, 16, 16, 32]),
+                                in_word("atype", "atype", &[8, 8, 4, 4]),
+                                number(1024).divisor(),
                             ],
                         ],
                     )
@@ -461,10 +431,10 @@ pub(crate) static WMMA_MMA_INTEGER: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "n")),
-                                ('*', form::Factor::In("shape", "k")),
-                                ('*', form::Factor::In("atype", "")),
-                                ('/', form::Factor::Number(1024)),
+                                in_word("shape.n", "shape", &[16, 32, 8, 8]),
+                                in_word("shape.k", "shape", &[16, 16, 16, 32]),
+                                in_word("atype", "atype", &[8, 8, 4, 4]),
+                                number(1024).divisor(),
                             ],
                         ],
                     )
@@ -480,9 +450,9 @@ pub(crate) static WMMA_MMA_INTEGER: form::Descriptor = form::Descriptor {
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "m")),
-                                ('*', form::Factor::In("shape", "n")),
-                                ('/', form::Factor::Number(32)),
+                                in_word("shape.m", "shape", &[16, 8, 32, 8]),
+                                in_word("shape.n", "shape", &[16, 32, 8, 8]),
+                                number(32).divisor(),
                             ],
                         ],
                     )
@@ -501,7 +471,7 @@ pub(crate) static WMMA_MMA_INTEGER: form::Descriptor = form::Descriptor {
         rule(is("shape", "m8n8k32"), is("atype", "s4|u4")),
         rule(is("shape", "m8n8k32"), all(&[is("alayout", "row"), is("blayout", "col")])),
     ],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(6, 3).on(&[onwards(form::Target::Sm72)]),
         since(0, 0).on(&[onwards(form::Target::Sm75)]).when(is("shape", "m8n8k32")),
@@ -522,6 +492,14 @@ fn build_wmma_mma_integer(parsed: &mut form::Parsed<'_>) -> Instruction {
         b: parsed.operand(),
         c: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for WmmaMmaInteger {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static WMMA_MMA_BITS: form::Descriptor = form::Descriptor {
@@ -549,46 +527,26 @@ pub(crate) static WMMA_MMA_BITS: form::Descriptor = form::Descriptor {
         operand(
             "d",
             form::Role::Write,
-            &[
-                case()
-                    .typed("s32")
-                    .lengths(&[&[('*', form::Factor::Number(2))]])
-                    .with(form::Trait::Braced),
-            ],
+            &[case().typed("s32").lengths(&[&[number(2)]]).with(form::Trait::Braced)],
         ),
         operand(
             "a",
             form::Role::Read,
-            &[
-                case()
-                    .typed("b32")
-                    .lengths(&[&[('*', form::Factor::Number(1))]])
-                    .with(form::Trait::Braced),
-            ],
+            &[case().typed("b32").lengths(&[&[number(1)]]).with(form::Trait::Braced)],
         ),
         operand(
             "b",
             form::Role::Read,
-            &[
-                case()
-                    .typed("b32")
-                    .lengths(&[&[('*', form::Factor::Number(1))]])
-                    .with(form::Trait::Braced),
-            ],
+            &[case().typed("b32").lengths(&[&[number(1)]]).with(form::Trait::Braced)],
         ),
         operand(
             "c",
             form::Role::Read,
-            &[
-                case()
-                    .typed("s32")
-                    .lengths(&[&[('*', form::Factor::Number(2))]])
-                    .with(form::Trait::Braced),
-            ],
+            &[case().typed("s32").lengths(&[&[number(2)]]).with(form::Trait::Braced)],
         ),
     ],
     rules: &[],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(6, 3).on(&[onwards(form::Target::Sm75)]),
         since(7, 1).on(&[onwards(form::Target::Sm80)]).when(is("logic", "and")),
@@ -604,4 +562,12 @@ fn build_wmma_mma_bits(parsed: &mut form::Parsed<'_>) -> Instruction {
         b: parsed.operand(),
         c: parsed.operand(),
     })
+}
+
+impl std::str::FromStr for WmmaMmaBits {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

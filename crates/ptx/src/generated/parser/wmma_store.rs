@@ -10,7 +10,8 @@
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    case, fixed, is, onwards, operand, optional, removed, required, rule, since,
+    case, fixed, in_word, is, number, onwards, operand, optional, removed, required,
+    rule, since,
 };
 use crate::types::{
     Instruction, Layout, MatrixShape, StateSpace, Type, WmmaStoreD, WmmaStoreLegacy,
@@ -47,16 +48,16 @@ pub(crate) static WMMA_STORE_D: form::Descriptor = form::Descriptor {
                 case()
                     .when(is("type", "f16"))
                     .typed("f16x2")
-                    .lengths(&[&[('*', form::Factor::Number(4))]])
+                    .lengths(&[&[number(4)]])
                     .with(form::Trait::Braced),
                 case()
                     .typed_by("type")
                     .lengths(
                         &[
                             &[
-                                ('*', form::Factor::In("shape", "m")),
-                                ('*', form::Factor::In("shape", "n")),
-                                ('/', form::Factor::Number(32)),
+                                in_word("shape.m", "shape", &[16, 8, 32, 16, 8, 8, 8]),
+                                in_word("shape.n", "shape", &[16, 32, 8, 16, 8, 8, 8]),
+                                number(32).divisor(),
                             ],
                         ],
                     )
@@ -71,7 +72,7 @@ pub(crate) static WMMA_STORE_D: form::Descriptor = form::Descriptor {
         rule(is("shape", "m16n16k8"), is("type", "f32")),
         rule(is("shape", "m8n8k32|m8n8k128"), is("type", "s32")),
     ],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(6, 3).on(&[onwards(form::Target::Sm70)]),
         since(0, 0).on(&[onwards(form::Target::Sm72)]).when(is("type", "s32")),
@@ -96,6 +97,14 @@ fn build_wmma_store_d(parsed: &mut form::Parsed<'_>) -> Instruction {
         b: parsed.operand(),
         stride: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for WmmaStoreD {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }
 
 pub(crate) static WMMA_STORE_LEGACY: form::Descriptor = form::Descriptor {
@@ -124,18 +133,15 @@ pub(crate) static WMMA_STORE_LEGACY: form::Descriptor = form::Descriptor {
                 case()
                     .when(is("type", "f16"))
                     .typed("f16x2")
-                    .lengths(&[&[('*', form::Factor::Number(4))]])
+                    .lengths(&[&[number(4)]])
                     .with(form::Trait::Braced),
-                case()
-                    .typed("f32")
-                    .lengths(&[&[('*', form::Factor::Number(8))]])
-                    .with(form::Trait::Braced),
+                case().typed("f32").lengths(&[&[number(8)]]).with(form::Trait::Braced),
             ],
         ),
         operand("stride", form::Role::Read, &[case().typed("u32")]).optional(),
     ],
     rules: &[],
-    effects: &[],
+    effects: &[(form::Effect::SideEffects, form::Condition::ALWAYS)],
     requirements: &[
         since(6, 0).on(&[onwards(form::Target::Sm70)]),
         since(6, 1).when(is("shape", "m32n8k16|m8n32k16")),
@@ -154,4 +160,12 @@ fn build_wmma_store_legacy(parsed: &mut form::Parsed<'_>) -> Instruction {
         b: parsed.operand(),
         stride: parsed.optional(form::Parsed::operand),
     })
+}
+
+impl std::str::FromStr for WmmaStoreLegacy {
+    type Err = crate::Error;
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, crate::Error> {
+        text.parse::<Instruction>()?.try_into()
+    }
 }

@@ -30,7 +30,7 @@ pub struct Abs {
 }
 
 impl Abs {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `abs`. Use `with_ftz` to set the rest.
     pub fn new(ty: Type, d: impl Into<Operand>, a: impl Into<Operand>) -> Self {
         Self {
             ftz: false,
@@ -52,5 +52,16 @@ impl From<Abs> for Instruction {
     #[inline]
     fn from(form: Abs) -> Self {
         Self::Abs(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Abs {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Abs(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Abs")),
+        }
     }
 }

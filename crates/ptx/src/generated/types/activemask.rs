@@ -23,7 +23,7 @@ pub struct Activemask {
 }
 
 impl Activemask {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `activemask`.
     pub fn new(d: impl Into<Operand>) -> Self {
         Self { d: d.into() }
     }
@@ -33,5 +33,16 @@ impl From<Activemask> for Instruction {
     #[inline]
     fn from(form: Activemask) -> Self {
         Self::Activemask(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Activemask {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Activemask(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Activemask")),
+        }
     }
 }

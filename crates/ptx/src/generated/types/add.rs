@@ -39,7 +39,7 @@ pub struct Add {
 }
 
 impl Add {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `add`. Use `with_cc`, `with_sat` to set the rest.
     pub fn new(
         ty: Type,
         d: impl Into<Operand>,
@@ -78,6 +78,17 @@ impl From<Add> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for Add {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Add(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Add")),
+        }
+    }
+}
+
 /// Adds floating-point numbers of one type.
 ///
 /// ```text
@@ -106,7 +117,7 @@ pub struct AddFloat {
 }
 
 impl AddFloat {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `add`. Use `with_rnd`, `with_ftz`, `with_sat` to set the rest.
     pub fn new(
         ty: Type,
         d: impl Into<Operand>,
@@ -153,6 +164,17 @@ impl From<AddFloat> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for AddFloat {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::AddFloat(form) => Ok(*form),
+            other => Err(other.into_wrong_form("AddFloat")),
+        }
+    }
+}
+
 /// Adds a half-precision and a single-precision number.
 ///
 /// ```text
@@ -178,7 +200,7 @@ pub struct AddMixed {
 }
 
 impl AddMixed {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `add`. Use `with_rnd`, `with_sat` to set the rest.
     pub fn new(
         atype: Type,
         d: impl Into<Operand>,
@@ -217,6 +239,17 @@ impl From<AddMixed> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for AddMixed {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::AddMixed(form) => Ok(*form),
+            other => Err(other.into_wrong_form("AddMixed")),
+        }
+    }
+}
+
 /// Adds pairs of numbers, converting between half and single precision.
 ///
 /// ```text
@@ -244,7 +277,7 @@ pub struct AddMixedPairs {
 }
 
 impl AddMixedPairs {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `add`. Use `with_rnd`, `with_ftz` to set the rest.
     pub fn new(
         dtype: Type,
         atype: Type,
@@ -285,6 +318,17 @@ impl From<AddMixedPairs> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for AddMixedPairs {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::AddMixedPairs(form) => Ok(*form),
+            other => Err(other.into_wrong_form("AddMixedPairs")),
+        }
+    }
+}
+
 /// Adds groups of four floats of 8 bits or fewer.
 ///
 /// ```text
@@ -313,7 +357,7 @@ pub struct AddNarrow {
 }
 
 impl AddNarrow {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `add`. Use `with_rn`, `with_satfinite` to set the rest.
     pub fn new(
         dtype: Type,
         atype: Type,
@@ -351,5 +395,16 @@ impl From<AddNarrow> for Instruction {
     #[inline]
     fn from(form: AddNarrow) -> Self {
         Self::AddNarrow(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for AddNarrow {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::AddNarrow(form) => Ok(*form),
+            other => Err(other.into_wrong_form("AddNarrow")),
+        }
     }
 }

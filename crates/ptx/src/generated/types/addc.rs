@@ -32,7 +32,7 @@ pub struct Addc {
 }
 
 impl Addc {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `addc`. Use `with_cc` to set the rest.
     pub fn new(
         ty: Type,
         d: impl Into<Operand>,
@@ -60,5 +60,16 @@ impl From<Addc> for Instruction {
     #[inline]
     fn from(form: Addc) -> Self {
         Self::Addc(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Addc {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Addc(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Addc")),
+        }
     }
 }

@@ -29,7 +29,7 @@ pub struct Alloca {
 }
 
 impl Alloca {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `alloca`. Use `with_alignment` to set the rest.
     pub fn new(ty: Type, d: impl Into<Operand>, size: impl Into<Operand>) -> Self {
         Self {
             ty,
@@ -51,5 +51,16 @@ impl From<Alloca> for Instruction {
     #[inline]
     fn from(form: Alloca) -> Self {
         Self::Alloca(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Alloca {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Alloca(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Alloca")),
+        }
     }
 }

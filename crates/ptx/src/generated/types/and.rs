@@ -29,7 +29,7 @@ pub struct And {
 }
 
 impl And {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `and`.
     pub fn new(
         ty: Type,
         d: impl Into<Operand>,
@@ -49,5 +49,16 @@ impl From<And> for Instruction {
     #[inline]
     fn from(form: And) -> Self {
         Self::And(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for And {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::And(form) => Ok(*form),
+            other => Err(other.into_wrong_form("And")),
+        }
     }
 }

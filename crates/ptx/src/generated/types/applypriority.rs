@@ -28,7 +28,7 @@ pub struct Applypriority {
 }
 
 impl Applypriority {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `applypriority`. Use `with_global` to set the rest.
     pub fn new(a: impl Into<Address>, size: impl Into<Operand>) -> Self {
         Self {
             global: false,
@@ -49,5 +49,16 @@ impl From<Applypriority> for Instruction {
     #[inline]
     fn from(form: Applypriority) -> Self {
         Self::Applypriority(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Applypriority {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Applypriority(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Applypriority")),
+        }
     }
 }

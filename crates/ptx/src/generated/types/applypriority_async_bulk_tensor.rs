@@ -47,7 +47,7 @@ pub struct ApplypriorityAsyncBulkTensor {
 }
 
 impl ApplypriorityAsyncBulkTensor {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `applypriority`. Use `with_global`, `with_tensor_mode`, `with_override_global_address`, `with_override_size`, `with_address`, `with_sizes`, `with_low_strides`, `with_high_strides`, `with_im2col_info` to set the rest.
     pub fn new(
         dim: Dimensions,
         tensor_map: impl Into<Operand>,
@@ -137,5 +137,16 @@ impl From<ApplypriorityAsyncBulkTensor> for Instruction {
     #[inline]
     fn from(form: ApplypriorityAsyncBulkTensor) -> Self {
         Self::ApplypriorityAsyncBulkTensor(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for ApplypriorityAsyncBulkTensor {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::ApplypriorityAsyncBulkTensor(form) => Ok(*form),
+            other => Err(other.into_wrong_form("ApplypriorityAsyncBulkTensor")),
+        }
     }
 }

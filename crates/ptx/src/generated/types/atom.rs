@@ -49,7 +49,7 @@ pub struct Atom {
 }
 
 impl Atom {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `atom`. Use `with_sem`, `with_scope`, `with_space`, `with_noftz`, `with_l2_cache_hint`, `with_vec`, `with_c`, `with_cache_policy` to set the rest.
     pub fn new(
         op: Operation,
         ty: Type,
@@ -135,5 +135,16 @@ impl From<Atom> for Instruction {
     #[inline]
     fn from(form: Atom) -> Self {
         Self::Atom(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Atom {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Atom(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Atom")),
+        }
     }
 }

@@ -30,7 +30,7 @@ pub struct BarSync {
 }
 
 impl BarSync {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `bar`. Use `with_cta`, `with_threads` to set the rest.
     pub fn new(barrier: impl Into<Operand>) -> Self {
         Self {
             cta: false,
@@ -61,6 +61,17 @@ impl From<BarSync> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for BarSync {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::BarSync(form) => Ok(*form),
+            other => Err(other.into_wrong_form("BarSync")),
+        }
+    }
+}
+
 /// Arrives at a barrier of the block, and goes on.
 ///
 /// ```text
@@ -80,7 +91,7 @@ pub struct BarArrive {
 }
 
 impl BarArrive {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `bar`. Use `with_cta` to set the rest.
     pub fn new(barrier: impl Into<Operand>, threads: impl Into<Operand>) -> Self {
         Self {
             cta: false,
@@ -101,6 +112,17 @@ impl From<BarArrive> for Instruction {
     #[inline]
     fn from(form: BarArrive) -> Self {
         Self::BarArrive(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for BarArrive {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::BarArrive(form) => Ok(*form),
+            other => Err(other.into_wrong_form("BarArrive")),
+        }
     }
 }
 
@@ -131,7 +153,7 @@ pub struct BarRed {
 }
 
 impl BarRed {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `bar`. Use `with_cta`, `with_threads` to set the rest.
     pub fn new(
         op: Operation,
         ty: Type,
@@ -169,5 +191,16 @@ impl From<BarRed> for Instruction {
     #[inline]
     fn from(form: BarRed) -> Self {
         Self::BarRed(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for BarRed {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::BarRed(form) => Ok(*form),
+            other => Err(other.into_wrong_form("BarRed")),
+        }
     }
 }

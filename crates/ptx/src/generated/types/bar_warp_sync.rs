@@ -23,7 +23,7 @@ pub struct BarWarpSync {
 }
 
 impl BarWarpSync {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `bar`.
     pub fn new(membermask: impl Into<Operand>) -> Self {
         Self {
             membermask: membermask.into(),
@@ -35,5 +35,16 @@ impl From<BarWarpSync> for Instruction {
     #[inline]
     fn from(form: BarWarpSync) -> Self {
         Self::BarWarpSync(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for BarWarpSync {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::BarWarpSync(form) => Ok(*form),
+            other => Err(other.into_wrong_form("BarWarpSync")),
+        }
     }
 }

@@ -33,7 +33,7 @@ pub struct BarrierSync {
 }
 
 impl BarrierSync {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `barrier`. Use `with_cta`, `with_aligned`, `with_threads` to set the rest.
     pub fn new(barrier: impl Into<Operand>) -> Self {
         Self {
             cta: false,
@@ -72,6 +72,17 @@ impl From<BarrierSync> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for BarrierSync {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::BarrierSync(form) => Ok(*form),
+            other => Err(other.into_wrong_form("BarrierSync")),
+        }
+    }
+}
+
 /// Arrives at a barrier of the block, and goes on.
 ///
 /// ```text
@@ -94,7 +105,7 @@ pub struct BarrierArrive {
 }
 
 impl BarrierArrive {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `barrier`. Use `with_cta`, `with_aligned` to set the rest.
     pub fn new(barrier: impl Into<Operand>, threads: impl Into<Operand>) -> Self {
         Self {
             cta: false,
@@ -123,6 +134,17 @@ impl From<BarrierArrive> for Instruction {
     #[inline]
     fn from(form: BarrierArrive) -> Self {
         Self::BarrierArrive(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for BarrierArrive {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::BarrierArrive(form) => Ok(*form),
+            other => Err(other.into_wrong_form("BarrierArrive")),
+        }
     }
 }
 
@@ -156,7 +178,7 @@ pub struct BarrierRed {
 }
 
 impl BarrierRed {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `barrier`. Use `with_cta`, `with_aligned`, `with_threads` to set the rest.
     pub fn new(
         op: Operation,
         ty: Type,
@@ -202,5 +224,16 @@ impl From<BarrierRed> for Instruction {
     #[inline]
     fn from(form: BarrierRed) -> Self {
         Self::BarrierRed(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for BarrierRed {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::BarrierRed(form) => Ok(*form),
+            other => Err(other.into_wrong_form("BarrierRed")),
+        }
     }
 }

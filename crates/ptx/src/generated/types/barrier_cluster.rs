@@ -26,7 +26,7 @@ pub struct BarrierClusterArrive {
 }
 
 impl BarrierClusterArrive {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `barrier`. Use `with_sem`, `with_aligned` to set the rest.
     pub fn new() -> Self {
         Self { sem: None, aligned: false }
     }
@@ -59,6 +59,17 @@ impl From<BarrierClusterArrive> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for BarrierClusterArrive {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::BarrierClusterArrive(form) => Ok(*form),
+            other => Err(other.into_wrong_form("BarrierClusterArrive")),
+        }
+    }
+}
+
 /// Waits until every thread of the cluster has arrived.
 ///
 /// ```text
@@ -77,7 +88,7 @@ pub struct BarrierClusterWait {
 }
 
 impl BarrierClusterWait {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `barrier`. Use `with_acquire`, `with_aligned` to set the rest.
     pub fn new() -> Self {
         Self {
             acquire: false,
@@ -110,5 +121,16 @@ impl From<BarrierClusterWait> for Instruction {
     #[inline]
     fn from(form: BarrierClusterWait) -> Self {
         Self::BarrierClusterWait(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for BarrierClusterWait {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::BarrierClusterWait(form) => Ok(*form),
+            other => Err(other.into_wrong_form("BarrierClusterWait")),
+        }
     }
 }

@@ -31,7 +31,7 @@ pub struct Bfe {
 }
 
 impl Bfe {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `bfe`.
     pub fn new(
         ty: Type,
         d: impl Into<Operand>,
@@ -53,5 +53,16 @@ impl From<Bfe> for Instruction {
     #[inline]
     fn from(form: Bfe) -> Self {
         Self::Bfe(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Bfe {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Bfe(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Bfe")),
+        }
     }
 }

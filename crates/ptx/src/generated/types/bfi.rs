@@ -33,7 +33,7 @@ pub struct Bfi {
 }
 
 impl Bfi {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `bfi`.
     pub fn new(
         ty: Type,
         f: impl Into<Operand>,
@@ -57,5 +57,16 @@ impl From<Bfi> for Instruction {
     #[inline]
     fn from(form: Bfi) -> Self {
         Self::Bfi(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Bfi {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Bfi(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Bfi")),
+        }
     }
 }

@@ -30,7 +30,7 @@ pub struct Bfind {
 }
 
 impl Bfind {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `bfind`. Use `with_shiftamt` to set the rest.
     pub fn new(ty: Type, d: impl Into<Operand>, a: impl Into<Operand>) -> Self {
         Self {
             shiftamt: false,
@@ -52,5 +52,16 @@ impl From<Bfind> for Instruction {
     #[inline]
     fn from(form: Bfind) -> Self {
         Self::Bfind(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Bfind {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Bfind(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Bfind")),
+        }
     }
 }

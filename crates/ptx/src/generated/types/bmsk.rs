@@ -29,7 +29,7 @@ pub struct Bmsk {
 }
 
 impl Bmsk {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `bmsk`.
     pub fn new(
         overflow: Overflow,
         d: impl Into<Operand>,
@@ -49,5 +49,16 @@ impl From<Bmsk> for Instruction {
     #[inline]
     fn from(form: Bmsk) -> Self {
         Self::Bmsk(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Bmsk {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Bmsk(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Bmsk")),
+        }
     }
 }

@@ -26,7 +26,7 @@ pub struct Bra {
 }
 
 impl Bra {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `bra`. Use `with_uni` to set the rest.
     pub fn new(label: impl Into<Operand>) -> Self {
         Self {
             uni: false,
@@ -46,5 +46,16 @@ impl From<Bra> for Instruction {
     #[inline]
     fn from(form: Bra) -> Self {
         Self::Bra(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Bra {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Bra(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Bra")),
+        }
     }
 }

@@ -27,7 +27,7 @@ pub struct Brev {
 }
 
 impl Brev {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `brev`.
     pub fn new(ty: Type, d: impl Into<Operand>, a: impl Into<Operand>) -> Self {
         Self {
             ty,
@@ -41,5 +41,16 @@ impl From<Brev> for Instruction {
     #[inline]
     fn from(form: Brev) -> Self {
         Self::Brev(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Brev {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Brev(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Brev")),
+        }
     }
 }

@@ -19,7 +19,7 @@ use super::Instruction;
 pub struct Brkpt {}
 
 impl Brkpt {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `brkpt`.
     pub fn new() -> Self {
         Self {}
     }
@@ -35,5 +35,16 @@ impl From<Brkpt> for Instruction {
     #[inline]
     fn from(form: Brkpt) -> Self {
         Self::Brkpt(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Brkpt {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Brkpt(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Brkpt")),
+        }
     }
 }

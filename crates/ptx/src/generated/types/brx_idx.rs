@@ -28,7 +28,7 @@ pub struct BrxIdx {
 }
 
 impl BrxIdx {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `brx`. Use `with_uni` to set the rest.
     pub fn new(index: impl Into<Operand>, table: impl Into<Operand>) -> Self {
         Self {
             uni: false,
@@ -49,5 +49,16 @@ impl From<BrxIdx> for Instruction {
     #[inline]
     fn from(form: BrxIdx) -> Self {
         Self::BrxIdx(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for BrxIdx {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::BrxIdx(form) => Ok(*form),
+            other => Err(other.into_wrong_form("BrxIdx")),
+        }
     }
 }

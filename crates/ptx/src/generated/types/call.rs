@@ -31,7 +31,7 @@ pub struct Call {
 }
 
 impl Call {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `call`. Use `with_uni`, `with_results`, `with_arguments` to set the rest.
     pub fn new(callee: impl Into<Operand>) -> Self {
         Self {
             uni: false,
@@ -70,6 +70,17 @@ impl From<Call> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for Call {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Call(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Call")),
+        }
+    }
+}
+
 /// Calls a function through a pointer, given a prototype or the possible callees.
 ///
 /// ```text
@@ -93,7 +104,7 @@ pub struct CallIndirect {
 }
 
 impl CallIndirect {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `call`. Use `with_uni`, `with_results`, `with_arguments` to set the rest.
     pub fn new(pointer: impl Into<Operand>, targets: impl Into<Operand>) -> Self {
         Self {
             uni: false,
@@ -130,5 +141,16 @@ impl From<CallIndirect> for Instruction {
     #[inline]
     fn from(form: CallIndirect) -> Self {
         Self::CallIndirect(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for CallIndirect {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::CallIndirect(form) => Ok(*form),
+            other => Err(other.into_wrong_form("CallIndirect")),
+        }
     }
 }

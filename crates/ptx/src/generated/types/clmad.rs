@@ -31,7 +31,7 @@ pub struct Clmad {
 }
 
 impl Clmad {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `clmad`.
     pub fn new(
         part: Part,
         d: impl Into<Operand>,
@@ -53,5 +53,16 @@ impl From<Clmad> for Instruction {
     #[inline]
     fn from(form: Clmad) -> Self {
         Self::Clmad(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Clmad {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Clmad(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Clmad")),
+        }
     }
 }

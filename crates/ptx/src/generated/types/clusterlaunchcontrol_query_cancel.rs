@@ -28,7 +28,7 @@ pub struct ClusterlaunchcontrolIsCanceled {
 }
 
 impl ClusterlaunchcontrolIsCanceled {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `clusterlaunchcontrol`.
     pub fn new(p: impl Into<Operand>, answer: impl Into<Operand>) -> Self {
         Self {
             p: p.into(),
@@ -41,6 +41,17 @@ impl From<ClusterlaunchcontrolIsCanceled> for Instruction {
     #[inline]
     fn from(form: ClusterlaunchcontrolIsCanceled) -> Self {
         Self::ClusterlaunchcontrolIsCanceled(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for ClusterlaunchcontrolIsCanceled {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::ClusterlaunchcontrolIsCanceled(form) => Ok(*form),
+            other => Err(other.into_wrong_form("ClusterlaunchcontrolIsCanceled")),
+        }
     }
 }
 
@@ -60,7 +71,7 @@ pub struct ClusterlaunchcontrolFirstCtaid {
 }
 
 impl ClusterlaunchcontrolFirstCtaid {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `clusterlaunchcontrol`.
     pub fn new(d: impl Into<Operand>, answer: impl Into<Operand>) -> Self {
         Self {
             d: d.into(),
@@ -73,6 +84,17 @@ impl From<ClusterlaunchcontrolFirstCtaid> for Instruction {
     #[inline]
     fn from(form: ClusterlaunchcontrolFirstCtaid) -> Self {
         Self::ClusterlaunchcontrolFirstCtaid(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for ClusterlaunchcontrolFirstCtaid {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::ClusterlaunchcontrolFirstCtaid(form) => Ok(*form),
+            other => Err(other.into_wrong_form("ClusterlaunchcontrolFirstCtaid")),
+        }
     }
 }
 
@@ -94,7 +116,7 @@ pub struct ClusterlaunchcontrolFirstCtaidAxis {
 }
 
 impl ClusterlaunchcontrolFirstCtaidAxis {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `clusterlaunchcontrol`.
     pub fn new(
         axis: CtaidAxis,
         d: impl Into<Operand>,
@@ -112,6 +134,17 @@ impl From<ClusterlaunchcontrolFirstCtaidAxis> for Instruction {
     #[inline]
     fn from(form: ClusterlaunchcontrolFirstCtaidAxis) -> Self {
         Self::ClusterlaunchcontrolFirstCtaidAxis(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for ClusterlaunchcontrolFirstCtaidAxis {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::ClusterlaunchcontrolFirstCtaidAxis(form) => Ok(*form),
+            other => Err(other.into_wrong_form("ClusterlaunchcontrolFirstCtaidAxis")),
+        }
     }
 }
 

@@ -31,7 +31,7 @@ pub struct ClusterlaunchcontrolTryCancel {
 }
 
 impl ClusterlaunchcontrolTryCancel {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `clusterlaunchcontrol`. Use `with_shared_cta`, `with_multicast_cluster_all` to set the rest.
     pub fn new(dst: impl Into<Address>, mbar: impl Into<Address>) -> Self {
         Self {
             shared_cta: false,
@@ -60,5 +60,16 @@ impl From<ClusterlaunchcontrolTryCancel> for Instruction {
     #[inline]
     fn from(form: ClusterlaunchcontrolTryCancel) -> Self {
         Self::ClusterlaunchcontrolTryCancel(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for ClusterlaunchcontrolTryCancel {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::ClusterlaunchcontrolTryCancel(form) => Ok(*form),
+            other => Err(other.into_wrong_form("ClusterlaunchcontrolTryCancel")),
+        }
     }
 }

@@ -27,7 +27,7 @@ pub struct Clz {
 }
 
 impl Clz {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `clz`.
     pub fn new(ty: Type, d: impl Into<Operand>, a: impl Into<Operand>) -> Self {
         Self {
             ty,
@@ -41,5 +41,16 @@ impl From<Clz> for Instruction {
     #[inline]
     fn from(form: Clz) -> Self {
         Self::Clz(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Clz {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Clz(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Clz")),
+        }
     }
 }

@@ -27,7 +27,7 @@ pub struct Cnot {
 }
 
 impl Cnot {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `cnot`.
     pub fn new(ty: Type, d: impl Into<Operand>, a: impl Into<Operand>) -> Self {
         Self {
             ty,
@@ -41,5 +41,16 @@ impl From<Cnot> for Instruction {
     #[inline]
     fn from(form: Cnot) -> Self {
         Self::Cnot(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Cnot {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Cnot(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Cnot")),
+        }
     }
 }

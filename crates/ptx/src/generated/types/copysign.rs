@@ -29,7 +29,7 @@ pub struct Copysign {
 }
 
 impl Copysign {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `copysign`.
     pub fn new(
         ty: Type,
         d: impl Into<Operand>,
@@ -49,5 +49,16 @@ impl From<Copysign> for Instruction {
     #[inline]
     fn from(form: Copysign) -> Self {
         Self::Copysign(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Copysign {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Copysign(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Copysign")),
+        }
     }
 }

@@ -28,7 +28,7 @@ pub struct Cos {
 }
 
 impl Cos {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `cos`. Use `with_ftz` to set the rest.
     pub fn new(d: impl Into<Operand>, a: impl Into<Operand>) -> Self {
         Self {
             ftz: false,
@@ -49,5 +49,16 @@ impl From<Cos> for Instruction {
     #[inline]
     fn from(form: Cos) -> Self {
         Self::Cos(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Cos {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Cos(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Cos")),
+        }
     }
 }

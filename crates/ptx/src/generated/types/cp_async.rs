@@ -40,7 +40,7 @@ pub struct CpAsync {
 }
 
 impl CpAsync {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `cp`. Use `with_l2_cache_hint`, `with_prefetch_size`, `with_src_size`, `with_cache_policy` to set the rest.
     pub fn new(
         cop: CacheOperator,
         space: StateSpace,
@@ -94,5 +94,16 @@ impl From<CpAsync> for Instruction {
     #[inline]
     fn from(form: CpAsync) -> Self {
         Self::CpAsync(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for CpAsync {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::CpAsync(form) => Ok(*form),
+            other => Err(other.into_wrong_form("CpAsync")),
+        }
     }
 }

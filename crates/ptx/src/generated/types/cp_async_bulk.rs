@@ -58,7 +58,7 @@ pub struct CpAsyncBulkLoad {
 }
 
 impl CpAsyncBulkLoad {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `cp`. Use `with_sem`, `with_scope`, `with_report`, `with_multicast`, `with_l2_cache_hint`, `with_ignore_oob`, `with_b128`, `with_ignore_left`, `with_ignore_right`, `with_cta_mask`, `with_cache_policy` to set the rest.
     pub fn new(
         space: StateSpace,
         dst: impl Into<Address>,
@@ -171,6 +171,17 @@ impl From<CpAsyncBulkLoad> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for CpAsyncBulkLoad {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::CpAsyncBulkLoad(form) => Ok(*form),
+            other => Err(other.into_wrong_form("CpAsyncBulkLoad")),
+        }
+    }
+}
+
 /// Starts a copy to the shared memory of another block, which reports to an mbarrier.
 ///
 /// ```text
@@ -198,7 +209,7 @@ pub struct CpAsyncBulkCluster {
 }
 
 impl CpAsyncBulkCluster {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `cp`. Use `with_sem`, `with_scope`, `with_b128` to set the rest.
     pub fn new(
         dst: impl Into<Address>,
         src: impl Into<Address>,
@@ -245,6 +256,17 @@ impl From<CpAsyncBulkCluster> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for CpAsyncBulkCluster {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::CpAsyncBulkCluster(form) => Ok(*form),
+            other => Err(other.into_wrong_form("CpAsyncBulkCluster")),
+        }
+    }
+}
+
 /// Starts a copy from shared to global memory, as part of a bulk group.
 ///
 /// ```text
@@ -280,7 +302,7 @@ pub struct CpAsyncBulkStore {
 }
 
 impl CpAsyncBulkStore {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `cp`. Use `with_sem`, `with_scope`, `with_l2_cache_hint`, `with_cp_mask`, `with_b128`, `with_cache_policy`, `with_byte_mask` to set the rest.
     pub fn new(
         dst: impl Into<Address>,
         src: impl Into<Address>,
@@ -354,5 +376,16 @@ impl From<CpAsyncBulkStore> for Instruction {
     #[inline]
     fn from(form: CpAsyncBulkStore) -> Self {
         Self::CpAsyncBulkStore(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for CpAsyncBulkStore {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::CpAsyncBulkStore(form) => Ok(*form),
+            other => Err(other.into_wrong_form("CpAsyncBulkStore")),
+        }
     }
 }

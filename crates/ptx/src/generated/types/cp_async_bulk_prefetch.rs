@@ -32,7 +32,7 @@ pub struct CpAsyncBulkPrefetch {
 }
 
 impl CpAsyncBulkPrefetch {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `cp`. Use `with_l2_cache_hint`, `with_l2_eviction`, `with_cache_policy` to set the rest.
     pub fn new(src: impl Into<Address>, size: impl Into<Operand>) -> Self {
         Self {
             l2_cache_hint: false,
@@ -69,5 +69,16 @@ impl From<CpAsyncBulkPrefetch> for Instruction {
     #[inline]
     fn from(form: CpAsyncBulkPrefetch) -> Self {
         Self::CpAsyncBulkPrefetch(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for CpAsyncBulkPrefetch {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::CpAsyncBulkPrefetch(form) => Ok(*form),
+            other => Err(other.into_wrong_form("CpAsyncBulkPrefetch")),
+        }
     }
 }

@@ -51,7 +51,7 @@ pub struct CpAsyncBulkPrefetchTensor {
 }
 
 impl CpAsyncBulkPrefetchTensor {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `cp`. Use `with_tensor_mode`, `with_l2_cache_hint`, `with_l2_eviction`, `with_override_global_address`, `with_override_size`, `with_address`, `with_sizes`, `with_low_strides`, `with_high_strides`, `with_im2col_info`, `with_cache_policy` to set the rest.
     pub fn new(
         dim: Dimensions,
         tensor_map: impl Into<Operand>,
@@ -157,5 +157,16 @@ impl From<CpAsyncBulkPrefetchTensor> for Instruction {
     #[inline]
     fn from(form: CpAsyncBulkPrefetchTensor) -> Self {
         Self::CpAsyncBulkPrefetchTensor(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for CpAsyncBulkPrefetchTensor {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::CpAsyncBulkPrefetchTensor(form) => Ok(*form),
+            other => Err(other.into_wrong_form("CpAsyncBulkPrefetchTensor")),
+        }
     }
 }

@@ -67,7 +67,7 @@ pub struct CpAsyncBulkTensorLoad {
 }
 
 impl CpAsyncBulkTensorLoad {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `cp`. Use `with_tensor_mode`, `with_report`, `with_multicast`, `with_cta_group`, `with_l2_cache_hint`, `with_override_global_address`, `with_override_size`, `with_address`, `with_sizes`, `with_low_strides`, `with_high_strides`, `with_im2col_info`, `with_cta_mask`, `with_cache_policy` to set the rest.
     pub fn new(
         dim: Dimensions,
         space: StateSpace,
@@ -206,6 +206,17 @@ impl From<CpAsyncBulkTensorLoad> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for CpAsyncBulkTensorLoad {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::CpAsyncBulkTensorLoad(form) => Ok(*form),
+            other => Err(other.into_wrong_form("CpAsyncBulkTensorLoad")),
+        }
+    }
+}
+
 /// Starts a copy from shared memory to part of a tensor, as part of a bulk group.
 ///
 /// ```text
@@ -246,7 +257,7 @@ pub struct CpAsyncBulkTensorStore {
 }
 
 impl CpAsyncBulkTensorStore {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `cp`. Use `with_tensor_mode`, `with_l2_cache_hint`, `with_override_global_address`, `with_override_size`, `with_address`, `with_sizes`, `with_low_strides`, `with_high_strides`, `with_cache_policy` to set the rest.
     pub fn new(
         dim: Dimensions,
         tensor_map: impl Into<Operand>,
@@ -338,5 +349,16 @@ impl From<CpAsyncBulkTensorStore> for Instruction {
     #[inline]
     fn from(form: CpAsyncBulkTensorStore) -> Self {
         Self::CpAsyncBulkTensorStore(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for CpAsyncBulkTensorStore {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::CpAsyncBulkTensorStore(form) => Ok(*form),
+            other => Err(other.into_wrong_form("CpAsyncBulkTensorStore")),
+        }
     }
 }

@@ -29,7 +29,7 @@ pub struct CpAsyncBulkWaitGroup {
 }
 
 impl CpAsyncBulkWaitGroup {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `cp`. Use `with_read`, `with_sync_restrict_proxy_async` to set the rest.
     pub fn new(pending: impl Into<Operand>) -> Self {
         Self {
             read: false,
@@ -57,5 +57,16 @@ impl From<CpAsyncBulkWaitGroup> for Instruction {
     #[inline]
     fn from(form: CpAsyncBulkWaitGroup) -> Self {
         Self::CpAsyncBulkWaitGroup(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for CpAsyncBulkWaitGroup {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::CpAsyncBulkWaitGroup(form) => Ok(*form),
+            other => Err(other.into_wrong_form("CpAsyncBulkWaitGroup")),
+        }
     }
 }

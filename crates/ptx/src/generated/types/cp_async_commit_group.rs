@@ -19,7 +19,7 @@ use super::Instruction;
 pub struct CpAsyncCommitGroup {}
 
 impl CpAsyncCommitGroup {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `cp`.
     pub fn new() -> Self {
         Self {}
     }
@@ -35,5 +35,16 @@ impl From<CpAsyncCommitGroup> for Instruction {
     #[inline]
     fn from(form: CpAsyncCommitGroup) -> Self {
         Self::CpAsyncCommitGroup(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for CpAsyncCommitGroup {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::CpAsyncCommitGroup(form) => Ok(*form),
+            other => Err(other.into_wrong_form("CpAsyncCommitGroup")),
+        }
     }
 }

@@ -28,7 +28,7 @@ pub struct CpAsyncMbarrierArrive {
 }
 
 impl CpAsyncMbarrierArrive {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `cp`. Use `with_noinc`, `with_space` to set the rest.
     pub fn new(mbar: impl Into<Address>) -> Self {
         Self {
             noinc: false,
@@ -56,5 +56,16 @@ impl From<CpAsyncMbarrierArrive> for Instruction {
     #[inline]
     fn from(form: CpAsyncMbarrierArrive) -> Self {
         Self::CpAsyncMbarrierArrive(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for CpAsyncMbarrierArrive {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::CpAsyncMbarrierArrive(form) => Ok(*form),
+            other => Err(other.into_wrong_form("CpAsyncMbarrierArrive")),
+        }
     }
 }

@@ -23,7 +23,7 @@ pub struct CpAsyncWaitGroup {
 }
 
 impl CpAsyncWaitGroup {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `cp`.
     pub fn new(pending: impl Into<Operand>) -> Self {
         Self { pending: pending.into() }
     }
@@ -33,5 +33,16 @@ impl From<CpAsyncWaitGroup> for Instruction {
     #[inline]
     fn from(form: CpAsyncWaitGroup) -> Self {
         Self::CpAsyncWaitGroup(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for CpAsyncWaitGroup {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::CpAsyncWaitGroup(form) => Ok(*form),
+            other => Err(other.into_wrong_form("CpAsyncWaitGroup")),
+        }
     }
 }

@@ -39,7 +39,7 @@ pub struct CpReduceAsyncBulkCluster {
 }
 
 impl CpReduceAsyncBulkCluster {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `cp`. Use `with_relaxed`, `with_scope` to set the rest.
     pub fn new(
         op: Operation,
         ty: Type,
@@ -82,6 +82,17 @@ impl From<CpReduceAsyncBulkCluster> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for CpReduceAsyncBulkCluster {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::CpReduceAsyncBulkCluster(form) => Ok(*form),
+            other => Err(other.into_wrong_form("CpReduceAsyncBulkCluster")),
+        }
+    }
+}
+
 /// Starts combining into global memory, as part of a bulk group.
 ///
 /// ```text
@@ -117,7 +128,7 @@ pub struct CpReduceAsyncBulkStore {
 }
 
 impl CpReduceAsyncBulkStore {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `cp`. Use `with_relaxed`, `with_scope`, `with_l2_cache_hint`, `with_noftz`, `with_cache_policy` to set the rest.
     pub fn new(
         op: Operation,
         ty: Type,
@@ -179,5 +190,16 @@ impl From<CpReduceAsyncBulkStore> for Instruction {
     #[inline]
     fn from(form: CpReduceAsyncBulkStore) -> Self {
         Self::CpReduceAsyncBulkStore(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for CpReduceAsyncBulkStore {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::CpReduceAsyncBulkStore(form) => Ok(*form),
+            other => Err(other.into_wrong_form("CpReduceAsyncBulkStore")),
+        }
     }
 }

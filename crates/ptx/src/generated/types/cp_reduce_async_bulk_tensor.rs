@@ -51,7 +51,7 @@ pub struct CpReduceAsyncBulkTensor {
 }
 
 impl CpReduceAsyncBulkTensor {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `cp`. Use `with_tensor_mode`, `with_l2_cache_hint`, `with_override_global_address`, `with_override_size`, `with_address`, `with_sizes`, `with_low_strides`, `with_high_strides`, `with_cache_policy` to set the rest.
     pub fn new(
         dim: Dimensions,
         op: Operation,
@@ -145,5 +145,16 @@ impl From<CpReduceAsyncBulkTensor> for Instruction {
     #[inline]
     fn from(form: CpReduceAsyncBulkTensor) -> Self {
         Self::CpReduceAsyncBulkTensor(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for CpReduceAsyncBulkTensor {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::CpReduceAsyncBulkTensor(form) => Ok(*form),
+            other => Err(other.into_wrong_form("CpReduceAsyncBulkTensor")),
+        }
     }
 }

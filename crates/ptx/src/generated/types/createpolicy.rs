@@ -38,7 +38,7 @@ pub struct CreatepolicyRange {
 }
 
 impl CreatepolicyRange {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `createpolicy`. Use `with_global`, `with_secondary` to set the rest.
     pub fn new(
         primary: L2Eviction,
         d: impl Into<Operand>,
@@ -79,6 +79,17 @@ impl From<CreatepolicyRange> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for CreatepolicyRange {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::CreatepolicyRange(form) => Ok(*form),
+            other => Err(other.into_wrong_form("CreatepolicyRange")),
+        }
+    }
+}
+
 /// Makes an eviction policy for a share of the accesses.
 ///
 /// ```text
@@ -99,7 +110,7 @@ pub struct CreatepolicyFractional {
 }
 
 impl CreatepolicyFractional {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `createpolicy`. Use `with_secondary`, `with_fraction` to set the rest.
     pub fn new(primary: L2Eviction, d: impl Into<Operand>) -> Self {
         Self {
             primary,
@@ -131,6 +142,17 @@ impl From<CreatepolicyFractional> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for CreatepolicyFractional {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::CreatepolicyFractional(form) => Ok(*form),
+            other => Err(other.into_wrong_form("CreatepolicyFractional")),
+        }
+    }
+}
+
 /// Makes an eviction policy from an access property of the CUDA runtime.
 ///
 /// ```text
@@ -147,7 +169,7 @@ pub struct CreatepolicyCvt {
 }
 
 impl CreatepolicyCvt {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `createpolicy`.
     pub fn new(d: impl Into<Operand>, property: impl Into<Operand>) -> Self {
         Self {
             d: d.into(),
@@ -160,5 +182,16 @@ impl From<CreatepolicyCvt> for Instruction {
     #[inline]
     fn from(form: CreatepolicyCvt) -> Self {
         Self::CreatepolicyCvt(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for CreatepolicyCvt {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::CreatepolicyCvt(form) => Ok(*form),
+            other => Err(other.into_wrong_form("CreatepolicyCvt")),
+        }
     }
 }

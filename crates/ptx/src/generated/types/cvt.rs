@@ -52,7 +52,7 @@ pub struct Cvt {
 }
 
 impl Cvt {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `cvt`. Use `with_rnd`, `with_ftz`, `with_sat`, `with_relu`, `with_satfinite`, `with_pzo` to set the rest.
     pub fn new(
         dtype: Type,
         atype: Type,
@@ -123,6 +123,17 @@ impl From<Cvt> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for Cvt {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Cvt(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Cvt")),
+        }
+    }
+}
+
 /// Rounds a single-precision number to TensorFloat-32.
 ///
 /// ```text
@@ -150,7 +161,7 @@ pub struct CvtTf32 {
 }
 
 impl CvtTf32 {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `cvt`. Use `with_satfinite`, `with_relu`, `with_pzo` to set the rest.
     pub fn new(rnd: Rounding, d: impl Into<Operand>, a: impl Into<Operand>) -> Self {
         Self {
             rnd,
@@ -191,6 +202,17 @@ impl From<CvtTf32> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for CvtTf32 {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::CvtTf32(form) => Ok(*form),
+            other => Err(other.into_wrong_form("CvtTf32")),
+        }
+    }
+}
+
 /// Converts two single-precision numbers, and packs them.
 ///
 /// ```text
@@ -226,7 +248,7 @@ pub struct CvtPair {
 }
 
 impl CvtPair {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `cvt`. Use `with_relu`, `with_satfinite`, `with_pzo`, `with_scaled`, `with_scale` to set the rest.
     pub fn new(
         rnd: Rounding,
         dtype: Type,
@@ -291,6 +313,17 @@ impl From<CvtPair> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for CvtPair {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::CvtPair(form) => Ok(*form),
+            other => Err(other.into_wrong_form("CvtPair")),
+        }
+    }
+}
+
 /// Converts a pair of half-precision numbers to a narrower format.
 ///
 /// ```text
@@ -326,7 +359,7 @@ pub struct CvtPacked {
 }
 
 impl CvtPacked {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `cvt`. Use `with_relu`, `with_satfinite`, `with_pzo`, `with_scaled`, `with_scale` to set the rest.
     pub fn new(
         rnd: Rounding,
         dtype: Type,
@@ -391,6 +424,17 @@ impl From<CvtPacked> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for CvtPacked {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::CvtPacked(form) => Ok(*form),
+            other => Err(other.into_wrong_form("CvtPacked")),
+        }
+    }
+}
+
 /// Converts a pair of narrow numbers to half precision.
 ///
 /// ```text
@@ -422,7 +466,7 @@ pub struct CvtWiden {
 }
 
 impl CvtWiden {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `cvt`. Use `with_relu`, `with_satfinite`, `with_scaled_n2_ue8m0`, `with_scale` to set the rest.
     pub fn new(
         dtype: Type,
         atype: Type,
@@ -477,6 +521,17 @@ impl From<CvtWiden> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for CvtWiden {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::CvtWiden(form) => Ok(*form),
+            other => Err(other.into_wrong_form("CvtWiden")),
+        }
+    }
+}
+
 /// Converts two single-precision numbers to half precision, rounding by random bits.
 ///
 /// ```text
@@ -505,7 +560,7 @@ pub struct CvtStochasticPair {
 }
 
 impl CvtStochasticPair {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `cvt`. Use `with_relu`, `with_satfinite` to set the rest.
     pub fn new(
         dtype: Type,
         d: impl Into<Operand>,
@@ -546,6 +601,17 @@ impl From<CvtStochasticPair> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for CvtStochasticPair {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::CvtStochasticPair(form) => Ok(*form),
+            other => Err(other.into_wrong_form("CvtStochasticPair")),
+        }
+    }
+}
+
 /// Converts four single-precision numbers to a narrow format, rounding by random bits.
 ///
 /// ```text
@@ -569,7 +635,7 @@ pub struct CvtStochasticQuad {
 }
 
 impl CvtStochasticQuad {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `cvt`. Use `with_relu` to set the rest.
     pub fn new(
         dtype: Type,
         d: impl Into<Operand>,
@@ -597,5 +663,16 @@ impl From<CvtStochasticQuad> for Instruction {
     #[inline]
     fn from(form: CvtStochasticQuad) -> Self {
         Self::CvtStochasticQuad(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for CvtStochasticQuad {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::CvtStochasticQuad(form) => Ok(*form),
+            other => Err(other.into_wrong_form("CvtStochasticQuad")),
+        }
     }
 }

@@ -34,7 +34,7 @@ pub struct CvtPack {
 }
 
 impl CvtPack {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `cvt`. Use `with_b32`, `with_c` to set the rest.
     pub fn new(
         dtype: Type,
         d: impl Into<Operand>,
@@ -70,5 +70,16 @@ impl From<CvtPack> for Instruction {
     #[inline]
     fn from(form: CvtPack) -> Self {
         Self::CvtPack(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for CvtPack {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::CvtPack(form) => Ok(*form),
+            other => Err(other.into_wrong_form("CvtPack")),
+        }
     }
 }

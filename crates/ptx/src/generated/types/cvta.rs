@@ -30,7 +30,7 @@ pub struct Cvta {
 }
 
 impl Cvta {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `cvta`.
     pub fn new(
         space: StateSpace,
         ty: Type,
@@ -50,6 +50,17 @@ impl From<Cvta> for Instruction {
     #[inline]
     fn from(form: Cvta) -> Self {
         Self::Cvta(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Cvta {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Cvta(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Cvta")),
+        }
     }
 }
 
@@ -73,7 +84,7 @@ pub struct CvtaTo {
 }
 
 impl CvtaTo {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `cvta`.
     pub fn new(
         space: StateSpace,
         ty: Type,
@@ -93,5 +104,16 @@ impl From<CvtaTo> for Instruction {
     #[inline]
     fn from(form: CvtaTo) -> Self {
         Self::CvtaTo(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for CvtaTo {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::CvtaTo(form) => Ok(*form),
+            other => Err(other.into_wrong_form("CvtaTo")),
+        }
     }
 }

@@ -28,7 +28,7 @@ pub struct Discard {
 }
 
 impl Discard {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `discard`. Use `with_global` to set the rest.
     pub fn new(a: impl Into<Address>, size: impl Into<Operand>) -> Self {
         Self {
             global: false,
@@ -49,5 +49,16 @@ impl From<Discard> for Instruction {
     #[inline]
     fn from(form: Discard) -> Self {
         Self::Discard(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Discard {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Discard(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Discard")),
+        }
     }
 }

@@ -32,7 +32,7 @@ pub struct Div {
 }
 
 impl Div {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `div`.
     pub fn new(
         ty: Type,
         d: impl Into<Operand>,
@@ -52,6 +52,17 @@ impl From<Div> for Instruction {
     #[inline]
     fn from(form: Div) -> Self {
         Self::Div(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Div {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Div(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Div")),
+        }
     }
 }
 
@@ -80,7 +91,7 @@ pub struct DivFloat {
 }
 
 impl DivFloat {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `div`. Use `with_ftz` to set the rest.
     pub fn new(
         rnd: Rounding,
         ty: Type,
@@ -113,6 +124,17 @@ impl From<DivFloat> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for DivFloat {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::DivFloat(form) => Ok(*form),
+            other => Err(other.into_wrong_form("DivFloat")),
+        }
+    }
+}
+
 /// Divides quickly, within a limited range.
 ///
 /// ```text
@@ -134,7 +156,7 @@ pub struct DivApprox {
 }
 
 impl DivApprox {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `div`. Use `with_ftz` to set the rest.
     pub fn new(
         d: impl Into<Operand>,
         a: impl Into<Operand>,
@@ -163,6 +185,17 @@ impl From<DivApprox> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for DivApprox {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::DivApprox(form) => Ok(*form),
+            other => Err(other.into_wrong_form("DivApprox")),
+        }
+    }
+}
+
 /// Divides approximately, over the whole range.
 ///
 /// ```text
@@ -184,7 +217,7 @@ pub struct DivFull {
 }
 
 impl DivFull {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `div`. Use `with_ftz` to set the rest.
     pub fn new(
         d: impl Into<Operand>,
         a: impl Into<Operand>,
@@ -210,5 +243,16 @@ impl From<DivFull> for Instruction {
     #[inline]
     fn from(form: DivFull) -> Self {
         Self::DivFull(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for DivFull {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::DivFull(form) => Ok(*form),
+            other => Err(other.into_wrong_form("DivFull")),
+        }
     }
 }

@@ -35,7 +35,7 @@ pub struct Dp2a {
 }
 
 impl Dp2a {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `dp2a`.
     pub fn new(
         part: Part,
         atype: Type,
@@ -61,5 +61,16 @@ impl From<Dp2a> for Instruction {
     #[inline]
     fn from(form: Dp2a) -> Self {
         Self::Dp2a(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Dp2a {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Dp2a(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Dp2a")),
+        }
     }
 }

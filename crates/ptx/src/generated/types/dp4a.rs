@@ -33,7 +33,7 @@ pub struct Dp4a {
 }
 
 impl Dp4a {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `dp4a`.
     pub fn new(
         atype: Type,
         btype: Type,
@@ -57,5 +57,16 @@ impl From<Dp4a> for Instruction {
     #[inline]
     fn from(form: Dp4a) -> Self {
         Self::Dp4a(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Dp4a {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Dp4a(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Dp4a")),
+        }
     }
 }

@@ -27,7 +27,7 @@ pub struct Elect {
 }
 
 impl Elect {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `elect`.
     pub fn new(
         d: impl Into<Operand>,
         p: impl Into<Operand>,
@@ -45,5 +45,16 @@ impl From<Elect> for Instruction {
     #[inline]
     fn from(form: Elect) -> Self {
         Self::Elect(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Elect {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Elect(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Elect")),
+        }
     }
 }

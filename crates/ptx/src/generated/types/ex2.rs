@@ -30,7 +30,7 @@ pub struct Ex2 {
 }
 
 impl Ex2 {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `ex2`. Use `with_ftz` to set the rest.
     pub fn new(ty: Type, d: impl Into<Operand>, a: impl Into<Operand>) -> Self {
         Self {
             ftz: false,
@@ -52,5 +52,16 @@ impl From<Ex2> for Instruction {
     #[inline]
     fn from(form: Ex2) -> Self {
         Self::Ex2(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Ex2 {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Ex2(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Ex2")),
+        }
     }
 }

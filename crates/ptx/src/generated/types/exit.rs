@@ -19,7 +19,7 @@ use super::Instruction;
 pub struct Exit {}
 
 impl Exit {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `exit`.
     pub fn new() -> Self {
         Self {}
     }
@@ -35,5 +35,16 @@ impl From<Exit> for Instruction {
     #[inline]
     fn from(form: Exit) -> Self {
         Self::Exit(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Exit {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Exit(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Exit")),
+        }
     }
 }

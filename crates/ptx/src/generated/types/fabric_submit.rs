@@ -24,7 +24,7 @@ pub struct FabricSubmit {
 }
 
 impl FabricSubmit {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `fabric`. Use `with_op_restrict_fetching` to set the rest.
     pub fn new() -> Self {
         Self {
             op_restrict_fetching: false,
@@ -52,6 +52,17 @@ impl From<FabricSubmit> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for FabricSubmit {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::FabricSubmit(form) => Ok(*form),
+            other => Err(other.into_wrong_form("FabricSubmit")),
+        }
+    }
+}
+
 /// Hands the pending fabric operations to the hardware as one group.
 ///
 /// ```text
@@ -63,7 +74,7 @@ impl From<FabricSubmit> for Instruction {
 pub struct FabricSubmitCommitGroup {}
 
 impl FabricSubmitCommitGroup {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `fabric`.
     pub fn new() -> Self {
         Self {}
     }
@@ -79,5 +90,16 @@ impl From<FabricSubmitCommitGroup> for Instruction {
     #[inline]
     fn from(form: FabricSubmitCommitGroup) -> Self {
         Self::FabricSubmitCommitGroup(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for FabricSubmitCommitGroup {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::FabricSubmitCommitGroup(form) => Ok(*form),
+            other => Err(other.into_wrong_form("FabricSubmitCommitGroup")),
+        }
     }
 }

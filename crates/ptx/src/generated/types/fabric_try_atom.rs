@@ -3,7 +3,7 @@
 //! Starts an atomic operation at a fabric endpoint, whose result goes to shared memory.
 //!
 //! ```text
-//! fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.op.type [endpoint, endpoint_offset], [dst], [src], [mbar]
+//! fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric{.L2::cache_hint}.relaxed.sys.op.type [endpoint, endpoint_offset], [dst], [src], [mbar]{, cache_policy}
 //! ```
 
 use super::{Instruction, Operation, Type};
@@ -12,12 +12,15 @@ use crate::{Address, Operand};
 /// Starts an atomic operation at a fabric endpoint, whose result goes to shared memory.
 ///
 /// ```text
-/// fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.op.type [endpoint, endpoint_offset], [dst], [src], [mbar]
+/// fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric{.L2::cache_hint}.relaxed.sys.op.type [endpoint, endpoint_offset], [dst], [src], [mbar]{, cache_policy}
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct FabricTryAtom {
+    /// `.L2::cache_hint`
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub l2_cache_hint: bool,
     /// `.add`, `.min`, `.max`, `.and`, `.or`, `.xor`, `.cas`, `.exch`
     pub op: Operation,
     /// `.b32`, `.u32`, `.s32`, `.f32`, `.b64`, `.u64`, `.s64`, `.f64`, `.b128`, `.f16`, `.f16x2`, `.bf16`, `.bf16x2`
@@ -32,10 +35,12 @@ pub struct FabricTryAtom {
     pub src: Address,
     /// The address of memory that is read and written.
     pub mbar: Address,
+    /// An operand that is read.
+    pub cache_policy: Option<Operand>,
 }
 
 impl FabricTryAtom {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `fabric`. Use `with_l2_cache_hint`, `with_cache_policy` to set the rest.
     pub fn new(
         op: Operation,
         ty: Type,
@@ -46,6 +51,7 @@ impl FabricTryAtom {
         mbar: impl Into<Address>,
     ) -> Self {
         Self {
+            l2_cache_hint: false,
             op,
             ty,
             endpoint: endpoint.into(),
@@ -53,7 +59,22 @@ impl FabricTryAtom {
             dst: dst.into(),
             src: src.into(),
             mbar: mbar.into(),
+            cache_policy: None,
         }
+    }
+    /// Sets [`Self::l2_cache_hint`].
+    #[inline]
+    #[must_use]
+    pub fn with_l2_cache_hint(mut self) -> Self {
+        self.l2_cache_hint = true;
+        self
+    }
+    /// Sets [`Self::cache_policy`].
+    #[inline]
+    #[must_use]
+    pub fn with_cache_policy(mut self, cache_policy: impl Into<Operand>) -> Self {
+        self.cache_policy = Some(cache_policy.into());
+        self
     }
 }
 
@@ -61,5 +82,16 @@ impl From<FabricTryAtom> for Instruction {
     #[inline]
     fn from(form: FabricTryAtom) -> Self {
         Self::FabricTryAtom(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for FabricTryAtom {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::FabricTryAtom(form) => Ok(*form),
+            other => Err(other.into_wrong_form("FabricTryAtom")),
+        }
     }
 }

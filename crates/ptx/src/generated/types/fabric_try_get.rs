@@ -35,7 +35,7 @@ pub struct FabricTryGet {
 }
 
 impl FabricTryGet {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `fabric`. Use `with_relaxed` to set the rest.
     pub fn new(
         dst: impl Into<Address>,
         endpoint: impl Into<Operand>,
@@ -65,6 +65,17 @@ impl From<FabricTryGet> for Instruction {
     #[inline]
     fn from(form: FabricTryGet) -> Self {
         Self::FabricTryGet(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for FabricTryGet {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::FabricTryGet(form) => Ok(*form),
+            other => Err(other.into_wrong_form("FabricTryGet")),
+        }
     }
 }
 
@@ -113,7 +124,7 @@ pub struct FabricTryGetTensor {
 }
 
 impl FabricTryGetTensor {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `fabric`. Use `with_tile`, `with_l2_cache_hint`, `with_override_size`, `with_relaxed`, `with_sizes`, `with_low_strides`, `with_high_strides`, `with_cache_policy` to set the rest.
     pub fn new(
         dim: Dimensions,
         dst: impl Into<Address>,
@@ -203,5 +214,16 @@ impl From<FabricTryGetTensor> for Instruction {
     #[inline]
     fn from(form: FabricTryGetTensor) -> Self {
         Self::FabricTryGetTensor(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for FabricTryGetTensor {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::FabricTryGetTensor(form) => Ok(*form),
+            other => Err(other.into_wrong_form("FabricTryGetTensor")),
+        }
     }
 }

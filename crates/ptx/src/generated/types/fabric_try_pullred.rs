@@ -42,7 +42,7 @@ pub struct FabricTryPullred {
 }
 
 impl FabricTryPullred {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `fabric`. Use `with_relaxed`, `with_precision` to set the rest.
     #[expect(clippy::too_many_arguments, reason = "one for each required field")]
     pub fn new(
         op: Operation,
@@ -87,5 +87,16 @@ impl From<FabricTryPullred> for Instruction {
     #[inline]
     fn from(form: FabricTryPullred) -> Self {
         Self::FabricTryPullred(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for FabricTryPullred {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::FabricTryPullred(form) => Ok(*form),
+            other => Err(other.into_wrong_form("FabricTryPullred")),
+        }
     }
 }

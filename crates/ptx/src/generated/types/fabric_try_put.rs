@@ -48,7 +48,7 @@ pub struct FabricTryPut {
 }
 
 impl FabricTryPut {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `fabric`. Use `with_multimem`, `with_counted_bytes`, `with_cp_mask`, `with_relaxed`, `with_counter`, `with_byte_mask` to set the rest.
     pub fn new(
         endpoint: impl Into<Operand>,
         endpoint_offset: impl Into<Operand>,
@@ -121,6 +121,17 @@ impl From<FabricTryPut> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for FabricTryPut {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::FabricTryPut(form) => Ok(*form),
+            other => Err(other.into_wrong_form("FabricTryPut")),
+        }
+    }
+}
+
 /// Starts a copy from shared memory to part of a tensor at a fabric endpoint.
 ///
 /// ```text
@@ -176,7 +187,7 @@ pub struct FabricTryPutTensor {
 }
 
 impl FabricTryPutTensor {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `fabric`. Use `with_multimem`, `with_tile`, `with_counted_bytes`, `with_l2_cache_hint`, `with_override_size`, `with_relaxed`, `with_counter`, `with_sizes`, `with_low_strides`, `with_high_strides`, `with_cache_policy` to set the rest.
     #[expect(clippy::too_many_arguments, reason = "one for each required field")]
     pub fn new(
         dim: Dimensions,
@@ -293,5 +304,16 @@ impl From<FabricTryPutTensor> for Instruction {
     #[inline]
     fn from(form: FabricTryPutTensor) -> Self {
         Self::FabricTryPutTensor(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for FabricTryPutTensor {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::FabricTryPutTensor(form) => Ok(*form),
+            other => Err(other.into_wrong_form("FabricTryPutTensor")),
+        }
     }
 }

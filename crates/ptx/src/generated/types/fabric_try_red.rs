@@ -47,7 +47,7 @@ pub struct FabricTryRed {
 }
 
 impl FabricTryRed {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `fabric`. Use `with_multimem`, `with_counted_bytes`, `with_relaxed`, `with_counter` to set the rest.
     pub fn new(
         op: Operation,
         ty: Type,
@@ -108,6 +108,17 @@ impl From<FabricTryRed> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for FabricTryRed {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::FabricTryRed(form) => Ok(*form),
+            other => Err(other.into_wrong_form("FabricTryRed")),
+        }
+    }
+}
+
 /// Tries to combine a tile of shared memory into a tensor of another GPU.
 ///
 /// ```text
@@ -165,7 +176,7 @@ pub struct FabricTryRedTensor {
 }
 
 impl FabricTryRedTensor {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `fabric`. Use `with_multimem`, `with_tile`, `with_counted_bytes`, `with_l2_cache_hint`, `with_override_size`, `with_relaxed`, `with_counter`, `with_sizes`, `with_low_strides`, `with_high_strides`, `with_cache_policy` to set the rest.
     #[expect(clippy::too_many_arguments, reason = "one for each required field")]
     pub fn new(
         dim: Dimensions,
@@ -284,5 +295,16 @@ impl From<FabricTryRedTensor> for Instruction {
     #[inline]
     fn from(form: FabricTryRedTensor) -> Self {
         Self::FabricTryRedTensor(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for FabricTryRedTensor {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::FabricTryRedTensor(form) => Ok(*form),
+            other => Err(other.into_wrong_form("FabricTryRedTensor")),
+        }
     }
 }

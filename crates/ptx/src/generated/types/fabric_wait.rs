@@ -21,7 +21,7 @@ use crate::Operand;
 pub struct FabricWait {}
 
 impl FabricWait {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `fabric`.
     pub fn new() -> Self {
         Self {}
     }
@@ -40,6 +40,17 @@ impl From<FabricWait> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for FabricWait {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::FabricWait(form) => Ok(*form),
+            other => Err(other.into_wrong_form("FabricWait")),
+        }
+    }
+}
+
 /// Waits until at most the given number of groups has yet to read its shared memory.
 ///
 /// ```text
@@ -54,7 +65,7 @@ pub struct FabricWaitGroup {
 }
 
 impl FabricWaitGroup {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `fabric`.
     pub fn new(pending: impl Into<Operand>) -> Self {
         Self { pending: pending.into() }
     }
@@ -64,5 +75,16 @@ impl From<FabricWaitGroup> for Instruction {
     #[inline]
     fn from(form: FabricWaitGroup) -> Self {
         Self::FabricWaitGroup(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for FabricWaitGroup {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::FabricWaitGroup(form) => Ok(*form),
+            other => Err(other.into_wrong_form("FabricWaitGroup")),
+        }
     }
 }

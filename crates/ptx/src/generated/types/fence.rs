@@ -34,7 +34,7 @@ pub struct Fence {
 }
 
 impl Fence {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `fence`. Use `with_sem` to set the rest.
     pub fn new(scope: Scope) -> Self {
         Self { sem: None, scope }
     }
@@ -54,6 +54,17 @@ impl From<Fence> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for Fence {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Fence(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Fence")),
+        }
+    }
+}
+
 /// Orders accesses to shared memory alone, within the cluster.
 ///
 /// ```text
@@ -70,7 +81,7 @@ pub struct FenceShared {
 }
 
 impl FenceShared {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `fence`.
     pub fn new(sem: MemoryOrder, restriction: SyncRestriction) -> Self {
         Self { sem, restriction }
     }
@@ -80,6 +91,17 @@ impl From<FenceShared> for Instruction {
     #[inline]
     fn from(form: FenceShared) -> Self {
         Self::FenceShared(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for FenceShared {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::FenceShared(form) => Ok(*form),
+            other => Err(other.into_wrong_form("FenceShared")),
+        }
     }
 }
 
@@ -94,7 +116,7 @@ impl From<FenceShared> for Instruction {
 pub struct FenceMbarrierInit {}
 
 impl FenceMbarrierInit {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `fence`.
     pub fn new() -> Self {
         Self {}
     }
@@ -113,6 +135,17 @@ impl From<FenceMbarrierInit> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for FenceMbarrierInit {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::FenceMbarrierInit(form) => Ok(*form),
+            other => Err(other.into_wrong_form("FenceMbarrierInit")),
+        }
+    }
+}
+
 /// Orders earlier reads before accesses through other virtual addresses.
 ///
 /// ```text
@@ -124,7 +157,7 @@ impl From<FenceMbarrierInit> for Instruction {
 pub struct FenceAliasRead {}
 
 impl FenceAliasRead {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `fence`.
     pub fn new() -> Self {
         Self {}
     }
@@ -140,6 +173,17 @@ impl From<FenceAliasRead> for Instruction {
     #[inline]
     fn from(form: FenceAliasRead) -> Self {
         Self::FenceAliasRead(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for FenceAliasRead {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::FenceAliasRead(form) => Ok(*form),
+            other => Err(other.into_wrong_form("FenceAliasRead")),
+        }
     }
 }
 
@@ -162,7 +206,7 @@ pub struct FenceProxyAlias {
 }
 
 impl FenceProxyAlias {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `fence`. Use `with_proxies`, `with_sem`, `with_sys` to set the rest.
     pub fn new() -> Self {
         Self {
             proxies: None,
@@ -206,6 +250,17 @@ impl From<FenceProxyAlias> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for FenceProxyAlias {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::FenceProxyAlias(form) => Ok(*form),
+            other => Err(other.into_wrong_form("FenceProxyAlias")),
+        }
+    }
+}
+
 /// Orders ordinary and asynchronous accesses.
 ///
 /// ```text
@@ -220,7 +275,7 @@ pub struct FenceProxyAsync {
 }
 
 impl FenceProxyAsync {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `fence`. Use `with_space` to set the rest.
     pub fn new() -> Self {
         Self { space: None }
     }
@@ -246,6 +301,17 @@ impl From<FenceProxyAsync> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for FenceProxyAsync {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::FenceProxyAsync(form) => Ok(*form),
+            other => Err(other.into_wrong_form("FenceProxyAsync")),
+        }
+    }
+}
+
 /// Orders ordinary accesses to shared memory before asynchronous ones.
 ///
 /// ```text
@@ -264,7 +330,7 @@ pub struct FenceProxyAsyncGeneric {
 }
 
 impl FenceProxyAsyncGeneric {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `fence`.
     pub fn new(sem: MemoryOrder, restriction: SyncRestriction, scope: Scope) -> Self {
         Self { sem, restriction, scope }
     }
@@ -274,6 +340,17 @@ impl From<FenceProxyAsyncGeneric> for Instruction {
     #[inline]
     fn from(form: FenceProxyAsyncGeneric) -> Self {
         Self::FenceProxyAsyncGeneric(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for FenceProxyAsyncGeneric {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::FenceProxyAsyncGeneric(form) => Ok(*form),
+            other => Err(other.into_wrong_form("FenceProxyAsyncGeneric")),
+        }
     }
 }
 
@@ -291,7 +368,7 @@ pub struct FenceProxyTensormapRelease {
 }
 
 impl FenceProxyTensormapRelease {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `fence`.
     pub fn new(scope: Scope) -> Self {
         Self { scope }
     }
@@ -301,6 +378,17 @@ impl From<FenceProxyTensormapRelease> for Instruction {
     #[inline]
     fn from(form: FenceProxyTensormapRelease) -> Self {
         Self::FenceProxyTensormapRelease(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for FenceProxyTensormapRelease {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::FenceProxyTensormapRelease(form) => Ok(*form),
+            other => Err(other.into_wrong_form("FenceProxyTensormapRelease")),
+        }
     }
 }
 
@@ -322,7 +410,7 @@ pub struct FenceProxyTensormapAcquire {
 }
 
 impl FenceProxyTensormapAcquire {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `fence`.
     pub fn new(scope: Scope, a: impl Into<Address>, size: impl Into<Operand>) -> Self {
         Self {
             scope,
@@ -336,6 +424,17 @@ impl From<FenceProxyTensormapAcquire> for Instruction {
     #[inline]
     fn from(form: FenceProxyTensormapAcquire) -> Self {
         Self::FenceProxyTensormapAcquire(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for FenceProxyTensormapAcquire {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::FenceProxyTensormapAcquire(form) => Ok(*form),
+            other => Err(other.into_wrong_form("FenceProxyTensormapAcquire")),
+        }
     }
 }
 

@@ -48,7 +48,7 @@ pub struct Fma {
 }
 
 impl Fma {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `fma`. Use `with_oob`, `with_ftz`, `with_sat`, `with_relu` to set the rest.
     pub fn new(
         rnd: Rounding,
         ty: Type,
@@ -107,6 +107,17 @@ impl From<Fma> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for Fma {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Fma(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Fma")),
+        }
+    }
+}
+
 /// Multiplies half-precision numbers and adds a single-precision one.
 ///
 /// ```text
@@ -134,7 +145,7 @@ pub struct FmaMixed {
 }
 
 impl FmaMixed {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `fma`. Use `with_sat` to set the rest.
     pub fn new(
         rnd: Rounding,
         atype: Type,
@@ -169,6 +180,17 @@ impl From<FmaMixed> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for FmaMixed {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::FmaMixed(form) => Ok(*form),
+            other => Err(other.into_wrong_form("FmaMixed")),
+        }
+    }
+}
+
 /// Multiplies a half-precision pair by a single-precision one, and adds another.
 ///
 /// ```text
@@ -193,7 +215,7 @@ pub struct FmaMixedPairs {
 }
 
 impl FmaMixedPairs {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `fma`.
     pub fn new(
         rnd: Rounding,
         atype: Type,
@@ -217,6 +239,17 @@ impl From<FmaMixedPairs> for Instruction {
     #[inline]
     fn from(form: FmaMixedPairs) -> Self {
         Self::FmaMixedPairs(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for FmaMixedPairs {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::FmaMixedPairs(form) => Ok(*form),
+            other => Err(other.into_wrong_form("FmaMixedPairs")),
+        }
     }
 }
 
@@ -252,7 +285,7 @@ pub struct FmaNarrow {
 }
 
 impl FmaNarrow {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `fma`. Use `with_rn`, `with_satfinite` to set the rest.
     pub fn new(
         dtype: Type,
         atype: Type,
@@ -294,5 +327,16 @@ impl From<FmaNarrow> for Instruction {
     #[inline]
     fn from(form: FmaNarrow) -> Self {
         Self::FmaNarrow(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for FmaNarrow {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::FmaNarrow(form) => Ok(*form),
+            other => Err(other.into_wrong_form("FmaNarrow")),
+        }
     }
 }

@@ -29,7 +29,7 @@ pub struct Fns {
 }
 
 impl Fns {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `fns`.
     pub fn new(
         d: impl Into<Operand>,
         mask: impl Into<Operand>,
@@ -49,5 +49,16 @@ impl From<Fns> for Instruction {
     #[inline]
     fn from(form: Fns) -> Self {
         Self::Fns(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Fns {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Fns(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Fns")),
+        }
     }
 }

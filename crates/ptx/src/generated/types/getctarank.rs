@@ -30,7 +30,7 @@ pub struct Getctarank {
 }
 
 impl Getctarank {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `getctarank`. Use `with_shared_cluster` to set the rest.
     pub fn new(ty: Type, d: impl Into<Operand>, a: impl Into<Operand>) -> Self {
         Self {
             shared_cluster: false,
@@ -52,5 +52,16 @@ impl From<Getctarank> for Instruction {
     #[inline]
     fn from(form: Getctarank) -> Self {
         Self::Getctarank(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Getctarank {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Getctarank(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Getctarank")),
+        }
     }
 }

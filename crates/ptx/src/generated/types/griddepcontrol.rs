@@ -23,7 +23,7 @@ pub struct Griddepcontrol {
 }
 
 impl Griddepcontrol {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `griddepcontrol`.
     pub fn new(action: GridAction) -> Self {
         Self { action }
     }
@@ -33,6 +33,17 @@ impl From<Griddepcontrol> for Instruction {
     #[inline]
     fn from(form: Griddepcontrol) -> Self {
         Self::Griddepcontrol(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Griddepcontrol {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Griddepcontrol(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Griddepcontrol")),
+        }
     }
 }
 

@@ -27,7 +27,7 @@ pub struct Isspacep {
 }
 
 impl Isspacep {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `isspacep`.
     pub fn new(space: StateSpace, p: impl Into<Operand>, a: impl Into<Operand>) -> Self {
         Self {
             space,
@@ -41,5 +41,16 @@ impl From<Isspacep> for Instruction {
     #[inline]
     fn from(form: Isspacep) -> Self {
         Self::Isspacep(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Isspacep {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Isspacep(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Isspacep")),
+        }
     }
 }

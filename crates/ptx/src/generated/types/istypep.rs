@@ -27,7 +27,7 @@ pub struct Istypep {
 }
 
 impl Istypep {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `istypep`.
     pub fn new(ty: Type, p: impl Into<Operand>, a: impl Into<Operand>) -> Self {
         Self {
             ty,
@@ -41,5 +41,16 @@ impl From<Istypep> for Instruction {
     #[inline]
     fn from(form: Istypep) -> Self {
         Self::Istypep(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Istypep {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Istypep(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Istypep")),
+        }
     }
 }

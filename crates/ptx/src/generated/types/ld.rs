@@ -60,7 +60,7 @@ pub struct Ld {
 }
 
 impl Ld {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `ld`. Use `with_mmio`, `with_sem`, `with_scope`, `with_space`, `with_cop`, `with_nc`, `with_l1_eviction`, `with_l2_eviction`, `with_l2_cache_hint`, `with_prefetch_size`, `with_proxy_readonly`, `with_vec`, `with_cache_policy` to set the rest.
     pub fn new(ty: Type, d: impl Into<Operand>, a: impl Into<Address>) -> Self {
         Self {
             mmio: false,
@@ -178,5 +178,16 @@ impl From<Ld> for Instruction {
     #[inline]
     fn from(form: Ld) -> Self {
         Self::Ld(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Ld {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Ld(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Ld")),
+        }
     }
 }

@@ -38,7 +38,7 @@ pub struct Ldmatrix {
 }
 
 impl Ldmatrix {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `ldmatrix`. Use `with_trans`, `with_space` to set the rest.
     pub fn new(
         shape: MatrixShape,
         repeat: Repeat,
@@ -79,6 +79,17 @@ impl From<Ldmatrix> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for Ldmatrix {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Ldmatrix(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Ldmatrix")),
+        }
+    }
+}
+
 /// Loads matrices of 4-bit or 6-bit elements, and gives each element a byte.
 ///
 /// ```text
@@ -106,7 +117,7 @@ pub struct LdmatrixUnpack {
 }
 
 impl LdmatrixUnpack {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `ldmatrix`. Use `with_trans`, `with_space` to set the rest.
     pub fn new(
         shape: MatrixShape,
         repeat: Repeat,
@@ -147,6 +158,17 @@ impl From<LdmatrixUnpack> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for LdmatrixUnpack {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::LdmatrixUnpack(form) => Ok(*form),
+            other => Err(other.into_wrong_form("LdmatrixUnpack")),
+        }
+    }
+}
+
 /// Loads matrices of 4-bit integers, and extends each to a byte.
 ///
 /// ```text
@@ -167,7 +189,7 @@ pub struct LdmatrixExtend {
 }
 
 impl LdmatrixExtend {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `ldmatrix`. Use `with_space` to set the rest.
     pub fn new(repeat: Repeat, d: impl Into<Operand>, a: impl Into<Address>) -> Self {
         Self {
             repeat,
@@ -189,5 +211,16 @@ impl From<LdmatrixExtend> for Instruction {
     #[inline]
     fn from(form: LdmatrixExtend) -> Self {
         Self::LdmatrixExtend(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for LdmatrixExtend {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::LdmatrixExtend(form) => Ok(*form),
+            other => Err(other.into_wrong_form("LdmatrixExtend")),
+        }
     }
 }

@@ -32,7 +32,7 @@ pub struct Ldu {
 }
 
 impl Ldu {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `ldu`. Use `with_global`, `with_vec` to set the rest.
     pub fn new(ty: Type, d: impl Into<Operand>, a: impl Into<Address>) -> Self {
         Self {
             global: false,
@@ -62,5 +62,16 @@ impl From<Ldu> for Instruction {
     #[inline]
     fn from(form: Ldu) -> Self {
         Self::Ldu(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Ldu {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Ldu(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Ldu")),
+        }
     }
 }

@@ -28,7 +28,7 @@ pub struct Lg2 {
 }
 
 impl Lg2 {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `lg2`. Use `with_ftz` to set the rest.
     pub fn new(d: impl Into<Operand>, a: impl Into<Operand>) -> Self {
         Self {
             ftz: false,
@@ -49,5 +49,16 @@ impl From<Lg2> for Instruction {
     #[inline]
     fn from(form: Lg2) -> Self {
         Self::Lg2(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Lg2 {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Lg2(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Lg2")),
+        }
     }
 }

@@ -37,7 +37,7 @@ pub struct Lop3 {
 }
 
 impl Lop3 {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `lop3`. Use `with_logic`, `with_p`, `with_q` to set the rest.
     pub fn new(
         d: impl Into<Operand>,
         a: impl Into<Operand>,
@@ -83,5 +83,16 @@ impl From<Lop3> for Instruction {
     #[inline]
     fn from(form: Lop3) -> Self {
         Self::Lop3(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Lop3 {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Lop3(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Lop3")),
+        }
     }
 }

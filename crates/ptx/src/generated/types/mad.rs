@@ -40,7 +40,7 @@ pub struct Mad {
 }
 
 impl Mad {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `mad`. Use `with_cc`, `with_sat` to set the rest.
     pub fn new(
         part: Part,
         ty: Type,
@@ -83,6 +83,17 @@ impl From<Mad> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for Mad {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Mad(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Mad")),
+        }
+    }
+}
+
 /// Multiplies and adds floating-point numbers; fused where it names a rounding.
 ///
 /// ```text
@@ -113,7 +124,7 @@ pub struct MadFloat {
 }
 
 impl MadFloat {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `mad`. Use `with_rnd`, `with_ftz`, `with_sat` to set the rest.
     pub fn new(
         ty: Type,
         d: impl Into<Operand>,
@@ -159,5 +170,16 @@ impl From<MadFloat> for Instruction {
     #[inline]
     fn from(form: MadFloat) -> Self {
         Self::MadFloat(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for MadFloat {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::MadFloat(form) => Ok(*form),
+            other => Err(other.into_wrong_form("MadFloat")),
+        }
     }
 }

@@ -36,7 +36,7 @@ pub struct Mad24 {
 }
 
 impl Mad24 {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `mad24`. Use `with_sat` to set the rest.
     pub fn new(
         part: Part,
         ty: Type,
@@ -68,5 +68,16 @@ impl From<Mad24> for Instruction {
     #[inline]
     fn from(form: Mad24) -> Self {
         Self::Mad24(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Mad24 {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Mad24(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Mad24")),
+        }
     }
 }

@@ -36,7 +36,7 @@ pub struct Madc {
 }
 
 impl Madc {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `madc`. Use `with_cc` to set the rest.
     pub fn new(
         part: Part,
         ty: Type,
@@ -68,5 +68,16 @@ impl From<Madc> for Instruction {
     #[inline]
     fn from(form: Madc) -> Self {
         Self::Madc(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Madc {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Madc(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Madc")),
+        }
     }
 }

@@ -32,7 +32,7 @@ pub struct Mapa {
 }
 
 impl Mapa {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `mapa`. Use `with_shared_cluster` to set the rest.
     pub fn new(
         ty: Type,
         d: impl Into<Operand>,
@@ -60,5 +60,16 @@ impl From<Mapa> for Instruction {
     #[inline]
     fn from(form: Mapa) -> Self {
         Self::Mapa(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Mapa {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Mapa(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Mapa")),
+        }
     }
 }

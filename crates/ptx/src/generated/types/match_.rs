@@ -34,7 +34,7 @@ pub struct Match {
 }
 
 impl Match {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `match`. Use `with_p` to set the rest.
     pub fn new(
         mode: MatchMode,
         ty: Type,
@@ -64,6 +64,17 @@ impl From<Match> for Instruction {
     #[inline]
     fn from(form: Match) -> Self {
         Self::Match(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Match {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Match(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Match")),
+        }
     }
 }
 

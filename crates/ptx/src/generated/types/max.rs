@@ -33,7 +33,7 @@ pub struct Max {
 }
 
 impl Max {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `max`. Use `with_relu` to set the rest.
     pub fn new(
         ty: Type,
         d: impl Into<Operand>,
@@ -61,6 +61,17 @@ impl From<Max> for Instruction {
     #[inline]
     fn from(form: Max) -> Self {
         Self::Max(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Max {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Max(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Max")),
+        }
     }
 }
 
@@ -98,7 +109,7 @@ pub struct MaxFloat {
 }
 
 impl MaxFloat {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `max`. Use `with_ftz`, `with_nan`, `with_xorsign`, `with_abs`, `with_c` to set the rest.
     pub fn new(
         ty: Type,
         d: impl Into<Operand>,
@@ -158,5 +169,16 @@ impl From<MaxFloat> for Instruction {
     #[inline]
     fn from(form: MaxFloat) -> Self {
         Self::MaxFloat(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for MaxFloat {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::MaxFloat(form) => Ok(*form),
+            other => Err(other.into_wrong_form("MaxFloat")),
+        }
     }
 }

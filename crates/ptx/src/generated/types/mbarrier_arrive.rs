@@ -41,7 +41,7 @@ pub struct MbarrierArrive {
 }
 
 impl MbarrierArrive {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `mbarrier`. Use `with_nocomplete`, `with_sem`, `with_scope`, `with_space`, `with_multicast`, `with_count`, `with_cta_mask` to set the rest.
     pub fn new(state: impl Into<Operand>, mbar: impl Into<Address>) -> Self {
         Self {
             nocomplete: false,
@@ -113,6 +113,17 @@ impl From<MbarrierArrive> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for MbarrierArrive {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::MbarrierArrive(form) => Ok(*form),
+            other => Err(other.into_wrong_form("MbarrierArrive")),
+        }
+    }
+}
+
 /// Arrives at an mbarrier, and adds to the transfers that it waits for.
 ///
 /// ```text
@@ -141,7 +152,7 @@ pub struct MbarrierArriveExpectTx {
 }
 
 impl MbarrierArriveExpectTx {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `mbarrier`. Use `with_sem`, `with_scope`, `with_space`, `with_multicast`, `with_cta_mask` to set the rest.
     pub fn new(
         state: impl Into<Operand>,
         mbar: impl Into<Address>,
@@ -199,5 +210,16 @@ impl From<MbarrierArriveExpectTx> for Instruction {
     #[inline]
     fn from(form: MbarrierArriveExpectTx) -> Self {
         Self::MbarrierArriveExpectTx(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for MbarrierArriveExpectTx {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::MbarrierArriveExpectTx(form) => Ok(*form),
+            other => Err(other.into_wrong_form("MbarrierArriveExpectTx")),
+        }
     }
 }

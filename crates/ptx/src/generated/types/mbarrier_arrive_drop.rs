@@ -41,7 +41,7 @@ pub struct MbarrierArriveDrop {
 }
 
 impl MbarrierArriveDrop {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `mbarrier`. Use `with_nocomplete`, `with_sem`, `with_scope`, `with_space`, `with_multicast`, `with_count`, `with_cta_mask` to set the rest.
     pub fn new(state: impl Into<Operand>, mbar: impl Into<Address>) -> Self {
         Self {
             nocomplete: false,
@@ -113,6 +113,17 @@ impl From<MbarrierArriveDrop> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for MbarrierArriveDrop {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::MbarrierArriveDrop(form) => Ok(*form),
+            other => Err(other.into_wrong_form("MbarrierArriveDrop")),
+        }
+    }
+}
+
 /// Arrives at an mbarrier for the last time, and adds to the transfers that it waits for.
 ///
 /// ```text
@@ -141,7 +152,7 @@ pub struct MbarrierArriveDropExpectTx {
 }
 
 impl MbarrierArriveDropExpectTx {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `mbarrier`. Use `with_sem`, `with_scope`, `with_space`, `with_multicast`, `with_cta_mask` to set the rest.
     pub fn new(
         state: impl Into<Operand>,
         mbar: impl Into<Address>,
@@ -199,5 +210,16 @@ impl From<MbarrierArriveDropExpectTx> for Instruction {
     #[inline]
     fn from(form: MbarrierArriveDropExpectTx) -> Self {
         Self::MbarrierArriveDropExpectTx(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for MbarrierArriveDropExpectTx {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::MbarrierArriveDropExpectTx(form) => Ok(*form),
+            other => Err(other.into_wrong_form("MbarrierArriveDropExpectTx")),
+        }
     }
 }

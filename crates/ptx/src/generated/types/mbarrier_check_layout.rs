@@ -29,7 +29,7 @@ pub struct MbarrierCheckLayout {
 }
 
 impl MbarrierCheckLayout {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `mbarrier`. Use `with_space` to set the rest.
     pub fn new(
         mbarrier_layout: MbarrierLayout,
         p: impl Into<Operand>,
@@ -55,5 +55,16 @@ impl From<MbarrierCheckLayout> for Instruction {
     #[inline]
     fn from(form: MbarrierCheckLayout) -> Self {
         Self::MbarrierCheckLayout(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for MbarrierCheckLayout {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::MbarrierCheckLayout(form) => Ok(*form),
+            other => Err(other.into_wrong_form("MbarrierCheckLayout")),
+        }
     }
 }

@@ -36,7 +36,7 @@ pub struct MbarrierCompleteTx {
 }
 
 impl MbarrierCompleteTx {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `mbarrier`. Use `with_relaxed`, `with_scope`, `with_space`, `with_multicast`, `with_cta_mask` to set the rest.
     pub fn new(mbar: impl Into<Address>, count: impl Into<Operand>) -> Self {
         Self {
             relaxed: false,
@@ -89,5 +89,16 @@ impl From<MbarrierCompleteTx> for Instruction {
     #[inline]
     fn from(form: MbarrierCompleteTx) -> Self {
         Self::MbarrierCompleteTx(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for MbarrierCompleteTx {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::MbarrierCompleteTx(form) => Ok(*form),
+            other => Err(other.into_wrong_form("MbarrierCompleteTx")),
+        }
     }
 }

@@ -29,7 +29,7 @@ pub struct MbarrierInit {
 }
 
 impl MbarrierInit {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `mbarrier`. Use `with_mbarrier_layout`, `with_space` to set the rest.
     pub fn new(a: impl Into<Address>, count: impl Into<Operand>) -> Self {
         Self {
             mbarrier_layout: None,
@@ -58,5 +58,16 @@ impl From<MbarrierInit> for Instruction {
     #[inline]
     fn from(form: MbarrierInit) -> Self {
         Self::MbarrierInit(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for MbarrierInit {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::MbarrierInit(form) => Ok(*form),
+            other => Err(other.into_wrong_form("MbarrierInit")),
+        }
     }
 }

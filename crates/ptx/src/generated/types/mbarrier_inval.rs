@@ -25,7 +25,7 @@ pub struct MbarrierInval {
 }
 
 impl MbarrierInval {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `mbarrier`. Use `with_space` to set the rest.
     pub fn new(mbar: impl Into<Address>) -> Self {
         Self {
             space: None,
@@ -45,5 +45,16 @@ impl From<MbarrierInval> for Instruction {
     #[inline]
     fn from(form: MbarrierInval) -> Self {
         Self::MbarrierInval(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for MbarrierInval {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::MbarrierInval(form) => Ok(*form),
+            other => Err(other.into_wrong_form("MbarrierInval")),
+        }
     }
 }

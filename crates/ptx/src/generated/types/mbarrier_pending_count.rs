@@ -28,7 +28,7 @@ pub struct MbarrierPendingCount {
 }
 
 impl MbarrierPendingCount {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `mbarrier`. Use `with_layout_v0` to set the rest.
     pub fn new(d: impl Into<Operand>, state: impl Into<Operand>) -> Self {
         Self {
             layout_v0: false,
@@ -49,5 +49,16 @@ impl From<MbarrierPendingCount> for Instruction {
     #[inline]
     fn from(form: MbarrierPendingCount) -> Self {
         Self::MbarrierPendingCount(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for MbarrierPendingCount {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::MbarrierPendingCount(form) => Ok(*form),
+            other => Err(other.into_wrong_form("MbarrierPendingCount")),
+        }
     }
 }

@@ -42,7 +42,7 @@ pub struct MbarrierTestWait {
 }
 
 impl MbarrierTestWait {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `mbarrier`. Use `with_parity`, `with_phase_type`, `with_sem`, `with_scope`, `with_space`, `with_reported`, `with_report` to set the rest.
     pub fn new(
         p: impl Into<Operand>,
         a: impl Into<Address>,
@@ -116,5 +116,16 @@ impl From<MbarrierTestWait> for Instruction {
     #[inline]
     fn from(form: MbarrierTestWait) -> Self {
         Self::MbarrierTestWait(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for MbarrierTestWait {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::MbarrierTestWait(form) => Ok(*form),
+            other => Err(other.into_wrong_form("MbarrierTestWait")),
+        }
     }
 }

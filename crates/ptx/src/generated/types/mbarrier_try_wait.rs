@@ -44,7 +44,7 @@ pub struct MbarrierTryWait {
 }
 
 impl MbarrierTryWait {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `mbarrier`. Use `with_parity`, `with_phase_type`, `with_sem`, `with_scope`, `with_space`, `with_reported`, `with_report`, `with_time_hint` to set the rest.
     pub fn new(
         p: impl Into<Operand>,
         a: impl Into<Address>,
@@ -126,5 +126,16 @@ impl From<MbarrierTryWait> for Instruction {
     #[inline]
     fn from(form: MbarrierTryWait) -> Self {
         Self::MbarrierTryWait(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for MbarrierTryWait {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::MbarrierTryWait(form) => Ok(*form),
+            other => Err(other.into_wrong_form("MbarrierTryWait")),
+        }
     }
 }

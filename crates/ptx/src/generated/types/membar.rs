@@ -25,7 +25,7 @@ pub struct Membar {
 }
 
 impl Membar {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `membar`.
     pub fn new(level: MembarLevel) -> Self {
         Self { level }
     }
@@ -35,6 +35,17 @@ impl From<Membar> for Instruction {
     #[inline]
     fn from(form: Membar) -> Self {
         Self::Membar(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Membar {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Membar(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Membar")),
+        }
     }
 }
 
@@ -49,7 +60,7 @@ impl From<Membar> for Instruction {
 pub struct MembarProxy {}
 
 impl MembarProxy {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `membar`.
     pub fn new() -> Self {
         Self {}
     }
@@ -68,6 +79,17 @@ impl From<MembarProxy> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for MembarProxy {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::MembarProxy(form) => Ok(*form),
+            other => Err(other.into_wrong_form("MembarProxy")),
+        }
+    }
+}
+
 /// Orders ordinary and asynchronous accesses.
 ///
 /// ```text
@@ -79,7 +101,7 @@ impl From<MembarProxy> for Instruction {
 pub struct MembarProxyAsync {}
 
 impl MembarProxyAsync {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `membar`.
     pub fn new() -> Self {
         Self {}
     }
@@ -95,6 +117,17 @@ impl From<MembarProxyAsync> for Instruction {
     #[inline]
     fn from(form: MembarProxyAsync) -> Self {
         Self::MembarProxyAsync(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for MembarProxyAsync {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::MembarProxyAsync(form) => Ok(*form),
+            other => Err(other.into_wrong_form("MembarProxyAsync")),
+        }
     }
 }
 

@@ -33,7 +33,7 @@ pub struct Min {
 }
 
 impl Min {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `min`. Use `with_relu` to set the rest.
     pub fn new(
         ty: Type,
         d: impl Into<Operand>,
@@ -61,6 +61,17 @@ impl From<Min> for Instruction {
     #[inline]
     fn from(form: Min) -> Self {
         Self::Min(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Min {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Min(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Min")),
+        }
     }
 }
 
@@ -98,7 +109,7 @@ pub struct MinFloat {
 }
 
 impl MinFloat {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `min`. Use `with_ftz`, `with_nan`, `with_xorsign`, `with_abs`, `with_c` to set the rest.
     pub fn new(
         ty: Type,
         d: impl Into<Operand>,
@@ -158,5 +169,16 @@ impl From<MinFloat> for Instruction {
     #[inline]
     fn from(form: MinFloat) -> Self {
         Self::MinFloat(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for MinFloat {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::MinFloat(form) => Ok(*form),
+            other => Err(other.into_wrong_form("MinFloat")),
+        }
     }
 }

@@ -54,7 +54,7 @@ pub struct MmaHalf {
 }
 
 impl MmaHalf {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `mma`. Use `with_sparse`, `with_metadata`, `with_selector` to set the rest.
     #[expect(clippy::too_many_arguments, reason = "one for each required field")]
     pub fn new(
         shape: MatrixShape,
@@ -112,6 +112,17 @@ impl From<MmaHalf> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for MmaHalf {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::MmaHalf(form) => Ok(*form),
+            other => Err(other.into_wrong_form("MmaHalf")),
+        }
+    }
+}
+
 /// Multiplies bfloat16 or TensorFloat-32 matrices and adds a third.
 ///
 /// ```text
@@ -144,7 +155,7 @@ pub struct MmaFloat {
 }
 
 impl MmaFloat {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `mma`. Use `with_sparse`, `with_metadata`, `with_selector` to set the rest.
     pub fn new(
         shape: MatrixShape,
         atype: Type,
@@ -197,6 +208,17 @@ impl From<MmaFloat> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for MmaFloat {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::MmaFloat(form) => Ok(*form),
+            other => Err(other.into_wrong_form("MmaFloat")),
+        }
+    }
+}
+
 /// Multiplies matrices of floats of 8 bits or fewer, and adds a third.
 ///
 /// ```text
@@ -236,7 +258,7 @@ pub struct MmaNarrow {
 }
 
 impl MmaNarrow {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `mma`. Use `with_sparse`, `with_kind_f8f6f4`, `with_metadata`, `with_selector` to set the rest.
     #[expect(clippy::too_many_arguments, reason = "one for each required field")]
     pub fn new(
         shape: MatrixShape,
@@ -302,6 +324,17 @@ impl From<MmaNarrow> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for MmaNarrow {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::MmaNarrow(form) => Ok(*form),
+            other => Err(other.into_wrong_form("MmaNarrow")),
+        }
+    }
+}
+
 /// Multiplies matrices of narrow floats with a scale for each block, and adds a third.
 ///
 /// ```text
@@ -349,7 +382,7 @@ pub struct MmaScaled {
 }
 
 impl MmaScaled {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `mma`. Use `with_sp_ordered_metadata`, `with_scale_size`, `with_metadata`, `with_selector` to set the rest.
     #[expect(clippy::too_many_arguments, reason = "one for each required field")]
     pub fn new(
         shape: MatrixShape,
@@ -423,6 +456,17 @@ impl From<MmaScaled> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for MmaScaled {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::MmaScaled(form) => Ok(*form),
+            other => Err(other.into_wrong_form("MmaScaled")),
+        }
+    }
+}
+
 /// Multiplies double-precision matrices and adds a third.
 ///
 /// ```text
@@ -447,7 +491,7 @@ pub struct MmaDouble {
 }
 
 impl MmaDouble {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `mma`. Use `with_rnd` to set the rest.
     pub fn new(
         shape: MatrixShape,
         d: impl Into<Operand>,
@@ -477,6 +521,17 @@ impl From<MmaDouble> for Instruction {
     #[inline]
     fn from(form: MmaDouble) -> Self {
         Self::MmaDouble(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for MmaDouble {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::MmaDouble(form) => Ok(*form),
+            other => Err(other.into_wrong_form("MmaDouble")),
+        }
     }
 }
 
@@ -515,7 +570,7 @@ pub struct MmaInteger {
 }
 
 impl MmaInteger {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `mma`. Use `with_sparse`, `with_satfinite`, `with_metadata`, `with_selector` to set the rest.
     pub fn new(
         shape: MatrixShape,
         atype: Type,
@@ -576,6 +631,17 @@ impl From<MmaInteger> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for MmaInteger {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::MmaInteger(form) => Ok(*form),
+            other => Err(other.into_wrong_form("MmaInteger")),
+        }
+    }
+}
+
 /// Combines matrices of bits, counts the ones and adds a third matrix.
 ///
 /// ```text
@@ -600,7 +666,7 @@ pub struct MmaBits {
 }
 
 impl MmaBits {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `mma`.
     pub fn new(
         shape: MatrixShape,
         logic: Logic,
@@ -624,5 +690,16 @@ impl From<MmaBits> for Instruction {
     #[inline]
     fn from(form: MmaBits) -> Self {
         Self::MmaBits(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for MmaBits {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::MmaBits(form) => Ok(*form),
+            other => Err(other.into_wrong_form("MmaBits")),
+        }
     }
 }

@@ -576,7 +576,7 @@ pub enum Instruction {
     FabricSubmit(Box<FabricSubmit>),
     /// `fabric.submit.commit_group`
     FabricSubmitCommitGroup(Box<FabricSubmitCommitGroup>),
-    /// `fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.op.type [endpoint, endpoint_offset], [dst], [src], [mbar]`
+    /// `fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric{.L2::cache_hint}.relaxed.sys.op.type [endpoint, endpoint_offset], [dst], [src], [mbar]{, cache_policy}`
     FabricTryAtom(Box<FabricTryAtom>),
     /// `fabric.try_get.async.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric{.relaxed}.sys.b128 [dst], [endpoint, endpoint_offset], size, [mbar]`
     FabricTryGet(Box<FabricTryGet>),

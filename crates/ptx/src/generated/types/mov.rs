@@ -31,7 +31,7 @@ pub struct Mov {
 }
 
 impl Mov {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `mov`. Use `with_vec` to set the rest.
     pub fn new(ty: Type, d: impl Into<Operand>, a: impl Into<Operand>) -> Self {
         Self {
             vec: None,
@@ -56,6 +56,17 @@ impl From<Mov> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for Mov {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Mov(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Mov")),
+        }
+    }
+}
+
 /// Joins the elements of a vector into one register.
 ///
 /// ```text
@@ -74,7 +85,7 @@ pub struct MovPack {
 }
 
 impl MovPack {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `mov`.
     pub fn new(ty: Type, d: impl Into<Operand>, a: impl Into<Operand>) -> Self {
         Self {
             ty,
@@ -88,6 +99,17 @@ impl From<MovPack> for Instruction {
     #[inline]
     fn from(form: MovPack) -> Self {
         Self::MovPack(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for MovPack {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::MovPack(form) => Ok(*form),
+            other => Err(other.into_wrong_form("MovPack")),
+        }
     }
 }
 
@@ -109,7 +131,7 @@ pub struct MovUnpack {
 }
 
 impl MovUnpack {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `mov`.
     pub fn new(ty: Type, d: impl Into<Operand>, a: impl Into<Operand>) -> Self {
         Self {
             ty,
@@ -123,5 +145,16 @@ impl From<MovUnpack> for Instruction {
     #[inline]
     fn from(form: MovUnpack) -> Self {
         Self::MovUnpack(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for MovUnpack {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::MovUnpack(form) => Ok(*form),
+            other => Err(other.into_wrong_form("MovUnpack")),
+        }
     }
 }

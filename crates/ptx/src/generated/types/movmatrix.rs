@@ -25,7 +25,7 @@ pub struct Movmatrix {
 }
 
 impl Movmatrix {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `movmatrix`.
     pub fn new(d: impl Into<Operand>, a: impl Into<Operand>) -> Self {
         Self { d: d.into(), a: a.into() }
     }
@@ -35,5 +35,16 @@ impl From<Movmatrix> for Instruction {
     #[inline]
     fn from(form: Movmatrix) -> Self {
         Self::Movmatrix(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Movmatrix {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Movmatrix(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Movmatrix")),
+        }
     }
 }

@@ -34,7 +34,7 @@ pub struct Mul {
 }
 
 impl Mul {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `mul`.
     pub fn new(
         part: Part,
         ty: Type,
@@ -56,6 +56,17 @@ impl From<Mul> for Instruction {
     #[inline]
     fn from(form: Mul) -> Self {
         Self::Mul(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Mul {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Mul(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Mul")),
+        }
     }
 }
 
@@ -87,7 +98,7 @@ pub struct MulFloat {
 }
 
 impl MulFloat {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `mul`. Use `with_rnd`, `with_ftz`, `with_sat` to set the rest.
     pub fn new(
         ty: Type,
         d: impl Into<Operand>,
@@ -134,6 +145,17 @@ impl From<MulFloat> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for MulFloat {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::MulFloat(form) => Ok(*form),
+            other => Err(other.into_wrong_form("MulFloat")),
+        }
+    }
+}
+
 /// Multiplies pairs of numbers of different formats into half precision.
 ///
 /// ```text
@@ -164,7 +186,7 @@ pub struct MulMixedPairs {
 }
 
 impl MulMixedPairs {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `mul`. Use `with_ftz`, `with_rz` to set the rest.
     pub fn new(
         dtype: Type,
         atype: Type,
@@ -207,6 +229,17 @@ impl From<MulMixedPairs> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for MulMixedPairs {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::MulMixedPairs(form) => Ok(*form),
+            other => Err(other.into_wrong_form("MulMixedPairs")),
+        }
+    }
+}
+
 /// Multiplies groups of four floats of 8 bits or fewer.
 ///
 /// ```text
@@ -237,7 +270,7 @@ pub struct MulNarrow {
 }
 
 impl MulNarrow {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `mul`. Use `with_rn`, `with_satfinite` to set the rest.
     pub fn new(
         dtype: Type,
         atype: Type,
@@ -277,5 +310,16 @@ impl From<MulNarrow> for Instruction {
     #[inline]
     fn from(form: MulNarrow) -> Self {
         Self::MulNarrow(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for MulNarrow {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::MulNarrow(form) => Ok(*form),
+            other => Err(other.into_wrong_form("MulNarrow")),
+        }
     }
 }

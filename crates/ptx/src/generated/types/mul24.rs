@@ -31,7 +31,7 @@ pub struct Mul24 {
 }
 
 impl Mul24 {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `mul24`.
     pub fn new(
         part: Part,
         ty: Type,
@@ -53,5 +53,16 @@ impl From<Mul24> for Instruction {
     #[inline]
     fn from(form: Mul24) -> Self {
         Self::Mul24(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Mul24 {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Mul24(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Mul24")),
+        }
     }
 }

@@ -39,7 +39,7 @@ pub struct MultimemCpAsyncBulk {
 }
 
 impl MultimemCpAsyncBulk {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `multimem`. Use `with_sem`, `with_scope`, `with_cp_mask`, `with_b128`, `with_byte_mask` to set the rest.
     pub fn new(
         dst: impl Into<Address>,
         src: impl Into<Address>,
@@ -97,5 +97,16 @@ impl From<MultimemCpAsyncBulk> for Instruction {
     #[inline]
     fn from(form: MultimemCpAsyncBulk) -> Self {
         Self::MultimemCpAsyncBulk(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for MultimemCpAsyncBulk {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::MultimemCpAsyncBulk(form) => Ok(*form),
+            other => Err(other.into_wrong_form("MultimemCpAsyncBulk")),
+        }
     }
 }

@@ -39,7 +39,7 @@ pub struct MultimemCpReduceAsyncBulk {
 }
 
 impl MultimemCpReduceAsyncBulk {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `multimem`. Use `with_relaxed`, `with_scope`, `with_noftz` to set the rest.
     pub fn new(
         op: Operation,
         ty: Type,
@@ -85,5 +85,16 @@ impl From<MultimemCpReduceAsyncBulk> for Instruction {
     #[inline]
     fn from(form: MultimemCpReduceAsyncBulk) -> Self {
         Self::MultimemCpReduceAsyncBulk(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for MultimemCpReduceAsyncBulk {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::MultimemCpReduceAsyncBulk(form) => Ok(*form),
+            other => Err(other.into_wrong_form("MultimemCpReduceAsyncBulk")),
+        }
     }
 }

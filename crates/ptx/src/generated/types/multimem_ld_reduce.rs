@@ -40,7 +40,7 @@ pub struct MultimemLdReduce {
 }
 
 impl MultimemLdReduce {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `multimem`. Use `with_sem`, `with_scope`, `with_global`, `with_precision`, `with_vec` to set the rest.
     pub fn new(
         op: Operation,
         ty: Type,
@@ -100,5 +100,16 @@ impl From<MultimemLdReduce> for Instruction {
     #[inline]
     fn from(form: MultimemLdReduce) -> Self {
         Self::MultimemLdReduce(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for MultimemLdReduce {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::MultimemLdReduce(form) => Ok(*form),
+            other => Err(other.into_wrong_form("MultimemLdReduce")),
+        }
     }
 }

@@ -38,7 +38,7 @@ pub struct MultimemRed {
 }
 
 impl MultimemRed {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `multimem`. Use `with_sem`, `with_scope`, `with_global`, `with_vec` to set the rest.
     pub fn new(
         op: Operation,
         ty: Type,
@@ -90,5 +90,16 @@ impl From<MultimemRed> for Instruction {
     #[inline]
     fn from(form: MultimemRed) -> Self {
         Self::MultimemRed(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for MultimemRed {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::MultimemRed(form) => Ok(*form),
+            other => Err(other.into_wrong_form("MultimemRed")),
+        }
     }
 }

@@ -32,7 +32,7 @@ pub struct MultimemRedAsync {
 }
 
 impl MultimemRedAsync {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `multimem`. Use `with_global` to set the rest.
     pub fn new(
         scope: Scope,
         ty: Type,
@@ -60,5 +60,16 @@ impl From<MultimemRedAsync> for Instruction {
     #[inline]
     fn from(form: MultimemRedAsync) -> Self {
         Self::MultimemRedAsync(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for MultimemRedAsync {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::MultimemRedAsync(form) => Ok(*form),
+            other => Err(other.into_wrong_form("MultimemRedAsync")),
+        }
     }
 }

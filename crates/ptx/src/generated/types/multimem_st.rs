@@ -36,7 +36,7 @@ pub struct MultimemSt {
 }
 
 impl MultimemSt {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `multimem`. Use `with_sem`, `with_scope`, `with_global`, `with_vec` to set the rest.
     pub fn new(ty: Type, a: impl Into<Address>, b: impl Into<Operand>) -> Self {
         Self {
             sem: None,
@@ -82,5 +82,16 @@ impl From<MultimemSt> for Instruction {
     #[inline]
     fn from(form: MultimemSt) -> Self {
         Self::MultimemSt(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for MultimemSt {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::MultimemSt(form) => Ok(*form),
+            other => Err(other.into_wrong_form("MultimemSt")),
+        }
     }
 }

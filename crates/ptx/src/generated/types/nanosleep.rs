@@ -23,7 +23,7 @@ pub struct Nanosleep {
 }
 
 impl Nanosleep {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `nanosleep`.
     pub fn new(time: impl Into<Operand>) -> Self {
         Self { time: time.into() }
     }
@@ -33,5 +33,16 @@ impl From<Nanosleep> for Instruction {
     #[inline]
     fn from(form: Nanosleep) -> Self {
         Self::Nanosleep(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Nanosleep {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Nanosleep(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Nanosleep")),
+        }
     }
 }

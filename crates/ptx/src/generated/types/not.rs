@@ -27,7 +27,7 @@ pub struct Not {
 }
 
 impl Not {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `not`.
     pub fn new(ty: Type, d: impl Into<Operand>, a: impl Into<Operand>) -> Self {
         Self {
             ty,
@@ -41,5 +41,16 @@ impl From<Not> for Instruction {
     #[inline]
     fn from(form: Not) -> Self {
         Self::Not(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Not {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Not(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Not")),
+        }
     }
 }

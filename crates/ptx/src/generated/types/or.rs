@@ -29,7 +29,7 @@ pub struct Or {
 }
 
 impl Or {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `or`.
     pub fn new(
         ty: Type,
         d: impl Into<Operand>,
@@ -49,5 +49,16 @@ impl From<Or> for Instruction {
     #[inline]
     fn from(form: Or) -> Self {
         Self::Or(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Or {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Or(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Or")),
+        }
     }
 }

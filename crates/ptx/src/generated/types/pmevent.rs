@@ -26,7 +26,7 @@ pub struct Pmevent {
 }
 
 impl Pmevent {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `pmevent`. Use `with_mask` to set the rest.
     pub fn new(event: impl Into<Operand>) -> Self {
         Self {
             mask: false,
@@ -46,5 +46,16 @@ impl From<Pmevent> for Instruction {
     #[inline]
     fn from(form: Pmevent) -> Self {
         Self::Pmevent(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Pmevent {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Pmevent(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Pmevent")),
+        }
     }
 }

@@ -27,7 +27,7 @@ pub struct Popc {
 }
 
 impl Popc {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `popc`.
     pub fn new(ty: Type, d: impl Into<Operand>, a: impl Into<Operand>) -> Self {
         Self {
             ty,
@@ -41,5 +41,16 @@ impl From<Popc> for Instruction {
     #[inline]
     fn from(form: Popc) -> Self {
         Self::Popc(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Popc {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Popc(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Popc")),
+        }
     }
 }

@@ -33,7 +33,7 @@ pub struct Prefetch {
 }
 
 impl Prefetch {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `prefetch`. Use `with_space`, `with_valid_addr` to set the rest.
     pub fn new(level: CacheLevel, a: impl Into<Address>) -> Self {
         Self {
             space: None,
@@ -65,6 +65,17 @@ impl From<Prefetch> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for Prefetch {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Prefetch(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Prefetch")),
+        }
+    }
+}
+
 /// Brings the line at an address into L2, with a priority for its eviction.
 ///
 /// ```text
@@ -84,7 +95,7 @@ pub struct PrefetchPriority {
 }
 
 impl PrefetchPriority {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `prefetch`. Use `with_global` to set the rest.
     pub fn new(l2_eviction: L2Eviction, a: impl Into<Address>) -> Self {
         Self {
             global: false,
@@ -108,6 +119,17 @@ impl From<PrefetchPriority> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for PrefetchPriority {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::PrefetchPriority(form) => Ok(*form),
+            other => Err(other.into_wrong_form("PrefetchPriority")),
+        }
+    }
+}
+
 /// Brings a tensor map into its cache.
 ///
 /// ```text
@@ -124,7 +146,7 @@ pub struct PrefetchTensormap {
 }
 
 impl PrefetchTensormap {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `prefetch`. Use `with_space` to set the rest.
     pub fn new(a: impl Into<Address>) -> Self {
         Self { space: None, a: a.into() }
     }
@@ -141,6 +163,17 @@ impl From<PrefetchTensormap> for Instruction {
     #[inline]
     fn from(form: PrefetchTensormap) -> Self {
         Self::PrefetchTensormap(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for PrefetchTensormap {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::PrefetchTensormap(form) => Ok(*form),
+            other => Err(other.into_wrong_form("PrefetchTensormap")),
+        }
     }
 }
 

@@ -23,7 +23,7 @@ pub struct Prefetchu {
 }
 
 impl Prefetchu {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `prefetchu`.
     pub fn new(a: impl Into<Address>) -> Self {
         Self { a: a.into() }
     }
@@ -33,5 +33,16 @@ impl From<Prefetchu> for Instruction {
     #[inline]
     fn from(form: Prefetchu) -> Self {
         Self::Prefetchu(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Prefetchu {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Prefetchu(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Prefetchu")),
+        }
     }
 }

@@ -32,7 +32,7 @@ pub struct Prmt {
 }
 
 impl Prmt {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `prmt`. Use `with_mode` to set the rest.
     pub fn new(
         d: impl Into<Operand>,
         a: impl Into<Operand>,
@@ -60,6 +60,17 @@ impl From<Prmt> for Instruction {
     #[inline]
     fn from(form: Prmt) -> Self {
         Self::Prmt(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Prmt {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Prmt(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Prmt")),
+        }
     }
 }
 

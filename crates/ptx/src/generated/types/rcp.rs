@@ -33,7 +33,7 @@ pub struct Rcp {
 }
 
 impl Rcp {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `rcp`. Use `with_ftz` to set the rest.
     pub fn new(
         rnd: Rounding,
         ty: Type,
@@ -64,6 +64,17 @@ impl From<Rcp> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for Rcp {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Rcp(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Rcp")),
+        }
+    }
+}
+
 /// Estimates the reciprocal.
 ///
 /// ```text
@@ -85,7 +96,7 @@ pub struct RcpApprox {
 }
 
 impl RcpApprox {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `rcp`. Use `with_ftz` to set the rest.
     pub fn new(ty: Type, d: impl Into<Operand>, a: impl Into<Operand>) -> Self {
         Self {
             ftz: false,
@@ -107,5 +118,16 @@ impl From<RcpApprox> for Instruction {
     #[inline]
     fn from(form: RcpApprox) -> Self {
         Self::RcpApprox(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for RcpApprox {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::RcpApprox(form) => Ok(*form),
+            other => Err(other.into_wrong_form("RcpApprox")),
+        }
     }
 }

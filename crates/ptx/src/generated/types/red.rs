@@ -45,7 +45,7 @@ pub struct Red {
 }
 
 impl Red {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `red`. Use `with_sem`, `with_scope`, `with_space`, `with_noftz`, `with_l2_cache_hint`, `with_vec`, `with_cache_policy` to set the rest.
     pub fn new(
         op: Operation,
         ty: Type,
@@ -121,5 +121,16 @@ impl From<Red> for Instruction {
     #[inline]
     fn from(form: Red) -> Self {
         Self::Red(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Red {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Red(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Red")),
+        }
     }
 }

@@ -35,7 +35,7 @@ pub struct RedAsync {
 }
 
 impl RedAsync {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `red`. Use `with_shared_cluster` to set the rest.
     pub fn new(
         op: Operation,
         ty: Type,
@@ -68,6 +68,17 @@ impl From<RedAsync> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for RedAsync {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::RedAsync(form) => Ok(*form),
+            other => Err(other.into_wrong_form("RedAsync")),
+        }
+    }
+}
+
 /// Starts an addition to global memory that releases earlier writes.
 ///
 /// ```text
@@ -94,7 +105,7 @@ pub struct RedAsyncRelease {
 }
 
 impl RedAsyncRelease {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `red`. Use `with_mmio`, `with_global` to set the rest.
     pub fn new(
         scope: Scope,
         ty: Type,
@@ -130,5 +141,16 @@ impl From<RedAsyncRelease> for Instruction {
     #[inline]
     fn from(form: RedAsyncRelease) -> Self {
         Self::RedAsyncRelease(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for RedAsyncRelease {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::RedAsyncRelease(form) => Ok(*form),
+            other => Err(other.into_wrong_form("RedAsyncRelease")),
+        }
     }
 }

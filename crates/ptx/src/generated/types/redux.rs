@@ -37,7 +37,7 @@ pub struct Redux {
 }
 
 impl Redux {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `redux`. Use `with_abs`, `with_nan` to set the rest.
     pub fn new(
         op: Operation,
         ty: Type,
@@ -75,5 +75,16 @@ impl From<Redux> for Instruction {
     #[inline]
     fn from(form: Redux) -> Self {
         Self::Redux(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Redux {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Redux(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Redux")),
+        }
     }
 }

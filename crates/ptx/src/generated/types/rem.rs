@@ -29,7 +29,7 @@ pub struct Rem {
 }
 
 impl Rem {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `rem`.
     pub fn new(
         ty: Type,
         d: impl Into<Operand>,
@@ -49,5 +49,16 @@ impl From<Rem> for Instruction {
     #[inline]
     fn from(form: Rem) -> Self {
         Self::Rem(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Rem {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Rem(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Rem")),
+        }
     }
 }

@@ -23,7 +23,7 @@ pub struct Ret {
 }
 
 impl Ret {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `ret`. Use `with_uni` to set the rest.
     pub fn new() -> Self {
         Self { uni: false }
     }
@@ -46,5 +46,16 @@ impl From<Ret> for Instruction {
     #[inline]
     fn from(form: Ret) -> Self {
         Self::Ret(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Ret {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Ret(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Ret")),
+        }
     }
 }

@@ -31,7 +31,7 @@ pub struct Sad {
 }
 
 impl Sad {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `sad`.
     pub fn new(
         ty: Type,
         d: impl Into<Operand>,
@@ -53,5 +53,16 @@ impl From<Sad> for Instruction {
     #[inline]
     fn from(form: Sad) -> Self {
         Self::Sad(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Sad {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Sad(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Sad")),
+        }
     }
 }

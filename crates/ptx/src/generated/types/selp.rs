@@ -31,7 +31,7 @@ pub struct Selp {
 }
 
 impl Selp {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `selp`.
     pub fn new(
         ty: Type,
         d: impl Into<Operand>,
@@ -53,5 +53,16 @@ impl From<Selp> for Instruction {
     #[inline]
     fn from(form: Selp) -> Self {
         Self::Selp(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Selp {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Selp(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Selp")),
+        }
     }
 }

@@ -41,7 +41,7 @@ pub struct Set {
 }
 
 impl Set {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `set`. Use `with_logic`, `with_ftz`, `with_c` to set the rest.
     pub fn new(
         cmp: Comparison,
         dtype: Type,
@@ -92,6 +92,17 @@ impl From<Set> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for Set {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Set(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Set")),
+        }
+    }
+}
+
 /// Compares packed integers lane by lane, and writes each outcome to its lane.
 ///
 /// ```text
@@ -114,7 +125,7 @@ pub struct SetPacked {
 }
 
 impl SetPacked {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `set`.
     pub fn new(
         cmp: Comparison,
         ty: Type,
@@ -136,5 +147,16 @@ impl From<SetPacked> for Instruction {
     #[inline]
     fn from(form: SetPacked) -> Self {
         Self::SetPacked(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for SetPacked {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::SetPacked(form) => Ok(*form),
+            other => Err(other.into_wrong_form("SetPacked")),
+        }
     }
 }

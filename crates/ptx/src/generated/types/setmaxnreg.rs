@@ -26,7 +26,7 @@ pub struct Setmaxnreg {
 }
 
 impl Setmaxnreg {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `setmaxnreg`.
     pub fn new(action: RegisterAction, count: impl Into<Operand>) -> Self {
         Self {
             action,
@@ -39,6 +39,17 @@ impl From<Setmaxnreg> for Instruction {
     #[inline]
     fn from(form: Setmaxnreg) -> Self {
         Self::Setmaxnreg(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Setmaxnreg {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Setmaxnreg(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Setmaxnreg")),
+        }
     }
 }
 

@@ -40,7 +40,7 @@ pub struct Setp {
 }
 
 impl Setp {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `setp`. Use `with_logic`, `with_ftz`, `with_q`, `with_c` to set the rest.
     pub fn new(
         cmp: Comparison,
         ty: Type,
@@ -94,5 +94,16 @@ impl From<Setp> for Instruction {
     #[inline]
     fn from(form: Setp) -> Self {
         Self::Setp(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Setp {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Setp(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Setp")),
+        }
     }
 }

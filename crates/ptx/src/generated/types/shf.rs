@@ -34,7 +34,7 @@ pub struct Shf {
 }
 
 impl Shf {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `shf`.
     pub fn new(
         direction: ShiftDirection,
         overflow: Overflow,
@@ -58,6 +58,17 @@ impl From<Shf> for Instruction {
     #[inline]
     fn from(form: Shf) -> Self {
         Self::Shf(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Shf {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Shf(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Shf")),
+        }
     }
 }
 

@@ -35,7 +35,7 @@ pub struct Shfl {
 }
 
 impl Shfl {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `shfl`. Use `with_p` to set the rest.
     pub fn new(
         mode: ShflMode,
         d: impl Into<Operand>,
@@ -68,6 +68,17 @@ impl From<Shfl> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for Shfl {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Shfl(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Shfl")),
+        }
+    }
+}
+
 /// Waits for some threads of the warp, and takes a value from one of them.
 ///
 /// ```text
@@ -94,7 +105,7 @@ pub struct ShflSync {
 }
 
 impl ShflSync {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `shfl`. Use `with_p` to set the rest.
     pub fn new(
         mode: ShflMode,
         d: impl Into<Operand>,
@@ -126,6 +137,17 @@ impl From<ShflSync> for Instruction {
     #[inline]
     fn from(form: ShflSync) -> Self {
         Self::ShflSync(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for ShflSync {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::ShflSync(form) => Ok(*form),
+            other => Err(other.into_wrong_form("ShflSync")),
+        }
     }
 }
 

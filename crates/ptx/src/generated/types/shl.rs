@@ -29,7 +29,7 @@ pub struct Shl {
 }
 
 impl Shl {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `shl`.
     pub fn new(
         ty: Type,
         d: impl Into<Operand>,
@@ -49,5 +49,16 @@ impl From<Shl> for Instruction {
     #[inline]
     fn from(form: Shl) -> Self {
         Self::Shl(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Shl {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Shl(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Shl")),
+        }
     }
 }

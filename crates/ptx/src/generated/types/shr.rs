@@ -29,7 +29,7 @@ pub struct Shr {
 }
 
 impl Shr {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `shr`.
     pub fn new(
         ty: Type,
         d: impl Into<Operand>,
@@ -49,5 +49,16 @@ impl From<Shr> for Instruction {
     #[inline]
     fn from(form: Shr) -> Self {
         Self::Shr(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Shr {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Shr(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Shr")),
+        }
     }
 }

@@ -36,7 +36,7 @@ pub struct Slct {
 }
 
 impl Slct {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `slct`. Use `with_ftz` to set the rest.
     pub fn new(
         dtype: Type,
         ctype: Type,
@@ -68,5 +68,16 @@ impl From<Slct> for Instruction {
     #[inline]
     fn from(form: Slct) -> Self {
         Self::Slct(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Slct {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Slct(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Slct")),
+        }
     }
 }

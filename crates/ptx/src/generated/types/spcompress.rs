@@ -35,7 +35,7 @@ pub struct Spcompress {
 }
 
 impl Spcompress {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `spcompress`.
     pub fn new(
         element: Type,
         index: Type,
@@ -61,5 +61,16 @@ impl From<Spcompress> for Instruction {
     #[inline]
     fn from(form: Spcompress) -> Self {
         Self::Spcompress(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Spcompress {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Spcompress(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Spcompress")),
+        }
     }
 }

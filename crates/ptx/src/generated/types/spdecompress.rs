@@ -36,7 +36,7 @@ pub struct Spdecompress {
 }
 
 impl Spdecompress {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `spdecompress`.
     pub fn new(
         element: Type,
         index: Type,
@@ -62,6 +62,17 @@ impl From<Spdecompress> for Instruction {
     #[inline]
     fn from(form: Spdecompress) -> Self {
         Self::Spdecompress(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Spdecompress {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Spdecompress(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Spdecompress")),
+        }
     }
 }
 

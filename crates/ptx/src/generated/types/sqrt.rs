@@ -33,7 +33,7 @@ pub struct Sqrt {
 }
 
 impl Sqrt {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `sqrt`. Use `with_ftz` to set the rest.
     pub fn new(
         rnd: Rounding,
         ty: Type,
@@ -64,6 +64,17 @@ impl From<Sqrt> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for Sqrt {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Sqrt(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Sqrt")),
+        }
+    }
+}
+
 /// Estimates the square root.
 ///
 /// ```text
@@ -83,7 +94,7 @@ pub struct SqrtApprox {
 }
 
 impl SqrtApprox {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `sqrt`. Use `with_ftz` to set the rest.
     pub fn new(d: impl Into<Operand>, a: impl Into<Operand>) -> Self {
         Self {
             ftz: false,
@@ -104,5 +115,16 @@ impl From<SqrtApprox> for Instruction {
     #[inline]
     fn from(form: SqrtApprox) -> Self {
         Self::SqrtApprox(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for SqrtApprox {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::SqrtApprox(form) => Ok(*form),
+            other => Err(other.into_wrong_form("SqrtApprox")),
+        }
     }
 }

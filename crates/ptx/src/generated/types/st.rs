@@ -52,7 +52,7 @@ pub struct St {
 }
 
 impl St {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `st`. Use `with_mmio`, `with_sem`, `with_scope`, `with_space`, `with_cop`, `with_l1_eviction`, `with_l2_eviction`, `with_l2_cache_hint`, `with_vec`, `with_cache_policy` to set the rest.
     pub fn new(ty: Type, a: impl Into<Address>, b: impl Into<Operand>) -> Self {
         Self {
             mmio: false,
@@ -146,5 +146,16 @@ impl From<St> for Instruction {
     #[inline]
     fn from(form: St) -> Self {
         Self::St(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for St {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::St(form) => Ok(*form),
+            other => Err(other.into_wrong_form("St")),
+        }
     }
 }

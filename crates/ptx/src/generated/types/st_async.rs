@@ -41,7 +41,7 @@ pub struct StAsync {
 }
 
 impl StAsync {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `st`. Use `with_weak`, `with_cluster`, `with_shared_cluster`, `with_vec` to set the rest.
     pub fn new(
         ty: Type,
         a: impl Into<Address>,
@@ -96,6 +96,17 @@ impl From<StAsync> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for StAsync {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::StAsync(form) => Ok(*form),
+            other => Err(other.into_wrong_form("StAsync")),
+        }
+    }
+}
+
 /// Starts a store to global memory that releases earlier writes.
 ///
 /// ```text
@@ -122,7 +133,7 @@ pub struct StAsyncRelease {
 }
 
 impl StAsyncRelease {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `st`. Use `with_mmio`, `with_global` to set the rest.
     pub fn new(
         scope: Scope,
         ty: Type,
@@ -158,5 +169,16 @@ impl From<StAsyncRelease> for Instruction {
     #[inline]
     fn from(form: StAsyncRelease) -> Self {
         Self::StAsyncRelease(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for StAsyncRelease {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::StAsyncRelease(form) => Ok(*form),
+            other => Err(other.into_wrong_form("StAsyncRelease")),
+        }
     }
 }

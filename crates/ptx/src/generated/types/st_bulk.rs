@@ -33,7 +33,7 @@ pub struct StBulk {
 }
 
 impl StBulk {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `st`. Use `with_weak`, `with_shared_cta` to set the rest.
     pub fn new(
         a: impl Into<Address>,
         size: impl Into<Operand>,
@@ -67,5 +67,16 @@ impl From<StBulk> for Instruction {
     #[inline]
     fn from(form: StBulk) -> Self {
         Self::StBulk(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for StBulk {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::StBulk(form) => Ok(*form),
+            other => Err(other.into_wrong_form("StBulk")),
+        }
     }
 }

@@ -25,7 +25,7 @@ pub struct Stackrestore {
 }
 
 impl Stackrestore {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `stackrestore`.
     pub fn new(ty: Type, a: impl Into<Operand>) -> Self {
         Self { ty, a: a.into() }
     }
@@ -35,5 +35,16 @@ impl From<Stackrestore> for Instruction {
     #[inline]
     fn from(form: Stackrestore) -> Self {
         Self::Stackrestore(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Stackrestore {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Stackrestore(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Stackrestore")),
+        }
     }
 }

@@ -25,7 +25,7 @@ pub struct Stacksave {
 }
 
 impl Stacksave {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `stacksave`.
     pub fn new(ty: Type, d: impl Into<Operand>) -> Self {
         Self { ty, d: d.into() }
     }
@@ -35,5 +35,16 @@ impl From<Stacksave> for Instruction {
     #[inline]
     fn from(form: Stacksave) -> Self {
         Self::Stacksave(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Stacksave {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Stacksave(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Stacksave")),
+        }
     }
 }

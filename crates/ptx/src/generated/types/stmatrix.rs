@@ -36,7 +36,7 @@ pub struct Stmatrix {
 }
 
 impl Stmatrix {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `stmatrix`. Use `with_trans`, `with_space` to set the rest.
     pub fn new(
         shape: MatrixShape,
         repeat: Repeat,
@@ -74,5 +74,16 @@ impl From<Stmatrix> for Instruction {
     #[inline]
     fn from(form: Stmatrix) -> Self {
         Self::Stmatrix(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Stmatrix {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Stmatrix(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Stmatrix")),
+        }
     }
 }

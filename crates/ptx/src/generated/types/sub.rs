@@ -39,7 +39,7 @@ pub struct Sub {
 }
 
 impl Sub {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `sub`. Use `with_cc`, `with_sat` to set the rest.
     pub fn new(
         ty: Type,
         d: impl Into<Operand>,
@@ -78,6 +78,17 @@ impl From<Sub> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for Sub {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Sub(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Sub")),
+        }
+    }
+}
+
 /// Subtracts floating-point numbers of one type.
 ///
 /// ```text
@@ -106,7 +117,7 @@ pub struct SubFloat {
 }
 
 impl SubFloat {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `sub`. Use `with_rnd`, `with_ftz`, `with_sat` to set the rest.
     pub fn new(
         ty: Type,
         d: impl Into<Operand>,
@@ -153,6 +164,17 @@ impl From<SubFloat> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for SubFloat {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::SubFloat(form) => Ok(*form),
+            other => Err(other.into_wrong_form("SubFloat")),
+        }
+    }
+}
+
 /// Subtracts a half-precision and a single-precision number.
 ///
 /// ```text
@@ -178,7 +200,7 @@ pub struct SubMixed {
 }
 
 impl SubMixed {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `sub`. Use `with_rnd`, `with_sat` to set the rest.
     pub fn new(
         atype: Type,
         d: impl Into<Operand>,
@@ -217,6 +239,17 @@ impl From<SubMixed> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for SubMixed {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::SubMixed(form) => Ok(*form),
+            other => Err(other.into_wrong_form("SubMixed")),
+        }
+    }
+}
+
 /// Subtracts pairs of numbers, converting between half and single precision.
 ///
 /// ```text
@@ -244,7 +277,7 @@ pub struct SubMixedPairs {
 }
 
 impl SubMixedPairs {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `sub`. Use `with_rnd`, `with_ftz` to set the rest.
     pub fn new(
         dtype: Type,
         atype: Type,
@@ -285,6 +318,17 @@ impl From<SubMixedPairs> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for SubMixedPairs {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::SubMixedPairs(form) => Ok(*form),
+            other => Err(other.into_wrong_form("SubMixedPairs")),
+        }
+    }
+}
+
 /// Subtracts groups of four floats of 8 bits or fewer.
 ///
 /// ```text
@@ -313,7 +357,7 @@ pub struct SubNarrow {
 }
 
 impl SubNarrow {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `sub`. Use `with_rn`, `with_satfinite` to set the rest.
     pub fn new(
         dtype: Type,
         atype: Type,
@@ -351,5 +395,16 @@ impl From<SubNarrow> for Instruction {
     #[inline]
     fn from(form: SubNarrow) -> Self {
         Self::SubNarrow(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for SubNarrow {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::SubNarrow(form) => Ok(*form),
+            other => Err(other.into_wrong_form("SubNarrow")),
+        }
     }
 }

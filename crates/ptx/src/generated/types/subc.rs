@@ -32,7 +32,7 @@ pub struct Subc {
 }
 
 impl Subc {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `subc`. Use `with_cc` to set the rest.
     pub fn new(
         ty: Type,
         d: impl Into<Operand>,
@@ -60,5 +60,16 @@ impl From<Subc> for Instruction {
     #[inline]
     fn from(form: Subc) -> Self {
         Self::Subc(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Subc {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Subc(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Subc")),
+        }
     }
 }

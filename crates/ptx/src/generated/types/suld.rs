@@ -37,7 +37,7 @@ pub struct Suld {
 }
 
 impl Suld {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `suld`. Use `with_cop`, `with_vec` to set the rest.
     pub fn new(
         geometry: Geometry,
         ty: Type,
@@ -77,5 +77,16 @@ impl From<Suld> for Instruction {
     #[inline]
     fn from(form: Suld) -> Self {
         Self::Suld(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Suld {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Suld(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Suld")),
+        }
     }
 }

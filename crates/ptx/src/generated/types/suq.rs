@@ -27,7 +27,7 @@ pub struct Suq {
 }
 
 impl Suq {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `suq`.
     pub fn new(query: Query, d: impl Into<Operand>, a: impl Into<Address>) -> Self {
         Self {
             query,
@@ -41,5 +41,16 @@ impl From<Suq> for Instruction {
     #[inline]
     fn from(form: Suq) -> Self {
         Self::Suq(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Suq {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Suq(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Suq")),
+        }
     }
 }

@@ -36,7 +36,7 @@ pub struct Sured {
 }
 
 impl Sured {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `sured`.
     pub fn new(
         op: Operation,
         geometry: Geometry,
@@ -62,6 +62,17 @@ impl From<Sured> for Instruction {
     #[inline]
     fn from(form: Sured) -> Self {
         Self::Sured(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Sured {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Sured(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Sured")),
+        }
     }
 }
 
@@ -91,7 +102,7 @@ pub struct SuredFormatted {
 }
 
 impl SuredFormatted {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `sured`.
     pub fn new(
         op: Operation,
         geometry: Geometry,
@@ -117,5 +128,16 @@ impl From<SuredFormatted> for Instruction {
     #[inline]
     fn from(form: SuredFormatted) -> Self {
         Self::SuredFormatted(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for SuredFormatted {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::SuredFormatted(form) => Ok(*form),
+            other => Err(other.into_wrong_form("SuredFormatted")),
+        }
     }
 }

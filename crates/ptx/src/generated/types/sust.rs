@@ -38,7 +38,7 @@ pub struct Sust {
 }
 
 impl Sust {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `sust`. Use `with_cop`, `with_vec` to set the rest.
     pub fn new(
         geometry: Geometry,
         ty: Type,
@@ -81,6 +81,17 @@ impl From<Sust> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for Sust {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Sust(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Sust")),
+        }
+    }
+}
+
 /// Stores a sample to a surface, in the surface's format.
 ///
 /// ```text
@@ -109,7 +120,7 @@ pub struct SustFormatted {
 }
 
 impl SustFormatted {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `sust`. Use `with_cop`, `with_vec` to set the rest.
     pub fn new(
         geometry: Geometry,
         ty: Type,
@@ -149,5 +160,16 @@ impl From<SustFormatted> for Instruction {
     #[inline]
     fn from(form: SustFormatted) -> Self {
         Self::SustFormatted(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for SustFormatted {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::SustFormatted(form) => Ok(*form),
+            other => Err(other.into_wrong_form("SustFormatted")),
+        }
     }
 }

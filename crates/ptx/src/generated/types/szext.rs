@@ -31,7 +31,7 @@ pub struct Szext {
 }
 
 impl Szext {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `szext`.
     pub fn new(
         overflow: Overflow,
         ty: Type,
@@ -53,5 +53,16 @@ impl From<Szext> for Instruction {
     #[inline]
     fn from(form: Szext) -> Self {
         Self::Szext(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Szext {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Szext(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Szext")),
+        }
     }
 }

@@ -27,7 +27,7 @@ pub struct Tanh {
 }
 
 impl Tanh {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `tanh`.
     pub fn new(ty: Type, d: impl Into<Operand>, a: impl Into<Operand>) -> Self {
         Self {
             ty,
@@ -41,5 +41,16 @@ impl From<Tanh> for Instruction {
     #[inline]
     fn from(form: Tanh) -> Self {
         Self::Tanh(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Tanh {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Tanh(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Tanh")),
+        }
     }
 }

@@ -33,7 +33,7 @@ pub struct Tcgen05Alloc {
 }
 
 impl Tcgen05Alloc {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `tcgen05`. Use `with_exclusive`, `with_shared_cta` to set the rest.
     pub fn new(
         cta_group: CtaGroup,
         dst: impl Into<Address>,
@@ -67,5 +67,16 @@ impl From<Tcgen05Alloc> for Instruction {
     #[inline]
     fn from(form: Tcgen05Alloc) -> Self {
         Self::Tcgen05Alloc(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Tcgen05Alloc {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Tcgen05Alloc(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Tcgen05Alloc")),
+        }
     }
 }

@@ -35,7 +35,7 @@ pub struct Tcgen05Commit {
 }
 
 impl Tcgen05Commit {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `tcgen05`. Use `with_sync_restrict_shared_read_mma_a`, `with_shared_cluster`, `with_multicast`, `with_cta_mask` to set the rest.
     pub fn new(cta_group: CtaGroup, mbar: impl Into<Address>) -> Self {
         Self {
             cta_group,
@@ -80,5 +80,16 @@ impl From<Tcgen05Commit> for Instruction {
     #[inline]
     fn from(form: Tcgen05Commit) -> Self {
         Self::Tcgen05Commit(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Tcgen05Commit {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Tcgen05Commit(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Tcgen05Commit")),
+        }
     }
 }

@@ -37,7 +37,7 @@ pub struct Tcgen05Cp {
 }
 
 impl Tcgen05Cp {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `tcgen05`. Use `with_warps`, `with_b8x16`, `with_packing` to set the rest.
     pub fn new(
         cta_group: CtaGroup,
         shape: TensorMemoryShape,
@@ -81,6 +81,17 @@ impl From<Tcgen05Cp> for Instruction {
     #[inline]
     fn from(form: Tcgen05Cp) -> Self {
         Self::Tcgen05Cp(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Tcgen05Cp {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Tcgen05Cp(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Tcgen05Cp")),
+        }
     }
 }
 

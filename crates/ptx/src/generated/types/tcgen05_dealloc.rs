@@ -30,7 +30,7 @@ pub struct Tcgen05Dealloc {
 }
 
 impl Tcgen05Dealloc {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `tcgen05`. Use `with_exclusive` to set the rest.
     pub fn new(
         cta_group: CtaGroup,
         address: impl Into<Operand>,
@@ -56,5 +56,16 @@ impl From<Tcgen05Dealloc> for Instruction {
     #[inline]
     fn from(form: Tcgen05Dealloc) -> Self {
         Self::Tcgen05Dealloc(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Tcgen05Dealloc {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Tcgen05Dealloc(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Tcgen05Dealloc")),
+        }
     }
 }

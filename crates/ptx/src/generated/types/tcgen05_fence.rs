@@ -23,7 +23,7 @@ pub struct Tcgen05Fence {
 }
 
 impl Tcgen05Fence {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `tcgen05`.
     pub fn new(side: FenceSide) -> Self {
         Self { side }
     }
@@ -33,6 +33,17 @@ impl From<Tcgen05Fence> for Instruction {
     #[inline]
     fn from(form: Tcgen05Fence) -> Self {
         Self::Tcgen05Fence(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Tcgen05Fence {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Tcgen05Fence(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Tcgen05Fence")),
+        }
     }
 }
 

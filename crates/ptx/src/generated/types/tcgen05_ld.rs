@@ -37,7 +37,7 @@ pub struct Tcgen05Ld {
 }
 
 impl Tcgen05Ld {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `tcgen05`. Use `with_pack_16b`, `with_half_offset` to set the rest.
     pub fn new(
         shape: TensorMemoryShape,
         repeat: Repeat,
@@ -76,6 +76,17 @@ impl From<Tcgen05Ld> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for Tcgen05Ld {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Tcgen05Ld(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Tcgen05Ld")),
+        }
+    }
+}
+
 /// Starts a load from tensor memory, and finds each lane's least or greatest value.
 ///
 /// ```text
@@ -110,7 +121,7 @@ pub struct Tcgen05LdRed {
 }
 
 impl Tcgen05LdRed {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `tcgen05`. Use `with_abs`, `with_nan`, `with_half_offset` to set the rest.
     pub fn new(
         shape: TensorMemoryShape,
         repeat: Repeat,
@@ -163,6 +174,17 @@ impl From<Tcgen05LdRed> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for Tcgen05LdRed {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Tcgen05LdRed(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Tcgen05LdRed")),
+        }
+    }
+}
+
 /// Starts a load from tensor memory that keeps two of every four values.
 ///
 /// ```text
@@ -188,7 +210,7 @@ pub struct Tcgen05LdSpcompress {
 }
 
 impl Tcgen05LdSpcompress {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `tcgen05`. Use `with_abs` to set the rest.
     pub fn new(
         repeat: Repeat,
         op: Operation,
@@ -218,6 +240,17 @@ impl From<Tcgen05LdSpcompress> for Instruction {
     #[inline]
     fn from(form: Tcgen05LdSpcompress) -> Self {
         Self::Tcgen05LdSpcompress(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Tcgen05LdSpcompress {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Tcgen05LdSpcompress(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Tcgen05LdSpcompress")),
+        }
     }
 }
 
@@ -251,7 +284,7 @@ pub struct Tcgen05LdRedSpcompress {
 }
 
 impl Tcgen05LdRedSpcompress {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `tcgen05`. Use `with_abs`, `with_nan` to set the rest.
     pub fn new(
         repeat: Repeat,
         op: Operation,
@@ -291,5 +324,16 @@ impl From<Tcgen05LdRedSpcompress> for Instruction {
     #[inline]
     fn from(form: Tcgen05LdRedSpcompress) -> Self {
         Self::Tcgen05LdRedSpcompress(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Tcgen05LdRedSpcompress {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Tcgen05LdRedSpcompress(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Tcgen05LdRedSpcompress")),
+        }
     }
 }

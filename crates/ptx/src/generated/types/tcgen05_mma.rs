@@ -57,7 +57,7 @@ pub struct Tcgen05Mma {
 }
 
 impl Tcgen05Mma {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `tcgen05`. Use `with_sp`, `with_decompress_lut_b`, `with_collector_a`, `with_collector_b`, `with_metadata`, `with_lookup`, `with_disabled_lanes`, `with_scale_d` to set the rest.
     pub fn new(
         cta_group: CtaGroup,
         kind: MatrixKind,
@@ -150,6 +150,17 @@ impl From<Tcgen05Mma> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for Tcgen05Mma {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Tcgen05Mma(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Tcgen05Mma")),
+        }
+    }
+}
+
 /// Starts multiplying matrices with a scale for each block, the left one in shared memory.
 ///
 /// ```text
@@ -196,7 +207,7 @@ pub struct Tcgen05MmaScaled {
 }
 
 impl Tcgen05MmaScaled {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `tcgen05`. Use `with_sp`, `with_decompress_lut_b`, `with_scale_size`, `with_collector_a`, `with_collector_b`, `with_metadata`, `with_lookup` to set the rest.
     #[expect(clippy::too_many_arguments, reason = "one for each required field")]
     pub fn new(
         cta_group: CtaGroup,
@@ -286,6 +297,17 @@ impl From<Tcgen05MmaScaled> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for Tcgen05MmaScaled {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Tcgen05MmaScaled(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Tcgen05MmaScaled")),
+        }
+    }
+}
+
 /// Starts multiplying matrices, the left one in tensor memory.
 ///
 /// ```text
@@ -333,7 +355,7 @@ pub struct Tcgen05MmaTmem {
 }
 
 impl Tcgen05MmaTmem {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `tcgen05`. Use `with_sp`, `with_decompress_lut_b`, `with_ashift`, `with_collector_a`, `with_collector_b`, `with_metadata`, `with_lookup`, `with_disabled_lanes`, `with_scale_d` to set the rest.
     pub fn new(
         cta_group: CtaGroup,
         kind: MatrixKind,
@@ -434,6 +456,17 @@ impl From<Tcgen05MmaTmem> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for Tcgen05MmaTmem {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Tcgen05MmaTmem(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Tcgen05MmaTmem")),
+        }
+    }
+}
+
 /// Starts multiplying matrices with a scale for each block, the left one in tensor memory.
 ///
 /// ```text
@@ -480,7 +513,7 @@ pub struct Tcgen05MmaScaledTmem {
 }
 
 impl Tcgen05MmaScaledTmem {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `tcgen05`. Use `with_sp`, `with_decompress_lut_b`, `with_scale_size`, `with_collector_a`, `with_collector_b`, `with_metadata`, `with_lookup` to set the rest.
     #[expect(clippy::too_many_arguments, reason = "one for each required field")]
     pub fn new(
         cta_group: CtaGroup,
@@ -567,6 +600,17 @@ impl From<Tcgen05MmaScaledTmem> for Instruction {
     #[inline]
     fn from(form: Tcgen05MmaScaledTmem) -> Self {
         Self::Tcgen05MmaScaledTmem(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Tcgen05MmaScaledTmem {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Tcgen05MmaScaledTmem(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Tcgen05MmaScaledTmem")),
+        }
     }
 }
 

@@ -44,7 +44,7 @@ pub struct Tcgen05MmaWs {
 }
 
 impl Tcgen05MmaWs {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `tcgen05`. Use `with_sp`, `with_collector`, `with_metadata`, `with_zero_columns` to set the rest.
     pub fn new(
         kind: MatrixKind,
         d: impl Into<Address>,
@@ -103,6 +103,17 @@ impl From<Tcgen05MmaWs> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for Tcgen05MmaWs {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Tcgen05MmaWs(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Tcgen05MmaWs")),
+        }
+    }
+}
+
 /// Starts multiplying a matrix in tensor memory by weights that stay in place.
 ///
 /// ```text
@@ -136,7 +147,7 @@ pub struct Tcgen05MmaWsTmem {
 }
 
 impl Tcgen05MmaWsTmem {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `tcgen05`. Use `with_sp`, `with_collector`, `with_metadata`, `with_zero_columns` to set the rest.
     pub fn new(
         kind: MatrixKind,
         d: impl Into<Address>,
@@ -192,6 +203,17 @@ impl From<Tcgen05MmaWsTmem> for Instruction {
     #[inline]
     fn from(form: Tcgen05MmaWsTmem) -> Self {
         Self::Tcgen05MmaWsTmem(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Tcgen05MmaWsTmem {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Tcgen05MmaWsTmem(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Tcgen05MmaWsTmem")),
+        }
     }
 }
 

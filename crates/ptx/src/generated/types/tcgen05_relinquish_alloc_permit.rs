@@ -22,7 +22,7 @@ pub struct Tcgen05RelinquishAllocPermit {
 }
 
 impl Tcgen05RelinquishAllocPermit {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `tcgen05`.
     pub fn new(cta_group: CtaGroup) -> Self {
         Self { cta_group }
     }
@@ -32,5 +32,16 @@ impl From<Tcgen05RelinquishAllocPermit> for Instruction {
     #[inline]
     fn from(form: Tcgen05RelinquishAllocPermit) -> Self {
         Self::Tcgen05RelinquishAllocPermit(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Tcgen05RelinquishAllocPermit {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Tcgen05RelinquishAllocPermit(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Tcgen05RelinquishAllocPermit")),
+        }
     }
 }

@@ -25,7 +25,7 @@ pub struct Tcgen05Shift {
 }
 
 impl Tcgen05Shift {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `tcgen05`.
     pub fn new(cta_group: CtaGroup, a: impl Into<Address>) -> Self {
         Self { cta_group, a: a.into() }
     }
@@ -35,5 +35,16 @@ impl From<Tcgen05Shift> for Instruction {
     #[inline]
     fn from(form: Tcgen05Shift) -> Self {
         Self::Tcgen05Shift(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Tcgen05Shift {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Tcgen05Shift(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Tcgen05Shift")),
+        }
     }
 }

@@ -34,7 +34,7 @@ pub struct Tcgen05St {
 }
 
 impl Tcgen05St {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `tcgen05`. Use `with_unpack_16b`, `with_half_offset` to set the rest.
     pub fn new(
         shape: TensorMemoryShape,
         repeat: Repeat,
@@ -70,5 +70,16 @@ impl From<Tcgen05St> for Instruction {
     #[inline]
     fn from(form: Tcgen05St) -> Self {
         Self::Tcgen05St(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Tcgen05St {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Tcgen05St(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Tcgen05St")),
+        }
     }
 }

@@ -23,7 +23,7 @@ pub struct Tcgen05Wait {
 }
 
 impl Tcgen05Wait {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `tcgen05`.
     pub fn new(access: TensorMemoryWait) -> Self {
         Self { access }
     }
@@ -33,6 +33,17 @@ impl From<Tcgen05Wait> for Instruction {
     #[inline]
     fn from(form: Tcgen05Wait) -> Self {
         Self::Tcgen05Wait(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Tcgen05Wait {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Tcgen05Wait(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Tcgen05Wait")),
+        }
     }
 }
 

@@ -29,7 +29,7 @@ pub struct TensormapCpFenceproxy {
 }
 
 impl TensormapCpFenceproxy {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `tensormap`.
     pub fn new(
         scope: Scope,
         dst: impl Into<Address>,
@@ -49,5 +49,16 @@ impl From<TensormapCpFenceproxy> for Instruction {
     #[inline]
     fn from(form: TensormapCpFenceproxy) -> Self {
         Self::TensormapCpFenceproxy(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for TensormapCpFenceproxy {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::TensormapCpFenceproxy(form) => Ok(*form),
+            other => Err(other.into_wrong_form("TensormapCpFenceproxy")),
+        }
     }
 }

@@ -34,7 +34,7 @@ pub struct TensormapReplace {
 }
 
 impl TensormapReplace {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `tensormap`. Use `with_space`, `with_ordinal` to set the rest.
     pub fn new(
         field: TensormapField,
         ty: Type,
@@ -70,6 +70,17 @@ impl From<TensormapReplace> for Instruction {
     #[inline]
     fn from(form: TensormapReplace) -> Self {
         Self::TensormapReplace(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for TensormapReplace {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::TensormapReplace(form) => Ok(*form),
+            other => Err(other.into_wrong_form("TensormapReplace")),
+        }
     }
 }
 

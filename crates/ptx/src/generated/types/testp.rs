@@ -30,7 +30,7 @@ pub struct Testp {
 }
 
 impl Testp {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `testp`.
     pub fn new(
         class: FloatClass,
         ty: Type,
@@ -50,6 +50,17 @@ impl From<Testp> for Instruction {
     #[inline]
     fn from(form: Testp) -> Self {
         Self::Testp(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Testp {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Testp(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Testp")),
+        }
     }
 }
 

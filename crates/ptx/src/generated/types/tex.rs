@@ -46,7 +46,7 @@ pub struct Tex {
 }
 
 impl Tex {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `tex`. Use `with_p`, `with_sampler`, `with_offset`, `with_depth` to set the rest.
     pub fn new(
         geometry: Geometry,
         vec: VectorSize,
@@ -107,6 +107,17 @@ impl From<Tex> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for Tex {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Tex(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Tex")),
+        }
+    }
+}
+
 /// Samples a texture at its finest level.
 ///
 /// ```text
@@ -141,7 +152,7 @@ pub struct TexBase {
 }
 
 impl TexBase {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `tex`. Use `with_p`, `with_sampler`, `with_offset`, `with_depth` to set the rest.
     pub fn new(
         geometry: Geometry,
         vec: VectorSize,
@@ -202,6 +213,17 @@ impl From<TexBase> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for TexBase {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::TexBase(form) => Ok(*form),
+            other => Err(other.into_wrong_form("TexBase")),
+        }
+    }
+}
+
 /// Samples a texture at a given level of detail.
 ///
 /// ```text
@@ -238,7 +260,7 @@ pub struct TexLevel {
 }
 
 impl TexLevel {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `tex`. Use `with_p`, `with_sampler`, `with_offset`, `with_depth` to set the rest.
     #[expect(clippy::too_many_arguments, reason = "one for each required field")]
     pub fn new(
         geometry: Geometry,
@@ -302,6 +324,17 @@ impl From<TexLevel> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for TexLevel {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::TexLevel(form) => Ok(*form),
+            other => Err(other.into_wrong_form("TexLevel")),
+        }
+    }
+}
+
 /// Samples a texture at the level of detail that two gradients give.
 ///
 /// ```text
@@ -340,7 +373,7 @@ pub struct TexGrad {
 }
 
 impl TexGrad {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `tex`. Use `with_p`, `with_sampler`, `with_offset`, `with_depth` to set the rest.
     #[expect(clippy::too_many_arguments, reason = "one for each required field")]
     pub fn new(
         geometry: Geometry,
@@ -403,5 +436,16 @@ impl From<TexGrad> for Instruction {
     #[inline]
     fn from(form: TexGrad) -> Self {
         Self::TexGrad(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for TexGrad {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::TexGrad(form) => Ok(*form),
+            other => Err(other.into_wrong_form("TexGrad")),
+        }
     }
 }

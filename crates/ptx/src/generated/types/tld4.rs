@@ -42,7 +42,7 @@ pub struct Tld4 {
 }
 
 impl Tld4 {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `tld4`. Use `with_p`, `with_sampler`, `with_offset`, `with_depth` to set the rest.
     pub fn new(
         component: TexelComponent,
         geometry: Geometry,
@@ -98,6 +98,17 @@ impl From<Tld4> for Instruction {
     #[inline]
     fn from(form: Tld4) -> Self {
         Self::Tld4(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Tld4 {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Tld4(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Tld4")),
+        }
     }
 }
 

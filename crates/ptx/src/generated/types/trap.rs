@@ -19,7 +19,7 @@ use super::Instruction;
 pub struct Trap {}
 
 impl Trap {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `trap`.
     pub fn new() -> Self {
         Self {}
     }
@@ -35,5 +35,16 @@ impl From<Trap> for Instruction {
     #[inline]
     fn from(form: Trap) -> Self {
         Self::Trap(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Trap {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Trap(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Trap")),
+        }
     }
 }

@@ -28,7 +28,7 @@ pub struct Txq {
 }
 
 impl Txq {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `txq`.
     pub fn new(query: Query, d: impl Into<Operand>, a: impl Into<Address>) -> Self {
         Self {
             query,
@@ -42,6 +42,17 @@ impl From<Txq> for Instruction {
     #[inline]
     fn from(form: Txq) -> Self {
         Self::Txq(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Txq {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Txq(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Txq")),
+        }
     }
 }
 
@@ -65,7 +76,7 @@ pub struct TxqLevel {
 }
 
 impl TxqLevel {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `txq`.
     pub fn new(
         query: Query,
         d: impl Into<Operand>,
@@ -85,5 +96,16 @@ impl From<TxqLevel> for Instruction {
     #[inline]
     fn from(form: TxqLevel) -> Self {
         Self::TxqLevel(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for TxqLevel {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::TxqLevel(form) => Ok(*form),
+            other => Err(other.into_wrong_form("TxqLevel")),
+        }
     }
 }

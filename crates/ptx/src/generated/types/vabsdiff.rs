@@ -41,7 +41,7 @@ pub struct Vabsdiff {
 }
 
 impl Vabsdiff {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `vabsdiff`. Use `with_sat`, `with_op`, `with_c` to set the rest.
     pub fn new(
         dtype: Type,
         atype: Type,
@@ -92,6 +92,17 @@ impl From<Vabsdiff> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for Vabsdiff {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Vabsdiff(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Vabsdiff")),
+        }
+    }
+}
+
 /// Gives the distance between parts of registers, and puts the result into part of a third.
 ///
 /// ```text
@@ -121,7 +132,7 @@ pub struct VabsdiffMerge {
 }
 
 impl VabsdiffMerge {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `vabsdiff`. Use `with_sat` to set the rest.
     pub fn new(
         dtype: Type,
         atype: Type,
@@ -155,5 +166,16 @@ impl From<VabsdiffMerge> for Instruction {
     #[inline]
     fn from(form: VabsdiffMerge) -> Self {
         Self::VabsdiffMerge(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for VabsdiffMerge {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::VabsdiffMerge(form) => Ok(*form),
+            other => Err(other.into_wrong_form("VabsdiffMerge")),
+        }
     }
 }

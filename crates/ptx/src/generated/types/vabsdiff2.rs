@@ -41,7 +41,7 @@ pub struct Vabsdiff2 {
 }
 
 impl Vabsdiff2 {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `vabsdiff2`. Use `with_sat`, `with_add` to set the rest.
     pub fn new(
         dtype: Type,
         atype: Type,
@@ -83,5 +83,16 @@ impl From<Vabsdiff2> for Instruction {
     #[inline]
     fn from(form: Vabsdiff2) -> Self {
         Self::Vabsdiff2(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Vabsdiff2 {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Vabsdiff2(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Vabsdiff2")),
+        }
     }
 }

@@ -41,7 +41,7 @@ pub struct Vabsdiff4 {
 }
 
 impl Vabsdiff4 {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `vabsdiff4`. Use `with_sat`, `with_add` to set the rest.
     pub fn new(
         dtype: Type,
         atype: Type,
@@ -83,5 +83,16 @@ impl From<Vabsdiff4> for Instruction {
     #[inline]
     fn from(form: Vabsdiff4) -> Self {
         Self::Vabsdiff4(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Vabsdiff4 {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Vabsdiff4(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Vabsdiff4")),
+        }
     }
 }

@@ -41,7 +41,7 @@ pub struct Vadd {
 }
 
 impl Vadd {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `vadd`. Use `with_sat`, `with_op`, `with_c` to set the rest.
     pub fn new(
         dtype: Type,
         atype: Type,
@@ -92,6 +92,17 @@ impl From<Vadd> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for Vadd {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Vadd(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Vadd")),
+        }
+    }
+}
+
 /// Adds parts of registers, and puts the result into part of a third.
 ///
 /// ```text
@@ -121,7 +132,7 @@ pub struct VaddMerge {
 }
 
 impl VaddMerge {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `vadd`. Use `with_sat` to set the rest.
     pub fn new(
         dtype: Type,
         atype: Type,
@@ -155,5 +166,16 @@ impl From<VaddMerge> for Instruction {
     #[inline]
     fn from(form: VaddMerge) -> Self {
         Self::VaddMerge(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for VaddMerge {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::VaddMerge(form) => Ok(*form),
+            other => Err(other.into_wrong_form("VaddMerge")),
+        }
     }
 }

@@ -41,7 +41,7 @@ pub struct Vadd2 {
 }
 
 impl Vadd2 {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `vadd2`. Use `with_sat`, `with_add` to set the rest.
     pub fn new(
         dtype: Type,
         atype: Type,
@@ -83,5 +83,16 @@ impl From<Vadd2> for Instruction {
     #[inline]
     fn from(form: Vadd2) -> Self {
         Self::Vadd2(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Vadd2 {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Vadd2(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Vadd2")),
+        }
     }
 }

@@ -41,7 +41,7 @@ pub struct Vadd4 {
 }
 
 impl Vadd4 {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `vadd4`. Use `with_sat`, `with_add` to set the rest.
     pub fn new(
         dtype: Type,
         atype: Type,
@@ -83,5 +83,16 @@ impl From<Vadd4> for Instruction {
     #[inline]
     fn from(form: Vadd4) -> Self {
         Self::Vadd4(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Vadd4 {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Vadd4(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Vadd4")),
+        }
     }
 }

@@ -41,7 +41,7 @@ pub struct Vavrg2 {
 }
 
 impl Vavrg2 {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `vavrg2`. Use `with_sat`, `with_add` to set the rest.
     pub fn new(
         dtype: Type,
         atype: Type,
@@ -83,5 +83,16 @@ impl From<Vavrg2> for Instruction {
     #[inline]
     fn from(form: Vavrg2) -> Self {
         Self::Vavrg2(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Vavrg2 {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Vavrg2(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Vavrg2")),
+        }
     }
 }

@@ -41,7 +41,7 @@ pub struct Vavrg4 {
 }
 
 impl Vavrg4 {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `vavrg4`. Use `with_sat`, `with_add` to set the rest.
     pub fn new(
         dtype: Type,
         atype: Type,
@@ -83,5 +83,16 @@ impl From<Vavrg4> for Instruction {
     #[inline]
     fn from(form: Vavrg4) -> Self {
         Self::Vavrg4(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Vavrg4 {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Vavrg4(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Vavrg4")),
+        }
     }
 }

@@ -44,7 +44,7 @@ pub struct Vmad {
 }
 
 impl Vmad {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `vmad`. Use `with_po`, `with_sat`, `with_shift` to set the rest.
     pub fn new(
         dtype: Type,
         atype: Type,
@@ -94,6 +94,17 @@ impl From<Vmad> for Instruction {
     #[inline]
     fn from(form: Vmad) -> Self {
         Self::Vmad(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Vmad {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Vmad(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Vmad")),
+        }
     }
 }
 

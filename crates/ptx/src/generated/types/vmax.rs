@@ -41,7 +41,7 @@ pub struct Vmax {
 }
 
 impl Vmax {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `vmax`. Use `with_sat`, `with_op`, `with_c` to set the rest.
     pub fn new(
         dtype: Type,
         atype: Type,
@@ -92,6 +92,17 @@ impl From<Vmax> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for Vmax {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Vmax(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Vmax")),
+        }
+    }
+}
+
 /// Picks the greater of parts of registers, and puts the result into part of a third.
 ///
 /// ```text
@@ -121,7 +132,7 @@ pub struct VmaxMerge {
 }
 
 impl VmaxMerge {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `vmax`. Use `with_sat` to set the rest.
     pub fn new(
         dtype: Type,
         atype: Type,
@@ -155,5 +166,16 @@ impl From<VmaxMerge> for Instruction {
     #[inline]
     fn from(form: VmaxMerge) -> Self {
         Self::VmaxMerge(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for VmaxMerge {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::VmaxMerge(form) => Ok(*form),
+            other => Err(other.into_wrong_form("VmaxMerge")),
+        }
     }
 }

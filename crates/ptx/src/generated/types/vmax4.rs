@@ -41,7 +41,7 @@ pub struct Vmax4 {
 }
 
 impl Vmax4 {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `vmax4`. Use `with_sat`, `with_add` to set the rest.
     pub fn new(
         dtype: Type,
         atype: Type,
@@ -83,5 +83,16 @@ impl From<Vmax4> for Instruction {
     #[inline]
     fn from(form: Vmax4) -> Self {
         Self::Vmax4(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Vmax4 {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Vmax4(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Vmax4")),
+        }
     }
 }

@@ -41,7 +41,7 @@ pub struct Vmin {
 }
 
 impl Vmin {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `vmin`. Use `with_sat`, `with_op`, `with_c` to set the rest.
     pub fn new(
         dtype: Type,
         atype: Type,
@@ -92,6 +92,17 @@ impl From<Vmin> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for Vmin {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Vmin(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Vmin")),
+        }
+    }
+}
+
 /// Picks the lesser of parts of registers, and puts the result into part of a third.
 ///
 /// ```text
@@ -121,7 +132,7 @@ pub struct VminMerge {
 }
 
 impl VminMerge {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `vmin`. Use `with_sat` to set the rest.
     pub fn new(
         dtype: Type,
         atype: Type,
@@ -155,5 +166,16 @@ impl From<VminMerge> for Instruction {
     #[inline]
     fn from(form: VminMerge) -> Self {
         Self::VminMerge(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for VminMerge {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::VminMerge(form) => Ok(*form),
+            other => Err(other.into_wrong_form("VminMerge")),
+        }
     }
 }

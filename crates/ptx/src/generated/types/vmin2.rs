@@ -41,7 +41,7 @@ pub struct Vmin2 {
 }
 
 impl Vmin2 {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `vmin2`. Use `with_sat`, `with_add` to set the rest.
     pub fn new(
         dtype: Type,
         atype: Type,
@@ -83,5 +83,16 @@ impl From<Vmin2> for Instruction {
     #[inline]
     fn from(form: Vmin2) -> Self {
         Self::Vmin2(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Vmin2 {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Vmin2(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Vmin2")),
+        }
     }
 }

@@ -41,7 +41,7 @@ pub struct Vmin4 {
 }
 
 impl Vmin4 {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `vmin4`. Use `with_sat`, `with_add` to set the rest.
     pub fn new(
         dtype: Type,
         atype: Type,
@@ -83,5 +83,16 @@ impl From<Vmin4> for Instruction {
     #[inline]
     fn from(form: Vmin4) -> Self {
         Self::Vmin4(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Vmin4 {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Vmin4(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Vmin4")),
+        }
     }
 }

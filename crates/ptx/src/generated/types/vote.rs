@@ -31,7 +31,7 @@ pub struct Vote {
 }
 
 impl Vote {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `vote`.
     pub fn new(
         mode: VoteMode,
         ty: Type,
@@ -51,6 +51,17 @@ impl From<Vote> for Instruction {
     #[inline]
     fn from(form: Vote) -> Self {
         Self::Vote(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Vote {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Vote(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Vote")),
+        }
     }
 }
 
@@ -76,7 +87,7 @@ pub struct VoteSync {
 }
 
 impl VoteSync {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `vote`.
     pub fn new(
         mode: VoteMode,
         ty: Type,
@@ -98,6 +109,17 @@ impl From<VoteSync> for Instruction {
     #[inline]
     fn from(form: VoteSync) -> Self {
         Self::VoteSync(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for VoteSync {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::VoteSync(form) => Ok(*form),
+            other => Err(other.into_wrong_form("VoteSync")),
+        }
     }
 }
 

@@ -38,7 +38,7 @@ pub struct Vset {
 }
 
 impl Vset {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `vset`. Use `with_op`, `with_c` to set the rest.
     pub fn new(
         atype: Type,
         btype: Type,
@@ -81,6 +81,17 @@ impl From<Vset> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for Vset {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Vset(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Vset")),
+        }
+    }
+}
+
 /// Compares parts of registers, and puts the result into part of a third.
 ///
 /// ```text
@@ -107,7 +118,7 @@ pub struct VsetMerge {
 }
 
 impl VsetMerge {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `vset`.
     pub fn new(
         atype: Type,
         btype: Type,
@@ -133,5 +144,16 @@ impl From<VsetMerge> for Instruction {
     #[inline]
     fn from(form: VsetMerge) -> Self {
         Self::VsetMerge(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for VsetMerge {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::VsetMerge(form) => Ok(*form),
+            other => Err(other.into_wrong_form("VsetMerge")),
+        }
     }
 }

@@ -38,7 +38,7 @@ pub struct Vset2 {
 }
 
 impl Vset2 {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `vset2`. Use `with_add` to set the rest.
     pub fn new(
         atype: Type,
         btype: Type,
@@ -72,5 +72,16 @@ impl From<Vset2> for Instruction {
     #[inline]
     fn from(form: Vset2) -> Self {
         Self::Vset2(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Vset2 {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Vset2(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Vset2")),
+        }
     }
 }

@@ -38,7 +38,7 @@ pub struct Vset4 {
 }
 
 impl Vset4 {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `vset4`. Use `with_add` to set the rest.
     pub fn new(
         atype: Type,
         btype: Type,
@@ -72,5 +72,16 @@ impl From<Vset4> for Instruction {
     #[inline]
     fn from(form: Vset4) -> Self {
         Self::Vset4(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Vset4 {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Vset4(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Vset4")),
+        }
     }
 }

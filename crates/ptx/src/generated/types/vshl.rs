@@ -41,7 +41,7 @@ pub struct Vshl {
 }
 
 impl Vshl {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `vshl`. Use `with_sat`, `with_op`, `with_c` to set the rest.
     pub fn new(
         dtype: Type,
         atype: Type,
@@ -92,6 +92,17 @@ impl From<Vshl> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for Vshl {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Vshl(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Vshl")),
+        }
+    }
+}
+
 /// Shifts left parts of registers, and puts the result into part of a third.
 ///
 /// ```text
@@ -121,7 +132,7 @@ pub struct VshlMerge {
 }
 
 impl VshlMerge {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `vshl`. Use `with_sat` to set the rest.
     pub fn new(
         dtype: Type,
         atype: Type,
@@ -155,5 +166,16 @@ impl From<VshlMerge> for Instruction {
     #[inline]
     fn from(form: VshlMerge) -> Self {
         Self::VshlMerge(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for VshlMerge {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::VshlMerge(form) => Ok(*form),
+            other => Err(other.into_wrong_form("VshlMerge")),
+        }
     }
 }

@@ -41,7 +41,7 @@ pub struct Vshr {
 }
 
 impl Vshr {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `vshr`. Use `with_sat`, `with_op`, `with_c` to set the rest.
     pub fn new(
         dtype: Type,
         atype: Type,
@@ -92,6 +92,17 @@ impl From<Vshr> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for Vshr {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Vshr(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Vshr")),
+        }
+    }
+}
+
 /// Shifts right parts of registers, and puts the result into part of a third.
 ///
 /// ```text
@@ -121,7 +132,7 @@ pub struct VshrMerge {
 }
 
 impl VshrMerge {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `vshr`. Use `with_sat` to set the rest.
     pub fn new(
         dtype: Type,
         atype: Type,
@@ -155,5 +166,16 @@ impl From<VshrMerge> for Instruction {
     #[inline]
     fn from(form: VshrMerge) -> Self {
         Self::VshrMerge(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for VshrMerge {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::VshrMerge(form) => Ok(*form),
+            other => Err(other.into_wrong_form("VshrMerge")),
+        }
     }
 }

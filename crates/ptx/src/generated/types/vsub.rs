@@ -41,7 +41,7 @@ pub struct Vsub {
 }
 
 impl Vsub {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `vsub`. Use `with_sat`, `with_op`, `with_c` to set the rest.
     pub fn new(
         dtype: Type,
         atype: Type,
@@ -92,6 +92,17 @@ impl From<Vsub> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for Vsub {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Vsub(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Vsub")),
+        }
+    }
+}
+
 /// Subtracts parts of registers, and puts the result into part of a third.
 ///
 /// ```text
@@ -121,7 +132,7 @@ pub struct VsubMerge {
 }
 
 impl VsubMerge {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `vsub`. Use `with_sat` to set the rest.
     pub fn new(
         dtype: Type,
         atype: Type,
@@ -155,5 +166,16 @@ impl From<VsubMerge> for Instruction {
     #[inline]
     fn from(form: VsubMerge) -> Self {
         Self::VsubMerge(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for VsubMerge {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::VsubMerge(form) => Ok(*form),
+            other => Err(other.into_wrong_form("VsubMerge")),
+        }
     }
 }

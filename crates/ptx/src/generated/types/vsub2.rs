@@ -41,7 +41,7 @@ pub struct Vsub2 {
 }
 
 impl Vsub2 {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `vsub2`. Use `with_sat`, `with_add` to set the rest.
     pub fn new(
         dtype: Type,
         atype: Type,
@@ -83,5 +83,16 @@ impl From<Vsub2> for Instruction {
     #[inline]
     fn from(form: Vsub2) -> Self {
         Self::Vsub2(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Vsub2 {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Vsub2(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Vsub2")),
+        }
     }
 }

@@ -41,7 +41,7 @@ pub struct Vsub4 {
 }
 
 impl Vsub4 {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `vsub4`. Use `with_sat`, `with_add` to set the rest.
     pub fn new(
         dtype: Type,
         atype: Type,
@@ -83,5 +83,16 @@ impl From<Vsub4> for Instruction {
     #[inline]
     fn from(form: Vsub4) -> Self {
         Self::Vsub4(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Vsub4 {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Vsub4(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Vsub4")),
+        }
     }
 }

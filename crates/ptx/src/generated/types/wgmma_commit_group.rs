@@ -23,7 +23,7 @@ pub struct WgmmaCommitGroup {
 }
 
 impl WgmmaCommitGroup {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `wgmma`. Use `with_aligned` to set the rest.
     pub fn new() -> Self {
         Self { aligned: true }
     }
@@ -46,5 +46,16 @@ impl From<WgmmaCommitGroup> for Instruction {
     #[inline]
     fn from(form: WgmmaCommitGroup) -> Self {
         Self::WgmmaCommitGroup(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for WgmmaCommitGroup {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::WgmmaCommitGroup(form) => Ok(*form),
+            other => Err(other.into_wrong_form("WgmmaCommitGroup")),
+        }
     }
 }

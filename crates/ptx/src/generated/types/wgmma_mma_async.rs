@@ -60,7 +60,7 @@ pub struct WgmmaFloat {
 }
 
 impl WgmmaFloat {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `wgmma`. Use `with_sp`, `with_aligned`, `with_metadata`, `with_selector`, `with_transpose_a`, `with_transpose_b` to set the rest.
     #[expect(clippy::too_many_arguments, reason = "one for each required field")]
     pub fn new(
         shape: WarpgroupShape,
@@ -144,6 +144,17 @@ impl From<WgmmaFloat> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for WgmmaFloat {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::WgmmaFloat(form) => Ok(*form),
+            other => Err(other.into_wrong_form("WgmmaFloat")),
+        }
+    }
+}
+
 /// Starts multiplying integer matrices, the left one in shared memory.
 ///
 /// ```text
@@ -183,7 +194,7 @@ pub struct WgmmaInteger {
 }
 
 impl WgmmaInteger {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `wgmma`. Use `with_sp`, `with_aligned`, `with_satfinite`, `with_metadata`, `with_selector` to set the rest.
     pub fn new(
         shape: WarpgroupShape,
         atype: Type,
@@ -252,6 +263,17 @@ impl From<WgmmaInteger> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for WgmmaInteger {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::WgmmaInteger(form) => Ok(*form),
+            other => Err(other.into_wrong_form("WgmmaInteger")),
+        }
+    }
+}
+
 /// Starts combining matrices of bits and counting the ones, the left matrix in shared memory.
 ///
 /// ```text
@@ -277,7 +299,7 @@ pub struct WgmmaBits {
 }
 
 impl WgmmaBits {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `wgmma`. Use `with_aligned` to set the rest.
     pub fn new(
         shape: WarpgroupShape,
         d: impl Into<Operand>,
@@ -307,6 +329,17 @@ impl From<WgmmaBits> for Instruction {
     #[inline]
     fn from(form: WgmmaBits) -> Self {
         Self::WgmmaBits(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for WgmmaBits {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::WgmmaBits(form) => Ok(*form),
+            other => Err(other.into_wrong_form("WgmmaBits")),
+        }
     }
 }
 
@@ -354,7 +387,7 @@ pub struct WgmmaFloatRegisters {
 }
 
 impl WgmmaFloatRegisters {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `wgmma`. Use `with_sp`, `with_aligned`, `with_metadata`, `with_selector`, `with_transpose_b` to set the rest.
     #[expect(clippy::too_many_arguments, reason = "one for each required field")]
     pub fn new(
         shape: WarpgroupShape,
@@ -430,6 +463,17 @@ impl From<WgmmaFloatRegisters> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for WgmmaFloatRegisters {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::WgmmaFloatRegisters(form) => Ok(*form),
+            other => Err(other.into_wrong_form("WgmmaFloatRegisters")),
+        }
+    }
+}
+
 /// Starts multiplying integer matrices, the left one in registers.
 ///
 /// ```text
@@ -469,7 +513,7 @@ pub struct WgmmaIntegerRegisters {
 }
 
 impl WgmmaIntegerRegisters {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `wgmma`. Use `with_sp`, `with_aligned`, `with_satfinite`, `with_metadata`, `with_selector` to set the rest.
     pub fn new(
         shape: WarpgroupShape,
         atype: Type,
@@ -538,6 +582,17 @@ impl From<WgmmaIntegerRegisters> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for WgmmaIntegerRegisters {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::WgmmaIntegerRegisters(form) => Ok(*form),
+            other => Err(other.into_wrong_form("WgmmaIntegerRegisters")),
+        }
+    }
+}
+
 /// Starts combining matrices of bits and counting the ones, the left matrix in registers.
 ///
 /// ```text
@@ -563,7 +618,7 @@ pub struct WgmmaBitsRegisters {
 }
 
 impl WgmmaBitsRegisters {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `wgmma`. Use `with_aligned` to set the rest.
     pub fn new(
         shape: WarpgroupShape,
         d: impl Into<Operand>,
@@ -593,5 +648,16 @@ impl From<WgmmaBitsRegisters> for Instruction {
     #[inline]
     fn from(form: WgmmaBitsRegisters) -> Self {
         Self::WgmmaBitsRegisters(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for WgmmaBitsRegisters {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::WgmmaBitsRegisters(form) => Ok(*form),
+            other => Err(other.into_wrong_form("WgmmaBitsRegisters")),
+        }
     }
 }

@@ -26,7 +26,7 @@ pub struct WgmmaWaitGroup {
 }
 
 impl WgmmaWaitGroup {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `wgmma`. Use `with_aligned` to set the rest.
     pub fn new(pending: impl Into<Operand>) -> Self {
         Self {
             aligned: true,
@@ -46,5 +46,16 @@ impl From<WgmmaWaitGroup> for Instruction {
     #[inline]
     fn from(form: WgmmaWaitGroup) -> Self {
         Self::WgmmaWaitGroup(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for WgmmaWaitGroup {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::WgmmaWaitGroup(form) => Ok(*form),
+            other => Err(other.into_wrong_form("WgmmaWaitGroup")),
+        }
     }
 }

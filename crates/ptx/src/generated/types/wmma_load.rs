@@ -39,7 +39,7 @@ pub struct WmmaLoadA {
 }
 
 impl WmmaLoadA {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `wmma`. Use `with_space`, `with_stride` to set the rest.
     pub fn new(
         layout: Layout,
         shape: MatrixShape,
@@ -80,6 +80,17 @@ impl From<WmmaLoadA> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for WmmaLoadA {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::WmmaLoadA(form) => Ok(*form),
+            other => Err(other.into_wrong_form("WmmaLoadA")),
+        }
+    }
+}
+
 /// Loads a fragment of the right factor.
 ///
 /// ```text
@@ -106,7 +117,7 @@ pub struct WmmaLoadB {
 }
 
 impl WmmaLoadB {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `wmma`. Use `with_space`, `with_stride` to set the rest.
     pub fn new(
         layout: Layout,
         shape: MatrixShape,
@@ -147,6 +158,17 @@ impl From<WmmaLoadB> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for WmmaLoadB {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::WmmaLoadB(form) => Ok(*form),
+            other => Err(other.into_wrong_form("WmmaLoadB")),
+        }
+    }
+}
+
 /// Loads a fragment of the accumulator.
 ///
 /// ```text
@@ -173,7 +195,7 @@ pub struct WmmaLoadC {
 }
 
 impl WmmaLoadC {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `wmma`. Use `with_space`, `with_stride` to set the rest.
     pub fn new(
         layout: Layout,
         shape: MatrixShape,
@@ -214,6 +236,17 @@ impl From<WmmaLoadC> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for WmmaLoadC {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::WmmaLoadC(form) => Ok(*form),
+            other => Err(other.into_wrong_form("WmmaLoadC")),
+        }
+    }
+}
+
 /// Loads a fragment, as PTX wrote it before `.aligned`.
 ///
 /// ```text
@@ -242,7 +275,7 @@ pub struct WmmaLoadLegacy {
 }
 
 impl WmmaLoadLegacy {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `wmma`. Use `with_space`, `with_stride` to set the rest.
     pub fn new(
         matrix: WmmaMatrix,
         layout: Layout,
@@ -282,6 +315,17 @@ impl From<WmmaLoadLegacy> for Instruction {
     #[inline]
     fn from(form: WmmaLoadLegacy) -> Self {
         Self::WmmaLoadLegacy(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for WmmaLoadLegacy {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::WmmaLoadLegacy(form) => Ok(*form),
+            other => Err(other.into_wrong_form("WmmaLoadLegacy")),
+        }
     }
 }
 

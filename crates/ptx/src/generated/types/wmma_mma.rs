@@ -47,7 +47,7 @@ pub struct WmmaMmaHalf {
 }
 
 impl WmmaMmaHalf {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `wmma`. Use `with_satfinite` to set the rest.
     #[expect(clippy::too_many_arguments, reason = "one for each required field")]
     pub fn new(
         alayout: Layout,
@@ -89,6 +89,17 @@ impl From<WmmaMmaHalf> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for WmmaMmaHalf {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::WmmaMmaHalf(form) => Ok(*form),
+            other => Err(other.into_wrong_form("WmmaMmaHalf")),
+        }
+    }
+}
+
 /// Multiplies half-precision matrices and adds a third, as PTX wrote it before `.aligned`.
 ///
 /// ```text
@@ -122,7 +133,7 @@ pub struct WmmaMmaLegacy {
 }
 
 impl WmmaMmaLegacy {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `wmma`. Use `with_satfinite` to set the rest.
     #[expect(clippy::too_many_arguments, reason = "one for each required field")]
     pub fn new(
         alayout: Layout,
@@ -164,6 +175,17 @@ impl From<WmmaMmaLegacy> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for WmmaMmaLegacy {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::WmmaMmaLegacy(form) => Ok(*form),
+            other => Err(other.into_wrong_form("WmmaMmaLegacy")),
+        }
+    }
+}
+
 /// Multiplies bfloat16 or TensorFloat-32 matrices and adds a third.
 ///
 /// ```text
@@ -194,7 +216,7 @@ pub struct WmmaMmaFloat {
 }
 
 impl WmmaMmaFloat {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `wmma`.
     #[expect(clippy::too_many_arguments, reason = "one for each required field")]
     pub fn new(
         alayout: Layout,
@@ -228,6 +250,17 @@ impl From<WmmaMmaFloat> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for WmmaMmaFloat {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::WmmaMmaFloat(form) => Ok(*form),
+            other => Err(other.into_wrong_form("WmmaMmaFloat")),
+        }
+    }
+}
+
 /// Multiplies double-precision matrices and adds a third.
 ///
 /// ```text
@@ -254,7 +287,7 @@ pub struct WmmaMmaDouble {
 }
 
 impl WmmaMmaDouble {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `wmma`. Use `with_rnd` to set the rest.
     pub fn new(
         alayout: Layout,
         blayout: Layout,
@@ -286,6 +319,17 @@ impl From<WmmaMmaDouble> for Instruction {
     #[inline]
     fn from(form: WmmaMmaDouble) -> Self {
         Self::WmmaMmaDouble(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for WmmaMmaDouble {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::WmmaMmaDouble(form) => Ok(*form),
+            other => Err(other.into_wrong_form("WmmaMmaDouble")),
+        }
     }
 }
 
@@ -322,7 +366,7 @@ pub struct WmmaMmaInteger {
 }
 
 impl WmmaMmaInteger {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `wmma`. Use `with_satfinite` to set the rest.
     #[expect(clippy::too_many_arguments, reason = "one for each required field")]
     pub fn new(
         alayout: Layout,
@@ -364,6 +408,17 @@ impl From<WmmaMmaInteger> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for WmmaMmaInteger {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::WmmaMmaInteger(form) => Ok(*form),
+            other => Err(other.into_wrong_form("WmmaMmaInteger")),
+        }
+    }
+}
+
 /// Combines matrices of bits, counts the ones and adds a third matrix.
 ///
 /// ```text
@@ -386,7 +441,7 @@ pub struct WmmaMmaBits {
 }
 
 impl WmmaMmaBits {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `wmma`.
     pub fn new(
         logic: Logic,
         d: impl Into<Operand>,
@@ -408,5 +463,16 @@ impl From<WmmaMmaBits> for Instruction {
     #[inline]
     fn from(form: WmmaMmaBits) -> Self {
         Self::WmmaMmaBits(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for WmmaMmaBits {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::WmmaMmaBits(form) => Ok(*form),
+            other => Err(other.into_wrong_form("WmmaMmaBits")),
+        }
     }
 }

@@ -36,7 +36,7 @@ pub struct WmmaStoreD {
 }
 
 impl WmmaStoreD {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `wmma`. Use `with_space`, `with_stride` to set the rest.
     pub fn new(
         layout: Layout,
         shape: MatrixShape,
@@ -77,6 +77,17 @@ impl From<WmmaStoreD> for Instruction {
     }
 }
 
+impl TryFrom<Instruction> for WmmaStoreD {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::WmmaStoreD(form) => Ok(*form),
+            other => Err(other.into_wrong_form("WmmaStoreD")),
+        }
+    }
+}
+
 /// Stores a fragment, as PTX wrote it before `.aligned`.
 ///
 /// ```text
@@ -103,7 +114,7 @@ pub struct WmmaStoreLegacy {
 }
 
 impl WmmaStoreLegacy {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `wmma`. Use `with_space`, `with_stride` to set the rest.
     pub fn new(
         layout: Layout,
         shape: MatrixShape,
@@ -141,5 +152,16 @@ impl From<WmmaStoreLegacy> for Instruction {
     #[inline]
     fn from(form: WmmaStoreLegacy) -> Self {
         Self::WmmaStoreLegacy(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for WmmaStoreLegacy {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::WmmaStoreLegacy(form) => Ok(*form),
+            other => Err(other.into_wrong_form("WmmaStoreLegacy")),
+        }
     }
 }

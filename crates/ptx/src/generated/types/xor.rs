@@ -29,7 +29,7 @@ pub struct Xor {
 }
 
 impl Xor {
-    /// The instruction with its required fields. The others are absent, or as usual.
+    /// Creates this form of `xor`.
     pub fn new(
         ty: Type,
         d: impl Into<Operand>,
@@ -49,5 +49,16 @@ impl From<Xor> for Instruction {
     #[inline]
     fn from(form: Xor) -> Self {
         Self::Xor(Box::new(form))
+    }
+}
+
+impl TryFrom<Instruction> for Xor {
+    type Error = crate::Error;
+    #[inline]
+    fn try_from(instruction: Instruction) -> Result<Self, crate::Error> {
+        match instruction {
+            Instruction::Xor(form) => Ok(*form),
+            other => Err(other.into_wrong_form("Xor")),
+        }
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::abs::ABS;
 use crate::types::Abs;
 
 impl Fields for Abs {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &ABS
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &ABS,
@@ -20,5 +23,12 @@ impl Fields for Abs {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.d).into()), Some((&mut self.a).into())])
+    }
+}
+
+impl std::fmt::Display for Abs {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

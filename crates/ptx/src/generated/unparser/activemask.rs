@@ -11,10 +11,20 @@ use crate::generated::parser::activemask::ACTIVEMASK;
 use crate::types::Activemask;
 
 impl Fields for Activemask {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &ACTIVEMASK
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(&ACTIVEMASK, &["activemask", "b32"], &[Some((&self.d).into())]);
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.d).into())])
+    }
+}
+
+impl std::fmt::Display for Activemask {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -17,6 +17,9 @@ use crate::generated::parser::add::{
 use crate::types::{Add, AddFloat, AddMixed, AddMixedPairs, AddNarrow};
 
 impl Fields for Add {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &ADD
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &ADD,
@@ -38,7 +41,17 @@ impl Fields for Add {
     }
 }
 
+impl std::fmt::Display for Add {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for AddFloat {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &ADD_FLOAT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &ADD_FLOAT,
@@ -61,7 +74,17 @@ impl Fields for AddFloat {
     }
 }
 
+impl std::fmt::Display for AddFloat {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for AddMixed {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &ADD_MIXED
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &ADD_MIXED,
@@ -84,7 +107,17 @@ impl Fields for AddMixed {
     }
 }
 
+impl std::fmt::Display for AddMixed {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for AddMixedPairs {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &ADD_MIXED_PAIRS
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &ADD_MIXED_PAIRS,
@@ -108,7 +141,17 @@ impl Fields for AddMixedPairs {
     }
 }
 
+impl std::fmt::Display for AddMixedPairs {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for AddNarrow {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &ADD_NARROW
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &ADD_NARROW,
@@ -128,5 +171,12 @@ impl Fields for AddNarrow {
             Some((&mut self.a).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for AddNarrow {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::addc::ADDC;
 use crate::types::Addc;
 
 impl Fields for Addc {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &ADDC
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &ADDC,
@@ -24,5 +27,12 @@ impl Fields for Addc {
             Some((&mut self.a).into()),
             Some((&mut self.b).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Addc {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

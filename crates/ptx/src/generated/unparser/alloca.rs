@@ -11,6 +11,9 @@ use crate::generated::parser::alloca::ALLOCA;
 use crate::types::Alloca;
 
 impl Fields for Alloca {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &ALLOCA
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &ALLOCA,
@@ -28,5 +31,12 @@ impl Fields for Alloca {
             Some((&mut self.size).into()),
             self.alignment.as_mut().map(Into::into),
         ])
+    }
+}
+
+impl std::fmt::Display for Alloca {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::and::AND;
 use crate::types::And;
 
 impl Fields for And {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &AND
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &AND,
@@ -24,5 +27,12 @@ impl Fields for And {
             Some((&mut self.a).into()),
             Some((&mut self.b).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for And {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

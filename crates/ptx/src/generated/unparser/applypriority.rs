@@ -11,6 +11,9 @@ use crate::generated::parser::applypriority::APPLYPRIORITY;
 use crate::types::Applypriority;
 
 impl Fields for Applypriority {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &APPLYPRIORITY
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &APPLYPRIORITY,
@@ -20,5 +23,12 @@ impl Fields for Applypriority {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.a).into()), Some((&mut self.size).into())])
+    }
+}
+
+impl std::fmt::Display for Applypriority {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

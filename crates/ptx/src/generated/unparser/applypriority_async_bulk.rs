@@ -11,6 +11,9 @@ use crate::generated::parser::applypriority_async_bulk::APPLYPRIORITY_ASYNC_BULK
 use crate::types::ApplypriorityAsyncBulk;
 
 impl Fields for ApplypriorityAsyncBulk {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &APPLYPRIORITY_ASYNC_BULK
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &APPLYPRIORITY_ASYNC_BULK,
@@ -27,5 +30,12 @@ impl Fields for ApplypriorityAsyncBulk {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.a).into()), Some((&mut self.size).into())])
+    }
+}
+
+impl std::fmt::Display for ApplypriorityAsyncBulk {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::applypriority_async_bulk_tensor::APPLYPRIORITY_ASY
 use crate::types::ApplypriorityAsyncBulkTensor;
 
 impl Fields for ApplypriorityAsyncBulkTensor {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &APPLYPRIORITY_ASYNC_BULK_TENSOR
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &APPLYPRIORITY_ASYNC_BULK_TENSOR,
@@ -48,5 +51,12 @@ impl Fields for ApplypriorityAsyncBulkTensor {
             Some((&mut self.coordinates).into()),
             self.im2col_info.as_mut().map(Into::into),
         ])
+    }
+}
+
+impl std::fmt::Display for ApplypriorityAsyncBulkTensor {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::atom::ATOM;
 use crate::types::Atom;
 
 impl Fields for Atom {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &ATOM
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &ATOM,
@@ -42,5 +45,12 @@ impl Fields for Atom {
             self.c.as_mut().map(Into::into),
             self.cache_policy.as_mut().map(Into::into),
         ])
+    }
+}
+
+impl std::fmt::Display for Atom {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -13,6 +13,9 @@ use crate::generated::parser::bar::{BAR_SYNC, BAR_ARRIVE, BAR_RED};
 use crate::types::{BarSync, BarArrive, BarRed};
 
 impl Fields for BarSync {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &BAR_SYNC
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &BAR_SYNC,
@@ -28,7 +31,17 @@ impl Fields for BarSync {
     }
 }
 
+impl std::fmt::Display for BarSync {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for BarArrive {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &BAR_ARRIVE
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &BAR_ARRIVE,
@@ -41,7 +54,17 @@ impl Fields for BarArrive {
     }
 }
 
+impl std::fmt::Display for BarArrive {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for BarRed {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &BAR_RED
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &BAR_RED,
@@ -67,5 +90,12 @@ impl Fields for BarRed {
             self.threads.as_mut().map(Into::into),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for BarRed {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::bar_warp_sync::BAR_WARP_SYNC;
 use crate::types::BarWarpSync;
 
 impl Fields for BarWarpSync {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &BAR_WARP_SYNC
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &BAR_WARP_SYNC,
@@ -20,5 +23,12 @@ impl Fields for BarWarpSync {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.membermask).into())])
+    }
+}
+
+impl std::fmt::Display for BarWarpSync {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -13,6 +13,9 @@ use crate::generated::parser::barrier::{BARRIER_SYNC, BARRIER_ARRIVE, BARRIER_RE
 use crate::types::{BarrierSync, BarrierArrive, BarrierRed};
 
 impl Fields for BarrierSync {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &BARRIER_SYNC
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &BARRIER_SYNC,
@@ -33,7 +36,17 @@ impl Fields for BarrierSync {
     }
 }
 
+impl std::fmt::Display for BarrierSync {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for BarrierArrive {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &BARRIER_ARRIVE
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &BARRIER_ARRIVE,
@@ -51,7 +64,17 @@ impl Fields for BarrierArrive {
     }
 }
 
+impl std::fmt::Display for BarrierArrive {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for BarrierRed {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &BARRIER_RED
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &BARRIER_RED,
@@ -78,5 +101,12 @@ impl Fields for BarrierRed {
             self.threads.as_mut().map(Into::into),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for BarrierRed {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -14,6 +14,9 @@ use crate::generated::parser::barrier_cluster::{
 use crate::types::{BarrierClusterArrive, BarrierClusterWait};
 
 impl Fields for BarrierClusterArrive {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &BARRIER_CLUSTER_ARRIVE
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &BARRIER_CLUSTER_ARRIVE,
@@ -32,7 +35,17 @@ impl Fields for BarrierClusterArrive {
     }
 }
 
+impl std::fmt::Display for BarrierClusterArrive {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for BarrierClusterWait {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &BARRIER_CLUSTER_WAIT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &BARRIER_CLUSTER_WAIT,
@@ -48,5 +61,12 @@ impl Fields for BarrierClusterWait {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([])
+    }
+}
+
+impl std::fmt::Display for BarrierClusterWait {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::bfe::BFE;
 use crate::types::Bfe;
 
 impl Fields for Bfe {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &BFE
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &BFE,
@@ -30,5 +33,12 @@ impl Fields for Bfe {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Bfe {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

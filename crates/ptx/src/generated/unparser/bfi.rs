@@ -11,6 +11,9 @@ use crate::generated::parser::bfi::BFI;
 use crate::types::Bfi;
 
 impl Fields for Bfi {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &BFI
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &BFI,
@@ -32,5 +35,12 @@ impl Fields for Bfi {
             Some((&mut self.c).into()),
             Some((&mut self.d).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Bfi {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::bfind::BFIND;
 use crate::types::Bfind;
 
 impl Fields for Bfind {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &BFIND
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &BFIND,
@@ -20,5 +23,12 @@ impl Fields for Bfind {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.d).into()), Some((&mut self.a).into())])
+    }
+}
+
+impl std::fmt::Display for Bfind {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

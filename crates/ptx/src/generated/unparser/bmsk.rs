@@ -11,6 +11,9 @@ use crate::generated::parser::bmsk::BMSK;
 use crate::types::Bmsk;
 
 impl Fields for Bmsk {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &BMSK
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &BMSK,
@@ -24,5 +27,12 @@ impl Fields for Bmsk {
             Some((&mut self.a).into()),
             Some((&mut self.b).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Bmsk {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::bra::BRA;
 use crate::types::Bra;
 
 impl Fields for Bra {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &BRA
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &BRA,
@@ -20,5 +23,12 @@ impl Fields for Bra {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.label).into())])
+    }
+}
+
+impl std::fmt::Display for Bra {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::brev::BREV;
 use crate::types::Brev;
 
 impl Fields for Brev {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &BREV
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &BREV,
@@ -20,5 +23,12 @@ impl Fields for Brev {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.d).into()), Some((&mut self.a).into())])
+    }
+}
+
+impl std::fmt::Display for Brev {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

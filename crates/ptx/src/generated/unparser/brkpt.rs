@@ -11,10 +11,20 @@ use crate::generated::parser::brkpt::BRKPT;
 use crate::types::Brkpt;
 
 impl Fields for Brkpt {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &BRKPT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(&BRKPT, &["brkpt"], &[]);
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([])
+    }
+}
+
+impl std::fmt::Display for Brkpt {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::brx_idx::BRX_IDX;
 use crate::types::BrxIdx;
 
 impl Fields for BrxIdx {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &BRX_IDX
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &BRX_IDX,
@@ -20,5 +23,12 @@ impl Fields for BrxIdx {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.index).into()), Some((&mut self.table).into())])
+    }
+}
+
+impl std::fmt::Display for BrxIdx {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -12,6 +12,9 @@ use crate::generated::parser::call::{CALL, CALL_INDIRECT};
 use crate::types::{Call, CallIndirect};
 
 impl Fields for Call {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CALL
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CALL,
@@ -32,7 +35,17 @@ impl Fields for Call {
     }
 }
 
+impl std::fmt::Display for Call {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for CallIndirect {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CALL_INDIRECT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CALL_INDIRECT,
@@ -52,5 +65,12 @@ impl Fields for CallIndirect {
             self.arguments.as_mut().map(Into::into),
             Some((&mut self.targets).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for CallIndirect {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

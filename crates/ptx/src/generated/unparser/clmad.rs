@@ -11,6 +11,9 @@ use crate::generated::parser::clmad::CLMAD;
 use crate::types::Clmad;
 
 impl Fields for Clmad {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CLMAD
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CLMAD,
@@ -30,5 +33,12 @@ impl Fields for Clmad {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Clmad {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

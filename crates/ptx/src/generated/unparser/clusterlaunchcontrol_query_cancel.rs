@@ -19,6 +19,9 @@ use crate::types::{
 };
 
 impl Fields for ClusterlaunchcontrolIsCanceled {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CLUSTERLAUNCHCONTROL_IS_CANCELED
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CLUSTERLAUNCHCONTROL_IS_CANCELED,
@@ -31,7 +34,17 @@ impl Fields for ClusterlaunchcontrolIsCanceled {
     }
 }
 
+impl std::fmt::Display for ClusterlaunchcontrolIsCanceled {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for ClusterlaunchcontrolFirstCtaid {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CLUSTERLAUNCHCONTROL_FIRST_CTAID
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CLUSTERLAUNCHCONTROL_FIRST_CTAID,
@@ -51,7 +64,17 @@ impl Fields for ClusterlaunchcontrolFirstCtaid {
     }
 }
 
+impl std::fmt::Display for ClusterlaunchcontrolFirstCtaid {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for ClusterlaunchcontrolFirstCtaidAxis {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CLUSTERLAUNCHCONTROL_FIRST_CTAID_AXIS
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CLUSTERLAUNCHCONTROL_FIRST_CTAID_AXIS,
@@ -67,5 +90,12 @@ impl Fields for ClusterlaunchcontrolFirstCtaidAxis {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.d).into()), Some((&mut self.answer).into())])
+    }
+}
+
+impl std::fmt::Display for ClusterlaunchcontrolFirstCtaidAxis {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

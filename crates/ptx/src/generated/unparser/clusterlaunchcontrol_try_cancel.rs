@@ -11,6 +11,9 @@ use crate::generated::parser::clusterlaunchcontrol_try_cancel::CLUSTERLAUNCHCONT
 use crate::types::ClusterlaunchcontrolTryCancel;
 
 impl Fields for ClusterlaunchcontrolTryCancel {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CLUSTERLAUNCHCONTROL_TRY_CANCEL
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CLUSTERLAUNCHCONTROL_TRY_CANCEL,
@@ -28,5 +31,12 @@ impl Fields for ClusterlaunchcontrolTryCancel {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.dst).into()), Some((&mut self.mbar).into())])
+    }
+}
+
+impl std::fmt::Display for ClusterlaunchcontrolTryCancel {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

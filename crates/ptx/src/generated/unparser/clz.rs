@@ -11,6 +11,9 @@ use crate::generated::parser::clz::CLZ;
 use crate::types::Clz;
 
 impl Fields for Clz {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CLZ
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CLZ,
@@ -20,5 +23,12 @@ impl Fields for Clz {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.d).into()), Some((&mut self.a).into())])
+    }
+}
+
+impl std::fmt::Display for Clz {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

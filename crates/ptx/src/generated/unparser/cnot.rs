@@ -11,6 +11,9 @@ use crate::generated::parser::cnot::CNOT;
 use crate::types::Cnot;
 
 impl Fields for Cnot {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CNOT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CNOT,
@@ -20,5 +23,12 @@ impl Fields for Cnot {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.d).into()), Some((&mut self.a).into())])
+    }
+}
+
+impl std::fmt::Display for Cnot {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

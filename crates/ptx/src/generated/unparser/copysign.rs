@@ -11,6 +11,9 @@ use crate::generated::parser::copysign::COPYSIGN;
 use crate::types::Copysign;
 
 impl Fields for Copysign {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &COPYSIGN
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &COPYSIGN,
@@ -24,5 +27,12 @@ impl Fields for Copysign {
             Some((&mut self.a).into()),
             Some((&mut self.b).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Copysign {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

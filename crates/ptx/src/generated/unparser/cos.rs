@@ -11,6 +11,9 @@ use crate::generated::parser::cos::COS;
 use crate::types::Cos;
 
 impl Fields for Cos {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &COS
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &COS,
@@ -20,5 +23,12 @@ impl Fields for Cos {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.d).into()), Some((&mut self.a).into())])
+    }
+}
+
+impl std::fmt::Display for Cos {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::cp_async::CP_ASYNC;
 use crate::types::CpAsync;
 
 impl Fields for CpAsync {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CP_ASYNC
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CP_ASYNC,
@@ -40,5 +43,12 @@ impl Fields for CpAsync {
             self.src_size.as_mut().map(Into::into),
             self.cache_policy.as_mut().map(Into::into),
         ])
+    }
+}
+
+impl std::fmt::Display for CpAsync {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -15,6 +15,9 @@ use crate::generated::parser::cp_async_bulk::{
 use crate::types::{CpAsyncBulkLoad, CpAsyncBulkCluster, CpAsyncBulkStore};
 
 impl Fields for CpAsyncBulkLoad {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CP_ASYNC_BULK_LOAD
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CP_ASYNC_BULK_LOAD,
@@ -59,7 +62,17 @@ impl Fields for CpAsyncBulkLoad {
     }
 }
 
+impl std::fmt::Display for CpAsyncBulkLoad {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for CpAsyncBulkCluster {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CP_ASYNC_BULK_CLUSTER
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CP_ASYNC_BULK_CLUSTER,
@@ -92,7 +105,17 @@ impl Fields for CpAsyncBulkCluster {
     }
 }
 
+impl std::fmt::Display for CpAsyncBulkCluster {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for CpAsyncBulkStore {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CP_ASYNC_BULK_STORE
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CP_ASYNC_BULK_STORE,
@@ -126,5 +149,12 @@ impl Fields for CpAsyncBulkStore {
             self.cache_policy.as_mut().map(Into::into),
             self.byte_mask.as_mut().map(Into::into),
         ])
+    }
+}
+
+impl std::fmt::Display for CpAsyncBulkStore {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

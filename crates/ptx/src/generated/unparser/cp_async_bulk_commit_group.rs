@@ -11,6 +11,9 @@ use crate::generated::parser::cp_async_bulk_commit_group::CP_ASYNC_BULK_COMMIT_G
 use crate::types::CpAsyncBulkCommitGroup;
 
 impl Fields for CpAsyncBulkCommitGroup {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CP_ASYNC_BULK_COMMIT_GROUP
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CP_ASYNC_BULK_COMMIT_GROUP,
@@ -20,5 +23,12 @@ impl Fields for CpAsyncBulkCommitGroup {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([])
+    }
+}
+
+impl std::fmt::Display for CpAsyncBulkCommitGroup {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::cp_async_bulk_prefetch::CP_ASYNC_BULK_PREFETCH;
 use crate::types::CpAsyncBulkPrefetch;
 
 impl Fields for CpAsyncBulkPrefetch {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CP_ASYNC_BULK_PREFETCH
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CP_ASYNC_BULK_PREFETCH,
@@ -37,5 +40,12 @@ impl Fields for CpAsyncBulkPrefetch {
             Some((&mut self.size).into()),
             self.cache_policy.as_mut().map(Into::into),
         ])
+    }
+}
+
+impl std::fmt::Display for CpAsyncBulkPrefetch {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::cp_async_bulk_prefetch_tensor::CP_ASYNC_BULK_PREFE
 use crate::types::CpAsyncBulkPrefetchTensor;
 
 impl Fields for CpAsyncBulkPrefetchTensor {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CP_ASYNC_BULK_PREFETCH_TENSOR
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CP_ASYNC_BULK_PREFETCH_TENSOR,
@@ -52,5 +55,12 @@ impl Fields for CpAsyncBulkPrefetchTensor {
             self.im2col_info.as_mut().map(Into::into),
             self.cache_policy.as_mut().map(Into::into),
         ])
+    }
+}
+
+impl std::fmt::Display for CpAsyncBulkPrefetchTensor {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

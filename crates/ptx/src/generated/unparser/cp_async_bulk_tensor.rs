@@ -14,6 +14,9 @@ use crate::generated::parser::cp_async_bulk_tensor::{
 use crate::types::{CpAsyncBulkTensorLoad, CpAsyncBulkTensorStore};
 
 impl Fields for CpAsyncBulkTensorLoad {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CP_ASYNC_BULK_TENSOR_LOAD
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CP_ASYNC_BULK_TENSOR_LOAD,
@@ -66,7 +69,17 @@ impl Fields for CpAsyncBulkTensorLoad {
     }
 }
 
+impl std::fmt::Display for CpAsyncBulkTensorLoad {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for CpAsyncBulkTensorStore {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CP_ASYNC_BULK_TENSOR_STORE
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CP_ASYNC_BULK_TENSOR_STORE,
@@ -107,5 +120,12 @@ impl Fields for CpAsyncBulkTensorStore {
             Some((&mut self.src).into()),
             self.cache_policy.as_mut().map(Into::into),
         ])
+    }
+}
+
+impl std::fmt::Display for CpAsyncBulkTensorStore {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::cp_async_bulk_wait_group::CP_ASYNC_BULK_WAIT_GROUP
 use crate::types::CpAsyncBulkWaitGroup;
 
 impl Fields for CpAsyncBulkWaitGroup {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CP_ASYNC_BULK_WAIT_GROUP
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CP_ASYNC_BULK_WAIT_GROUP,
@@ -27,5 +30,12 @@ impl Fields for CpAsyncBulkWaitGroup {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.pending).into())])
+    }
+}
+
+impl std::fmt::Display for CpAsyncBulkWaitGroup {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,10 +11,20 @@ use crate::generated::parser::cp_async_commit_group::CP_ASYNC_COMMIT_GROUP;
 use crate::types::CpAsyncCommitGroup;
 
 impl Fields for CpAsyncCommitGroup {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CP_ASYNC_COMMIT_GROUP
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(&CP_ASYNC_COMMIT_GROUP, &["cp", "async", "commit_group"], &[]);
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([])
+    }
+}
+
+impl std::fmt::Display for CpAsyncCommitGroup {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::cp_async_mbarrier_arrive::CP_ASYNC_MBARRIER_ARRIVE
 use crate::types::CpAsyncMbarrierArrive;
 
 impl Fields for CpAsyncMbarrierArrive {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CP_ASYNC_MBARRIER_ARRIVE
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CP_ASYNC_MBARRIER_ARRIVE,
@@ -28,5 +31,12 @@ impl Fields for CpAsyncMbarrierArrive {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.mbar).into())])
+    }
+}
+
+impl std::fmt::Display for CpAsyncMbarrierArrive {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

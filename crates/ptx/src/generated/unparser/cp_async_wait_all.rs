@@ -11,10 +11,20 @@ use crate::generated::parser::cp_async_wait_all::CP_ASYNC_WAIT_ALL;
 use crate::types::CpAsyncWaitAll;
 
 impl Fields for CpAsyncWaitAll {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CP_ASYNC_WAIT_ALL
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(&CP_ASYNC_WAIT_ALL, &["cp", "async", "wait_all"], &[]);
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([])
+    }
+}
+
+impl std::fmt::Display for CpAsyncWaitAll {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

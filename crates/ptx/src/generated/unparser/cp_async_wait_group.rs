@@ -11,6 +11,9 @@ use crate::generated::parser::cp_async_wait_group::CP_ASYNC_WAIT_GROUP;
 use crate::types::CpAsyncWaitGroup;
 
 impl Fields for CpAsyncWaitGroup {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CP_ASYNC_WAIT_GROUP
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CP_ASYNC_WAIT_GROUP,
@@ -20,5 +23,12 @@ impl Fields for CpAsyncWaitGroup {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.pending).into())])
+    }
+}
+
+impl std::fmt::Display for CpAsyncWaitGroup {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -14,6 +14,9 @@ use crate::generated::parser::cp_reduce_async_bulk::{
 use crate::types::{CpReduceAsyncBulkCluster, CpReduceAsyncBulkStore};
 
 impl Fields for CpReduceAsyncBulkCluster {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CP_REDUCE_ASYNC_BULK_CLUSTER
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CP_REDUCE_ASYNC_BULK_CLUSTER,
@@ -48,7 +51,17 @@ impl Fields for CpReduceAsyncBulkCluster {
     }
 }
 
+impl std::fmt::Display for CpReduceAsyncBulkCluster {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for CpReduceAsyncBulkStore {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CP_REDUCE_ASYNC_BULK_STORE
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CP_REDUCE_ASYNC_BULK_STORE,
@@ -82,5 +95,12 @@ impl Fields for CpReduceAsyncBulkStore {
             Some((&mut self.size).into()),
             self.cache_policy.as_mut().map(Into::into),
         ])
+    }
+}
+
+impl std::fmt::Display for CpReduceAsyncBulkStore {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::cp_reduce_async_bulk_tensor::CP_REDUCE_ASYNC_BULK_
 use crate::types::CpReduceAsyncBulkTensor;
 
 impl Fields for CpReduceAsyncBulkTensor {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CP_REDUCE_ASYNC_BULK_TENSOR
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CP_REDUCE_ASYNC_BULK_TENSOR,
@@ -53,5 +56,12 @@ impl Fields for CpReduceAsyncBulkTensor {
             Some((&mut self.src).into()),
             self.cache_policy.as_mut().map(Into::into),
         ])
+    }
+}
+
+impl std::fmt::Display for CpReduceAsyncBulkTensor {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -15,6 +15,9 @@ use crate::generated::parser::createpolicy::{
 use crate::types::{CreatepolicyRange, CreatepolicyFractional, CreatepolicyCvt};
 
 impl Fields for CreatepolicyRange {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CREATEPOLICY_RANGE
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CREATEPOLICY_RANGE,
@@ -44,7 +47,17 @@ impl Fields for CreatepolicyRange {
     }
 }
 
+impl std::fmt::Display for CreatepolicyRange {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for CreatepolicyFractional {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CREATEPOLICY_FRACTIONAL
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CREATEPOLICY_FRACTIONAL,
@@ -63,7 +76,17 @@ impl Fields for CreatepolicyFractional {
     }
 }
 
+impl std::fmt::Display for CreatepolicyFractional {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for CreatepolicyCvt {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CREATEPOLICY_CVT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CREATEPOLICY_CVT,
@@ -73,5 +96,12 @@ impl Fields for CreatepolicyCvt {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.d).into()), Some((&mut self.property).into())])
+    }
+}
+
+impl std::fmt::Display for CreatepolicyCvt {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -22,6 +22,9 @@ use crate::types::{
 };
 
 impl Fields for Cvt {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CVT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CVT,
@@ -44,7 +47,17 @@ impl Fields for Cvt {
     }
 }
 
+impl std::fmt::Display for Cvt {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for CvtTf32 {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CVT_TF32
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CVT_TF32,
@@ -65,7 +78,17 @@ impl Fields for CvtTf32 {
     }
 }
 
+impl std::fmt::Display for CvtTf32 {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for CvtPair {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CVT_PAIR
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CVT_PAIR,
@@ -97,7 +120,17 @@ impl Fields for CvtPair {
     }
 }
 
+impl std::fmt::Display for CvtPair {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for CvtPacked {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CVT_PACKED
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CVT_PACKED,
@@ -127,7 +160,17 @@ impl Fields for CvtPacked {
     }
 }
 
+impl std::fmt::Display for CvtPacked {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for CvtWiden {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CVT_WIDEN
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CVT_WIDEN,
@@ -156,7 +199,17 @@ impl Fields for CvtWiden {
     }
 }
 
+impl std::fmt::Display for CvtWiden {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for CvtStochasticPair {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CVT_STOCHASTIC_PAIR
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CVT_STOCHASTIC_PAIR,
@@ -186,7 +239,17 @@ impl Fields for CvtStochasticPair {
     }
 }
 
+impl std::fmt::Display for CvtStochasticPair {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for CvtStochasticQuad {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CVT_STOCHASTIC_QUAD
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CVT_STOCHASTIC_QUAD,
@@ -211,5 +274,12 @@ impl Fields for CvtStochasticQuad {
             Some((&mut self.a).into()),
             Some((&mut self.random).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for CvtStochasticQuad {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

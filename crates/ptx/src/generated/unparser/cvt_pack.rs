@@ -11,6 +11,9 @@ use crate::generated::parser::cvt_pack::CVT_PACK;
 use crate::types::CvtPack;
 
 impl Fields for CvtPack {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CVT_PACK
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CVT_PACK,
@@ -37,5 +40,12 @@ impl Fields for CvtPack {
             Some((&mut self.b).into()),
             self.c.as_mut().map(Into::into),
         ])
+    }
+}
+
+impl std::fmt::Display for CvtPack {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

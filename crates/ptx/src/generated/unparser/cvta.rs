@@ -12,6 +12,9 @@ use crate::generated::parser::cvta::{CVTA, CVTA_TO};
 use crate::types::{Cvta, CvtaTo};
 
 impl Fields for Cvta {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CVTA
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CVTA,
@@ -24,7 +27,17 @@ impl Fields for Cvta {
     }
 }
 
+impl std::fmt::Display for Cvta {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for CvtaTo {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &CVTA_TO
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &CVTA_TO,
@@ -34,5 +47,12 @@ impl Fields for CvtaTo {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.d).into()), Some((&mut self.a).into())])
+    }
+}
+
+impl std::fmt::Display for CvtaTo {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

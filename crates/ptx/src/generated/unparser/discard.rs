@@ -11,6 +11,9 @@ use crate::generated::parser::discard::DISCARD;
 use crate::types::Discard;
 
 impl Fields for Discard {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &DISCARD
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &DISCARD,
@@ -20,5 +23,12 @@ impl Fields for Discard {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.a).into()), Some((&mut self.size).into())])
+    }
+}
+
+impl std::fmt::Display for Discard {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -14,6 +14,9 @@ use crate::generated::parser::div::{DIV, DIV_FLOAT, DIV_APPROX, DIV_FULL};
 use crate::types::{Div, DivFloat, DivApprox, DivFull};
 
 impl Fields for Div {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &DIV
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &DIV,
@@ -30,7 +33,17 @@ impl Fields for Div {
     }
 }
 
+impl std::fmt::Display for Div {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for DivFloat {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &DIV_FLOAT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &DIV_FLOAT,
@@ -52,7 +65,17 @@ impl Fields for DivFloat {
     }
 }
 
+impl std::fmt::Display for DivFloat {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for DivApprox {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &DIV_APPROX
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &DIV_APPROX,
@@ -69,7 +92,17 @@ impl Fields for DivApprox {
     }
 }
 
+impl std::fmt::Display for DivApprox {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for DivFull {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &DIV_FULL
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &DIV_FULL,
@@ -83,5 +116,12 @@ impl Fields for DivFull {
             Some((&mut self.a).into()),
             Some((&mut self.b).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for DivFull {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

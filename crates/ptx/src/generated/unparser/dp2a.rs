@@ -11,6 +11,9 @@ use crate::generated::parser::dp2a::DP2A;
 use crate::types::Dp2a;
 
 impl Fields for Dp2a {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &DP2A
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &DP2A,
@@ -35,5 +38,12 @@ impl Fields for Dp2a {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Dp2a {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::dp4a::DP4A;
 use crate::types::Dp4a;
 
 impl Fields for Dp4a {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &DP4A
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &DP4A,
@@ -30,5 +33,12 @@ impl Fields for Dp4a {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Dp4a {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::elect::ELECT;
 use crate::types::Elect;
 
 impl Fields for Elect {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &ELECT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &ELECT,
@@ -28,5 +31,12 @@ impl Fields for Elect {
             Some((&mut self.p).into()),
             Some((&mut self.membermask).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Elect {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

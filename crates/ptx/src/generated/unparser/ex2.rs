@@ -11,6 +11,9 @@ use crate::generated::parser::ex2::EX2;
 use crate::types::Ex2;
 
 impl Fields for Ex2 {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &EX2
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &EX2,
@@ -20,5 +23,12 @@ impl Fields for Ex2 {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.d).into()), Some((&mut self.a).into())])
+    }
+}
+
+impl std::fmt::Display for Ex2 {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

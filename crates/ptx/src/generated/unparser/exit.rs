@@ -11,10 +11,20 @@ use crate::generated::parser::exit::EXIT;
 use crate::types::Exit;
 
 impl Fields for Exit {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &EXIT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(&EXIT, &["exit"], &[]);
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([])
+    }
+}
+
+impl std::fmt::Display for Exit {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

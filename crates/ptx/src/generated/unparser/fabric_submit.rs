@@ -12,6 +12,9 @@ use crate::generated::parser::fabric_submit::{FABRIC_SUBMIT, FABRIC_SUBMIT_COMMI
 use crate::types::{FabricSubmit, FabricSubmitCommitGroup};
 
 impl Fields for FabricSubmit {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &FABRIC_SUBMIT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &FABRIC_SUBMIT,
@@ -28,7 +31,17 @@ impl Fields for FabricSubmit {
     }
 }
 
+impl std::fmt::Display for FabricSubmit {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for FabricSubmitCommitGroup {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &FABRIC_SUBMIT_COMMIT_GROUP
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &FABRIC_SUBMIT_COMMIT_GROUP,
@@ -38,5 +51,12 @@ impl Fields for FabricSubmitCommitGroup {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([])
+    }
+}
+
+impl std::fmt::Display for FabricSubmitCommitGroup {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -3,7 +3,7 @@
 //! Starts an atomic operation at a fabric endpoint, whose result goes to shared memory.
 //!
 //! ```text
-//! fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.op.type [endpoint, endpoint_offset], [dst], [src], [mbar]
+//! fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric{.L2::cache_hint}.relaxed.sys.op.type [endpoint, endpoint_offset], [dst], [src], [mbar]{, cache_policy}
 //! ```
 
 use crate::form::{self, Fields, Sink};
@@ -11,6 +11,9 @@ use crate::generated::parser::fabric_try_atom::FABRIC_TRY_ATOM;
 use crate::types::FabricTryAtom;
 
 impl Fields for FabricTryAtom {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &FABRIC_TRY_ATOM
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &FABRIC_TRY_ATOM,
@@ -21,6 +24,7 @@ impl Fields for FabricTryAtom {
                 "shared::cta",
                 "mbarrier::complete_tx::16B",
                 "mbarrier::report::fabric",
+                form::flag(self.l2_cache_hint, "L2::cache_hint"),
                 "relaxed",
                 "sys",
                 form::word(self.op),
@@ -32,6 +36,7 @@ impl Fields for FabricTryAtom {
                 Some((&self.dst).into()),
                 Some((&self.src).into()),
                 Some((&self.mbar).into()),
+                self.cache_policy.as_ref().map(Into::into),
             ],
         );
     }
@@ -42,6 +47,14 @@ impl Fields for FabricTryAtom {
             Some((&mut self.dst).into()),
             Some((&mut self.src).into()),
             Some((&mut self.mbar).into()),
+            self.cache_policy.as_mut().map(Into::into),
         ])
+    }
+}
+
+impl std::fmt::Display for FabricTryAtom {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -12,6 +12,9 @@ use crate::generated::parser::fabric_try_get::{FABRIC_TRY_GET, FABRIC_TRY_GET_TE
 use crate::types::{FabricTryGet, FabricTryGetTensor};
 
 impl Fields for FabricTryGet {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &FABRIC_TRY_GET
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &FABRIC_TRY_GET,
@@ -46,7 +49,17 @@ impl Fields for FabricTryGet {
     }
 }
 
+impl std::fmt::Display for FabricTryGet {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for FabricTryGetTensor {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &FABRIC_TRY_GET_TENSOR
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &FABRIC_TRY_GET_TENSOR,
@@ -94,5 +107,12 @@ impl Fields for FabricTryGetTensor {
             Some((&mut self.mbar).into()),
             self.cache_policy.as_mut().map(Into::into),
         ])
+    }
+}
+
+impl std::fmt::Display for FabricTryGetTensor {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

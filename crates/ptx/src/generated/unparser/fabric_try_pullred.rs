@@ -11,6 +11,9 @@ use crate::generated::parser::fabric_try_pullred::FABRIC_TRY_PULLRED;
 use crate::types::FabricTryPullred;
 
 impl Fields for FabricTryPullred {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &FABRIC_TRY_PULLRED
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &FABRIC_TRY_PULLRED,
@@ -48,5 +51,12 @@ impl Fields for FabricTryPullred {
             Some((&mut self.mbar).into()),
             Some((&mut self.membermask).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for FabricTryPullred {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -12,6 +12,9 @@ use crate::generated::parser::fabric_try_put::{FABRIC_TRY_PUT, FABRIC_TRY_PUT_TE
 use crate::types::{FabricTryPut, FabricTryPutTensor};
 
 impl Fields for FabricTryPut {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &FABRIC_TRY_PUT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &FABRIC_TRY_PUT,
@@ -53,7 +56,17 @@ impl Fields for FabricTryPut {
     }
 }
 
+impl std::fmt::Display for FabricTryPut {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for FabricTryPutTensor {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &FABRIC_TRY_PUT_TENSOR
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &FABRIC_TRY_PUT_TENSOR,
@@ -107,5 +120,12 @@ impl Fields for FabricTryPutTensor {
             Some((&mut self.mbar).into()),
             self.cache_policy.as_mut().map(Into::into),
         ])
+    }
+}
+
+impl std::fmt::Display for FabricTryPutTensor {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -12,6 +12,9 @@ use crate::generated::parser::fabric_try_red::{FABRIC_TRY_RED, FABRIC_TRY_RED_TE
 use crate::types::{FabricTryRed, FabricTryRedTensor};
 
 impl Fields for FabricTryRed {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &FABRIC_TRY_RED
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &FABRIC_TRY_RED,
@@ -51,7 +54,17 @@ impl Fields for FabricTryRed {
     }
 }
 
+impl std::fmt::Display for FabricTryRed {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for FabricTryRedTensor {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &FABRIC_TRY_RED_TENSOR
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &FABRIC_TRY_RED_TENSOR,
@@ -105,5 +118,12 @@ impl Fields for FabricTryRedTensor {
             Some((&mut self.mbar).into()),
             self.cache_policy.as_mut().map(Into::into),
         ])
+    }
+}
+
+impl std::fmt::Display for FabricTryRedTensor {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -12,6 +12,9 @@ use crate::generated::parser::fabric_wait::{FABRIC_WAIT, FABRIC_WAIT_GROUP};
 use crate::types::{FabricWait, FabricWaitGroup};
 
 impl Fields for FabricWait {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &FABRIC_WAIT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(&FABRIC_WAIT, &["fabric", "wait", "sync_restrict::reads"], &[]);
     }
@@ -20,7 +23,17 @@ impl Fields for FabricWait {
     }
 }
 
+impl std::fmt::Display for FabricWait {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for FabricWaitGroup {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &FABRIC_WAIT_GROUP
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &FABRIC_WAIT_GROUP,
@@ -30,5 +43,12 @@ impl Fields for FabricWaitGroup {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.pending).into())])
+    }
+}
+
+impl std::fmt::Display for FabricWaitGroup {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -27,6 +27,9 @@ use crate::types::{
 };
 
 impl Fields for Fence {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &FENCE
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &FENCE,
@@ -39,7 +42,17 @@ impl Fields for Fence {
     }
 }
 
+impl std::fmt::Display for Fence {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for FenceShared {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &FENCE_SHARED
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &FENCE_SHARED,
@@ -52,7 +65,17 @@ impl Fields for FenceShared {
     }
 }
 
+impl std::fmt::Display for FenceShared {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for FenceMbarrierInit {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &FENCE_MBARRIER_INIT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &FENCE_MBARRIER_INIT,
@@ -65,7 +88,17 @@ impl Fields for FenceMbarrierInit {
     }
 }
 
+impl std::fmt::Display for FenceMbarrierInit {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for FenceAliasRead {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &FENCE_ALIAS_READ
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &FENCE_ALIAS_READ,
@@ -78,7 +111,17 @@ impl Fields for FenceAliasRead {
     }
 }
 
+impl std::fmt::Display for FenceAliasRead {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for FenceProxyAlias {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &FENCE_PROXY_ALIAS
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &FENCE_PROXY_ALIAS,
@@ -98,7 +141,17 @@ impl Fields for FenceProxyAlias {
     }
 }
 
+impl std::fmt::Display for FenceProxyAlias {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for FenceProxyAsync {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &FENCE_PROXY_ASYNC
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &FENCE_PROXY_ASYNC,
@@ -111,7 +164,17 @@ impl Fields for FenceProxyAsync {
     }
 }
 
+impl std::fmt::Display for FenceProxyAsync {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for FenceProxyAsyncGeneric {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &FENCE_PROXY_ASYNC_GENERIC
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &FENCE_PROXY_ASYNC_GENERIC,
@@ -131,7 +194,17 @@ impl Fields for FenceProxyAsyncGeneric {
     }
 }
 
+impl std::fmt::Display for FenceProxyAsyncGeneric {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for FenceProxyTensormapRelease {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &FENCE_PROXY_TENSORMAP_RELEASE
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &FENCE_PROXY_TENSORMAP_RELEASE,
@@ -144,7 +217,17 @@ impl Fields for FenceProxyTensormapRelease {
     }
 }
 
+impl std::fmt::Display for FenceProxyTensormapRelease {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for FenceProxyTensormapAcquire {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &FENCE_PROXY_TENSORMAP_ACQUIRE
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &FENCE_PROXY_TENSORMAP_ACQUIRE,
@@ -154,5 +237,12 @@ impl Fields for FenceProxyTensormapAcquire {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.a).into()), Some((&mut self.size).into())])
+    }
+}
+
+impl std::fmt::Display for FenceProxyTensormapAcquire {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -14,6 +14,9 @@ use crate::generated::parser::fma::{FMA, FMA_MIXED, FMA_MIXED_PAIRS, FMA_NARROW}
 use crate::types::{Fma, FmaMixed, FmaMixedPairs, FmaNarrow};
 
 impl Fields for Fma {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &FMA
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &FMA,
@@ -44,7 +47,17 @@ impl Fields for Fma {
     }
 }
 
+impl std::fmt::Display for Fma {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for FmaMixed {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &FMA_MIXED
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &FMA_MIXED,
@@ -73,7 +86,17 @@ impl Fields for FmaMixed {
     }
 }
 
+impl std::fmt::Display for FmaMixed {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for FmaMixedPairs {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &FMA_MIXED_PAIRS
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &FMA_MIXED_PAIRS,
@@ -103,7 +126,17 @@ impl Fields for FmaMixedPairs {
     }
 }
 
+impl std::fmt::Display for FmaMixedPairs {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for FmaNarrow {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &FMA_NARROW
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &FMA_NARROW,
@@ -130,5 +163,12 @@ impl Fields for FmaNarrow {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for FmaNarrow {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

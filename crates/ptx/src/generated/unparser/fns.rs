@@ -11,6 +11,9 @@ use crate::generated::parser::fns::FNS;
 use crate::types::Fns;
 
 impl Fields for Fns {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &FNS
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &FNS,
@@ -30,5 +33,12 @@ impl Fields for Fns {
             Some((&mut self.base).into()),
             Some((&mut self.offset).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Fns {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

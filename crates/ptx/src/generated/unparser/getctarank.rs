@@ -11,6 +11,9 @@ use crate::generated::parser::getctarank::GETCTARANK;
 use crate::types::Getctarank;
 
 impl Fields for Getctarank {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &GETCTARANK
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &GETCTARANK,
@@ -24,5 +27,12 @@ impl Fields for Getctarank {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.d).into()), Some((&mut self.a).into())])
+    }
+}
+
+impl std::fmt::Display for Getctarank {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::griddepcontrol::GRIDDEPCONTROL;
 use crate::types::Griddepcontrol;
 
 impl Fields for Griddepcontrol {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &GRIDDEPCONTROL
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &GRIDDEPCONTROL,
@@ -20,5 +23,12 @@ impl Fields for Griddepcontrol {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([])
+    }
+}
+
+impl std::fmt::Display for Griddepcontrol {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::isspacep::ISSPACEP;
 use crate::types::Isspacep;
 
 impl Fields for Isspacep {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &ISSPACEP
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &ISSPACEP,
@@ -20,5 +23,12 @@ impl Fields for Isspacep {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.p).into()), Some((&mut self.a).into())])
+    }
+}
+
+impl std::fmt::Display for Isspacep {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

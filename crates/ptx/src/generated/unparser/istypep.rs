@@ -11,6 +11,9 @@ use crate::generated::parser::istypep::ISTYPEP;
 use crate::types::Istypep;
 
 impl Fields for Istypep {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &ISTYPEP
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &ISTYPEP,
@@ -20,5 +23,12 @@ impl Fields for Istypep {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.p).into()), Some((&mut self.a).into())])
+    }
+}
+
+impl std::fmt::Display for Istypep {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

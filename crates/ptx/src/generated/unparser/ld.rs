@@ -11,6 +11,9 @@ use crate::generated::parser::ld::LD;
 use crate::types::Ld;
 
 impl Fields for Ld {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &LD
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &LD,
@@ -43,5 +46,12 @@ impl Fields for Ld {
             Some((&mut self.a).into()),
             self.cache_policy.as_mut().map(Into::into),
         ])
+    }
+}
+
+impl std::fmt::Display for Ld {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

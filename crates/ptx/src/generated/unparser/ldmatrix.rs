@@ -13,6 +13,9 @@ use crate::generated::parser::ldmatrix::{LDMATRIX, LDMATRIX_UNPACK, LDMATRIX_EXT
 use crate::types::{Ldmatrix, LdmatrixUnpack, LdmatrixExtend};
 
 impl Fields for Ldmatrix {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &LDMATRIX
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &LDMATRIX,
@@ -34,7 +37,17 @@ impl Fields for Ldmatrix {
     }
 }
 
+impl std::fmt::Display for Ldmatrix {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for LdmatrixUnpack {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &LDMATRIX_UNPACK
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &LDMATRIX_UNPACK,
@@ -57,7 +70,17 @@ impl Fields for LdmatrixUnpack {
     }
 }
 
+impl std::fmt::Display for LdmatrixUnpack {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for LdmatrixExtend {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &LDMATRIX_EXTEND
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &LDMATRIX_EXTEND,
@@ -76,5 +99,12 @@ impl Fields for LdmatrixExtend {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.d).into()), Some((&mut self.a).into())])
+    }
+}
+
+impl std::fmt::Display for LdmatrixExtend {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::ldu::LDU;
 use crate::types::Ldu;
 
 impl Fields for Ldu {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &LDU
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &LDU,
@@ -25,5 +28,12 @@ impl Fields for Ldu {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.d).into()), Some((&mut self.a).into())])
+    }
+}
+
+impl std::fmt::Display for Ldu {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

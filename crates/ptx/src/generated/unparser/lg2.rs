@@ -11,6 +11,9 @@ use crate::generated::parser::lg2::LG2;
 use crate::types::Lg2;
 
 impl Fields for Lg2 {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &LG2
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &LG2,
@@ -20,5 +23,12 @@ impl Fields for Lg2 {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.d).into()), Some((&mut self.a).into())])
+    }
+}
+
+impl std::fmt::Display for Lg2 {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::lop3::LOP3;
 use crate::types::Lop3;
 
 impl Fields for Lop3 {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &LOP3
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &LOP3,
@@ -36,5 +39,12 @@ impl Fields for Lop3 {
             Some((&mut self.table).into()),
             self.q.as_mut().map(Into::into),
         ])
+    }
+}
+
+impl std::fmt::Display for Lop3 {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -12,6 +12,9 @@ use crate::generated::parser::mad::{MAD, MAD_FLOAT};
 use crate::types::{Mad, MadFloat};
 
 impl Fields for Mad {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MAD
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MAD,
@@ -40,7 +43,17 @@ impl Fields for Mad {
     }
 }
 
+impl std::fmt::Display for Mad {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for MadFloat {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MAD_FLOAT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MAD_FLOAT,
@@ -66,5 +79,12 @@ impl Fields for MadFloat {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for MadFloat {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::mad24::MAD24;
 use crate::types::Mad24;
 
 impl Fields for Mad24 {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MAD24
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MAD24,
@@ -35,5 +38,12 @@ impl Fields for Mad24 {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Mad24 {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::madc::MADC;
 use crate::types::Madc;
 
 impl Fields for Madc {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MADC
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MADC,
@@ -35,5 +38,12 @@ impl Fields for Madc {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Madc {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::mapa::MAPA;
 use crate::types::Mapa;
 
 impl Fields for Mapa {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MAPA
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MAPA,
@@ -28,5 +31,12 @@ impl Fields for Mapa {
             Some((&mut self.a).into()),
             Some((&mut self.rank).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Mapa {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

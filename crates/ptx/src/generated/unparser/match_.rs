@@ -11,6 +11,9 @@ use crate::generated::parser::match_::MATCH;
 use crate::types::Match;
 
 impl Fields for Match {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MATCH
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MATCH,
@@ -30,5 +33,12 @@ impl Fields for Match {
             Some((&mut self.a).into()),
             Some((&mut self.membermask).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Match {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -12,6 +12,9 @@ use crate::generated::parser::max::{MAX, MAX_FLOAT};
 use crate::types::{Max, MaxFloat};
 
 impl Fields for Max {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MAX
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MAX,
@@ -28,7 +31,17 @@ impl Fields for Max {
     }
 }
 
+impl std::fmt::Display for Max {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for MaxFloat {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MAX_FLOAT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MAX_FLOAT,
@@ -55,5 +68,12 @@ impl Fields for MaxFloat {
             Some((&mut self.b).into()),
             self.c.as_mut().map(Into::into),
         ])
+    }
+}
+
+impl std::fmt::Display for MaxFloat {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

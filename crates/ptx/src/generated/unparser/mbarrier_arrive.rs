@@ -14,6 +14,9 @@ use crate::generated::parser::mbarrier_arrive::{
 use crate::types::{MbarrierArrive, MbarrierArriveExpectTx};
 
 impl Fields for MbarrierArrive {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MBARRIER_ARRIVE
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MBARRIER_ARRIVE,
@@ -45,7 +48,17 @@ impl Fields for MbarrierArrive {
     }
 }
 
+impl std::fmt::Display for MbarrierArrive {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for MbarrierArriveExpectTx {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MBARRIER_ARRIVE_EXPECT_TX
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MBARRIER_ARRIVE_EXPECT_TX,
@@ -74,5 +87,12 @@ impl Fields for MbarrierArriveExpectTx {
             Some((&mut self.count).into()),
             self.cta_mask.as_mut().map(Into::into),
         ])
+    }
+}
+
+impl std::fmt::Display for MbarrierArriveExpectTx {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -14,6 +14,9 @@ use crate::generated::parser::mbarrier_arrive_drop::{
 use crate::types::{MbarrierArriveDrop, MbarrierArriveDropExpectTx};
 
 impl Fields for MbarrierArriveDrop {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MBARRIER_ARRIVE_DROP
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MBARRIER_ARRIVE_DROP,
@@ -45,7 +48,17 @@ impl Fields for MbarrierArriveDrop {
     }
 }
 
+impl std::fmt::Display for MbarrierArriveDrop {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for MbarrierArriveDropExpectTx {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MBARRIER_ARRIVE_DROP_EXPECT_TX
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MBARRIER_ARRIVE_DROP_EXPECT_TX,
@@ -74,5 +87,12 @@ impl Fields for MbarrierArriveDropExpectTx {
             Some((&mut self.count).into()),
             self.cta_mask.as_mut().map(Into::into),
         ])
+    }
+}
+
+impl std::fmt::Display for MbarrierArriveDropExpectTx {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::mbarrier_check_layout::MBARRIER_CHECK_LAYOUT;
 use crate::types::MbarrierCheckLayout;
 
 impl Fields for MbarrierCheckLayout {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MBARRIER_CHECK_LAYOUT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MBARRIER_CHECK_LAYOUT,
@@ -26,5 +29,12 @@ impl Fields for MbarrierCheckLayout {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.p).into()), Some((&mut self.a).into())])
+    }
+}
+
+impl std::fmt::Display for MbarrierCheckLayout {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

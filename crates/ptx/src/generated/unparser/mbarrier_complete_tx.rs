@@ -11,6 +11,9 @@ use crate::generated::parser::mbarrier_complete_tx::MBARRIER_COMPLETE_TX;
 use crate::types::MbarrierCompleteTx;
 
 impl Fields for MbarrierCompleteTx {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MBARRIER_COMPLETE_TX
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MBARRIER_COMPLETE_TX,
@@ -36,5 +39,12 @@ impl Fields for MbarrierCompleteTx {
             Some((&mut self.count).into()),
             self.cta_mask.as_mut().map(Into::into),
         ])
+    }
+}
+
+impl std::fmt::Display for MbarrierCompleteTx {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

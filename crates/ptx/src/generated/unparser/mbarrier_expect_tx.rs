@@ -11,6 +11,9 @@ use crate::generated::parser::mbarrier_expect_tx::MBARRIER_EXPECT_TX;
 use crate::types::MbarrierExpectTx;
 
 impl Fields for MbarrierExpectTx {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MBARRIER_EXPECT_TX
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MBARRIER_EXPECT_TX,
@@ -36,5 +39,12 @@ impl Fields for MbarrierExpectTx {
             Some((&mut self.count).into()),
             self.cta_mask.as_mut().map(Into::into),
         ])
+    }
+}
+
+impl std::fmt::Display for MbarrierExpectTx {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

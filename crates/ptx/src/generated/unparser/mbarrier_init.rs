@@ -11,6 +11,9 @@ use crate::generated::parser::mbarrier_init::MBARRIER_INIT;
 use crate::types::MbarrierInit;
 
 impl Fields for MbarrierInit {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MBARRIER_INIT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MBARRIER_INIT,
@@ -26,5 +29,12 @@ impl Fields for MbarrierInit {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.a).into()), Some((&mut self.count).into())])
+    }
+}
+
+impl std::fmt::Display for MbarrierInit {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::mbarrier_inval::MBARRIER_INVAL;
 use crate::types::MbarrierInval;
 
 impl Fields for MbarrierInval {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MBARRIER_INVAL
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MBARRIER_INVAL,
@@ -20,5 +23,12 @@ impl Fields for MbarrierInval {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.mbar).into())])
+    }
+}
+
+impl std::fmt::Display for MbarrierInval {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::mbarrier_pending_count::MBARRIER_PENDING_COUNT;
 use crate::types::MbarrierPendingCount;
 
 impl Fields for MbarrierPendingCount {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MBARRIER_PENDING_COUNT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MBARRIER_PENDING_COUNT,
@@ -25,5 +28,12 @@ impl Fields for MbarrierPendingCount {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.d).into()), Some((&mut self.state).into())])
+    }
+}
+
+impl std::fmt::Display for MbarrierPendingCount {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::mbarrier_test_wait::MBARRIER_TEST_WAIT;
 use crate::types::MbarrierTestWait;
 
 impl Fields for MbarrierTestWait {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MBARRIER_TEST_WAIT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MBARRIER_TEST_WAIT,
@@ -41,5 +44,12 @@ impl Fields for MbarrierTestWait {
             Some((&mut self.a).into()),
             Some((&mut self.state).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for MbarrierTestWait {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

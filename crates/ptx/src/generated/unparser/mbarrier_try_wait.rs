@@ -11,6 +11,9 @@ use crate::generated::parser::mbarrier_try_wait::MBARRIER_TRY_WAIT;
 use crate::types::MbarrierTryWait;
 
 impl Fields for MbarrierTryWait {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MBARRIER_TRY_WAIT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MBARRIER_TRY_WAIT,
@@ -43,5 +46,12 @@ impl Fields for MbarrierTryWait {
             Some((&mut self.state).into()),
             self.time_hint.as_mut().map(Into::into),
         ])
+    }
+}
+
+impl std::fmt::Display for MbarrierTryWait {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

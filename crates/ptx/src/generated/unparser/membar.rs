@@ -13,6 +13,9 @@ use crate::generated::parser::membar::{MEMBAR, MEMBAR_PROXY, MEMBAR_PROXY_ASYNC}
 use crate::types::{Membar, MembarProxy, MembarProxyAsync};
 
 impl Fields for Membar {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MEMBAR
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(&MEMBAR, &["membar", form::word(self.level)], &[]);
     }
@@ -21,7 +24,17 @@ impl Fields for Membar {
     }
 }
 
+impl std::fmt::Display for Membar {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for MembarProxy {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MEMBAR_PROXY
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(&MEMBAR_PROXY, &["membar", "proxy", "alias"], &[]);
     }
@@ -30,11 +43,28 @@ impl Fields for MembarProxy {
     }
 }
 
+impl std::fmt::Display for MembarProxy {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for MembarProxyAsync {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MEMBAR_PROXY_ASYNC
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(&MEMBAR_PROXY_ASYNC, &["membar", "proxy", "async"], &[]);
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([])
+    }
+}
+
+impl std::fmt::Display for MembarProxyAsync {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

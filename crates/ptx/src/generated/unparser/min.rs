@@ -12,6 +12,9 @@ use crate::generated::parser::min::{MIN, MIN_FLOAT};
 use crate::types::{Min, MinFloat};
 
 impl Fields for Min {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MIN
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MIN,
@@ -28,7 +31,17 @@ impl Fields for Min {
     }
 }
 
+impl std::fmt::Display for Min {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for MinFloat {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MIN_FLOAT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MIN_FLOAT,
@@ -55,5 +68,12 @@ impl Fields for MinFloat {
             Some((&mut self.b).into()),
             self.c.as_mut().map(Into::into),
         ])
+    }
+}
+
+impl std::fmt::Display for MinFloat {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

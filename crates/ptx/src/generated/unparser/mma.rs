@@ -21,6 +21,9 @@ use crate::types::{
 };
 
 impl Fields for MmaHalf {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MMA_HALF
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MMA_HALF,
@@ -59,7 +62,17 @@ impl Fields for MmaHalf {
     }
 }
 
+impl std::fmt::Display for MmaHalf {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for MmaFloat {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MMA_FLOAT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MMA_FLOAT,
@@ -98,7 +111,17 @@ impl Fields for MmaFloat {
     }
 }
 
+impl std::fmt::Display for MmaFloat {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for MmaNarrow {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MMA_NARROW
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MMA_NARROW,
@@ -138,7 +161,17 @@ impl Fields for MmaNarrow {
     }
 }
 
+impl std::fmt::Display for MmaNarrow {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for MmaScaled {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MMA_SCALED
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MMA_SCALED,
@@ -189,7 +222,17 @@ impl Fields for MmaScaled {
     }
 }
 
+impl std::fmt::Display for MmaScaled {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for MmaDouble {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MMA_DOUBLE
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MMA_DOUBLE,
@@ -224,7 +267,17 @@ impl Fields for MmaDouble {
     }
 }
 
+impl std::fmt::Display for MmaDouble {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for MmaInteger {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MMA_INTEGER
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MMA_INTEGER,
@@ -264,7 +317,17 @@ impl Fields for MmaInteger {
     }
 }
 
+impl std::fmt::Display for MmaInteger {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for MmaBits {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MMA_BITS
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MMA_BITS,
@@ -297,5 +360,12 @@ impl Fields for MmaBits {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for MmaBits {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

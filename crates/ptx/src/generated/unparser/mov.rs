@@ -13,6 +13,9 @@ use crate::generated::parser::mov::{MOV, MOV_PACK, MOV_UNPACK};
 use crate::types::{Mov, MovPack, MovUnpack};
 
 impl Fields for Mov {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MOV
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MOV,
@@ -25,7 +28,17 @@ impl Fields for Mov {
     }
 }
 
+impl std::fmt::Display for Mov {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for MovPack {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MOV_PACK
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MOV_PACK,
@@ -38,7 +51,17 @@ impl Fields for MovPack {
     }
 }
 
+impl std::fmt::Display for MovPack {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for MovUnpack {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MOV_UNPACK
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MOV_UNPACK,
@@ -48,5 +71,12 @@ impl Fields for MovUnpack {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.d).into()), Some((&mut self.a).into())])
+    }
+}
+
+impl std::fmt::Display for MovUnpack {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

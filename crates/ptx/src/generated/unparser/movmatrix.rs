@@ -11,6 +11,9 @@ use crate::generated::parser::movmatrix::MOVMATRIX;
 use crate::types::Movmatrix;
 
 impl Fields for Movmatrix {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MOVMATRIX
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MOVMATRIX,
@@ -20,5 +23,12 @@ impl Fields for Movmatrix {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.d).into()), Some((&mut self.a).into())])
+    }
+}
+
+impl std::fmt::Display for Movmatrix {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

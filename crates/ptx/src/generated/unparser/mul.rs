@@ -14,6 +14,9 @@ use crate::generated::parser::mul::{MUL, MUL_FLOAT, MUL_MIXED_PAIRS, MUL_NARROW}
 use crate::types::{Mul, MulFloat, MulMixedPairs, MulNarrow};
 
 impl Fields for Mul {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MUL
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MUL,
@@ -30,7 +33,17 @@ impl Fields for Mul {
     }
 }
 
+impl std::fmt::Display for Mul {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for MulFloat {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MUL_FLOAT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MUL_FLOAT,
@@ -53,7 +66,17 @@ impl Fields for MulFloat {
     }
 }
 
+impl std::fmt::Display for MulFloat {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for MulMixedPairs {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MUL_MIXED_PAIRS
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MUL_MIXED_PAIRS,
@@ -77,7 +100,17 @@ impl Fields for MulMixedPairs {
     }
 }
 
+impl std::fmt::Display for MulMixedPairs {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for MulNarrow {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MUL_NARROW
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MUL_NARROW,
@@ -98,5 +131,12 @@ impl Fields for MulNarrow {
             Some((&mut self.a).into()),
             Some((&mut self.b).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for MulNarrow {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

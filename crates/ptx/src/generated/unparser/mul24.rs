@@ -11,6 +11,9 @@ use crate::generated::parser::mul24::MUL24;
 use crate::types::Mul24;
 
 impl Fields for Mul24 {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MUL24
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MUL24,
@@ -24,5 +27,12 @@ impl Fields for Mul24 {
             Some((&mut self.a).into()),
             Some((&mut self.b).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Mul24 {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

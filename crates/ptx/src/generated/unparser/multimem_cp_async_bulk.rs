@@ -11,6 +11,9 @@ use crate::generated::parser::multimem_cp_async_bulk::MULTIMEM_CP_ASYNC_BULK;
 use crate::types::MultimemCpAsyncBulk;
 
 impl Fields for MultimemCpAsyncBulk {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MULTIMEM_CP_ASYNC_BULK
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MULTIMEM_CP_ASYNC_BULK,
@@ -42,5 +45,12 @@ impl Fields for MultimemCpAsyncBulk {
             Some((&mut self.size).into()),
             self.byte_mask.as_mut().map(Into::into),
         ])
+    }
+}
+
+impl std::fmt::Display for MultimemCpAsyncBulk {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

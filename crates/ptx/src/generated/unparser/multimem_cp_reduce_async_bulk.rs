@@ -11,6 +11,9 @@ use crate::generated::parser::multimem_cp_reduce_async_bulk::MULTIMEM_CP_REDUCE_
 use crate::types::MultimemCpReduceAsyncBulk;
 
 impl Fields for MultimemCpReduceAsyncBulk {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MULTIMEM_CP_REDUCE_ASYNC_BULK
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MULTIMEM_CP_REDUCE_ASYNC_BULK,
@@ -42,5 +45,12 @@ impl Fields for MultimemCpReduceAsyncBulk {
             Some((&mut self.src).into()),
             Some((&mut self.size).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for MultimemCpReduceAsyncBulk {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::multimem_ld_reduce::MULTIMEM_LD_REDUCE;
 use crate::types::MultimemLdReduce;
 
 impl Fields for MultimemLdReduce {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MULTIMEM_LD_REDUCE
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MULTIMEM_LD_REDUCE,
@@ -30,5 +33,12 @@ impl Fields for MultimemLdReduce {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.d).into()), Some((&mut self.a).into())])
+    }
+}
+
+impl std::fmt::Display for MultimemLdReduce {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::multimem_red::MULTIMEM_RED;
 use crate::types::MultimemRed;
 
 impl Fields for MultimemRed {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MULTIMEM_RED
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MULTIMEM_RED,
@@ -29,5 +32,12 @@ impl Fields for MultimemRed {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.a).into()), Some((&mut self.b).into())])
+    }
+}
+
+impl std::fmt::Display for MultimemRed {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

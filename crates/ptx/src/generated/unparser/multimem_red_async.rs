@@ -11,6 +11,9 @@ use crate::generated::parser::multimem_red_async::MULTIMEM_RED_ASYNC;
 use crate::types::MultimemRedAsync;
 
 impl Fields for MultimemRedAsync {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MULTIMEM_RED_ASYNC
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MULTIMEM_RED_ASYNC,
@@ -29,5 +32,12 @@ impl Fields for MultimemRedAsync {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.a).into()), Some((&mut self.b).into())])
+    }
+}
+
+impl std::fmt::Display for MultimemRedAsync {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::multimem_st::MULTIMEM_ST;
 use crate::types::MultimemSt;
 
 impl Fields for MultimemSt {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MULTIMEM_ST
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MULTIMEM_ST,
@@ -28,5 +31,12 @@ impl Fields for MultimemSt {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.a).into()), Some((&mut self.b).into())])
+    }
+}
+
+impl std::fmt::Display for MultimemSt {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

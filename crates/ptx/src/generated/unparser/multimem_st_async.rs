@@ -11,6 +11,9 @@ use crate::generated::parser::multimem_st_async::MULTIMEM_ST_ASYNC;
 use crate::types::MultimemStAsync;
 
 impl Fields for MultimemStAsync {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &MULTIMEM_ST_ASYNC
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &MULTIMEM_ST_ASYNC,
@@ -28,5 +31,12 @@ impl Fields for MultimemStAsync {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.a).into()), Some((&mut self.b).into())])
+    }
+}
+
+impl std::fmt::Display for MultimemStAsync {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::nanosleep::NANOSLEEP;
 use crate::types::Nanosleep;
 
 impl Fields for Nanosleep {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &NANOSLEEP
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &NANOSLEEP,
@@ -20,5 +23,12 @@ impl Fields for Nanosleep {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.time).into())])
+    }
+}
+
+impl std::fmt::Display for Nanosleep {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

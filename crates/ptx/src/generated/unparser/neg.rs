@@ -11,6 +11,9 @@ use crate::generated::parser::neg::NEG;
 use crate::types::Neg;
 
 impl Fields for Neg {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &NEG
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &NEG,
@@ -20,5 +23,12 @@ impl Fields for Neg {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.d).into()), Some((&mut self.a).into())])
+    }
+}
+
+impl std::fmt::Display for Neg {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

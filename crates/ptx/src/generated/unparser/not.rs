@@ -11,6 +11,9 @@ use crate::generated::parser::not::NOT;
 use crate::types::Not;
 
 impl Fields for Not {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &NOT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &NOT,
@@ -20,5 +23,12 @@ impl Fields for Not {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.d).into()), Some((&mut self.a).into())])
+    }
+}
+
+impl std::fmt::Display for Not {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

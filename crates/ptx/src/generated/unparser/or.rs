@@ -11,6 +11,9 @@ use crate::generated::parser::or::OR;
 use crate::types::Or;
 
 impl Fields for Or {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &OR
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &OR,
@@ -24,5 +27,12 @@ impl Fields for Or {
             Some((&mut self.a).into()),
             Some((&mut self.b).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Or {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::pmevent::PMEVENT;
 use crate::types::Pmevent;
 
 impl Fields for Pmevent {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &PMEVENT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &PMEVENT,
@@ -20,5 +23,12 @@ impl Fields for Pmevent {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.event).into())])
+    }
+}
+
+impl std::fmt::Display for Pmevent {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::popc::POPC;
 use crate::types::Popc;
 
 impl Fields for Popc {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &POPC
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &POPC,
@@ -20,5 +23,12 @@ impl Fields for Popc {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.d).into()), Some((&mut self.a).into())])
+    }
+}
+
+impl std::fmt::Display for Popc {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

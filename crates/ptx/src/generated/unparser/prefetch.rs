@@ -15,6 +15,9 @@ use crate::generated::parser::prefetch::{
 use crate::types::{Prefetch, PrefetchPriority, PrefetchTensormap};
 
 impl Fields for Prefetch {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &PREFETCH
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &PREFETCH,
@@ -32,7 +35,17 @@ impl Fields for Prefetch {
     }
 }
 
+impl std::fmt::Display for Prefetch {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for PrefetchPriority {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &PREFETCH_PRIORITY
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &PREFETCH_PRIORITY,
@@ -49,7 +62,17 @@ impl Fields for PrefetchPriority {
     }
 }
 
+impl std::fmt::Display for PrefetchPriority {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for PrefetchTensormap {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &PREFETCH_TENSORMAP
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &PREFETCH_TENSORMAP,
@@ -59,5 +82,12 @@ impl Fields for PrefetchTensormap {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.a).into())])
+    }
+}
+
+impl std::fmt::Display for PrefetchTensormap {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,10 +11,20 @@ use crate::generated::parser::prefetchu::PREFETCHU;
 use crate::types::Prefetchu;
 
 impl Fields for Prefetchu {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &PREFETCHU
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(&PREFETCHU, &["prefetchu", "L1"], &[Some((&self.a).into())]);
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.a).into())])
+    }
+}
+
+impl std::fmt::Display for Prefetchu {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

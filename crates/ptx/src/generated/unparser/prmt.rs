@@ -11,6 +11,9 @@ use crate::generated::parser::prmt::PRMT;
 use crate::types::Prmt;
 
 impl Fields for Prmt {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &PRMT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &PRMT,
@@ -30,5 +33,12 @@ impl Fields for Prmt {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Prmt {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -12,6 +12,9 @@ use crate::generated::parser::rcp::{RCP, RCP_APPROX};
 use crate::types::{Rcp, RcpApprox};
 
 impl Fields for Rcp {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &RCP
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &RCP,
@@ -29,7 +32,17 @@ impl Fields for Rcp {
     }
 }
 
+impl std::fmt::Display for Rcp {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for RcpApprox {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &RCP_APPROX
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &RCP_APPROX,
@@ -39,5 +52,12 @@ impl Fields for RcpApprox {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.d).into()), Some((&mut self.a).into())])
+    }
+}
+
+impl std::fmt::Display for RcpApprox {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::red::RED;
 use crate::types::Red;
 
 impl Fields for Red {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &RED
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &RED,
@@ -38,5 +41,12 @@ impl Fields for Red {
             Some((&mut self.b).into()),
             self.cache_policy.as_mut().map(Into::into),
         ])
+    }
+}
+
+impl std::fmt::Display for Red {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -12,6 +12,9 @@ use crate::generated::parser::red_async::{RED_ASYNC, RED_ASYNC_RELEASE};
 use crate::types::{RedAsync, RedAsyncRelease};
 
 impl Fields for RedAsync {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &RED_ASYNC
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &RED_ASYNC,
@@ -37,7 +40,17 @@ impl Fields for RedAsync {
     }
 }
 
+impl std::fmt::Display for RedAsync {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for RedAsyncRelease {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &RED_ASYNC_RELEASE
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &RED_ASYNC_RELEASE,
@@ -56,5 +69,12 @@ impl Fields for RedAsyncRelease {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.a).into()), Some((&mut self.b).into())])
+    }
+}
+
+impl std::fmt::Display for RedAsyncRelease {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

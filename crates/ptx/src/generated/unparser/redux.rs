@@ -11,6 +11,9 @@ use crate::generated::parser::redux::REDUX;
 use crate::types::Redux;
 
 impl Fields for Redux {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &REDUX
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &REDUX,
@@ -35,5 +38,12 @@ impl Fields for Redux {
             Some((&mut self.a).into()),
             Some((&mut self.membermask).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Redux {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

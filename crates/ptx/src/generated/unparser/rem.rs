@@ -11,6 +11,9 @@ use crate::generated::parser::rem::REM;
 use crate::types::Rem;
 
 impl Fields for Rem {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &REM
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &REM,
@@ -24,5 +27,12 @@ impl Fields for Rem {
             Some((&mut self.a).into()),
             Some((&mut self.b).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Rem {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,10 +11,20 @@ use crate::generated::parser::ret::RET;
 use crate::types::Ret;
 
 impl Fields for Ret {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &RET
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(&RET, &["ret", form::flag(self.uni, "uni")], &[]);
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([])
+    }
+}
+
+impl std::fmt::Display for Ret {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

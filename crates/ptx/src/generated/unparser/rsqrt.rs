@@ -11,6 +11,9 @@ use crate::generated::parser::rsqrt::RSQRT;
 use crate::types::Rsqrt;
 
 impl Fields for Rsqrt {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &RSQRT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &RSQRT,
@@ -20,5 +23,12 @@ impl Fields for Rsqrt {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.d).into()), Some((&mut self.a).into())])
+    }
+}
+
+impl std::fmt::Display for Rsqrt {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::sad::SAD;
 use crate::types::Sad;
 
 impl Fields for Sad {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &SAD
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &SAD,
@@ -30,5 +33,12 @@ impl Fields for Sad {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Sad {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

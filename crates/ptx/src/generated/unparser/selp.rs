@@ -11,6 +11,9 @@ use crate::generated::parser::selp::SELP;
 use crate::types::Selp;
 
 impl Fields for Selp {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &SELP
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &SELP,
@@ -30,5 +33,12 @@ impl Fields for Selp {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Selp {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

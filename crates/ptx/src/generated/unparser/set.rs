@@ -12,6 +12,9 @@ use crate::generated::parser::set::{SET, SET_PACKED};
 use crate::types::{Set, SetPacked};
 
 impl Fields for Set {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &SET
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &SET,
@@ -41,7 +44,17 @@ impl Fields for Set {
     }
 }
 
+impl std::fmt::Display for Set {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for SetPacked {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &SET_PACKED
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &SET_PACKED,
@@ -55,5 +68,12 @@ impl Fields for SetPacked {
             Some((&mut self.a).into()),
             Some((&mut self.b).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for SetPacked {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

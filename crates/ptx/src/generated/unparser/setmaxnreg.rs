@@ -11,6 +11,9 @@ use crate::generated::parser::setmaxnreg::SETMAXNREG;
 use crate::types::Setmaxnreg;
 
 impl Fields for Setmaxnreg {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &SETMAXNREG
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &SETMAXNREG,
@@ -20,5 +23,12 @@ impl Fields for Setmaxnreg {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.count).into())])
+    }
+}
+
+impl std::fmt::Display for Setmaxnreg {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

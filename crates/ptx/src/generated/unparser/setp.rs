@@ -11,6 +11,9 @@ use crate::generated::parser::setp::SETP;
 use crate::types::Setp;
 
 impl Fields for Setp {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &SETP
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &SETP,
@@ -38,5 +41,12 @@ impl Fields for Setp {
             Some((&mut self.b).into()),
             self.c.as_mut().map(Into::into),
         ])
+    }
+}
+
+impl std::fmt::Display for Setp {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::shf::SHF;
 use crate::types::Shf;
 
 impl Fields for Shf {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &SHF
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &SHF,
@@ -30,5 +33,12 @@ impl Fields for Shf {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Shf {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -12,6 +12,9 @@ use crate::generated::parser::shfl::{SHFL, SHFL_SYNC};
 use crate::types::{Shfl, ShflSync};
 
 impl Fields for Shfl {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &SHFL
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &SHFL,
@@ -36,7 +39,17 @@ impl Fields for Shfl {
     }
 }
 
+impl std::fmt::Display for Shfl {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for ShflSync {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &SHFL_SYNC
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &SHFL_SYNC,
@@ -60,5 +73,12 @@ impl Fields for ShflSync {
             Some((&mut self.c).into()),
             Some((&mut self.membermask).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for ShflSync {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

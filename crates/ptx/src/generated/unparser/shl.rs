@@ -11,6 +11,9 @@ use crate::generated::parser::shl::SHL;
 use crate::types::Shl;
 
 impl Fields for Shl {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &SHL
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &SHL,
@@ -24,5 +27,12 @@ impl Fields for Shl {
             Some((&mut self.a).into()),
             Some((&mut self.b).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Shl {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

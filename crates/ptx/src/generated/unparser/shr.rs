@@ -11,6 +11,9 @@ use crate::generated::parser::shr::SHR;
 use crate::types::Shr;
 
 impl Fields for Shr {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &SHR
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &SHR,
@@ -24,5 +27,12 @@ impl Fields for Shr {
             Some((&mut self.a).into()),
             Some((&mut self.b).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Shr {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::sin::SIN;
 use crate::types::Sin;
 
 impl Fields for Sin {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &SIN
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &SIN,
@@ -20,5 +23,12 @@ impl Fields for Sin {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.d).into()), Some((&mut self.a).into())])
+    }
+}
+
+impl std::fmt::Display for Sin {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::slct::SLCT;
 use crate::types::Slct;
 
 impl Fields for Slct {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &SLCT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &SLCT,
@@ -35,5 +38,12 @@ impl Fields for Slct {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Slct {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::spcompress::SPCOMPRESS;
 use crate::types::Spcompress;
 
 impl Fields for Spcompress {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &SPCOMPRESS
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &SPCOMPRESS,
@@ -36,5 +39,12 @@ impl Fields for Spcompress {
             Some((&mut self.data).into()),
             Some((&mut self.descriptor).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Spcompress {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::spdecompress::SPDECOMPRESS;
 use crate::types::Spdecompress;
 
 impl Fields for Spdecompress {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &SPDECOMPRESS
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &SPDECOMPRESS,
@@ -34,5 +37,12 @@ impl Fields for Spdecompress {
             Some((&mut self.metadata).into()),
             Some((&mut self.compressed).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Spdecompress {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

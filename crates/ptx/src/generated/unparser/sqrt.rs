@@ -12,6 +12,9 @@ use crate::generated::parser::sqrt::{SQRT, SQRT_APPROX};
 use crate::types::{Sqrt, SqrtApprox};
 
 impl Fields for Sqrt {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &SQRT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &SQRT,
@@ -29,7 +32,17 @@ impl Fields for Sqrt {
     }
 }
 
+impl std::fmt::Display for Sqrt {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for SqrtApprox {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &SQRT_APPROX
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &SQRT_APPROX,
@@ -39,5 +52,12 @@ impl Fields for SqrtApprox {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.d).into()), Some((&mut self.a).into())])
+    }
+}
+
+impl std::fmt::Display for SqrtApprox {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

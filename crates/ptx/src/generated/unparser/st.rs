@@ -11,6 +11,9 @@ use crate::generated::parser::st::ST;
 use crate::types::St;
 
 impl Fields for St {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &ST
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &ST,
@@ -40,5 +43,12 @@ impl Fields for St {
             Some((&mut self.b).into()),
             self.cache_policy.as_mut().map(Into::into),
         ])
+    }
+}
+
+impl std::fmt::Display for St {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

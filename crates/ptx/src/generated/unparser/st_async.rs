@@ -12,6 +12,9 @@ use crate::generated::parser::st_async::{ST_ASYNC, ST_ASYNC_RELEASE};
 use crate::types::{StAsync, StAsyncRelease};
 
 impl Fields for StAsync {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &ST_ASYNC
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &ST_ASYNC,
@@ -37,7 +40,17 @@ impl Fields for StAsync {
     }
 }
 
+impl std::fmt::Display for StAsync {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for StAsyncRelease {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &ST_ASYNC_RELEASE
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &ST_ASYNC_RELEASE,
@@ -55,5 +68,12 @@ impl Fields for StAsyncRelease {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.a).into()), Some((&mut self.b).into())])
+    }
+}
+
+impl std::fmt::Display for StAsyncRelease {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::st_bulk::ST_BULK;
 use crate::types::StBulk;
 
 impl Fields for StBulk {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &ST_BULK
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &ST_BULK,
@@ -33,5 +36,12 @@ impl Fields for StBulk {
             Some((&mut self.size).into()),
             Some((&mut self.value).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for StBulk {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::stackrestore::STACKRESTORE;
 use crate::types::Stackrestore;
 
 impl Fields for Stackrestore {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &STACKRESTORE
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &STACKRESTORE,
@@ -20,5 +23,12 @@ impl Fields for Stackrestore {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.a).into())])
+    }
+}
+
+impl std::fmt::Display for Stackrestore {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

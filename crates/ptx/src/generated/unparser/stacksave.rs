@@ -11,6 +11,9 @@ use crate::generated::parser::stacksave::STACKSAVE;
 use crate::types::Stacksave;
 
 impl Fields for Stacksave {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &STACKSAVE
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &STACKSAVE,
@@ -20,5 +23,12 @@ impl Fields for Stacksave {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.d).into())])
+    }
+}
+
+impl std::fmt::Display for Stacksave {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::stmatrix::STMATRIX;
 use crate::types::Stmatrix;
 
 impl Fields for Stmatrix {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &STMATRIX
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &STMATRIX,
@@ -29,5 +32,12 @@ impl Fields for Stmatrix {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.a).into()), Some((&mut self.b).into())])
+    }
+}
+
+impl std::fmt::Display for Stmatrix {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -17,6 +17,9 @@ use crate::generated::parser::sub::{
 use crate::types::{Sub, SubFloat, SubMixed, SubMixedPairs, SubNarrow};
 
 impl Fields for Sub {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &SUB
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &SUB,
@@ -38,7 +41,17 @@ impl Fields for Sub {
     }
 }
 
+impl std::fmt::Display for Sub {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for SubFloat {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &SUB_FLOAT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &SUB_FLOAT,
@@ -61,7 +74,17 @@ impl Fields for SubFloat {
     }
 }
 
+impl std::fmt::Display for SubFloat {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for SubMixed {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &SUB_MIXED
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &SUB_MIXED,
@@ -84,7 +107,17 @@ impl Fields for SubMixed {
     }
 }
 
+impl std::fmt::Display for SubMixed {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for SubMixedPairs {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &SUB_MIXED_PAIRS
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &SUB_MIXED_PAIRS,
@@ -108,7 +141,17 @@ impl Fields for SubMixedPairs {
     }
 }
 
+impl std::fmt::Display for SubMixedPairs {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for SubNarrow {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &SUB_NARROW
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &SUB_NARROW,
@@ -128,5 +171,12 @@ impl Fields for SubNarrow {
             Some((&mut self.a).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for SubNarrow {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

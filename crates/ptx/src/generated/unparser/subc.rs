@@ -11,6 +11,9 @@ use crate::generated::parser::subc::SUBC;
 use crate::types::Subc;
 
 impl Fields for Subc {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &SUBC
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &SUBC,
@@ -24,5 +27,12 @@ impl Fields for Subc {
             Some((&mut self.a).into()),
             Some((&mut self.b).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Subc {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::suld::SULD;
 use crate::types::Suld;
 
 impl Fields for Suld {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &SULD
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &SULD,
@@ -36,5 +39,12 @@ impl Fields for Suld {
             Some((&mut self.surface).into()),
             Some((&mut self.coordinates).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Suld {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::suq::SUQ;
 use crate::types::Suq;
 
 impl Fields for Suq {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &SUQ
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &SUQ,
@@ -20,5 +23,12 @@ impl Fields for Suq {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.d).into()), Some((&mut self.a).into())])
+    }
+}
+
+impl std::fmt::Display for Suq {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -12,6 +12,9 @@ use crate::generated::parser::sured::{SURED, SURED_FORMATTED};
 use crate::types::{Sured, SuredFormatted};
 
 impl Fields for Sured {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &SURED
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &SURED,
@@ -39,7 +42,17 @@ impl Fields for Sured {
     }
 }
 
+impl std::fmt::Display for Sured {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for SuredFormatted {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &SURED_FORMATTED
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &SURED_FORMATTED,
@@ -64,5 +77,12 @@ impl Fields for SuredFormatted {
             Some((&mut self.coordinates).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for SuredFormatted {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

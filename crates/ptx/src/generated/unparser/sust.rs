@@ -12,6 +12,9 @@ use crate::generated::parser::sust::{SUST, SUST_FORMATTED};
 use crate::types::{Sust, SustFormatted};
 
 impl Fields for Sust {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &SUST
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &SUST,
@@ -40,7 +43,17 @@ impl Fields for Sust {
     }
 }
 
+impl std::fmt::Display for Sust {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for SustFormatted {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &SUST_FORMATTED
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &SUST_FORMATTED,
@@ -66,5 +79,12 @@ impl Fields for SustFormatted {
             Some((&mut self.coordinates).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for SustFormatted {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

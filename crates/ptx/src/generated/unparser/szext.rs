@@ -11,6 +11,9 @@ use crate::generated::parser::szext::SZEXT;
 use crate::types::Szext;
 
 impl Fields for Szext {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &SZEXT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &SZEXT,
@@ -24,5 +27,12 @@ impl Fields for Szext {
             Some((&mut self.a).into()),
             Some((&mut self.b).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Szext {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::tanh::TANH;
 use crate::types::Tanh;
 
 impl Fields for Tanh {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &TANH
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &TANH,
@@ -20,5 +23,12 @@ impl Fields for Tanh {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.d).into()), Some((&mut self.a).into())])
+    }
+}
+
+impl std::fmt::Display for Tanh {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

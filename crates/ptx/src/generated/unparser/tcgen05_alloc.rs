@@ -11,6 +11,9 @@ use crate::generated::parser::tcgen05_alloc::TCGEN05_ALLOC;
 use crate::types::Tcgen05Alloc;
 
 impl Fields for Tcgen05Alloc {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &TCGEN05_ALLOC
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &TCGEN05_ALLOC,
@@ -29,5 +32,12 @@ impl Fields for Tcgen05Alloc {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.dst).into()), Some((&mut self.columns).into())])
+    }
+}
+
+impl std::fmt::Display for Tcgen05Alloc {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

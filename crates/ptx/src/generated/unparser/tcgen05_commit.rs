@@ -11,6 +11,9 @@ use crate::generated::parser::tcgen05_commit::TCGEN05_COMMIT;
 use crate::types::Tcgen05Commit;
 
 impl Fields for Tcgen05Commit {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &TCGEN05_COMMIT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &TCGEN05_COMMIT,
@@ -35,5 +38,12 @@ impl Fields for Tcgen05Commit {
             Some((&mut self.mbar).into()),
             self.cta_mask.as_mut().map(Into::into),
         ])
+    }
+}
+
+impl std::fmt::Display for Tcgen05Commit {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

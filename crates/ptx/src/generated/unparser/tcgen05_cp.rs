@@ -11,6 +11,9 @@ use crate::generated::parser::tcgen05_cp::TCGEN05_CP;
 use crate::types::Tcgen05Cp;
 
 impl Fields for Tcgen05Cp {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &TCGEN05_CP
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &TCGEN05_CP,
@@ -28,5 +31,12 @@ impl Fields for Tcgen05Cp {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.dst).into()), Some((&mut self.descriptor).into())])
+    }
+}
+
+impl std::fmt::Display for Tcgen05Cp {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::tcgen05_dealloc::TCGEN05_DEALLOC;
 use crate::types::Tcgen05Dealloc;
 
 impl Fields for Tcgen05Dealloc {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &TCGEN05_DEALLOC
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &TCGEN05_DEALLOC,
@@ -28,5 +31,12 @@ impl Fields for Tcgen05Dealloc {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.address).into()), Some((&mut self.columns).into())])
+    }
+}
+
+impl std::fmt::Display for Tcgen05Dealloc {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

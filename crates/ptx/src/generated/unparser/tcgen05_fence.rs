@@ -11,10 +11,20 @@ use crate::generated::parser::tcgen05_fence::TCGEN05_FENCE;
 use crate::types::Tcgen05Fence;
 
 impl Fields for Tcgen05Fence {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &TCGEN05_FENCE
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(&TCGEN05_FENCE, &["tcgen05", form::word(self.side)], &[]);
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([])
+    }
+}
+
+impl std::fmt::Display for Tcgen05Fence {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -16,6 +16,9 @@ use crate::generated::parser::tcgen05_ld::{
 use crate::types::{Tcgen05Ld, Tcgen05LdRed, Tcgen05LdSpcompress, Tcgen05LdRedSpcompress};
 
 impl Fields for Tcgen05Ld {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &TCGEN05_LD
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &TCGEN05_LD,
@@ -45,7 +48,17 @@ impl Fields for Tcgen05Ld {
     }
 }
 
+impl std::fmt::Display for Tcgen05Ld {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for Tcgen05LdRed {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &TCGEN05_LD_RED
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &TCGEN05_LD_RED,
@@ -80,7 +93,17 @@ impl Fields for Tcgen05LdRed {
     }
 }
 
+impl std::fmt::Display for Tcgen05LdRed {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for Tcgen05LdSpcompress {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &TCGEN05_LD_SPCOMPRESS
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &TCGEN05_LD_SPCOMPRESS,
@@ -114,7 +137,17 @@ impl Fields for Tcgen05LdSpcompress {
     }
 }
 
+impl std::fmt::Display for Tcgen05LdSpcompress {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for Tcgen05LdRedSpcompress {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &TCGEN05_LD_RED_SPCOMPRESS
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &TCGEN05_LD_RED_SPCOMPRESS,
@@ -149,5 +182,12 @@ impl Fields for Tcgen05LdRedSpcompress {
             Some((&mut self.reduced).into()),
             Some((&mut self.a).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Tcgen05LdRedSpcompress {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

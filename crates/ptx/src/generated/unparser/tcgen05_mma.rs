@@ -16,6 +16,9 @@ use crate::generated::parser::tcgen05_mma::{
 use crate::types::{Tcgen05Mma, Tcgen05MmaScaled, Tcgen05MmaTmem, Tcgen05MmaScaledTmem};
 
 impl Fields for Tcgen05Mma {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &TCGEN05_MMA
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &TCGEN05_MMA,
@@ -57,7 +60,17 @@ impl Fields for Tcgen05Mma {
     }
 }
 
+impl std::fmt::Display for Tcgen05Mma {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for Tcgen05MmaScaled {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &TCGEN05_MMA_SCALED
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &TCGEN05_MMA_SCALED,
@@ -101,7 +114,17 @@ impl Fields for Tcgen05MmaScaled {
     }
 }
 
+impl std::fmt::Display for Tcgen05MmaScaled {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for Tcgen05MmaTmem {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &TCGEN05_MMA_TMEM
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &TCGEN05_MMA_TMEM,
@@ -144,7 +167,17 @@ impl Fields for Tcgen05MmaTmem {
     }
 }
 
+impl std::fmt::Display for Tcgen05MmaTmem {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for Tcgen05MmaScaledTmem {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &TCGEN05_MMA_SCALED_TMEM
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &TCGEN05_MMA_SCALED_TMEM,
@@ -185,5 +218,12 @@ impl Fields for Tcgen05MmaScaledTmem {
             Some((&mut self.scale_b).into()),
             Some((&mut self.enable_d).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Tcgen05MmaScaledTmem {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -12,6 +12,9 @@ use crate::generated::parser::tcgen05_mma_ws::{TCGEN05_MMA_WS, TCGEN05_MMA_WS_TM
 use crate::types::{Tcgen05MmaWs, Tcgen05MmaWsTmem};
 
 impl Fields for Tcgen05MmaWs {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &TCGEN05_MMA_WS
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &TCGEN05_MMA_WS,
@@ -48,7 +51,17 @@ impl Fields for Tcgen05MmaWs {
     }
 }
 
+impl std::fmt::Display for Tcgen05MmaWs {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for Tcgen05MmaWsTmem {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &TCGEN05_MMA_WS_TMEM
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &TCGEN05_MMA_WS_TMEM,
@@ -82,5 +95,12 @@ impl Fields for Tcgen05MmaWsTmem {
             Some((&mut self.enable_d).into()),
             self.zero_columns.as_mut().map(Into::into),
         ])
+    }
+}
+
+impl std::fmt::Display for Tcgen05MmaWsTmem {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

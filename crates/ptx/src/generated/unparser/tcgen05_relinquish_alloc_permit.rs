@@ -11,6 +11,9 @@ use crate::generated::parser::tcgen05_relinquish_alloc_permit::TCGEN05_RELINQUIS
 use crate::types::Tcgen05RelinquishAllocPermit;
 
 impl Fields for Tcgen05RelinquishAllocPermit {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &TCGEN05_RELINQUISH_ALLOC_PERMIT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &TCGEN05_RELINQUISH_ALLOC_PERMIT,
@@ -26,5 +29,12 @@ impl Fields for Tcgen05RelinquishAllocPermit {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([])
+    }
+}
+
+impl std::fmt::Display for Tcgen05RelinquishAllocPermit {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::tcgen05_shift::TCGEN05_SHIFT;
 use crate::types::Tcgen05Shift;
 
 impl Fields for Tcgen05Shift {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &TCGEN05_SHIFT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &TCGEN05_SHIFT,
@@ -20,5 +23,12 @@ impl Fields for Tcgen05Shift {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.a).into())])
+    }
+}
+
+impl std::fmt::Display for Tcgen05Shift {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::tcgen05_st::TCGEN05_ST;
 use crate::types::Tcgen05St;
 
 impl Fields for Tcgen05St {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &TCGEN05_ST
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &TCGEN05_ST,
@@ -37,5 +40,12 @@ impl Fields for Tcgen05St {
             self.half_offset.as_mut().map(Into::into),
             Some((&mut self.b).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Tcgen05St {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

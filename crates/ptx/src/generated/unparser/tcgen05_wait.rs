@@ -11,6 +11,9 @@ use crate::generated::parser::tcgen05_wait::TCGEN05_WAIT;
 use crate::types::Tcgen05Wait;
 
 impl Fields for Tcgen05Wait {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &TCGEN05_WAIT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &TCGEN05_WAIT,
@@ -20,5 +23,12 @@ impl Fields for Tcgen05Wait {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([])
+    }
+}
+
+impl std::fmt::Display for Tcgen05Wait {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::tensormap_cp_fenceproxy::TENSORMAP_CP_FENCEPROXY;
 use crate::types::TensormapCpFenceproxy;
 
 impl Fields for TensormapCpFenceproxy {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &TENSORMAP_CP_FENCEPROXY
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &TENSORMAP_CP_FENCEPROXY,
@@ -38,5 +41,12 @@ impl Fields for TensormapCpFenceproxy {
             Some((&mut self.src).into()),
             Some((&mut self.size).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for TensormapCpFenceproxy {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

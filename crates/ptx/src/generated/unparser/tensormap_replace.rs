@@ -11,6 +11,9 @@ use crate::generated::parser::tensormap_replace::TENSORMAP_REPLACE;
 use crate::types::TensormapReplace;
 
 impl Fields for TensormapReplace {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &TENSORMAP_REPLACE
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &TENSORMAP_REPLACE,
@@ -36,5 +39,12 @@ impl Fields for TensormapReplace {
             self.ordinal.as_mut().map(Into::into),
             Some((&mut self.value).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for TensormapReplace {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

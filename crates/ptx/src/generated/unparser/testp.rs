@@ -11,6 +11,9 @@ use crate::generated::parser::testp::TESTP;
 use crate::types::Testp;
 
 impl Fields for Testp {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &TESTP
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &TESTP,
@@ -20,5 +23,12 @@ impl Fields for Testp {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.p).into()), Some((&mut self.a).into())])
+    }
+}
+
+impl std::fmt::Display for Testp {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

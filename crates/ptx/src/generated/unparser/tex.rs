@@ -14,6 +14,9 @@ use crate::generated::parser::tex::{TEX, TEX_BASE, TEX_LEVEL, TEX_GRAD};
 use crate::types::{Tex, TexBase, TexLevel, TexGrad};
 
 impl Fields for Tex {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &TEX
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &TEX,
@@ -48,7 +51,17 @@ impl Fields for Tex {
     }
 }
 
+impl std::fmt::Display for Tex {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for TexBase {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &TEX_BASE
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &TEX_BASE,
@@ -84,7 +97,17 @@ impl Fields for TexBase {
     }
 }
 
+impl std::fmt::Display for TexBase {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for TexLevel {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &TEX_LEVEL
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &TEX_LEVEL,
@@ -122,7 +145,17 @@ impl Fields for TexLevel {
     }
 }
 
+impl std::fmt::Display for TexLevel {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for TexGrad {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &TEX_GRAD
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &TEX_GRAD,
@@ -159,5 +192,12 @@ impl Fields for TexGrad {
             self.offset.as_mut().map(Into::into),
             self.depth.as_mut().map(Into::into),
         ])
+    }
+}
+
+impl std::fmt::Display for TexGrad {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::tld4::TLD4;
 use crate::types::Tld4;
 
 impl Fields for Tld4 {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &TLD4
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &TLD4,
@@ -43,5 +46,12 @@ impl Fields for Tld4 {
             self.offset.as_mut().map(Into::into),
             self.depth.as_mut().map(Into::into),
         ])
+    }
+}
+
+impl std::fmt::Display for Tld4 {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

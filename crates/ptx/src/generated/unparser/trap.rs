@@ -11,10 +11,20 @@ use crate::generated::parser::trap::TRAP;
 use crate::types::Trap;
 
 impl Fields for Trap {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &TRAP
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(&TRAP, &["trap"], &[]);
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([])
+    }
+}
+
+impl std::fmt::Display for Trap {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

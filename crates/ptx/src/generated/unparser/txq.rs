@@ -12,6 +12,9 @@ use crate::generated::parser::txq::{TXQ, TXQ_LEVEL};
 use crate::types::{Txq, TxqLevel};
 
 impl Fields for Txq {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &TXQ
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &TXQ,
@@ -24,7 +27,17 @@ impl Fields for Txq {
     }
 }
 
+impl std::fmt::Display for Txq {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for TxqLevel {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &TXQ_LEVEL
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &TXQ_LEVEL,
@@ -38,5 +51,12 @@ impl Fields for TxqLevel {
             Some((&mut self.a).into()),
             Some((&mut self.lod).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for TxqLevel {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

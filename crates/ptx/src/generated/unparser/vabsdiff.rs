@@ -12,6 +12,9 @@ use crate::generated::parser::vabsdiff::{VABSDIFF, VABSDIFF_MERGE};
 use crate::types::{Vabsdiff, VabsdiffMerge};
 
 impl Fields for Vabsdiff {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &VABSDIFF
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &VABSDIFF,
@@ -41,7 +44,17 @@ impl Fields for Vabsdiff {
     }
 }
 
+impl std::fmt::Display for Vabsdiff {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for VabsdiffMerge {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &VABSDIFF_MERGE
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &VABSDIFF_MERGE,
@@ -67,5 +80,12 @@ impl Fields for VabsdiffMerge {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for VabsdiffMerge {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

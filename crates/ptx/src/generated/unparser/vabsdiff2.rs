@@ -11,6 +11,9 @@ use crate::generated::parser::vabsdiff2::VABSDIFF2;
 use crate::types::Vabsdiff2;
 
 impl Fields for Vabsdiff2 {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &VABSDIFF2
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &VABSDIFF2,
@@ -37,5 +40,12 @@ impl Fields for Vabsdiff2 {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Vabsdiff2 {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::vabsdiff4::VABSDIFF4;
 use crate::types::Vabsdiff4;
 
 impl Fields for Vabsdiff4 {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &VABSDIFF4
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &VABSDIFF4,
@@ -37,5 +40,12 @@ impl Fields for Vabsdiff4 {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Vabsdiff4 {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -12,6 +12,9 @@ use crate::generated::parser::vadd::{VADD, VADD_MERGE};
 use crate::types::{Vadd, VaddMerge};
 
 impl Fields for Vadd {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &VADD
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &VADD,
@@ -41,7 +44,17 @@ impl Fields for Vadd {
     }
 }
 
+impl std::fmt::Display for Vadd {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for VaddMerge {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &VADD_MERGE
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &VADD_MERGE,
@@ -67,5 +80,12 @@ impl Fields for VaddMerge {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for VaddMerge {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

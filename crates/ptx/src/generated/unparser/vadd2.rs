@@ -11,6 +11,9 @@ use crate::generated::parser::vadd2::VADD2;
 use crate::types::Vadd2;
 
 impl Fields for Vadd2 {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &VADD2
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &VADD2,
@@ -37,5 +40,12 @@ impl Fields for Vadd2 {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Vadd2 {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

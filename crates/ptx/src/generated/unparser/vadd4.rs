@@ -11,6 +11,9 @@ use crate::generated::parser::vadd4::VADD4;
 use crate::types::Vadd4;
 
 impl Fields for Vadd4 {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &VADD4
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &VADD4,
@@ -37,5 +40,12 @@ impl Fields for Vadd4 {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Vadd4 {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::vavrg2::VAVRG2;
 use crate::types::Vavrg2;
 
 impl Fields for Vavrg2 {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &VAVRG2
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &VAVRG2,
@@ -37,5 +40,12 @@ impl Fields for Vavrg2 {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Vavrg2 {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

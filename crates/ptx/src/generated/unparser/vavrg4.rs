@@ -11,6 +11,9 @@ use crate::generated::parser::vavrg4::VAVRG4;
 use crate::types::Vavrg4;
 
 impl Fields for Vavrg4 {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &VAVRG4
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &VAVRG4,
@@ -37,5 +40,12 @@ impl Fields for Vavrg4 {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Vavrg4 {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

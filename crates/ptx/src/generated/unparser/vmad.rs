@@ -11,6 +11,9 @@ use crate::generated::parser::vmad::VMAD;
 use crate::types::Vmad;
 
 impl Fields for Vmad {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &VMAD
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &VMAD,
@@ -38,5 +41,12 @@ impl Fields for Vmad {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Vmad {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

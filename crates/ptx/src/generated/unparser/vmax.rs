@@ -12,6 +12,9 @@ use crate::generated::parser::vmax::{VMAX, VMAX_MERGE};
 use crate::types::{Vmax, VmaxMerge};
 
 impl Fields for Vmax {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &VMAX
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &VMAX,
@@ -41,7 +44,17 @@ impl Fields for Vmax {
     }
 }
 
+impl std::fmt::Display for Vmax {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for VmaxMerge {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &VMAX_MERGE
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &VMAX_MERGE,
@@ -67,5 +80,12 @@ impl Fields for VmaxMerge {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for VmaxMerge {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

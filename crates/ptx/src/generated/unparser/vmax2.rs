@@ -11,6 +11,9 @@ use crate::generated::parser::vmax2::VMAX2;
 use crate::types::Vmax2;
 
 impl Fields for Vmax2 {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &VMAX2
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &VMAX2,
@@ -37,5 +40,12 @@ impl Fields for Vmax2 {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Vmax2 {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

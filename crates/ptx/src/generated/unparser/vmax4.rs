@@ -11,6 +11,9 @@ use crate::generated::parser::vmax4::VMAX4;
 use crate::types::Vmax4;
 
 impl Fields for Vmax4 {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &VMAX4
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &VMAX4,
@@ -37,5 +40,12 @@ impl Fields for Vmax4 {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Vmax4 {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -12,6 +12,9 @@ use crate::generated::parser::vmin::{VMIN, VMIN_MERGE};
 use crate::types::{Vmin, VminMerge};
 
 impl Fields for Vmin {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &VMIN
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &VMIN,
@@ -41,7 +44,17 @@ impl Fields for Vmin {
     }
 }
 
+impl std::fmt::Display for Vmin {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for VminMerge {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &VMIN_MERGE
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &VMIN_MERGE,
@@ -67,5 +80,12 @@ impl Fields for VminMerge {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for VminMerge {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

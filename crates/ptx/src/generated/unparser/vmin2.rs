@@ -11,6 +11,9 @@ use crate::generated::parser::vmin2::VMIN2;
 use crate::types::Vmin2;
 
 impl Fields for Vmin2 {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &VMIN2
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &VMIN2,
@@ -37,5 +40,12 @@ impl Fields for Vmin2 {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Vmin2 {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::vmin4::VMIN4;
 use crate::types::Vmin4;
 
 impl Fields for Vmin4 {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &VMIN4
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &VMIN4,
@@ -37,5 +40,12 @@ impl Fields for Vmin4 {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Vmin4 {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

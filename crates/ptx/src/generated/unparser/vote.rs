@@ -12,6 +12,9 @@ use crate::generated::parser::vote::{VOTE, VOTE_SYNC};
 use crate::types::{Vote, VoteSync};
 
 impl Fields for Vote {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &VOTE
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &VOTE,
@@ -24,7 +27,17 @@ impl Fields for Vote {
     }
 }
 
+impl std::fmt::Display for Vote {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for VoteSync {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &VOTE_SYNC
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &VOTE_SYNC,
@@ -42,5 +55,12 @@ impl Fields for VoteSync {
             Some((&mut self.a).into()),
             Some((&mut self.membermask).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for VoteSync {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -12,6 +12,9 @@ use crate::generated::parser::vset::{VSET, VSET_MERGE};
 use crate::types::{Vset, VsetMerge};
 
 impl Fields for Vset {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &VSET
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &VSET,
@@ -40,7 +43,17 @@ impl Fields for Vset {
     }
 }
 
+impl std::fmt::Display for Vset {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for VsetMerge {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &VSET_MERGE
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &VSET_MERGE,
@@ -65,5 +78,12 @@ impl Fields for VsetMerge {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for VsetMerge {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

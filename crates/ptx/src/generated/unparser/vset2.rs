@@ -11,6 +11,9 @@ use crate::generated::parser::vset2::VSET2;
 use crate::types::Vset2;
 
 impl Fields for Vset2 {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &VSET2
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &VSET2,
@@ -36,5 +39,12 @@ impl Fields for Vset2 {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Vset2 {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::vset4::VSET4;
 use crate::types::Vset4;
 
 impl Fields for Vset4 {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &VSET4
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &VSET4,
@@ -36,5 +39,12 @@ impl Fields for Vset4 {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Vset4 {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -12,6 +12,9 @@ use crate::generated::parser::vshl::{VSHL, VSHL_MERGE};
 use crate::types::{Vshl, VshlMerge};
 
 impl Fields for Vshl {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &VSHL
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &VSHL,
@@ -42,7 +45,17 @@ impl Fields for Vshl {
     }
 }
 
+impl std::fmt::Display for Vshl {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for VshlMerge {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &VSHL_MERGE
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &VSHL_MERGE,
@@ -69,5 +82,12 @@ impl Fields for VshlMerge {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for VshlMerge {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

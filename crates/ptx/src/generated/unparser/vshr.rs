@@ -12,6 +12,9 @@ use crate::generated::parser::vshr::{VSHR, VSHR_MERGE};
 use crate::types::{Vshr, VshrMerge};
 
 impl Fields for Vshr {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &VSHR
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &VSHR,
@@ -42,7 +45,17 @@ impl Fields for Vshr {
     }
 }
 
+impl std::fmt::Display for Vshr {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for VshrMerge {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &VSHR_MERGE
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &VSHR_MERGE,
@@ -69,5 +82,12 @@ impl Fields for VshrMerge {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for VshrMerge {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -12,6 +12,9 @@ use crate::generated::parser::vsub::{VSUB, VSUB_MERGE};
 use crate::types::{Vsub, VsubMerge};
 
 impl Fields for Vsub {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &VSUB
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &VSUB,
@@ -41,7 +44,17 @@ impl Fields for Vsub {
     }
 }
 
+impl std::fmt::Display for Vsub {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for VsubMerge {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &VSUB_MERGE
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &VSUB_MERGE,
@@ -67,5 +80,12 @@ impl Fields for VsubMerge {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for VsubMerge {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

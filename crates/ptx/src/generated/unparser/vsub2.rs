@@ -11,6 +11,9 @@ use crate::generated::parser::vsub2::VSUB2;
 use crate::types::Vsub2;
 
 impl Fields for Vsub2 {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &VSUB2
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &VSUB2,
@@ -37,5 +40,12 @@ impl Fields for Vsub2 {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Vsub2 {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

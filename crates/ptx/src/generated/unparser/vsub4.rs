@@ -11,6 +11,9 @@ use crate::generated::parser::vsub4::VSUB4;
 use crate::types::Vsub4;
 
 impl Fields for Vsub4 {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &VSUB4
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &VSUB4,
@@ -37,5 +40,12 @@ impl Fields for Vsub4 {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Vsub4 {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

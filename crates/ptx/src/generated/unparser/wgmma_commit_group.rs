@@ -11,6 +11,9 @@ use crate::generated::parser::wgmma_commit_group::WGMMA_COMMIT_GROUP;
 use crate::types::WgmmaCommitGroup;
 
 impl Fields for WgmmaCommitGroup {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &WGMMA_COMMIT_GROUP
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &WGMMA_COMMIT_GROUP,
@@ -20,5 +23,12 @@ impl Fields for WgmmaCommitGroup {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([])
+    }
+}
+
+impl std::fmt::Display for WgmmaCommitGroup {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -11,6 +11,9 @@ use crate::generated::parser::wgmma_fence::WGMMA_FENCE;
 use crate::types::WgmmaFence;
 
 impl Fields for WgmmaFence {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &WGMMA_FENCE
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &WGMMA_FENCE,
@@ -20,5 +23,12 @@ impl Fields for WgmmaFence {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([])
+    }
+}
+
+impl std::fmt::Display for WgmmaFence {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -22,6 +22,9 @@ use crate::types::{
 };
 
 impl Fields for WgmmaFloat {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &WGMMA_FLOAT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &WGMMA_FLOAT,
@@ -66,7 +69,17 @@ impl Fields for WgmmaFloat {
     }
 }
 
+impl std::fmt::Display for WgmmaFloat {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for WgmmaInteger {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &WGMMA_INTEGER
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &WGMMA_INTEGER,
@@ -104,7 +117,17 @@ impl Fields for WgmmaInteger {
     }
 }
 
+impl std::fmt::Display for WgmmaInteger {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for WgmmaBits {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &WGMMA_BITS
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &WGMMA_BITS,
@@ -138,7 +161,17 @@ impl Fields for WgmmaBits {
     }
 }
 
+impl std::fmt::Display for WgmmaBits {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for WgmmaFloatRegisters {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &WGMMA_FLOAT_REGISTERS
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &WGMMA_FLOAT_REGISTERS,
@@ -181,7 +214,17 @@ impl Fields for WgmmaFloatRegisters {
     }
 }
 
+impl std::fmt::Display for WgmmaFloatRegisters {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for WgmmaIntegerRegisters {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &WGMMA_INTEGER_REGISTERS
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &WGMMA_INTEGER_REGISTERS,
@@ -219,7 +262,17 @@ impl Fields for WgmmaIntegerRegisters {
     }
 }
 
+impl std::fmt::Display for WgmmaIntegerRegisters {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for WgmmaBitsRegisters {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &WGMMA_BITS_REGISTERS
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &WGMMA_BITS_REGISTERS,
@@ -250,5 +303,12 @@ impl Fields for WgmmaBitsRegisters {
             Some((&mut self.b_descriptor).into()),
             Some((&mut self.scale_d).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for WgmmaBitsRegisters {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

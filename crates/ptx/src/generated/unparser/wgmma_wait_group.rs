@@ -11,6 +11,9 @@ use crate::generated::parser::wgmma_wait_group::WGMMA_WAIT_GROUP;
 use crate::types::WgmmaWaitGroup;
 
 impl Fields for WgmmaWaitGroup {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &WGMMA_WAIT_GROUP
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &WGMMA_WAIT_GROUP,
@@ -20,5 +23,12 @@ impl Fields for WgmmaWaitGroup {
     }
     fn operands_mut(&mut self) -> Vec<Option<form::OperandMut<'_>>> {
         Vec::from([Some((&mut self.pending).into())])
+    }
+}
+
+impl std::fmt::Display for WgmmaWaitGroup {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

@@ -16,6 +16,9 @@ use crate::generated::parser::wmma_load::{
 use crate::types::{WmmaLoadA, WmmaLoadB, WmmaLoadC, WmmaLoadLegacy};
 
 impl Fields for WmmaLoadA {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &WMMA_LOAD_A
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &WMMA_LOAD_A,
@@ -46,7 +49,17 @@ impl Fields for WmmaLoadA {
     }
 }
 
+impl std::fmt::Display for WmmaLoadA {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for WmmaLoadB {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &WMMA_LOAD_B
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &WMMA_LOAD_B,
@@ -77,7 +90,17 @@ impl Fields for WmmaLoadB {
     }
 }
 
+impl std::fmt::Display for WmmaLoadB {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for WmmaLoadC {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &WMMA_LOAD_C
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &WMMA_LOAD_C,
@@ -108,7 +131,17 @@ impl Fields for WmmaLoadC {
     }
 }
 
+impl std::fmt::Display for WmmaLoadC {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for WmmaLoadLegacy {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &WMMA_LOAD_LEGACY
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &WMMA_LOAD_LEGACY,
@@ -135,5 +168,12 @@ impl Fields for WmmaLoadLegacy {
             Some((&mut self.a).into()),
             self.stride.as_mut().map(Into::into),
         ])
+    }
+}
+
+impl std::fmt::Display for WmmaLoadLegacy {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

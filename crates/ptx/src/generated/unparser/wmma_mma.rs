@@ -21,6 +21,9 @@ use crate::types::{
 };
 
 impl Fields for WmmaMmaHalf {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &WMMA_MMA_HALF
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &WMMA_MMA_HALF,
@@ -54,7 +57,17 @@ impl Fields for WmmaMmaHalf {
     }
 }
 
+impl std::fmt::Display for WmmaMmaHalf {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for WmmaMmaLegacy {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &WMMA_MMA_LEGACY
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &WMMA_MMA_LEGACY,
@@ -87,7 +100,17 @@ impl Fields for WmmaMmaLegacy {
     }
 }
 
+impl std::fmt::Display for WmmaMmaLegacy {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for WmmaMmaFloat {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &WMMA_MMA_FLOAT
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &WMMA_MMA_FLOAT,
@@ -122,7 +145,17 @@ impl Fields for WmmaMmaFloat {
     }
 }
 
+impl std::fmt::Display for WmmaMmaFloat {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for WmmaMmaDouble {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &WMMA_MMA_DOUBLE
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &WMMA_MMA_DOUBLE,
@@ -158,7 +191,17 @@ impl Fields for WmmaMmaDouble {
     }
 }
 
+impl std::fmt::Display for WmmaMmaDouble {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for WmmaMmaInteger {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &WMMA_MMA_INTEGER
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &WMMA_MMA_INTEGER,
@@ -194,7 +237,17 @@ impl Fields for WmmaMmaInteger {
     }
 }
 
+impl std::fmt::Display for WmmaMmaInteger {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for WmmaMmaBits {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &WMMA_MMA_BITS
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &WMMA_MMA_BITS,
@@ -228,5 +281,12 @@ impl Fields for WmmaMmaBits {
             Some((&mut self.b).into()),
             Some((&mut self.c).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for WmmaMmaBits {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

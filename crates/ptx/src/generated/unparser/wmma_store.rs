@@ -12,6 +12,9 @@ use crate::generated::parser::wmma_store::{WMMA_STORE_D, WMMA_STORE_LEGACY};
 use crate::types::{WmmaStoreD, WmmaStoreLegacy};
 
 impl Fields for WmmaStoreD {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &WMMA_STORE_D
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &WMMA_STORE_D,
@@ -42,7 +45,17 @@ impl Fields for WmmaStoreD {
     }
 }
 
+impl std::fmt::Display for WmmaStoreD {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
+    }
+}
+
 impl Fields for WmmaStoreLegacy {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &WMMA_STORE_LEGACY
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &WMMA_STORE_LEGACY,
@@ -69,5 +82,12 @@ impl Fields for WmmaStoreLegacy {
             Some((&mut self.b).into()),
             self.stride.as_mut().map(Into::into),
         ])
+    }
+}
+
+impl std::fmt::Display for WmmaStoreLegacy {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }

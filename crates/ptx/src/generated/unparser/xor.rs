@@ -11,6 +11,9 @@ use crate::generated::parser::xor::XOR;
 use crate::types::Xor;
 
 impl Fields for Xor {
+    fn descriptor(&self) -> &'static form::Descriptor {
+        &XOR
+    }
     fn unparse_to<'a>(&'a self, sink: &mut dyn Sink<'a>) {
         sink.instruction(
             &XOR,
@@ -24,5 +27,12 @@ impl Fields for Xor {
             Some((&mut self.a).into()),
             Some((&mut self.b).into()),
         ])
+    }
+}
+
+impl std::fmt::Display for Xor {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::unparser::display(self, f)
     }
 }
