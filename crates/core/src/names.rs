@@ -81,19 +81,50 @@ pub fn near<'a>(
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> impl Iterator<Item = (usize, &'a str)> {
     let allowed = wrong.len().div_ceil(4).min(4);
-    let folded = wrong.to_ascii_lowercase();
-    // Each letter that only one name has takes a slip. That rules most out, far more cheaply.
-    let letters = |name: &str| {
-        name.chars().fold(0_u64, |set, c| set | 1 << (c.to_ascii_uppercase() as u32 % 64))
-    };
-    let own = letters(wrong);
-    let slips = move |other: u64| (own & !other).count_ones().max((other & !own).count_ones());
     candidates
         .into_iter()
         .filter(move |name| name.len().abs_diff(wrong.len()) <= allowed && *name != wrong)
-        .filter(move |name| slips(letters(name)) as usize <= allowed)
-        .map(move |name| (strsim::osa_distance(&folded, &name.to_ascii_lowercase()), name))
-        .filter(move |&(distance, _)| distance <= allowed)
+        .filter_map(move |name| Some((slips(wrong, name, allowed)?, name)))
+}
+
+/// The longest stretch in which two names may differ and still count as near. The edit distance
+/// takes quadratic time, and mangled C++ names have hundreds of letters.
+const MAX_DIFFERING_STRETCH: usize = 48;
+
+/// The edit distance of two names without regard to case, if it is at most `allowed`.
+fn slips(wrong: &str, name: &str, allowed: usize) -> Option<usize> {
+    let (wrong, name) = differing_parts(wrong.as_bytes(), name.as_bytes());
+    if wrong.len().max(name.len()) > MAX_DIFFERING_STRETCH {
+        return None;
+    }
+    // Each letter that only one name has takes a slip. That rules most out, far more cheaply.
+    let letters = |part: &[u8]| {
+        part.iter().fold(0_u64, |set, byte| set | 1 << (byte.to_ascii_uppercase() % 64))
+    };
+    let (own, other) = (letters(wrong), letters(name));
+    if (own & !other).count_ones().max((other & !own).count_ones()) as usize > allowed {
+        return None;
+    }
+    let folded = |part: &[u8]| String::from_utf8_lossy(part).to_ascii_lowercase();
+    Some(strsim::osa_distance(&folded(wrong), &folded(name))).filter(|&slips| slips <= allowed)
+}
+
+/// Two names without the start and the end that they share.
+fn differing_parts<'a>(mut first: &'a [u8], mut second: &'a [u8]) -> (&'a [u8], &'a [u8]) {
+    let same = |a: &[u8], b: &[u8]| a == b || a.eq_ignore_ascii_case(b);
+    for step in [64, 8, 1] {
+        while first.len().min(second.len()) >= step {
+            let (first_end, second_end) = (first.len() - step, second.len() - step);
+            if same(&first[..step], &second[..step]) {
+                (first, second) = (&first[step..], &second[step..]);
+            } else if same(&first[first_end..], &second[second_end..]) {
+                (first, second) = (&first[..first_end], &second[..second_end]);
+            } else {
+                break;
+            }
+        }
+    }
+    (first, second)
 }
 
 /// The number that follows `marker` in `word`: 8 for `n` in `m16n8k4`. The empty marker finds the
@@ -130,5 +161,13 @@ mod tests {
         // As many foreign letters as slips are allowed, and one more.
         assert_eq!(nearest("x_endpgZ", ["s_endpgm"]), Some("s_endpgm"));
         assert_eq!(nearest("x_endpyz", ["s_endpgm"]), None);
+    }
+
+    #[test]
+    fn long_names_are_compared_only_where_they_differ() {
+        let long = "ab".repeat(500_000);
+        let [wrong, right] = ["xy", "yx"].map(|middle| format!("{long}{middle}{long}"));
+        assert_eq!(nearest(&wrong, [&*right]), Some(&*right));
+        assert_eq!(nearest(&format!("x{long}x"), [&*format!("y{long}y")]), None);
     }
 }
