@@ -2,10 +2,11 @@
 
 use std::collections::VecDeque;
 
+use indexmap::IndexMap;
 use isaforge_core::{Diagnostic, Flags};
 
-use super::manifest::{FlagSelections, Manifest, Name, Selection};
-use super::model::{Category, Core, FriendlyName, Row, Set, Version};
+use super::manifest::{FlagSelections, LiteralNeed, Manifest, Name, Selection};
+use super::model::{Category, Core, FriendlyName, Pattern, Row, Set, Version};
 use super::resolve::{find_file, parse_version};
 use crate::load::{File, Grammar, Report};
 
@@ -49,14 +50,20 @@ pub(super) fn apply(
         let row = overlay.enumerant("FPEncoding", name.get_ref(), name);
         float_encodings.extend(row.map(|row| (row.value, format)));
     }
-    let mut environments = Vec::new();
-    for (text, names) in &manifest.environments {
-        match parse_version(text.get_ref()) {
-            Some(version) => environments.extend(names.iter().map(|name| (name.clone(), version))),
-            None => overlay.error(text, "expected a version such as `1.3`"),
+    for (extension, names) in &manifest.waivers {
+        for name in names {
+            if let Some(row) = overlay.row(name) {
+                row.waivers.push(extension.clone());
+            }
         }
     }
-    Some(Core { set: overlay.set, version, upstream, float_encodings, environments })
+    for (pattern, need) in &manifest.literal_needs {
+        overlay.literal_need(pattern, need);
+    }
+    let environments = overlay.by_version(&manifest.environments);
+    let extension_versions = overlay.by_version(&manifest.extension_versions);
+    let set = overlay.set;
+    Some(Core { set, version, upstream, float_encodings, environments, extension_versions })
 }
 
 pub(super) fn with_flags(
@@ -132,27 +139,49 @@ impl Overlay<'_> {
         found
     }
 
-    fn friendly_name(&mut self, pattern: &Name, template: &Name) -> Option<()> {
+    /// The instruction `name`, or the enumerant that it spells as `Kind.Name`.
+    fn row(&mut self, name: &Name) -> Option<&mut Row> {
+        if let Some((kind, enumerant)) = name.get_ref().split_once('.') {
+            return self.enumerant(kind, enumerant, name);
+        }
+        let index = self.instruction(name.get_ref(), name)?;
+        Some(&mut self.set.instructions[index])
+    }
+
+    /// The index of the instruction `name`.
+    fn instruction(&mut self, name: &str, at: &Name) -> Option<usize> {
+        let index = self.set.instructions.iter().position(|row| row.names().any(|n| n == name));
+        if index.is_none() {
+            self.no_instruction(at, name);
+        }
+        index
+    }
+
+    /// Turns lists of names under their versions into each name with its version.
+    fn by_version(&mut self, lists: &IndexMap<Name, Vec<String>>) -> Vec<(String, Version)> {
+        let mut pairs = Vec::new();
+        for (text, names) in lists {
+            match parse_version(text.get_ref()) {
+                Some(version) => pairs.extend(names.iter().map(|name| (name.clone(), version))),
+                None => self.error(text, "expected a version such as `1.3`"),
+            }
+        }
+        pairs
+    }
+
+    /// The index of the instruction that a pattern starts with.
+    fn instruction_of(&mut self, pattern: &Name) -> Option<usize> {
+        self.instruction(pattern.get_ref().split_whitespace().next().unwrap_or_default(), pattern)
+    }
+
+    /// The words that `pattern` asks of the instruction at `index`.
+    fn pattern(&mut self, index: usize, pattern: &Name) -> Option<Pattern> {
+        let kinds = |row: &Row| {
+            row.operands.iter().map(|operand| operand.kind.clone()).collect::<VecDeque<_>>()
+        };
+        let mut expected = kinds(&self.set.instructions[index]);
         let mut words = pattern.get_ref().split_whitespace();
         let name = words.next().unwrap_or_default();
-        let Some(index) =
-            self.set.instructions.iter().position(|row| row.names().any(|n| n == name))
-        else {
-            self.no_instruction(pattern, name);
-            return None;
-        };
-        let kinds =
-            |row: &Row| row.operands.iter().map(|o| o.kind.clone()).collect::<VecDeque<_>>();
-        let mut expected = kinds(&self.set.instructions[index]);
-
-        let is_operand = |after: &str| match after.as_bytes() {
-            [digit @ b'0'..=b'9', b'}', ..] => usize::from(digit - b'0') < expected.len(),
-            _ => false,
-        };
-        if !template.get_ref().split('{').skip(1).all(is_operand) {
-            self.error(template, "`{` starts the number of an operand, as in `{0}`");
-        }
-
         let mut values = Vec::new();
         for word in words {
             let Some(kind) = expected.pop_front() else {
@@ -169,8 +198,32 @@ impl Overlay<'_> {
                 }
             });
         }
-        let rule = FriendlyName { pattern: values, template: template.get_ref().clone() };
-        self.set.instructions[index].friendly_names.push(rule);
-        Some(())
+        Some(values)
+    }
+
+    fn friendly_name(&mut self, pattern: &Name, template: &Name) {
+        let Some(index) = self.instruction_of(pattern) else { return };
+        let operand_count = self.set.instructions[index].operands.len();
+        let is_operand = |after: &str| match after.as_bytes() {
+            [digit @ b'0'..=b'9', b'}', ..] => usize::from(digit - b'0') < operand_count,
+            _ => false,
+        };
+        if !template.get_ref().split('{').skip(1).all(is_operand) {
+            self.error(template, "`{` starts the number of an operand, as in `{0}`");
+        }
+        if let Some(pattern) = self.pattern(index, pattern) {
+            let rule = FriendlyName { pattern, template: template.get_ref().clone() };
+            self.set.instructions[index].friendly_names.push(rule);
+        }
+    }
+
+    fn literal_need(&mut self, pattern: &Name, need: &LiteralNeed) {
+        for capability in &need.capabilities {
+            self.enumerant("Capability", capability.get_ref(), capability);
+        }
+        let Some(index) = self.instruction_of(pattern) else { return };
+        if let Some(pattern) = self.pattern(index, pattern) {
+            self.set.instructions[index].literal_needs.push((pattern, need.clone()));
+        }
     }
 }

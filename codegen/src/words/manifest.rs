@@ -44,6 +44,27 @@ pub(crate) struct Manifest {
     pub(super) environments: IndexMap<Name, Vec<String>>,
     #[serde(default)]
     pub(super) friendly_names: IndexMap<Name, Name>,
+    #[serde(default)]
+    pub(super) extension_versions: IndexMap<Name, Vec<String>>,
+    #[serde(default)]
+    pub(super) waivers: IndexMap<String, Vec<Name>>,
+    #[serde(default)]
+    pub(super) literal_needs: IndexMap<Name, LiteralNeed>,
+}
+
+/// What a module declares to use an instruction whose literals fit a pattern.
+#[derive(Clone, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub(super) struct LiteralNeed {
+    /// The subject of the message that says what is missing.
+    pub(super) what: String,
+    /// One of these is needed, if there are any.
+    #[serde(default)]
+    pub(super) capabilities: Vec<Name>,
+    /// The extensions that stand in for the capability.
+    #[serde(default)]
+    pub(super) waivers: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -56,6 +77,8 @@ pub(super) struct Set {
     pub(super) prefix: Option<Name>,
     #[serde(default)]
     pub(super) numbered: bool,
+    #[serde(default)]
+    pub(super) debug: bool,
     #[serde(default)]
     pub(super) flags: FlagSelections,
 }
@@ -81,13 +104,24 @@ pub(super) enum Section {
     Graphs,
 }
 
-#[derive(Clone, Copy, Deserialize, PartialEq, Eq, Hash)]
+/// The variants of the crate's `Group`.
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(super) enum Group {
     Terminator,
     Shared,
     Embeddable,
+    Type,
+    Specializable,
+    Debug,
+    Describing,
+    Continuation,
+    Merge,
+    Floating,
+    Forward,
+    Versioned,
+    Pure,
 }
 
 #[derive(Clone, Copy, Deserialize)]

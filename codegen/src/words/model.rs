@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::manifest::{FloatEncoding, Group, Section, Upstream};
+use super::manifest::{FloatEncoding, Group, LiteralNeed, Section, Upstream};
 pub(super) use super::schema::Quantifier;
 
 pub(super) type Version = (u8, u8);
@@ -24,6 +24,7 @@ pub(super) struct Core {
     /// By the value of their `FPEncoding`.
     pub(super) float_encodings: Vec<(u32, FloatEncoding)>,
     pub(super) environments: Vec<(String, Version)>,
+    pub(super) extension_versions: Vec<(String, Version)>,
 }
 
 pub(super) struct Extended {
@@ -32,6 +33,7 @@ pub(super) struct Extended {
     pub(super) import: String,
     pub(super) prefix: Option<String>,
     pub(super) numbered: bool,
+    pub(super) debug: bool,
 }
 
 pub(super) struct Set {
@@ -96,6 +98,9 @@ pub(super) struct Row {
     pub(super) groups: Vec<Group>,
     pub(super) heading: Option<String>,
     pub(super) friendly_names: Vec<FriendlyName>,
+    /// The extensions that stand in for its capability.
+    pub(super) waivers: Vec<String>,
+    pub(super) literal_needs: Vec<(Pattern, LiteralNeed)>,
 }
 
 pub(super) struct Operand {
@@ -105,9 +110,11 @@ pub(super) struct Operand {
     pub(super) quantifier: Quantifier,
 }
 
+/// The first operand words of an instruction. `None` matches any word.
+pub(super) type Pattern = Vec<Option<u32>>;
+
 pub(super) struct FriendlyName {
-    /// The first operand words; none matches any word.
-    pub(super) pattern: Vec<Option<u32>>,
+    pub(super) pattern: Pattern,
     pub(super) template: String,
 }
 

@@ -93,6 +93,7 @@ pub(super) fn model(grammar: &Grammar, report: &mut Report) -> Option<Model> {
             import: entry.import.get_ref().clone(),
             prefix: entry.prefix.as_ref().map(|prefix| prefix.get_ref().clone()),
             numbered: entry.numbered,
+            debug: entry.debug,
         });
     }
 

@@ -1,3 +1,5 @@
+//! The errors of this crate, which are those of the core with a class of their own.
+
 use isaforge_core::{Diagnostic, Location};
 
 /// One fault, with its place in the text or the binary.
@@ -28,6 +30,10 @@ pub enum ErrorKind {
     Undeclared,
     /// An instruction, a module, a text or a listing's format is past its limit.
     TooLarge,
+    /// An instruction is out of place, or uses an id where that is not defined.
+    Structure,
+    /// A pass or the linker cannot do what was asked and keep the module's meaning.
+    Refused,
 }
 
 impl ErrorKind {

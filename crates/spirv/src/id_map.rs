@@ -1,3 +1,5 @@
+//! A table by id whose memory follows the size of the input.
+
 use foldhash::HashMap;
 
 /// A value for every id, which is the default until it is set.

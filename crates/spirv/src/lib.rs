@@ -17,65 +17,37 @@
 //! makes new modules. [`parse`] and `Display` use the text of `spirv-as` and `spirv-dis`;
 //! [`Assembler`] and [`Disassembler`] have their options.
 
-mod builder;
-mod check;
+pub mod analysis;
+mod binary;
+pub mod edit;
 mod error;
 #[rustfmt::skip]
 mod generated;
+#[doc(hidden)]
+pub mod generated_v1;
 pub mod grammar;
 mod id_map;
 mod literal;
-mod module;
-mod needs;
 pub mod parser;
-mod reflect;
 pub mod types;
 pub mod unparser;
 mod visit;
 
-pub use builder::Builder;
+pub use analysis::{Binding, EntryPoint, Needs};
+pub use binary::{
+    Block, ByteOrder, Function, Header, Instruction, Instructions, Module, Operand, Operands,
+    Section, Value, Version,
+};
+pub use edit::Builder;
 pub use error::{Error, ErrorKind, Errors};
 pub use grammar::Descriptor;
 pub use isaforge_core::{Flags, Role, Span};
 pub use literal::{FloatFormat, NumberType};
-pub use module::{
-    Block, ByteOrder, Function, Header, Instruction, Instructions, Module, Operand, Operands,
-    Section, Value, Version,
-};
-pub use needs::Needs;
-pub use parser::assembler::Assembler;
-pub use reflect::{Binding, EntryPoint};
+pub use parser::{Assembler, parse};
 pub use types::Id;
-pub use unparser::disassembler::Disassembler;
+pub use unparser::Disassembler;
 pub use visit::{Visit, VisitMut};
 
-/// Assembles `text` as `spirv-as` does.
-///
-/// # Errors
-/// With every fault in the text.
-pub fn parse(text: &str) -> Result<Module, Errors> {
-    Assembler::new().parse(text)
-}
-
-/// What generated code uses. It may change in any release.
+/// The name under which the generated code of release 0.1.0 calls [`generated_v1`].
 #[doc(hidden)]
-pub mod __private {
-    pub mod tables {
-        pub use crate::grammar::construct::*;
-        pub use crate::grammar::{Category, Descriptor, InstructionSet, KindInfo};
-        pub use crate::{FloatFormat, Section, Version};
-
-        pub mod kinds {
-            pub use crate::generated::tables::core::*;
-        }
-    }
-
-    pub mod types {
-        pub use crate::grammar::{InstructionSet, KindInfo};
-        pub use crate::types::*;
-
-        pub fn mask_of(bits: &[(bool, u32)]) -> u32 {
-            bits.iter().filter(|(is_set, _)| *is_set).map(|(_, bit)| bit).sum()
-        }
-    }
-}
+pub use generated_v1 as __private;

@@ -68,6 +68,10 @@ pub trait Enumerated: Decode + Encode {
 }
 
 /// A literal whose width and meaning come from a type, as its words from the lowest.
+///
+/// It holds bits and knows no type. `OpConstant::new(float, 2)` therefore has the bits of the integer
+/// 2, which as a float are 0x1p-148. Write `2.0_f32`, or let
+/// [`Builder::constant`](crate::Builder::constant) convert the value.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Number(pub Vec<u32>);

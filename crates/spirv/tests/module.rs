@@ -91,7 +91,7 @@ fn entry_points_bindings_and_needs() {
     assert_eq!(bindings, [(Some(0), "data".to_owned()), (Some(2), "data".to_owned())]);
     assert_eq!(
         (module.needs().version, module.needs().capabilities),
-        (Version::new(1, 3), vec![Capability::Shader])
+        (Version::new(1, 3), vec![Capability::Shader, Capability::Int64])
     );
 
     let needs = parse("%a = OpSubgroupBallotKHR %b %c").unwrap().needs();

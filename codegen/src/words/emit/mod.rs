@@ -149,7 +149,7 @@ impl<'a> Unit<'a> {
         let has_tables = self.extended.is_some() || self.enums().next().is_some();
         let tables = has_tables.then(|| quote!(use super::super::tables::#module as tables;));
         quote! {
-            use #root::__private::types::*;
+            use #root::generated_v1::types::*;
             #tables
             #set
             #(#kinds)*

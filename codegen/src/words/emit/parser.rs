@@ -21,7 +21,7 @@ pub(super) fn set(unit: Unit<'_>) -> TokenStream {
         implementation(&row.rust_name, !fields.is_empty(), &quote!(Self { #(#values),* }))
     });
     quote! {
-        use #root::parser::{Decode, Reader};
+        use #root::generated_v1::{Decode, Reader};
         use super::super::types::#module as types;
         #(#kinds)*
         #(#instructions)*

@@ -84,7 +84,7 @@ fn constructor(fields: &[Field]) -> TokenStream {
     }
     let many =
         (arguments.len() > FEW_ARGUMENTS).then(|| quote!(#[allow(clippy::too_many_arguments)]));
-    let summary = doc("The instruction with its required operands.");
+    let summary = doc("Creates the instruction from its required operands.");
     quote! {
         #summary
         #many

@@ -7,9 +7,9 @@ use quote::quote;
 
 use super::{Unit, hex};
 use crate::emit::{doc, ident, number, prose};
-use crate::words::manifest::{FloatEncoding, Group};
+use crate::words::manifest::{FloatEncoding, LiteralNeed};
 use crate::words::model::{
-    Category, Core, Extended, FriendlyName, Kind, KindHead, Quantifier, Row, Version,
+    Category, Core, Extended, FriendlyName, Kind, KindHead, Pattern, Quantifier, Row, Version,
 };
 
 pub(super) fn set(unit: Unit<'_>) -> TokenStream {
@@ -22,14 +22,15 @@ pub(super) fn set(unit: Unit<'_>) -> TokenStream {
     let prefix =
         extended.and_then(|set| set.prefix.as_ref()).map(|prefix| quote!(.with_prefix(#prefix)));
     let numbered = extended.filter(|set| set.numbered).map(|_| quote!(.numbered()));
+    let debug = extended.filter(|set| set.debug).map(|_| quote!(.for_debugging()));
     let summary = doc(&format!("The tables of {}.", prose(name)));
     let count = number(set.instructions.len());
     quote! {
-        use #root::__private::tables::*;
+        use #root::generated_v1::tables::*;
 
         #summary
         pub static SET: InstructionSet =
-            InstructionSet::new(#name, #revision, &INSTRUCTIONS, &[#(&#kind_names),*], #index) #prefix #numbered;
+            InstructionSet::new(#name, #revision, &INSTRUCTIONS, &[#(&#kind_names),*], #index) #prefix #numbered #debug;
 
         static INSTRUCTIONS: [Descriptor; #count] = [#(#instructions),*];
 
@@ -55,12 +56,16 @@ pub(super) fn facts(core: &Core, sets: &[Extended]) -> TokenStream {
         let implied = version(*implied);
         quote!((#name, #implied))
     });
+    let extensions = core.extension_versions.iter().map(|(name, (major, minor))| {
+        let (major, minor) = (number(*major), number(*minor));
+        quote!((#name, since(#major, #minor)))
+    });
     let encodings = core.float_encodings.iter().map(|&(value, FloatEncoding { exponent, fraction, finite })| {
         let (value, exponent, fraction) = (number(value), number(exponent), number(fraction));
         quote!((#value, FloatFormat { exponent: #exponent, fraction: #fraction, finite: #finite }))
     });
     quote! {
-        use crate::__private::tables::*;
+        use crate::generated_v1::tables::*;
 
         #source
         pub const RELEASE: &str = #release;
@@ -68,6 +73,7 @@ pub(super) fn facts(core: &Core, sets: &[Extended]) -> TokenStream {
         pub(crate) static SETS: &[&InstructionSet] = &[#(&#modules::SET),*];
         pub(crate) static GENERATORS: &[(u16, &str)] = &[#(#generators),*];
         pub(crate) static ENVIRONMENTS: &[(&str, Version)] = &[#(#environments),*];
+        pub(crate) static EXTENSION_NEEDS: &[(&str, Requirements)] = &[#(#extensions),*];
         pub(crate) static FLOAT_ENCODINGS: &[(u32, FloatFormat)] = &[#(#encodings),*];
     }
 }
@@ -158,32 +164,48 @@ fn requirements(row: &Row) -> TokenStream {
         (!capabilities.is_empty()).then(|| quote!(.with_capabilities(&[#(#capabilities),*])));
     let extensions =
         (!extensions.is_empty()).then(|| quote!(.with_extensions(&[#(#extensions),*])));
-    quote!(#start #last #capabilities #extensions)
+    let waivers = waivers(&row.waivers);
+    quote!(#start #last #capabilities #extensions #waivers)
+}
+
+fn waivers(extensions: &[String]) -> Option<TokenStream> {
+    (!extensions.is_empty()).then(|| quote!(.with_waivers(&[#(#extensions),*])))
+}
+
+fn pattern(pattern: &Pattern) -> TokenStream {
+    let words = pattern.iter().map(|word| match word.map(number) {
+        Some(word) => quote!(Some(#word)),
+        None => quote!(None),
+    });
+    quote!(&[#(#words),*])
+}
+
+fn literal_need((words, need): &(Pattern, LiteralNeed)) -> TokenStream {
+    let (words, what, waivers) = (pattern(words), &need.what, waivers(&need.waivers));
+    let capabilities = need.capabilities.iter().map(|name| name.get_ref());
+    quote!(literal_need(#words, #what, ALWAYS.with_capabilities(&[#(#capabilities),*]) #waivers))
 }
 
 fn instruction(unit: Unit<'_>, row: &Row) -> TokenStream {
     let Row { name, class, .. } = row;
     let (opcode, operands, needs) = (number(row.value), operands(unit, row), requirements(row));
     let section = row.section.map(|section| ident(&format!("{section:?}"))).into_iter();
-    let groups = row.groups.iter().map(|group| match group {
-        Group::Terminator => quote!(.terminator()),
-        Group::Shared => quote!(.shared()),
-        Group::Embeddable => quote!(.embeddable()),
-    });
+    let groups = row.groups.iter().map(|group| ident(&format!("{group:?}")));
+    let literal_needs = row.literal_needs.iter().map(literal_need);
+    let literal_needs = (!row.literal_needs.is_empty())
+        .then(|| quote!(.with_literal_needs(&[#(#literal_needs),*])));
     let flags = (row.flags != 0).then(|| hex(row.flags.into())).into_iter();
     let heading = row.heading.iter();
-    let rules = row.friendly_names.iter().map(|FriendlyName { pattern, template }| {
-        let pattern = pattern
-            .iter()
-            .map(|word| word.map(number).map_or(quote!(None), |word| quote!(Some(#word))));
-        quote!((&[#(#pattern),*], #template))
+    let rules = row.friendly_names.iter().map(|rule| {
+        let (pattern, template) = (pattern(&rule.pattern), &rule.template);
+        quote!((#pattern, #template))
     });
     let shared = number(shared_pattern(&row.friendly_names));
     let rules = (!row.friendly_names.is_empty())
         .then(|| quote!(.with_friendly_names(#shared, &[#(#rules),*])));
     quote! {
         instruction(#name, #opcode, #class, #operands, #needs)
-            #(.in_section(Section::#section))* #(.with_flags(#flags))* #(#groups)* #(.under_heading(#heading))* #rules
+            #(.in_section(Section::#section))* #(.with_flags(#flags))* #(.in_group(Group::#groups))* #(.under_heading(#heading))* #rules #literal_needs
     }
 }
 

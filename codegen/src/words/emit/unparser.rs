@@ -20,7 +20,7 @@ pub(super) fn set(unit: Unit<'_>) -> TokenStream {
         implementation(&row.rust_name, &writes.collect())
     });
     quote! {
-        use #root::unparser::{Encode, Writer};
+        use #root::generated_v1::{Encode, Writer};
         use super::super::types::#module as types;
         #(#kinds)*
         #(#instructions)*

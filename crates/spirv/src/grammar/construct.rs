@@ -3,7 +3,7 @@
 use isaforge_core::names::NameIndex;
 use isaforge_core::number_index::NumberIndex;
 
-use super::info::FriendlyName;
+use super::info::{FriendlyName, Group, LiteralNeed, Pattern};
 use super::{
     Category, Descriptor, EnumerantInfo, InstructionSet, KindInfo, OperandInfo, Quantifier,
     Requirements,
@@ -61,7 +61,16 @@ impl InstructionSet {
         kinds: &'static [&'static KindInfo],
         index: Index,
     ) -> Self {
-        Self { name, prefix: None, revision, numbered: false, instructions, kinds, index }
+        Self {
+            name,
+            prefix: None,
+            revision,
+            numbered: false,
+            is_debug: false,
+            instructions,
+            kinds,
+            index,
+        }
     }
 
     #[doc(hidden)]
@@ -72,6 +81,11 @@ impl InstructionSet {
     #[doc(hidden)]
     pub const fn numbered(self) -> Self {
         Self { numbered: true, ..self }
+    }
+
+    #[doc(hidden)]
+    pub const fn for_debugging(self) -> Self {
+        Self { is_debug: true, ..self }
     }
 }
 
@@ -110,11 +124,10 @@ pub const fn instruction(
         requirements,
         section: None,
         flags: Flags::from_bits(0),
-        is_terminator: false,
+        groups: 0,
         result_word,
         leading_ids,
-        is_shared: false,
-        is_embeddable: false,
+        literal_needs: &[],
         heading: None,
         friendly_names: &[],
         shared_pattern: 0,
@@ -131,16 +144,25 @@ impl Descriptor {
         Self { flags: Flags::from_bits(bits), ..self }
     }
 
+    pub const fn in_group(self, group: Group) -> Self {
+        Self { groups: self.groups | 1 << group as u16, ..self }
+    }
+
+    pub const fn with_literal_needs(self, literal_needs: &'static [LiteralNeed]) -> Self {
+        Self { literal_needs, ..self }
+    }
+
+    // Release 0.1.0 generates the next three in place of `in_group`.
     pub const fn terminator(self) -> Self {
-        Self { is_terminator: true, ..self }
+        self.in_group(Group::Terminator)
     }
 
     pub const fn shared(self) -> Self {
-        Self { is_shared: true, ..self }
+        self.in_group(Group::Shared)
     }
 
     pub const fn embeddable(self) -> Self {
-        Self { is_embeddable: true, ..self }
+        self.in_group(Group::Embeddable)
     }
 
     pub const fn under_heading(self, heading: &'static str) -> Self {
@@ -199,6 +221,14 @@ impl KindInfo {
     }
 }
 
+pub const fn literal_need(
+    pattern: Pattern,
+    what: &'static str,
+    requirements: Requirements,
+) -> LiteralNeed {
+    LiteralNeed { pattern, what, requirements }
+}
+
 pub const fn enumerant(
     name: &'static str,
     value: u32,
@@ -216,8 +246,13 @@ impl EnumerantInfo {
 }
 
 /// In no version of the core.
-pub const RESERVED: Requirements =
-    Requirements { capabilities: &[], extensions: &[], version: None, last_version: None };
+pub const RESERVED: Requirements = Requirements {
+    capabilities: &[],
+    extensions: &[],
+    waivers: &[],
+    version: None,
+    last_version: None,
+};
 pub const ALWAYS: Requirements = since(1, 0);
 
 pub const fn since(major: u8, minor: u8) -> Requirements {
@@ -236,5 +271,9 @@ impl Requirements {
 
     pub const fn with_extensions(self, extensions: Names) -> Self {
         Self { extensions, ..self }
+    }
+
+    pub const fn with_waivers(self, waivers: Names) -> Self {
+        Self { waivers, ..self }
     }
 }

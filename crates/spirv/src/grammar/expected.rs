@@ -1,3 +1,5 @@
+//! The state of reading an instruction's operands, where an enumerant may bring parameters.
+
 use super::{KindInfo, OperandInfo, Quantifier};
 
 /// The operands that may still come in an instruction. Words and text are both read by it.

@@ -1,3 +1,5 @@
+//! The rows of the grammar's tables: sets, instructions, operand kinds and enumerants.
+
 use std::borrow::Cow;
 use std::fmt;
 
@@ -13,6 +15,8 @@ pub struct InstructionSet {
     pub(super) revision: u32,
     /// Whether a listing shows its instructions by number.
     pub(crate) numbered: bool,
+    /// Whether all its instructions are debug information.
+    pub(crate) is_debug: bool,
     pub(super) instructions: &'static [Descriptor],
     pub(super) kinds: &'static [&'static KindInfo],
     pub(super) index: Index,
@@ -68,8 +72,62 @@ impl fmt::Debug for InstructionSet {
     }
 }
 
-/// The first operand words of an instruction, where none matches any, and the name that they give.
-pub(crate) type FriendlyName = (&'static [Option<u32>], &'static str);
+/// The first operand words of an instruction. `None` matches any word.
+pub(crate) type Pattern = &'static [Option<u32>];
+
+/// Whether an instruction's `operands` start as `pattern` asks.
+#[inline]
+pub(crate) fn fits(pattern: &[Option<u32>], operands: &[u32]) -> bool {
+    pattern.len() <= operands.len()
+        && pattern
+            .iter()
+            .zip(operands)
+            .all(|(wanted, word)| wanted.is_none_or(|wanted| wanted == *word))
+}
+
+/// A pattern, and the template of the name that it gives.
+pub(crate) type FriendlyName = (Pattern, &'static str);
+
+/// What an instruction needs because of a literal, as a type of 64 bits needs `Int64`.
+#[derive(Debug)]
+pub struct LiteralNeed {
+    pub(crate) pattern: Pattern,
+    /// The subject of a message, such as "a 64-bit integer".
+    pub(crate) what: &'static str,
+    pub(crate) requirements: Requirements,
+}
+
+/// A list under `groups` in the grammar's overlay.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Group {
+    /// It ends a block.
+    Terminator,
+    /// Two with equal operands mean the same.
+    Shared,
+    /// `OpSpecConstantOp` takes it.
+    Embeddable,
+    /// Its result is a type.
+    Type,
+    /// It is a specialization constant.
+    Specializable,
+    /// It is debug information.
+    Debug,
+    /// It says something of its first operand, and goes when that goes.
+    Describing,
+    /// It holds further operands of the instruction before it.
+    Continuation,
+    /// It stands directly before a branch, and names where control meets again.
+    Merge,
+    /// It may stand among the declarations or in a block.
+    Floating,
+    /// It may use any id before that is defined.
+    Forward,
+    /// It needs its version or extension even where its capability is declared.
+    Versioned,
+    /// It only computes its result.
+    Pure,
+}
 
 /// What the grammar says of an instruction.
 #[derive(Debug)]
@@ -81,15 +139,13 @@ pub struct Descriptor {
     pub(super) requirements: Requirements,
     pub(super) section: Option<Section>,
     pub(super) flags: Flags,
-    pub(super) is_terminator: bool,
+    /// A bit for each [`Group`].
+    pub(super) groups: u16,
     /// The word that holds the result: 1, or 2 after a result type, or 0 if there is none.
     pub(crate) result_word: u8,
     /// How many of its first operands are single ids, the result among them.
     pub(crate) leading_ids: u8,
-    /// Whether two with equal operands mean the same.
-    pub(crate) is_shared: bool,
-    /// Whether `OpSpecConstantOp` takes it.
-    pub(crate) is_embeddable: bool,
+    pub(crate) literal_needs: &'static [LiteralNeed],
     pub(crate) heading: Option<&'static str>,
     pub(crate) friendly_names: &'static [FriendlyName],
     /// How many words all the patterns of `friendly_names` start with.
@@ -137,7 +193,12 @@ impl Descriptor {
 
     /// Whether the instruction ends a block.
     pub fn is_terminator(&self) -> bool {
-        self.is_terminator
+        self.is_in(Group::Terminator)
+    }
+
+    #[inline]
+    pub(crate) fn is_in(&self, group: Group) -> bool {
+        self.groups >> group as u16 & 1 != 0
     }
 
     /// The result among the instruction's `words`.
@@ -360,6 +421,8 @@ impl EnumerantInfo {
 pub struct Requirements {
     pub(crate) capabilities: &'static [&'static str],
     pub(super) extensions: &'static [&'static str],
+    /// The extensions that stand in for the capability.
+    pub(crate) waivers: &'static [&'static str],
     pub(super) version: Option<Version>,
     pub(super) last_version: Option<Version>,
 }

@@ -12,13 +12,14 @@
 #[doc(hidden)]
 pub(crate) mod construct;
 mod expected;
-mod info;
+pub(crate) mod info;
 
 pub(crate) use expected::Expected;
 pub use info::{
     Category, Descriptor, EnumerantInfo, InstructionSet, KindInfo, OperandInfo, Quantifier,
     Requirements,
 };
+pub(crate) use info::{Group, fits};
 
 use crate::Version;
 use crate::generated::tables;
@@ -46,6 +47,11 @@ pub(crate) fn find_set(
     import: &str,
 ) -> Option<&'static InstructionSet> {
     own.iter().chain(extended_sets()).copied().find(|set| set.matches(import))
+}
+
+/// Whether `set` is one of Khronos's, and not a user's own.
+pub(crate) fn is_published(set: &InstructionSet) -> bool {
+    extended_sets().iter().any(|known| std::ptr::eq(*known, set))
 }
 
 /// Whether the instructions of `import` take only ids, so that they can be read without a grammar.

@@ -17,7 +17,8 @@ impl Decimal {
     /// `value` is finite and has no sign.
     pub(super) fn new(value: f64, precision: u32) -> Self {
         let text = format!("{value:.*e}", precision as usize - 1).replace('.', "");
-        let parts = text.split_once('e').and_then(|it| it.0.parse().ok().zip(it.1.parse().ok()));
+        let parse = |(digits, power): (&str, &str)| digits.parse().ok().zip(power.parse().ok());
+        let parts = text.split_once('e').and_then(parse);
         let (digits, power) = parts.expect("the format is digits, `e` and an exponent");
         Self { digits, precision, power }
     }

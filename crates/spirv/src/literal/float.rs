@@ -17,7 +17,7 @@ pub struct FloatFormat {
 }
 
 impl FloatFormat {
-    const HALF: Self = Self { exponent: 5, fraction: 10, finite: false };
+    pub(crate) const HALF: Self = Self { exponent: 5, fraction: 10, finite: false };
     pub(crate) const SINGLE: Self = Self { exponent: 8, fraction: 23, finite: false };
     const DOUBLE: Self = Self { exponent: 11, fraction: 52, finite: false };
 
@@ -64,6 +64,56 @@ impl FloatFormat {
             .then(|| ((field - 1).cast_unsigned() << self.fraction) + aligned)
     }
 
+    /// The least magnitude that is no number: infinity, or the one NaN of a format without it.
+    fn first_non_number(self) -> u64 {
+        if self.finite { self.sign_bit() - 1 } else { self.infinity() }
+    }
+
+    /// The bits nearest to `mantissa * 2^exponent`, with ties to even. None if it is too large.
+    pub(crate) fn round(self, negative: bool, mantissa: u64, exponent: i64) -> Option<u64> {
+        let mut bits = self.pack(mantissa, exponent)?;
+        let (kept, kept_exponent) = self.unpack(bits);
+        if let shift @ 1..=64 = kept_exponent - exponent {
+            let lost = u128::from(mantissa) - (u128::from(kept) << shift);
+            let half = 1 << (shift - 1);
+            bits += u64::from(lost > half || (lost == half && bits & 1 == 1));
+        }
+        (bits < self.first_non_number()).then(|| bits | if negative { self.sign_bit() } else { 0 })
+    }
+
+    /// The bits nearest to `value`. None if it is too large, or an infinity that the format lacks.
+    pub(crate) fn round_f64(self, value: f64) -> Option<u64> {
+        let sign = if value.is_sign_negative() { self.sign_bit() } else { 0 };
+        if value.is_nan() {
+            let quiet = 1 << self.fraction >> 1;
+            return Some(self.first_non_number() | quiet);
+        } else if value.is_infinite() {
+            return (!self.finite).then_some(sign | self.infinity());
+        }
+        let (mantissa, exponent) = Self::DOUBLE.unpack(value.to_bits());
+        self.round(sign != 0, mantissa, exponent)
+    }
+
+    /// Like [`FloatFormat::round_f64`], but overflows as arithmetic does.
+    pub(crate) fn saturate(self, value: f64) -> u64 {
+        let sign = if value.is_sign_negative() { self.sign_bit() } else { 0 };
+        self.round_f64(value).unwrap_or(sign | self.first_non_number())
+    }
+
+    pub(crate) fn to_f64(self, bits: u64) -> f64 {
+        let magnitude = bits & (self.sign_bit() - 1);
+        let (mantissa, exponent) = self.unpack(magnitude);
+        let value = match magnitude {
+            _ if magnitude < self.first_non_number() => {
+                // No format is wider than a double, so this is exact.
+                Self::DOUBLE.pack(mantissa, exponent).map_or(f64::INFINITY, f64::from_bits)
+            }
+            _ if magnitude == self.infinity() => f64::INFINITY,
+            _ => f64::NAN,
+        };
+        if bits & self.sign_bit() == 0 { value } else { -value }
+    }
+
     /// Normal singles and doubles are decimal, with enough digits to read back. All else is hex.
     pub(super) fn print(self, bits: u64, text: &mut Vec<u8>) {
         text.extend((bits & self.sign_bit() != 0).then_some(b'-'));
@@ -100,7 +150,7 @@ impl FloatFormat {
         let magnitude = match digits {
             // As in `spirv-as`, the greatest exponent spells NaNs, and one past it infinity.
             [b'0', b'x' | b'X', ..] => scan_hex_float(digits)
-                .filter(|it| it.2 == digits.len())
+                .filter(|&(_, _, length)| length == digits.len())
                 .map(|(mantissa, exponent, _)| {
                     self.pack(mantissa, exponent).or((!self.finite).then(|| self.infinity()))
                 }),
@@ -122,7 +172,7 @@ impl FloatFormat {
         // As in `spirv-as`, a narrow float is the nearest single, rounded toward zero.
         let single: f32 = text.parse().ok()?;
         let (mantissa, exponent) = Self::SINGLE.unpack(single.to_bits().into());
-        let limit = if self.finite { self.sign_bit() - 1 } else { self.infinity() };
+        let limit = self.first_non_number();
         Some(self.pack(mantissa, exponent).filter(|&bits| bits < limit && single.is_finite()))
     }
 }
@@ -163,6 +213,18 @@ mod tests {
             for bits in 0..1 << format.width() {
                 assert_eq!(format.parse(printed(format, bits).as_bytes()), Ok(bits), "{format:?}");
             }
+        }
+    }
+
+    #[test]
+    fn doubles_round_to_singles_as_the_processor_rounds_them() {
+        let spread = (0..20_000_u64).map(|n| n.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 12);
+        let ties = (0..64).map(|n| n << 28);
+        for (fraction, exponent) in spread.chain(ties).zip((860..1160).cycle()) {
+            let value = -f64::from_bits(exponent << 52 | fraction);
+            let bits = FloatFormat::SINGLE.saturate(value);
+            assert_eq!(bits, (value as f32).to_bits().into(), "{value:e}");
+            assert_eq!(FloatFormat::SINGLE.to_f64(bits), f64::from(value as f32));
         }
     }
 

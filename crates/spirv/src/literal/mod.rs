@@ -2,15 +2,16 @@
 
 mod decimal;
 mod float;
+pub(crate) mod scalar;
 
 use isaforge_core::number::{IntegerError, parse_integer, split_sign};
 use isaforge_core::text::Sink;
 
 pub use float::FloatFormat;
 
+use crate::binary::opcode_of;
 use crate::generated::tables::FLOAT_ENCODINGS;
 use crate::grammar;
-use crate::module::opcode_of;
 use crate::types::{Op, OpTypeFloat, OpTypeInt};
 
 /// The type that gives a literal its width and its meaning.
@@ -47,7 +48,7 @@ impl NumberType {
         }
     }
 
-    fn declared_by(words: &[u32]) -> Option<Self> {
+    pub(crate) fn declared_by(words: &[u32]) -> Option<Self> {
         let float = |width, format: Option<FloatFormat>| {
             format
                 .filter(|format| format.width() == width)
@@ -59,7 +60,10 @@ impl NumberType {
             (OpTypeFloat::OPCODE, &[_, width]) => float(width, FloatFormat::ieee(width)),
             (OpTypeFloat::OPCODE, &[_, width, encoding]) => float(
                 width,
-                FLOAT_ENCODINGS.iter().find(|entry| entry.0 == encoding).map(|entry| entry.1),
+                FLOAT_ENCODINGS
+                    .iter()
+                    .find(|(value, _)| *value == encoding)
+                    .map(|&(_, format)| format),
             ),
             _ => return None,
         };
@@ -121,6 +125,21 @@ impl NumberType {
             words.push((bits >> 32) as u32);
         }
         Ok(())
+    }
+}
+
+/// Shows the type as `u32`, `i8` or `f16`, and a float that is not IEEE's with its layout: `f16e8m7`.
+impl std::fmt::Display for NumberType {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let width = self.width();
+        match *self {
+            Self::Unsigned(_) => write!(f, "u{width}"),
+            Self::Signed(_) => write!(f, "i{width}"),
+            Self::Float(format) if FloatFormat::ieee(width) != Some(format) => {
+                write!(f, "f{width}e{}m{}", format.exponent, format.fraction)
+            }
+            _ => write!(f, "f{width}"),
+        }
     }
 }
 

@@ -7,10 +7,11 @@ use isaforge_core::{Diagnostic, Location, Span};
 use super::header::Preamble;
 use super::ids::{BYTES_PER_ID, Ids};
 use super::lexer::{Lexer, Token};
+use crate::analysis::check;
+use crate::binary::{Import, MAX_WORD_COUNT, first_word, opcode_of, register, word_count_of};
 use crate::grammar::{self, Descriptor, InstructionSet};
 use crate::id_map::IdMap;
-use crate::module::{Import, MAX_WORD_COUNT, first_word, opcode_of, register, word_count_of};
-use crate::{Error, ErrorKind, Errors, Header, Module, Section, Version, check};
+use crate::{Error, ErrorKind, Errors, Header, Module, Section, Version};
 
 /// Assembles the text of `spirv-as`, and lossless listings.
 ///

@@ -1,15 +1,38 @@
-//! From words to the structs of [`types`](crate::types). [`Assembler`](crate::Assembler) reads text.
+//! From text to a [`Module`], and from words to the structs of [`types`](crate::types).
+//!
+//! [`parse`] reads the text of `spirv-as`, and [`Assembler`] has that tool's options. [`Decode`]
+//! reads one instruction or operand from its words.
+//!
+//! ```
+//! use isaforge_spirv::parser::{self, Decode};
+//! use isaforge_spirv::types::{Decoration, OpDecorate};
+//! let module = parser::parse("OpDecorate %x Binding 2")?;
+//! let operands = &module.instruction(0).unwrap().words()[1..];
+//! assert_eq!(OpDecorate::from_words(operands).unwrap().decoration, Decoration::Binding(2));
+//! # Ok::<(), isaforge_spirv::Errors>(())
+//! ```
 
-pub(crate) mod assembler;
+mod assembler;
 mod header;
 mod ids;
 mod lexer;
 mod operands;
-mod reader;
 
-pub use reader::Decode;
+pub use assembler::Assembler;
+
+pub use crate::binary::reader::Decode;
 #[doc(hidden)]
-pub use reader::Reader;
+pub use crate::binary::reader::Reader;
+
+use crate::{Errors, Module};
+
+/// Assembles `text` as `spirv-as` does.
+///
+/// # Errors
+/// With every fault in the text.
+pub fn parse(text: &str) -> Result<Module, Errors> {
+    Assembler::new().parse(text)
+}
 
 /// The newest format of a lossless listing.
 pub(crate) const LOSSLESS_FORMAT: u64 = 1;

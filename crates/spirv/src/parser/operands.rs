@@ -4,11 +4,11 @@ use isaforge_core::text::excerpt;
 
 use super::assembler::{Pass, Skip};
 use super::lexer::Token;
+use crate::binary::SET_WORD;
 use crate::grammar::{
-    self, Category, Descriptor, EnumerantInfo, Expected, KindInfo, OperandInfo, Quantifier,
+    self, Category, Descriptor, EnumerantInfo, Expected, Group, KindInfo, OperandInfo, Quantifier,
 };
 use crate::literal::push_string;
-use crate::module::SET_WORD;
 use crate::{ErrorKind, FloatFormat, NumberType};
 
 impl<'a> Pass<'a> {
@@ -106,13 +106,14 @@ impl<'a> Pass<'a> {
             }
             Category::EmbeddedOpcode => {
                 let core = grammar::core();
-                let Some(embedded) =
-                    core.named([b"Op", token.text].concat()).filter(|info| info.is_embeddable)
+                let Some(embedded) = core
+                    .named([b"Op", token.text].concat())
+                    .filter(|info| info.is_in(Group::Embeddable))
                 else {
                     let names = core
                         .instructions()
                         .iter()
-                        .filter(|info| info.is_embeddable)
+                        .filter(|info| info.is_in(Group::Embeddable))
                         .map(|info| &info.name()[2..]);
                     return Err(self.unknown(
                         ErrorKind::BadOperand,

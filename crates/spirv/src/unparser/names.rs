@@ -3,7 +3,7 @@
 use isaforge_core::interner::Interner;
 use isaforge_core::text::Sink;
 
-use crate::grammar::Descriptor;
+use crate::grammar::{Descriptor, fits};
 use crate::id_map::IdMap;
 use crate::literal::push_string_bytes;
 use crate::{Instruction, Module, Value};
@@ -96,22 +96,19 @@ impl Namer {
         instruction: Instruction<'_>,
         info: &Descriptor,
         result: Option<u32>,
-    ) -> Option<()> {
+    ) {
         let words = &instruction.words()[1..];
-        let id = result.or(words.first().copied()).filter(|&id| self.names.entries.get(id) == 0)?;
-        let fits = |pattern: &[Option<u32>]| {
-            pattern.len() <= words.len()
-                && pattern
-                    .iter()
-                    .zip(words)
-                    .all(|(wanted, word)| wanted.is_none_or(|wanted| wanted == *word))
-        };
+        let Some(id) = result.or(words.first().copied()) else { return };
+        let (first_pattern, _) = info.friendly_names[0];
         // Most decorations are not built-ins, and miss all patterns at the same word.
-        fits(&info.friendly_names[0].0[..usize::from(info.shared_pattern)]).then_some(())?;
-        let (_, template) = info.friendly_names.iter().find(|(pattern, _)| fits(pattern))?;
-        let name = self.fill(template, instruction)?;
-        self.save(id, name);
-        Some(())
+        let shared = &first_pattern[..usize::from(info.shared_pattern)];
+        if self.names.entries.get(id) != 0 || !fits(shared, words) {
+            return;
+        }
+        let rule = info.friendly_names.iter().find(|(pattern, _)| fits(pattern, words));
+        if let Some(name) = rule.and_then(|(_, template)| self.fill(template, instruction)) {
+            self.save(id, name);
+        }
     }
 
     fn fill(&self, template: &str, instruction: Instruction<'_>) -> Option<Vec<u8>> {

@@ -17,7 +17,7 @@ pub(crate) mod amd_shader_explicit_vertex_parameter;
 pub(crate) mod amd_shader_trinary_minmax;
 pub(crate) mod arm_motion_engine;
 pub(crate) mod tosa;
-use crate::__private::tables::*;
+use crate::generated_v1::tables::*;
 
 /// The release of https\://github.com/KhronosGroup/SPIRV-Headers (MIT) that the tables come from.
 pub const RELEASE: &str = "1.4.350.0";
@@ -123,6 +123,19 @@ pub(crate) static ENVIRONMENTS: &[(&str, Version)] = &[
     ("spv1.6", Version::new(1, 6)),
     ("vulkan1.3", Version::new(1, 6)),
     ("vulkan1.4", Version::new(1, 6)),
+];
+
+pub(crate) static EXTENSION_NEEDS: &[(&str, Requirements)] = &[
+    ("SPV_KHR_vulkan_memory_model", since(1, 3)),
+    ("SPV_QCOM_cooperative_matrix_conversion", since(1, 3)),
+    ("SPV_KHR_workgroup_memory_explicit_layout", since(1, 4)),
+    ("SPV_EXT_mesh_shader", since(1, 4)),
+    ("SPV_EXT_shader_invocation_reorder", since(1, 4)),
+    ("SPV_NV_shader_invocation_reorder", since(1, 4)),
+    ("SPV_NV_cluster_acceleration_structure", since(1, 4)),
+    ("SPV_NV_linear_swept_spheres", since(1, 4)),
+    ("SPV_QCOM_image_processing", since(1, 4)),
+    ("SPV_QCOM_image_processing2", since(1, 4)),
 ];
 
 pub(crate) static FLOAT_ENCODINGS: &[(u32, FloatFormat)] = &[

@@ -1,0 +1,215 @@
+//! Changing one instruction at a time, in place. An edit that fails changes nothing.
+
+use isaforge_core::Location;
+
+use crate::binary::{
+    Caches, Instruction, MAX_WORD_COUNT, MAX_WORDS, Module, SET_WORD, Section, first_word,
+    opcode_of, word_count_of,
+};
+use crate::grammar::{self, InstructionSet};
+use crate::types::{Op, OpExtInstImport, OpExtInstWithForwardRefsKHR, Output};
+use crate::unparser::Writer;
+use crate::{Error, ErrorKind, Header, Id};
+
+impl Header {
+    /// Takes the next id from the bound.
+    pub(crate) fn fresh_id(&mut self) -> Result<Id, Error> {
+        let id = Id(self.bound.max(1));
+        let exhausted = || ErrorKind::TooLarge.at(Location::Whole, "the module has no ids left");
+        self.bound = id.0.checked_add(1).ok_or_else(exhausted)?;
+        Ok(id)
+    }
+
+    /// Gives `instruction` a result if it asks for one, keeps the bound above it, and returns it.
+    pub(crate) fn assign_result(&mut self, instruction: &mut [u32]) -> Result<Id, Error> {
+        let Some(result) = result_mut(instruction) else { return Ok(Id::NONE) };
+        if *result == 0 {
+            *result = self.fresh_id()?.0;
+        }
+        self.bound = self.bound.max(result.saturating_add(1));
+        Ok(Id(*result))
+    }
+}
+
+pub(super) fn result_mut(instruction: &mut [u32]) -> Option<&mut u32> {
+    let info = grammar::core().instruction(opcode_of(instruction[0]))?;
+    instruction.get_mut(usize::from(info.result_word)).filter(|_| info.result_word != 0)
+}
+
+impl Module {
+    /// An id that nothing uses yet.
+    ///
+    /// # Errors
+    /// If the bound is at its limit.
+    pub fn fresh_id(&mut self) -> Result<Id, Error> {
+        self.header.fresh_id()
+    }
+
+    /// Puts `op` before the instruction at `index`, and returns its result. If its set is not
+    /// imported yet, the import is inserted too.
+    ///
+    /// It shifts the later indexes, and the next look-up indexes the module again. For more than a
+    /// few edits use [`Module::editor`], which does neither.
+    ///
+    /// # Errors
+    /// If `op` has no encoding: it is too long, has a zero byte in a string, or has an operand
+    /// after an optional one that it leaves out.
+    ///
+    /// # Panics
+    /// If `index` is past the end.
+    pub fn insert<T: Op>(&mut self, index: usize, op: T) -> Result<T::Output, Error> {
+        assert!(index <= self.starts.len(), "there is no instruction {index}");
+        let (index, words, result) = self.prepare::<T>(index, Writer::instruction(&op)?)?;
+        let start = self.store(&words);
+        self.starts.insert(index, start);
+        self.caches = Caches::default();
+        Ok(Output::from_result(result))
+    }
+
+    /// Puts `op` in place of the instruction at `index`, in constant time. If its result is
+    /// [`Id::NONE`], it takes that of the old instruction.
+    ///
+    /// # Errors
+    /// As for [`Module::insert`].
+    ///
+    /// # Panics
+    /// If there is no instruction at `index`.
+    pub fn replace<T: Op>(&mut self, index: usize, op: T) -> Result<T::Output, Error> {
+        self.replace_words::<T>(index, Writer::instruction(&op)?).map(Output::from_result)
+    }
+
+    fn replace_words<T: Op>(&mut self, index: usize, mut words: Vec<u32>) -> Result<Id, Error> {
+        let old = self.instruction(index).expect("an instruction to replace");
+        if T::SET.is_some() && old.is::<OpExtInstWithForwardRefsKHR>() {
+            words[0] = first_word(old.opcode(), words.len());
+        }
+        if let Some(result @ 0) = result_mut(&mut words) {
+            *result = old.result().unwrap_or_default().0;
+        }
+        let (index, words, result) = self.prepare::<T>(index, words)?;
+        self.overwrite(index, &words);
+        Ok(result)
+    }
+
+    /// Lets `change` edit every instruction that reads as a `T`.
+    ///
+    /// # Errors
+    /// As for [`Module::insert`]. The instructions before the faulty one stay changed.
+    pub fn update<T: Op>(&mut self, mut change: impl FnMut(&mut T)) -> Result<(), Error> {
+        // Counted from the end, since an import may be inserted on the way.
+        for from_end in (1..=self.starts.len()).rev() {
+            let index = self.starts.len() - from_end;
+            let Some(old) = self.instruction(index) else { continue };
+            let Some(mut op) = old.to() else { continue };
+            change(&mut op);
+            let words = Writer::instruction(&op)?;
+            // An id of 0, which a damaged module may have, would be taken as a wish for one.
+            if words[1..] != old.words()[1..] {
+                self.replace_words::<T>(index, words)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes the instruction at `index`. [`Module::retain`] removes many in one pass.
+    ///
+    /// # Panics
+    /// If there is no instruction at `index`.
+    pub fn remove(&mut self, index: usize) {
+        let start = self.starts.remove(index);
+        self.caches = Caches::default();
+        self.discard(word_count_of(self.words[start as usize]));
+    }
+
+    /// Removes the instructions that `keep` refuses. It sees the module as it was.
+    pub fn retain(&mut self, mut keep: impl FnMut(Instruction<'_>) -> bool) {
+        let (mut words, mut starts) = (Vec::new(), Vec::new());
+        for instruction in self.instructions().filter(|&instruction| keep(instruction)) {
+            starts.push(words.len() as u32);
+            words.extend(instruction.words());
+        }
+        (self.words, self.starts, self.garbage, self.is_scattered) = (words, starts, 0, false);
+        self.caches = Caches::default();
+    }
+
+    /// Lets `change` overwrite the operand words of each instruction. It sees the module as it was.
+    pub(crate) fn patch(&mut self, mut change: impl FnMut(Instruction<'_>, &mut [u32])) {
+        let mut words = self.words.clone();
+        for (instruction, &start) in self.instructions().zip(&self.starts) {
+            change(instruction, &mut words[start as usize..][..instruction.words().len()]);
+        }
+        (self.words, self.caches) = (words, Caches::default());
+    }
+
+    /// Fills in the set and the result of `words`. An import that it inserts may move `index`.
+    fn prepare<T: Op>(
+        &mut self,
+        mut index: usize,
+        mut words: Vec<u32>,
+    ) -> Result<(usize, Vec<u32>, Id), Error> {
+        // With room for an import.
+        if (self.words.len() + words.len() + MAX_WORD_COUNT) as u64 > MAX_WORDS {
+            return Err(ErrorKind::TooLarge.at(Location::Whole, "a module holds less than 16 GiB"));
+        }
+        let old_header = self.header;
+        let result = self.header.assign_result(&mut words)?;
+        if let Some(set) = T::SET {
+            if words[SET_WORD] == 0 {
+                let count = self.starts.len();
+                words[SET_WORD] =
+                    self.import(set, index).inspect_err(|_| self.header = old_header)?.0;
+                index += self.starts.len() - count;
+            }
+            self.register(set);
+        }
+        Ok((index, words, result))
+    }
+
+    /// The id of an import of `set`, which is inserted, at `latest` or before, if there is none.
+    fn import(&mut self, set: &InstructionSet, latest: usize) -> Result<Id, Error> {
+        let imports = self.imports().iter().filter(|(_, import)| set.matches(&import.name));
+        match imports.min_by_key(|(_, import)| import.index) {
+            Some((&id, _)) => Ok(Id(id)),
+            None => {
+                let end = self.section(Section::Imports).indexes().end;
+                self.insert(end.min(latest), OpExtInstImport::new(set.name()))
+            }
+        }
+    }
+
+    fn store(&mut self, words: &[u32]) -> u32 {
+        self.is_scattered = true;
+        self.words.extend(words);
+        (self.words.len() - words.len()) as u32
+    }
+
+    fn overwrite(&mut self, index: usize, words: &[u32]) {
+        let identity = |module: &Self| {
+            let instruction = module.instruction(index).expect("the caller checked the index");
+            (instruction.result(), instruction.is::<OpExtInstImport>())
+        };
+        let before = identity(self);
+        self.caches.indexes = Default::default();
+        let start = self.starts[index] as usize;
+        let old_count = word_count_of(self.words[start]);
+        if old_count == words.len() {
+            self.words[start..start + old_count].copy_from_slice(words);
+        } else {
+            self.starts[index] = self.store(words);
+            self.caches.packed_starts.take();
+            self.discard(old_count);
+        }
+        // Keeping the index makes a loop of look-ups and replacements linear.
+        if before != identity(self) || before.1 {
+            self.caches = Caches::default();
+        }
+    }
+
+    fn discard(&mut self, word_count: usize) {
+        self.is_scattered = true;
+        self.garbage += word_count;
+        if self.garbage > self.words.len() / 2 {
+            self.retain(|_| true);
+        }
+    }
+}
