@@ -86,6 +86,8 @@ pub struct Options {
     pub rebind: Vec<Rebinding>,
     /// `edit` numbers the ids again with no gaps.
     pub compact: bool,
+    /// `link` keeps exports, and allows imports that no module exports.
+    pub create_library: bool,
 }
 
 macro_rules! flags {
@@ -149,6 +151,7 @@ flags! { options;
     Freeze "--freeze" options.freeze,
     Rebind "--rebind" !options.rebind.is_empty(),
     Compact "--compact" options.compact,
+    CreateLibrary "--create-library" options.create_library,
 }
 
 /// `NAME=VALUE`, where the value is an integer as an assembler writes it.

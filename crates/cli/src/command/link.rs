@@ -15,6 +15,9 @@ pub(crate) struct Link {
     /// Where the result goes
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
+    /// SPIR-V: keep the exports, and allow imports that no file exports
+    #[arg(long)]
+    create_library: bool,
     #[command(flatten)]
     choice: Choice,
     #[command(flatten)]
@@ -26,6 +29,7 @@ pub(crate) struct Link {
 impl Link {
     pub(crate) fn run(self, reporter: &Reporter) -> Outcome {
         let mut options = self.choice.into_options();
+        options.create_library = self.create_library;
         self.leniency.apply(&mut options);
         self.assembly.apply(&mut options);
         run_job(options, None, reporter, |job| {

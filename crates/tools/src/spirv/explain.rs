@@ -25,10 +25,18 @@ fn kinds() -> impl Iterator<Item = &'static KindInfo> {
 
 pub(super) fn names() -> Vec<&'static str> {
     let instructions = sets().flat_map(spellings).map(|(name, _)| name);
-    instructions.chain(kinds().map(KindInfo::name)).collect()
+    let enumerants = kinds().flat_map(enumerant_spellings).map(|(name, _)| name);
+    instructions.chain(kinds().map(KindInfo::name)).chain(enumerants).collect()
 }
 
-/// Instructions and operand kinds, in any case and with or without `Op`.
+fn enumerant_spellings(
+    kind: &KindInfo,
+) -> impl Iterator<Item = (&'static str, &'static EnumerantInfo)> {
+    kind.enumerants().iter().map(|info| (info.name(), info)).chain(kind.aliases())
+}
+
+/// Instructions and operand kinds, in any case and with or without `Op`. Then enumerants, which
+/// must have their own case, since many are common words.
 pub(super) fn entries(query: &str) -> Vec<Value> {
     let matches = |name: &str| {
         let bare = name.strip_prefix("Op").filter(|rest| !rest.starts_with(char::is_lowercase));
@@ -38,7 +46,34 @@ pub(super) fn entries(query: &str) -> Vec<Value> {
         let found = spellings(set).filter(|(name, _)| matches(name));
         found.map(move |(_, info)| instruction(set, info))
     });
-    instructions.chain(kinds().filter(|kind| matches(kind.name())).map(kind)).collect()
+    let mut entries: Vec<_> =
+        instructions.chain(kinds().filter(|kind| matches(kind.name())).map(kind)).collect();
+    for kind in kinds() {
+        let found = enumerant_spellings(kind).filter(|(name, _)| *name == query);
+        entries.extend(found.map(|(_, info)| enumerant(kind, info)));
+    }
+    // The debug sets have several kinds in common.
+    let mut seen = std::collections::HashSet::new();
+    entries.retain(|entry| entry.get("kind").is_none() || seen.insert(entry.to_string()));
+    entries
+}
+
+fn enumerant(kind: &'static KindInfo, info: &'static EnumerantInfo) -> Value {
+    let aliases = kind.aliases().filter(|(_, of)| std::ptr::eq(*of, info)).map(|(alias, _)| alias);
+    let mut requires = requirements(info.requirements());
+    // The capabilities of a capability are those that it declares too.
+    let is_capability = std::ptr::eq(kind, Capability::KIND);
+    let implies = if is_capability { requires["any_capability"].take() } else { Value::Null };
+    json!({
+        "name": info.name(),
+        "aliases": Value::from_iter(aliases),
+        "kind": kind.name(),
+        "value": info.value(),
+        "syntax": format!("{} {}", info.name(), placeholders(info.parameters())).trim_end(),
+        "implies": implies,
+        "operands": Value::from_iter(info.parameters().iter().map(operand)),
+        "requires": requires,
+    })
 }
 
 fn instruction(set: &'static InstructionSet, info: &'static Descriptor) -> Value {

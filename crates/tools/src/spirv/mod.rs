@@ -1,18 +1,22 @@
 //! The commands for SPIR-V. The flags of `dis` and `asm` are those of Khronos's tools.
 
+mod edit;
 mod effects;
 mod explain;
+mod graph;
 mod info;
+mod reflection;
 
 use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 
 use isaforge_core::Diagnostic;
-use isaforge_spirv::{Assembler, Disassembler, Module, Version, grammar};
+use isaforge_spirv::types::{Decoration, LinkageType, OpDecorate, OpEntryPoint};
+use isaforge_spirv::{Assembler, Disassembler, Id, Module, Version, grammar};
 use serde_json::Value;
 
-use crate::{Effects, Failure, Flag, Input, Isa, Job, Options, Outcome, Representation};
+use crate::{Dot, Effects, Failure, Flag, Input, Isa, Job, Options, Outcome, Representation};
 
 pub(crate) struct Spirv;
 
@@ -60,12 +64,25 @@ impl Isa for Spirv {
             Flag::Comment,
             Flag::NestedIndent,
             Flag::ReorderBlocks,
+            Flag::Kernel,
+            Flag::Keep,
+            Flag::Strip,
+            Flag::Prune,
+            Flag::Specialize,
+            Flag::Freeze,
+            Flag::Rebind,
+            Flag::Compact,
+            Flag::CreateLibrary,
         ]
     }
 
     fn check(&self, job: &Job<'_>, input: &Input) -> Outcome {
         if is_binary(input) {
-            job.accept(input, decode(job, input)?.check())
+            let module = decode(job, input)?;
+            job.accept(
+                input,
+                version(job)?.map_or_else(|| module.check(), |latest| module.check_for(latest)),
+            )
         } else {
             job.accept(input, Assembler::new().version(version(job)?).check(&input.bytes))
         }
@@ -76,12 +93,12 @@ impl Isa for Spirv {
     }
 
     fn disassemble(&self, job: &Job<'_>, input: &Input, out: &mut dyn Write) -> Outcome {
-        list(job, &decode(job, input)?, out)
+        list(job, &only_kernel(job, input, decode(job, input)?)?, out)
     }
 
     /// Holding only the words, and not the bytes too, saves a third of the page faults of `dis`.
     fn disassemble_file(&self, job: &Job<'_>, path: &Path, out: &mut dyn Write) -> Option<Outcome> {
-        if !path.is_file() {
+        if !path.is_file() || job.options.kernel.is_some() {
             return None;
         }
         let module = File::open(path).and_then(Module::read).ok()?;
@@ -100,6 +117,18 @@ impl Isa for Spirv {
 
     fn default_output(&self, _options: &Options) -> &'static str {
         "out.spv"
+    }
+
+    fn graph(&self, job: &Job<'_>, input: &Input, dot: &mut Dot) -> Outcome {
+        graph::draw(job, input, dot)
+    }
+
+    fn edit(&self, job: &Job<'_>, input: &Input, out: &mut dyn Write) -> Outcome {
+        edit::edit(job, input, out)
+    }
+
+    fn link(&self, job: &Job<'_>, inputs: &[Input], out: &mut dyn Write) -> Outcome {
+        edit::link(job, inputs, out)
     }
 
     fn names(&self) -> Vec<&str> {
@@ -163,5 +192,36 @@ fn is_binary(input: &Input) -> bool {
 }
 
 fn decode(job: &Job<'_>, input: &Input) -> Outcome<Module> {
-    job.accept(input, Module::decode(&input.bytes).map_err(Into::into))
+    accept(job, input, Module::decode(&input.bytes))
+}
+
+/// Returns the value of `result`, or reports its one error.
+fn accept<T>(job: &Job<'_>, input: &Input, result: Result<T, isaforge_spirv::Error>) -> Outcome<T> {
+    job.accept(input, result.map_err(Into::into))
+}
+
+/// The part of `module` that the entry point of `--kernel` uses, or all of it without that option.
+fn only_kernel(job: &Job<'_>, input: &Input, mut module: Module) -> Outcome<Module> {
+    if let Some(name) = &job.options.kernel {
+        edit::keep(job, input, &mut module, std::slice::from_ref(name))?;
+    }
+    Ok(module)
+}
+
+/// A name by which the host or another module asks for a function or a variable.
+struct Symbol {
+    name: String,
+    id: Id,
+}
+
+/// The entry points, and then the exports.
+fn symbols(module: &Module) -> Vec<Symbol> {
+    let entries = module.all().map(|op: OpEntryPoint| Symbol { name: op.name, id: op.entry_point });
+    let exports = module.all().filter_map(|op: OpDecorate| match op.decoration {
+        Decoration::LinkageAttributes(name, linkage) if linkage != LinkageType::Import => {
+            Some(Symbol { name, id: op.target })
+        }
+        _ => None,
+    });
+    entries.chain(exports).collect()
 }
