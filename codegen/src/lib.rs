@@ -40,6 +40,7 @@ pub use error::Error;
 #[doc(hidden)]
 pub use json_schema::schemas;
 pub use output::Output;
+pub use report::Messages;
 
 use load::{Grammar, Kind, Report};
 
@@ -64,8 +65,8 @@ pub fn generate(folder: impl AsRef<Path>) -> Result<Output, Error> {
 pub struct Loaded {
     /// The instruction set, which does all that its generated code would.
     pub architecture: Architecture,
-    /// What is doubtful in the grammar, each with its snippet.
-    pub warnings: Vec<String>,
+    /// What is doubtful in the grammar.
+    pub warnings: Messages,
 }
 
 /// Reads the `bits` grammar in `folder` into the engine, with nothing to compile.
@@ -100,7 +101,7 @@ pub fn build(folder: impl AsRef<Path>) -> Result<(), Error> {
         || Error::io(Path::new("OUT_DIR"), io::Error::other("only a build script has it"));
     let out = PathBuf::from(std::env::var_os("OUT_DIR").ok_or_else(no_script)?);
     let output = generate(folder)?;
-    for line in output.warnings().flat_map(str::lines) {
+    for line in output.warnings().to_string().lines() {
         println!("cargo::warning={line}");
     }
     output.write(out.join(folder.file_name().unwrap_or_default())).map(drop)

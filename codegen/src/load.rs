@@ -12,7 +12,7 @@ use walkdir::WalkDir;
 
 pub(crate) use crate::report::Report;
 use crate::spanned::Spanned;
-use crate::{Error, json};
+use crate::{Error, Messages, json};
 
 /// The file that makes a folder a grammar, in either notation.
 const MANIFESTS: [&str; 2] = ["isa.toml", "isa.json"];
@@ -127,20 +127,20 @@ impl Grammar {
         self.manifest.read(report).map(|head: Head| *head.kind.get_ref())
     }
 
-    /// `result` and the rendered warnings, unless an error was reported.
+    /// `result` and the warnings, unless an error was reported.
     pub(crate) fn finish<T>(
         &self,
         result: Option<T>,
         report: Report,
-    ) -> Result<(T, Vec<String>), Error> {
+    ) -> Result<(T, Messages), Error> {
         let result = result.filter(|_| report.is_clean());
         let mut diagnostics = report.into_sorted();
         // Warnings about a grammar that is refused would only hide its errors.
         diagnostics.retain(|found| result.is_some() || found.severity == Severity::Error);
-        let rendered = diagnostics.iter().map(|found| self.sources.render(found, false)).collect();
+        let messages = Messages { sources: self.sources.clone(), diagnostics };
         match result {
-            Some(result) => Ok((result, rendered)),
-            None => Err(Error::grammar(rendered)),
+            Some(result) => Ok((result, messages)),
+            None => Err(Error::grammar(messages)),
         }
     }
 }

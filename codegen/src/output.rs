@@ -6,15 +6,15 @@ use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
 
-use crate::Error;
 use crate::emit::MARK;
 use crate::load::files_below;
+use crate::{Error, Messages};
 
 /// The files that a grammar becomes.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Output {
     files: BTreeMap<String, String>,
-    warnings: Vec<String>,
+    warnings: Messages,
 }
 
 impl Output {
@@ -22,13 +22,13 @@ impl Output {
         self.files.insert(path.into(), text);
     }
 
-    pub(crate) fn with_warnings(self, warnings: Vec<String>) -> Self {
+    pub(crate) fn with_warnings(self, warnings: Messages) -> Self {
         Self { warnings, ..self }
     }
 
-    /// What is doubtful in the grammar although code was generated, each with its snippet.
-    pub fn warnings(&self) -> impl Iterator<Item = &str> {
-        self.warnings.iter().map(String::as_str)
+    /// What is doubtful in the grammar although code was generated.
+    pub fn warnings(&self) -> &Messages {
+        &self.warnings
     }
 
     /// Each file's path, with `/` between its parts, and its text; sorted by path.

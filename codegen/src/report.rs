@@ -2,8 +2,44 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
+use std::fmt;
 
-use isaforge_core::{Diagnostic, Location, Severity, Span};
+use isaforge_core::{Diagnostic, Location, Severity, SourceMap, Span};
+
+/// Errors or warnings about a grammar. It displays each with a snippet of its file.
+#[derive(Clone, Debug, Default)]
+pub struct Messages {
+    pub(crate) sources: SourceMap<'static>,
+    pub(crate) diagnostics: Vec<Diagnostic>,
+}
+
+impl Messages {
+    /// Each message, in the order of the files.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
+    }
+
+    /// The grammar's files, which the diagnostics point into.
+    pub fn sources(&self) -> &SourceMap<'static> {
+        &self.sources
+    }
+}
+
+impl PartialEq for Messages {
+    fn eq(&self, other: &Self) -> bool {
+        self.diagnostics == other.diagnostics
+    }
+}
+
+impl Eq for Messages {}
+
+impl fmt::Display for Messages {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let rendered =
+            self.diagnostics.iter().map(|diagnostic| self.sources.render(diagnostic, false));
+        f.write_str(&Vec::from_iter(rendered).join("\n\n"))
+    }
+}
 
 /// The errors and warnings found so far. Checks add to it and go on, so that one run shows them all.
 ///

@@ -15,7 +15,7 @@ fn the_made_up_isas_are_fresh() {
             output.write(&folder).unwrap();
         }
         assert_eq!(output.stale(&folder).unwrap(), [] as [&Path; 0]);
-        assert_eq!(output.warnings().next(), None);
+        assert_eq!(output.warnings().to_string(), "");
     }
 }
 

@@ -16,7 +16,7 @@ const FFMA: &str = "@!P0 FFMA.FTZ R1, -R2, c[0x0][0x160], R3 ;";
 fn siskin() -> Processor {
     let loaded =
         isaforge_codegen::load(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/siskin")).unwrap();
-    assert_eq!(loaded.warnings, [""; 0]);
+    assert_eq!(loaded.warnings.to_string(), "");
     loaded.architecture.default_processor()
 }
 
@@ -158,7 +158,7 @@ fn one_opcode(forms: &[&str]) -> (Processor, String) {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("isa.toml"), grammar).unwrap();
     let loaded = isaforge_codegen::load(&folder).unwrap();
-    (loaded.architecture.default_processor(), loaded.warnings.concat())
+    (loaded.architecture.default_processor(), loaded.warnings.to_string())
 }
 
 #[test]

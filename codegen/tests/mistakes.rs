@@ -121,11 +121,11 @@ fn json_means_the_same_as_toml_and_its_mistakes_have_their_place() {
     let renamed =
         |(path, text): (&str, &str)| (path.to_owned(), text.replace("isa.json", "isa.toml"));
     assert!(of_json.files().map(renamed).eq(of_toml.files().map(renamed)));
-    let warning = of_json.warnings().next().unwrap();
+    let warning = of_json.warnings().to_string();
     assert!(warning.contains("only the order of the keys says that `sp` prints"), "{warning}");
-    assert_eq!(of_toml.warnings().count(), 0);
+    assert_eq!(of_toml.warnings().to_string(), "");
     let settled = json.replacen('{', r#"{"prints": {"register": ["sp"]},"#, 1);
-    assert_eq!(generate(&settled).unwrap().warnings().count(), 0);
+    assert_eq!(generate(&settled).unwrap().warnings().to_string(), "");
     let edits = [
         ("\"alu(mask)\"", "\"alu(musk)\""),
         ("\"big\"", "null"),

@@ -26,6 +26,13 @@ impl Regenerate {
             joined.collect::<Result<_, _>>()
         })?;
 
+        for warnings in outputs.iter().map(Output::warnings) {
+            ensure!(
+                warnings.diagnostics().is_empty(),
+                "the project's own grammars have no warnings:\n{warnings}"
+            );
+        }
+
         let folders = isas.iter().map(|isa| Path::new("crates").join(isa).join("src/generated"));
         let schemas = (PathBuf::from("schemas"), isaforge_codegen::schemas());
         let mut changed = 0;

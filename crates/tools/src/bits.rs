@@ -1,9 +1,9 @@
 //! The reference of any instruction set that has a grammar of bit fields.
 
-use std::fmt::Display;
-
 use isaforge_core::Diagnostic;
-use isaforge_core::bits::{Descriptor, FieldInfo, FormInfo, InstructionSet, OperandInfo};
+use isaforge_core::bits::{
+    Architecture, FieldInfo, FormInfo, InstructionSet, OpcodeInfo, OperandInfo, Processor,
+};
 use serde_json::{Value, json};
 
 use crate::diagram::{Field, bit_diagram};
@@ -13,64 +13,65 @@ use crate::{Failure, Outcome};
 type Describe = fn(OperandInfo) -> String;
 
 pub(crate) fn names<I: InstructionSet>() -> Vec<&'static str> {
-    let isa = I::tables();
-    isa.opcodes.iter().map(|it| it.name).chain(isa.aliases.iter().map(|it| it.0)).collect()
+    mnemonics(Architecture::of::<I>())
 }
 
-/// Each opcode that the name stands for: in any case, with a suffix, or as an alias.
-pub(crate) fn entries<I>(
+pub(crate) fn entries<I: InstructionSet>(
     query: &str,
     target: Option<&str>,
     describe: Describe,
-) -> Outcome<Vec<Value>>
-where
-    I: InstructionSet<Target: Display>,
-{
-    let isa = I::tables();
-    let meaning = |target| {
-        let engine = I::engine(target);
-        let opcode = engine.find_mnemonic(query.as_bytes())?.opcode;
-        engine.forms_of(opcode).next().map(|_| (opcode, target))
-    };
-    let mut meanings: Vec<_> = newest_first::<I>().filter_map(meaning).collect();
+) -> Outcome<Vec<Value>> {
+    reference(Architecture::of::<I>(), query, target, describe)
+}
+
+/// The names of the opcodes, and their aliases.
+pub(crate) fn mnemonics(architecture: Architecture) -> Vec<&'static str> {
+    let aliases = architecture.default_processor().engine().isa.aliases.iter();
+    architecture.opcodes().map(OpcodeInfo::name).chain(aliases.map(|alias| alias.name())).collect()
+}
+
+/// Each opcode that the name stands for: in any case, with a suffix, or as an alias.
+pub(crate) fn reference(
+    architecture: Architecture,
+    query: &str,
+    target: Option<&str>,
+    describe: Describe,
+) -> Outcome<Vec<Value>> {
+    let meaning = |processor: Processor| Some((processor.opcode(query)?, processor));
+    let mut meanings: Vec<_> = newest_first(architecture).filter_map(meaning).collect();
     if let Some(name) = target.filter(|_| !meanings.is_empty()) {
-        let wanted = isa.find_variant(name).map_err(|error| Failure::Usage(error.to_string()))?;
-        let having = spans::<I>(meanings.iter().map(|it| it.1)).join(", ");
-        meanings.retain(|it| it.1.to_string() == I::target(wanted).to_string());
+        let wanted = architecture.processor(name).map_err(Failure::usage)?;
+        let having =
+            spans(architecture, meanings.iter().map(|&(_, processor)| processor)).join(", ");
+        meanings.retain(|(_, processor)| processor.name() == wanted.name());
         if meanings.is_empty() {
             return Err(Failure::Usage(format!("`{query}` is not on {name}, but on {having}")));
         }
     }
     // An opcode of that very name comes before those that it is an alias of.
-    let is_alias = |opcode: u16| !query.starts_with(isa.opcodes[usize::from(opcode)].name);
-    meanings.sort_by_key(|&(opcode, _)| (is_alias(opcode), opcode));
-    meanings.dedup_by_key(|it| it.0);
-    let entry = |(opcode, target)| entry(Descriptor::<I>::new(opcode), target, describe);
-    Ok(meanings.into_iter().map(entry).collect())
+    meanings.sort_by_key(|(opcode, _)| (!query.starts_with(opcode.name()), opcode.name()));
+    meanings.dedup_by_key(|(opcode, _)| *opcode);
+    Ok(meanings.into_iter().map(|(opcode, processor)| entry(opcode, processor, describe)).collect())
 }
 
-fn entry<I>(opcode: Descriptor<I>, target: I::Target, describe: Describe) -> Value
-where
-    I: InstructionSet<Target: Display>,
-{
+fn entry(opcode: OpcodeInfo, processor: Processor, describe: Describe) -> Value {
     let implicit = |(name, role): (_, isaforge_core::Role)| format!("{name} ({})", role.name());
-    let mode = I::engine(target).variant.mode;
     json!({
         "name": opcode.name(),
         "summary": opcode.summary(),
         "flags": Value::from_iter(opcode.flags().names()),
-        "targets": spans::<I>(opcode.targets()),
-        "shown_for": format!("{target} {mode}").trim_end(),
-        "aliases": Value::from_iter(opcode.aliases(target)),
-        "implicit": Value::from_iter(opcode.implicit(target).map(implicit)),
-        "forms": Value::from_iter(opcode.forms(target).map(|it| form(it, describe))),
+        "targets": spans(processor.architecture(), opcode.processors()),
+        "shown_for": format!("{} {}", processor.name(), processor.mode()).trim_end(),
+        "aliases": Value::from_iter(opcode.aliases(processor)),
+        "implicit": Value::from_iter(opcode.implicit(processor).map(implicit)),
+        "forms": Value::from_iter(opcode.forms(processor).map(|info| form(info, describe))),
     })
 }
 
-/// The names of `targets`, where more than two neighbours in the grammar are `first to last`.
-fn spans<I: InstructionSet>(targets: impl Iterator<Item = I::Target>) -> Vec<String> {
-    let having: Vec<_> = targets.map(|target| I::engine(target).variant.name).collect();
-    let mut all: Vec<_> = I::tables().variants.iter().map(|variant| variant.name).collect();
+/// The names of `processors`, where more than two neighbours in the grammar are `first to last`.
+fn spans(architecture: Architecture, processors: impl Iterator<Item = Processor>) -> Vec<String> {
+    let having: Vec<_> = processors.map(Processor::name).collect();
+    let mut all: Vec<_> = architecture.processors().map(Processor::name).collect();
     all.dedup();
     let runs = all.chunk_by(|a, b| having.contains(a) == having.contains(b));
     let spell = |run: &[&str]| match run {
@@ -81,9 +82,9 @@ fn spans<I: InstructionSet>(targets: impl Iterator<Item = I::Target>) -> Vec<Str
 }
 
 fn form(form: FormInfo, describe: Describe) -> Value {
-    let takes = |it: OperandInfo| form.describe(it).unwrap_or_else(|| describe(it));
-    let operand = |it: OperandInfo| json!({ "name": it.name(), "role": it.role().name(), "takes": takes(it) });
-    let modifier = |it: OperandInfo| json!({ "name": it.name(), "takes": takes(it) });
+    let takes = |info: OperandInfo| form.describe(info).unwrap_or_else(|| describe(info));
+    let operand = |info: OperandInfo| json!({ "name": info.name(), "role": info.role().name(), "takes": takes(info) });
+    let modifier = |info: OperandInfo| json!({ "name": info.name(), "takes": takes(info) });
     let fields: Vec<Field> = form.fields().iter().map(field).collect();
     json!({
         "syntax": form.syntax(),
@@ -109,11 +110,10 @@ fn field(info: &FieldInfo) -> Field {
 }
 
 /// Every target from the newest to the oldest, each with its default mode first.
-fn newest_first<I: InstructionSet>() -> impl Iterator<Item = I::Target> {
-    let variants = I::tables().variants;
-    let mut numbers: Vec<usize> = (0..variants.len()).collect();
-    numbers.chunk_by_mut(|&a, &b| variants[a].name == variants[b].name).for_each(<[_]>::reverse);
-    numbers.into_iter().rev().map(|number| I::target(number as u8))
+fn newest_first(architecture: Architecture) -> impl Iterator<Item = Processor> {
+    let mut all: Vec<_> = architecture.processors().collect();
+    all.chunk_by_mut(|a, b| a.name() == b.name()).for_each(<[_]>::reverse);
+    all.into_iter().rev()
 }
 
 /// Reads an instruction for the `chosen` target, or else for the newest that takes it. If none
@@ -126,14 +126,13 @@ pub(crate) fn parse_on_any<I: InstructionSet, T>(
     if let Some(target) = chosen {
         return parse(target);
     }
-    if let Some(instruction) = newest_first::<I>().find_map(|target| parse(target).ok()) {
+    let processors = || newest_first(Architecture::of::<I>());
+    if let Some(instruction) =
+        processors().find_map(|processor| parse(I::target_of(processor)).ok())
+    {
         return Ok(instruction);
     }
     let mnemonic = text.split_whitespace().next().unwrap_or_default();
-    let has_opcode = |&target: &I::Target| {
-        let engine = I::engine(target);
-        let found = engine.find_mnemonic(mnemonic.as_bytes());
-        found.is_some_and(|found| engine.forms_of(found.opcode).next().is_some())
-    };
-    parse(newest_first::<I>().find(has_opcode).unwrap_or(I::target(0)))
+    let having = processors().find(|processor| processor.opcode(mnemonic).is_some());
+    parse(having.map_or(I::target(0), I::target_of))
 }

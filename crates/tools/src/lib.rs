@@ -43,7 +43,7 @@ mod spirv;
 pub use container::{Member, MemberKind};
 pub use dot::Dot;
 pub use failure::{Failure, Outcome};
-pub use grammar::load_grammar;
+pub use grammar::{generate, load_grammar};
 pub use input::{Comments, Input, Source};
 pub use isa::{BUILT_IN, Effects, Isa, isa_named};
 pub use job::Job;

@@ -1,7 +1,6 @@
-use std::io::Write as _;
 use std::path::PathBuf;
 
-use isaforge_tools::{Failure, MessageFormat, Outcome};
+use isaforge_tools::Outcome;
 
 use crate::report::Reporter;
 
@@ -22,24 +21,6 @@ pub(crate) struct Generate {
 
 impl Generate {
     pub(crate) fn run(self, reporter: &Reporter) -> Outcome {
-        let stale = isaforge_codegen::generate(&self.grammar).and_then(|code| match self.check {
-            true => code.stale(&self.output),
-            false => code.write(&self.output).map(|_| Vec::new()),
-        });
-        let complaints = match stale {
-            Ok(paths) => paths
-                .iter()
-                .map(|path| format!("error: {} is out of date", path.display()))
-                .collect(),
-            Err(error) => vec![error.to_string()],
-        };
-        for complaint in &complaints {
-            if reporter.format == MessageFormat::Json {
-                reporter.error(None, complaint.trim_start_matches("error: "));
-            } else {
-                let _ = writeln!(std::io::stderr(), "{complaint}");
-            }
-        }
-        if complaints.is_empty() { Ok(()) } else { Err(Failure::Reported) }
+        isaforge_tools::generate(&self.grammar, &self.output, self.check, reporter.format, reporter)
     }
 }

@@ -41,6 +41,11 @@ pub trait InstructionSet: Copy + Eq + std::hash::Hash + fmt::Debug + 'static {
     }
 
     #[doc(hidden)]
+    fn target_of(processor: Processor) -> Self::Target {
+        Self::target(processor.variant)
+    }
+
+    #[doc(hidden)]
     #[inline]
     fn engine(target: Self::Target) -> Engine {
         Self::processor(target).engine()
@@ -95,7 +100,7 @@ impl<I: InstructionSet> Descriptor<I> {
 
     /// The targets that have it, each once for every mode in which it does.
     pub fn targets(self) -> impl Iterator<Item = I::Target> {
-        OpcodeInfo::from(self).processors().map(|processor| I::target(processor.variant))
+        OpcodeInfo::from(self).processors().map(I::target_of)
     }
 
     /// Its forms on `target`, in the order that the parser tries them; none if the target lacks it.
