@@ -45,51 +45,55 @@ const ROUNDS: u64 = 12;
 const DOCUMENTED: [&str; 2] =
     ["gfx1251 (wave32)\tv_cvt_pk_f32_fp8_dpp ", "gfx1251 (wave32)\tv_cvt_pk_f32_bf8_dpp "];
 
-/// Samples of the forms of `target` of which llvm-mc gives none our bytes and our text.
-fn unconfirmed(target: Target, seed: u64, forms: &mut usize) -> Vec<String> {
+/// Processors that LLVM 22 has dropped. They have the instructions of gfx942.
+const DROPPED: [&str; 2] = ["gfx940", "gfx941"];
+
+/// A line for each sample that llvm-mc takes but gives other bytes or other text, and for each form
+/// of `target` of which it takes no sample.
+fn disagreements(target: Target, seed: u64, forms: &mut usize) -> Vec<String> {
     let draw = |opcode, seed| Instruction::samples_of(target, opcode, seed);
-    let mut open: Vec<(Instruction, String)> =
-        Opcode::ALL.iter().flat_map(|&it| draw(it, seed)).map(|it| (it, String::new())).collect();
+    let mut open: Vec<Instruction> =
+        Opcode::ALL.iter().flat_map(|&opcode| draw(opcode, seed)).collect();
     *forms += open.len();
+    let (mut wrong, mut complaints) = (Vec::new(), Vec::new());
     for round in 0..ROUNDS {
-        let others = |first: Instruction| {
-            let seeds = (0..round * round).map(move |each| seed ^ (round << 16 | each << 24));
-            seeds
-                .flat_map(move |seed| draw(first.opcode(), seed))
-                .filter(move |it| it.form() == first.form())
-        };
-        let numbered = open.iter().enumerate();
-        let samples: Vec<_> = numbered
-            .flat_map(|(at, it)| others(it.0).chain([it.0]).map(move |it| (at, it)))
-            .collect();
-        let lines: Vec<_> = samples.iter().map(|it| it.1.to_string()).collect();
-        let mut confirmed = BTreeSet::new();
-        for (((at, sample), ours), theirs) in
+        let mut samples = Vec::new();
+        for (index, first) in open.iter().enumerate() {
+            let seeds = (0..round * round).map(|each| seed ^ (round << 16 | each << 24));
+            let others = seeds
+                .flat_map(|seed| draw(first.opcode(), seed))
+                .filter(|other| other.form() == first.form());
+            samples.extend(others.chain([*first]).map(|sample| (index, sample)));
+        }
+        let lines: Vec<_> = samples.iter().map(|(_, sample)| sample.to_string()).collect();
+        let mut refusals: Vec<_> = open.iter().map(|_| Some(String::new())).collect();
+        for (((index, sample), ours), theirs) in
             samples.iter().zip(&lines).zip(assemble(target, &lines))
         {
-            // LLVM prints `v_nop_e64` as `v_nop`, which assembles to other bytes.
-            let is_same = |text: &String| {
-                text == ours || *text == ours.replacen(sample.form().suffix(), "", 1)
+            let line = format!("{target:?}\t{ours}\t{theirs:02x?}");
+            let Ok((text, bytes)) = theirs else {
+                refusals[*index] = refusals[*index].take().map(|_| line);
+                continue;
             };
-            if theirs
-                .as_ref()
-                .is_ok_and(|(text, bytes)| is_same(text) && *bytes == *sample.encode())
-            {
-                confirmed.insert(*at);
+            refusals[*index] = None;
+            // LLVM prints `v_nop_e64` as `v_nop`, which assembles to other bytes.
+            let is_same_text =
+                text == *ours || text == ours.replacen(sample.form().suffix(), "", 1);
+            if !is_same_text || bytes != *sample.encode() {
+                wrong.push(line);
             }
-            open[*at].1 = format!("{target:?}\t{ours}\t{theirs:02x?}");
         }
-        open = open
+        (open, complaints) = open
             .into_iter()
-            .enumerate()
-            .filter(|it| !confirmed.contains(&it.0))
-            .map(|it| it.1)
-            .collect();
+            .zip(refusals)
+            .filter_map(|(first, refusal)| Some((first, refusal?)))
+            .unzip();
         if open.is_empty() {
             break;
         }
     }
-    open.into_iter().map(|it| it.1).collect()
+    wrong.extend(complaints);
+    wrong
 }
 
 #[test]
@@ -97,9 +101,9 @@ fn unconfirmed(target: Target, seed: u64, forms: &mut usize) -> Vec<String> {
 fn a_sample_of_every_form_has_llvms_bytes_and_text() {
     let seed = std::env::var("ISAFORGE_SEED").map_or(1, |seed| seed.parse().unwrap());
     let mut forms = 0;
-    let targets = Target::all().zip(seed << 8..);
+    let targets = Target::all().filter(|target| !DROPPED.contains(&target.name())).zip(seed << 8..);
     let mut wrong: Vec<_> =
-        targets.flat_map(|(target, seed)| unconfirmed(target, seed, &mut forms)).collect();
+        targets.flat_map(|(target, seed)| disagreements(target, seed, &mut forms)).collect();
     wrong.retain(|line| !DOCUMENTED.iter().any(|known| line.starts_with(known)));
     println!("{} of {forms} forms differ", wrong.len());
     assert!(forms > 150_000 && wrong.is_empty(), "\n{}", wrong.join("\n"));
@@ -109,17 +113,21 @@ fn a_sample_of_every_form_has_llvms_bytes_and_text() {
 #[ignore = "needs llvm-mc"]
 fn a_name_from_another_generation_is_taken_wherever_llvm_takes_it() {
     let descriptors = || Opcode::ALL.iter().map(|opcode| opcode.descriptor());
-    let aliases = descriptors().flat_map(|it| it.targets().flat_map(move |on| it.aliases(on)));
-    let names: BTreeSet<_> = descriptors().map(|it| it.name()).chain(aliases).collect();
+    let aliases = descriptors()
+        .flat_map(|opcode| opcode.targets().flat_map(move |target| opcode.aliases(target)));
+    let names: BTreeSet<_> = descriptors().map(|opcode| opcode.name()).chain(aliases).collect();
     for target in ["gfx600", "gfx803", "gfx950", "gfx1030", "gfx1150", "gfx1201", "gfx1250"] {
         let target: Target = target.parse().unwrap();
         let is_foreign = |name: &&&str| {
-            Instruction::parse(target, name).is_err_and(|it| it.kind() == ErrorKind::WrongTarget)
+            Instruction::parse(target, name)
+                .is_err_and(|error| error.kind() == ErrorKind::WrongTarget)
         };
-        let foreign: Vec<_> = names.iter().filter(is_foreign).map(|it| it.to_string()).collect();
+        let foreign: Vec<_> =
+            names.iter().filter(is_foreign).map(|name| name.to_string()).collect();
         assert!(foreign.len() > 100);
         for (name, theirs) in foreign.iter().zip(assemble(target, &foreign)) {
-            let is_known = theirs.map_or_else(|it| it.contains("too few operands"), |_| true);
+            let is_known =
+                theirs.map_or_else(|complaint| complaint.contains("too few operands"), |_| true);
             assert!(!is_known, "{target:?} lacks {name}");
         }
     }
@@ -142,5 +150,8 @@ fn the_processors_are_llvms() {
         // The low byte of `e_flags`.
         assert_eq!(target.value("elf_mach"), Some(object[48].into()), "{name}");
     }
-    assert!(Target::all().all(|target| names.contains(target.name())));
+    assert!(
+        Target::all()
+            .all(|target| names.contains(target.name()) != DROPPED.contains(&target.name()))
+    );
 }

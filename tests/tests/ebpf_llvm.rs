@@ -37,8 +37,15 @@ fn every_opcode_agrees_in_both_directions() {
     }
     assert_eq!(theirs.len(), samples.len());
 
-    let mut assembled = &llvm_assemble(&theirs.join("\n"))[..];
-    for sample in &samples {
+    // llvm-mc prints all 32 bits of a `gotol`, but reads only 16.
+    let is_readable = |sample: &&Instruction| {
+        sample.opcode() != Opcode::Gotol
+            || sample.operand("imm").is_some_and(|distance| i16::try_from(distance).is_ok())
+    };
+    let readable: Vec<_> = samples.iter().filter(is_readable).collect();
+    let mut assembled =
+        &llvm_assemble(&String::from_iter(readable.iter().map(|sample| format!("{sample}\n"))))[..];
+    for sample in readable {
         assert_eq!(assembled.split_off(..sample.size()).unwrap(), &sample.encode()[..], "{sample}");
     }
 }

@@ -61,6 +61,9 @@ fn check_all_names(source: &Source<'_>) {
     check_names(report, source.encodings.names(), |name| name.to_upper_camel_case());
     let contexts = source.settings.value.contexts.iter().map(|name| source.settings.word(name));
     check_names(report, contexts, |name| name.to_shouty_snake_case());
+    for name in source.overrides.names() {
+        source.opcodes.find(name, report);
+    }
     for name in source.operands.names().filter(|name| source.kinds.items.contains_key(name.text)) {
         report.error(name.span, format!("`{}` is a kind too", name.text));
     }
@@ -179,6 +182,8 @@ impl<'t, 'a> Resolver<'t, 'a> {
                 on_forms.push((set, index));
             }
         }
+        let file = rows.file.name.clone();
+        let rows = source.overrides.items.get(name).unwrap_or(rows);
         let OneOrMany(all_rows) = rows.value;
         for row in all_rows {
             summary = row.summary.clone().unwrap_or(summary);
@@ -190,7 +195,7 @@ impl<'t, 'a> Resolver<'t, 'a> {
         self.model.opcodes.push(Opcode {
             name: name.to_owned(),
             summary,
-            file: rows.file.name.clone(),
+            file,
             effects: intern(&mut self.builder.pools.effects, own),
             forms: first..self.model.forms.len(),
         });

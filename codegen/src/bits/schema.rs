@@ -33,6 +33,8 @@ pub(crate) struct Document {
     pub(super) encodings: Named<Encoding>,
     pub(super) signatures: Named<Signature>,
     pub(super) opcodes: Named<OneOrMany<Row>>,
+    /// Rows that take the place of those under `opcodes`.
+    pub(super) overrides: Named<OneOrMany<Row>>,
     pub(super) aliases: Named<Choice<String>>,
     pub(super) effects: Vec<Effect>,
     pub(super) lengths: Vec<Spanned<Length>>,

@@ -163,6 +163,7 @@ pub(super) struct Source<'a> {
     pub(super) encodings: Section<'a, schema::Encoding>,
     pub(super) signatures: Section<'a, schema::Signature>,
     pub(super) opcodes: Section<'a, OneOrMany<schema::Row>>,
+    pub(super) overrides: Section<'a, OneOrMany<schema::Row>>,
     pub(super) aliases: Section<'a, Choice<String>>,
     pub(super) prints: Section<'a, Vec<Text>>,
     pub(super) operands: Section<'a, Named<schema::Alternative>>,
@@ -221,6 +222,9 @@ impl<'a> Source<'a> {
                 &document.signatures
             }),
             opcodes: Section::collect("opcode", documents, report, |document| &document.opcodes),
+            overrides: Section::collect("override", documents, report, |document| {
+                &document.overrides
+            }),
             aliases: Section::collect("alias", documents, report, |document| &document.aliases),
             prints: Section::collect("list of printed names", documents, report, |document| {
                 &document.prints

@@ -23,7 +23,8 @@ pub(super) fn resolve<'a>(source: &Source<'a>) -> HashMap<&'a str, String> {
         let mut is_used = false;
         for &name in candidates.take_while(|name| name.starts_with(start)) {
             if let Some(summary) = fill_in(source, pattern, name, sentence.value) {
-                summaries.entry(name).or_insert(summary);
+                // A phrase may end in a comma that only suits the middle of a sentence.
+                summaries.entry(name).or_insert(summary.replace(",.", ".").replace(",,", ","));
                 is_used = true;
             }
         }

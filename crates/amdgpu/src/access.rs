@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use crate::syntax::{NAMED, SHORT_DUAL};
+use crate::syntax::NAMED;
 use crate::tables::{option, table};
 use crate::{Flags, Instruction, RegisterFile, Registers, Role, Target, Value, WaveSize};
+use isaforge_core::bits::engine::FormEffects;
 
 /// One register of 32 bits, or `scc`. No two of these overlap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -69,7 +70,8 @@ pub enum AddressSpace {
     Image,
 }
 
-const SPACES: [(u128, AddressSpace); 6] = [
+const SPACES: [(u128, AddressSpace); 7] = [
+    (option::IN_REGION, AddressSpace::Region),
     (option::IN_GLOBAL, AddressSpace::Global),
     (option::IN_LOCAL, AddressSpace::Local),
     (option::IN_PRIVATE, AddressSpace::Private),
@@ -78,9 +80,13 @@ const SPACES: [(u128, AddressSpace); 6] = [
     (option::IN_IMAGE, AddressSpace::Image),
 ];
 
-/// The values of `dst_sel:DWORD` and `dst_unused:UNUSED_PRESERVE`.
-const WHOLE: i64 = 6;
-const PRESERVE: i64 = 2;
+/// Registers that one operand or one implicit effect stands for.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Touched {
+    Run(Registers),
+    /// One register of 32 bits, or `scc`, as in [`Register::Special`].
+    Special(&'static str),
+}
 
 impl Instruction {
     /// The registers that it may read, implicit ones included, in order and each once.
@@ -97,19 +103,20 @@ impl Instruction {
         self.accessed(Role::writes)
     }
 
-    /// What it may do to memory and to the flow of control: the flags of its opcode, and
-    /// `may_store` for a load that `lds` sends to the local data share.
+    /// What it may do to memory and to the flow of control: the flags of its opcode, and those that
+    /// depend on its modifiers, such as `may_store` for a load that `lds` sends to the data share.
     pub fn flags(&self) -> Flags {
-        let flags = self.descriptor().flags();
-        if self.is_set("lds") { flags | Flags::MAY_STORE } else { flags }
+        self.effects().fold(Flags::NONE, |flags, effects| flags | effects.flags())
     }
 
     /// Which memory it loads from or stores to. One that copies to or from the local data share
     /// gives the other side.
     pub fn address_space(&self) -> Option<AddressSpace> {
-        let flags = Some(self.flags()).filter(|it| it.may_load() || it.may_store());
-        let space = SPACES.into_iter().find(|it| flags.is_some() && self.has(it.0))?.1;
-        Some(if self.is_set("gds") { AddressSpace::Region } else { space })
+        let flags = self.flags();
+        if !flags.may_load() && !flags.may_store() {
+            return None;
+        }
+        SPACES.into_iter().find(|&(option, _)| self.has(option)).map(|(_, space)| space)
     }
 
     /// Where it branches or calls to if it stands at `address`, unless a register tells that.
@@ -121,87 +128,83 @@ impl Instruction {
         })
     }
 
-    /// Whether it is an atomic operation whose modifiers do not ask for the old value.
-    pub(crate) fn returns_nothing(&self) -> bool {
-        let mut asking = self.fields(false).filter(|field| matches!(field.name, "glc" | "th"));
-        self.has(option::ATOMIC) && asking.all(|field| field.read(&self.bits) & 1 == 0)
-    }
-
+    /// Whether the grammar gives it any of `options`.
     pub(crate) fn has(&self, options: u128) -> bool {
-        let engine = self.target().engine();
-        (engine.layout(self.form).options | engine.layout(self.second).options) & options != 0
+        self.effects().any(|effects| effects.options() & options != 0)
     }
 
-    fn is_set(&self, flag: &str) -> bool {
-        self.modifier(flag) == Some(1)
+    /// The effects of its form, and of the second half's if it is a dual instruction.
+    fn effects(&self) -> impl Iterator<Item = FormEffects> + use<> {
+        let (engine, bits) = (self.engine(), self.bits);
+        self.forms().map(move |form| engine.effects(form, bits))
     }
 
-    fn keeps_old_result(&self) -> bool {
-        let (selected, unused) = (self.modifier("dst_sel"), self.modifier("dst_unused"));
-        self.modifier("row_mask").is_some() || (selected != Some(WHOLE) && unused == Some(PRESERVE))
+    /// Tells `visit` of each use of registers: the name of the operand, which is empty for an
+    /// implicit use, the registers, and their role. A register may come more than once.
+    pub(crate) fn each_access(&self, mut visit: impl FnMut(&'static str, Touched, Role)) {
+        let names = Names { target: self.target() };
+        for operand in self.operands() {
+            match operand.value {
+                Value::Registers(registers) => {
+                    let keeps_half = registers.upper_half.is_some() && operand.role.writes();
+                    let role = if keeps_half { Role::ReadWrite } else { operand.role };
+                    visit(operand.name, Touched::Run(registers), role);
+                }
+                Value::Special(name) => {
+                    names.of_operand(name, &mut |part| {
+                        visit(operand.name, Touched::Special(part), operand.role)
+                    });
+                }
+                _ => {}
+            }
+        }
+        for (name, role) in self.effects().flat_map(FormEffects::implicit) {
+            names.of_effect(name, &mut |part| visit("", Touched::Special(part), role));
+        }
     }
 
     fn accessed(&self, is_wanted: fn(Role) -> bool) -> std::vec::IntoIter<Register> {
-        let (target, mut all) = (self.target(), Vec::new());
-        let names = Names(target);
-        let keeps = !is_wanted(Role::Write) && self.keeps_old_result();
-        for field in self.fields(true) {
-            for operand in self.operands_of(field) {
-                match operand.value {
-                    Value::Registers(it) => {
-                        let is_kept = it.upper_half.is_some() || keeps;
-                        let is_kept = is_kept && it.file == RegisterFile::Vector;
-                        if is_wanted(operand.role) || (is_kept && is_wanted(Role::Read)) {
-                            all.extend(it.each());
-                        }
-                    }
-                    Value::Special(name) if is_wanted(operand.role) => names.add(name, &mut all),
-                    _ => {}
-                }
-            }
-        }
-        let implicit = self.descriptor().implicit(target);
-        let index = (self.is_set("lds") || self.is_set("gds")).then_some(("m0", Role::Read));
-        let has_hidden_mask = self.has(option::MASKED) && self.form().size() == SHORT_DUAL.into();
-        let mask = has_hidden_mask.then_some(("vcc", Role::Read));
-        for (name, _) in implicit.chain(index).chain(mask).filter(|it| is_wanted(it.1)) {
-            names.add_implicit(name, &mut all);
-        }
+        let mut all = Vec::new();
+        self.each_access(|_, touched, role| match touched {
+            _ if !is_wanted(role) => {}
+            Touched::Run(registers) => all.extend(registers.each()),
+            Touched::Special(name) => all.push(Register::Special(name)),
+        });
         all.sort_unstable();
         all.dedup();
         all.into_iter()
     }
 }
 
-/// Turns the names of registers into [`Register`]s.
-struct Names(Target);
+/// Takes the names of special registers apart into those of 32 bits.
+struct Names {
+    target: Target,
+}
 
 impl Names {
-    /// Adds what an operand names.
-    fn add(&self, name: &'static str, all: &mut Vec<Register>) {
-        let found =
-            NAMED.into_iter().find_map(|(table, _)| Some((table, self.0.look_up(table, name)?)));
+    fn of_operand(&self, name: &'static str, visit: &mut impl FnMut(&'static str)) {
+        let found = NAMED
+            .into_iter()
+            .find_map(|(table, _)| Some((table, self.target.look_up(table, name)?)));
         let Some((table, code)) = found else { return };
-        match self.0.name_in(table::DERIVED, code) {
-            Some(origin) => self.add_implicit(origin, all),
+        match self.target.name_in(table::DERIVED, code) {
+            Some(origin) => self.of_effect(origin, visit),
             None if table == table::ANY_SIZE => {}
-            None if table == table::PAIR => all.extend(self.halves(code)),
-            None => all.push(Register::Special(name)),
+            None if table == table::PAIR => self.halves(code).for_each(visit),
+            None => visit(name),
         }
     }
 
-    /// Adds what the grammar's effects name, where a pair is a mask of lanes.
-    fn add_implicit(&self, name: &'static str, all: &mut Vec<Register>) {
-        let count = if self.0.wave_size() == WaveSize::Wave32 { 1 } else { 2 };
-        match self.0.look_up(table::PAIR, name) {
-            Some(code) => all.extend(self.halves(code).take(count)),
-            None => all.push(Register::Special(name)),
+    /// In the grammar's effects, a pair is a mask of lanes, of which a wave of 32 uses half.
+    fn of_effect(&self, name: &'static str, visit: &mut impl FnMut(&'static str)) {
+        let count = if self.target.wave_size() == WaveSize::Wave32 { 1 } else { 2 };
+        match self.target.look_up(table::PAIR, name) {
+            Some(code) => self.halves(code).take(count).for_each(visit),
+            None => visit(name),
         }
     }
 
-    fn halves(&self, code: u32) -> impl Iterator<Item = Register> {
-        (code..code + 2)
-            .filter_map(|code| self.0.name_in(table::SINGLE, code))
-            .map(Register::Special)
+    fn halves(&self, code: u32) -> impl Iterator<Item = &'static str> {
+        (code..code + 2).filter_map(|code| self.target.name_in(table::SINGLE, code))
     }
 }

@@ -47,6 +47,7 @@ mod rewrite;
 mod serial;
 mod syntax;
 mod target;
+mod typed;
 mod visit;
 
 #[doc(hidden)]
@@ -72,6 +73,7 @@ pub use operand::{Modifier, Operand, RegisterFile, Registers, Value};
 #[doc(hidden)]
 pub use syntax::describe_hooked;
 pub use target::WaveSize;
+pub use typed::{Constant, DataType, Delay, Dpp, HardwareRegister, Wait};
 pub use visit::{Visit, VisitMut};
 
 /// The facts about one opcode.

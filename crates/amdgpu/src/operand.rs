@@ -6,11 +6,11 @@ use isaforge_core::bits::engine::Engine;
 use isaforge_core::bits::v1::{self, Shape};
 
 use crate::syntax::{Constant, Group, Place, decode_constant, loose_count, tail};
-use crate::tables::{hook, part, traits};
-use crate::{Instruction, OperandInfo, Role};
+use crate::tables::{hook, part, table, traits};
+use crate::{DataType, Instruction, OperandInfo, Role};
 
 /// An operand of an instruction. It displays as text that assembles to it.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Operand {
@@ -27,6 +27,35 @@ pub struct Operand {
     pub abs: bool,
     /// Whether the part that SDWA selects is sign-extended.
     pub sext: bool,
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub(crate) data_type: DataType,
+    /// How many bits it has.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub(crate) width: u16,
+}
+
+/// The type and the width follow from the operand's place, so they make no difference.
+impl PartialEq for Operand {
+    fn eq(&self, other: &Self) -> bool {
+        let public = |operand: &Self| {
+            (operand.name, operand.role, operand.value, operand.neg, operand.abs, operand.sext)
+        };
+        public(self) == public(other)
+    }
+}
+
+/// An operand for [`Instruction::build`], which gives it its name and its role.
+impl From<Value> for Operand {
+    fn from(value: Value) -> Self {
+        let (role, data_type) = (Role::Read, DataType::Bits);
+        Self { name: "", role, value, neg: false, abs: false, sext: false, data_type, width: 0 }
+    }
+}
+
+impl From<Registers> for Operand {
+    fn from(registers: Registers) -> Self {
+        Value::from(registers).into()
+    }
 }
 
 /// What an operand is.
@@ -146,10 +175,17 @@ impl fmt::Display for Value {
 impl fmt::Display for Operand {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let wrappers = [(self.neg, "neg("), (self.sext, "sext("), (self.abs, "abs(")];
-        let wrappers = wrappers.into_iter().filter(|it| it.0);
-        wrappers.clone().try_for_each(|it| f.write_str(it.1))?;
+        let wrappers = wrappers.into_iter().filter(|(is_set, _)| *is_set);
+        wrappers.clone().try_for_each(|(_, opening)| f.write_str(opening))?;
         write!(f, "{}{}", self.value, ")".repeat(wrappers.count()))
     }
+}
+
+/// An operand of the grammar, with the role that it has in one instruction.
+#[derive(Clone, Copy)]
+pub(crate) struct Field {
+    pub(crate) operand: &'static v1::Operand,
+    pub(crate) role: Role,
 }
 
 pub(crate) fn modifier_name(field: &v1::Operand) -> &'static str {
@@ -168,26 +204,34 @@ impl Instruction {
     /// None for mere text, several for a list of addresses, and otherwise one.
     pub(crate) fn operands_of(
         self,
-        field: &'static v1::Operand,
+        Field { operand: field, role }: Field,
     ) -> impl Iterator<Item = Operand> + use<> {
-        let (engine, shape) = (self.target().engine(), field.kind.shape);
+        let (engine, shape) = (self.engine(), field.kind.shape);
         let is_address = shape == Shape::Hook(hook::ADDRESSES);
         let groups = is_address.then(|| Group::all(engine, field, &self.bits).ok()).flatten();
-        let groups = groups.into_iter().flat_map(|(groups, _)| groups).map(|group| {
-            Registers::new(RegisterFile::Vector, group.first.into(), group.count.into()).into()
-        });
-        let single = (!is_address && !field.name.is_empty()).then(|| self.value(engine, field));
+        let groups = (0..).zip(groups.into_iter().flat_map(|(groups, _)| groups)).map(
+            move |(position, group)| {
+                let is_written = field.kind.traits & traits::TRANSFORMED != 0
+                    && engine.entry_for(table::TRANSFORMED, position).is_some();
+                let registers =
+                    Registers::new(RegisterFile::Vector, group.first.into(), group.count.into());
+                (registers.into(), if is_written { Role::ReadWrite } else { role })
+            },
+        );
+        let single =
+            (!is_address && !field.name.is_empty()).then(|| (self.value(engine, field), role));
         let bits = if shape == Shape::Hook(hook::REGISTER) { field.read(&self.bits) } else { 0 };
         let [neg, abs, sext] = [part::NEG, part::ABS, part::SEXT].map(|at| bits >> at & 1 != 0);
-        let is_only_read = field.role == Role::ReadWrite && self.returns_nothing();
-        let (name, role) = (field.name, if is_only_read { Role::Read } else { field.role });
-        groups.chain(single).map(move |value| Operand { name, role, value, neg, abs, sext })
+        groups.chain(single).map(move |(value, role)| {
+            let (data_type, width) = (DataType::of(field.kind), crate::typed::width(field, value));
+            Operand { name: field.name, role, value, neg, abs, sext, data_type, width }
+        })
     }
 
     /// All the modifiers that it takes, those at their default too.
     pub fn modifiers(&self) -> impl Iterator<Item = Modifier> + use<> {
         let bits = self.bits;
-        self.fields(false).map(move |field| {
+        self.fields(false).map(move |Field { operand: field, .. }| {
             let value = match field.kind.shape {
                 Shape::Number(_) => OperandInfo(field).value(&bits),
                 _ => (field.read(&bits) & field.room) as i64,
@@ -202,19 +246,23 @@ impl Instruction {
     }
 
     /// The operands that stand in order, or else the modifiers.
-    pub(crate) fn fields(
-        &self,
-        positional: bool,
-    ) -> impl Iterator<Item = &'static v1::Operand> + use<> {
-        let engine = self.target().engine();
-        let forms =
-            [self.form].into_iter().chain((self.second != self.form).then_some(self.second));
-        forms.flat_map(move |form| {
+    pub(crate) fn fields(&self, positional: bool) -> impl Iterator<Item = Field> + use<> {
+        let (engine, bits) = (self.engine(), self.bits);
+        self.forms().flat_map(move |form| {
             let layout = engine.layout(form);
-            let all = (0..).zip(engine.operands(layout));
-            all.filter(move |(place, _)| (*place < layout.positional) == positional)
-                .map(|(_, field)| field)
+            let (in_order, all) = (usize::from(layout.positional), layout.operands.len());
+            let places = if positional { 0..in_order } else { in_order..all };
+            let field = move |place| Field {
+                operand: engine.operand_at(layout, place),
+                role: engine.effects(form, bits).role(place),
+            };
+            places.map(field).filter(|field| !field.operand.notation.is_ignored)
         })
+    }
+
+    /// Its form, and then that of the second half if it is a dual instruction.
+    pub(crate) fn forms(&self) -> impl Iterator<Item = u16> + use<> {
+        [self.form].into_iter().chain((self.second != self.form).then_some(self.second))
     }
 
     fn value(&self, engine: Engine, field: &'static v1::Operand) -> Value {
@@ -230,7 +278,8 @@ impl Instruction {
     fn register(&self, engine: Engine, field: &'static v1::Operand, mut value: u64) -> Value {
         // The second result of a dual instruction is odd if the first is even.
         if self.second != self.form && field.room & 1 == 0 {
-            value |= self.fields(true).next().map_or(0, |first| !first.read(&self.bits) & 1);
+            value |=
+                self.fields(true).next().map_or(0, |first| !first.operand.read(&self.bits) & 1);
         }
         let registers = |file, first: u64, count: u64, upper_half| {
             Registers { upper_half, ..Registers::new(file, first as u16, count as u16) }.into()

@@ -14,9 +14,11 @@ fn samples() -> Vec<Instruction> {
         for target in opcode.descriptor().targets() {
             let forms: Vec<_> = opcode.descriptor().forms(target).collect();
             if forms.iter().any(|form| !seen.contains(form)) {
-                let before = all.len();
-                all.extend(Instruction::samples_of(target, opcode, 7));
-                assert!(all.len() > before, "{opcode} has no valid instruction on {target:?}");
+                let drawn: Vec<_> = Instruction::samples_of(target, opcode, 7).collect();
+                // A form that is only another spelling decodes as its usual one.
+                let decoded = forms.iter().filter(|form| !form.is_parse_only()).count();
+                assert_eq!(drawn.len(), decoded, "a form of {opcode} has no sample on {target:?}");
+                all.extend(drawn);
                 seen.extend(forms);
             }
         }

@@ -32,7 +32,8 @@ impl<'a> Dialect<'a> {
         self
     }
 
-    /// Adds the directive `.word`, which writes integers of `bytes` bytes.
+    /// Adds the directive `.word`, which writes integers of `bytes` bytes. `.half` and `.hword` for
+    /// two bytes, and `.dword` for eight, come with it.
     ///
     /// # Panics
     /// Unless `bytes` is from 1 to 8.
@@ -49,6 +50,17 @@ impl<'a> Dialect<'a> {
     pub fn relocatable(mut self, is_relocatable: bool) -> Self {
         self.is_relocatable = is_relocatable;
         self
+    }
+
+    /// The size of the integers of a directive that only some dialects have.
+    pub(crate) fn size_of(&self, directive: &str) -> Option<u8> {
+        let word = self.word_size?;
+        match directive {
+            ".word" => Some(word),
+            ".half" | ".hword" => Some(2),
+            ".dword" => Some(8),
+            _ => None,
+        }
     }
 
     /// The low `size` bytes of `value`, in this dialect's order, at the start of the array.

@@ -369,7 +369,7 @@ impl<'r, 'a, M: Machine> Reader<'r, 'a, M> {
             Next::Statement
         } else if let Some(builtin) = directives::find(&name) {
             self.builtin(builtin, directive, cursor)?
-        } else if let (".word", Some(size)) = (&*name, self.assembly.dialect.word_size) {
+        } else if let Some(size) = self.assembly.dialect.size_of(&name) {
             self.builtin(Builtin::Data(Data::Integers { size }), directive, cursor)?
         } else {
             return Err(self.unknown_directive(written, span));

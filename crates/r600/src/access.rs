@@ -4,8 +4,8 @@ use std::fmt;
 
 use isaforge_core::bits::v1::Operand;
 
-use crate::tables::traits;
-use crate::{Channel, Component, Instruction, Register, Role, Select, Source, Value};
+use crate::tables::{table, traits};
+use crate::{Channel, Component, Destination, Instruction, Register, Role, Select, Source, Value};
 
 /// A place that holds a value from one instruction to a later one. Constants are none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -41,6 +41,9 @@ impl fmt::Display for Storage {
     }
 }
 
+/// The bits of a source that say what it is.
+const SELECT: u64 = 511;
+
 const ADDRESS_REGISTER: Storage = Storage::Special("AR");
 const LOOP_INDEX: Storage = Storage::Special("AL");
 
@@ -63,54 +66,69 @@ impl Instruction {
                 all.push(storage);
             }
         };
-        for (info, value) in self.operands().filter(|(info, _)| self.uses(info.0)) {
-            match value {
+        let (engine, bits) = (self.engine(), self.raw.bits);
+        let effects = engine.effects(self.raw.form, bits);
+        for (place, operand) in engine.operands(engine.layout(self.raw.form)).enumerate() {
+            let role = effects.role(place);
+            if operand.name.is_empty()
+                || role == Role::Named
+                || operand.kind.traits & (traits::UNUSED | traits::SEMANTIC) != 0
+            {
+                continue;
+            }
+            let field = operand.read(&bits);
+            if let Some(named) =
+                operand.notation.names.and_then(|table| engine.entry_for(table, field))
+            {
+                add(role, Storage::Special(named.name));
+            }
+            match Value::new(engine, operand, field) {
                 Value::Source(source) => {
-                    read_by(source).into_iter().for_each(|it| add(Role::Read, it));
-                    self.alu_index(source.relative).into_iter().for_each(|it| add(Role::Read, it));
+                    match engine.entry_for(table::POPPED, field & SELECT) {
+                        Some(queue) => add(Role::ReadWrite, Storage::Special(queue.name)),
+                        None => {
+                            read_by(source).into_iter().for_each(|storage| add(Role::Read, storage))
+                        }
+                    }
+                    self.alu_index(source.relative)
+                        .into_iter()
+                        .for_each(|index| add(Role::Read, index));
                 }
-                Value::Destination(it) if it.write => {
-                    let (number, channel, relative) = (it.gpr, it.channel, it.relative);
-                    add(Role::Write, Storage::Gpr { number, channel, relative });
-                    self.alu_index(relative).into_iter().for_each(|it| add(Role::Read, it));
+                Value::Destination(Destination { gpr, channel, relative, write: true, .. }) => {
+                    add(Role::Write, Storage::Gpr { number: gpr, channel, relative });
+                    self.alu_index(relative).into_iter().for_each(|index| add(Role::Read, index));
                 }
                 Value::Register(register) => {
-                    self.channels(info.0, register).for_each(|it| add(info.role(), it));
+                    self.channels(operand, register).for_each(|storage| add(role, storage));
                     if register.relative {
                         add(Role::Read, LOOP_INDEX);
                     }
                 }
                 Value::CacheLock(lock) if lock.relative => add(Role::Read, LOOP_INDEX),
-                Value::Name(name) if name.starts_with("CF_IDX") => {
-                    add(Role::Read, Storage::Special(name));
-                }
-                Value::Name(name) if name.starts_with("PRED_SEL_") => {
-                    add(Role::Read, Storage::Special("predicate"));
-                }
                 _ => {}
             }
         }
-        for (name, role) in self.descriptor().implicit(self.target) {
+        for (name, role) in effects.implicit() {
             add(role, Storage::Special(name));
         }
         all.into_iter()
     }
 
-    /// Whether the operand stands for a register that the hardware looks at.
-    fn uses(&self, operand: &Operand) -> bool {
-        let has = |wanted| operand.kind.traits & wanted != 0;
-        let is_indexed =
-            || matches!(self.operand("kind"), Some(Value::Name(it)) if it.contains("_IND"));
-        !has(traits::UNUSED | traits::SEMANTIC) && (!has(traits::INDEX) || is_indexed())
-    }
-
     /// The register that a relative ALU operand adds to its number.
     fn alu_index(&self, is_relative: bool) -> Option<Storage> {
-        match self.operand("index_mode").filter(|_| is_relative)? {
-            Value::Name("LOOP") => Some(LOOP_INDEX),
-            Value::Name("GLOBAL") => None,
-            _ => Some(ADDRESS_REGISTER),
+        if !is_relative {
+            return None;
         }
+        let engine = self.engine();
+        let mode = engine.field(engine.pattern(self.raw.form), "index_mode", &self.raw.bits)?;
+        if engine.entry_for(table::NO_INDEX, mode).is_some() {
+            return None;
+        }
+        Some(
+            engine
+                .entry_for(table::LOOP_INDEX, mode)
+                .map_or(ADDRESS_REGISTER, |index| Storage::Special(index.name)),
+        )
     }
 
     /// A result's swizzle tells which channels change, and a source's which are picked.
@@ -137,7 +155,7 @@ fn read_by(Source { select, channel, relative, .. }: Source) -> Option<Storage> 
         Select::Gpr(number) => Some(Storage::Gpr { number, channel, relative }),
         Select::PreviousVector => Some(Storage::PreviousVector(channel)),
         Select::PreviousScalar => Some(Storage::PreviousScalar),
-        Select::Special(name) => Some(Storage::Special(name.trim_end_matches("_POP"))),
+        Select::Special(name) => Some(Storage::Special(name)),
         _ => None,
     }
 }

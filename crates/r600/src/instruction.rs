@@ -143,11 +143,7 @@ impl Instruction {
     /// What it may do to memory and to the flow of control. `END_OF_PROGRAM` ends the program
     /// whatever the opcode.
     pub fn flags(&self) -> Flags {
-        let flags = self.descriptor().flags();
-        match self.operand("end_of_program") {
-            Some(Value::Flag(true)) => flags | Flags::ENDS_PROGRAM,
-            _ => flags,
-        }
+        self.engine().effects(self.raw.form, self.raw.bits).flags()
     }
 
     /// Its first operand of a hook's kind.

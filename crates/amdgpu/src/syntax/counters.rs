@@ -16,7 +16,8 @@ fn bits_of(mask: u32) -> impl Iterator<Item = u64> {
     rest.take_while(|&rest| rest != 0).map(|rest| u64::from(rest & rest.wrapping_neg()))
 }
 
-fn extract(value: u64, field: &Entry) -> u64 {
+/// The value of a field whose bits are the entry's value.
+pub(crate) fn extract(value: u64, field: &Entry) -> u64 {
     bits_of(field.value).enumerate().map(|(at, bit)| u64::from(value & bit != 0) << at).sum()
 }
 

@@ -23,7 +23,7 @@ use isaforge_core::bits::v1::{Layout, Number, Operand, Pattern, Shape};
 use isaforge_core::text::{Discard, Sink};
 
 pub(crate) use constant::{Constant, decode_constant};
-pub(crate) use dual::SHORT as SHORT_DUAL;
+pub(crate) use counters::extract as extract_field;
 pub(crate) use image::Group;
 pub(crate) use phrasebook::Phrasebook;
 pub use reference::describe_hooked;
@@ -361,6 +361,7 @@ impl<Y: Symbols> Syntax<Y> {
         match hook {
             hook::LITERAL => return self.write_fixed_literal(kind, bits, out),
             hook::ADDRESSES => return self.write_addresses(operand, value, bits, out),
+            hook::UNUSED_SOURCE => return self.write_unused_source(value, out),
             hook::DPP => return self.write_dpp(value, out),
             hook::POLICY => return self.write_policy(kind, value, out),
             hook::COUNTERS => self.write_counters(kind.table, value, out),
@@ -383,6 +384,7 @@ impl<Y: Symbols> Syntax<Y> {
             hook::ADDRESSES => return self.parse_addresses(operand, cursor),
             hook::DPP => return self.parse_dpp(cursor),
             hook::POLICY => return self.parse_policy(operand, cursor),
+            hook::UNUSED_SOURCE => Ok(None),
             hook::COUNTERS => self.parse_counters(kind.table, cursor),
             hook::DELAY => self.parse_delay(cursor),
             hook::HWREG => self.parse_hwreg(kind.table, cursor),

@@ -288,10 +288,9 @@ impl<Y: Symbols> Syntax<Y> {
 
     #[inline]
     fn use_bus(&mut self, entry: &Entry, code: u64, count: u64) {
+        let is_in = |table| self.engine.entry_for(table, code).is_some();
         let is_free = entry.count == 0
-            && (entry.name == "null"
-                || code == LITERAL64
-                || (entry.name == "m0" && self.has(option::FREE_M0)));
+            && (is_in(table::OFF_BUS) || (self.has(option::FREE_M0) && is_in(table::M0)));
         if !is_free {
             self.take_bus(code as u16, count as u16);
         }
@@ -319,7 +318,7 @@ impl<Y: Symbols> Syntax<Y> {
             );
         }
         if self.has(option::READS_M0)
-            && let Some(m0) = self.engine.entries(table::SINGLE).find(|it| it.name == "m0")
+            && let Some(m0) = self.engine.entries(table::M0).next()
         {
             self.take_bus(m0.value as u16, 1);
         }

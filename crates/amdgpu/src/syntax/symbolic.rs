@@ -394,15 +394,25 @@ impl<Y: Symbols> Syntax<Y> {
         })
     }
 
+    /// The manuals do not say whether the hardware would skip the word that such a code announces.
+    pub(super) fn write_unused_source<S: Sink>(&self, code: u64, out: &mut S) -> Checked {
+        if self.since(generation::GFX10) && self.engine.entry_for(table::ANNOUNCING, code).is_some()
+        {
+            return Err("a source that is not used announces a further word");
+        }
+        out.put_hex(code, 0);
+        Ok(())
+    }
+
     pub(super) fn write_dpp<S: Sink>(&self, value: u64, out: &mut S) -> Checked {
-        let is_wide = self.has(option::DPP_WIDE);
+        let is_wide = self.has(option::BROADCAST_ONLY);
         if value <= 0xff && !is_wide {
             let [first, rest @ ..] = quad(value);
             write_numbers("quad_perm:[", [first], out);
             write_numbers(",", rest, out);
             out.put_byte(b']');
         } else if !self.engine.write_name(
-            if is_wide { table::DPP_WIDE } else { table::DPP },
+            if is_wide { table::DPP_BROADCAST } else { table::DPP },
             value,
             out,
         ) {

@@ -136,6 +136,11 @@ impl FormInfo {
         self.engine.isa.suffixes[usize::from(self.layout().suffix)]
     }
 
+    /// Whether it is only another spelling, whose bits decode as a different form.
+    pub fn is_parse_only(self) -> bool {
+        self.layout().is(Layout::PARSE_ONLY)
+    }
+
     /// Its size in bytes, without a constant that an operand may append.
     pub fn size(self) -> usize {
         self.engine.pattern(self.index).size.into()

@@ -12,6 +12,7 @@ use serde::Deserialize;
 pub(super) struct Hints {
     pub(super) donors: Vec<String>,
     pub(super) true16: String,
+    stand_ins: IndexMap<String, String>,
     pub(super) files: Vec<File>,
     pub(super) mnemonics: Mnemonics,
     pub(super) kinds: Kinds,
@@ -67,9 +68,15 @@ pub(super) struct Kinds {
     pub(super) gradients: Choice,
     pub(super) level: Choice,
     pub(super) dual_source: Choice,
+    pub(super) half_result: Choice,
 }
 
 impl Hints {
+    /// The processor that LLVM is asked about for `target`.
+    pub(super) fn processor<'a>(&'a self, target: &'a str) -> &'a str {
+        self.stand_ins.get(target).map_or(target, String::as_str)
+    }
+
     pub(super) fn read(path: &Path) -> Result<Self> {
         let read = || -> Result<Self> { Ok(toml::from_str(&std::fs::read_to_string(path)?)?) };
         read().with_context(|| format!("cannot read {}", path.display()))
@@ -85,6 +92,6 @@ impl Patterns {
 impl Choice {
     /// Empty if none fits.
     pub(super) fn of(&self, mnemonic: &str) -> &str {
-        self.0.iter().find(|it| it.1.has(mnemonic)).map_or("", |it| it.0)
+        self.0.iter().find(|(_, patterns)| patterns.has(mnemonic)).map_or("", |(kind, _)| kind)
     }
 }

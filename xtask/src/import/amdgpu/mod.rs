@@ -59,7 +59,8 @@ impl Amdgpu {
         let (mut rows, mut aliases) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::new());
         for (target, set) in alike(&survey, &swept) {
             let (name, mode) = &survey.targets[target];
-            let (mut llvm, own) = (Llvm::new(&self.llvm_mc, name, mode), &swept[target]);
+            let (mut llvm, own) =
+                (Llvm::new(&self.llvm_mc, hints.processor(name), mode), &swept[target]);
             let others: Vec<_> =
                 names.iter().copied().filter(|name| !own.contains_key(*name)).collect();
             let lenders = if own.is_empty() { donors.as_slice() } else { &[own] };
@@ -120,7 +121,12 @@ impl Amdgpu {
             .frame("SMRD", target)
         {
             Some(_) => Ok(Seeds::new()),
-            None => seeds::sweep(survey, hints, target, &mut Llvm::new(&self.llvm_mc, name, mode)),
+            None => seeds::sweep(
+                survey,
+                hints,
+                target,
+                &mut Llvm::new(&self.llvm_mc, hints.processor(name), mode),
+            ),
         };
         survey.targets.iter().enumerate().map(sweep).collect()
     }

@@ -103,7 +103,7 @@ impl Probe<'_> {
                 sdwa.is_some_and(|text| text.contains("src0_sel") && !text.contains("dst_sel"))
             })
             .option_if(self.since("gfx8"), "dpp", || dpp)
-            .option_if(dpp, "dpp_wide", || is_wide);
+            .option_if(dpp, "broadcast_only", || is_wide);
         long.into_iter().fold(row, |row, long| self.long_options(row, &long))
     }
 
@@ -133,12 +133,12 @@ impl Probe<'_> {
         let items = self.op_sel_items(seed).or(implied.then_some(sources + 1));
         let can_select = self.has_field("VOP3", "op_sel");
         let (dpp, is_wide) = self.dpp(&Seed { suffix: "_e64_dpp", ..seed.clone() });
-        let knows_width = row.options.iter().any(|option| option.0 == "dpp_wide");
+        let knows_width = row.options.iter().any(|option| option.0 == "broadcast_only");
         row.option_if(can_select, "op_sel", || items == Some(sources + 1))
             .option_if(can_select, "op_sel2", || items == Some(2) && sources != 1)
             .option_if(can_select, "op_sel4", || items == Some(4) && sources != 3)
             .option_if(self.since("gfx11"), "dpp_e64", || dpp)
-            .option_if(dpp && !knows_width, "dpp_wide", || is_wide)
+            .option_if(dpp && !knows_width, "broadcast_only", || is_wide)
     }
 
     fn modifiers(&self, row: Row, seed: &Seed) -> Row {
@@ -200,7 +200,9 @@ impl Probe<'_> {
             .filter(|&at| !(carries && at == 1 || seed.operands[at].starts_with("0x")));
         let kind = |at: usize| {
             if at == 0 && has_result {
-                let half = self.is_half(seed, short, at, false).then_some("i16");
+                let kind =
+                    Some(self.kinds.half_result.of(&seed.name)).filter(|kind| !kind.is_empty());
+                let half = self.is_half(seed, short, at, false).then(|| kind.unwrap_or("i16"));
                 let file = match seed.operands[0].as_bytes() {
                     [b'a', ..] => ".agpr",
                     [b'v', b'0'..=b'9' | b'[', ..] => "",

@@ -30,12 +30,16 @@ table! {
     MAY_LOAD_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_READS_EXEC_XDF6A = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[("flat_scratch_lo", Role::Read, on::GFX7_TO_GFX10), ("flat_scratch_hi", Role::Read, on::GFX7_TO_GFX10), ("exec", Role::Read, on::EVERY_TARGET)] };
     MAY_LOAD_READS_M0_READS_EXEC_X632A = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[("m0", Role::Read, on::GFX6_TO_GFX8), ("exec", Role::Read, on::EVERY_TARGET)] };
     MAY_LOAD_READS_M0_READS_EXEC_X984B = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[("m0", Role::Read, on::EVERY_TARGET), ("exec", Role::Read, on::EVERY_TARGET)] };
+    MAY_LOAD_READS_M0_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_READS_EXEC_X6643 = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[("m0", Role::Read, on::EVERY_TARGET), ("flat_scratch_lo", Role::Read, on::GFX7_TO_GFX10), ("flat_scratch_hi", Role::Read, on::GFX7_TO_GFX10), ("exec", Role::Read, on::EVERY_TARGET)] };
     MAY_LOAD_READS_M0_READS_M0_READS_EXEC_XB3E4 = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[("m0", Role::Read, on::GFX6_TO_GFX8), ("m0", Role::Read, on::EVERY_TARGET), ("exec", Role::Read, on::EVERY_TARGET)] };
     MAY_LOAD_X962D = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[] };
     MAY_STORE_READS_EXEC_X48F2 = Effects { summary: "", flags: Flags::MAY_STORE, implicit: &[("exec", Role::Read, on::EVERY_TARGET)] };
     MAY_STORE_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_READS_EXEC_X4BB3 = Effects { summary: "", flags: Flags::MAY_STORE, implicit: &[("flat_scratch_lo", Role::Read, on::GFX7_TO_GFX10), ("flat_scratch_hi", Role::Read, on::GFX7_TO_GFX10), ("exec", Role::Read, on::EVERY_TARGET)] };
     MAY_STORE_READS_M0_READS_EXEC_X6C51 = Effects { summary: "", flags: Flags::MAY_STORE, implicit: &[("m0", Role::Read, on::GFX6_TO_GFX8), ("exec", Role::Read, on::EVERY_TARGET)] };
+    MAY_STORE_READS_M0_READS_EXEC_X8C82 = Effects { summary: "", flags: Flags::MAY_STORE, implicit: &[("m0", Role::Read, on::EVERY_TARGET), ("exec", Role::Read, on::EVERY_TARGET)] };
+    MAY_STORE_READS_M0_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_READS_EXEC_XAEEC = Effects { summary: "", flags: Flags::MAY_STORE, implicit: &[("m0", Role::Read, on::EVERY_TARGET), ("flat_scratch_lo", Role::Read, on::GFX7_TO_GFX10), ("flat_scratch_hi", Role::Read, on::GFX7_TO_GFX10), ("exec", Role::Read, on::EVERY_TARGET)] };
     MAY_STORE_READS_M0_READS_M0_READS_EXEC_X53CA = Effects { summary: "", flags: Flags::MAY_STORE, implicit: &[("m0", Role::Read, on::GFX6_TO_GFX8), ("m0", Role::Read, on::EVERY_TARGET), ("exec", Role::Read, on::EVERY_TARGET)] };
+    MAY_STORE_SIDE_EFFECTS_X4D03 = Effects { summary: "", flags: Flags::MAY_STORE.union(Flags::SIDE_EFFECTS), implicit: &[] };
     MAY_STORE_X2287 = Effects { summary: "", flags: Flags::MAY_STORE, implicit: &[] };
     PURE_X5C1F = Effects { summary: "", flags: Flags::NONE, implicit: &[] };
     READS_EXEC_READS_M0_X5A29 = Effects { summary: "", flags: Flags::NONE, implicit: &[("exec", Role::Read, on::EVERY_TARGET), ("m0", Role::Read, on::EVERY_TARGET)] };
@@ -58,3 +62,21 @@ table! {
     WRITES_SCC_XD4DB = Effects { summary: "", flags: Flags::NONE, implicit: &[("scc", Role::ReadWrite, on::EVERY_TARGET)] };
 }
 
+pub const RULE_X0004: Rule = rule(&[Test::Equal(&[piece(14, 1, 0)], 0)]).with_roles(&[(0, Role::Read)]);
+pub const RULE_X04A6: Rule = rule(&[Test::NotEqual(&[piece(13, 1, 0)], 0)]).with_flags(Flags::MAY_STORE).with_implicit(&[("m0", Role::Read)]);
+pub const RULE_X0539: Rule = rule(&[Test::NotEqual(&[piece(40, 3, 0)], 6), Test::Equal(&[piece(43, 2, 0)], 2)]).with_roles(&[(0, Role::ReadWrite)]);
+pub const RULE_X0EF5: Rule = rule(&[Test::NotEqual(&[piece(16, 1, 0)], 0)]).with_options(option::IN_REGION).with_implicit(&[("m0", Role::Read)]);
+pub const RULE_X2E7B: Rule = rule(&[Test::NotEqual(&[piece(16, 1, 0)], 0)]).with_roles(&[(0, Role::ReadWrite)]);
+pub const RULE_X4EAE: Rule = rule(&[Test::Equal(&[piece(13, 1, 0)], 0)]).with_roles(&[(0, Role::Read)]);
+pub const RULE_X582E: Rule = rule(&[Test::NotEqual(&[piece(17, 1, 0)], 0)]).with_options(option::IN_REGION).with_implicit(&[("m0", Role::Read)]);
+pub const RULE_X5957: Rule = rule(&[Test::NotEqual(&[piece(53, 1, 0)], 0)]).with_roles(&[(0, Role::ReadWrite)]);
+pub const RULE_X676D: Rule = rule(&[Test::NotEqual(&[piece(40, 1, 0)], 0)]).with_roles(&[(0, Role::ReadWrite)]);
+pub const RULE_X7B64: Rule = rule(&[Test::Equal(&[piece(52, 1, 0)], 0)]).with_roles(&[(0, Role::Read)]);
+pub const RULE_X837C: Rule = rule(&[Test::NotEqual(&[piece(55, 1, 0)], 0)]).with_roles(&[(0, Role::ReadWrite)]);
+pub const RULE_XBE1F: Rule = rule(&[Test::NotEqual(&[piece(16, 1, 0)], 0)]).with_flags(Flags::MAY_STORE).with_implicit(&[("m0", Role::Read)]);
+pub const RULE_XC67E: Rule = rule(&[]).with_implicit(&[("vcc", Role::Read)]);
+pub const RULE_XC8E0: Rule = rule(&[Test::NotEqual(&[piece(17, 1, 0)], 0)]).with_roles(&[(0, Role::ReadWrite)]);
+pub const RULE_XDE11: Rule = rule(&[Test::NotEqual(&[piece(3, 1, 0)], 0)]).with_roles(&[(0, Role::ReadWrite)]);
+pub const RULE_XE262: Rule = rule(&[Test::NotEqual(&[piece(54, 1, 0)], 0)]).with_roles(&[(0, Role::ReadWrite)]);
+pub const RULE_XEA64: Rule = rule(&[Test::NotEqual(&[piece(22, 1, 0)], 0)]).with_roles(&[(0, Role::ReadWrite)]);
+pub const RULE_XF9B4: Rule = rule(&[Test::Equal(&[piece(16, 1, 0)], 0)]).with_roles(&[(0, Role::Read)]);

@@ -394,6 +394,25 @@ pub const TABLES: &[&[Entry]] = &[
         entry("null", 125, on::GFX10),
         entry("null", 124, on::GFX11_ON),
     ],
+    // announcing
+    &[
+        entry("dpp8", 233, on::GFX11_ON),
+        entry("dpp8_fi", 234, on::GFX11_ON),
+        entry("dpp16", 250, on::GFX11_ON),
+        entry("literal64", 254, on::GFX125),
+        entry("literal", 255, on::EVERY_TARGET),
+    ],
+    // off_bus
+    &[
+        entry("null", 125, on::GFX10),
+        entry("null", 124, on::GFX11_ON),
+        entry("lds_direct", 254, on::EVERY_TARGET),
+    ],
+    // m0
+    &[
+        entry("m0", 125, on::GFX11_ON),
+        entry("m0", 124, on::GFX6_TO_GFX10),
+    ],
     // matrix_quarters
     &[
         entry("fp8", 4, on::EVERY_TARGET),
@@ -536,6 +555,11 @@ pub const TABLES: &[&[Entry]] = &[
         entry("direction", 3, on::EVERY_TARGET),
         entry("offset", 1, on::EVERY_TARGET),
     ],
+    // transformed
+    &[
+        entry("origin", 2, on::EVERY_TARGET),
+        entry("direction", 3, on::EVERY_TARGET),
+    ],
     // no_offset
     &[
     ],
@@ -587,7 +611,7 @@ pub const TABLES: &[&[Entry]] = &[
         run("row_share:", 0, 15, 336, on::GFX10_ON),
         run("row_xmask:", 0, 15, 352, on::GFX10_ON),
     ],
-    // dpp_wide
+    // dpp_broadcast
     &[
         run("row_newbcast:", 0, 15, 336, on::CDNA2),
         run("row_share:", 0, 15, 336, on::GFX10_ON),
@@ -1181,7 +1205,7 @@ pub const ALIASES: &[Alias] = &[
     Alias("v_mfma_f32_16x16x4bf16_1k", Opcode::VMfmaF3216x16x44bBf16 as u16, on::CDNA3),
     Alias("v_mfma_f32_16x16x4f16", Opcode::VMfmaF3216x16x44bF16 as u16, on::CDNA3),
     Alias("v_mfma_f32_16x16x4f32", Opcode::VMfmaF3216x16x4F32 as u16, on::CDNA3),
-    Alias("v_mfma_f32_16x16x8xf32", Opcode::VMfmaF3216x16x8Xf32 as u16, on::GFX942),
+    Alias("v_mfma_f32_16x16x8xf32", Opcode::VMfmaF3216x16x8Xf32 as u16, on::GFX940_OR_GFX941_OR_GFX942),
     Alias("v_mfma_f32_32x32x16bf16", Opcode::VMfmaF3232x32x16Bf16 as u16, on::CDNA4),
     Alias("v_mfma_f32_32x32x16f16", Opcode::VMfmaF3232x32x16F16 as u16, on::CDNA4),
     Alias("v_mfma_f32_32x32x1f32", Opcode::VMfmaF3232x32x12bF32 as u16, on::CDNA3),
@@ -1189,7 +1213,7 @@ pub const ALIASES: &[Alias] = &[
     Alias("v_mfma_f32_32x32x4bf16", Opcode::VMfmaF3232x32x42bBf16 as u16, on::CDNA3),
     Alias("v_mfma_f32_32x32x4bf16_1k", Opcode::VMfmaF3232x32x42bBf16 as u16, on::CDNA3),
     Alias("v_mfma_f32_32x32x4f16", Opcode::VMfmaF3232x32x42bF16 as u16, on::CDNA3),
-    Alias("v_mfma_f32_32x32x4xf32", Opcode::VMfmaF3232x32x4Xf32 as u16, on::GFX942),
+    Alias("v_mfma_f32_32x32x4xf32", Opcode::VMfmaF3232x32x4Xf32 as u16, on::GFX940_OR_GFX941_OR_GFX942),
     Alias("v_mfma_f32_32x32x8bf16", Opcode::VMfmaF3232x32x8Bf16 as u16, on::CDNA3),
     Alias("v_mfma_f32_32x32x8bf16_1k", Opcode::VMfmaF3232x32x8Bf16 as u16, on::CDNA3),
     Alias("v_mfma_f32_32x32x8f16", Opcode::VMfmaF3232x32x8F16 as u16, on::CDNA3),
@@ -1217,6 +1241,18 @@ pub const ALIASES: &[Alias] = &[
     Alias("v_mul_lo_i32", Opcode::VMulLoU32 as u16, on::GFX8_TO_GFX9),
     Alias("v_pk_max_f16", Opcode::VPkMaxNumF16 as u16, on::GFX12_ON),
     Alias("v_pk_min_f16", Opcode::VPkMinNumF16 as u16, on::GFX12_ON),
+    Alias("v_smfmac_f32_16x16x32bf16", Opcode::VSmfmacF3216x16x32Bf16 as u16, on::CDNA3),
+    Alias("v_smfmac_f32_16x16x32f16", Opcode::VSmfmacF3216x16x32F16 as u16, on::CDNA3),
+    Alias("v_smfmac_f32_16x16x64bf16", Opcode::VSmfmacF3216x16x64Bf16 as u16, on::CDNA4),
+    Alias("v_smfmac_f32_16x16x64f16", Opcode::VSmfmacF3216x16x64F16 as u16, on::CDNA4),
+    Alias("v_smfmac_f32_32x32x16bf16", Opcode::VSmfmacF3232x32x16Bf16 as u16, on::CDNA3),
+    Alias("v_smfmac_f32_32x32x16f16", Opcode::VSmfmacF3232x32x16F16 as u16, on::CDNA3),
+    Alias("v_smfmac_f32_32x32x32bf16", Opcode::VSmfmacF3232x32x32Bf16 as u16, on::CDNA4),
+    Alias("v_smfmac_f32_32x32x32f16", Opcode::VSmfmacF3232x32x32F16 as u16, on::CDNA4),
+    Alias("v_smfmac_i32_16x16x128i8", Opcode::VSmfmacI3216x16x128I8 as u16, on::CDNA4),
+    Alias("v_smfmac_i32_16x16x64i8", Opcode::VSmfmacI3216x16x64I8 as u16, on::CDNA3),
+    Alias("v_smfmac_i32_32x32x32i8", Opcode::VSmfmacI3232x32x32I8 as u16, on::CDNA3),
+    Alias("v_smfmac_i32_32x32x64i8", Opcode::VSmfmacI3232x32x64I8 as u16, on::CDNA4),
     Alias("v_sub_co_u32", Opcode::VSubI32 as u16, on::GFX6_TO_GFX7),
     Alias("v_sub_i32", Opcode::VSubNcI32 as u16, on::GFX11_ON),
     Alias("v_sub_u32", Opcode::VSubNcU32 as u16, on::GFX11_ON),

@@ -27,175 +27,176 @@ pub const VARIANTS: &[Variant] = &[
     Variant { name: "gfx909", aliases: &[], mode: "wave64", generation: 3, class: CLASSES[19], features: 0x1000, values: &[("elf_mach", 49)] },
     Variant { name: "gfx90a", aliases: &[], mode: "wave64", generation: 3, class: CLASSES[20], features: 0x19c3, values: &[("elf_mach", 63)] },
     Variant { name: "gfx90c", aliases: &[], mode: "wave64", generation: 3, class: CLASSES[21], features: 0x1000, values: &[("elf_mach", 50)] },
-    Variant { name: "gfx942", aliases: &[], mode: "wave64", generation: 3, class: CLASSES[22], features: 0x19c7, values: &[("elf_mach", 76)] },
-    Variant { name: "gfx950", aliases: &[], mode: "wave64", generation: 3, class: CLASSES[23], features: 0x19cf, values: &[("elf_mach", 79)] },
-    Variant { name: "gfx9-generic", aliases: &[], mode: "wave64", generation: 3, class: CLASSES[24], features: 0x1000, values: &[("elf_mach", 81)] },
-    Variant { name: "gfx9-4-generic", aliases: &[], mode: "wave64", generation: 3, class: CLASSES[25], features: 0x19c7, values: &[("elf_mach", 95)] },
-    Variant { name: "gfx1010", aliases: &[], mode: "wave32", generation: 4, class: CLASSES[26], features: 0x1080, values: &[("elf_mach", 51)] },
-    Variant { name: "gfx1010", aliases: &[], mode: "wave64", generation: 4, class: CLASSES[27], features: 0x1080, values: &[("elf_mach", 51)] },
-    Variant { name: "gfx1011", aliases: &[], mode: "wave32", generation: 4, class: CLASSES[28], features: 0x1080, values: &[("elf_mach", 52)] },
-    Variant { name: "gfx1011", aliases: &[], mode: "wave64", generation: 4, class: CLASSES[29], features: 0x1080, values: &[("elf_mach", 52)] },
-    Variant { name: "gfx1012", aliases: &[], mode: "wave32", generation: 4, class: CLASSES[30], features: 0x1080, values: &[("elf_mach", 53)] },
-    Variant { name: "gfx1012", aliases: &[], mode: "wave64", generation: 4, class: CLASSES[31], features: 0x1080, values: &[("elf_mach", 53)] },
-    Variant { name: "gfx1013", aliases: &[], mode: "wave32", generation: 4, class: CLASSES[32], features: 0x1080, values: &[("elf_mach", 66)] },
-    Variant { name: "gfx1013", aliases: &[], mode: "wave64", generation: 4, class: CLASSES[33], features: 0x1080, values: &[("elf_mach", 66)] },
-    Variant { name: "gfx10-1-generic", aliases: &[], mode: "wave32", generation: 4, class: CLASSES[34], features: 0x1080, values: &[("elf_mach", 82)] },
-    Variant { name: "gfx10-1-generic", aliases: &[], mode: "wave64", generation: 4, class: CLASSES[35], features: 0x1080, values: &[("elf_mach", 82)] },
-    Variant { name: "gfx1030", aliases: &[], mode: "wave32", generation: 4, class: CLASSES[36], features: 0x90, values: &[("elf_mach", 54)] },
-    Variant { name: "gfx1030", aliases: &[], mode: "wave64", generation: 4, class: CLASSES[37], features: 0x90, values: &[("elf_mach", 54)] },
-    Variant { name: "gfx1031", aliases: &[], mode: "wave32", generation: 4, class: CLASSES[38], features: 0x90, values: &[("elf_mach", 55)] },
-    Variant { name: "gfx1031", aliases: &[], mode: "wave64", generation: 4, class: CLASSES[39], features: 0x90, values: &[("elf_mach", 55)] },
-    Variant { name: "gfx1032", aliases: &[], mode: "wave32", generation: 4, class: CLASSES[40], features: 0x90, values: &[("elf_mach", 56)] },
-    Variant { name: "gfx1032", aliases: &[], mode: "wave64", generation: 4, class: CLASSES[41], features: 0x90, values: &[("elf_mach", 56)] },
-    Variant { name: "gfx1033", aliases: &[], mode: "wave32", generation: 4, class: CLASSES[42], features: 0x90, values: &[("elf_mach", 57)] },
-    Variant { name: "gfx1033", aliases: &[], mode: "wave64", generation: 4, class: CLASSES[43], features: 0x90, values: &[("elf_mach", 57)] },
-    Variant { name: "gfx1034", aliases: &[], mode: "wave32", generation: 4, class: CLASSES[44], features: 0x90, values: &[("elf_mach", 62)] },
-    Variant { name: "gfx1034", aliases: &[], mode: "wave64", generation: 4, class: CLASSES[45], features: 0x90, values: &[("elf_mach", 62)] },
-    Variant { name: "gfx1035", aliases: &[], mode: "wave32", generation: 4, class: CLASSES[46], features: 0x90, values: &[("elf_mach", 61)] },
-    Variant { name: "gfx1035", aliases: &[], mode: "wave64", generation: 4, class: CLASSES[47], features: 0x90, values: &[("elf_mach", 61)] },
-    Variant { name: "gfx1036", aliases: &[], mode: "wave32", generation: 4, class: CLASSES[48], features: 0x90, values: &[("elf_mach", 69)] },
-    Variant { name: "gfx1036", aliases: &[], mode: "wave64", generation: 4, class: CLASSES[49], features: 0x90, values: &[("elf_mach", 69)] },
-    Variant { name: "gfx10-3-generic", aliases: &[], mode: "wave32", generation: 4, class: CLASSES[50], features: 0x90, values: &[("elf_mach", 83)] },
-    Variant { name: "gfx10-3-generic", aliases: &[], mode: "wave64", generation: 4, class: CLASSES[51], features: 0x90, values: &[("elf_mach", 83)] },
-    Variant { name: "gfx1100", aliases: &[], mode: "wave32", generation: 5, class: CLASSES[52], features: 0x80, values: &[("elf_mach", 65)] },
-    Variant { name: "gfx1100", aliases: &[], mode: "wave64", generation: 5, class: CLASSES[53], features: 0x80, values: &[("elf_mach", 65)] },
-    Variant { name: "gfx1101", aliases: &[], mode: "wave32", generation: 5, class: CLASSES[54], features: 0x80, values: &[("elf_mach", 70)] },
-    Variant { name: "gfx1101", aliases: &[], mode: "wave64", generation: 5, class: CLASSES[55], features: 0x80, values: &[("elf_mach", 70)] },
-    Variant { name: "gfx1102", aliases: &[], mode: "wave32", generation: 5, class: CLASSES[56], features: 0x80, values: &[("elf_mach", 71)] },
-    Variant { name: "gfx1102", aliases: &[], mode: "wave64", generation: 5, class: CLASSES[57], features: 0x80, values: &[("elf_mach", 71)] },
-    Variant { name: "gfx1103", aliases: &[], mode: "wave32", generation: 5, class: CLASSES[58], features: 0x80, values: &[("elf_mach", 68)] },
-    Variant { name: "gfx1103", aliases: &[], mode: "wave64", generation: 5, class: CLASSES[59], features: 0x80, values: &[("elf_mach", 68)] },
-    Variant { name: "gfx1150", aliases: &[], mode: "wave32", generation: 5, class: CLASSES[60], features: 0xa0, values: &[("elf_mach", 67)] },
-    Variant { name: "gfx1150", aliases: &[], mode: "wave64", generation: 5, class: CLASSES[61], features: 0xa0, values: &[("elf_mach", 67)] },
-    Variant { name: "gfx1151", aliases: &[], mode: "wave32", generation: 5, class: CLASSES[62], features: 0xa0, values: &[("elf_mach", 74)] },
-    Variant { name: "gfx1151", aliases: &[], mode: "wave64", generation: 5, class: CLASSES[63], features: 0xa0, values: &[("elf_mach", 74)] },
-    Variant { name: "gfx1152", aliases: &[], mode: "wave32", generation: 5, class: CLASSES[64], features: 0xa0, values: &[("elf_mach", 85)] },
-    Variant { name: "gfx1152", aliases: &[], mode: "wave64", generation: 5, class: CLASSES[65], features: 0xa0, values: &[("elf_mach", 85)] },
-    Variant { name: "gfx1153", aliases: &[], mode: "wave32", generation: 5, class: CLASSES[66], features: 0xa0, values: &[("elf_mach", 88)] },
-    Variant { name: "gfx1153", aliases: &[], mode: "wave64", generation: 5, class: CLASSES[67], features: 0xa0, values: &[("elf_mach", 88)] },
-    Variant { name: "gfx11-generic", aliases: &[], mode: "wave32", generation: 5, class: CLASSES[68], features: 0x80, values: &[("elf_mach", 84)] },
-    Variant { name: "gfx11-generic", aliases: &[], mode: "wave64", generation: 5, class: CLASSES[69], features: 0x80, values: &[("elf_mach", 84)] },
-    Variant { name: "gfx1200", aliases: &[], mode: "wave32", generation: 6, class: CLASSES[70], features: 0x80, values: &[("elf_mach", 72)] },
-    Variant { name: "gfx1200", aliases: &[], mode: "wave64", generation: 6, class: CLASSES[71], features: 0x80, values: &[("elf_mach", 72)] },
-    Variant { name: "gfx1201", aliases: &[], mode: "wave32", generation: 6, class: CLASSES[72], features: 0x80, values: &[("elf_mach", 78)] },
-    Variant { name: "gfx1201", aliases: &[], mode: "wave64", generation: 6, class: CLASSES[73], features: 0x80, values: &[("elf_mach", 78)] },
-    Variant { name: "gfx12-generic", aliases: &[], mode: "wave32", generation: 6, class: CLASSES[74], features: 0x80, values: &[("elf_mach", 89)] },
-    Variant { name: "gfx12-generic", aliases: &[], mode: "wave64", generation: 6, class: CLASSES[75], features: 0x80, values: &[("elf_mach", 89)] },
-    Variant { name: "gfx1250", aliases: &[], mode: "wave32", generation: 7, class: CLASSES[76], features: 0x11c0, values: &[("elf_mach", 73)] },
-    Variant { name: "gfx1251", aliases: &[], mode: "wave32", generation: 7, class: CLASSES[77], features: 0x19c0, values: &[("elf_mach", 90)] },
+    Variant { name: "gfx940", aliases: &[], mode: "wave64", generation: 3, class: CLASSES[22], features: 0x19c7, values: &[("elf_mach", 64)] },
+    Variant { name: "gfx941", aliases: &[], mode: "wave64", generation: 3, class: CLASSES[23], features: 0x19c7, values: &[("elf_mach", 75)] },
+    Variant { name: "gfx942", aliases: &[], mode: "wave64", generation: 3, class: CLASSES[24], features: 0x19c7, values: &[("elf_mach", 76)] },
+    Variant { name: "gfx950", aliases: &[], mode: "wave64", generation: 3, class: CLASSES[25], features: 0x19cf, values: &[("elf_mach", 79)] },
+    Variant { name: "gfx9-generic", aliases: &[], mode: "wave64", generation: 3, class: CLASSES[26], features: 0x1000, values: &[("elf_mach", 81)] },
+    Variant { name: "gfx9-4-generic", aliases: &[], mode: "wave64", generation: 3, class: CLASSES[27], features: 0x19c7, values: &[("elf_mach", 95)] },
+    Variant { name: "gfx1010", aliases: &[], mode: "wave32", generation: 4, class: CLASSES[28], features: 0x1080, values: &[("elf_mach", 51)] },
+    Variant { name: "gfx1010", aliases: &[], mode: "wave64", generation: 4, class: CLASSES[29], features: 0x1080, values: &[("elf_mach", 51)] },
+    Variant { name: "gfx1011", aliases: &[], mode: "wave32", generation: 4, class: CLASSES[30], features: 0x1080, values: &[("elf_mach", 52)] },
+    Variant { name: "gfx1011", aliases: &[], mode: "wave64", generation: 4, class: CLASSES[31], features: 0x1080, values: &[("elf_mach", 52)] },
+    Variant { name: "gfx1012", aliases: &[], mode: "wave32", generation: 4, class: CLASSES[32], features: 0x1080, values: &[("elf_mach", 53)] },
+    Variant { name: "gfx1012", aliases: &[], mode: "wave64", generation: 4, class: CLASSES[33], features: 0x1080, values: &[("elf_mach", 53)] },
+    Variant { name: "gfx1013", aliases: &[], mode: "wave32", generation: 4, class: CLASSES[34], features: 0x1080, values: &[("elf_mach", 66)] },
+    Variant { name: "gfx1013", aliases: &[], mode: "wave64", generation: 4, class: CLASSES[35], features: 0x1080, values: &[("elf_mach", 66)] },
+    Variant { name: "gfx10-1-generic", aliases: &[], mode: "wave32", generation: 4, class: CLASSES[36], features: 0x1080, values: &[("elf_mach", 82)] },
+    Variant { name: "gfx10-1-generic", aliases: &[], mode: "wave64", generation: 4, class: CLASSES[37], features: 0x1080, values: &[("elf_mach", 82)] },
+    Variant { name: "gfx1030", aliases: &[], mode: "wave32", generation: 4, class: CLASSES[38], features: 0x90, values: &[("elf_mach", 54)] },
+    Variant { name: "gfx1030", aliases: &[], mode: "wave64", generation: 4, class: CLASSES[39], features: 0x90, values: &[("elf_mach", 54)] },
+    Variant { name: "gfx1031", aliases: &[], mode: "wave32", generation: 4, class: CLASSES[40], features: 0x90, values: &[("elf_mach", 55)] },
+    Variant { name: "gfx1031", aliases: &[], mode: "wave64", generation: 4, class: CLASSES[41], features: 0x90, values: &[("elf_mach", 55)] },
+    Variant { name: "gfx1032", aliases: &[], mode: "wave32", generation: 4, class: CLASSES[42], features: 0x90, values: &[("elf_mach", 56)] },
+    Variant { name: "gfx1032", aliases: &[], mode: "wave64", generation: 4, class: CLASSES[43], features: 0x90, values: &[("elf_mach", 56)] },
+    Variant { name: "gfx1033", aliases: &[], mode: "wave32", generation: 4, class: CLASSES[44], features: 0x90, values: &[("elf_mach", 57)] },
+    Variant { name: "gfx1033", aliases: &[], mode: "wave64", generation: 4, class: CLASSES[45], features: 0x90, values: &[("elf_mach", 57)] },
+    Variant { name: "gfx1034", aliases: &[], mode: "wave32", generation: 4, class: CLASSES[46], features: 0x90, values: &[("elf_mach", 62)] },
+    Variant { name: "gfx1034", aliases: &[], mode: "wave64", generation: 4, class: CLASSES[47], features: 0x90, values: &[("elf_mach", 62)] },
+    Variant { name: "gfx1035", aliases: &[], mode: "wave32", generation: 4, class: CLASSES[48], features: 0x90, values: &[("elf_mach", 61)] },
+    Variant { name: "gfx1035", aliases: &[], mode: "wave64", generation: 4, class: CLASSES[49], features: 0x90, values: &[("elf_mach", 61)] },
+    Variant { name: "gfx1036", aliases: &[], mode: "wave32", generation: 4, class: CLASSES[50], features: 0x90, values: &[("elf_mach", 69)] },
+    Variant { name: "gfx1036", aliases: &[], mode: "wave64", generation: 4, class: CLASSES[51], features: 0x90, values: &[("elf_mach", 69)] },
+    Variant { name: "gfx10-3-generic", aliases: &[], mode: "wave32", generation: 4, class: CLASSES[52], features: 0x90, values: &[("elf_mach", 83)] },
+    Variant { name: "gfx10-3-generic", aliases: &[], mode: "wave64", generation: 4, class: CLASSES[53], features: 0x90, values: &[("elf_mach", 83)] },
+    Variant { name: "gfx1100", aliases: &[], mode: "wave32", generation: 5, class: CLASSES[54], features: 0x80, values: &[("elf_mach", 65)] },
+    Variant { name: "gfx1100", aliases: &[], mode: "wave64", generation: 5, class: CLASSES[55], features: 0x80, values: &[("elf_mach", 65)] },
+    Variant { name: "gfx1101", aliases: &[], mode: "wave32", generation: 5, class: CLASSES[56], features: 0x80, values: &[("elf_mach", 70)] },
+    Variant { name: "gfx1101", aliases: &[], mode: "wave64", generation: 5, class: CLASSES[57], features: 0x80, values: &[("elf_mach", 70)] },
+    Variant { name: "gfx1102", aliases: &[], mode: "wave32", generation: 5, class: CLASSES[58], features: 0x80, values: &[("elf_mach", 71)] },
+    Variant { name: "gfx1102", aliases: &[], mode: "wave64", generation: 5, class: CLASSES[59], features: 0x80, values: &[("elf_mach", 71)] },
+    Variant { name: "gfx1103", aliases: &[], mode: "wave32", generation: 5, class: CLASSES[60], features: 0x80, values: &[("elf_mach", 68)] },
+    Variant { name: "gfx1103", aliases: &[], mode: "wave64", generation: 5, class: CLASSES[61], features: 0x80, values: &[("elf_mach", 68)] },
+    Variant { name: "gfx1150", aliases: &[], mode: "wave32", generation: 5, class: CLASSES[62], features: 0xa0, values: &[("elf_mach", 67)] },
+    Variant { name: "gfx1150", aliases: &[], mode: "wave64", generation: 5, class: CLASSES[63], features: 0xa0, values: &[("elf_mach", 67)] },
+    Variant { name: "gfx1151", aliases: &[], mode: "wave32", generation: 5, class: CLASSES[64], features: 0xa0, values: &[("elf_mach", 74)] },
+    Variant { name: "gfx1151", aliases: &[], mode: "wave64", generation: 5, class: CLASSES[65], features: 0xa0, values: &[("elf_mach", 74)] },
+    Variant { name: "gfx1152", aliases: &[], mode: "wave32", generation: 5, class: CLASSES[66], features: 0xa0, values: &[("elf_mach", 85)] },
+    Variant { name: "gfx1152", aliases: &[], mode: "wave64", generation: 5, class: CLASSES[67], features: 0xa0, values: &[("elf_mach", 85)] },
+    Variant { name: "gfx1153", aliases: &[], mode: "wave32", generation: 5, class: CLASSES[68], features: 0xa0, values: &[("elf_mach", 88)] },
+    Variant { name: "gfx1153", aliases: &[], mode: "wave64", generation: 5, class: CLASSES[69], features: 0xa0, values: &[("elf_mach", 88)] },
+    Variant { name: "gfx11-generic", aliases: &[], mode: "wave32", generation: 5, class: CLASSES[70], features: 0x80, values: &[("elf_mach", 84)] },
+    Variant { name: "gfx11-generic", aliases: &[], mode: "wave64", generation: 5, class: CLASSES[71], features: 0x80, values: &[("elf_mach", 84)] },
+    Variant { name: "gfx1200", aliases: &[], mode: "wave32", generation: 6, class: CLASSES[72], features: 0x80, values: &[("elf_mach", 72)] },
+    Variant { name: "gfx1200", aliases: &[], mode: "wave64", generation: 6, class: CLASSES[73], features: 0x80, values: &[("elf_mach", 72)] },
+    Variant { name: "gfx1201", aliases: &[], mode: "wave32", generation: 6, class: CLASSES[74], features: 0x80, values: &[("elf_mach", 78)] },
+    Variant { name: "gfx1201", aliases: &[], mode: "wave64", generation: 6, class: CLASSES[75], features: 0x80, values: &[("elf_mach", 78)] },
+    Variant { name: "gfx12-generic", aliases: &[], mode: "wave32", generation: 6, class: CLASSES[76], features: 0x80, values: &[("elf_mach", 89)] },
+    Variant { name: "gfx12-generic", aliases: &[], mode: "wave64", generation: 6, class: CLASSES[77], features: 0x80, values: &[("elf_mach", 89)] },
+    Variant { name: "gfx1250", aliases: &[], mode: "wave32", generation: 7, class: CLASSES[78], features: 0x11c0, values: &[("elf_mach", 73)] },
+    Variant { name: "gfx1251", aliases: &[], mode: "wave32", generation: 7, class: CLASSES[79], features: 0x19c0, values: &[("elf_mach", 90)] },
 ];
 
 // The sets of targets that facts hold on, each with a bit for every one of its variants.
-pub const ALIGNED_VGPRS: Classes = classes(0x30000000000002d00000, CLASSES);
-pub const CDNA: Classes = classes(0x2d40000, CLASSES);
-pub const CDNA2: Classes = classes(0x2d00000, CLASSES);
-pub const CDNA2_OR_GFX10_TO_GFX12_NOT_WAVE64: Classes = classes(0x5555555555556d00000, CLASSES);
-pub const CDNA2_OR_GFX11_ON: Classes = classes(0x3ffffff0000002d00000, CLASSES);
-pub const CDNA3: Classes = classes(0x2c00000, CLASSES);
-pub const CDNA3_OR_GFX11_ON: Classes = classes(0x3ffffff0000002c00000, CLASSES);
-pub const CDNA4: Classes = classes(0x800000, CLASSES);
-pub const EVERY_TARGET: Classes = classes(0x3fffffffffffffffffff, CLASSES);
-pub const GFX10: Classes = classes(0xffffffc000000, CLASSES);
-pub const GFX1011_OR_GFX1012_OR_RDNA2: Classes = classes(0xffff0f0000000, CLASSES);
-pub const GFX1013_OR_RDNA2: Classes = classes(0xffff300000000, CLASSES);
-pub const GFX10_NOT_RDNA2: Classes = classes(0xffc000000, CLASSES);
-pub const GFX10_NOT_WAVE64: Classes = classes(0x5555554000000, CLASSES);
-pub const GFX10_ON: Classes = classes(0x3ffffffffffffc000000, CLASSES);
-pub const GFX10_TO_GFX11: Classes = classes(0x3ffffffffffc000000, CLASSES);
-pub const GFX10_TO_GFX11_NOT_XNACK: Classes = classes(0x3ffffffff000000000, CLASSES);
-pub const GFX10_TO_GFX12: Classes = classes(0xffffffffffffc000000, CLASSES);
-pub const GFX10_TO_GFX12_NOT_XNACK_OR_GFX125: Classes = classes(0x3ffffffffff000000000, CLASSES);
-pub const GFX10_TO_GFX12_WAVE64: Classes = classes(0xaaaaaaaaaaaa8000000, CLASSES);
-pub const GFX10_WAVE64: Classes = classes(0xaaaaaa8000000, CLASSES);
-pub const GFX11: Classes = classes(0x3ffff0000000000000, CLASSES);
-pub const GFX1100_WAVE32_OR_GFX1101_WAVE32_OR_GFX1102_WAVE32_OR_GFX1103_WAVE32_OR_GFX11_GENERIC_WAVE32: Classes = classes(0x100550000000000000, CLASSES);
-pub const GFX1100_WAVE64_OR_GFX1101_WAVE64_OR_GFX1102_WAVE64_OR_GFX1103_WAVE64_OR_GFX11_GENERIC_WAVE64: Classes = classes(0x200aa0000000000000, CLASSES);
-pub const GFX1150_WAVE32_OR_GFX1151_WAVE32_OR_GFX1152_WAVE32_OR_GFX1153_WAVE32: Classes = classes(0x55000000000000000, CLASSES);
-pub const GFX1150_WAVE32_OR_GFX1151_WAVE32_OR_GFX1152_WAVE32_OR_GFX1153_WAVE32_OR_GFX12_ON_NOT_WAVE64: Classes = classes(0x35455000000000000000, CLASSES);
-pub const GFX1150_WAVE64_OR_GFX1151_WAVE64_OR_GFX1152_WAVE64_OR_GFX1153_WAVE64: Classes = classes(0xaa000000000000000, CLASSES);
-pub const GFX1150_WAVE64_OR_GFX1151_WAVE64_OR_GFX1152_WAVE64_OR_GFX1153_WAVE64_OR_GFX12_WAVE64: Classes = classes(0xa8aa000000000000000, CLASSES);
-pub const GFX11_NOT_RDNA3_5: Classes = classes(0x300ff0000000000000, CLASSES);
-pub const GFX11_NOT_WAVE64: Classes = classes(0x155550000000000000, CLASSES);
-pub const GFX11_ON: Classes = classes(0x3ffffff0000000000000, CLASSES);
-pub const GFX11_ON_NOT_WAVE64: Classes = classes(0x35555550000000000000, CLASSES);
-pub const GFX11_ON_NOT_WIDE_DPP: Classes = classes(0x1ffffff0000000000000, CLASSES);
-pub const GFX11_TO_GFX12: Classes = classes(0xffffff0000000000000, CLASSES);
-pub const GFX11_TO_GFX12_NOT_WAVE64: Classes = classes(0x5555550000000000000, CLASSES);
-pub const GFX11_TO_GFX12_WAVE64: Classes = classes(0xaaaaaa0000000000000, CLASSES);
-pub const GFX11_WAVE64: Classes = classes(0x2aaaa0000000000000, CLASSES);
-pub const GFX12: Classes = classes(0xfc00000000000000000, CLASSES);
-pub const GFX125: Classes = classes(0x30000000000000000000, CLASSES);
-pub const GFX1250: Classes = classes(0x10000000000000000000, CLASSES);
-pub const GFX1251: Classes = classes(0x20000000000000000000, CLASSES);
-pub const GFX12_NOT_WAVE64: Classes = classes(0x5400000000000000000, CLASSES);
-pub const GFX12_ON: Classes = classes(0x3fc00000000000000000, CLASSES);
-pub const GFX12_ON_NOT_WAVE64: Classes = classes(0x35400000000000000000, CLASSES);
-pub const GFX12_ON_NOT_WIDE_DPP: Classes = classes(0x1fc00000000000000000, CLASSES);
-pub const GFX12_WAVE64: Classes = classes(0xa800000000000000000, CLASSES);
+pub const ALIGNED_VGPRS: Classes = classes(0xc000000000000bd00000, CLASSES);
+pub const CDNA: Classes = classes(0xbd40000, CLASSES);
+pub const CDNA2: Classes = classes(0xbd00000, CLASSES);
+pub const CDNA2_OR_GFX10_TO_GFX12_NOT_WAVE64: Classes = classes(0x1555555555555bd00000, CLASSES);
+pub const CDNA2_OR_GFX11_ON: Classes = classes(0xffffffc000000bd00000, CLASSES);
+pub const CDNA3: Classes = classes(0xbc00000, CLASSES);
+pub const CDNA3_OR_GFX11_ON: Classes = classes(0xffffffc000000bc00000, CLASSES);
+pub const CDNA4: Classes = classes(0x2000000, CLASSES);
+pub const DPP_ON_DOUBLES: Classes = classes(0x8000000000000bd00000, CLASSES);
+pub const EVERY_TARGET: Classes = classes(0xffffffffffffffffffff, CLASSES);
+pub const GFX10: Classes = classes(0x3ffffff0000000, CLASSES);
+pub const GFX1011_OR_GFX1012_OR_RDNA2: Classes = classes(0x3fffc3c0000000, CLASSES);
+pub const GFX1013_OR_RDNA2: Classes = classes(0x3fffcc00000000, CLASSES);
+pub const GFX10_NOT_RDNA2: Classes = classes(0x3ff0000000, CLASSES);
+pub const GFX10_NOT_WAVE64: Classes = classes(0x15555550000000, CLASSES);
+pub const GFX10_ON: Classes = classes(0xfffffffffffff0000000, CLASSES);
+pub const GFX10_TO_GFX11: Classes = classes(0xfffffffffff0000000, CLASSES);
+pub const GFX10_TO_GFX11_NOT_XNACK: Classes = classes(0xffffffffc000000000, CLASSES);
+pub const GFX10_TO_GFX12: Classes = classes(0x3ffffffffffff0000000, CLASSES);
+pub const GFX10_TO_GFX12_NOT_XNACK_OR_GFX125: Classes = classes(0xffffffffffc000000000, CLASSES);
+pub const GFX10_TO_GFX12_WAVE64: Classes = classes(0x2aaaaaaaaaaaa0000000, CLASSES);
+pub const GFX10_WAVE64: Classes = classes(0x2aaaaaa0000000, CLASSES);
+pub const GFX11: Classes = classes(0xffffc0000000000000, CLASSES);
+pub const GFX1100_WAVE32_OR_GFX1101_WAVE32_OR_GFX1102_WAVE32_OR_GFX1103_WAVE32_OR_GFX11_GENERIC_WAVE32: Classes = classes(0x401540000000000000, CLASSES);
+pub const GFX1100_WAVE64_OR_GFX1101_WAVE64_OR_GFX1102_WAVE64_OR_GFX1103_WAVE64_OR_GFX11_GENERIC_WAVE64: Classes = classes(0x802a80000000000000, CLASSES);
+pub const GFX1150_WAVE32_OR_GFX1151_WAVE32_OR_GFX1152_WAVE32_OR_GFX1153_WAVE32: Classes = classes(0x154000000000000000, CLASSES);
+pub const GFX1150_WAVE32_OR_GFX1151_WAVE32_OR_GFX1152_WAVE32_OR_GFX1153_WAVE32_OR_GFX12_ON_NOT_WAVE64: Classes = classes(0xd5154000000000000000, CLASSES);
+pub const GFX1150_WAVE64_OR_GFX1151_WAVE64_OR_GFX1152_WAVE64_OR_GFX1153_WAVE64: Classes = classes(0x2a8000000000000000, CLASSES);
+pub const GFX1150_WAVE64_OR_GFX1151_WAVE64_OR_GFX1152_WAVE64_OR_GFX1153_WAVE64_OR_GFX12_WAVE64: Classes = classes(0x2a2a8000000000000000, CLASSES);
+pub const GFX11_NOT_RDNA3_5: Classes = classes(0xc03fc0000000000000, CLASSES);
+pub const GFX11_NOT_WAVE64: Classes = classes(0x555540000000000000, CLASSES);
+pub const GFX11_ON: Classes = classes(0xffffffc0000000000000, CLASSES);
+pub const GFX11_ON_NOT_DPP_ON_DOUBLES: Classes = classes(0x7fffffc0000000000000, CLASSES);
+pub const GFX11_ON_NOT_WAVE64: Classes = classes(0xd5555540000000000000, CLASSES);
+pub const GFX11_TO_GFX12: Classes = classes(0x3fffffc0000000000000, CLASSES);
+pub const GFX11_TO_GFX12_NOT_WAVE64: Classes = classes(0x15555540000000000000, CLASSES);
+pub const GFX11_TO_GFX12_WAVE64: Classes = classes(0x2aaaaa80000000000000, CLASSES);
+pub const GFX11_WAVE64: Classes = classes(0xaaaa80000000000000, CLASSES);
+pub const GFX12: Classes = classes(0x3f000000000000000000, CLASSES);
+pub const GFX125: Classes = classes(0xc0000000000000000000, CLASSES);
+pub const GFX1250: Classes = classes(0x40000000000000000000, CLASSES);
+pub const GFX1251: Classes = classes(0x80000000000000000000, CLASSES);
+pub const GFX12_NOT_WAVE64: Classes = classes(0x15000000000000000000, CLASSES);
+pub const GFX12_ON: Classes = classes(0xff000000000000000000, CLASSES);
+pub const GFX12_ON_NOT_DPP_ON_DOUBLES: Classes = classes(0x7f000000000000000000, CLASSES);
+pub const GFX12_ON_NOT_WAVE64: Classes = classes(0xd5000000000000000000, CLASSES);
+pub const GFX12_WAVE64: Classes = classes(0x2a000000000000000000, CLASSES);
 pub const GFX6: Classes = classes(7, CLASSES);
-pub const GFX6_TO_GFX10: Classes = classes(0xfffffffffffff, CLASSES);
-pub const GFX6_TO_GFX10_NOT_CDNA2: Classes = classes(0xffffffd2fffff, CLASSES);
-pub const GFX6_TO_GFX10_NOT_CDNA3: Classes = classes(0xffffffd3fffff, CLASSES);
-pub const GFX6_TO_GFX11: Classes = classes(0x3fffffffffffffffff, CLASSES);
-pub const GFX6_TO_GFX11_NOT_XNACK_OR_GFX8_OR_GFX10: Classes = classes(0x3ffffffffffc003fff, CLASSES);
-pub const GFX6_TO_GFX12: Classes = classes(0xfffffffffffffffffff, CLASSES);
+pub const GFX6_TO_GFX10: Classes = classes(0x3fffffffffffff, CLASSES);
+pub const GFX6_TO_GFX10_NOT_CDNA2: Classes = classes(0x3ffffff42fffff, CLASSES);
+pub const GFX6_TO_GFX10_NOT_CDNA3: Classes = classes(0x3ffffff43fffff, CLASSES);
+pub const GFX6_TO_GFX11: Classes = classes(0xffffffffffffffffff, CLASSES);
+pub const GFX6_TO_GFX11_NOT_XNACK_OR_GFX8_OR_GFX10: Classes = classes(0xfffffffffff0003fff, CLASSES);
+pub const GFX6_TO_GFX12: Classes = classes(0x3fffffffffffffffffff, CLASSES);
 pub const GFX6_TO_GFX7: Classes = classes(0x1ff, CLASSES);
-pub const GFX6_TO_GFX7_OR_GFX10: Classes = classes(0xffffffc0001ff, CLASSES);
-pub const GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2: Classes = classes(0xffc0001ff, CLASSES);
-pub const GFX6_TO_GFX7_OR_GFX10_ON: Classes = classes(0x3ffffffffffffc0001ff, CLASSES);
-pub const GFX6_TO_GFX7_OR_GFX10_TO_GFX11: Classes = classes(0x3ffffffffffc0001ff, CLASSES);
-pub const GFX6_TO_GFX7_OR_GFX10_WAVE64: Classes = classes(0xaaaaaa80001ff, CLASSES);
+pub const GFX6_TO_GFX7_OR_GFX10: Classes = classes(0x3ffffff00001ff, CLASSES);
+pub const GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2: Classes = classes(0x3ff00001ff, CLASSES);
+pub const GFX6_TO_GFX7_OR_GFX10_ON: Classes = classes(0xfffffffffffff00001ff, CLASSES);
+pub const GFX6_TO_GFX7_OR_GFX10_TO_GFX11: Classes = classes(0xfffffffffff00001ff, CLASSES);
+pub const GFX6_TO_GFX7_OR_GFX10_WAVE64: Classes = classes(0x2aaaaaa00001ff, CLASSES);
 pub const GFX6_TO_GFX8: Classes = classes(0x3fff, CLASSES);
 pub const GFX6_TO_GFX8_NOT_XNACK_OR_UNPACKED_D16: Classes = classes(0x1fff, CLASSES);
-pub const GFX6_TO_GFX9: Classes = classes(0x3ffffff, CLASSES);
-pub const GFX6_TO_GFX9_NOT_CDNA2: Classes = classes(0x12fffff, CLASSES);
-pub const GFX6_TO_GFX9_NOT_CDNA2_OR_GFX10_TO_GFX12_WAVE64: Classes = classes(0xaaaaaaaaaaaa92fffff, CLASSES);
+pub const GFX6_TO_GFX9: Classes = classes(0xfffffff, CLASSES);
+pub const GFX6_TO_GFX9_NOT_CDNA2: Classes = classes(0x42fffff, CLASSES);
+pub const GFX6_TO_GFX9_NOT_CDNA2_OR_GFX10_TO_GFX12_WAVE64: Classes = classes(0x2aaaaaaaaaaaa42fffff, CLASSES);
 pub const GFX7: Classes = classes(0x1f8, CLASSES);
-pub const GFX7_OR_GFX10: Classes = classes(0xffffffc0001f8, CLASSES);
-pub const GFX7_OR_GFX10_ON: Classes = classes(0x3ffffffffffffc0001f8, CLASSES);
-pub const GFX7_OR_GFX10_TO_GFX11: Classes = classes(0x3ffffffffffc0001f8, CLASSES);
-pub const GFX7_TO_GFX10: Classes = classes(0xffffffffffff8, CLASSES);
-pub const GFX7_TO_GFX10_NOT_CDNA2: Classes = classes(0xffffffd2ffff8, CLASSES);
-pub const GFX7_TO_GFX10_NOT_CDNA3: Classes = classes(0xffffffd3ffff8, CLASSES);
-pub const GFX7_TO_GFX11: Classes = classes(0x3ffffffffffffffff8, CLASSES);
+pub const GFX7_OR_GFX10: Classes = classes(0x3ffffff00001f8, CLASSES);
+pub const GFX7_OR_GFX10_ON: Classes = classes(0xfffffffffffff00001f8, CLASSES);
+pub const GFX7_OR_GFX10_TO_GFX11: Classes = classes(0xfffffffffff00001f8, CLASSES);
+pub const GFX7_TO_GFX10: Classes = classes(0x3ffffffffffff8, CLASSES);
+pub const GFX7_TO_GFX10_NOT_CDNA2: Classes = classes(0x3ffffff42ffff8, CLASSES);
+pub const GFX7_TO_GFX10_NOT_CDNA3: Classes = classes(0x3ffffff43ffff8, CLASSES);
+pub const GFX7_TO_GFX11: Classes = classes(0xfffffffffffffffff8, CLASSES);
 pub const GFX7_TO_GFX8: Classes = classes(0x3ff8, CLASSES);
 pub const GFX8: Classes = classes(0x3e00, CLASSES);
 pub const GFX810: Classes = classes(0x2000, CLASSES);
-pub const GFX810_OR_GFX9_NOT_CDNA2: Classes = classes(0x12fe000, CLASSES);
-pub const GFX8_ON: Classes = classes(0x3ffffffffffffffffe00, CLASSES);
-pub const GFX8_TO_GFX10: Classes = classes(0xffffffffffe00, CLASSES);
-pub const GFX8_TO_GFX10_NOT_CDNA2: Classes = classes(0xffffffd2ffe00, CLASSES);
-pub const GFX8_TO_GFX11: Classes = classes(0x3ffffffffffffffe00, CLASSES);
-pub const GFX8_TO_GFX9: Classes = classes(0x3fffe00, CLASSES);
-pub const GFX8_TO_GFX9_NOT_CDNA2: Classes = classes(0x12ffe00, CLASSES);
-pub const GFX8_TO_GFX9_NOT_CDNA2_OR_GFX10_WAVE64: Classes = classes(0xaaaaaa92ffe00, CLASSES);
-pub const GFX8_TO_GFX9_NOT_CDNA3: Classes = classes(0x13ffe00, CLASSES);
-pub const GFX8_TO_GFX9_OR_GFX11: Classes = classes(0x3ffff0000003fffe00, CLASSES);
-pub const GFX8_TO_GFX9_OR_GFX11_ON: Classes = classes(0x3ffffff0000003fffe00, CLASSES);
-pub const GFX8_TO_GFX9_XNACK: Classes = classes(0x3ffe200, CLASSES);
-pub const GFX9: Classes = classes(0x3ffc000, CLASSES);
+pub const GFX810_OR_GFX9_NOT_CDNA2: Classes = classes(0x42fe000, CLASSES);
+pub const GFX8_ON: Classes = classes(0xfffffffffffffffffe00, CLASSES);
+pub const GFX8_TO_GFX10: Classes = classes(0x3ffffffffffe00, CLASSES);
+pub const GFX8_TO_GFX10_NOT_CDNA2: Classes = classes(0x3ffffff42ffe00, CLASSES);
+pub const GFX8_TO_GFX11: Classes = classes(0xfffffffffffffffe00, CLASSES);
+pub const GFX8_TO_GFX9: Classes = classes(0xffffe00, CLASSES);
+pub const GFX8_TO_GFX9_NOT_CDNA2: Classes = classes(0x42ffe00, CLASSES);
+pub const GFX8_TO_GFX9_NOT_CDNA2_OR_GFX10_WAVE64: Classes = classes(0x2aaaaaa42ffe00, CLASSES);
+pub const GFX8_TO_GFX9_NOT_CDNA3: Classes = classes(0x43ffe00, CLASSES);
+pub const GFX8_TO_GFX9_OR_GFX11: Classes = classes(0xffffc000000ffffe00, CLASSES);
+pub const GFX8_TO_GFX9_OR_GFX11_ON: Classes = classes(0xffffffc000000ffffe00, CLASSES);
+pub const GFX8_TO_GFX9_XNACK: Classes = classes(0xfffe200, CLASSES);
+pub const GFX9: Classes = classes(0xfffc000, CLASSES);
 pub const GFX900_OR_GFX902_OR_GFX909_OR_GFX90C: Classes = classes(0x28c000, CLASSES);
 pub const GFX904_OR_GFX906_OR_GFX908: Classes = classes(0x70000, CLASSES);
 pub const GFX906_OR_GFX908: Classes = classes(0x60000, CLASSES);
 pub const GFX908: Classes = classes(0x40000, CLASSES);
 pub const GFX90A: Classes = classes(0x100000, CLASSES);
-pub const GFX942: Classes = classes(0x400000, CLASSES);
-pub const GFX942_OR_CDNA4: Classes = classes(0xc00000, CLASSES);
-pub const GFX942_OR_GFX9_4_GENERIC: Classes = classes(0x2400000, CLASSES);
-pub const GFX9_NOT_CDNA2: Classes = classes(0x12fc000, CLASSES);
-pub const GFX9_NOT_CDNA3: Classes = classes(0x13fc000, CLASSES);
-pub const GFX9_ON: Classes = classes(0x3fffffffffffffffc000, CLASSES);
-pub const GFX9_OR_GFX11: Classes = classes(0x3ffff0000003ffc000, CLASSES);
-pub const GFX9_SRAMECC: Classes = classes(0x2d60000, CLASSES);
-pub const GFX9_TO_GFX10: Classes = classes(0xfffffffffc000, CLASSES);
-pub const GFX9_TO_GFX10_NOT_CDNA3: Classes = classes(0xffffffd3fc000, CLASSES);
-pub const GFX9_TO_GFX10_WAVE64: Classes = classes(0xaaaaaabffc000, CLASSES);
-pub const GFX9_TO_GFX11: Classes = classes(0x3fffffffffffffc000, CLASSES);
-pub const RDNA2: Classes = classes(0xffff000000000, CLASSES);
-pub const RDNA3_5: Classes = classes(0xff000000000000000, CLASSES);
-pub const RDNA3_5_OR_GFX12: Classes = classes(0xfcff000000000000000, CLASSES);
-pub const RDNA3_5_OR_GFX12_ON: Classes = classes(0x3fcff000000000000000, CLASSES);
+pub const GFX940_OR_GFX941_OR_GFX942: Classes = classes(0x1c00000, CLASSES);
+pub const GFX940_OR_GFX941_OR_GFX942_OR_CDNA4: Classes = classes(0x3c00000, CLASSES);
+pub const GFX940_OR_GFX941_OR_GFX942_OR_GFX9_4_GENERIC: Classes = classes(0x9c00000, CLASSES);
+pub const GFX9_NOT_CDNA2: Classes = classes(0x42fc000, CLASSES);
+pub const GFX9_NOT_CDNA3: Classes = classes(0x43fc000, CLASSES);
+pub const GFX9_ON: Classes = classes(0xffffffffffffffffc000, CLASSES);
+pub const GFX9_OR_GFX11: Classes = classes(0xffffc000000fffc000, CLASSES);
+pub const GFX9_SRAMECC: Classes = classes(0xbd60000, CLASSES);
+pub const GFX9_TO_GFX10: Classes = classes(0x3fffffffffc000, CLASSES);
+pub const GFX9_TO_GFX10_NOT_CDNA3: Classes = classes(0x3ffffff43fc000, CLASSES);
+pub const GFX9_TO_GFX11: Classes = classes(0xffffffffffffffc000, CLASSES);
+pub const RDNA2: Classes = classes(0x3fffc000000000, CLASSES);
+pub const RDNA3_5: Classes = classes(0x3fc000000000000000, CLASSES);
+pub const RDNA3_5_OR_GFX12: Classes = classes(0x3f3fc000000000000000, CLASSES);
+pub const RDNA3_5_OR_GFX12_ON: Classes = classes(0xff3fc000000000000000, CLASSES);
 pub const SGPR_INIT_BUG: Classes = classes(0x1400, CLASSES);
 pub const UNPACKED_D16: Classes = classes(0x1e00, CLASSES);
-pub const WAVE32: Classes = classes(0x35555555555554000000, CLASSES);
-pub const WIDE_DPP: Classes = classes(0x20000000000002d00000, CLASSES);
+pub const WAVE32: Classes = classes(0xd5555555555550000000, CLASSES);

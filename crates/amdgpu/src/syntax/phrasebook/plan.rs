@@ -14,7 +14,7 @@ const RUNS: usize = 4;
 
 /// The options that bear on the text of an operand, or on what it takes.
 const OPTIONS: u128 =
-    option::VALU | option::FREE_M0 | option::DPP_WIDE | option::K_MIDDLE | option::K_LAST;
+    option::VALU | option::FREE_M0 | option::BROADCAST_ONLY | option::K_MIDDLE | option::K_LAST;
 
 pub(super) type Window = [u8; Bits::CAPACITY];
 

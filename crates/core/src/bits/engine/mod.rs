@@ -106,7 +106,10 @@ impl Engine {
 
     /// The operands of a form, and then its modifiers.
     #[inline]
-    pub fn operands(self, layout: &'static Layout) -> impl Iterator<Item = &'static Operand> {
+    pub fn operands(
+        self,
+        layout: &'static Layout,
+    ) -> impl Iterator<Item = &'static Operand> + Clone {
         layout.operands.iter().map(move |&index| &self.isa.operands[usize::from(index)])
     }
 

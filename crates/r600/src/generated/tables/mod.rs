@@ -64,14 +64,12 @@ pub mod traits {
     pub const WRITE_MASK: u64 = 2;
     /// The number is a semantic id of 8 bits, which stands for a register.
     pub const SEMANTIC: u64 = 4;
-    /// The register is read only if the instruction's `kind` is an indexed one.
-    pub const INDEX: u64 = 8;
     /// The register is the first of `burst_count`.
-    pub const BURST: u64 = 0x10;
+    pub const BURST: u64 = 8;
     /// The address is an ALU clause's.
-    pub const ALU_CLAUSE: u64 = 0x20;
+    pub const ALU_CLAUSE: u64 = 0x10;
     /// The address is a fetch clause's.
-    pub const FETCH_CLAUSE: u64 = 0x40;
+    pub const FETCH_CLAUSE: u64 = 0x20;
 }
 
 pub mod hook {
@@ -96,27 +94,31 @@ pub mod part {
 
 pub mod table {
     pub const INDEX_MODE: u8 = 0;
-    pub const FILE: u8 = 1;
-    pub const VECTOR: u8 = 2;
-    pub const INLINE: u8 = 3;
-    pub const SPECIAL: u8 = 4;
-    pub const VECTOR_SWIZZLE: u8 = 5;
-    pub const SCALAR_SWIZZLE: u8 = 6;
-    pub const OMOD: u8 = 7;
-    pub const PRED_SEL: u8 = 8;
-    pub const ALU_INDEX: u8 = 9;
-    pub const CHANNEL: u8 = 0xa;
-    pub const BARRIER: u8 = 0xb;
-    pub const CONDITION: u8 = 0xc;
-    pub const EXPORT_TYPE: u8 = 0xd;
-    pub const MEMORY_TYPE: u8 = 0xe;
-    pub const RAT: u8 = 0xf;
-    pub const RAT_OP: u8 = 0x10;
-    pub const FETCH_TYPE: u8 = 0x11;
-    pub const NUM_FORMAT: u8 = 0x12;
-    pub const ENDIAN_SWAP: u8 = 0x13;
-    pub const DATA_FORMAT: u8 = 0x14;
-    pub const COORD_TYPE: u8 = 0x15;
+    pub const INDEX_REGISTER: u8 = 1;
+    pub const FILE: u8 = 2;
+    pub const VECTOR: u8 = 3;
+    pub const INLINE: u8 = 4;
+    pub const SPECIAL: u8 = 5;
+    pub const VECTOR_SWIZZLE: u8 = 6;
+    pub const SCALAR_SWIZZLE: u8 = 7;
+    pub const OMOD: u8 = 8;
+    pub const PRED_SEL: u8 = 9;
+    pub const ALU_INDEX: u8 = 0xa;
+    pub const LOOP_INDEX: u8 = 0xb;
+    pub const NO_INDEX: u8 = 0xc;
+    pub const POPPED: u8 = 0xd;
+    pub const CHANNEL: u8 = 0xe;
+    pub const BARRIER: u8 = 0xf;
+    pub const CONDITION: u8 = 0x10;
+    pub const EXPORT_TYPE: u8 = 0x11;
+    pub const MEMORY_TYPE: u8 = 0x12;
+    pub const RAT: u8 = 0x13;
+    pub const RAT_OP: u8 = 0x14;
+    pub const FETCH_TYPE: u8 = 0x15;
+    pub const NUM_FORMAT: u8 = 0x16;
+    pub const ENDIAN_SWAP: u8 = 0x17;
+    pub const DATA_FORMAT: u8 = 0x18;
+    pub const COORD_TYPE: u8 = 0x19;
 }
 
 pub mod generation {

@@ -12,6 +12,11 @@ pub const TABLES: &[&[Entry]] = &[
         entry("CF_IDX0", 1, on::EVERY_TARGET),
         entry("CF_IDX1", 2, on::EVERY_TARGET),
     ],
+    // index_register
+    &[
+        entry("CF_IDX0", 1, on::EVERY_TARGET),
+        entry("CF_IDX1", 2, on::EVERY_TARGET),
+    ],
     // file
     &[
         run("R", 0, 127, 0, on::EVERY_TARGET),
@@ -104,6 +109,19 @@ pub const TABLES: &[&[Entry]] = &[
         entry("LOOP", 4, on::EVERY_TARGET),
         entry("GLOBAL", 5, on::R7XX_ON),
         entry("GLOBAL_AR_X", 6, on::R7XX_ON),
+    ],
+    // loop_index
+    &[
+        entry("AL", 4, on::EVERY_TARGET),
+    ],
+    // no_index
+    &[
+        entry("GLOBAL", 5, on::EVERY_TARGET),
+    ],
+    // popped
+    &[
+        entry("LDS_OQ_A", 221, on::EVERGREEN_ON),
+        entry("LDS_OQ_B", 222, on::EVERGREEN_ON),
     ],
     // channel
     &[

@@ -6,846 +6,846 @@ use super::super::{effects, layouts, targets as on};
 
 // The opcodes of "opcodes/buffer.toml". Each form is a layout, an opcode number and its targets.
 pub const ROWS: &[Row] = &[
-    row("buffer_atomic_add", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X359F, 50, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X7DA5, 50, on::GFX10),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X1118, 66, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XC104, 66, on::GFX90A),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5C9E, 66, on::CDNA3),
-    ]),
-    row("buffer_atomic_add_f32", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X1118, 77, on::GFX908),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XC104, 77, on::GFX90A),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5C9E, 77, on::CDNA3),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X7F01, 86, on::GFX11),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X6310, 86, on::GFX12),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA800, 86, on::GFX125),
-    ]),
-    row("buffer_atomic_add_f64", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XC99B, 79, on::GFX90A),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6DEB, 79, on::CDNA3),
-        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XF4E5, 85, on::GFX125),
-    ]),
-    row("buffer_atomic_add_u32", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X7F01, 53, on::GFX11),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X6310, 53, on::GFX12),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA800, 53, on::GFX125),
-    ]),
-    row("buffer_atomic_add_u64", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X0839, 67, on::GFX11),
-        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XF4E5, 67, on::GFX125),
-        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X2823, 67, on::GFX12),
-    ]),
-    row("buffer_atomic_add_x2", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XDE0F, 82, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X322A, 82, on::GFX10),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XC99B, 98, on::GFX90A),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6DEB, 98, on::CDNA3),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6032, 98, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("buffer_atomic_and", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X359F, 57, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X7DA5, 57, on::GFX10),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X1118, 72, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XC104, 72, on::GFX90A),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5C9E, 72, on::CDNA3),
-    ]),
-    row("buffer_atomic_and_b32", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X7F01, 60, on::GFX11),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X6310, 60, on::GFX12),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA800, 60, on::GFX125),
-    ]),
-    row("buffer_atomic_and_b64", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X0839, 73, on::GFX11),
-        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XF4E5, 73, on::GFX125),
-        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X2823, 73, on::GFX12),
-    ]),
-    row("buffer_atomic_and_x2", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XDE0F, 89, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X322A, 89, on::GFX10),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XC99B, 104, on::GFX90A),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6DEB, 104, on::CDNA3),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6032, 104, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("buffer_atomic_cmpswap", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XDE0F, 49, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X322A, 49, on::GFX10),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XC99B, 65, on::GFX90A),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6DEB, 65, on::CDNA3),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6032, 65, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("buffer_atomic_cmpswap_b32", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X0839, 52, on::GFX11),
-        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XF4E5, 52, on::GFX125),
-        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X2823, 52, on::GFX12),
-    ]),
-    row("buffer_atomic_cmpswap_b64", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_X9786, 66, on::GFX11),
-        Way(layouts::VBUFFER_X4_BUFFER_ADDRESS_X4_SOFFSET_X6DB9, 66, on::GFX12),
-        Way(layouts::VBUFFER_X4_BUFFER_ADDRESS_X4_SOFFSET_X02D6, 66, on::GFX125),
-    ]),
-    row("buffer_atomic_cmpswap_f32", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X0839, 80, on::GFX11),
-    ]),
-    row("buffer_atomic_cmpswap_x2", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_XCBB8, 81, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_X79FF, 81, on::GFX10),
-        Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_XB3B9, 97, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_X3420, 97, on::GFX90A),
-        Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_XE6BA, 97, on::CDNA3),
-    ]),
-    row("buffer_atomic_cond_sub_u32", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X6310, 80, on::GFX12),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA800, 80, on::GFX125),
-    ]),
-    row("buffer_atomic_csub", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X7DA5, 52, on::RDNA2),
-    ]),
-    row("buffer_atomic_csub_u32", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X7F01, 55, on::GFX11),
-    ]),
-    row("buffer_atomic_dec", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X359F, 61, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X7DA5, 61, on::GFX10),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X1118, 76, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XC104, 76, on::GFX90A),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5C9E, 76, on::CDNA3),
-    ]),
-    row("buffer_atomic_dec_u32", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X7F01, 64, on::GFX11),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X6310, 64, on::GFX12),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA800, 64, on::GFX125),
-    ]),
-    row("buffer_atomic_dec_u64", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X0839, 77, on::GFX11),
-        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XF4E5, 77, on::GFX125),
-        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X2823, 77, on::GFX12),
-    ]),
-    row("buffer_atomic_dec_x2", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XDE0F, 93, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X322A, 93, on::GFX10),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XC99B, 108, on::GFX90A),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6DEB, 108, on::CDNA3),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6032, 108, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("buffer_atomic_fcmpswap", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XDE0F, 62, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X322A, 62, on::GFX10),
-    ]),
-    row("buffer_atomic_fcmpswap_x2", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_XCBB8, 94, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_X79FF, 94, on::GFX10),
-    ]),
-    row("buffer_atomic_fmax", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X359F, 64, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X7DA5, 64, on::GFX10),
-    ]),
-    row("buffer_atomic_fmax_x2", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XDE0F, 96, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X322A, 96, on::GFX10),
-    ]),
-    row("buffer_atomic_fmin", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X359F, 63, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X7DA5, 63, on::GFX10),
-    ]),
-    row("buffer_atomic_fmin_x2", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XDE0F, 95, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X322A, 95, on::GFX10),
-    ]),
-    row("buffer_atomic_inc", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X359F, 60, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X7DA5, 60, on::GFX10),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X1118, 75, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XC104, 75, on::GFX90A),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5C9E, 75, on::CDNA3),
-    ]),
-    row("buffer_atomic_inc_u32", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X7F01, 63, on::GFX11),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X6310, 63, on::GFX12),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA800, 63, on::GFX125),
-    ]),
-    row("buffer_atomic_inc_u64", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X0839, 76, on::GFX11),
-        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XF4E5, 76, on::GFX125),
-        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X2823, 76, on::GFX12),
-    ]),
-    row("buffer_atomic_inc_x2", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XDE0F, 92, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X322A, 92, on::GFX10),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XC99B, 107, on::GFX90A),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6DEB, 107, on::CDNA3),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6032, 107, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("buffer_atomic_max_f32", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X7F01, 82, on::GFX11),
-    ]),
-    row("buffer_atomic_max_f64", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XC99B, 81, on::GFX90A),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6DEB, 81, on::CDNA3),
-    ]),
-    row("buffer_atomic_max_i32", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X7F01, 58, on::GFX11),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X6310, 58, on::GFX12),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA800, 58, on::GFX125),
-    ]),
-    row("buffer_atomic_max_i64", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X0839, 71, on::GFX11),
-        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XF4E5, 71, on::GFX125),
-        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X2823, 71, on::GFX12),
-    ]),
-    row("buffer_atomic_max_num_f32", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X6310, 82, on::GFX12),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA800, 82, on::GFX125),
-    ]),
-    row("buffer_atomic_max_num_f64", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XF4E5, 92, on::GFX125),
-    ]),
-    row("buffer_atomic_max_u32", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X7F01, 59, on::GFX11),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X6310, 59, on::GFX12),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA800, 59, on::GFX125),
-    ]),
-    row("buffer_atomic_max_u64", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X0839, 72, on::GFX11),
-        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XF4E5, 72, on::GFX125),
-        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X2823, 72, on::GFX12),
-    ]),
-    row("buffer_atomic_min_f32", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X7F01, 81, on::GFX11),
-    ]),
-    row("buffer_atomic_min_f64", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XC99B, 80, on::GFX90A),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6DEB, 80, on::CDNA3),
-    ]),
-    row("buffer_atomic_min_i32", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X7F01, 56, on::GFX11),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X6310, 56, on::GFX12),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA800, 56, on::GFX125),
-    ]),
-    row("buffer_atomic_min_i64", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X0839, 69, on::GFX11),
-        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XF4E5, 69, on::GFX125),
-        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X2823, 69, on::GFX12),
-    ]),
-    row("buffer_atomic_min_num_f32", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X6310, 81, on::GFX12),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA800, 81, on::GFX125),
-    ]),
-    row("buffer_atomic_min_num_f64", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XF4E5, 91, on::GFX125),
-    ]),
-    row("buffer_atomic_min_u32", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X7F01, 57, on::GFX11),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X6310, 57, on::GFX12),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA800, 57, on::GFX125),
-    ]),
-    row("buffer_atomic_min_u64", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X0839, 70, on::GFX11),
-        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XF4E5, 70, on::GFX125),
-        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X2823, 70, on::GFX12),
-    ]),
-    row("buffer_atomic_or", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X359F, 58, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X7DA5, 58, on::GFX10),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X1118, 73, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XC104, 73, on::GFX90A),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5C9E, 73, on::CDNA3),
-    ]),
-    row("buffer_atomic_or_b32", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X7F01, 61, on::GFX11),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X6310, 61, on::GFX12),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA800, 61, on::GFX125),
-    ]),
-    row("buffer_atomic_or_b64", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X0839, 74, on::GFX11),
-        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XF4E5, 74, on::GFX125),
-        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X2823, 74, on::GFX12),
-    ]),
-    row("buffer_atomic_or_x2", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XDE0F, 90, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X322A, 90, on::GFX10),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XC99B, 105, on::GFX90A),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6DEB, 105, on::CDNA3),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6032, 105, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("buffer_atomic_pk_add_bf16", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5C9E, 82, on::CDNA4),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X6310, 90, on::GFX12),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA800, 90, on::GFX125),
-    ]),
-    row("buffer_atomic_pk_add_f16", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X1118, 78, on::GFX908),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XC104, 78, on::GFX90A),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5C9E, 78, on::CDNA3),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X6310, 89, on::GFX12),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA800, 89, on::GFX125),
-    ]),
-    row("buffer_atomic_smax", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X359F, 55, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X7DA5, 55, on::GFX10),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X1118, 70, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XC104, 70, on::GFX90A),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5C9E, 70, on::CDNA3),
-    ]),
-    row("buffer_atomic_smax_x2", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XDE0F, 87, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X322A, 87, on::GFX10),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XC99B, 102, on::GFX90A),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6DEB, 102, on::CDNA3),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6032, 102, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("buffer_atomic_smin", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X359F, 53, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X7DA5, 53, on::GFX10),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X1118, 68, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XC104, 68, on::GFX90A),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5C9E, 68, on::CDNA3),
-    ]),
-    row("buffer_atomic_smin_x2", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XDE0F, 85, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X322A, 85, on::GFX10),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XC99B, 100, on::GFX90A),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6DEB, 100, on::CDNA3),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6032, 100, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("buffer_atomic_sub", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X359F, 51, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X7DA5, 51, on::GFX10),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X1118, 67, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XC104, 67, on::GFX90A),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5C9E, 67, on::CDNA3),
-    ]),
-    row("buffer_atomic_sub_clamp_u32", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X6310, 55, on::GFX12),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA800, 55, on::GFX125),
-    ]),
-    row("buffer_atomic_sub_u32", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X7F01, 54, on::GFX11),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X6310, 54, on::GFX12),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA800, 54, on::GFX125),
-    ]),
-    row("buffer_atomic_sub_u64", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X0839, 68, on::GFX11),
-        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XF4E5, 68, on::GFX125),
-        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X2823, 68, on::GFX12),
-    ]),
-    row("buffer_atomic_sub_x2", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XDE0F, 83, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X322A, 83, on::GFX10),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XC99B, 99, on::GFX90A),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6DEB, 99, on::CDNA3),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6032, 99, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("buffer_atomic_swap", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X359F, 48, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X7DA5, 48, on::GFX10),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X1118, 64, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XC104, 64, on::GFX90A),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5C9E, 64, on::CDNA3),
-    ]),
-    row("buffer_atomic_swap_b32", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X7F01, 51, on::GFX11),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X6310, 51, on::GFX12),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA800, 51, on::GFX125),
-    ]),
-    row("buffer_atomic_swap_b64", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X0839, 65, on::GFX11),
-        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XF4E5, 65, on::GFX125),
-        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X2823, 65, on::GFX12),
-    ]),
-    row("buffer_atomic_swap_x2", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XDE0F, 80, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X322A, 80, on::GFX10),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XC99B, 96, on::GFX90A),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6DEB, 96, on::CDNA3),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6032, 96, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("buffer_atomic_umax", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X359F, 56, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X7DA5, 56, on::GFX10),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X1118, 71, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XC104, 71, on::GFX90A),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5C9E, 71, on::CDNA3),
-    ]),
-    row("buffer_atomic_umax_x2", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XDE0F, 88, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X322A, 88, on::GFX10),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XC99B, 103, on::GFX90A),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6DEB, 103, on::CDNA3),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6032, 103, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("buffer_atomic_umin", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X359F, 54, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X7DA5, 54, on::GFX10),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X1118, 69, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XC104, 69, on::GFX90A),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5C9E, 69, on::CDNA3),
-    ]),
-    row("buffer_atomic_umin_x2", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XDE0F, 86, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X322A, 86, on::GFX10),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XC99B, 101, on::GFX90A),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6DEB, 101, on::CDNA3),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6032, 101, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("buffer_atomic_xor", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X359F, 59, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X7DA5, 59, on::GFX10),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X1118, 74, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XC104, 74, on::GFX90A),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5C9E, 74, on::CDNA3),
-    ]),
-    row("buffer_atomic_xor_b32", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X7F01, 62, on::GFX11),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X6310, 62, on::GFX12),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA800, 62, on::GFX125),
-    ]),
-    row("buffer_atomic_xor_b64", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X0839, 75, on::GFX11),
-        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XF4E5, 75, on::GFX125),
-        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X2823, 75, on::GFX12),
-    ]),
-    row("buffer_atomic_xor_x2", "", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XDE0F, 91, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X322A, 91, on::GFX10),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XC99B, 106, on::GFX90A),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6DEB, 106, on::CDNA3),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6032, 106, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("buffer_gl0_inv", "", effects::SIDE_EFFECTS_READS_EXEC_XF24E, &[
+    row("buffer_atomic_add", "Atomically adds to a 32-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0E36, 50, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X92D2, 50, on::GFX10),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X1869, 66, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X2658, 66, on::GFX90A),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X74B8, 66, on::CDNA3),
+    ]),
+    row("buffer_atomic_add_f32", "Atomically adds to one 32-bit float in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X1869, 77, on::GFX908),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X2658, 77, on::GFX90A),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X74B8, 77, on::CDNA3),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X37E0, 86, on::GFX11),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X05D7, 86, on::GFX12),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA16E, 86, on::GFX125),
+    ]),
+    row("buffer_atomic_add_f64", "Atomically adds to one 64-bit float in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XFAE2, 79, on::GFX90A),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X851D, 79, on::CDNA3),
+        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X3398, 85, on::GFX125),
+    ]),
+    row("buffer_atomic_add_u32", "Atomically adds to one unsigned 32-bit integer in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X37E0, 53, on::GFX11),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X05D7, 53, on::GFX12),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA16E, 53, on::GFX125),
+    ]),
+    row("buffer_atomic_add_u64", "Atomically adds to one unsigned 64-bit integer in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X8581, 67, on::GFX11),
+        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X3398, 67, on::GFX125),
+        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XE139, 67, on::GFX12),
+    ]),
+    row("buffer_atomic_add_x2", "Atomically adds to a 64-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XC7EB, 82, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6839, 82, on::GFX10),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XFAE2, 98, on::GFX90A),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X851D, 98, on::CDNA3),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XB1F2, 98, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("buffer_atomic_and", "Atomically applies AND to a 32-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0E36, 57, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X92D2, 57, on::GFX10),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X1869, 72, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X2658, 72, on::GFX90A),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X74B8, 72, on::CDNA3),
+    ]),
+    row("buffer_atomic_and_b32", "Atomically applies AND to one 32-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X37E0, 60, on::GFX11),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X05D7, 60, on::GFX12),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA16E, 60, on::GFX125),
+    ]),
+    row("buffer_atomic_and_b64", "Atomically applies AND to one 64-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X8581, 73, on::GFX11),
+        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X3398, 73, on::GFX125),
+        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XE139, 73, on::GFX12),
+    ]),
+    row("buffer_atomic_and_x2", "Atomically applies AND to a 64-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XC7EB, 89, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6839, 89, on::GFX10),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XFAE2, 104, on::GFX90A),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X851D, 104, on::CDNA3),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XB1F2, 104, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("buffer_atomic_cmpswap", "Atomically compares and conditionally replaces a 32-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XC7EB, 49, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6839, 49, on::GFX10),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XFAE2, 65, on::GFX90A),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X851D, 65, on::CDNA3),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XB1F2, 65, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("buffer_atomic_cmpswap_b32", "Atomically compares and conditionally replaces one 32-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X8581, 52, on::GFX11),
+        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X3398, 52, on::GFX125),
+        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XE139, 52, on::GFX12),
+    ]),
+    row("buffer_atomic_cmpswap_b64", "Atomically compares and conditionally replaces one 64-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_XAECB, 66, on::GFX11),
+        Way(layouts::VBUFFER_X4_BUFFER_ADDRESS_X4_SOFFSET_X9778, 66, on::GFX12),
+        Way(layouts::VBUFFER_X4_BUFFER_ADDRESS_X4_SOFFSET_X261C, 66, on::GFX125),
+    ]),
+    row("buffer_atomic_cmpswap_f32", "Atomically compares and conditionally replaces one 32-bit float in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X8581, 80, on::GFX11),
+    ]),
+    row("buffer_atomic_cmpswap_x2", "Atomically compares and conditionally replaces a 64-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_X1CF4, 81, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_XD57B, 81, on::GFX10),
+        Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_X530F, 97, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_XBE60, 97, on::GFX90A),
+        Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_XB7C6, 97, on::CDNA3),
+    ]),
+    row("buffer_atomic_cond_sub_u32", "Atomically subtracts, unless that would pass zero, from one unsigned 32-bit integer in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X05D7, 80, on::GFX12),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA16E, 80, on::GFX125),
+    ]),
+    row("buffer_atomic_csub", "Atomically subtracts, stopping at zero, from a 32-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X92D2, 52, on::RDNA2),
+    ]),
+    row("buffer_atomic_csub_u32", "Atomically subtracts, stopping at zero, from one unsigned 32-bit integer in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X37E0, 55, on::GFX11),
+    ]),
+    row("buffer_atomic_dec", "Atomically decrements, wrapping at a limit, a 32-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0E36, 61, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X92D2, 61, on::GFX10),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X1869, 76, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X2658, 76, on::GFX90A),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X74B8, 76, on::CDNA3),
+    ]),
+    row("buffer_atomic_dec_u32", "Atomically decrements, wrapping at a limit, one unsigned 32-bit integer in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X37E0, 64, on::GFX11),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X05D7, 64, on::GFX12),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA16E, 64, on::GFX125),
+    ]),
+    row("buffer_atomic_dec_u64", "Atomically decrements, wrapping at a limit, one unsigned 64-bit integer in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X8581, 77, on::GFX11),
+        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X3398, 77, on::GFX125),
+        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XE139, 77, on::GFX12),
+    ]),
+    row("buffer_atomic_dec_x2", "Atomically decrements, wrapping at a limit, a 64-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XC7EB, 93, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6839, 93, on::GFX10),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XFAE2, 108, on::GFX90A),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X851D, 108, on::CDNA3),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XB1F2, 108, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("buffer_atomic_fcmpswap", "Atomically compares as a float and conditionally replaces a 32-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XC7EB, 62, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6839, 62, on::GFX10),
+    ]),
+    row("buffer_atomic_fcmpswap_x2", "Atomically compares as a float and conditionally replaces a 64-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_X1CF4, 94, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_XD57B, 94, on::GFX10),
+    ]),
+    row("buffer_atomic_fmax", "Atomically takes the floating-point maximum with a 32-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0E36, 64, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X92D2, 64, on::GFX10),
+    ]),
+    row("buffer_atomic_fmax_x2", "Atomically takes the floating-point maximum with a 64-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XC7EB, 96, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6839, 96, on::GFX10),
+    ]),
+    row("buffer_atomic_fmin", "Atomically takes the floating-point minimum with a 32-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0E36, 63, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X92D2, 63, on::GFX10),
+    ]),
+    row("buffer_atomic_fmin_x2", "Atomically takes the floating-point minimum with a 64-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XC7EB, 95, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6839, 95, on::GFX10),
+    ]),
+    row("buffer_atomic_inc", "Atomically increments, wrapping at a limit, a 32-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0E36, 60, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X92D2, 60, on::GFX10),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X1869, 75, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X2658, 75, on::GFX90A),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X74B8, 75, on::CDNA3),
+    ]),
+    row("buffer_atomic_inc_u32", "Atomically increments, wrapping at a limit, one unsigned 32-bit integer in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X37E0, 63, on::GFX11),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X05D7, 63, on::GFX12),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA16E, 63, on::GFX125),
+    ]),
+    row("buffer_atomic_inc_u64", "Atomically increments, wrapping at a limit, one unsigned 64-bit integer in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X8581, 76, on::GFX11),
+        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X3398, 76, on::GFX125),
+        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XE139, 76, on::GFX12),
+    ]),
+    row("buffer_atomic_inc_x2", "Atomically increments, wrapping at a limit, a 64-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XC7EB, 92, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6839, 92, on::GFX10),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XFAE2, 107, on::GFX90A),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X851D, 107, on::CDNA3),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XB1F2, 107, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("buffer_atomic_max_f32", "Atomically takes the maximum with one 32-bit float in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X37E0, 82, on::GFX11),
+    ]),
+    row("buffer_atomic_max_f64", "Atomically takes the maximum with one 64-bit float in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XFAE2, 81, on::GFX90A),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X851D, 81, on::CDNA3),
+    ]),
+    row("buffer_atomic_max_i32", "Atomically takes the maximum with one signed 32-bit integer in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X37E0, 58, on::GFX11),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X05D7, 58, on::GFX12),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA16E, 58, on::GFX125),
+    ]),
+    row("buffer_atomic_max_i64", "Atomically takes the maximum with one signed 64-bit integer in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X8581, 71, on::GFX11),
+        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X3398, 71, on::GFX125),
+        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XE139, 71, on::GFX12),
+    ]),
+    row("buffer_atomic_max_num_f32", "Atomically takes the maximum, passing over a NaN, with one 32-bit float in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X05D7, 82, on::GFX12),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA16E, 82, on::GFX125),
+    ]),
+    row("buffer_atomic_max_num_f64", "Atomically takes the maximum, passing over a NaN, with one 64-bit float in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X3398, 92, on::GFX125),
+    ]),
+    row("buffer_atomic_max_u32", "Atomically takes the maximum with one unsigned 32-bit integer in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X37E0, 59, on::GFX11),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X05D7, 59, on::GFX12),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA16E, 59, on::GFX125),
+    ]),
+    row("buffer_atomic_max_u64", "Atomically takes the maximum with one unsigned 64-bit integer in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X8581, 72, on::GFX11),
+        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X3398, 72, on::GFX125),
+        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XE139, 72, on::GFX12),
+    ]),
+    row("buffer_atomic_min_f32", "Atomically takes the minimum with one 32-bit float in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X37E0, 81, on::GFX11),
+    ]),
+    row("buffer_atomic_min_f64", "Atomically takes the minimum with one 64-bit float in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XFAE2, 80, on::GFX90A),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X851D, 80, on::CDNA3),
+    ]),
+    row("buffer_atomic_min_i32", "Atomically takes the minimum with one signed 32-bit integer in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X37E0, 56, on::GFX11),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X05D7, 56, on::GFX12),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA16E, 56, on::GFX125),
+    ]),
+    row("buffer_atomic_min_i64", "Atomically takes the minimum with one signed 64-bit integer in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X8581, 69, on::GFX11),
+        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X3398, 69, on::GFX125),
+        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XE139, 69, on::GFX12),
+    ]),
+    row("buffer_atomic_min_num_f32", "Atomically takes the minimum, passing over a NaN, with one 32-bit float in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X05D7, 81, on::GFX12),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA16E, 81, on::GFX125),
+    ]),
+    row("buffer_atomic_min_num_f64", "Atomically takes the minimum, passing over a NaN, with one 64-bit float in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X3398, 91, on::GFX125),
+    ]),
+    row("buffer_atomic_min_u32", "Atomically takes the minimum with one unsigned 32-bit integer in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X37E0, 57, on::GFX11),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X05D7, 57, on::GFX12),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA16E, 57, on::GFX125),
+    ]),
+    row("buffer_atomic_min_u64", "Atomically takes the minimum with one unsigned 64-bit integer in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X8581, 70, on::GFX11),
+        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X3398, 70, on::GFX125),
+        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XE139, 70, on::GFX12),
+    ]),
+    row("buffer_atomic_or", "Atomically applies OR to a 32-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0E36, 58, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X92D2, 58, on::GFX10),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X1869, 73, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X2658, 73, on::GFX90A),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X74B8, 73, on::CDNA3),
+    ]),
+    row("buffer_atomic_or_b32", "Atomically applies OR to one 32-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X37E0, 61, on::GFX11),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X05D7, 61, on::GFX12),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA16E, 61, on::GFX125),
+    ]),
+    row("buffer_atomic_or_b64", "Atomically applies OR to one 64-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X8581, 74, on::GFX11),
+        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X3398, 74, on::GFX125),
+        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XE139, 74, on::GFX12),
+    ]),
+    row("buffer_atomic_or_x2", "Atomically applies OR to a 64-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XC7EB, 90, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6839, 90, on::GFX10),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XFAE2, 105, on::GFX90A),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X851D, 105, on::CDNA3),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XB1F2, 105, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("buffer_atomic_pk_add_bf16", "Atomically adds a packed pair to one bfloat16 value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X74B8, 82, on::CDNA4),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X05D7, 90, on::GFX12),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA16E, 90, on::GFX125),
+    ]),
+    row("buffer_atomic_pk_add_f16", "Atomically adds a packed pair to one 16-bit float in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X1869, 78, on::GFX908),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X2658, 78, on::GFX90A),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X74B8, 78, on::CDNA3),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X05D7, 89, on::GFX12),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA16E, 89, on::GFX125),
+    ]),
+    row("buffer_atomic_smax", "Atomically takes the signed maximum with a 32-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0E36, 55, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X92D2, 55, on::GFX10),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X1869, 70, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X2658, 70, on::GFX90A),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X74B8, 70, on::CDNA3),
+    ]),
+    row("buffer_atomic_smax_x2", "Atomically takes the signed maximum with a 64-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XC7EB, 87, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6839, 87, on::GFX10),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XFAE2, 102, on::GFX90A),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X851D, 102, on::CDNA3),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XB1F2, 102, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("buffer_atomic_smin", "Atomically takes the signed minimum with a 32-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0E36, 53, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X92D2, 53, on::GFX10),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X1869, 68, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X2658, 68, on::GFX90A),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X74B8, 68, on::CDNA3),
+    ]),
+    row("buffer_atomic_smin_x2", "Atomically takes the signed minimum with a 64-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XC7EB, 85, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6839, 85, on::GFX10),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XFAE2, 100, on::GFX90A),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X851D, 100, on::CDNA3),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XB1F2, 100, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("buffer_atomic_sub", "Atomically subtracts from a 32-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0E36, 51, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X92D2, 51, on::GFX10),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X1869, 67, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X2658, 67, on::GFX90A),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X74B8, 67, on::CDNA3),
+    ]),
+    row("buffer_atomic_sub_clamp_u32", "Atomically subtracts, stopping at zero, from one unsigned 32-bit integer in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X05D7, 55, on::GFX12),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA16E, 55, on::GFX125),
+    ]),
+    row("buffer_atomic_sub_u32", "Atomically subtracts from one unsigned 32-bit integer in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X37E0, 54, on::GFX11),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X05D7, 54, on::GFX12),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA16E, 54, on::GFX125),
+    ]),
+    row("buffer_atomic_sub_u64", "Atomically subtracts from one unsigned 64-bit integer in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X8581, 68, on::GFX11),
+        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X3398, 68, on::GFX125),
+        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XE139, 68, on::GFX12),
+    ]),
+    row("buffer_atomic_sub_x2", "Atomically subtracts from a 64-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XC7EB, 83, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6839, 83, on::GFX10),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XFAE2, 99, on::GFX90A),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X851D, 99, on::CDNA3),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XB1F2, 99, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("buffer_atomic_swap", "Atomically replaces a 32-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0E36, 48, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X92D2, 48, on::GFX10),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X1869, 64, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X2658, 64, on::GFX90A),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X74B8, 64, on::CDNA3),
+    ]),
+    row("buffer_atomic_swap_b32", "Atomically replaces one 32-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X37E0, 51, on::GFX11),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X05D7, 51, on::GFX12),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA16E, 51, on::GFX125),
+    ]),
+    row("buffer_atomic_swap_b64", "Atomically replaces one 64-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X8581, 65, on::GFX11),
+        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X3398, 65, on::GFX125),
+        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XE139, 65, on::GFX12),
+    ]),
+    row("buffer_atomic_swap_x2", "Atomically replaces a 64-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XC7EB, 80, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6839, 80, on::GFX10),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XFAE2, 96, on::GFX90A),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X851D, 96, on::CDNA3),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XB1F2, 96, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("buffer_atomic_umax", "Atomically takes the unsigned maximum with a 32-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0E36, 56, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X92D2, 56, on::GFX10),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X1869, 71, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X2658, 71, on::GFX90A),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X74B8, 71, on::CDNA3),
+    ]),
+    row("buffer_atomic_umax_x2", "Atomically takes the unsigned maximum with a 64-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XC7EB, 88, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6839, 88, on::GFX10),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XFAE2, 103, on::GFX90A),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X851D, 103, on::CDNA3),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XB1F2, 103, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("buffer_atomic_umin", "Atomically takes the unsigned minimum with a 32-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0E36, 54, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X92D2, 54, on::GFX10),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X1869, 69, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X2658, 69, on::GFX90A),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X74B8, 69, on::CDNA3),
+    ]),
+    row("buffer_atomic_umin_x2", "Atomically takes the unsigned minimum with a 64-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XC7EB, 86, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6839, 86, on::GFX10),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XFAE2, 101, on::GFX90A),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X851D, 101, on::CDNA3),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XB1F2, 101, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("buffer_atomic_xor", "Atomically applies XOR to a 32-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0E36, 59, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X92D2, 59, on::GFX10),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X1869, 74, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X2658, 74, on::GFX90A),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X74B8, 74, on::CDNA3),
+    ]),
+    row("buffer_atomic_xor_b32", "Atomically applies XOR to one 32-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X37E0, 62, on::GFX11),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X05D7, 62, on::GFX12),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XA16E, 62, on::GFX125),
+    ]),
+    row("buffer_atomic_xor_b64", "Atomically applies XOR to one 64-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X8581, 75, on::GFX11),
+        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X3398, 75, on::GFX125),
+        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XE139, 75, on::GFX12),
+    ]),
+    row("buffer_atomic_xor_x2", "Atomically applies XOR to a 64-bit value in a buffer, and may return the old value.", effects::MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XC7EB, 91, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6839, 91, on::GFX10),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XFAE2, 106, on::GFX90A),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X851D, 106, on::CDNA3),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XB1F2, 106, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("buffer_gl0_inv", "Invalidates the L0 vector cache.", effects::SIDE_EFFECTS_READS_EXEC_XF24E, &[
         Way(layouts::MUBUF_X260B, 113, on::GFX10),
         Way(layouts::MUBUF_X260B, 43, on::GFX11),
     ]),
-    row("buffer_gl1_inv", "", effects::SIDE_EFFECTS_READS_EXEC_XF24E, &[
+    row("buffer_gl1_inv", "Invalidates the L1 cache.", effects::SIDE_EFFECTS_READS_EXEC_XF24E, &[
         Way(layouts::MUBUF_X260B, 114, on::GFX10),
         Way(layouts::MUBUF_X260B, 44, on::GFX11),
     ]),
-    row("buffer_inv", "", effects::SIDE_EFFECTS_READS_EXEC_XF24E, &[
+    row("buffer_inv", "Invalidates the vector caches of a scope.", effects::SIDE_EFFECTS_READS_EXEC_XF24E, &[
         Way(layouts::MUBUF_XE7AD, 41, on::CDNA3),
     ]),
-    row("buffer_invl2", "", effects::SIDE_EFFECTS_READS_EXEC_XF24E, &[
+    row("buffer_invl2", "Invalidates the L2 cache.", effects::SIDE_EFFECTS_READS_EXEC_XF24E, &[
         Way(layouts::MUBUF_X01D8, 41, on::GFX90A),
     ]),
-    row("buffer_load_b128", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_XB175, 23, on::GFX11),
-        Way(layouts::VBUFFER_X4_BUFFER_ADDRESS_X4_SOFFSET_XC0E5, 23, on::GFX12),
-        Way(layouts::VBUFFER_X4_BUFFER_ADDRESS_X4_SOFFSET_X581B, 23, on::GFX125),
+    row("buffer_load_b128", "Loads 128 bits from a buffer.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_XEEE8, 23, on::GFX11),
+        Way(layouts::VBUFFER_X4_BUFFER_ADDRESS_X4_SOFFSET_XB9C3, 23, on::GFX12),
+        Way(layouts::VBUFFER_X4_BUFFER_ADDRESS_X4_SOFFSET_X9538, 23, on::GFX125),
     ]),
-    row("buffer_load_b32", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X9AAE, 20, on::GFX11),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X7600, 20, on::GFX12),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X4FBC, 20, on::GFX125),
+    row("buffer_load_b32", "Loads 32 bits from a buffer.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X3EE8, 20, on::GFX11),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XE57D, 20, on::GFX12),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X6C6D, 20, on::GFX125),
     ]),
-    row("buffer_load_b64", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X95BC, 21, on::GFX11),
-        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XA03A, 21, on::GFX12),
-        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XED67, 21, on::GFX125),
+    row("buffer_load_b64", "Loads 64 bits from a buffer.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X5782, 21, on::GFX11),
+        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X58AF, 21, on::GFX12),
+        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XD195, 21, on::GFX125),
     ]),
-    row("buffer_load_b96", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_X0F8C, 22, on::GFX11),
-        Way(layouts::VBUFFER_X3_BUFFER_ADDRESS_X4_SOFFSET_X8A94, 22, on::GFX12),
-        Way(layouts::VBUFFER_X3_BUFFER_ADDRESS_X4_SOFFSET_XB6AC, 22, on::GFX125),
+    row("buffer_load_b96", "Loads 96 bits from a buffer.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_X99C7, 22, on::GFX11),
+        Way(layouts::VBUFFER_X3_BUFFER_ADDRESS_X4_SOFFSET_X892A, 22, on::GFX12),
+        Way(layouts::VBUFFER_X3_BUFFER_ADDRESS_X4_SOFFSET_X3DCA, 22, on::GFX125),
     ]),
-    row("buffer_load_d16_b16", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XD32E, 32, on::GFX11),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XD043, 32, on::GFX12),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XB69D, 32, on::GFX125),
+    row("buffer_load_d16_b16", "Into 16-bit halves of registers, loads 16 bits from a buffer.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X38E1, 32, on::GFX11),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XC2B9, 32, on::GFX12),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X070E, 32, on::GFX125),
     ]),
-    row("buffer_load_d16_format_x", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XD32E, 8, on::GFX11),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XD043, 8, on::GFX12),
+    row("buffer_load_d16_format_x", "Into 16-bit halves of registers, loads one formatted component from a buffer.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X38E1, 8, on::GFX11),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XC2B9, 8, on::GFX12),
     ]),
-    row("buffer_load_d16_format_xy", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X9AAE, 9, on::GFX11),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X7600, 9, on::GFX12),
+    row("buffer_load_d16_format_xy", "Into 16-bit halves of registers, loads two formatted components from a buffer.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X3EE8, 9, on::GFX11),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XE57D, 9, on::GFX12),
     ]),
-    row("buffer_load_d16_format_xyz", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X95BC, 10, on::GFX11),
-        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XA03A, 10, on::GFX12),
+    row("buffer_load_d16_format_xyz", "Into 16-bit halves of registers, loads three formatted components from a buffer.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X5782, 10, on::GFX11),
+        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X58AF, 10, on::GFX12),
     ]),
-    row("buffer_load_d16_format_xyzw", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X95BC, 11, on::GFX11),
-        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XA03A, 11, on::GFX12),
+    row("buffer_load_d16_format_xyzw", "Into 16-bit halves of registers, loads four formatted components from a buffer.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X5782, 11, on::GFX11),
+        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X58AF, 11, on::GFX12),
     ]),
-    row("buffer_load_d16_hi_b16", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XD32E, 35, on::GFX11),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XD043, 35, on::GFX12),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XB69D, 35, on::GFX125),
+    row("buffer_load_d16_hi_b16", "Into the upper half of a register, loads 16 bits from a buffer.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X38E1, 35, on::GFX11),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XC2B9, 35, on::GFX12),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X070E, 35, on::GFX125),
     ]),
-    row("buffer_load_d16_hi_format_x", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XD32E, 38, on::GFX11),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XD043, 38, on::GFX12),
+    row("buffer_load_d16_hi_format_x", "Into the upper half of a register, loads one formatted component from a buffer.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X38E1, 38, on::GFX11),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XC2B9, 38, on::GFX12),
     ]),
-    row("buffer_load_d16_hi_i8", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XD32E, 34, on::GFX11),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XD043, 34, on::GFX12),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XB69D, 34, on::GFX125),
+    row("buffer_load_d16_hi_i8", "Into the upper half of a register, loads a signed byte from a buffer.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X38E1, 34, on::GFX11),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XC2B9, 34, on::GFX12),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X070E, 34, on::GFX125),
     ]),
-    row("buffer_load_d16_hi_u8", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XD32E, 33, on::GFX11),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XD043, 33, on::GFX12),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XB69D, 33, on::GFX125),
+    row("buffer_load_d16_hi_u8", "Into the upper half of a register, loads an unsigned byte from a buffer.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X38E1, 33, on::GFX11),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XC2B9, 33, on::GFX12),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X070E, 33, on::GFX125),
     ]),
-    row("buffer_load_d16_i8", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XD32E, 31, on::GFX11),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XD043, 31, on::GFX12),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XB69D, 31, on::GFX125),
+    row("buffer_load_d16_i8", "Into 16-bit halves of registers, loads a signed byte from a buffer.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X38E1, 31, on::GFX11),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XC2B9, 31, on::GFX12),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X070E, 31, on::GFX125),
     ]),
-    row("buffer_load_d16_u8", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XD32E, 30, on::GFX11),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XD043, 30, on::GFX12),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XB69D, 30, on::GFX125),
+    row("buffer_load_d16_u8", "Into 16-bit halves of registers, loads an unsigned byte from a buffer.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X38E1, 30, on::GFX11),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XC2B9, 30, on::GFX12),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X070E, 30, on::GFX125),
     ]),
-    row("buffer_load_dword", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XAEF2, 12, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X48FD, 12, on::GFX10),
-        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X48CB, 12, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_XE777, 12, on::GFX10),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XECB2, 20, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("buffer_load_dword", "Loads 32 bits from a buffer.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0C58, 12, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X8F0F, 12, on::GFX10),
+        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X2002, 12, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X60E4, 12, on::GFX10),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XD0FB, 20, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XCAF8, 20, on::GFX90A),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X3816, 20, on::CDNA3),
-        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X7682, 20, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X1352, 20, on::GFX90A),
-        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_XDEB2, 20, on::CDNA3),
+        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_XB73B, 20, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_XC9C8, 20, on::GFX90A),
+        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X4F5F, 20, on::CDNA3),
     ]),
-    row("buffer_load_dwordx2", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XD0AF, 13, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X3856, 13, on::GFX10),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X7F9B, 21, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("buffer_load_dwordx2", "Loads 64 bits from a buffer.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X941A, 13, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X7C7A, 13, on::GFX10),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X4C79, 21, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X05C1, 21, on::GFX90A),
         Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XB249, 21, on::CDNA3),
     ]),
-    row("buffer_load_dwordx3", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_X38D9, 15, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_X4A0A, 15, on::GFX10),
-        Way(layouts::MUBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_X459F, 22, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("buffer_load_dwordx3", "Loads 96 bits from a buffer.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_XDDAD, 15, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_XB827, 15, on::GFX10),
+        Way(layouts::MUBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_X87D7, 22, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::MUBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_XB020, 22, on::GFX90A),
-        Way(layouts::MUBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_X475E, 22, on::GFX942_OR_GFX9_4_GENERIC),
+        Way(layouts::MUBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_X475E, 22, on::GFX940_OR_GFX941_OR_GFX942_OR_GFX9_4_GENERIC),
         Way(layouts::MUBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_XDC25, 22, on::CDNA4),
-        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_XF098, 22, on::CDNA4),
+        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X0ADA, 22, on::CDNA4),
     ]),
-    row("buffer_load_dwordx4", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_X10A8, 14, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_X1392, 14, on::GFX10),
-        Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_XD6B7, 23, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("buffer_load_dwordx4", "Loads 128 bits from a buffer.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_X9CEC, 14, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_X4BD2, 14, on::GFX10),
+        Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_X3FB9, 23, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_XF72E, 23, on::GFX90A),
-        Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_X3BC7, 23, on::GFX942_OR_GFX9_4_GENERIC),
+        Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_X3BC7, 23, on::GFX940_OR_GFX941_OR_GFX942_OR_GFX9_4_GENERIC),
         Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_X6AEF, 23, on::CDNA4),
-        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_XF098, 23, on::CDNA4),
+        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X0ADA, 23, on::CDNA4),
     ]),
-    row("buffer_load_format_d16_hi_x", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X286C, 38, on::GFX9_NOT_CDNA2),
+    row("buffer_load_format_d16_hi_x", "Loads one formatted component, in the upper half of a register, from a buffer.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XB018, 38, on::GFX9_NOT_CDNA2),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5476, 38, on::GFX90A),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X6A66, 38, on::CDNA3),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X6D53, 38, on::GFX10),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XFC70, 38, on::GFX10),
     ]),
-    row("buffer_load_format_d16_x", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X286C, 8, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("buffer_load_format_d16_x", "Loads one formatted component of 16 bits from a buffer.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XB018, 8, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5476, 8, on::GFX90A),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X6A66, 8, on::CDNA3),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X6D53, 128, on::GFX10),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XFC70, 128, on::GFX10),
     ]),
-    row("buffer_load_format_d16_xy", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X7F9B, 9, on::UNPACKED_D16),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X28B4, 9, on::GFX810_OR_GFX9_NOT_CDNA2),
+    row("buffer_load_format_d16_xy", "Loads two formatted components of 16 bits from a buffer.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X4C79, 9, on::UNPACKED_D16),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X6CA6, 9, on::GFX810_OR_GFX9_NOT_CDNA2),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XDFAD, 9, on::GFX90A),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X6876, 9, on::CDNA3),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X911D, 129, on::GFX10),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X6F14, 129, on::GFX10),
     ]),
-    row("buffer_load_format_d16_xyz", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_X459F, 10, on::UNPACKED_D16),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X7F9B, 10, on::GFX810_OR_GFX9_NOT_CDNA2),
+    row("buffer_load_format_d16_xyz", "Loads three formatted components of 16 bits from a buffer.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_X87D7, 10, on::UNPACKED_D16),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X4C79, 10, on::GFX810_OR_GFX9_NOT_CDNA2),
         Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X05C1, 10, on::GFX90A),
         Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XB249, 10, on::CDNA3),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X3856, 130, on::GFX10),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X7C7A, 130, on::GFX10),
     ]),
-    row("buffer_load_format_d16_xyzw", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_XD6B7, 11, on::UNPACKED_D16),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X7F9B, 11, on::GFX810_OR_GFX9_NOT_CDNA2),
+    row("buffer_load_format_d16_xyzw", "Loads four formatted components of 16 bits from a buffer.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_X3FB9, 11, on::UNPACKED_D16),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X4C79, 11, on::GFX810_OR_GFX9_NOT_CDNA2),
         Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X05C1, 11, on::GFX90A),
         Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XB249, 11, on::CDNA3),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X3856, 131, on::GFX10),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X7C7A, 131, on::GFX10),
     ]),
-    row("buffer_load_format_x", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XAEF2, 0, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X48FD, 0, on::GFX10),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XECB2, 0, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("buffer_load_format_x", "Loads one formatted component from a buffer.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0C58, 0, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X8F0F, 0, on::GFX10),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XD0FB, 0, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XCAF8, 0, on::GFX90A),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X3816, 0, on::CDNA3),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X107E, 0, on::GFX11),
-        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X48CB, 0, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_XE777, 0, on::GFX10),
-        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X7682, 0, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X1352, 0, on::GFX90A),
-        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_XDEB2, 0, on::CDNA3),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X1250, 0, on::GFX12),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X9B7F, 0, on::GFX11),
+        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X2002, 0, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X60E4, 0, on::GFX10),
+        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_XB73B, 0, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_XC9C8, 0, on::GFX90A),
+        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X4F5F, 0, on::CDNA3),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XC11F, 0, on::GFX12),
     ]),
-    row("buffer_load_format_xy", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X95BC, 1, on::GFX11),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XD0AF, 1, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X3856, 1, on::GFX10),
-        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X7F9B, 1, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("buffer_load_format_xy", "Loads two formatted components from a buffer.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X5782, 1, on::GFX11),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X941A, 1, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X7C7A, 1, on::GFX10),
+        Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X4C79, 1, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X05C1, 1, on::GFX90A),
         Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XB249, 1, on::CDNA3),
-        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XA03A, 1, on::GFX12),
+        Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X58AF, 1, on::GFX12),
     ]),
-    row("buffer_load_format_xyz", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_X0F8C, 2, on::GFX11),
-        Way(layouts::MUBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_X38D9, 2, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_X4A0A, 2, on::GFX10),
-        Way(layouts::MUBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_X459F, 2, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("buffer_load_format_xyz", "Loads three formatted components from a buffer.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_X99C7, 2, on::GFX11),
+        Way(layouts::MUBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_XDDAD, 2, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_XB827, 2, on::GFX10),
+        Way(layouts::MUBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_X87D7, 2, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::MUBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_XB020, 2, on::GFX90A),
         Way(layouts::MUBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_X475E, 2, on::CDNA3),
-        Way(layouts::VBUFFER_X3_BUFFER_ADDRESS_X4_SOFFSET_X8A94, 2, on::GFX12),
+        Way(layouts::VBUFFER_X3_BUFFER_ADDRESS_X4_SOFFSET_X892A, 2, on::GFX12),
     ]),
-    row("buffer_load_format_xyzw", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_XB175, 3, on::GFX11),
-        Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_X10A8, 3, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_X1392, 3, on::GFX10),
-        Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_XD6B7, 3, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("buffer_load_format_xyzw", "Loads four formatted components from a buffer.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_XEEE8, 3, on::GFX11),
+        Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_X9CEC, 3, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_X4BD2, 3, on::GFX10),
+        Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_X3FB9, 3, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_XF72E, 3, on::GFX90A),
         Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_X3BC7, 3, on::CDNA3),
-        Way(layouts::VBUFFER_X4_BUFFER_ADDRESS_X4_SOFFSET_XC0E5, 3, on::GFX12),
+        Way(layouts::VBUFFER_X4_BUFFER_ADDRESS_X4_SOFFSET_XB9C3, 3, on::GFX12),
     ]),
-    row("buffer_load_i16", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X9AAE, 19, on::GFX11),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X7600, 19, on::GFX12),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X4FBC, 19, on::GFX125),
+    row("buffer_load_i16", "Loads a signed 16-bit integer from a buffer.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X3EE8, 19, on::GFX11),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XE57D, 19, on::GFX12),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X6C6D, 19, on::GFX125),
     ]),
-    row("buffer_load_i8", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X9AAE, 17, on::GFX11),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X7600, 17, on::GFX12),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X4FBC, 17, on::GFX125),
+    row("buffer_load_i8", "Loads a signed byte from a buffer.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X3EE8, 17, on::GFX11),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XE57D, 17, on::GFX12),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X6C6D, 17, on::GFX125),
     ]),
-    row("buffer_load_sbyte", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XAEF2, 9, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X48FD, 9, on::GFX10),
-        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X48CB, 9, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_XE777, 9, on::GFX10),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XECB2, 17, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("buffer_load_sbyte", "Loads a signed byte from a buffer.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0C58, 9, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X8F0F, 9, on::GFX10),
+        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X2002, 9, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X60E4, 9, on::GFX10),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XD0FB, 17, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XCAF8, 17, on::GFX90A),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X3816, 17, on::CDNA3),
-        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X7682, 17, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X1352, 17, on::GFX90A),
-        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_XDEB2, 17, on::CDNA3),
+        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_XB73B, 17, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_XC9C8, 17, on::GFX90A),
+        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X4F5F, 17, on::CDNA3),
     ]),
-    row("buffer_load_sbyte_d16", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X286C, 34, on::GFX9_NOT_CDNA2),
+    row("buffer_load_sbyte_d16", "Loads a signed byte from a buffer, into the lower half of a register.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XB018, 34, on::GFX9_NOT_CDNA2),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5476, 34, on::GFX90A),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X6A66, 34, on::CDNA3),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X6D53, 34, on::GFX10),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XFC70, 34, on::GFX10),
     ]),
-    row("buffer_load_sbyte_d16_hi", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X286C, 35, on::GFX9_NOT_CDNA2),
+    row("buffer_load_sbyte_d16_hi", "Loads a signed byte from a buffer, with the data in the upper half of a register.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XB018, 35, on::GFX9_NOT_CDNA2),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5476, 35, on::GFX90A),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X6A66, 35, on::CDNA3),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X6D53, 35, on::GFX10),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XFC70, 35, on::GFX10),
     ]),
-    row("buffer_load_short_d16", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X286C, 36, on::GFX9_NOT_CDNA2),
+    row("buffer_load_short_d16", "Loads 16 bits from a buffer, into the lower half of a register.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XB018, 36, on::GFX9_NOT_CDNA2),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5476, 36, on::GFX90A),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X6A66, 36, on::CDNA3),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X6D53, 36, on::GFX10),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XFC70, 36, on::GFX10),
     ]),
-    row("buffer_load_short_d16_hi", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X286C, 37, on::GFX9_NOT_CDNA2),
+    row("buffer_load_short_d16_hi", "Loads 16 bits from a buffer, with the data in the upper half of a register.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XB018, 37, on::GFX9_NOT_CDNA2),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5476, 37, on::GFX90A),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X6A66, 37, on::CDNA3),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X6D53, 37, on::GFX10),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XFC70, 37, on::GFX10),
     ]),
-    row("buffer_load_sshort", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XAEF2, 11, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X48FD, 11, on::GFX10),
-        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X48CB, 11, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_XE777, 11, on::GFX10),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XECB2, 19, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("buffer_load_sshort", "Loads a signed 16-bit integer from a buffer.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0C58, 11, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X8F0F, 11, on::GFX10),
+        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X2002, 11, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X60E4, 11, on::GFX10),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XD0FB, 19, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XCAF8, 19, on::GFX90A),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X3816, 19, on::CDNA3),
-        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X7682, 19, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X1352, 19, on::GFX90A),
-        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_XDEB2, 19, on::CDNA3),
+        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_XB73B, 19, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_XC9C8, 19, on::GFX90A),
+        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X4F5F, 19, on::CDNA3),
     ]),
-    row("buffer_load_u16", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X9AAE, 18, on::GFX11),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X7600, 18, on::GFX12),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X4FBC, 18, on::GFX125),
+    row("buffer_load_u16", "Loads an unsigned 16-bit integer from a buffer.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X3EE8, 18, on::GFX11),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XE57D, 18, on::GFX12),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X6C6D, 18, on::GFX125),
     ]),
-    row("buffer_load_u8", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X9AAE, 16, on::GFX11),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X7600, 16, on::GFX12),
-        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X4FBC, 16, on::GFX125),
+    row("buffer_load_u8", "Loads an unsigned byte from a buffer.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X3EE8, 16, on::GFX11),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XE57D, 16, on::GFX12),
+        Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X6C6D, 16, on::GFX125),
     ]),
-    row("buffer_load_ubyte", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XAEF2, 8, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X48FD, 8, on::GFX10),
-        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X48CB, 8, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_XE777, 8, on::GFX10),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XECB2, 16, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("buffer_load_ubyte", "Loads an unsigned byte from a buffer.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0C58, 8, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X8F0F, 8, on::GFX10),
+        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X2002, 8, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X60E4, 8, on::GFX10),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XD0FB, 16, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XCAF8, 16, on::GFX90A),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X3816, 16, on::CDNA3),
-        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X7682, 16, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X1352, 16, on::GFX90A),
-        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_XDEB2, 16, on::CDNA3),
+        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_XB73B, 16, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_XC9C8, 16, on::GFX90A),
+        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X4F5F, 16, on::CDNA3),
     ]),
-    row("buffer_load_ubyte_d16", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X286C, 32, on::GFX9_NOT_CDNA2),
+    row("buffer_load_ubyte_d16", "Loads an unsigned byte from a buffer, into the lower half of a register.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XB018, 32, on::GFX9_NOT_CDNA2),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5476, 32, on::GFX90A),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X6A66, 32, on::CDNA3),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X6D53, 32, on::GFX10),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XFC70, 32, on::GFX10),
     ]),
-    row("buffer_load_ubyte_d16_hi", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X286C, 33, on::GFX9_NOT_CDNA2),
+    row("buffer_load_ubyte_d16_hi", "Loads an unsigned byte from a buffer, with the data in the upper half of a register.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XB018, 33, on::GFX9_NOT_CDNA2),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5476, 33, on::GFX90A),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X6A66, 33, on::CDNA3),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X6D53, 33, on::GFX10),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XFC70, 33, on::GFX10),
     ]),
-    row("buffer_load_ushort", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XAEF2, 10, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X48FD, 10, on::GFX10),
-        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X48CB, 10, on::GFX6_TO_GFX7),
-        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_XE777, 10, on::GFX10),
-        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XECB2, 18, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("buffer_load_ushort", "Loads an unsigned 16-bit integer from a buffer.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0C58, 10, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X8F0F, 10, on::GFX10),
+        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X2002, 10, on::GFX6_TO_GFX7),
+        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X60E4, 10, on::GFX10),
+        Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XD0FB, 18, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XCAF8, 18, on::GFX90A),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X3816, 18, on::CDNA3),
-        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X7682, 18, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X1352, 18, on::GFX90A),
-        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_XDEB2, 18, on::CDNA3),
+        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_XB73B, 18, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_XC9C8, 18, on::GFX90A),
+        Way(layouts::MUBUF_BUFFER_ADDRESS_X4_SOFFSET_X4F5F, 18, on::CDNA3),
     ]),
-    row("buffer_store_b128", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("buffer_store_b128", "Stores 128 bits to a buffer.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_X910D, 29, on::GFX11),
         Way(layouts::VBUFFER_X4_BUFFER_ADDRESS_X4_SOFFSET_XD1CA, 29, on::GFX12),
         Way(layouts::VBUFFER_X4_BUFFER_ADDRESS_X4_SOFFSET_X308E, 29, on::GFX125),
     ]),
-    row("buffer_store_b16", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("buffer_store_b16", "Stores 16 bits to a buffer.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5D36, 25, on::GFX11),
         Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X999A, 25, on::GFX12),
         Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X4391, 25, on::GFX125),
     ]),
-    row("buffer_store_b32", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("buffer_store_b32", "Stores 32 bits to a buffer.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5D36, 26, on::GFX11),
         Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X999A, 26, on::GFX12),
         Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X4391, 26, on::GFX125),
     ]),
-    row("buffer_store_b64", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("buffer_store_b64", "Stores 64 bits to a buffer.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X0D36, 27, on::GFX11),
         Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X809A, 27, on::GFX12),
         Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XEA2B, 27, on::GFX125),
     ]),
-    row("buffer_store_b8", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("buffer_store_b8", "Stores a byte to a buffer.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5D36, 24, on::GFX11),
         Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X999A, 24, on::GFX12),
         Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X4391, 24, on::GFX125),
     ]),
-    row("buffer_store_b96", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("buffer_store_b96", "Stores 96 bits to a buffer.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MUBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_XA2AD, 28, on::GFX11),
         Way(layouts::VBUFFER_X3_BUFFER_ADDRESS_X4_SOFFSET_X0A0D, 28, on::GFX12),
         Way(layouts::VBUFFER_X3_BUFFER_ADDRESS_X4_SOFFSET_X6608, 28, on::GFX125),
     ]),
-    row("buffer_store_byte", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("buffer_store_byte", "Stores a byte to a buffer.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X55BE, 24, on::GFX6_TO_GFX7),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0CE4, 24, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XC9C4, 24, on::GFX90A),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5008, 24, on::CDNA3),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0E5C, 24, on::GFX10),
     ]),
-    row("buffer_store_byte_d16_hi", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("buffer_store_byte_d16_hi", "Stores a byte to a buffer, with the data in the upper half of a register.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0CE4, 25, on::GFX9_NOT_CDNA2),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XC9C4, 25, on::GFX90A),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5008, 25, on::CDNA3),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0E5C, 25, on::GFX10),
     ]),
-    row("buffer_store_d16_format_x", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("buffer_store_d16_format_x", "From 16-bit halves of registers, stores one formatted component to a buffer.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5D36, 12, on::GFX11),
         Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X999A, 12, on::GFX12),
     ]),
-    row("buffer_store_d16_format_xy", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("buffer_store_d16_format_xy", "From 16-bit halves of registers, stores two formatted components to a buffer.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5D36, 13, on::GFX11),
         Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X999A, 13, on::GFX12),
     ]),
-    row("buffer_store_d16_format_xyz", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("buffer_store_d16_format_xyz", "From 16-bit halves of registers, stores three formatted components to a buffer.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X0D36, 14, on::GFX11),
         Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X809A, 14, on::GFX12),
     ]),
-    row("buffer_store_d16_format_xyzw", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("buffer_store_d16_format_xyzw", "From 16-bit halves of registers, stores four formatted components to a buffer.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X0D36, 15, on::GFX11),
         Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X809A, 15, on::GFX12),
     ]),
-    row("buffer_store_d16_hi_b16", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("buffer_store_d16_hi_b16", "From the upper half of a register, stores 16 bits to a buffer.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5D36, 37, on::GFX11),
         Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X999A, 37, on::GFX12),
         Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X4391, 37, on::GFX125),
     ]),
-    row("buffer_store_d16_hi_b8", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("buffer_store_d16_hi_b8", "From the upper half of a register, stores a byte to a buffer.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5D36, 36, on::GFX11),
         Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X999A, 36, on::GFX12),
         Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X4391, 36, on::GFX125),
     ]),
-    row("buffer_store_d16_hi_format_x", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("buffer_store_d16_hi_format_x", "From the upper half of a register, stores one formatted component to a buffer.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5D36, 39, on::GFX11),
         Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X999A, 39, on::GFX12),
     ]),
-    row("buffer_store_dword", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("buffer_store_dword", "Stores 32 bits to a buffer.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X55BE, 28, on::GFX6_TO_GFX7),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0CE4, 28, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XC9C4, 28, on::GFX90A),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5008, 28, on::CDNA3),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0E5C, 28, on::GFX10),
     ]),
-    row("buffer_store_dwordx2", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("buffer_store_dwordx2", "Stores 64 bits to a buffer.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6C1A, 29, on::GFX6_TO_GFX7),
         Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X8723, 29, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XF0FA, 29, on::GFX90A),
         Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XFA28, 29, on::CDNA3),
         Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X358D, 29, on::GFX10),
     ]),
-    row("buffer_store_dwordx3", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("buffer_store_dwordx3", "Stores 96 bits to a buffer.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MUBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_XCF0A, 31, on::GFX6_TO_GFX7),
         Way(layouts::MUBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_X8141, 31, on::GFX10),
         Way(layouts::MUBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_X8A57, 30, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::MUBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_XD805, 30, on::GFX90A),
         Way(layouts::MUBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_X702E, 30, on::CDNA3),
     ]),
-    row("buffer_store_dwordx4", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("buffer_store_dwordx4", "Stores 128 bits to a buffer.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_X4E54, 30, on::GFX6_TO_GFX7),
         Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_XA4AC, 30, on::GFX10),
         Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_X2EAB, 31, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_X9886, 31, on::GFX90A),
         Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_X4E30, 31, on::CDNA3),
     ]),
-    row("buffer_store_format_d16_hi_x", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("buffer_store_format_d16_hi_x", "Stores one formatted component, in the upper half of a register, to a buffer.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0CE4, 39, on::GFX9_NOT_CDNA2),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XC9C4, 39, on::GFX90A),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5008, 39, on::CDNA3),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0E5C, 39, on::GFX10),
     ]),
-    row("buffer_store_format_d16_x", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("buffer_store_format_d16_x", "Stores one formatted component of 16 bits to a buffer.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0CE4, 12, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XC9C4, 12, on::GFX90A),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5008, 12, on::CDNA3),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0E5C, 132, on::GFX10),
     ]),
-    row("buffer_store_format_d16_xy", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("buffer_store_format_d16_xy", "Stores two formatted components of 16 bits to a buffer.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X8723, 13, on::UNPACKED_D16),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0CE4, 13, on::GFX810_OR_GFX9_NOT_CDNA2),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XC9C4, 13, on::GFX90A),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5008, 13, on::CDNA3),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0E5C, 133, on::GFX10),
     ]),
-    row("buffer_store_format_d16_xyz", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("buffer_store_format_d16_xyz", "Stores three formatted components of 16 bits to a buffer.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MUBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_X8A57, 14, on::UNPACKED_D16),
         Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X8723, 14, on::GFX810_OR_GFX9_NOT_CDNA2),
         Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XF0FA, 14, on::GFX90A),
         Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XFA28, 14, on::CDNA3),
         Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X358D, 134, on::GFX10),
     ]),
-    row("buffer_store_format_d16_xyzw", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("buffer_store_format_d16_xyzw", "Stores four formatted components of 16 bits to a buffer.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_X2EAB, 15, on::UNPACKED_D16),
         Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X8723, 15, on::GFX810_OR_GFX9_NOT_CDNA2),
         Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XF0FA, 15, on::GFX90A),
         Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XFA28, 15, on::CDNA3),
         Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X358D, 135, on::GFX10),
     ]),
-    row("buffer_store_format_x", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("buffer_store_format_x", "Stores one formatted component to a buffer.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5D36, 4, on::GFX11),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X55BE, 4, on::GFX6_TO_GFX7),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0CE4, 4, on::GFX8_TO_GFX9_NOT_CDNA2),
@@ -854,7 +854,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0E5C, 4, on::GFX10),
         Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X999A, 4, on::GFX12),
     ]),
-    row("buffer_store_format_xy", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("buffer_store_format_xy", "Stores two formatted components to a buffer.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X0D36, 5, on::GFX11),
         Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X6C1A, 5, on::GFX6_TO_GFX7),
         Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X8723, 5, on::GFX8_TO_GFX9_NOT_CDNA2),
@@ -863,7 +863,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::MUBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X358D, 5, on::GFX10),
         Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X809A, 5, on::GFX12),
     ]),
-    row("buffer_store_format_xyz", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("buffer_store_format_xyz", "Stores three formatted components to a buffer.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MUBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_XA2AD, 6, on::GFX11),
         Way(layouts::MUBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_XCF0A, 6, on::GFX6_TO_GFX7),
         Way(layouts::MUBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_X8141, 6, on::GFX10),
@@ -872,7 +872,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::MUBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_X702E, 6, on::CDNA3),
         Way(layouts::VBUFFER_X3_BUFFER_ADDRESS_X4_SOFFSET_X0A0D, 6, on::GFX12),
     ]),
-    row("buffer_store_format_xyzw", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("buffer_store_format_xyzw", "Stores four formatted components to a buffer.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_X910D, 7, on::GFX11),
         Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_X4E54, 7, on::GFX6_TO_GFX7),
         Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_XA4AC, 7, on::GFX10),
@@ -881,63 +881,63 @@ pub const ROWS: &[Row] = &[
         Way(layouts::MUBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_X4E30, 7, on::CDNA3),
         Way(layouts::VBUFFER_X4_BUFFER_ADDRESS_X4_SOFFSET_XD1CA, 7, on::GFX12),
     ]),
-    row("buffer_store_lds_dword", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_XD288, &[
-        Way(layouts::MUBUF_X4_SOFFSET_X1358, 61, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::MUBUF_X4_SOFFSET_X6F97, 61, on::GFX90A),
+    row("buffer_store_lds_dword", "From the local data share, copies 32 bits to a buffer.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_XD288, &[
+        Way(layouts::MUBUF_X4_SOFFSET_X008D, 61, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::MUBUF_X4_SOFFSET_XCBAD, 61, on::GFX90A),
     ]),
-    row("buffer_store_short", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("buffer_store_short", "Stores 16 bits to a buffer.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X55BE, 26, on::GFX6_TO_GFX7),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0CE4, 26, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XC9C4, 26, on::GFX90A),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5008, 26, on::CDNA3),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0E5C, 26, on::GFX10),
     ]),
-    row("buffer_store_short_d16_hi", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("buffer_store_short_d16_hi", "Stores 16 bits to a buffer, with the data in the upper half of a register.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0CE4, 27, on::GFX9_NOT_CDNA2),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XC9C4, 27, on::GFX90A),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X5008, 27, on::CDNA3),
         Way(layouts::MUBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X0E5C, 27, on::GFX10),
     ]),
-    row("buffer_wbinvl1", "", effects::SIDE_EFFECTS_READS_EXEC_XF24E, &[
+    row("buffer_wbinvl1", "Writes back and invalidates the L1 vector cache.", effects::SIDE_EFFECTS_READS_EXEC_XF24E, &[
         Way(layouts::MUBUF_X01D8, 113, on::GFX6_TO_GFX7),
         Way(layouts::MUBUF_X01D8, 62, on::GFX8_TO_GFX9_NOT_CDNA3),
     ]),
-    row("buffer_wbinvl1_sc", "", effects::SIDE_EFFECTS_READS_EXEC_XF24E, &[
+    row("buffer_wbinvl1_sc", "Writes back and invalidates the system-coherent lines of the L1 vector cache.", effects::SIDE_EFFECTS_READS_EXEC_XF24E, &[
         Way(layouts::MUBUF_X01D8, 112, on::GFX6),
     ]),
-    row("buffer_wbinvl1_vol", "", effects::SIDE_EFFECTS_READS_EXEC_XF24E, &[
+    row("buffer_wbinvl1_vol", "Writes back and invalidates the volatile lines of the L1 vector cache.", effects::SIDE_EFFECTS_READS_EXEC_XF24E, &[
         Way(layouts::MUBUF_X01D8, 112, on::GFX7),
         Way(layouts::MUBUF_X01D8, 63, on::GFX8_TO_GFX9_NOT_CDNA3),
     ]),
-    row("buffer_wbl2", "", effects::SIDE_EFFECTS_READS_EXEC_XF24E, &[
+    row("buffer_wbl2", "Writes the L2 cache back to memory.", effects::SIDE_EFFECTS_READS_EXEC_XF24E, &[
         Way(layouts::MUBUF_XE7AD, 40, on::CDNA3),
         Way(layouts::MUBUF_XB2BE, 40, on::GFX90A),
     ]),
-    row("tbuffer_load_d16_format_x", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+    row("tbuffer_load_d16_format_x", "Into 16-bit halves of registers, loads one formatted component from a buffer whose format the instruction gives.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
         Way(layouts::MTBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X3968, 8, on::GFX11),
         Way(layouts::MTBUF_X1_BUFFER_ADDRESS_X4_FORMAT_NUMBER_SOFFSET_XB5BD, 8, on::GFX11),
         Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XBCD4, 136, on::GFX12),
         Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_FORMAT_NUMBER_SOFFSET_XBB70, 136, on::GFX12),
     ]),
-    row("tbuffer_load_d16_format_xy", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+    row("tbuffer_load_d16_format_xy", "Into 16-bit halves of registers, loads two formatted components from a buffer whose format the instruction gives.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
         Way(layouts::MTBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XA5AD, 9, on::GFX11),
         Way(layouts::MTBUF_X1_BUFFER_ADDRESS_X4_FORMAT_NUMBER_SOFFSET_X2D98, 9, on::GFX11),
         Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XB107, 137, on::GFX12),
         Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_FORMAT_NUMBER_SOFFSET_XC3CC, 137, on::GFX12),
     ]),
-    row("tbuffer_load_d16_format_xyz", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+    row("tbuffer_load_d16_format_xyz", "Into 16-bit halves of registers, loads three formatted components from a buffer whose format the instruction gives.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
         Way(layouts::MTBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X0AE6, 10, on::GFX11),
         Way(layouts::MTBUF_X2_BUFFER_ADDRESS_X4_FORMAT_NUMBER_SOFFSET_X3851, 10, on::GFX11),
         Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XF1C0, 138, on::GFX12),
         Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_FORMAT_NUMBER_SOFFSET_XC96E, 138, on::GFX12),
     ]),
-    row("tbuffer_load_d16_format_xyzw", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+    row("tbuffer_load_d16_format_xyzw", "Into 16-bit halves of registers, loads four formatted components from a buffer whose format the instruction gives.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
         Way(layouts::MTBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X0AE6, 11, on::GFX11),
         Way(layouts::MTBUF_X2_BUFFER_ADDRESS_X4_FORMAT_NUMBER_SOFFSET_X3851, 11, on::GFX11),
         Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XF1C0, 139, on::GFX12),
         Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_FORMAT_NUMBER_SOFFSET_XC96E, 139, on::GFX12),
     ]),
-    row("tbuffer_load_format_d16_x", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+    row("tbuffer_load_format_d16_x", "Loads one formatted component of 16 bits from a buffer whose format the instruction gives.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
         Way(layouts::MTBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X8882, 8, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::MTBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XE4F0, 8, on::GFX90A),
         Way(layouts::MTBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X2D3F, 8, on::CDNA3),
@@ -956,7 +956,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::MTBUF_X1_BUFFER_ADDRESS_X4_NFMT_SOFFSET_X849F, 8, on::CDNA3),
         Way(layouts::MTBUF_X1_BUFFER_ADDRESS_X4_FORMAT_NUMBER_SOFFSET_X842F, 8, on::GFX10),
     ]),
-    row("tbuffer_load_format_d16_xy", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+    row("tbuffer_load_format_d16_xy", "Loads two formatted components of 16 bits from a buffer whose format the instruction gives.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
         Way(layouts::MTBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X29B4, 9, on::UNPACKED_D16),
         Way(layouts::MTBUF_X2_BUFFER_ADDRESS_X4_DFMT_NFMT_SOFFSET_XF0E5, 9, on::UNPACKED_D16),
         Way(layouts::MTBUF_X2_BUFFER_ADDRESS_X4_NFMT_DFMT_SOFFSET_X5E36, 9, on::UNPACKED_D16),
@@ -980,7 +980,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::MTBUF_X1_BUFFER_ADDRESS_X4_NFMT_SOFFSET_X7629, 9, on::CDNA3),
         Way(layouts::MTBUF_X1_BUFFER_ADDRESS_X4_FORMAT_NUMBER_SOFFSET_X0DCA, 9, on::GFX10),
     ]),
-    row("tbuffer_load_format_d16_xyz", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+    row("tbuffer_load_format_d16_xyz", "Loads three formatted components of 16 bits from a buffer whose format the instruction gives.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
         Way(layouts::MTBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_XEB26, 10, on::UNPACKED_D16),
         Way(layouts::MTBUF_X3_BUFFER_ADDRESS_X4_DFMT_NFMT_SOFFSET_X9BB2, 10, on::UNPACKED_D16),
         Way(layouts::MTBUF_X3_BUFFER_ADDRESS_X4_NFMT_DFMT_SOFFSET_X43EA, 10, on::UNPACKED_D16),
@@ -1004,7 +1004,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::MTBUF_X2_BUFFER_ADDRESS_X4_NFMT_SOFFSET_X28C5, 10, on::CDNA3),
         Way(layouts::MTBUF_X2_BUFFER_ADDRESS_X4_FORMAT_NUMBER_SOFFSET_XFF91, 10, on::GFX10),
     ]),
-    row("tbuffer_load_format_d16_xyzw", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+    row("tbuffer_load_format_d16_xyzw", "Loads four formatted components of 16 bits from a buffer whose format the instruction gives.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
         Way(layouts::MTBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_XBE4D, 11, on::UNPACKED_D16),
         Way(layouts::MTBUF_X4_BUFFER_ADDRESS_X4_DFMT_NFMT_SOFFSET_X4123, 11, on::UNPACKED_D16),
         Way(layouts::MTBUF_X4_BUFFER_ADDRESS_X4_NFMT_DFMT_SOFFSET_XDE3A, 11, on::UNPACKED_D16),
@@ -1028,7 +1028,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::MTBUF_X2_BUFFER_ADDRESS_X4_NFMT_SOFFSET_X28C5, 11, on::CDNA3),
         Way(layouts::MTBUF_X2_BUFFER_ADDRESS_X4_FORMAT_NUMBER_SOFFSET_XFF91, 11, on::GFX10),
     ]),
-    row("tbuffer_load_format_x", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+    row("tbuffer_load_format_x", "Loads one formatted component from a buffer whose format the instruction gives.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
         Way(layouts::MTBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XA5AD, 0, on::GFX11),
         Way(layouts::MTBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XDFB7, 0, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::MTBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X198C, 0, on::GFX90A),
@@ -1056,7 +1056,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_XB107, 128, on::GFX12),
         Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_FORMAT_NUMBER_SOFFSET_XC3CC, 128, on::GFX12),
     ]),
-    row("tbuffer_load_format_xy", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+    row("tbuffer_load_format_xy", "Loads two formatted components from a buffer whose format the instruction gives.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
         Way(layouts::MTBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X0AE6, 1, on::GFX11),
         Way(layouts::MTBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X29B4, 1, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::MTBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X9C8F, 1, on::GFX90A),
@@ -1084,7 +1084,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_XF1C0, 129, on::GFX12),
         Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_FORMAT_NUMBER_SOFFSET_XC96E, 129, on::GFX12),
     ]),
-    row("tbuffer_load_format_xyz", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+    row("tbuffer_load_format_xyz", "Loads three formatted components from a buffer whose format the instruction gives.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
         Way(layouts::MTBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_XEB26, 2, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::MTBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_X3210, 2, on::GFX6_TO_GFX7),
         Way(layouts::MTBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_XD2D7, 2, on::GFX90A),
@@ -1112,7 +1112,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::VBUFFER_X3_BUFFER_ADDRESS_X4_SOFFSET_XA1B8, 130, on::GFX12),
         Way(layouts::VBUFFER_X3_BUFFER_ADDRESS_X4_FORMAT_NUMBER_SOFFSET_X382F, 130, on::GFX12),
     ]),
-    row("tbuffer_load_format_xyzw", "", effects::MAY_LOAD_READS_EXEC_X0F67, &[
+    row("tbuffer_load_format_xyzw", "Loads four formatted components from a buffer whose format the instruction gives.", effects::MAY_LOAD_READS_EXEC_X0F67, &[
         Way(layouts::MTBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_XBE4D, 3, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::MTBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_XFEE9, 3, on::GFX6_TO_GFX7),
         Way(layouts::MTBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_XF117, 3, on::GFX90A),
@@ -1140,31 +1140,31 @@ pub const ROWS: &[Row] = &[
         Way(layouts::VBUFFER_X4_BUFFER_ADDRESS_X4_SOFFSET_XD883, 131, on::GFX12),
         Way(layouts::VBUFFER_X4_BUFFER_ADDRESS_X4_FORMAT_NUMBER_SOFFSET_X1CA8, 131, on::GFX12),
     ]),
-    row("tbuffer_store_d16_format_x", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("tbuffer_store_d16_format_x", "From 16-bit halves of registers, stores one formatted component to a buffer whose format the instruction gives.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MTBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XEC4E, 12, on::GFX11),
         Way(layouts::MTBUF_X1_BUFFER_ADDRESS_X4_FORMAT_NUMBER_SOFFSET_X4F22, 12, on::GFX11),
         Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X2C30, 140, on::GFX12),
         Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_FORMAT_NUMBER_SOFFSET_XC625, 140, on::GFX12),
     ]),
-    row("tbuffer_store_d16_format_xy", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("tbuffer_store_d16_format_xy", "From 16-bit halves of registers, stores two formatted components to a buffer whose format the instruction gives.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MTBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XEC4E, 13, on::GFX11),
         Way(layouts::MTBUF_X1_BUFFER_ADDRESS_X4_FORMAT_NUMBER_SOFFSET_X4F22, 13, on::GFX11),
         Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X2C30, 141, on::GFX12),
         Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_FORMAT_NUMBER_SOFFSET_XC625, 141, on::GFX12),
     ]),
-    row("tbuffer_store_d16_format_xyz", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("tbuffer_store_d16_format_xyz", "From 16-bit halves of registers, stores three formatted components to a buffer whose format the instruction gives.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MTBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XC5C8, 14, on::GFX11),
         Way(layouts::MTBUF_X2_BUFFER_ADDRESS_X4_FORMAT_NUMBER_SOFFSET_XBF39, 14, on::GFX11),
         Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X50E6, 142, on::GFX12),
         Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_FORMAT_NUMBER_SOFFSET_X4372, 142, on::GFX12),
     ]),
-    row("tbuffer_store_d16_format_xyzw", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("tbuffer_store_d16_format_xyzw", "From 16-bit halves of registers, stores four formatted components to a buffer whose format the instruction gives.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MTBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XC5C8, 15, on::GFX11),
         Way(layouts::MTBUF_X2_BUFFER_ADDRESS_X4_FORMAT_NUMBER_SOFFSET_XBF39, 15, on::GFX11),
         Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X50E6, 143, on::GFX12),
         Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_FORMAT_NUMBER_SOFFSET_X4372, 143, on::GFX12),
     ]),
-    row("tbuffer_store_format_d16_x", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("tbuffer_store_format_d16_x", "Stores one formatted component of 16 bits to a buffer whose format the instruction gives.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MTBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XCFEE, 12, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::MTBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X24D0, 12, on::GFX90A),
         Way(layouts::MTBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XEFB4, 12, on::CDNA3),
@@ -1183,7 +1183,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::MTBUF_X1_BUFFER_ADDRESS_X4_NFMT_SOFFSET_X27A5, 12, on::CDNA3),
         Way(layouts::MTBUF_X1_BUFFER_ADDRESS_X4_FORMAT_NUMBER_SOFFSET_XCD6A, 12, on::GFX10),
     ]),
-    row("tbuffer_store_format_d16_xy", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("tbuffer_store_format_d16_xy", "Stores two formatted components of 16 bits to a buffer whose format the instruction gives.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MTBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X38D1, 13, on::UNPACKED_D16),
         Way(layouts::MTBUF_X2_BUFFER_ADDRESS_X4_DFMT_NFMT_SOFFSET_X8BBB, 13, on::UNPACKED_D16),
         Way(layouts::MTBUF_X2_BUFFER_ADDRESS_X4_NFMT_DFMT_SOFFSET_XBA50, 13, on::UNPACKED_D16),
@@ -1207,7 +1207,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::MTBUF_X1_BUFFER_ADDRESS_X4_NFMT_SOFFSET_X27A5, 13, on::CDNA3),
         Way(layouts::MTBUF_X1_BUFFER_ADDRESS_X4_FORMAT_NUMBER_SOFFSET_XCD6A, 13, on::GFX10),
     ]),
-    row("tbuffer_store_format_d16_xyz", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("tbuffer_store_format_d16_xyz", "Stores three formatted components of 16 bits to a buffer whose format the instruction gives.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MTBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_X34D7, 14, on::UNPACKED_D16),
         Way(layouts::MTBUF_X3_BUFFER_ADDRESS_X4_DFMT_NFMT_SOFFSET_X5C3D, 14, on::UNPACKED_D16),
         Way(layouts::MTBUF_X3_BUFFER_ADDRESS_X4_NFMT_DFMT_SOFFSET_X4E79, 14, on::UNPACKED_D16),
@@ -1231,7 +1231,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::MTBUF_X2_BUFFER_ADDRESS_X4_NFMT_SOFFSET_X212B, 14, on::CDNA3),
         Way(layouts::MTBUF_X2_BUFFER_ADDRESS_X4_FORMAT_NUMBER_SOFFSET_XC7CE, 14, on::GFX10),
     ]),
-    row("tbuffer_store_format_d16_xyzw", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("tbuffer_store_format_d16_xyzw", "Stores four formatted components of 16 bits to a buffer whose format the instruction gives.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MTBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_XB059, 15, on::UNPACKED_D16),
         Way(layouts::MTBUF_X4_BUFFER_ADDRESS_X4_DFMT_NFMT_SOFFSET_XAE19, 15, on::UNPACKED_D16),
         Way(layouts::MTBUF_X4_BUFFER_ADDRESS_X4_NFMT_DFMT_SOFFSET_X9ACD, 15, on::UNPACKED_D16),
@@ -1255,7 +1255,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::MTBUF_X2_BUFFER_ADDRESS_X4_NFMT_SOFFSET_X212B, 15, on::CDNA3),
         Way(layouts::MTBUF_X2_BUFFER_ADDRESS_X4_FORMAT_NUMBER_SOFFSET_XC7CE, 15, on::GFX10),
     ]),
-    row("tbuffer_store_format_x", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("tbuffer_store_format_x", "Stores one formatted component to a buffer whose format the instruction gives.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MTBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XEC4E, 4, on::GFX11),
         Way(layouts::MTBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_XCFEE, 4, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::MTBUF_X1_BUFFER_ADDRESS_X4_SOFFSET_X24D0, 4, on::GFX90A),
@@ -1283,7 +1283,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_SOFFSET_X2C30, 132, on::GFX12),
         Way(layouts::VBUFFER_X1_BUFFER_ADDRESS_X4_FORMAT_NUMBER_SOFFSET_XC625, 132, on::GFX12),
     ]),
-    row("tbuffer_store_format_xy", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("tbuffer_store_format_xy", "Stores two formatted components to a buffer whose format the instruction gives.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MTBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_XC5C8, 5, on::GFX11),
         Way(layouts::MTBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X38D1, 5, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::MTBUF_X2_BUFFER_ADDRESS_X4_SOFFSET_X741E, 5, on::GFX90A),
@@ -1311,7 +1311,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_SOFFSET_X50E6, 133, on::GFX12),
         Way(layouts::VBUFFER_X2_BUFFER_ADDRESS_X4_FORMAT_NUMBER_SOFFSET_X4372, 133, on::GFX12),
     ]),
-    row("tbuffer_store_format_xyz", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("tbuffer_store_format_xyz", "Stores three formatted components to a buffer whose format the instruction gives.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MTBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_X34D7, 6, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::MTBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_X6CF0, 6, on::GFX6_TO_GFX7),
         Way(layouts::MTBUF_X3_BUFFER_ADDRESS_X4_SOFFSET_XB066, 6, on::GFX90A),
@@ -1339,7 +1339,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::VBUFFER_X3_BUFFER_ADDRESS_X4_SOFFSET_XF8AF, 134, on::GFX12),
         Way(layouts::VBUFFER_X3_BUFFER_ADDRESS_X4_FORMAT_NUMBER_SOFFSET_X3715, 134, on::GFX12),
     ]),
-    row("tbuffer_store_format_xyzw", "", effects::MAY_STORE_READS_EXEC_X48F2, &[
+    row("tbuffer_store_format_xyzw", "Stores four formatted components to a buffer whose format the instruction gives.", effects::MAY_STORE_READS_EXEC_X48F2, &[
         Way(layouts::MTBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_XB059, 7, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::MTBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_X3F69, 7, on::GFX6_TO_GFX7),
         Way(layouts::MTBUF_X4_BUFFER_ADDRESS_X4_SOFFSET_XA02D, 7, on::GFX90A),

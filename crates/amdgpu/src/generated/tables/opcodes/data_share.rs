@@ -6,1112 +6,1112 @@ use super::super::{effects, layouts, targets as on};
 
 // The opcodes of "opcodes/data-share.toml". Each form is a layout, an opcode number and its targets.
 pub const ROWS: &[Row] = &[
-    row("ds_add_f32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X613A, 21, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_add_f32", "Atomically adds to one 32-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1E27, 21, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_XEFED, 21, on::CDNA2),
-        Way(layouts::DS_X1_X1_X5C81, 21, on::GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_XF85E, 21, on::GFX10_TO_GFX11),
         Way(layouts::DS_X1_X1_X3D51, 21, on::GFX12_ON),
     ]),
-    row("ds_add_f64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+    row("ds_add_f64", "Atomically adds to one 64-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
         Way(layouts::DS_X1_X2_X2C42, 92, on::CDNA2),
         Way(layouts::DS_X1_X2_XBDBC, 84, on::GFX125),
     ]),
-    row("ds_add_gs_reg_rtn", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X8714, 122, on::GFX11),
+    row("ds_add_gs_reg_rtn", "Atomically adds to a stream-out counter, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X2_X1_XF2F9, 122, on::GFX11),
     ]),
-    row("ds_add_rtn_f32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XEF50, 53, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_add_rtn_f32", "Atomically adds to one 32-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1_XD42A, 53, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_X1_X4EE1, 53, on::CDNA2),
-        Way(layouts::DS_X1_X1_X1_XC53B, 85, on::GFX10),
-        Way(layouts::DS_X1_X1_X1_XC53B, 121, on::GFX11),
+        Way(layouts::DS_X1_X1_X1_XA662, 85, on::GFX10),
+        Way(layouts::DS_X1_X1_X1_XA662, 121, on::GFX11),
         Way(layouts::DS_X1_X1_X1_XA4DB, 121, on::GFX12_ON),
     ]),
-    row("ds_add_rtn_f64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+    row("ds_add_rtn_f64", "Atomically adds to one 64-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
         Way(layouts::DS_X2_X1_X2_X2918, 124, on::CDNA2),
         Way(layouts::DS_X2_X1_X2_XE74B, 116, on::GFX125),
     ]),
-    row("ds_add_rtn_u32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XEF50, 32, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_add_rtn_u32", "Atomically adds to one unsigned 32-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1_XD42A, 32, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_X1_X4EE1, 32, on::CDNA2),
-        Way(layouts::DS_X1_X1_X1_XC53B, 32, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_X1_XA662, 32, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::DS_X1_X1_X1_XA4DB, 32, on::GFX12_ON),
     ]),
-    row("ds_add_rtn_u64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_XA30B, 96, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X2_X1_X2_XC5A5, 96, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_add_rtn_u64", "Atomically adds to one unsigned 64-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X2_X1_X2_X4736, 96, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X2_X1_X2_X115E, 96, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X2_X1_X2_X5D87, 96, on::CDNA2),
         Way(layouts::DS_X2_X1_X2_X34FE, 96, on::GFX12_ON),
     ]),
-    row("ds_add_src2_f32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_XDD06, 149, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X8B9B, 149, on::GFX10_NOT_RDNA2),
+    row("ds_add_src2_f32", "Atomically adds to one 32-bit float in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_XC24B, 149, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X3554, 149, on::GFX10_NOT_RDNA2),
     ]),
-    row("ds_add_src2_u32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_XDD06, 128, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X8B9B, 128, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+    row("ds_add_src2_u32", "Atomically adds to one unsigned 32-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_XC24B, 128, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X3554, 128, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
     ]),
-    row("ds_add_src2_u64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_XDD06, 192, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X8B9B, 192, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+    row("ds_add_src2_u64", "Atomically adds to one unsigned 64-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_XC24B, 192, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X3554, 192, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
     ]),
-    row("ds_add_u32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X613A, 0, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_add_u32", "Atomically adds to one unsigned 32-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1E27, 0, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_XEFED, 0, on::CDNA2),
-        Way(layouts::DS_X1_X1_X5C81, 0, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_XF85E, 0, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::DS_X1_X1_X3D51, 0, on::GFX12_ON),
     ]),
-    row("ds_add_u64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X4990, 64, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X2_XC395, 64, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_add_u64", "Atomically adds to one unsigned 64-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X2_XBBD2, 64, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X2_X01F6, 64, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X2_X87BC, 64, on::CDNA2),
         Way(layouts::DS_X1_X2_X1EC9, 64, on::GFX12_ON),
     ]),
-    row("ds_and_b32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X613A, 9, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_and_b32", "Atomically applies AND to one 32-bit value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1E27, 9, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_XEFED, 9, on::CDNA2),
-        Way(layouts::DS_X1_X1_X5C81, 9, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_XF85E, 9, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::DS_X1_X1_X3D51, 9, on::GFX12_ON),
     ]),
-    row("ds_and_b64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X4990, 73, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X2_XC395, 73, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_and_b64", "Atomically applies AND to one 64-bit value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X2_XBBD2, 73, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X2_X01F6, 73, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X2_X87BC, 73, on::CDNA2),
         Way(layouts::DS_X1_X2_X1EC9, 73, on::GFX12_ON),
     ]),
-    row("ds_and_rtn_b32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XEF50, 41, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_and_rtn_b32", "Atomically applies AND to one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1_XD42A, 41, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_X1_X4EE1, 41, on::CDNA2),
-        Way(layouts::DS_X1_X1_X1_XC53B, 41, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_X1_XA662, 41, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::DS_X1_X1_X1_XA4DB, 41, on::GFX12_ON),
     ]),
-    row("ds_and_rtn_b64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_XA30B, 105, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X2_X1_X2_XC5A5, 105, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_and_rtn_b64", "Atomically applies AND to one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X2_X1_X2_X4736, 105, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X2_X1_X2_X115E, 105, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X2_X1_X2_X5D87, 105, on::CDNA2),
         Way(layouts::DS_X2_X1_X2_X34FE, 105, on::GFX12_ON),
     ]),
-    row("ds_and_src2_b32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_XDD06, 137, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X8B9B, 137, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+    row("ds_and_src2_b32", "Atomically applies AND to one 32-bit value in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_XC24B, 137, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X3554, 137, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
     ]),
-    row("ds_and_src2_b64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_XDD06, 201, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X8B9B, 201, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+    row("ds_and_src2_b64", "Atomically applies AND to one 64-bit value in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_XC24B, 201, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X3554, 201, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
     ]),
-    row("ds_append", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_M0_READS_EXEC_X6456, &[
-        Way(layouts::DS_X1_XC04D, 62, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+    row("ds_append", "Adds the number of active lanes to a counter in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_M0_READS_EXEC_X6456, &[
+        Way(layouts::DS_X1_X2E8B, 62, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::DS_X1_XC25C, 62, on::GFX12_ON),
-        Way(layouts::DS_X1_X5B1D, 190, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_XBB31, 190, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X80BB, 190, on::CDNA2),
     ]),
-    row("ds_atomic_async_barrier_arrive_b64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+    row("ds_atomic_async_barrier_arrive_b64", "Arrives at a barrier object in the data share, once earlier asynchronous copies are done.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
         Way(layouts::DS_X1_X09AC, 86, on::GFX125),
     ]),
-    row("ds_atomic_barrier_arrive_rtn_b64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+    row("ds_atomic_barrier_arrive_rtn_b64", "Arrives at a barrier object in the data share, and returns its old state.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
         Way(layouts::DS_X2_X1_X2_XE74B, 117, on::GFX125),
     ]),
-    row("ds_bpermute_b32", "", effects::READS_EXEC_X70CC, &[
+    row("ds_bpermute_b32", "Gives each lane the value of the lane that its address names. It touches no memory.", effects::READS_EXEC_X70CC, &[
         Way(layouts::DS_X1_X1_X1_X0DD9, 63, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_X1_XEF9C, 63, on::CDNA2),
         Way(layouts::DS_X1_X1_X1_X4CC8, 179, on::GFX10_ON),
     ]),
-    row("ds_bpermute_fi_b32", "", effects::READS_EXEC_X70CC, &[
+    row("ds_bpermute_fi_b32", "Gives each lane the value of the lane that its address names, even an inactive one.", effects::READS_EXEC_X70CC, &[
         Way(layouts::DS_X1_X1_X1_X4CC8, 205, on::GFX12_ON),
     ]),
-    row("ds_bvh_stack_push4_pop1_rtn_b32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+    row("ds_bvh_stack_push4_pop1_rtn_b32", "Pushes up to four nodes on a ray's stack in the data share, and pops one.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
         Way(layouts::DS_X1_X1_X1_X4_XACE1, 224, on::GFX12),
     ]),
-    row("ds_bvh_stack_push8_pop1_rtn_b32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+    row("ds_bvh_stack_push8_pop1_rtn_b32", "Pushes up to eight nodes on a ray's stack in the data share, and pops one.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
         Way(layouts::DS_X1_X1_X1_X8_X53AD, 225, on::GFX12),
     ]),
-    row("ds_bvh_stack_push8_pop2_rtn_b64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+    row("ds_bvh_stack_push8_pop2_rtn_b64", "Pushes up to eight nodes on a ray's stack in the data share, and pops two.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
         Way(layouts::DS_X2_X1_X1_X8_X2EBC, 226, on::GFX12),
     ]),
-    row("ds_bvh_stack_rtn_b32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+    row("ds_bvh_stack_rtn_b32", "Pushes up to four nodes on a ray's stack in the data share, and pops one.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
         Way(layouts::DS_X1_X1_X1_X4_XACE1, 173, on::GFX11),
     ]),
-    row("ds_cmpst_b32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_X0004, 16, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X1_X1_XD30C, 16, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_cmpst_b32", "Atomically compares and conditionally replaces one 32-bit value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1_X7E85, 16, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X1_X1_X658D, 16, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_X1_XD8AC, 16, on::CDNA2),
     ]),
-    row("ds_cmpst_b64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X2_XD164, 80, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X2_X2_XDBBD, 80, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_cmpst_b64", "Atomically compares and conditionally replaces one 64-bit value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X2_X2_XBBB0, 80, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X2_X2_X6B11, 80, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X2_X2_X3A79, 80, on::CDNA2),
     ]),
-    row("ds_cmpst_f32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_X0004, 17, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X1_X1_XD30C, 17, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_cmpst_f32", "Atomically compares and conditionally replaces one 32-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1_X7E85, 17, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X1_X1_X658D, 17, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_X1_XD8AC, 17, on::CDNA2),
     ]),
-    row("ds_cmpst_f64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X2_XD164, 81, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X2_X2_XDBBD, 81, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_cmpst_f64", "Atomically compares and conditionally replaces one 64-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X2_X2_XBBB0, 81, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X2_X2_X6B11, 81, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X2_X2_X3A79, 81, on::CDNA2),
     ]),
-    row("ds_cmpst_rtn_b32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_X1_X80A5, 48, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X1_X1_X1_X4633, 48, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_cmpst_rtn_b32", "Atomically compares and conditionally replaces one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1_X1_XD090, 48, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X1_X1_X1_X8355, 48, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_X1_X1_X6860, 48, on::CDNA2),
     ]),
-    row("ds_cmpst_rtn_b64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_X2_XC68A, 112, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X2_X1_X2_X2_XFE0E, 112, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_cmpst_rtn_b64", "Atomically compares and conditionally replaces one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X2_X1_X2_X2_XC9F0, 112, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X2_X1_X2_X2_X35F1, 112, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X2_X1_X2_X2_X05E1, 112, on::CDNA2),
     ]),
-    row("ds_cmpst_rtn_f32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_X1_X80A5, 49, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X1_X1_X1_X4633, 49, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_cmpst_rtn_f32", "Atomically compares and conditionally replaces one 32-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1_X1_XD090, 49, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X1_X1_X1_X8355, 49, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_X1_X1_X6860, 49, on::CDNA2),
     ]),
-    row("ds_cmpst_rtn_f64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_X2_XC68A, 113, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X2_X1_X2_X2_XFE0E, 113, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_cmpst_rtn_f64", "Atomically compares and conditionally replaces one 64-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X2_X1_X2_X2_XC9F0, 113, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X2_X1_X2_X2_X35F1, 113, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X2_X1_X2_X2_X05E1, 113, on::CDNA2),
     ]),
-    row("ds_cmpstore_b32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_X0004, 16, on::GFX11),
+    row("ds_cmpstore_b32", "Atomically compares and conditionally replaces one 32-bit value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1_X7E85, 16, on::GFX11),
         Way(layouts::DS_X1_X1_X1_XB43D, 16, on::GFX12_ON),
     ]),
-    row("ds_cmpstore_b64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X2_XD164, 80, on::GFX11),
+    row("ds_cmpstore_b64", "Atomically compares and conditionally replaces one 64-bit value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X2_X2_XBBB0, 80, on::GFX11),
         Way(layouts::DS_X1_X2_X2_X787C, 80, on::GFX12_ON),
     ]),
-    row("ds_cmpstore_f32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_X0004, 17, on::GFX11),
+    row("ds_cmpstore_f32", "Atomically compares and conditionally replaces one 32-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1_X7E85, 17, on::GFX11),
     ]),
-    row("ds_cmpstore_f64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X2_XD164, 81, on::GFX11),
+    row("ds_cmpstore_f64", "Atomically compares and conditionally replaces one 64-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X2_X2_XBBB0, 81, on::GFX11),
     ]),
-    row("ds_cmpstore_rtn_b32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_X1_X80A5, 48, on::GFX11),
+    row("ds_cmpstore_rtn_b32", "Atomically compares and conditionally replaces one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1_X1_XD090, 48, on::GFX11),
         Way(layouts::DS_X1_X1_X1_X1_XBCCF, 48, on::GFX12_ON),
     ]),
-    row("ds_cmpstore_rtn_b64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_X2_XC68A, 112, on::GFX11),
+    row("ds_cmpstore_rtn_b64", "Atomically compares and conditionally replaces one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X2_X1_X2_X2_XC9F0, 112, on::GFX11),
         Way(layouts::DS_X2_X1_X2_X2_X5045, 112, on::GFX12_ON),
     ]),
-    row("ds_cmpstore_rtn_f32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_X1_X80A5, 49, on::GFX11),
+    row("ds_cmpstore_rtn_f32", "Atomically compares and conditionally replaces one 32-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1_X1_XD090, 49, on::GFX11),
     ]),
-    row("ds_cmpstore_rtn_f64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_X2_XC68A, 113, on::GFX11),
+    row("ds_cmpstore_rtn_f64", "Atomically compares and conditionally replaces one 64-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X2_X1_X2_X2_XC9F0, 113, on::GFX11),
     ]),
-    row("ds_cond_sub_rtn_u32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+    row("ds_cond_sub_rtn_u32", "Atomically subtracts, unless that would pass zero, from one unsigned 32-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
         Way(layouts::DS_X1_X1_X1_X4CC8, 168, on::GFX12_ON),
     ]),
-    row("ds_cond_sub_u32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+    row("ds_cond_sub_u32", "Atomically subtracts, unless that would pass zero, from one unsigned 32-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
         Way(layouts::DS_X1_X1_X8012, 152, on::GFX12_ON),
     ]),
-    row("ds_condxchg32_rtn_b64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_XA30B, 126, on::GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X2_X1_X2_XC5A5, 126, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_condxchg32_rtn_b64", "Atomically conditionally replaces each half of one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X2_X1_X2_X4736, 126, on::GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X2_X1_X2_X115E, 126, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X2_X1_X2_X5D87, 126, on::CDNA2),
         Way(layouts::DS_X2_X1_X2_X34FE, 126, on::GFX12_ON),
     ]),
-    row("ds_consume", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_M0_READS_EXEC_X6456, &[
-        Way(layouts::DS_X1_XC04D, 61, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+    row("ds_consume", "Subtracts the number of active lanes from a counter in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_M0_READS_EXEC_X6456, &[
+        Way(layouts::DS_X1_X2E8B, 61, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::DS_X1_XC25C, 61, on::GFX12_ON),
-        Way(layouts::DS_X1_X5B1D, 189, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_XBB31, 189, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X80BB, 189, on::CDNA2),
     ]),
-    row("ds_dec_rtn_u32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XEF50, 36, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_dec_rtn_u32", "Atomically decrements, wrapping at a limit, one unsigned 32-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1_XD42A, 36, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_X1_X4EE1, 36, on::CDNA2),
-        Way(layouts::DS_X1_X1_X1_XC53B, 36, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_X1_XA662, 36, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::DS_X1_X1_X1_XA4DB, 36, on::GFX12_ON),
     ]),
-    row("ds_dec_rtn_u64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_XA30B, 100, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X2_X1_X2_XC5A5, 100, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_dec_rtn_u64", "Atomically decrements, wrapping at a limit, one unsigned 64-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X2_X1_X2_X4736, 100, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X2_X1_X2_X115E, 100, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X2_X1_X2_X5D87, 100, on::CDNA2),
         Way(layouts::DS_X2_X1_X2_X34FE, 100, on::GFX12_ON),
     ]),
-    row("ds_dec_src2_u32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_XDD06, 132, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X8B9B, 132, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+    row("ds_dec_src2_u32", "Atomically decrements, wrapping at a limit, one unsigned 32-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_XC24B, 132, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X3554, 132, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
     ]),
-    row("ds_dec_src2_u64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_XDD06, 196, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X8B9B, 196, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+    row("ds_dec_src2_u64", "Atomically decrements, wrapping at a limit, one unsigned 64-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_XC24B, 196, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X3554, 196, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
     ]),
-    row("ds_dec_u32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X613A, 4, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_dec_u32", "Atomically decrements, wrapping at a limit, one unsigned 32-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1E27, 4, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_XEFED, 4, on::CDNA2),
-        Way(layouts::DS_X1_X1_X5C81, 4, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_XF85E, 4, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::DS_X1_X1_X3D51, 4, on::GFX12_ON),
     ]),
-    row("ds_dec_u64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X4990, 68, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X2_XC395, 68, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_dec_u64", "Atomically decrements, wrapping at a limit, one unsigned 64-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X2_XBBD2, 68, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X2_X01F6, 68, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X2_X87BC, 68, on::CDNA2),
         Way(layouts::DS_X1_X2_X1EC9, 68, on::GFX12_ON),
     ]),
-    row("ds_direct_load", "", effects::MAY_LOAD_READS_M0_READS_M0_READS_EXEC_XB3E4, &[
+    row("ds_direct_load", "Loads one value, at the address in `m0`, from the local data share into every lane.", effects::MAY_LOAD_READS_M0_READS_M0_READS_EXEC_XB3E4, &[
         Way(layouts::LDSDIR_VREG_X242D, 1, on::GFX12),
     ]),
-    row("ds_gws_barrier", "", effects::SIDE_EFFECTS_READS_M0_READS_M0_READS_EXEC_XEF2B, &[
-        Way(layouts::DS_X1_X1267, 29, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_XD1C6, 157, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X9250, 157, on::CDNA2),
+    row("ds_gws_barrier", "Waits until a given number of waves across the GPU have arrived.", effects::SIDE_EFFECTS_READS_M0_READS_M0_READS_EXEC_XEF2B, &[
+        Way(layouts::DS_X1_XC4EE, 29, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_XB7B1, 157, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_XB6E6, 157, on::CDNA2),
     ]),
-    row("ds_gws_init", "", effects::SIDE_EFFECTS_READS_M0_READS_M0_READS_EXEC_XEF2B, &[
-        Way(layouts::DS_X1_X1267, 25, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_XD1C6, 153, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X9250, 153, on::CDNA2),
+    row("ds_gws_init", "Sets the counter of a resource for synchronising waves across the GPU.", effects::SIDE_EFFECTS_READS_M0_READS_M0_READS_EXEC_XEF2B, &[
+        Way(layouts::DS_X1_XC4EE, 25, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_XB7B1, 153, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_XB6E6, 153, on::CDNA2),
     ]),
-    row("ds_gws_sema_br", "", effects::SIDE_EFFECTS_READS_M0_READS_M0_READS_EXEC_XEF2B, &[
-        Way(layouts::DS_X1_X1267, 27, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_XD1C6, 155, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X9250, 155, on::CDNA2),
+    row("ds_gws_sema_br", "Releases a given number of waves that wait for a global semaphore.", effects::SIDE_EFFECTS_READS_M0_READS_M0_READS_EXEC_XEF2B, &[
+        Way(layouts::DS_X1_XC4EE, 27, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_XB7B1, 155, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_XB6E6, 155, on::CDNA2),
     ]),
-    row("ds_gws_sema_p", "", effects::SIDE_EFFECTS_READS_M0_READS_M0_READS_EXEC_XEF2B, &[
-        Way(layouts::DS_XE393, 28, on::GFX6_TO_GFX7),
-        Way(layouts::DS_VREG_X09D0, 28, on::GFX6_TO_GFX7),
-        Way(layouts::DS_XAD0A, 28, on::GFX10_TO_GFX11),
-        Way(layouts::DS_XB40C, 156, on::GFX8_TO_GFX9),
+    row("ds_gws_sema_p", "Waits for a global semaphore, and takes one from it.", effects::SIDE_EFFECTS_READS_M0_READS_M0_READS_EXEC_XEF2B, &[
+        Way(layouts::DS_XC9A8, 28, on::GFX6_TO_GFX7),
+        Way(layouts::DS_VREG_XEAD9, 28, on::GFX6_TO_GFX7),
+        Way(layouts::DS_XFB3C, 28, on::GFX10_TO_GFX11),
+        Way(layouts::DS_XF3AD, 156, on::GFX8_TO_GFX9),
     ]),
-    row("ds_gws_sema_release_all", "", effects::SIDE_EFFECTS_READS_M0_READS_M0_READS_EXEC_XEF2B, &[
-        Way(layouts::DS_XAD0A, 24, on::GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_XB40C, 152, on::GFX8_TO_GFX9),
+    row("ds_gws_sema_release_all", "Releases all waves that wait for a global semaphore.", effects::SIDE_EFFECTS_READS_M0_READS_M0_READS_EXEC_XEF2B, &[
+        Way(layouts::DS_XFB3C, 24, on::GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_XF3AD, 152, on::GFX8_TO_GFX9),
     ]),
-    row("ds_gws_sema_v", "", effects::SIDE_EFFECTS_READS_M0_READS_M0_READS_EXEC_XEF2B, &[
-        Way(layouts::DS_XE393, 26, on::GFX6_TO_GFX7),
-        Way(layouts::DS_VREG_X09D0, 26, on::GFX6_TO_GFX7),
-        Way(layouts::DS_XAD0A, 26, on::GFX10_TO_GFX11),
-        Way(layouts::DS_XB40C, 154, on::GFX8_TO_GFX9),
+    row("ds_gws_sema_v", "Adds one to a global semaphore.", effects::SIDE_EFFECTS_READS_M0_READS_M0_READS_EXEC_XEF2B, &[
+        Way(layouts::DS_XC9A8, 26, on::GFX6_TO_GFX7),
+        Way(layouts::DS_VREG_XEAD9, 26, on::GFX6_TO_GFX7),
+        Way(layouts::DS_XFB3C, 26, on::GFX10_TO_GFX11),
+        Way(layouts::DS_XF3AD, 154, on::GFX8_TO_GFX9),
     ]),
-    row("ds_inc_rtn_u32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XEF50, 35, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_inc_rtn_u32", "Atomically increments, wrapping at a limit, one unsigned 32-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1_XD42A, 35, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_X1_X4EE1, 35, on::CDNA2),
-        Way(layouts::DS_X1_X1_X1_XC53B, 35, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_X1_XA662, 35, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::DS_X1_X1_X1_XA4DB, 35, on::GFX12_ON),
     ]),
-    row("ds_inc_rtn_u64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_XA30B, 99, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X2_X1_X2_XC5A5, 99, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_inc_rtn_u64", "Atomically increments, wrapping at a limit, one unsigned 64-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X2_X1_X2_X4736, 99, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X2_X1_X2_X115E, 99, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X2_X1_X2_X5D87, 99, on::CDNA2),
         Way(layouts::DS_X2_X1_X2_X34FE, 99, on::GFX12_ON),
     ]),
-    row("ds_inc_src2_u32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_XDD06, 131, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X8B9B, 131, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+    row("ds_inc_src2_u32", "Atomically increments, wrapping at a limit, one unsigned 32-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_XC24B, 131, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X3554, 131, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
     ]),
-    row("ds_inc_src2_u64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_XDD06, 195, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X8B9B, 195, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+    row("ds_inc_src2_u64", "Atomically increments, wrapping at a limit, one unsigned 64-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_XC24B, 195, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X3554, 195, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
     ]),
-    row("ds_inc_u32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X613A, 3, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_inc_u32", "Atomically increments, wrapping at a limit, one unsigned 32-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1E27, 3, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_XEFED, 3, on::CDNA2),
-        Way(layouts::DS_X1_X1_X5C81, 3, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_XF85E, 3, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::DS_X1_X1_X3D51, 3, on::GFX12_ON),
     ]),
-    row("ds_inc_u64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X4990, 67, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X2_XC395, 67, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_inc_u64", "Atomically increments, wrapping at a limit, one unsigned 64-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X2_XBBD2, 67, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X2_X01F6, 67, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X2_X87BC, 67, on::CDNA2),
         Way(layouts::DS_X1_X2_X1EC9, 67, on::GFX12_ON),
     ]),
-    row("ds_load_2addr_b32", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X2_X1_XEF30, 55, on::GFX11),
+    row("ds_load_2addr_b32", "At each of two offsets, loads 32 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+        Way(layouts::DS_X2_X1_XB809, 55, on::GFX11),
         Way(layouts::DS_X2_X1_X170D, 55, on::GFX12_ON),
     ]),
-    row("ds_load_2addr_b64", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X4_X1_X3212, 119, on::GFX11),
+    row("ds_load_2addr_b64", "At each of two offsets, loads 64 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+        Way(layouts::DS_X4_X1_XB27E, 119, on::GFX11),
         Way(layouts::DS_X4_X1_X6141, 119, on::GFX12_ON),
     ]),
-    row("ds_load_2addr_stride64_b32", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X2_X1_XEF30, 56, on::GFX11),
+    row("ds_load_2addr_stride64_b32", "At each of two offsets in steps of 64 elements, loads 32 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+        Way(layouts::DS_X2_X1_XB809, 56, on::GFX11),
         Way(layouts::DS_X2_X1_X170D, 56, on::GFX12_ON),
     ]),
-    row("ds_load_2addr_stride64_b64", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X4_X1_X3212, 120, on::GFX11),
+    row("ds_load_2addr_stride64_b64", "At each of two offsets in steps of 64 elements, loads 64 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+        Way(layouts::DS_X4_X1_XB27E, 120, on::GFX11),
         Way(layouts::DS_X4_X1_X6141, 120, on::GFX12_ON),
     ]),
-    row("ds_load_addtid_b32", "", effects::MAY_LOAD_READS_M0_READS_M0_READS_EXEC_XB3E4, &[
-        Way(layouts::DS_X1_XC04D, 177, on::GFX11),
+    row("ds_load_addtid_b32", "At an address that follows the lane's number, loads 32 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_M0_READS_EXEC_XB3E4, &[
+        Way(layouts::DS_X1_X2E8B, 177, on::GFX11),
         Way(layouts::DS_X1_XC25C, 177, on::GFX12_ON),
     ]),
-    row("ds_load_b128", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X4_X1_XA5D4, 255, on::GFX11),
+    row("ds_load_b128", "Loads 128 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+        Way(layouts::DS_X4_X1_X55D5, 255, on::GFX11),
         Way(layouts::DS_X4_X1_XA6F5, 255, on::GFX12_ON),
     ]),
-    row("ds_load_b32", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_X8718, 54, on::GFX11),
+    row("ds_load_b32", "Loads 32 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+        Way(layouts::DS_X1_X1_XFB24, 54, on::GFX11),
         Way(layouts::DS_X1_X1_XC78C, 54, on::GFX12_ON),
     ]),
-    row("ds_load_b64", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X2_X1_X422B, 118, on::GFX11),
+    row("ds_load_b64", "Loads 64 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+        Way(layouts::DS_X2_X1_XF0A4, 118, on::GFX11),
         Way(layouts::DS_X2_X1_X3C17, 118, on::GFX12_ON),
     ]),
-    row("ds_load_b96", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X3_X1_X10B7, 254, on::GFX11),
+    row("ds_load_b96", "Loads 96 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+        Way(layouts::DS_X3_X1_X584F, 254, on::GFX11),
         Way(layouts::DS_X3_X1_X9655, 254, on::GFX12_ON),
     ]),
-    row("ds_load_i16", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_X8718, 59, on::GFX11),
+    row("ds_load_i16", "Loads a signed 16-bit integer from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+        Way(layouts::DS_X1_X1_XFB24, 59, on::GFX11),
         Way(layouts::DS_X1_X1_XC78C, 59, on::GFX12_ON),
     ]),
-    row("ds_load_i8", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_X8718, 57, on::GFX11),
+    row("ds_load_i8", "Loads a signed byte from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+        Way(layouts::DS_X1_X1_XFB24, 57, on::GFX11),
         Way(layouts::DS_X1_X1_XC78C, 57, on::GFX12_ON),
     ]),
-    row("ds_load_i8_d16", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_XDBAF, 164, on::GFX11),
+    row("ds_load_i8_d16", "Loads a signed byte from the data share, into the lower half of a register.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+        Way(layouts::DS_X1_X1_XE648, 164, on::GFX11),
         Way(layouts::DS_X1_X1_X5867, 164, on::GFX12_ON),
     ]),
-    row("ds_load_i8_d16_hi", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_XDBAF, 165, on::GFX11),
+    row("ds_load_i8_d16_hi", "Loads a signed byte from the data share, with the data in the upper half of a register.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+        Way(layouts::DS_X1_X1_XE648, 165, on::GFX11),
         Way(layouts::DS_X1_X1_X5867, 165, on::GFX12_ON),
     ]),
-    row("ds_load_tr16_b128", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+    row("ds_load_tr16_b128", "Transposing a matrix of 16-bit elements, loads 128 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
         Way(layouts::DS_X4_X1_XAB38, 252, on::GFX125),
     ]),
-    row("ds_load_tr4_b64", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+    row("ds_load_tr4_b64", "Transposing a matrix of 4-bit elements, loads 64 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
         Way(layouts::DS_X2_X1_X2842, 250, on::GFX125),
     ]),
-    row("ds_load_tr6_b96", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+    row("ds_load_tr6_b96", "Transposing a matrix of 6-bit elements, loads 96 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
         Way(layouts::DS_X3_X1_X8FF8, 251, on::GFX125),
     ]),
-    row("ds_load_tr8_b64", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+    row("ds_load_tr8_b64", "Transposing a matrix of 8-bit elements, loads 64 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
         Way(layouts::DS_X2_X1_X2842, 253, on::GFX125),
     ]),
-    row("ds_load_u16", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_X8718, 60, on::GFX11),
+    row("ds_load_u16", "Loads an unsigned 16-bit integer from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+        Way(layouts::DS_X1_X1_XFB24, 60, on::GFX11),
         Way(layouts::DS_X1_X1_XC78C, 60, on::GFX12_ON),
     ]),
-    row("ds_load_u16_d16", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_XDBAF, 166, on::GFX11),
+    row("ds_load_u16_d16", "Loads an unsigned 16-bit integer from the data share, into the lower half of a register.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+        Way(layouts::DS_X1_X1_XE648, 166, on::GFX11),
         Way(layouts::DS_X1_X1_X5867, 166, on::GFX12_ON),
     ]),
-    row("ds_load_u16_d16_hi", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_XDBAF, 167, on::GFX11),
+    row("ds_load_u16_d16_hi", "Loads an unsigned 16-bit integer from the data share, with the data in the upper half of a register.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+        Way(layouts::DS_X1_X1_XE648, 167, on::GFX11),
         Way(layouts::DS_X1_X1_X5867, 167, on::GFX12_ON),
     ]),
-    row("ds_load_u8", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_X8718, 58, on::GFX11),
+    row("ds_load_u8", "Loads an unsigned byte from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+        Way(layouts::DS_X1_X1_XFB24, 58, on::GFX11),
         Way(layouts::DS_X1_X1_XC78C, 58, on::GFX12_ON),
     ]),
-    row("ds_load_u8_d16", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_XDBAF, 162, on::GFX11),
+    row("ds_load_u8_d16", "Loads an unsigned byte from the data share, into the lower half of a register.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+        Way(layouts::DS_X1_X1_XE648, 162, on::GFX11),
         Way(layouts::DS_X1_X1_X5867, 162, on::GFX12_ON),
     ]),
-    row("ds_load_u8_d16_hi", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_XDBAF, 163, on::GFX11),
+    row("ds_load_u8_d16_hi", "Loads an unsigned byte from the data share, with the data in the upper half of a register.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+        Way(layouts::DS_X1_X1_XE648, 163, on::GFX11),
         Way(layouts::DS_X1_X1_X5867, 163, on::GFX12_ON),
     ]),
-    row("ds_max_f32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_XD2DE, 19, on::GFX6_TO_GFX7),
-        Way(layouts::DS_VREG_X1_X1_XFB2C, 19, on::GFX6_TO_GFX7),
-        Way(layouts::DS_X1_X1_X613A, 19, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_max_f32", "Atomically takes the maximum with one 32-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_XC6E8, 19, on::GFX6_TO_GFX7),
+        Way(layouts::DS_VREG_X1_X1_XE3F8, 19, on::GFX6_TO_GFX7),
+        Way(layouts::DS_X1_X1_X1E27, 19, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_XEFED, 19, on::CDNA2),
-        Way(layouts::DS_X1_X1_X5C81, 19, on::GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_XF85E, 19, on::GFX10_TO_GFX11),
     ]),
-    row("ds_max_f64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X4990, 83, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X2_XC395, 83, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_max_f64", "Atomically takes the maximum with one 64-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X2_XBBD2, 83, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X2_X01F6, 83, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X2_X87BC, 83, on::CDNA2),
     ]),
-    row("ds_max_i32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X613A, 6, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_max_i32", "Atomically takes the maximum with one signed 32-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1E27, 6, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_XEFED, 6, on::CDNA2),
-        Way(layouts::DS_X1_X1_X5C81, 6, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_XF85E, 6, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::DS_X1_X1_X3D51, 6, on::GFX12_ON),
     ]),
-    row("ds_max_i64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X4990, 70, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X2_XC395, 70, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_max_i64", "Atomically takes the maximum with one signed 64-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X2_XBBD2, 70, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X2_X01F6, 70, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X2_X87BC, 70, on::CDNA2),
         Way(layouts::DS_X1_X2_X1EC9, 70, on::GFX12_ON),
     ]),
-    row("ds_max_num_f32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+    row("ds_max_num_f32", "Atomically takes the maximum, passing over a NaN, with one 32-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
         Way(layouts::DS_X1_X1_X8012, 19, on::GFX12_ON),
     ]),
-    row("ds_max_num_f64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+    row("ds_max_num_f64", "Atomically takes the maximum, passing over a NaN, with one 64-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
         Way(layouts::DS_X1_X2_XBDBC, 83, on::GFX12_ON),
     ]),
-    row("ds_max_num_rtn_f32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+    row("ds_max_num_rtn_f32", "Atomically takes the maximum, passing over a NaN, with one 32-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
         Way(layouts::DS_X1_X1_X1_X4CC8, 51, on::GFX12_ON),
     ]),
-    row("ds_max_num_rtn_f64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+    row("ds_max_num_rtn_f64", "Atomically takes the maximum, passing over a NaN, with one 64-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
         Way(layouts::DS_X2_X1_X2_XE74B, 115, on::GFX12_ON),
     ]),
-    row("ds_max_rtn_f32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XD202, 51, on::GFX6_TO_GFX7),
-        Way(layouts::DS_X1_VREG_X1_X1_X58EC, 51, on::GFX6_TO_GFX7),
-        Way(layouts::DS_X1_X1_X1_XEF50, 51, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_max_rtn_f32", "Atomically takes the maximum with one 32-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1_XB036, 51, on::GFX6_TO_GFX7),
+        Way(layouts::DS_X1_VREG_X1_X1_X58C6, 51, on::GFX6_TO_GFX7),
+        Way(layouts::DS_X1_X1_X1_XD42A, 51, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_X1_X4EE1, 51, on::CDNA2),
-        Way(layouts::DS_X1_X1_X1_XC53B, 51, on::GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_X1_XA662, 51, on::GFX10_TO_GFX11),
     ]),
-    row("ds_max_rtn_f64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_XA30B, 115, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X2_X1_X2_XC5A5, 115, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_max_rtn_f64", "Atomically takes the maximum with one 64-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X2_X1_X2_X4736, 115, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X2_X1_X2_X115E, 115, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X2_X1_X2_X5D87, 115, on::CDNA2),
     ]),
-    row("ds_max_rtn_i32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XEF50, 38, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_max_rtn_i32", "Atomically takes the maximum with one signed 32-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1_XD42A, 38, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_X1_X4EE1, 38, on::CDNA2),
-        Way(layouts::DS_X1_X1_X1_XC53B, 38, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_X1_XA662, 38, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::DS_X1_X1_X1_XA4DB, 38, on::GFX12_ON),
     ]),
-    row("ds_max_rtn_i64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_XA30B, 102, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X2_X1_X2_XC5A5, 102, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_max_rtn_i64", "Atomically takes the maximum with one signed 64-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X2_X1_X2_X4736, 102, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X2_X1_X2_X115E, 102, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X2_X1_X2_X5D87, 102, on::CDNA2),
         Way(layouts::DS_X2_X1_X2_X34FE, 102, on::GFX12_ON),
     ]),
-    row("ds_max_rtn_u32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XEF50, 40, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_max_rtn_u32", "Atomically takes the maximum with one unsigned 32-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1_XD42A, 40, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_X1_X4EE1, 40, on::CDNA2),
-        Way(layouts::DS_X1_X1_X1_XC53B, 40, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_X1_XA662, 40, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::DS_X1_X1_X1_XA4DB, 40, on::GFX12_ON),
     ]),
-    row("ds_max_rtn_u64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_XA30B, 104, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X2_X1_X2_XC5A5, 104, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_max_rtn_u64", "Atomically takes the maximum with one unsigned 64-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X2_X1_X2_X4736, 104, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X2_X1_X2_X115E, 104, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X2_X1_X2_X5D87, 104, on::CDNA2),
         Way(layouts::DS_X2_X1_X2_X34FE, 104, on::GFX12_ON),
     ]),
-    row("ds_max_src2_f32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_XDD06, 147, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X8B9B, 147, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+    row("ds_max_src2_f32", "Atomically takes the maximum with one 32-bit float in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_XC24B, 147, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X3554, 147, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
     ]),
-    row("ds_max_src2_f64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_XDD06, 211, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X8B9B, 211, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+    row("ds_max_src2_f64", "Atomically takes the maximum with one 64-bit float in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_XC24B, 211, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X3554, 211, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
     ]),
-    row("ds_max_src2_i32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_XDD06, 134, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X8B9B, 134, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+    row("ds_max_src2_i32", "Atomically takes the maximum with one signed 32-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_XC24B, 134, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X3554, 134, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
     ]),
-    row("ds_max_src2_i64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_XDD06, 198, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X8B9B, 198, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+    row("ds_max_src2_i64", "Atomically takes the maximum with one signed 64-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_XC24B, 198, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X3554, 198, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
     ]),
-    row("ds_max_src2_u32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_XDD06, 136, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X8B9B, 136, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+    row("ds_max_src2_u32", "Atomically takes the maximum with one unsigned 32-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_XC24B, 136, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X3554, 136, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
     ]),
-    row("ds_max_src2_u64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_XDD06, 200, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X8B9B, 200, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+    row("ds_max_src2_u64", "Atomically takes the maximum with one unsigned 64-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_XC24B, 200, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X3554, 200, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
     ]),
-    row("ds_max_u32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X613A, 8, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_max_u32", "Atomically takes the maximum with one unsigned 32-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1E27, 8, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_XEFED, 8, on::CDNA2),
-        Way(layouts::DS_X1_X1_X5C81, 8, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_XF85E, 8, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::DS_X1_X1_X3D51, 8, on::GFX12_ON),
     ]),
-    row("ds_max_u64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X4990, 72, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X2_XC395, 72, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_max_u64", "Atomically takes the maximum with one unsigned 64-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X2_XBBD2, 72, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X2_X01F6, 72, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X2_X87BC, 72, on::CDNA2),
         Way(layouts::DS_X1_X2_X1EC9, 72, on::GFX12_ON),
     ]),
-    row("ds_min_f32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_XD2DE, 18, on::GFX6_TO_GFX7),
-        Way(layouts::DS_VREG_X1_X1_XFB2C, 18, on::GFX6_TO_GFX7),
-        Way(layouts::DS_X1_X1_X613A, 18, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_min_f32", "Atomically takes the minimum with one 32-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_XC6E8, 18, on::GFX6_TO_GFX7),
+        Way(layouts::DS_VREG_X1_X1_XE3F8, 18, on::GFX6_TO_GFX7),
+        Way(layouts::DS_X1_X1_X1E27, 18, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_XEFED, 18, on::CDNA2),
-        Way(layouts::DS_X1_X1_X5C81, 18, on::GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_XF85E, 18, on::GFX10_TO_GFX11),
     ]),
-    row("ds_min_f64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X4990, 82, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X2_XC395, 82, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_min_f64", "Atomically takes the minimum with one 64-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X2_XBBD2, 82, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X2_X01F6, 82, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X2_X87BC, 82, on::CDNA2),
     ]),
-    row("ds_min_i32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X613A, 5, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_min_i32", "Atomically takes the minimum with one signed 32-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1E27, 5, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_XEFED, 5, on::CDNA2),
-        Way(layouts::DS_X1_X1_X5C81, 5, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_XF85E, 5, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::DS_X1_X1_X3D51, 5, on::GFX12_ON),
     ]),
-    row("ds_min_i64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X4990, 69, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X2_XC395, 69, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_min_i64", "Atomically takes the minimum with one signed 64-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X2_XBBD2, 69, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X2_X01F6, 69, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X2_X87BC, 69, on::CDNA2),
         Way(layouts::DS_X1_X2_X1EC9, 69, on::GFX12_ON),
     ]),
-    row("ds_min_num_f32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+    row("ds_min_num_f32", "Atomically takes the minimum, passing over a NaN, with one 32-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
         Way(layouts::DS_X1_X1_X8012, 18, on::GFX12_ON),
     ]),
-    row("ds_min_num_f64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+    row("ds_min_num_f64", "Atomically takes the minimum, passing over a NaN, with one 64-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
         Way(layouts::DS_X1_X2_XBDBC, 82, on::GFX12_ON),
     ]),
-    row("ds_min_num_rtn_f32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+    row("ds_min_num_rtn_f32", "Atomically takes the minimum, passing over a NaN, with one 32-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
         Way(layouts::DS_X1_X1_X1_X4CC8, 50, on::GFX12_ON),
     ]),
-    row("ds_min_num_rtn_f64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+    row("ds_min_num_rtn_f64", "Atomically takes the minimum, passing over a NaN, with one 64-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
         Way(layouts::DS_X2_X1_X2_XE74B, 114, on::GFX12_ON),
     ]),
-    row("ds_min_rtn_f32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XD202, 50, on::GFX6_TO_GFX7),
-        Way(layouts::DS_X1_VREG_X1_X1_X58EC, 50, on::GFX6_TO_GFX7),
-        Way(layouts::DS_X1_X1_X1_XEF50, 50, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_min_rtn_f32", "Atomically takes the minimum with one 32-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1_XB036, 50, on::GFX6_TO_GFX7),
+        Way(layouts::DS_X1_VREG_X1_X1_X58C6, 50, on::GFX6_TO_GFX7),
+        Way(layouts::DS_X1_X1_X1_XD42A, 50, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_X1_X4EE1, 50, on::CDNA2),
-        Way(layouts::DS_X1_X1_X1_XC53B, 50, on::GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_X1_XA662, 50, on::GFX10_TO_GFX11),
     ]),
-    row("ds_min_rtn_f64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_XA30B, 114, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X2_X1_X2_XC5A5, 114, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_min_rtn_f64", "Atomically takes the minimum with one 64-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X2_X1_X2_X4736, 114, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X2_X1_X2_X115E, 114, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X2_X1_X2_X5D87, 114, on::CDNA2),
     ]),
-    row("ds_min_rtn_i32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XEF50, 37, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_min_rtn_i32", "Atomically takes the minimum with one signed 32-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1_XD42A, 37, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_X1_X4EE1, 37, on::CDNA2),
-        Way(layouts::DS_X1_X1_X1_XC53B, 37, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_X1_XA662, 37, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::DS_X1_X1_X1_XA4DB, 37, on::GFX12_ON),
     ]),
-    row("ds_min_rtn_i64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_XA30B, 101, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X2_X1_X2_XC5A5, 101, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_min_rtn_i64", "Atomically takes the minimum with one signed 64-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X2_X1_X2_X4736, 101, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X2_X1_X2_X115E, 101, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X2_X1_X2_X5D87, 101, on::CDNA2),
         Way(layouts::DS_X2_X1_X2_X34FE, 101, on::GFX12_ON),
     ]),
-    row("ds_min_rtn_u32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XEF50, 39, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_min_rtn_u32", "Atomically takes the minimum with one unsigned 32-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1_XD42A, 39, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_X1_X4EE1, 39, on::CDNA2),
-        Way(layouts::DS_X1_X1_X1_XC53B, 39, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_X1_XA662, 39, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::DS_X1_X1_X1_XA4DB, 39, on::GFX12_ON),
     ]),
-    row("ds_min_rtn_u64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_XA30B, 103, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X2_X1_X2_XC5A5, 103, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_min_rtn_u64", "Atomically takes the minimum with one unsigned 64-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X2_X1_X2_X4736, 103, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X2_X1_X2_X115E, 103, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X2_X1_X2_X5D87, 103, on::CDNA2),
         Way(layouts::DS_X2_X1_X2_X34FE, 103, on::GFX12_ON),
     ]),
-    row("ds_min_src2_f32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_XDD06, 146, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X8B9B, 146, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+    row("ds_min_src2_f32", "Atomically takes the minimum with one 32-bit float in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_XC24B, 146, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X3554, 146, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
     ]),
-    row("ds_min_src2_f64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_XDD06, 210, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X8B9B, 210, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+    row("ds_min_src2_f64", "Atomically takes the minimum with one 64-bit float in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_XC24B, 210, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X3554, 210, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
     ]),
-    row("ds_min_src2_i32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_XDD06, 133, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X8B9B, 133, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+    row("ds_min_src2_i32", "Atomically takes the minimum with one signed 32-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_XC24B, 133, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X3554, 133, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
     ]),
-    row("ds_min_src2_i64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_XDD06, 197, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X8B9B, 197, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+    row("ds_min_src2_i64", "Atomically takes the minimum with one signed 64-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_XC24B, 197, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X3554, 197, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
     ]),
-    row("ds_min_src2_u32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_XDD06, 135, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X8B9B, 135, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+    row("ds_min_src2_u32", "Atomically takes the minimum with one unsigned 32-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_XC24B, 135, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X3554, 135, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
     ]),
-    row("ds_min_src2_u64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_XDD06, 199, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X8B9B, 199, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+    row("ds_min_src2_u64", "Atomically takes the minimum with one unsigned 64-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_XC24B, 199, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X3554, 199, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
     ]),
-    row("ds_min_u32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X613A, 7, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_min_u32", "Atomically takes the minimum with one unsigned 32-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1E27, 7, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_XEFED, 7, on::CDNA2),
-        Way(layouts::DS_X1_X1_X5C81, 7, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_XF85E, 7, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::DS_X1_X1_X3D51, 7, on::GFX12_ON),
     ]),
-    row("ds_min_u64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X4990, 71, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X2_XC395, 71, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_min_u64", "Atomically takes the minimum with one unsigned 64-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X2_XBBD2, 71, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X2_X01F6, 71, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X2_X87BC, 71, on::CDNA2),
         Way(layouts::DS_X1_X2_X1EC9, 71, on::GFX12_ON),
     ]),
-    row("ds_mskor_b32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_X0004, 12, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X1_X1_XD30C, 12, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_mskor_b32", "Atomically clears and sets bits of one 32-bit value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1_X7E85, 12, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_X1_X658D, 12, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_X1_XD8AC, 12, on::CDNA2),
         Way(layouts::DS_X1_X1_X1_XB43D, 12, on::GFX12_ON),
     ]),
-    row("ds_mskor_b64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X2_XD164, 76, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X2_X2_XDBBD, 76, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_mskor_b64", "Atomically clears and sets bits of one 64-bit value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X2_X2_XBBB0, 76, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X2_X2_X6B11, 76, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X2_X2_X3A79, 76, on::CDNA2),
         Way(layouts::DS_X1_X2_X2_X787C, 76, on::GFX12_ON),
     ]),
-    row("ds_mskor_rtn_b32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_X1_X80A5, 44, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X1_X1_X1_X4633, 44, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_mskor_rtn_b32", "Atomically clears and sets bits of one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1_X1_XD090, 44, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_X1_X1_X8355, 44, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_X1_X1_X6860, 44, on::CDNA2),
         Way(layouts::DS_X1_X1_X1_X1_XBCCF, 44, on::GFX12_ON),
     ]),
-    row("ds_mskor_rtn_b64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_X2_XC68A, 108, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X2_X1_X2_X2_XFE0E, 108, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_mskor_rtn_b64", "Atomically clears and sets bits of one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X2_X1_X2_X2_XC9F0, 108, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X2_X1_X2_X2_X35F1, 108, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X2_X1_X2_X2_X05E1, 108, on::CDNA2),
         Way(layouts::DS_X2_X1_X2_X2_X5045, 108, on::GFX12_ON),
     ]),
-    row("ds_nop", "", effects::SIDE_EFFECTS_READS_EXEC_XF24E, &[
+    row("ds_nop", "Does nothing, in the queue of the data share.", effects::SIDE_EFFECTS_READS_EXEC_XF24E, &[
         Way(layouts::DS_X0C30, 20, on::GFX7_OR_GFX10_ON),
         Way(layouts::DS_X0A68, 20, on::GFX8_TO_GFX9),
     ]),
-    row("ds_or_b32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X613A, 10, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_or_b32", "Atomically applies OR to one 32-bit value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1E27, 10, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_XEFED, 10, on::CDNA2),
-        Way(layouts::DS_X1_X1_X5C81, 10, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_XF85E, 10, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::DS_X1_X1_X3D51, 10, on::GFX12_ON),
     ]),
-    row("ds_or_b64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X4990, 74, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X2_XC395, 74, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_or_b64", "Atomically applies OR to one 64-bit value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X2_XBBD2, 74, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X2_X01F6, 74, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X2_X87BC, 74, on::CDNA2),
         Way(layouts::DS_X1_X2_X1EC9, 74, on::GFX12_ON),
     ]),
-    row("ds_or_rtn_b32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XEF50, 42, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_or_rtn_b32", "Atomically applies OR to one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1_XD42A, 42, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_X1_X4EE1, 42, on::CDNA2),
-        Way(layouts::DS_X1_X1_X1_XC53B, 42, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_X1_XA662, 42, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::DS_X1_X1_X1_XA4DB, 42, on::GFX12_ON),
     ]),
-    row("ds_or_rtn_b64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_XA30B, 106, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X2_X1_X2_XC5A5, 106, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_or_rtn_b64", "Atomically applies OR to one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X2_X1_X2_X4736, 106, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X2_X1_X2_X115E, 106, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X2_X1_X2_X5D87, 106, on::CDNA2),
         Way(layouts::DS_X2_X1_X2_X34FE, 106, on::GFX12_ON),
     ]),
-    row("ds_or_src2_b32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_XDD06, 138, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X8B9B, 138, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+    row("ds_or_src2_b32", "Atomically applies OR to one 32-bit value in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_XC24B, 138, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X3554, 138, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
     ]),
-    row("ds_or_src2_b64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_XDD06, 202, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X8B9B, 202, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+    row("ds_or_src2_b64", "Atomically applies OR to one 64-bit value in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_XC24B, 202, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X3554, 202, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
     ]),
-    row("ds_ordered_count", "", effects::MAY_LOAD_MAY_STORE_SIDE_EFFECTS_READS_M0_READS_M0_READS_EXEC_X38E3, &[
-        Way(layouts::DS_X1_X1_XE39D, 63, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X1_X0EB8, 191, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_ordered_count", "Updates a counter in the global data share, in the order in which the waves were made.", effects::MAY_LOAD_MAY_STORE_SIDE_EFFECTS_READS_M0_READS_M0_READS_EXEC_X38E3, &[
+        Way(layouts::DS_X1_X1_X9BBB, 63, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_XC5C0, 191, on::GFX8_TO_GFX9_NOT_CDNA2),
     ]),
-    row("ds_param_load", "", effects::MAY_LOAD_READS_M0_READS_M0_READS_EXEC_XB3E4, &[
+    row("ds_param_load", "Loads the values of an attribute at a primitive's vertices from the local data share.", effects::MAY_LOAD_READS_M0_READS_M0_READS_EXEC_XB3E4, &[
         Way(layouts::LDSDIR_VREG_ATTR_ATTR_CHAN_X0C92, 0, on::GFX12),
     ]),
-    row("ds_permute_b32", "", effects::READS_EXEC_X70CC, &[
+    row("ds_permute_b32", "Sends each lane's value to the lane that its address names. It touches no memory.", effects::READS_EXEC_X70CC, &[
         Way(layouts::DS_X1_X1_X1_X0DD9, 62, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_X1_XEF9C, 62, on::CDNA2),
         Way(layouts::DS_X1_X1_X1_X4CC8, 178, on::GFX10_ON),
     ]),
-    row("ds_pk_add_bf16", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+    row("ds_pk_add_bf16", "Atomically adds a packed pair to one bfloat16 value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
         Way(layouts::DS_X1_X1_X0F6D, 24, on::CDNA3),
         Way(layouts::DS_X1_X1_X8012, 155, on::GFX12_ON),
     ]),
-    row("ds_pk_add_f16", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+    row("ds_pk_add_f16", "Atomically adds a packed pair to one 16-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
         Way(layouts::DS_X1_X1_X0F6D, 23, on::CDNA3),
         Way(layouts::DS_X1_X1_X8012, 154, on::GFX12_ON),
     ]),
-    row("ds_pk_add_rtn_bf16", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+    row("ds_pk_add_rtn_bf16", "Atomically adds a packed pair to one bfloat16 value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
         Way(layouts::DS_X1_X1_X1_XEF9C, 184, on::CDNA3),
         Way(layouts::DS_X1_X1_X1_X4CC8, 171, on::GFX12_ON),
     ]),
-    row("ds_pk_add_rtn_f16", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+    row("ds_pk_add_rtn_f16", "Atomically adds a packed pair to one 16-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
         Way(layouts::DS_X1_X1_X1_XEF9C, 183, on::CDNA3),
         Way(layouts::DS_X1_X1_X1_X4CC8, 170, on::GFX12_ON),
     ]),
-    row("ds_read2_b32", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X2_X1_XEF30, 55, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X2_X1_X5024, 55, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_read2_b32", "At each of two offsets, loads 32 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+        Way(layouts::DS_X2_X1_XB809, 55, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X2_X1_X33CE, 55, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X2_X1_X8D0E, 55, on::CDNA2),
     ]),
-    row("ds_read2_b64", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X4_X1_X3212, 119, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X4_X1_X3DFF, 119, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_read2_b64", "At each of two offsets, loads 64 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+        Way(layouts::DS_X4_X1_XB27E, 119, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X4_X1_X8887, 119, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X4_X1_X70F3, 119, on::CDNA2),
     ]),
-    row("ds_read2st64_b32", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X2_X1_XEF30, 56, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X2_X1_X5024, 56, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_read2st64_b32", "At each of two offsets in steps of 64 elements, loads 32 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+        Way(layouts::DS_X2_X1_XB809, 56, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X2_X1_X33CE, 56, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X2_X1_X8D0E, 56, on::CDNA2),
     ]),
-    row("ds_read2st64_b64", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X4_X1_X3212, 120, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X4_X1_X3DFF, 120, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_read2st64_b64", "At each of two offsets in steps of 64 elements, loads 64 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+        Way(layouts::DS_X4_X1_XB27E, 120, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X4_X1_X8887, 120, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X4_X1_X70F3, 120, on::CDNA2),
     ]),
-    row("ds_read_addtid_b32", "", effects::MAY_LOAD_READS_M0_READS_M0_READS_EXEC_XB3E4, &[
-        Way(layouts::DS_X1_X5B1D, 182, on::GFX9_NOT_CDNA2),
+    row("ds_read_addtid_b32", "At an address that follows the lane's number, loads 32 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_M0_READS_EXEC_XB3E4, &[
+        Way(layouts::DS_X1_XBB31, 182, on::GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X80BB, 182, on::CDNA2),
-        Way(layouts::DS_X1_XC04D, 177, on::GFX10),
+        Way(layouts::DS_X1_X2E8B, 177, on::GFX10),
     ]),
-    row("ds_read_b128", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X4_X1_XA5D4, 255, on::GFX7_OR_GFX10),
-        Way(layouts::DS_X4_X1_XB6DC, 255, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_read_b128", "Loads 128 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+        Way(layouts::DS_X4_X1_X55D5, 255, on::GFX7_OR_GFX10),
+        Way(layouts::DS_X4_X1_X674D, 255, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X4_X1_XBD76, 255, on::CDNA2),
     ]),
-    row("ds_read_b32", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_X8718, 54, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X1_XC68E, 54, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_read_b32", "Loads 32 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+        Way(layouts::DS_X1_X1_XFB24, 54, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X1_X762B, 54, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_XDA24, 54, on::CDNA2),
     ]),
-    row("ds_read_b64", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X2_X1_X422B, 118, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X2_X1_X41DB, 118, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_read_b64", "Loads 64 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+        Way(layouts::DS_X2_X1_XF0A4, 118, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X2_X1_X7989, 118, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X2_X1_XBFB8, 118, on::CDNA2),
     ]),
-    row("ds_read_b64_tr_b16", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+    row("ds_read_b64_tr_b16", "Loads 64 bits from the data share, transposing a matrix of 16-bit elements.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
         Way(layouts::DS_X2_X1_X910F, 227, on::CDNA4),
     ]),
-    row("ds_read_b64_tr_b4", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+    row("ds_read_b64_tr_b4", "Loads 64 bits from the data share, transposing a matrix of 4-bit elements.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
         Way(layouts::DS_X2_X1_X910F, 224, on::CDNA4),
     ]),
-    row("ds_read_b64_tr_b8", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+    row("ds_read_b64_tr_b8", "Loads 64 bits from the data share, transposing a matrix of 8-bit elements.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
         Way(layouts::DS_X2_X1_X910F, 226, on::CDNA4),
     ]),
-    row("ds_read_b96", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X3_X1_X10B7, 254, on::GFX7_OR_GFX10),
-        Way(layouts::DS_X3_X1_X3E0F, 254, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_read_b96", "Loads 96 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+        Way(layouts::DS_X3_X1_X584F, 254, on::GFX7_OR_GFX10),
+        Way(layouts::DS_X3_X1_XE69E, 254, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X3_X1_X0F5D, 254, on::CDNA2),
     ]),
-    row("ds_read_b96_tr_b6", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+    row("ds_read_b96_tr_b6", "Loads 96 bits from the data share, transposing a matrix of 6-bit elements.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
         Way(layouts::DS_X3_X1_XBD7B, 225, on::CDNA4),
     ]),
-    row("ds_read_i16", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_X8718, 59, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X1_XC68E, 59, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_read_i16", "Loads a signed 16-bit integer from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+        Way(layouts::DS_X1_X1_XFB24, 59, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X1_X762B, 59, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_XDA24, 59, on::CDNA2),
     ]),
-    row("ds_read_i8", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_X8718, 57, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X1_XC68E, 57, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_read_i8", "Loads a signed byte from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+        Way(layouts::DS_X1_X1_XFB24, 57, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X1_X762B, 57, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_XDA24, 57, on::CDNA2),
     ]),
-    row("ds_read_i8_d16", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_X6F98, 88, on::GFX9_NOT_CDNA2),
+    row("ds_read_i8_d16", "Loads a signed byte from the data share, into the lower half of a register.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+        Way(layouts::DS_X1_X1_XDCF0, 88, on::GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_X8E32, 88, on::CDNA2),
-        Way(layouts::DS_X1_X1_XDBAF, 164, on::GFX10),
+        Way(layouts::DS_X1_X1_XE648, 164, on::GFX10),
     ]),
-    row("ds_read_i8_d16_hi", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_X6F98, 89, on::GFX9_NOT_CDNA2),
+    row("ds_read_i8_d16_hi", "Loads a signed byte from the data share, with the data in the upper half of a register.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+        Way(layouts::DS_X1_X1_XDCF0, 89, on::GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_X8E32, 89, on::CDNA2),
-        Way(layouts::DS_X1_X1_XDBAF, 165, on::GFX10),
+        Way(layouts::DS_X1_X1_XE648, 165, on::GFX10),
     ]),
-    row("ds_read_u16", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_X8718, 60, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X1_XC68E, 60, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_read_u16", "Loads an unsigned 16-bit integer from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+        Way(layouts::DS_X1_X1_XFB24, 60, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X1_X762B, 60, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_XDA24, 60, on::CDNA2),
     ]),
-    row("ds_read_u16_d16", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_X6F98, 90, on::GFX9_NOT_CDNA2),
+    row("ds_read_u16_d16", "Loads an unsigned 16-bit integer from the data share, into the lower half of a register.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+        Way(layouts::DS_X1_X1_XDCF0, 90, on::GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_X8E32, 90, on::CDNA2),
-        Way(layouts::DS_X1_X1_XDBAF, 166, on::GFX10),
+        Way(layouts::DS_X1_X1_XE648, 166, on::GFX10),
     ]),
-    row("ds_read_u16_d16_hi", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_X6F98, 91, on::GFX9_NOT_CDNA2),
+    row("ds_read_u16_d16_hi", "Loads an unsigned 16-bit integer from the data share, with the data in the upper half of a register.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+        Way(layouts::DS_X1_X1_XDCF0, 91, on::GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_X8E32, 91, on::CDNA2),
-        Way(layouts::DS_X1_X1_XDBAF, 167, on::GFX10),
+        Way(layouts::DS_X1_X1_XE648, 167, on::GFX10),
     ]),
-    row("ds_read_u8", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_X8718, 58, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X1_XC68E, 58, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_read_u8", "Loads an unsigned byte from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+        Way(layouts::DS_X1_X1_XFB24, 58, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X1_X762B, 58, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_XDA24, 58, on::CDNA2),
     ]),
-    row("ds_read_u8_d16", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_X6F98, 86, on::GFX9_NOT_CDNA2),
+    row("ds_read_u8_d16", "Loads an unsigned byte from the data share, into the lower half of a register.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+        Way(layouts::DS_X1_X1_XDCF0, 86, on::GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_X8E32, 86, on::CDNA2),
-        Way(layouts::DS_X1_X1_XDBAF, 162, on::GFX10),
+        Way(layouts::DS_X1_X1_XE648, 162, on::GFX10),
     ]),
-    row("ds_read_u8_d16_hi", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_X6F98, 87, on::GFX9_NOT_CDNA2),
+    row("ds_read_u8_d16_hi", "Loads an unsigned byte from the data share, with the data in the upper half of a register.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
+        Way(layouts::DS_X1_X1_XDCF0, 87, on::GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_X8E32, 87, on::CDNA2),
-        Way(layouts::DS_X1_X1_XDBAF, 163, on::GFX10),
+        Way(layouts::DS_X1_X1_XE648, 163, on::GFX10),
     ]),
-    row("ds_rsub_rtn_u32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XEF50, 34, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_rsub_rtn_u32", "Atomically subtracts from its data one unsigned 32-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1_XD42A, 34, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_X1_X4EE1, 34, on::CDNA2),
-        Way(layouts::DS_X1_X1_X1_XC53B, 34, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_X1_XA662, 34, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::DS_X1_X1_X1_XA4DB, 34, on::GFX12_ON),
     ]),
-    row("ds_rsub_rtn_u64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_XA30B, 98, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X2_X1_X2_XC5A5, 98, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_rsub_rtn_u64", "Atomically subtracts from its data one unsigned 64-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X2_X1_X2_X4736, 98, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X2_X1_X2_X115E, 98, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X2_X1_X2_X5D87, 98, on::CDNA2),
         Way(layouts::DS_X2_X1_X2_X34FE, 98, on::GFX12_ON),
     ]),
-    row("ds_rsub_src2_u32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_XDD06, 130, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X8B9B, 130, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+    row("ds_rsub_src2_u32", "Atomically subtracts from its data one unsigned 32-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_XC24B, 130, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X3554, 130, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
     ]),
-    row("ds_rsub_src2_u64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_XDD06, 194, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X8B9B, 194, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+    row("ds_rsub_src2_u64", "Atomically subtracts from its data one unsigned 64-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_XC24B, 194, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X3554, 194, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
     ]),
-    row("ds_rsub_u32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X613A, 2, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_rsub_u32", "Atomically subtracts from its data one unsigned 32-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1E27, 2, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_XEFED, 2, on::CDNA2),
-        Way(layouts::DS_X1_X1_X5C81, 2, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_XF85E, 2, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::DS_X1_X1_X3D51, 2, on::GFX12_ON),
     ]),
-    row("ds_rsub_u64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X4990, 66, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X2_XC395, 66, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_rsub_u64", "Atomically subtracts from its data one unsigned 64-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X2_XBBD2, 66, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X2_X01F6, 66, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X2_X87BC, 66, on::CDNA2),
         Way(layouts::DS_X1_X2_X1EC9, 66, on::GFX12_ON),
     ]),
-    row("ds_store_2addr_b32", "", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X1_X1_XC4B9, 14, on::GFX11),
+    row("ds_store_2addr_b32", "At each of two offsets, stores 32 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
+        Way(layouts::DS_X1_X1_X1_X21BC, 14, on::GFX11),
         Way(layouts::DS_X1_X1_X1_X035B, 14, on::GFX12_ON),
     ]),
-    row("ds_store_2addr_b64", "", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X2_X2_XB979, 78, on::GFX11),
+    row("ds_store_2addr_b64", "At each of two offsets, stores 64 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
+        Way(layouts::DS_X1_X2_X2_XCF3C, 78, on::GFX11),
         Way(layouts::DS_X1_X2_X2_XEC24, 78, on::GFX12_ON),
     ]),
-    row("ds_store_2addr_stride64_b32", "", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X1_X1_XC4B9, 15, on::GFX11),
+    row("ds_store_2addr_stride64_b32", "At each of two offsets in steps of 64 elements, stores 32 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
+        Way(layouts::DS_X1_X1_X1_X21BC, 15, on::GFX11),
         Way(layouts::DS_X1_X1_X1_X035B, 15, on::GFX12_ON),
     ]),
-    row("ds_store_2addr_stride64_b64", "", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X2_X2_XB979, 79, on::GFX11),
+    row("ds_store_2addr_stride64_b64", "At each of two offsets in steps of 64 elements, stores 64 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
+        Way(layouts::DS_X1_X2_X2_XCF3C, 79, on::GFX11),
         Way(layouts::DS_X1_X2_X2_XEC24, 79, on::GFX12_ON),
     ]),
-    row("ds_store_addtid_b32", "", effects::MAY_STORE_READS_M0_READS_M0_READS_EXEC_X53CA, &[
-        Way(layouts::DS_X1_X7518, 176, on::GFX11),
+    row("ds_store_addtid_b32", "At an address that follows the lane's number, stores 32 bits to the data share.", effects::MAY_STORE_READS_M0_READS_M0_READS_EXEC_X53CA, &[
+        Way(layouts::DS_X1_X2B68, 176, on::GFX11),
         Way(layouts::DS_X1_X25D6, 176, on::GFX12_ON),
     ]),
-    row("ds_store_b128", "", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X4_XDC5B, 223, on::GFX11),
+    row("ds_store_b128", "Stores 128 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
+        Way(layouts::DS_X1_X4_X3EBD, 223, on::GFX11),
         Way(layouts::DS_X1_X4_X46C1, 223, on::GFX12_ON),
     ]),
-    row("ds_store_b16", "", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X1_X5C81, 31, on::GFX11),
+    row("ds_store_b16", "Stores 16 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
+        Way(layouts::DS_X1_X1_XF85E, 31, on::GFX11),
         Way(layouts::DS_X1_X1_X3D51, 31, on::GFX12_ON),
     ]),
-    row("ds_store_b16_d16_hi", "", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X1_X5C81, 161, on::GFX11),
+    row("ds_store_b16_d16_hi", "Stores 16 bits to the data share, with the data in the upper half of a register.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
+        Way(layouts::DS_X1_X1_XF85E, 161, on::GFX11),
         Way(layouts::DS_X1_X1_X3D51, 161, on::GFX12_ON),
     ]),
-    row("ds_store_b32", "", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X1_X5C81, 13, on::GFX11),
+    row("ds_store_b32", "Stores 32 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
+        Way(layouts::DS_X1_X1_XF85E, 13, on::GFX11),
         Way(layouts::DS_X1_X1_X3D51, 13, on::GFX12_ON),
     ]),
-    row("ds_store_b64", "", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X2_X4990, 77, on::GFX11),
+    row("ds_store_b64", "Stores 64 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
+        Way(layouts::DS_X1_X2_XBBD2, 77, on::GFX11),
         Way(layouts::DS_X1_X2_X1EC9, 77, on::GFX12_ON),
     ]),
-    row("ds_store_b8", "", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X1_X5C81, 30, on::GFX11),
+    row("ds_store_b8", "Stores a byte to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
+        Way(layouts::DS_X1_X1_XF85E, 30, on::GFX11),
         Way(layouts::DS_X1_X1_X3D51, 30, on::GFX12_ON),
     ]),
-    row("ds_store_b8_d16_hi", "", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X1_X5C81, 160, on::GFX11),
+    row("ds_store_b8_d16_hi", "Stores a byte to the data share, with the data in the upper half of a register.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
+        Way(layouts::DS_X1_X1_XF85E, 160, on::GFX11),
         Way(layouts::DS_X1_X1_X3D51, 160, on::GFX12_ON),
     ]),
-    row("ds_store_b96", "", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X3_X7B10, 222, on::GFX11),
+    row("ds_store_b96", "Stores 96 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
+        Way(layouts::DS_X1_X3_X2CE9, 222, on::GFX11),
         Way(layouts::DS_X1_X3_X514B, 222, on::GFX12_ON),
     ]),
-    row("ds_storexchg_2addr_rtn_b32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X1_X1_X1441, 46, on::GFX11),
+    row("ds_storexchg_2addr_rtn_b32", "Atomically at each of two offsets replaces one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X2_X1_X1_X1_X8CD8, 46, on::GFX11),
         Way(layouts::DS_X2_X1_X1_X1_X39B6, 46, on::GFX12_ON),
     ]),
-    row("ds_storexchg_2addr_rtn_b64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X4_X1_X2_X2_X9923, 110, on::GFX11),
+    row("ds_storexchg_2addr_rtn_b64", "Atomically at each of two offsets replaces one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X4_X1_X2_X2_XBB37, 110, on::GFX11),
         Way(layouts::DS_X4_X1_X2_X2_XF3BB, 110, on::GFX12_ON),
     ]),
-    row("ds_storexchg_2addr_stride64_rtn_b32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X1_X1_X1441, 47, on::GFX11),
+    row("ds_storexchg_2addr_stride64_rtn_b32", "Atomically at each of two offsets in steps of 64 elements replaces one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X2_X1_X1_X1_X8CD8, 47, on::GFX11),
         Way(layouts::DS_X2_X1_X1_X1_X39B6, 47, on::GFX12_ON),
     ]),
-    row("ds_storexchg_2addr_stride64_rtn_b64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X4_X1_X2_X2_X9923, 111, on::GFX11),
+    row("ds_storexchg_2addr_stride64_rtn_b64", "Atomically at each of two offsets in steps of 64 elements replaces one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X4_X1_X2_X2_XBB37, 111, on::GFX11),
         Way(layouts::DS_X4_X1_X2_X2_XF3BB, 111, on::GFX12_ON),
     ]),
-    row("ds_storexchg_rtn_b32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XC53B, 45, on::GFX11),
+    row("ds_storexchg_rtn_b32", "Atomically replaces one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1_XA662, 45, on::GFX11),
         Way(layouts::DS_X1_X1_X1_XA4DB, 45, on::GFX12_ON),
     ]),
-    row("ds_storexchg_rtn_b64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_XA30B, 109, on::GFX11),
+    row("ds_storexchg_rtn_b64", "Atomically replaces one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X2_X1_X2_X4736, 109, on::GFX11),
         Way(layouts::DS_X2_X1_X2_X34FE, 109, on::GFX12_ON),
     ]),
-    row("ds_sub_clamp_rtn_u32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+    row("ds_sub_clamp_rtn_u32", "Atomically subtracts, stopping at zero, from one unsigned 32-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
         Way(layouts::DS_X1_X1_X1_X4CC8, 169, on::GFX12_ON),
     ]),
-    row("ds_sub_clamp_u32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+    row("ds_sub_clamp_u32", "Atomically subtracts, stopping at zero, from one unsigned 32-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
         Way(layouts::DS_X1_X1_X8012, 153, on::GFX12_ON),
     ]),
-    row("ds_sub_gs_reg_rtn", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X8714, 123, on::GFX11),
+    row("ds_sub_gs_reg_rtn", "Atomically subtracts from a stream-out counter, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X2_X1_XF2F9, 123, on::GFX11),
     ]),
-    row("ds_sub_rtn_u32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XEF50, 33, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_sub_rtn_u32", "Atomically subtracts from one unsigned 32-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1_XD42A, 33, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_X1_X4EE1, 33, on::CDNA2),
-        Way(layouts::DS_X1_X1_X1_XC53B, 33, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_X1_XA662, 33, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::DS_X1_X1_X1_XA4DB, 33, on::GFX12_ON),
     ]),
-    row("ds_sub_rtn_u64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_XA30B, 97, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X2_X1_X2_XC5A5, 97, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_sub_rtn_u64", "Atomically subtracts from one unsigned 64-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X2_X1_X2_X4736, 97, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X2_X1_X2_X115E, 97, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X2_X1_X2_X5D87, 97, on::CDNA2),
         Way(layouts::DS_X2_X1_X2_X34FE, 97, on::GFX12_ON),
     ]),
-    row("ds_sub_src2_u32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_XDD06, 129, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X8B9B, 129, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+    row("ds_sub_src2_u32", "Atomically subtracts from one unsigned 32-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_XC24B, 129, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X3554, 129, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
     ]),
-    row("ds_sub_src2_u64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_XDD06, 193, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X8B9B, 193, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+    row("ds_sub_src2_u64", "Atomically subtracts from one unsigned 64-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_XC24B, 193, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X3554, 193, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
     ]),
-    row("ds_sub_u32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X613A, 1, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_sub_u32", "Atomically subtracts from one unsigned 32-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1E27, 1, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_XEFED, 1, on::CDNA2),
-        Way(layouts::DS_X1_X1_X5C81, 1, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_XF85E, 1, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::DS_X1_X1_X3D51, 1, on::GFX12_ON),
     ]),
-    row("ds_sub_u64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X4990, 65, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X2_XC395, 65, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_sub_u64", "Atomically subtracts from one unsigned 64-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X2_XBBD2, 65, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X2_X01F6, 65, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X2_X87BC, 65, on::CDNA2),
         Way(layouts::DS_X1_X2_X1EC9, 65, on::GFX12_ON),
     ]),
-    row("ds_swizzle_b32", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::DS_X1_X1_XD456, 53, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+    row("ds_swizzle_b32", "Moves values between lanes in a fixed pattern. It touches no memory.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::DS_X1_X1_XA0AB, 53, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::DS_X1_X1_X140F, 53, on::GFX12_ON),
-        Way(layouts::DS_X1_X1_X01D8, 61, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_X41E7, 61, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_X6E20, 61, on::CDNA2),
     ]),
-    row("ds_wrap_rtn_b32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_X1_X80A5, 52, on::GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X1_X1_X1_X4633, 52, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_wrap_rtn_b32", "Atomically subtracts from, or else adds to, one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1_X1_XD090, 52, on::GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_X1_X1_X8355, 52, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_X1_X1_X6860, 52, on::CDNA2),
     ]),
-    row("ds_write2_b32", "", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X1_X1_XC4B9, 14, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X1_X1_X9ED1, 14, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_write2_b32", "At each of two offsets, stores 32 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
+        Way(layouts::DS_X1_X1_X1_X21BC, 14, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X1_X1_X73C6, 14, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_X1_XCADA, 14, on::CDNA2),
     ]),
-    row("ds_write2_b64", "", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X2_X2_XB979, 78, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X2_X2_XE880, 78, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_write2_b64", "At each of two offsets, stores 64 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
+        Way(layouts::DS_X1_X2_X2_XCF3C, 78, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X2_X2_XC446, 78, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X2_X2_X8B35, 78, on::CDNA2),
     ]),
-    row("ds_write2st64_b32", "", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X1_X1_XC4B9, 15, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X1_X1_X9ED1, 15, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_write2st64_b32", "At each of two offsets in steps of 64 elements, stores 32 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
+        Way(layouts::DS_X1_X1_X1_X21BC, 15, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X1_X1_X73C6, 15, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_X1_XCADA, 15, on::CDNA2),
     ]),
-    row("ds_write2st64_b64", "", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X2_X2_XB979, 79, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X2_X2_XE880, 79, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_write2st64_b64", "At each of two offsets in steps of 64 elements, stores 64 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
+        Way(layouts::DS_X1_X2_X2_XCF3C, 79, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X2_X2_XC446, 79, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X2_X2_X8B35, 79, on::CDNA2),
     ]),
-    row("ds_write_addtid_b32", "", effects::MAY_STORE_READS_M0_READS_M0_READS_EXEC_X53CA, &[
-        Way(layouts::DS_X1_XE6B7, 29, on::GFX9_NOT_CDNA2),
+    row("ds_write_addtid_b32", "At an address that follows the lane's number, stores 32 bits to the data share.", effects::MAY_STORE_READS_M0_READS_M0_READS_EXEC_X53CA, &[
+        Way(layouts::DS_X1_XAE1C, 29, on::GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X47E2, 29, on::CDNA2),
-        Way(layouts::DS_X1_X7518, 176, on::GFX10),
+        Way(layouts::DS_X1_X2B68, 176, on::GFX10),
     ]),
-    row("ds_write_b128", "", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X4_XDC5B, 223, on::GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X4_XEDE0, 223, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_write_b128", "Stores 128 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
+        Way(layouts::DS_X1_X4_X3EBD, 223, on::GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X4_XD49B, 223, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X4_X084E, 223, on::CDNA2),
     ]),
-    row("ds_write_b16", "", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X1_X613A, 31, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_write_b16", "Stores 16 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
+        Way(layouts::DS_X1_X1_X1E27, 31, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_XEFED, 31, on::CDNA2),
-        Way(layouts::DS_X1_X1_X5C81, 31, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X1_XF85E, 31, on::GFX6_TO_GFX7_OR_GFX10),
     ]),
-    row("ds_write_b16_d16_hi", "", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X1_X613A, 85, on::GFX9_NOT_CDNA2),
+    row("ds_write_b16_d16_hi", "Stores 16 bits to the data share, with the data in the upper half of a register.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
+        Way(layouts::DS_X1_X1_X1E27, 85, on::GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_XEFED, 85, on::CDNA2),
-        Way(layouts::DS_X1_X1_X5C81, 161, on::GFX10),
+        Way(layouts::DS_X1_X1_XF85E, 161, on::GFX10),
     ]),
-    row("ds_write_b32", "", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X1_X613A, 13, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_write_b32", "Stores 32 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
+        Way(layouts::DS_X1_X1_X1E27, 13, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_XEFED, 13, on::CDNA2),
-        Way(layouts::DS_X1_X1_X5C81, 13, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X1_XF85E, 13, on::GFX6_TO_GFX7_OR_GFX10),
     ]),
-    row("ds_write_b64", "", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X2_X4990, 77, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X2_XC395, 77, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_write_b64", "Stores 64 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
+        Way(layouts::DS_X1_X2_XBBD2, 77, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X2_X01F6, 77, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X2_X87BC, 77, on::CDNA2),
     ]),
-    row("ds_write_b8", "", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X1_X613A, 30, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_write_b8", "Stores a byte to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
+        Way(layouts::DS_X1_X1_X1E27, 30, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_XEFED, 30, on::CDNA2),
-        Way(layouts::DS_X1_X1_X5C81, 30, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X1_XF85E, 30, on::GFX6_TO_GFX7_OR_GFX10),
     ]),
-    row("ds_write_b8_d16_hi", "", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X1_X613A, 84, on::GFX9_NOT_CDNA2),
+    row("ds_write_b8_d16_hi", "Stores a byte to the data share, with the data in the upper half of a register.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
+        Way(layouts::DS_X1_X1_X1E27, 84, on::GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_XEFED, 84, on::CDNA2),
-        Way(layouts::DS_X1_X1_X5C81, 160, on::GFX10),
+        Way(layouts::DS_X1_X1_XF85E, 160, on::GFX10),
     ]),
-    row("ds_write_b96", "", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X3_X7B10, 222, on::GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X3_X07C3, 222, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_write_b96", "Stores 96 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
+        Way(layouts::DS_X1_X3_X2CE9, 222, on::GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X3_X97A2, 222, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X3_X1B5E, 222, on::CDNA2),
     ]),
-    row("ds_write_src2_b32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_XDD06, 141, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X8B9B, 141, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+    row("ds_write_src2_b32", "Copies one 32-bit value from one address of the data share to another.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_XC24B, 141, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X3554, 141, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
     ]),
-    row("ds_write_src2_b64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_XDD06, 205, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X8B9B, 205, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+    row("ds_write_src2_b64", "Copies one 64-bit value from one address of the data share to another.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_XC24B, 205, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X3554, 205, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
     ]),
-    row("ds_wrxchg2_rtn_b32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X1_X1_X1441, 46, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X2_X1_X1_X1_X61EB, 46, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_wrxchg2_rtn_b32", "Atomically at each of two offsets replaces one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X2_X1_X1_X1_X8CD8, 46, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X2_X1_X1_X1_XCCDD, 46, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X2_X1_X1_X1_X8B3F, 46, on::CDNA2),
     ]),
-    row("ds_wrxchg2_rtn_b64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X4_X1_X2_X2_X9923, 110, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X4_X1_X2_X2_X5E1B, 110, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_wrxchg2_rtn_b64", "Atomically at each of two offsets replaces one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X4_X1_X2_X2_XBB37, 110, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X4_X1_X2_X2_XACE7, 110, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X4_X1_X2_X2_XD3B4, 110, on::CDNA2),
     ]),
-    row("ds_wrxchg2st64_rtn_b32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X1_X1_X1441, 47, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X2_X1_X1_X1_X61EB, 47, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_wrxchg2st64_rtn_b32", "Atomically at each of two offsets in steps of 64 elements replaces one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X2_X1_X1_X1_X8CD8, 47, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X2_X1_X1_X1_XCCDD, 47, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X2_X1_X1_X1_X8B3F, 47, on::CDNA2),
     ]),
-    row("ds_wrxchg2st64_rtn_b64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X4_X1_X2_X2_X9923, 111, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X4_X1_X2_X2_X5E1B, 111, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_wrxchg2st64_rtn_b64", "Atomically at each of two offsets in steps of 64 elements replaces one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X4_X1_X2_X2_XBB37, 111, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X4_X1_X2_X2_XACE7, 111, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X4_X1_X2_X2_XD3B4, 111, on::CDNA2),
     ]),
-    row("ds_wrxchg_rtn_b32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XEF50, 45, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_wrxchg_rtn_b32", "Atomically replaces one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1_XD42A, 45, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_X1_X4EE1, 45, on::CDNA2),
-        Way(layouts::DS_X1_X1_X1_XC53B, 45, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X1_X1_XA662, 45, on::GFX6_TO_GFX7_OR_GFX10),
     ]),
-    row("ds_wrxchg_rtn_b64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_XA30B, 109, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X2_X1_X2_XC5A5, 109, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_wrxchg_rtn_b64", "Atomically replaces one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X2_X1_X2_X4736, 109, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X2_X1_X2_X115E, 109, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X2_X1_X2_X5D87, 109, on::CDNA2),
     ]),
-    row("ds_xor_b32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X613A, 11, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_xor_b32", "Atomically applies XOR to one 32-bit value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1E27, 11, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_XEFED, 11, on::CDNA2),
-        Way(layouts::DS_X1_X1_X5C81, 11, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_XF85E, 11, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::DS_X1_X1_X3D51, 11, on::GFX12_ON),
     ]),
-    row("ds_xor_b64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X4990, 75, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X2_XC395, 75, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_xor_b64", "Atomically applies XOR to one 64-bit value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X2_XBBD2, 75, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X2_X01F6, 75, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X2_X87BC, 75, on::CDNA2),
         Way(layouts::DS_X1_X2_X1EC9, 75, on::GFX12_ON),
     ]),
-    row("ds_xor_rtn_b32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XEF50, 43, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_xor_rtn_b32", "Atomically applies XOR to one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_X1_X1_XD42A, 43, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X1_X1_X1_X4EE1, 43, on::CDNA2),
-        Way(layouts::DS_X1_X1_X1_XC53B, 43, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_X1_XA662, 43, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::DS_X1_X1_X1_XA4DB, 43, on::GFX12_ON),
     ]),
-    row("ds_xor_rtn_b64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_XA30B, 107, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X2_X1_X2_XC5A5, 107, on::GFX8_TO_GFX9_NOT_CDNA2),
+    row("ds_xor_rtn_b64", "Atomically applies XOR to one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X2_X1_X2_X4736, 107, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X2_X1_X2_X115E, 107, on::GFX8_TO_GFX9_NOT_CDNA2),
         Way(layouts::DS_X2_X1_X2_X5D87, 107, on::CDNA2),
         Way(layouts::DS_X2_X1_X2_X34FE, 107, on::GFX12_ON),
     ]),
-    row("ds_xor_src2_b32", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_XDD06, 139, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X8B9B, 139, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+    row("ds_xor_src2_b32", "Atomically applies XOR to one 32-bit value in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_XC24B, 139, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X3554, 139, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
     ]),
-    row("ds_xor_src2_b64", "", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_XDD06, 203, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X8B9B, 203, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+    row("ds_xor_src2_b64", "Atomically applies XOR to one 64-bit value in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
+        Way(layouts::DS_X1_XC24B, 203, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X3554, 203, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
     ]),
-    row("lds_direct_load", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X984B, &[
+    row("lds_direct_load", "Loads one value, at the address in `m0`, from the local data share into every lane.", effects::MAY_LOAD_READS_M0_READS_EXEC_X984B, &[
         Way(layouts::LDSDIR_VREG_X8866, 1, on::GFX11),
     ]),
-    row("lds_param_load", "", effects::MAY_LOAD_READS_M0_READS_EXEC_X984B, &[
+    row("lds_param_load", "Loads the values of an attribute at a primitive's vertices from the local data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X984B, &[
         Way(layouts::LDSDIR_VREG_ATTR_ATTR_CHAN_X70E1, 0, on::GFX11),
     ]),
 ];

@@ -6,586 +6,586 @@ use super::super::{effects, layouts, targets as on};
 
 // The opcodes of "opcodes/matrix.toml". Each form is a layout, an opcode number and its targets.
 pub const ROWS: &[Row] = &[
-    row("v_accvgpr_mov_b32", "", effects::READS_EXEC_X70CC, &[
+    row("v_accvgpr_mov_b32", "Copies one accumulation register to another.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP1_B32_B32_X8413, 82, on::CDNA2),
     ]),
-    row("v_accvgpr_read_b32", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_B32_B32_XFDF9, 88, on::GFX908),
-        Way(layouts::VOP3P_B32_B32_X68CF, 88, on::CDNA2),
+    row("v_accvgpr_read_b32", "Copies an accumulation register to a VGPR.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_B32_B32_XDDBB, 88, on::GFX908),
+        Way(layouts::VOP3P_B32_B32_XAFE5, 88, on::CDNA2),
     ]),
-    row("v_accvgpr_write_b32", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_B32_B32_XCD2A, 89, on::GFX908),
-        Way(layouts::VOP3P_B32_B32_XA6B1, 89, on::CDNA2),
+    row("v_accvgpr_write_b32", "Copies a value to an accumulation register.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_B32_B32_X1A01, 89, on::GFX908),
+        Way(layouts::VOP3P_B32_B32_X5EAF, 89, on::CDNA2),
     ]),
-    row("v_mfma_f32_16x16x128_f8f6f4", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_16x16x128_f8f6f4", "Multiplies two matrices and adds a third: 16×128 by 128×16, from floats of 8, 6 or 4 bits to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X4_X8_X8_X4_X43B8, 45, on::CDNA4),
     ]),
-    row("v_mfma_f32_16x16x16_bf16", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_16x16x16_bf16", "Multiplies two matrices and adds a third: 16×16 by 16×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9C45, 97, on::CDNA3),
     ]),
-    row("v_mfma_f32_16x16x16_f16", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_16x16x16_f16", "Multiplies two matrices and adds a third: 16×16 by 16×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9C45, 77, on::CDNA3),
     ]),
-    row("v_mfma_f32_16x16x16bf16_1k", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_16x16x16bf16_1k", "Multiplies two matrices and adds a third: 16×16 by 16×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9C45, 103, on::GFX90A),
     ]),
-    row("v_mfma_f32_16x16x16f16", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_16x16x16f16", "Multiplies two matrices and adds a third: 16×16 by 16×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X4_B64_B64_X4_XEDBB, 77, on::GFX908),
         Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9C45, 77, on::GFX90A),
     ]),
-    row("v_mfma_f32_16x16x1_4b_f32", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_16x16x1_4b_f32", "Multiplies two matrices and adds a third: 16×1 by 1×16, in 4 blocks, from 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X68DA, 65, on::CDNA3),
     ]),
-    row("v_mfma_f32_16x16x1f32", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_16x16x1f32", "Multiplies two matrices and adds a third: 16×1 by 1×16, from 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X16_B32_B32_X16_XC9E5, 65, on::GFX908),
         Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X68DA, 65, on::GFX90A),
     ]),
-    row("v_mfma_f32_16x16x2bf16", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_16x16x2bf16", "Multiplies two matrices and adds a third: 16×2 by 2×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X16_B32_B32_X16_XC9E5, 105, on::GFX908),
         Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X68DA, 105, on::GFX90A),
     ]),
-    row("v_mfma_f32_16x16x32_bf16", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_16x16x32_bf16", "Multiplies two matrices and adds a third: 16×32 by 32×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X4_X4_X4_X4_XE6E2, 53, on::CDNA4),
     ]),
-    row("v_mfma_f32_16x16x32_bf8_bf8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9C45, 112, on::GFX942_OR_CDNA4),
+    row("v_mfma_f32_16x16x32_bf8_bf8", "Multiplies two matrices and adds a third: 16×32 by 32×16, from E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9C45, 112, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
-    row("v_mfma_f32_16x16x32_bf8_fp8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9C45, 113, on::GFX942_OR_CDNA4),
+    row("v_mfma_f32_16x16x32_bf8_fp8", "Multiplies two matrices and adds a third: 16×32 by 32×16, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9C45, 113, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
-    row("v_mfma_f32_16x16x32_f16", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_16x16x32_f16", "Multiplies two matrices and adds a third: 16×32 by 32×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X4_X4_X4_X4_XE6E2, 84, on::CDNA4),
     ]),
-    row("v_mfma_f32_16x16x32_fp8_bf8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9C45, 114, on::GFX942_OR_CDNA4),
+    row("v_mfma_f32_16x16x32_fp8_bf8", "Multiplies two matrices and adds a third: 16×32 by 32×16, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9C45, 114, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
-    row("v_mfma_f32_16x16x32_fp8_fp8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9C45, 115, on::GFX942_OR_CDNA4),
+    row("v_mfma_f32_16x16x32_fp8_fp8", "Multiplies two matrices and adds a third: 16×32 by 32×16, from E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9C45, 115, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
-    row("v_mfma_f32_16x16x4_4b_bf16", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_16x16x4_4b_bf16", "Multiplies two matrices and adds a third: 16×4 by 4×16, in 4 blocks, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X16_B64_B64_X16_XE5DF, 94, on::CDNA3),
     ]),
-    row("v_mfma_f32_16x16x4_4b_f16", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_16x16x4_4b_f16", "Multiplies two matrices and adds a third: 16×4 by 4×16, in 4 blocks, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X16_B64_B64_X16_XE5DF, 73, on::CDNA3),
     ]),
-    row("v_mfma_f32_16x16x4_f32", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_16x16x4_f32", "Multiplies two matrices and adds a third: 16×4 by 4×16, from 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X83CD, 69, on::CDNA3),
     ]),
-    row("v_mfma_f32_16x16x4bf16_1k", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_16x16x4bf16_1k", "Multiplies two matrices and adds a third: 16×4 by 4×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X16_B64_B64_X16_XE5DF, 100, on::GFX90A),
     ]),
-    row("v_mfma_f32_16x16x4f16", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_16x16x4f16", "Multiplies two matrices and adds a third: 16×4 by 4×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X16_B64_B64_X16_X1083, 73, on::GFX908),
         Way(layouts::VOP3P_MAI_X16_B64_B64_X16_XE5DF, 73, on::GFX90A),
     ]),
-    row("v_mfma_f32_16x16x4f32", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_16x16x4f32", "Multiplies two matrices and adds a third: 16×4 by 4×16, from 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X4_B32_B32_X4_XECE2, 69, on::GFX908),
         Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X83CD, 69, on::GFX90A),
     ]),
-    row("v_mfma_f32_16x16x8_xf32", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9C45, 62, on::GFX942),
+    row("v_mfma_f32_16x16x8_xf32", "Multiplies two matrices and adds a third: 16×8 by 8×16, from reduced-precision 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9C45, 62, on::GFX940_OR_GFX941_OR_GFX942),
     ]),
-    row("v_mfma_f32_16x16x8bf16", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_16x16x8bf16", "Multiplies two matrices and adds a third: 16×8 by 8×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X4_B32_B32_X4_XECE2, 109, on::GFX908),
         Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X83CD, 109, on::GFX90A),
     ]),
-    row("v_mfma_f32_32x32x16_bf16", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_32x32x16_bf16", "Multiplies two matrices and adds a third: 32×16 by 16×32, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X16_X4_X4_X16_X1E43, 55, on::CDNA4),
     ]),
-    row("v_mfma_f32_32x32x16_bf8_bf8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_XE5DF, 116, on::GFX942_OR_CDNA4),
+    row("v_mfma_f32_32x32x16_bf8_bf8", "Multiplies two matrices and adds a third: 32×16 by 16×32, from E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_XE5DF, 116, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
-    row("v_mfma_f32_32x32x16_bf8_fp8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_XE5DF, 117, on::GFX942_OR_CDNA4),
+    row("v_mfma_f32_32x32x16_bf8_fp8", "Multiplies two matrices and adds a third: 32×16 by 16×32, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_XE5DF, 117, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
-    row("v_mfma_f32_32x32x16_f16", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_32x32x16_f16", "Multiplies two matrices and adds a third: 32×16 by 16×32, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X16_X4_X4_X16_X1E43, 85, on::CDNA4),
     ]),
-    row("v_mfma_f32_32x32x16_fp8_bf8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_XE5DF, 118, on::GFX942_OR_CDNA4),
+    row("v_mfma_f32_32x32x16_fp8_bf8", "Multiplies two matrices and adds a third: 32×16 by 16×32, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_XE5DF, 118, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
-    row("v_mfma_f32_32x32x16_fp8_fp8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_XE5DF, 119, on::GFX942_OR_CDNA4),
+    row("v_mfma_f32_32x32x16_fp8_fp8", "Multiplies two matrices and adds a third: 32×16 by 16×32, from E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_XE5DF, 119, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
-    row("v_mfma_f32_32x32x1_2b_f32", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_32x32x1_2b_f32", "Multiplies two matrices and adds a third: 32×1 by 1×32, in 2 blocks, from 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X32_B32_B32_X32_X204E, 64, on::CDNA3),
     ]),
-    row("v_mfma_f32_32x32x1f32", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_32x32x1f32", "Multiplies two matrices and adds a third: 32×1 by 1×32, from 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X32_B32_B32_X32_X36B5, 64, on::GFX908),
         Way(layouts::VOP3P_MAI_X32_B32_B32_X32_X204E, 64, on::GFX90A),
     ]),
-    row("v_mfma_f32_32x32x2_f32", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_32x32x2_f32", "Multiplies two matrices and adds a third: 32×2 by 2×32, from 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X68DA, 68, on::CDNA3),
     ]),
-    row("v_mfma_f32_32x32x2bf16", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_32x32x2bf16", "Multiplies two matrices and adds a third: 32×2 by 2×32, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X32_B32_B32_X32_X36B5, 104, on::GFX908),
         Way(layouts::VOP3P_MAI_X32_B32_B32_X32_X204E, 104, on::GFX90A),
     ]),
-    row("v_mfma_f32_32x32x2f32", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_32x32x2f32", "Multiplies two matrices and adds a third: 32×2 by 2×32, from 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X16_B32_B32_X16_XC9E5, 68, on::GFX908),
         Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X68DA, 68, on::GFX90A),
     ]),
-    row("v_mfma_f32_32x32x4_2b_bf16", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_32x32x4_2b_bf16", "Multiplies two matrices and adds a third: 32×4 by 4×32, in 2 blocks, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X32_B64_B64_X32_XDACA, 93, on::CDNA3),
     ]),
-    row("v_mfma_f32_32x32x4_2b_f16", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_32x32x4_2b_f16", "Multiplies two matrices and adds a third: 32×4 by 4×32, in 2 blocks, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X32_B64_B64_X32_XDACA, 72, on::CDNA3),
     ]),
-    row("v_mfma_f32_32x32x4_xf32", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_XE5DF, 63, on::GFX942),
+    row("v_mfma_f32_32x32x4_xf32", "Multiplies two matrices and adds a third: 32×4 by 4×32, from reduced-precision 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_XE5DF, 63, on::GFX940_OR_GFX941_OR_GFX942),
     ]),
-    row("v_mfma_f32_32x32x4bf16", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_32x32x4bf16", "Multiplies two matrices and adds a third: 32×4 by 4×32, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X16_B32_B32_X16_XC9E5, 108, on::GFX908),
         Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X68DA, 108, on::GFX90A),
     ]),
-    row("v_mfma_f32_32x32x4bf16_1k", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_32x32x4bf16_1k", "Multiplies two matrices and adds a third: 32×4 by 4×32, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X32_B64_B64_X32_XDACA, 99, on::GFX90A),
     ]),
-    row("v_mfma_f32_32x32x4f16", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_32x32x4f16", "Multiplies two matrices and adds a third: 32×4 by 4×32, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X32_B64_B64_X32_XB2BC, 72, on::GFX908),
         Way(layouts::VOP3P_MAI_X32_B64_B64_X32_XDACA, 72, on::GFX90A),
     ]),
-    row("v_mfma_f32_32x32x64_f8f6f4", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_32x32x64_f8f6f4", "Multiplies two matrices and adds a third: 32×64 by 64×32, from floats of 8, 6 or 4 bits to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X16_X8_X8_X16_X22D3, 46, on::CDNA4),
     ]),
-    row("v_mfma_f32_32x32x8_bf16", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_32x32x8_bf16", "Multiplies two matrices and adds a third: 32×8 by 8×32, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X16_B64_B64_X16_XE5DF, 96, on::CDNA3),
     ]),
-    row("v_mfma_f32_32x32x8_f16", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_32x32x8_f16", "Multiplies two matrices and adds a third: 32×8 by 8×32, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X16_B64_B64_X16_XE5DF, 76, on::CDNA3),
     ]),
-    row("v_mfma_f32_32x32x8bf16_1k", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_32x32x8bf16_1k", "Multiplies two matrices and adds a third: 32×8 by 8×32, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X16_B64_B64_X16_XE5DF, 102, on::GFX90A),
     ]),
-    row("v_mfma_f32_32x32x8f16", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_32x32x8f16", "Multiplies two matrices and adds a third: 32×8 by 8×32, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X16_B64_B64_X16_X1083, 76, on::GFX908),
         Way(layouts::VOP3P_MAI_X16_B64_B64_X16_XE5DF, 76, on::GFX90A),
     ]),
-    row("v_mfma_f32_4x4x1_16b_f32", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_4x4x1_16b_f32", "Multiplies two matrices and adds a third: 4×1 by 1×4, in 16 blocks, from 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X83CD, 66, on::CDNA3),
     ]),
-    row("v_mfma_f32_4x4x1f32", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_4x4x1f32", "Multiplies two matrices and adds a third: 4×1 by 1×4, from 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X4_B32_B32_X4_XECE2, 66, on::GFX908),
         Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X83CD, 66, on::GFX90A),
     ]),
-    row("v_mfma_f32_4x4x2bf16", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_4x4x2bf16", "Multiplies two matrices and adds a third: 4×2 by 2×4, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X4_B32_B32_X4_XECE2, 107, on::GFX908),
         Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X83CD, 107, on::GFX90A),
     ]),
-    row("v_mfma_f32_4x4x4_16b_bf16", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_4x4x4_16b_bf16", "Multiplies two matrices and adds a third: 4×4 by 4×4, in 16 blocks, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9C45, 95, on::CDNA3),
     ]),
-    row("v_mfma_f32_4x4x4_16b_f16", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_4x4x4_16b_f16", "Multiplies two matrices and adds a third: 4×4 by 4×4, in 16 blocks, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9C45, 74, on::CDNA3),
     ]),
-    row("v_mfma_f32_4x4x4bf16_1k", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_4x4x4bf16_1k", "Multiplies two matrices and adds a third: 4×4 by 4×4, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9C45, 101, on::GFX90A),
     ]),
-    row("v_mfma_f32_4x4x4f16", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f32_4x4x4f16", "Multiplies two matrices and adds a third: 4×4 by 4×4, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X4_B64_B64_X4_XEDBB, 74, on::GFX908),
         Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9C45, 74, on::GFX90A),
     ]),
-    row("v_mfma_f64_16x16x4_f64", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f64_16x16x4_f64", "Multiplies two matrices and adds a third: 16×4 by 4×16, from 64-bit floats to 64-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X8_B64_B64_B64_XBDE2, 110, on::CDNA3),
     ]),
-    row("v_mfma_f64_16x16x4f64", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f64_16x16x4f64", "Multiplies two matrices and adds a third: 16×4 by 4×16, from 64-bit floats to 64-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X8_B64_B64_B64_X0E0F, 110, on::GFX90A),
     ]),
-    row("v_mfma_f64_4x4x4_4b_f64", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f64_4x4x4_4b_f64", "Multiplies two matrices and adds a third: 4×4 by 4×4, in 4 blocks, from 64-bit floats to 64-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_B64_B64_B64_B64_XACAB, 111, on::CDNA3),
     ]),
-    row("v_mfma_f64_4x4x4f64", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_f64_4x4x4f64", "Multiplies two matrices and adds a third: 4×4 by 4×4, from 64-bit floats to 64-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_B64_B64_B64_B64_X4438, 111, on::GFX90A),
     ]),
-    row("v_mfma_i32_16x16x16i8", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_i32_16x16x16i8", "Multiplies two matrices and adds a third: 16×16 by 16×16, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X4_B32_B32_X4_XECE2, 85, on::GFX908),
         Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X83CD, 85, on::GFX90A),
     ]),
-    row("v_mfma_i32_16x16x32_i8", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_i32_16x16x32_i8", "Multiplies two matrices and adds a third: 16×32 by 32×16, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9C45, 87, on::CDNA3),
     ]),
-    row("v_mfma_i32_16x16x4_4b_i8", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_i32_16x16x4_4b_i8", "Multiplies two matrices and adds a third: 16×4 by 4×16, in 4 blocks, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X68DA, 81, on::CDNA3),
     ]),
-    row("v_mfma_i32_16x16x4i8", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_i32_16x16x4i8", "Multiplies two matrices and adds a third: 16×4 by 4×16, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X16_B32_B32_X16_XC9E5, 81, on::GFX908),
         Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X68DA, 81, on::GFX90A),
     ]),
-    row("v_mfma_i32_16x16x64_i8", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_i32_16x16x64_i8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X4_X4_X4_X4_XE6E2, 54, on::CDNA4),
     ]),
-    row("v_mfma_i32_32x32x16_i8", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_i32_32x32x16_i8", "Multiplies two matrices and adds a third: 32×16 by 16×32, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X16_B64_B64_X16_XE5DF, 86, on::CDNA3),
     ]),
-    row("v_mfma_i32_32x32x32_i8", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_i32_32x32x32_i8", "Multiplies two matrices and adds a third: 32×32 by 32×32, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X16_X4_X4_X16_X1E43, 56, on::CDNA4),
     ]),
-    row("v_mfma_i32_32x32x4_2b_i8", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_i32_32x32x4_2b_i8", "Multiplies two matrices and adds a third: 32×4 by 4×32, in 2 blocks, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X32_B32_B32_X32_X204E, 80, on::CDNA3),
     ]),
-    row("v_mfma_i32_32x32x4i8", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_i32_32x32x4i8", "Multiplies two matrices and adds a third: 32×4 by 4×32, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X32_B32_B32_X32_X36B5, 80, on::GFX908),
         Way(layouts::VOP3P_MAI_X32_B32_B32_X32_X204E, 80, on::GFX90A),
     ]),
-    row("v_mfma_i32_32x32x8i8", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_i32_32x32x8i8", "Multiplies two matrices and adds a third: 32×8 by 8×32, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X16_B32_B32_X16_XC9E5, 84, on::GFX908),
         Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X68DA, 84, on::GFX90A),
     ]),
-    row("v_mfma_i32_4x4x4_16b_i8", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_i32_4x4x4_16b_i8", "Multiplies two matrices and adds a third: 4×4 by 4×4, in 16 blocks, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X83CD, 82, on::CDNA3),
     ]),
-    row("v_mfma_i32_4x4x4i8", "", effects::READS_EXEC_X70CC, &[
+    row("v_mfma_i32_4x4x4i8", "Multiplies two matrices and adds a third: 4×4 by 4×4, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X4_B32_B32_X4_XECE2, 82, on::GFX908),
         Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X83CD, 82, on::GFX90A),
     ]),
-    row("v_mfma_ld_scale_b32", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_B32_B32_XEA63, 44, on::CDNA4),
+    row("v_mfma_ld_scale_b32", "Loads the scale factors for the matrix multiplication that follows.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_B32_B32_X5A9C, 44, on::CDNA4),
     ]),
-    row("v_mfma_scale_f32_16x16x128_f8f6f4", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3PX2_MAI_X4_X8_X8_X4_B32_B32_X8E36, 45, on::CDNA4),
+    row("v_mfma_scale_f32_16x16x128_f8f6f4", "Multiplies two scaled matrices and adds a third: 16×128 by 128×16, from floats of 8, 6 or 4 bits to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3PX2_MAI_X4_X8_X8_X4_B32_B32_X0BE1, 45, on::CDNA4),
     ]),
-    row("v_mfma_scale_f32_32x32x64_f8f6f4", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3PX2_MAI_X16_X8_X8_X16_B32_B32_XD3F2, 46, on::CDNA4),
+    row("v_mfma_scale_f32_32x32x64_f8f6f4", "Multiplies two scaled matrices and adds a third: 32×64 by 64×32, from floats of 8, 6 or 4 bits to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3PX2_MAI_X16_X8_X8_X16_B32_B32_XF65E, 46, on::CDNA4),
     ]),
-    row("v_smfmac_f32_16x16x128_bf8_bf8", "", effects::READS_EXEC_X70CC, &[
+    row("v_smfmac_f32_16x16x128_bf8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X4_X4_X8_B32_XA3A0, 59, on::CDNA4),
     ]),
-    row("v_smfmac_f32_16x16x128_bf8_fp8", "", effects::READS_EXEC_X70CC, &[
+    row("v_smfmac_f32_16x16x128_bf8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X4_X4_X8_B32_XA3A0, 60, on::CDNA4),
     ]),
-    row("v_smfmac_f32_16x16x128_fp8_bf8", "", effects::READS_EXEC_X70CC, &[
+    row("v_smfmac_f32_16x16x128_fp8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X4_X4_X8_B32_XA3A0, 61, on::CDNA4),
     ]),
-    row("v_smfmac_f32_16x16x128_fp8_fp8", "", effects::READS_EXEC_X70CC, &[
+    row("v_smfmac_f32_16x16x128_fp8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X4_X4_X8_B32_XA3A0, 67, on::CDNA4),
     ]),
-    row("v_smfmac_f32_16x16x32_bf16", "", effects::READS_EXEC_X70CC, &[
+    row("v_smfmac_f32_16x16x32_bf16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X4_B64_X4_B32_XAD97, 102, on::CDNA3),
     ]),
-    row("v_smfmac_f32_16x16x32_f16", "", effects::READS_EXEC_X70CC, &[
+    row("v_smfmac_f32_16x16x32_f16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X4_B64_X4_B32_XAD97, 98, on::CDNA3),
     ]),
-    row("v_smfmac_f32_16x16x64_bf16", "", effects::READS_EXEC_X70CC, &[
+    row("v_smfmac_f32_16x16x64_bf16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X4_X4_X8_B32_XA3A0, 57, on::CDNA4),
     ]),
-    row("v_smfmac_f32_16x16x64_bf8_bf8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_X4_B32_XAD97, 120, on::GFX942_OR_CDNA4),
+    row("v_smfmac_f32_16x16x64_bf8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_MAI_X4_B64_X4_B32_XAD97, 120, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
-    row("v_smfmac_f32_16x16x64_bf8_fp8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_X4_B32_XAD97, 121, on::GFX942_OR_CDNA4),
+    row("v_smfmac_f32_16x16x64_bf8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_MAI_X4_B64_X4_B32_XAD97, 121, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
-    row("v_smfmac_f32_16x16x64_f16", "", effects::READS_EXEC_X70CC, &[
+    row("v_smfmac_f32_16x16x64_f16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X4_X4_X8_B32_XA3A0, 90, on::CDNA4),
     ]),
-    row("v_smfmac_f32_16x16x64_fp8_bf8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_X4_B32_XAD97, 122, on::GFX942_OR_CDNA4),
+    row("v_smfmac_f32_16x16x64_fp8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_MAI_X4_B64_X4_B32_XAD97, 122, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
-    row("v_smfmac_f32_16x16x64_fp8_fp8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_X4_B32_XAD97, 123, on::GFX942_OR_CDNA4),
+    row("v_smfmac_f32_16x16x64_fp8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_MAI_X4_B64_X4_B32_XAD97, 123, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
-    row("v_smfmac_f32_32x32x16_bf16", "", effects::READS_EXEC_X70CC, &[
+    row("v_smfmac_f32_32x32x16_bf16", "Multiplies a sparse matrix by a dense one and adds the old result: 32×16 by 16×32, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X16_B64_X4_B32_XBD23, 104, on::CDNA3),
     ]),
-    row("v_smfmac_f32_32x32x16_f16", "", effects::READS_EXEC_X70CC, &[
+    row("v_smfmac_f32_32x32x16_f16", "Multiplies a sparse matrix by a dense one and adds the old result: 32×16 by 16×32, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X16_B64_X4_B32_XBD23, 100, on::CDNA3),
     ]),
-    row("v_smfmac_f32_32x32x32_bf16", "", effects::READS_EXEC_X70CC, &[
+    row("v_smfmac_f32_32x32x32_bf16", "Multiplies a sparse matrix by a dense one and adds the old result: 32×32 by 32×32, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X16_X4_X8_B32_X791C, 70, on::CDNA4),
     ]),
-    row("v_smfmac_f32_32x32x32_bf8_bf8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_X4_B32_XBD23, 124, on::GFX942_OR_CDNA4),
+    row("v_smfmac_f32_32x32x32_bf8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×32 by 32×32, from E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_MAI_X16_B64_X4_B32_XBD23, 124, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
-    row("v_smfmac_f32_32x32x32_bf8_fp8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_X4_B32_XBD23, 125, on::GFX942_OR_CDNA4),
+    row("v_smfmac_f32_32x32x32_bf8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×32 by 32×32, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_MAI_X16_B64_X4_B32_XBD23, 125, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
-    row("v_smfmac_f32_32x32x32_f16", "", effects::READS_EXEC_X70CC, &[
+    row("v_smfmac_f32_32x32x32_f16", "Multiplies a sparse matrix by a dense one and adds the old result: 32×32 by 32×32, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X16_X4_X8_B32_X791C, 91, on::CDNA4),
     ]),
-    row("v_smfmac_f32_32x32x32_fp8_bf8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_X4_B32_XBD23, 126, on::GFX942_OR_CDNA4),
+    row("v_smfmac_f32_32x32x32_fp8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×32 by 32×32, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_MAI_X16_B64_X4_B32_XBD23, 126, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
-    row("v_smfmac_f32_32x32x32_fp8_fp8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_X4_B32_XBD23, 127, on::GFX942_OR_CDNA4),
+    row("v_smfmac_f32_32x32x32_fp8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×32 by 32×32, from E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_MAI_X16_B64_X4_B32_XBD23, 127, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
-    row("v_smfmac_f32_32x32x64_bf8_bf8", "", effects::READS_EXEC_X70CC, &[
+    row("v_smfmac_f32_32x32x64_bf8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×64 by 64×32, from E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X16_X4_X8_B32_X791C, 75, on::CDNA4),
     ]),
-    row("v_smfmac_f32_32x32x64_bf8_fp8", "", effects::READS_EXEC_X70CC, &[
+    row("v_smfmac_f32_32x32x64_bf8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×64 by 64×32, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X16_X4_X8_B32_X791C, 78, on::CDNA4),
     ]),
-    row("v_smfmac_f32_32x32x64_fp8_bf8", "", effects::READS_EXEC_X70CC, &[
+    row("v_smfmac_f32_32x32x64_fp8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×64 by 64×32, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X16_X4_X8_B32_X791C, 79, on::CDNA4),
     ]),
-    row("v_smfmac_f32_32x32x64_fp8_fp8", "", effects::READS_EXEC_X70CC, &[
+    row("v_smfmac_f32_32x32x64_fp8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×64 by 64×32, from E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X16_X4_X8_B32_X791C, 83, on::CDNA4),
     ]),
-    row("v_smfmac_i32_16x16x128_i8", "", effects::READS_EXEC_X70CC, &[
+    row("v_smfmac_i32_16x16x128_i8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X4_X4_X8_B32_XA3A0, 58, on::CDNA4),
     ]),
-    row("v_smfmac_i32_16x16x64_i8", "", effects::READS_EXEC_X70CC, &[
+    row("v_smfmac_i32_16x16x64_i8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X4_B64_X4_B32_XAD97, 106, on::CDNA3),
     ]),
-    row("v_smfmac_i32_32x32x32_i8", "", effects::READS_EXEC_X70CC, &[
+    row("v_smfmac_i32_32x32x32_i8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×32 by 32×32, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X16_B64_X4_B32_XBD23, 108, on::CDNA3),
     ]),
-    row("v_smfmac_i32_32x32x64_i8", "", effects::READS_EXEC_X70CC, &[
+    row("v_smfmac_i32_32x32x64_i8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×64 by 64×32, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_MAI_X16_X4_X8_B32_X791C, 71, on::CDNA4),
     ]),
-    row("v_swmmac_bf16_16x16x32_bf16", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X4_X8_B32_X231A, 83, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X4_X4_X8_B32_X91E0, 83, on::GFX125),
-        Way(layouts::VOP3P_B64_B64_X4_B32_X1A9A, 83, on::GFX12_WAVE64),
+    row("v_swmmac_bf16_16x16x32_bf16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from bfloat16 values to bfloat16 values.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X4_X4_X8_B32_XE4F3, 83, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X4_X4_X8_B32_X2A65, 83, on::GFX125),
+        Way(layouts::VOP3P_B64_B64_X4_B32_XB1E9, 83, on::GFX12_WAVE64),
     ]),
-    row("v_swmmac_bf16_16x16x64_bf16", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X16_B32_X834D, 104, on::GFX125),
+    row("v_swmmac_bf16_16x16x64_bf16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from bfloat16 values to bfloat16 values.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X4_X8_X16_B32_XA1EB, 104, on::GFX125),
     ]),
-    row("v_swmmac_bf16f32_16x16x64_bf16", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X16_B32_X1307, 105, on::GFX125),
+    row("v_swmmac_bf16f32_16x16x64_bf16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from bfloat16 values to bfloat16 values, summed as 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_X8_X16_B32_XBADC, 105, on::GFX125),
     ]),
-    row("v_swmmac_f16_16x16x128_bf8_bf8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X16_B64_X47D8, 122, on::GFX125),
+    row("v_swmmac_f16_16x16x128_bf8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E5M2 floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X4_X8_X16_B64_X01FD, 122, on::GFX125),
     ]),
-    row("v_swmmac_f16_16x16x128_bf8_fp8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X16_B64_X47D8, 121, on::GFX125),
+    row("v_swmmac_f16_16x16x128_bf8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E5M2 floats by E4M3 floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X4_X8_X16_B64_X01FD, 121, on::GFX125),
     ]),
-    row("v_swmmac_f16_16x16x128_fp8_bf8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X16_B64_X47D8, 120, on::GFX125),
+    row("v_swmmac_f16_16x16x128_fp8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E4M3 floats by E5M2 floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X4_X8_X16_B64_X01FD, 120, on::GFX125),
     ]),
-    row("v_swmmac_f16_16x16x128_fp8_fp8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X16_B64_X47D8, 119, on::GFX125),
+    row("v_swmmac_f16_16x16x128_fp8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E4M3 floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X4_X8_X16_B64_X01FD, 119, on::GFX125),
     ]),
-    row("v_swmmac_f16_16x16x32_f16", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X4_X8_B32_X231A, 82, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X4_X4_X8_B32_X91E0, 82, on::GFX125),
-        Way(layouts::VOP3P_B64_B64_X4_B32_X1A9A, 82, on::GFX12_WAVE64),
+    row("v_swmmac_f16_16x16x32_f16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from 16-bit floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X4_X4_X8_B32_XE4F3, 82, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X4_X4_X8_B32_X2A65, 82, on::GFX125),
+        Way(layouts::VOP3P_B64_B64_X4_B32_XB1E9, 82, on::GFX12_WAVE64),
     ]),
-    row("v_swmmac_f16_16x16x64_f16", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X16_B32_X834D, 103, on::GFX125),
+    row("v_swmmac_f16_16x16x64_f16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from 16-bit floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X4_X8_X16_B32_XA1EB, 103, on::GFX125),
     ]),
-    row("v_swmmac_f32_16x16x128_bf8_bf8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X16_B64_X1DE6, 118, on::GFX125),
+    row("v_swmmac_f32_16x16x128_bf8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_X8_X16_B64_XFA64, 118, on::GFX125),
     ]),
-    row("v_swmmac_f32_16x16x128_bf8_fp8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X16_B64_X1DE6, 117, on::GFX125),
+    row("v_swmmac_f32_16x16x128_bf8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_X8_X16_B64_XFA64, 117, on::GFX125),
     ]),
-    row("v_swmmac_f32_16x16x128_fp8_bf8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X16_B64_X1DE6, 116, on::GFX125),
+    row("v_swmmac_f32_16x16x128_fp8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_X8_X16_B64_XFA64, 116, on::GFX125),
     ]),
-    row("v_swmmac_f32_16x16x128_fp8_fp8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X16_B64_X1DE6, 115, on::GFX125),
+    row("v_swmmac_f32_16x16x128_fp8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_X8_X16_B64_XFA64, 115, on::GFX125),
     ]),
-    row("v_swmmac_f32_16x16x32_bf16", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X4_X8_B32_X07D0, 81, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_X4_X8_B32_X4B49, 81, on::GFX125),
-        Way(layouts::VOP3P_X4_B64_X4_B32_XABD7, 81, on::GFX12_WAVE64),
+    row("v_swmmac_f32_16x16x32_bf16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_X4_X8_B32_X70B6, 81, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_X4_X8_B32_X6DF1, 81, on::GFX125),
+        Way(layouts::VOP3P_X4_B64_X4_B32_X33AD, 81, on::GFX12_WAVE64),
     ]),
-    row("v_swmmac_f32_16x16x32_bf8_bf8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_X4_B32_XBE76, 90, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B64_X4_B32_X66D6, 90, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B64_B32_X7CC4, 90, on::GFX12_WAVE64),
+    row("v_swmmac_f32_16x16x32_bf8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_B64_X4_B32_X6D56, 90, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B64_X4_B32_X7445, 90, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B64_B32_XDB73, 90, on::GFX12_WAVE64),
     ]),
-    row("v_swmmac_f32_16x16x32_bf8_fp8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_X4_B32_XBE76, 89, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B64_X4_B32_X66D6, 89, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B64_B32_X7CC4, 89, on::GFX12_WAVE64),
+    row("v_swmmac_f32_16x16x32_bf8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_B64_X4_B32_X6D56, 89, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B64_X4_B32_X7445, 89, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B64_B32_XDB73, 89, on::GFX12_WAVE64),
     ]),
-    row("v_swmmac_f32_16x16x32_f16", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X4_X8_B32_X07D0, 80, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_X4_X8_B32_X4B49, 80, on::GFX125),
-        Way(layouts::VOP3P_X4_B64_X4_B32_XABD7, 80, on::GFX12_WAVE64),
+    row("v_swmmac_f32_16x16x32_f16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_X4_X8_B32_X70B6, 80, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_X4_X8_B32_X6DF1, 80, on::GFX125),
+        Way(layouts::VOP3P_X4_B64_X4_B32_X33AD, 80, on::GFX12_WAVE64),
     ]),
-    row("v_swmmac_f32_16x16x32_fp8_bf8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_X4_B32_XBE76, 88, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B64_X4_B32_X66D6, 88, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B64_B32_X7CC4, 88, on::GFX12_WAVE64),
+    row("v_swmmac_f32_16x16x32_fp8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_B64_X4_B32_X6D56, 88, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B64_X4_B32_X7445, 88, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B64_B32_XDB73, 88, on::GFX12_WAVE64),
     ]),
-    row("v_swmmac_f32_16x16x32_fp8_fp8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_X4_B32_XBE76, 87, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B64_X4_B32_X66D6, 87, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B64_B32_X7CC4, 87, on::GFX12_WAVE64),
+    row("v_swmmac_f32_16x16x32_fp8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_B64_X4_B32_X6D56, 87, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B64_X4_B32_X7445, 87, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B64_B32_XDB73, 87, on::GFX12_WAVE64),
     ]),
-    row("v_swmmac_f32_16x16x64_bf16", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X16_B32_X1307, 102, on::GFX125),
+    row("v_swmmac_f32_16x16x64_bf16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_X8_X16_B32_XBADC, 102, on::GFX125),
     ]),
-    row("v_swmmac_f32_16x16x64_f16", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X16_B32_X1307, 101, on::GFX125),
+    row("v_swmmac_f32_16x16x64_f16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_X8_X16_B32_XBADC, 101, on::GFX125),
     ]),
-    row("v_swmmac_i32_16x16x128_iu8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X16_B64_XD264, 123, on::GFX125),
+    row("v_swmmac_i32_16x16x128_iu8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_X8_X16_B64_X5E9D, 123, on::GFX125),
     ]),
-    row("v_swmmac_i32_16x16x32_iu4", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B32_B64_B32_XEFEC, 85, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B32_B64_B32_X70AE, 85, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B32_B32_XD753, 85, on::GFX12_WAVE64),
+    row("v_swmmac_i32_16x16x32_iu4", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from 4-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_B32_B64_B32_XC43C, 85, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B32_B64_B32_X7090, 85, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B32_B32_X49BF, 85, on::GFX12_WAVE64),
     ]),
-    row("v_swmmac_i32_16x16x32_iu8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_X4_B32_XAB7C, 84, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B64_X4_B32_XAFC4, 84, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B64_B32_X6497, 84, on::GFX12_WAVE64),
+    row("v_swmmac_i32_16x16x32_iu8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_B64_X4_B32_XE4BD, 84, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B64_X4_B32_X5CF5, 84, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B64_B32_X1869, 84, on::GFX12_WAVE64),
     ]),
-    row("v_swmmac_i32_16x16x64_iu4", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_X4_B32_X3D2D, 86, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B64_X4_B32_XE610, 86, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B64_B32_X2EF8, 86, on::GFX12_WAVE64),
+    row("v_swmmac_i32_16x16x64_iu4", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from 4-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_B64_X4_B32_X8261, 86, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B64_X4_B32_X16BD, 86, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B64_B32_XF326, 86, on::GFX12_WAVE64),
     ]),
-    row("v_wmma_bf16_16x16x16_bf16", "", effects::READS_EXEC_X70CC, &[
+    row("v_wmma_bf16_16x16x16_bf16", "Multiplies two matrices and adds a third: 16×16 by 16×16, from bfloat16 values to bfloat16 values.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_X8_X8_X8_B64_XAC89, 67, on::GFX11_NOT_WAVE64),
         Way(layouts::VOP3P_X4_X8_X8_X4_XBC5F, 67, on::GFX11_WAVE64),
-        Way(layouts::VOP3P_X4_X4_X4_BF16_XF8B6, 67, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X4_X4_X4_BF16_XE703, 67, on::GFX125),
-        Way(layouts::VOP3P_B64_B64_B64_BF16_XEDD1, 67, on::GFX12_WAVE64),
+        Way(layouts::VOP3P_X4_X4_X4_BF16_X0C7D, 67, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X4_X4_X4_BF16_X19BA, 67, on::GFX125),
+        Way(layouts::VOP3P_B64_B64_B64_BF16_XCB1B, 67, on::GFX12_WAVE64),
     ]),
-    row("v_wmma_bf16_16x16x32_bf16", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X8_BF16_X3D0E, 99, on::GFX125),
+    row("v_wmma_bf16_16x16x32_bf16", "Multiplies two matrices and adds a third: 16×32 by 32×16, from bfloat16 values to bfloat16 values.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X4_X8_X8_BF16_X2216, 99, on::GFX125),
     ]),
-    row("v_wmma_bf16f32_16x16x32_bf16", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X8_X8_X86A3, 100, on::GFX125),
+    row("v_wmma_bf16f32_16x16x32_bf16", "Multiplies two matrices and adds a third: 16×32 by 32×16, from bfloat16 values to bfloat16 values, summed as 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X4_X8_X8_X8_XF47F, 100, on::GFX125),
     ]),
-    row("v_wmma_f16_16x16x128_bf8_bf8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X16_X16_F16_X14B4, 135, on::GFX125),
+    row("v_wmma_f16_16x16x128_bf8_bf8", "Multiplies two matrices and adds a third: 16×128 by 128×16, from E5M2 floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X4_X16_X16_F16_X00E3, 135, on::GFX125),
     ]),
-    row("v_wmma_f16_16x16x128_bf8_fp8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X16_X16_F16_X14B4, 134, on::GFX125),
+    row("v_wmma_f16_16x16x128_bf8_fp8", "Multiplies two matrices and adds a third: 16×128 by 128×16, from E5M2 floats by E4M3 floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X4_X16_X16_F16_X00E3, 134, on::GFX125),
     ]),
-    row("v_wmma_f16_16x16x128_fp8_bf8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X16_X16_F16_X14B4, 133, on::GFX125),
+    row("v_wmma_f16_16x16x128_fp8_bf8", "Multiplies two matrices and adds a third: 16×128 by 128×16, from E4M3 floats by E5M2 floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X4_X16_X16_F16_X00E3, 133, on::GFX125),
     ]),
-    row("v_wmma_f16_16x16x128_fp8_fp8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X16_X16_F16_X14B4, 132, on::GFX125),
+    row("v_wmma_f16_16x16x128_fp8_fp8", "Multiplies two matrices and adds a third: 16×128 by 128×16, from E4M3 floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X4_X16_X16_F16_X00E3, 132, on::GFX125),
     ]),
-    row("v_wmma_f16_16x16x16_f16", "", effects::READS_EXEC_X70CC, &[
+    row("v_wmma_f16_16x16x16_f16", "Multiplies two matrices and adds a third: 16×16 by 16×16, from 16-bit floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_X8_X8_X8_B64_XAC89, 66, on::GFX11_NOT_WAVE64),
         Way(layouts::VOP3P_X4_X8_X8_X4_XBC5F, 66, on::GFX11_WAVE64),
-        Way(layouts::VOP3P_X4_X4_X4_F16_X4C94, 66, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X4_X4_X4_F16_XCE92, 66, on::GFX125),
-        Way(layouts::VOP3P_B64_B64_B64_F16_X24C8, 66, on::GFX12_WAVE64),
+        Way(layouts::VOP3P_X4_X4_X4_F16_X9039, 66, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X4_X4_X4_F16_X20A1, 66, on::GFX125),
+        Way(layouts::VOP3P_B64_B64_B64_F16_XDEF0, 66, on::GFX12_WAVE64),
     ]),
-    row("v_wmma_f16_16x16x32_f16", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X8_F16_X4986, 97, on::GFX125),
+    row("v_wmma_f16_16x16x32_f16", "Multiplies two matrices and adds a third: 16×32 by 32×16, from 16-bit floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X4_X8_X8_F16_X095E, 97, on::GFX125),
     ]),
-    row("v_wmma_f16_16x16x64_bf8_bf8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X8_F16_X4986, 113, on::GFX125),
+    row("v_wmma_f16_16x16x64_bf8_bf8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from E5M2 floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X4_X8_X8_F16_X095E, 113, on::GFX125),
     ]),
-    row("v_wmma_f16_16x16x64_bf8_fp8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X8_F16_X4986, 112, on::GFX125),
+    row("v_wmma_f16_16x16x64_bf8_fp8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from E5M2 floats by E4M3 floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X4_X8_X8_F16_X095E, 112, on::GFX125),
     ]),
-    row("v_wmma_f16_16x16x64_fp8_bf8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X8_F16_X4986, 111, on::GFX125),
+    row("v_wmma_f16_16x16x64_fp8_bf8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from E4M3 floats by E5M2 floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X4_X8_X8_F16_X095E, 111, on::GFX125),
     ]),
-    row("v_wmma_f16_16x16x64_fp8_fp8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X8_F16_X4986, 110, on::GFX125),
+    row("v_wmma_f16_16x16x64_fp8_fp8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from E4M3 floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X4_X8_X8_F16_X095E, 110, on::GFX125),
     ]),
-    row("v_wmma_f32_16x16x128_bf8_bf8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X16_X16_X8_XFDFA, 131, on::GFX125),
+    row("v_wmma_f32_16x16x128_bf8_bf8", "Multiplies two matrices and adds a third: 16×128 by 128×16, from E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_X16_X16_X8_X4095, 131, on::GFX125),
     ]),
-    row("v_wmma_f32_16x16x128_bf8_fp8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X16_X16_X8_XFDFA, 130, on::GFX125),
+    row("v_wmma_f32_16x16x128_bf8_fp8", "Multiplies two matrices and adds a third: 16×128 by 128×16, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_X16_X16_X8_X4095, 130, on::GFX125),
     ]),
-    row("v_wmma_f32_16x16x128_f8f6f4", "", effects::READS_EXEC_X70CC, &[
+    row("v_wmma_f32_16x16x128_f8f6f4", "Multiplies two matrices and adds a third: 16×128 by 128×16, from floats of 8, 6 or 4 bits to 32-bit floats.", effects::READS_EXEC_X70CC, &[
         Way(layouts::VOP3P_X8_X16_X16_X8_X2A87, 51, on::GFX125),
     ]),
-    row("v_wmma_f32_16x16x128_fp8_bf8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X16_X16_X8_XFDFA, 129, on::GFX125),
+    row("v_wmma_f32_16x16x128_fp8_bf8", "Multiplies two matrices and adds a third: 16×128 by 128×16, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_X16_X16_X8_X4095, 129, on::GFX125),
     ]),
-    row("v_wmma_f32_16x16x128_fp8_fp8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X16_X16_X8_XFDFA, 128, on::GFX125),
+    row("v_wmma_f32_16x16x128_fp8_fp8", "Multiplies two matrices and adds a third: 16×128 by 128×16, from E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_X16_X16_X8_X4095, 128, on::GFX125),
     ]),
-    row("v_wmma_f32_16x16x16_bf16", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X8_B64_X6336, 65, on::GFX11_NOT_WAVE64),
-        Way(layouts::VOP3P_X4_X8_X8_X4_X2BD4, 65, on::GFX11_WAVE64),
-        Way(layouts::VOP3P_X8_X4_X4_X8_XF709, 65, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_X4_X4_X8_XCA66, 65, on::GFX125),
-        Way(layouts::VOP3P_X4_B64_B64_X4_X5D16, 65, on::GFX12_WAVE64),
+    row("v_wmma_f32_16x16x16_bf16", "Multiplies two matrices and adds a third: 16×16 by 16×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_X8_X8_B64_X213F, 65, on::GFX11_NOT_WAVE64),
+        Way(layouts::VOP3P_X4_X8_X8_X4_XD8B3, 65, on::GFX11_WAVE64),
+        Way(layouts::VOP3P_X8_X4_X4_X8_X8F97, 65, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_X4_X4_X8_X6DB7, 65, on::GFX125),
+        Way(layouts::VOP3P_X4_B64_B64_X4_X65B6, 65, on::GFX12_WAVE64),
     ]),
-    row("v_wmma_f32_16x16x16_bf8_bf8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_B64_X8_XD626, 73, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B64_B64_X8_XD572, 73, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B32_X4_XB1E6, 73, on::GFX12_WAVE64),
+    row("v_wmma_f32_16x16x16_bf8_bf8", "Multiplies two matrices and adds a third: 16×16 by 16×16, from E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_B64_B64_X8_XBB5B, 73, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B64_B64_X8_X4546, 73, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B32_X4_XCDF4, 73, on::GFX12_WAVE64),
     ]),
-    row("v_wmma_f32_16x16x16_bf8_fp8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_B64_X8_XD626, 72, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B64_B64_X8_XD572, 72, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B32_X4_XB1E6, 72, on::GFX12_WAVE64),
+    row("v_wmma_f32_16x16x16_bf8_fp8", "Multiplies two matrices and adds a third: 16×16 by 16×16, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_B64_B64_X8_XBB5B, 72, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B64_B64_X8_X4546, 72, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B32_X4_XCDF4, 72, on::GFX12_WAVE64),
     ]),
-    row("v_wmma_f32_16x16x16_f16", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X8_B64_X6336, 64, on::GFX11_NOT_WAVE64),
-        Way(layouts::VOP3P_X4_X8_X8_X4_X2BD4, 64, on::GFX11_WAVE64),
-        Way(layouts::VOP3P_X8_X4_X4_X8_XF709, 64, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_X4_X4_X8_XCA66, 64, on::GFX125),
-        Way(layouts::VOP3P_X4_B64_B64_X4_X5D16, 64, on::GFX12_WAVE64),
+    row("v_wmma_f32_16x16x16_f16", "Multiplies two matrices and adds a third: 16×16 by 16×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_X8_X8_B64_X213F, 64, on::GFX11_NOT_WAVE64),
+        Way(layouts::VOP3P_X4_X8_X8_X4_XD8B3, 64, on::GFX11_WAVE64),
+        Way(layouts::VOP3P_X8_X4_X4_X8_X8F97, 64, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_X4_X4_X8_X6DB7, 64, on::GFX125),
+        Way(layouts::VOP3P_X4_B64_B64_X4_X65B6, 64, on::GFX12_WAVE64),
     ]),
-    row("v_wmma_f32_16x16x16_fp8_bf8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_B64_X8_XD626, 71, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B64_B64_X8_XD572, 71, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B32_X4_XB1E6, 71, on::GFX12_WAVE64),
+    row("v_wmma_f32_16x16x16_fp8_bf8", "Multiplies two matrices and adds a third: 16×16 by 16×16, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_B64_B64_X8_XBB5B, 71, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B64_B64_X8_X4546, 71, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B32_X4_XCDF4, 71, on::GFX12_WAVE64),
     ]),
-    row("v_wmma_f32_16x16x16_fp8_fp8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_B64_X8_XD626, 70, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B64_B64_X8_XD572, 70, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B32_X4_XB1E6, 70, on::GFX12_WAVE64),
+    row("v_wmma_f32_16x16x16_fp8_fp8", "Multiplies two matrices and adds a third: 16×16 by 16×16, from E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_B64_B64_X8_XBB5B, 70, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B64_B64_X8_X4546, 70, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B32_X4_XCDF4, 70, on::GFX12_WAVE64),
     ]),
-    row("v_wmma_f32_16x16x32_bf16", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X8_X8_X63BE, 98, on::GFX125),
+    row("v_wmma_f32_16x16x32_bf16", "Multiplies two matrices and adds a third: 16×32 by 32×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_X8_X8_X8_X8D83, 98, on::GFX125),
     ]),
-    row("v_wmma_f32_16x16x32_f16", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X8_X8_X63BE, 96, on::GFX125),
+    row("v_wmma_f32_16x16x32_f16", "Multiplies two matrices and adds a third: 16×32 by 32×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_X8_X8_X8_X8D83, 96, on::GFX125),
     ]),
-    row("v_wmma_f32_16x16x4_f32", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_B64_X8_X27BA, 93, on::GFX125),
+    row("v_wmma_f32_16x16x4_f32", "Multiplies two matrices and adds a third: 16×4 by 4×16, from 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_B64_B64_X8_X51E0, 93, on::GFX125),
     ]),
-    row("v_wmma_f32_16x16x64_bf8_bf8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X8_X8_X63BE, 109, on::GFX125),
+    row("v_wmma_f32_16x16x64_bf8_bf8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_X8_X8_X8_X8D83, 109, on::GFX125),
     ]),
-    row("v_wmma_f32_16x16x64_bf8_fp8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X8_X8_X63BE, 108, on::GFX125),
+    row("v_wmma_f32_16x16x64_bf8_fp8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_X8_X8_X8_X8D83, 108, on::GFX125),
     ]),
-    row("v_wmma_f32_16x16x64_fp8_bf8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X8_X8_X63BE, 107, on::GFX125),
+    row("v_wmma_f32_16x16x64_fp8_bf8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_X8_X8_X8_X8D83, 107, on::GFX125),
     ]),
-    row("v_wmma_f32_16x16x64_fp8_fp8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X8_X8_X63BE, 106, on::GFX125),
+    row("v_wmma_f32_16x16x64_fp8_fp8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_X8_X8_X8_X8D83, 106, on::GFX125),
     ]),
-    row("v_wmma_f32_32x16x128_f4", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X16_X16_X8_X16_X7B1D, 136, on::GFX125),
+    row("v_wmma_f32_32x16x128_f4", "Multiplies two matrices and adds a third: 32×128 by 128×16, from 4-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X16_X16_X8_X16_X4FB7, 136, on::GFX125),
     ]),
-    row("v_wmma_i32_16x16x16_iu4", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_B64_B64_X1B75, 69, on::GFX11_NOT_WAVE64),
-        Way(layouts::VOP3P_X4_B64_B64_X4_X6B1B, 69, on::GFX11_WAVE64),
-        Way(layouts::VOP3P_X8_B32_B32_X8_X9F14, 69, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B32_B32_X8_X4888, 69, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B32_X4_X7BD3, 69, on::GFX12_WAVE64),
+    row("v_wmma_i32_16x16x16_iu4", "Multiplies two matrices and adds a third: 16×16 by 16×16, from 4-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_B64_B64_B64_X2EB4, 69, on::GFX11_NOT_WAVE64),
+        Way(layouts::VOP3P_X4_B64_B64_X4_XC956, 69, on::GFX11_WAVE64),
+        Way(layouts::VOP3P_X8_B32_B32_X8_XA658, 69, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B32_B32_X8_XAE81, 69, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B32_X4_X05F3, 69, on::GFX12_WAVE64),
     ]),
-    row("v_wmma_i32_16x16x16_iu8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X4_X4_B64_XACBD, 68, on::GFX11_NOT_WAVE64),
-        Way(layouts::VOP3P_X4_X4_X4_X4_XCFD4, 68, on::GFX11_WAVE64),
-        Way(layouts::VOP3P_X8_B64_B64_X8_X73D0, 68, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B64_B64_X8_X476E, 68, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B32_X4_X7BD3, 68, on::GFX12_WAVE64),
+    row("v_wmma_i32_16x16x16_iu8", "Multiplies two matrices and adds a third: 16×16 by 16×16, from 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_X4_X4_B64_X0B62, 68, on::GFX11_NOT_WAVE64),
+        Way(layouts::VOP3P_X4_X4_X4_X4_X96A6, 68, on::GFX11_WAVE64),
+        Way(layouts::VOP3P_X8_B64_B64_X8_XD4EB, 68, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B64_B64_X8_X44F5, 68, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B32_X4_X05F3, 68, on::GFX12_WAVE64),
     ]),
-    row("v_wmma_i32_16x16x32_iu4", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_B64_X8_X73D0, 74, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B64_B64_X8_X476E, 74, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B32_X4_X7BD3, 74, on::GFX12_WAVE64),
+    row("v_wmma_i32_16x16x32_iu4", "Multiplies two matrices and adds a third: 16×32 by 32×16, from 4-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_B64_B64_X8_XD4EB, 74, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B64_B64_X8_X44F5, 74, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B32_X4_X05F3, 74, on::GFX12_WAVE64),
     ]),
-    row("v_wmma_i32_16x16x64_iu8", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X8_X8_X9864, 114, on::GFX125),
+    row("v_wmma_i32_16x16x64_iu8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_X8_X8_X8_X8_X6435, 114, on::GFX125),
     ]),
-    row("v_wmma_ld_scale16_paired_b64", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_B64_B64_X60AC, 58, on::GFX125),
+    row("v_wmma_ld_scale16_paired_b64", "Loads the scale factors, for blocks of 16, for the matrix multiplication that follows.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_B64_B64_X4DDE, 58, on::GFX125),
     ]),
-    row("v_wmma_ld_scale_paired_b32", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_B32_B32_X28A9, 53, on::GFX125),
+    row("v_wmma_ld_scale_paired_b32", "Loads the scale factors for the matrix multiplication that follows.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3P_B32_B32_X90BD, 53, on::GFX125),
     ]),
-    row("v_wmma_scale16_f32_16x16x128_f8f6f4", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3PX2_X8_X16_X16_X8_B64_B64_XC882, 51, on::GFX125),
+    row("v_wmma_scale16_f32_16x16x128_f8f6f4", "Multiplies two matrices, scaled in blocks of 16, and adds a third: 16×128 by 128×16, from floats of 8, 6 or 4 bits to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3PX2_X8_X16_X16_X8_B64_B64_X69B2, 51, on::GFX125),
     ]),
-    row("v_wmma_scale16_f32_32x16x128_f4", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3PX2_X16_X16_X8_X16_B64_B64_X803F, 136, on::GFX125),
+    row("v_wmma_scale16_f32_32x16x128_f4", "Multiplies two matrices, scaled in blocks of 16, and adds a third: 32×128 by 128×16, from 4-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3PX2_X16_X16_X8_X16_B64_B64_X32B4, 136, on::GFX125),
     ]),
-    row("v_wmma_scale_f32_16x16x128_f8f6f4", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3PX2_X8_X16_X16_X8_B32_B32_XE595, 51, on::GFX125),
+    row("v_wmma_scale_f32_16x16x128_f8f6f4", "Multiplies two scaled matrices and adds a third: 16×128 by 128×16, from floats of 8, 6 or 4 bits to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3PX2_X8_X16_X16_X8_B32_B32_X0B85, 51, on::GFX125),
     ]),
-    row("v_wmma_scale_f32_32x16x128_f4", "", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3PX2_X16_X16_X8_X16_B32_B32_X47F1, 136, on::GFX125),
+    row("v_wmma_scale_f32_32x16x128_f4", "Multiplies two scaled matrices and adds a third: 32×128 by 128×16, from 4-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
+        Way(layouts::VOP3PX2_X16_X16_X8_X16_B32_B32_X6545, 136, on::GFX125),
     ]),
 ];

@@ -6,152 +6,152 @@ use super::super::{effects, layouts, targets as on};
 
 // The opcodes of "opcodes/scalar.toml". Each form is a layout, an opcode number and its targets.
 pub const ROWS: &[Row] = &[
-    row("s_abs_i32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_abs_i32", "Scalar: the absolute value of one signed 32-bit integer.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP1_B32_B32_X665A, 52, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B32_B32_X665A, 48, on::GFX8_TO_GFX9),
         Way(layouts::SOP1_B32_B32_X665A, 21, on::GFX11_ON),
     ]),
-    row("s_absdiff_i32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_absdiff_i32", "Scalar: the absolute difference of two signed 32-bit integers.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 44, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 42, on::GFX8_TO_GFX9),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 6, on::GFX11_ON),
     ]),
-    row("s_add_co_ci_u32", "", effects::WRITES_SCC_XD4DB, &[
+    row("s_add_co_ci_u32", "Scalar: the sum, with a carry in and out, of two unsigned 32-bit integers.", effects::WRITES_SCC_XD4DB, &[
         Way(layouts::SOP2_B32_B32_B32_XB7D3, 4, on::GFX12_ON),
     ]),
-    row("s_add_co_i32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_add_co_i32", "Scalar: the sum and the carry or overflow of two signed 32-bit integers.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 2, on::GFX12_ON),
     ]),
-    row("s_add_co_u32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_add_co_u32", "Scalar: the sum and the carry or overflow of two unsigned 32-bit integers.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B32_B32_B32_X7306, 0, on::GFX12_ON),
     ]),
-    row("s_add_f16", "", effects::PURE_X5C1F, &[
+    row("s_add_f16", "Scalar: the sum of two 16-bit floats.", effects::PURE_X5C1F, &[
         Way(layouts::SOP2_B32_F16_F16_X9806, 73, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_add_f32", "", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_B32_B32_X15AC, 64, on::RDNA3_5_OR_GFX12_ON),
+    row("s_add_f32", "Scalar: the sum of two 32-bit floats.", effects::PURE_X5C1F, &[
+        Way(layouts::SOP2_B32_B32_B32_XEA70, 64, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_add_i32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_add_i32", "Scalar: the sum of two signed 32-bit integers.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 2, on::GFX6_TO_GFX11),
     ]),
-    row("s_add_nc_u64", "", effects::PURE_X5C1F, &[
+    row("s_add_nc_u64", "Scalar: the sum, with no carry, of two unsigned 64-bit integers.", effects::PURE_X5C1F, &[
         Way(layouts::SOP2_B64_B64_B64_X9343, 83, on::GFX12_ON),
     ]),
-    row("s_add_pc_i64", "", effects::BRANCH_X2C52, &[
+    row("s_add_pc_i64", "Jumps by a number of bytes from the next instruction.", effects::BRANCH_X2C52, &[
         Way(layouts::SOP1_B64_X01C1, 75, on::GFX125),
     ]),
-    row("s_add_u32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_add_u32", "Scalar: the sum of two unsigned 32-bit integers.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B32_B32_B32_X7306, 0, on::GFX6_TO_GFX11),
     ]),
-    row("s_addc_u32", "", effects::WRITES_SCC_XD4DB, &[
+    row("s_addc_u32", "Scalar: the sum, with a carry in and out, of two unsigned 32-bit integers.", effects::WRITES_SCC_XD4DB, &[
         Way(layouts::SOP2_B32_B32_B32_XB7D3, 4, on::GFX6_TO_GFX11),
     ]),
-    row("s_addk_co_i32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_addk_co_i32", "Scalar, on signed 32-bit integers: the old result plus a signed 16-bit constant.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPK_B32_HEX_XA920, 15, on::GFX12_ON),
     ]),
-    row("s_addk_i32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_addk_i32", "Scalar, on signed 32-bit integers: the old result plus a signed 16-bit constant.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPK_B32_HEX_XA920, 15, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::SOPK_B32_HEX_XA920, 14, on::GFX8_TO_GFX9),
     ]),
-    row("s_alloc_vgpr", "", effects::SIDE_EFFECTS_WRITES_SCC_XC74B, &[
+    row("s_alloc_vgpr", "Asks for another number of VGPRs, and sets `scc` if the wave gets them.", effects::SIDE_EFFECTS_WRITES_SCC_XC74B, &[
         Way(layouts::SOP1_B32_X5904, 83, on::GFX12_ON),
     ]),
-    row("s_and_b32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_and_b32", "Scalar: the bitwise AND of two 32-bit values.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 14, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 12, on::GFX8_TO_GFX9),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 22, on::GFX11_ON),
     ]),
-    row("s_and_b64", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_and_b64", "Scalar: the bitwise AND of two 64-bit values.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B64_B64_B64_X4553, 15, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP2_B64_B64_B64_X4553, 13, on::GFX8_TO_GFX9),
         Way(layouts::SOP2_B64_B64_B64_X4553, 23, on::GFX11_ON),
     ]),
-    row("s_and_not0_saveexec_b32", "", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
+    row("s_and_not0_saveexec_b32", "Saves `exec`, and replaces it by the bitwise AND, with the first inverted, of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
         Way(layouts::SOP1_B32_B32_X665A, 44, on::GFX11_ON),
     ]),
-    row("s_and_not0_saveexec_b64", "", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
+    row("s_and_not0_saveexec_b64", "Saves `exec`, and replaces it by the bitwise AND, with the first inverted, of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
         Way(layouts::SOP1_B64_B64_X9EAF, 45, on::GFX11_ON),
     ]),
-    row("s_and_not0_wrexec_b32", "", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
+    row("s_and_not0_wrexec_b32", "Writes the bitwise AND, with the first inverted, of the source and `exec` to both `exec` and the result.", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
         Way(layouts::SOP1_B32_B32_X665A, 52, on::GFX11_ON),
     ]),
-    row("s_and_not0_wrexec_b64", "", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
+    row("s_and_not0_wrexec_b64", "Writes the bitwise AND, with the first inverted, of the source and `exec` to both `exec` and the result.", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
         Way(layouts::SOP1_B64_B64_X9EAF, 53, on::GFX11_ON),
     ]),
-    row("s_and_not1_b32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_and_not1_b32", "Scalar: the bitwise AND, with the second inverted, of two 32-bit values.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 34, on::GFX11_ON),
     ]),
-    row("s_and_not1_b64", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_and_not1_b64", "Scalar: the bitwise AND, with the second inverted, of two 64-bit values.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B64_B64_B64_X4553, 35, on::GFX11_ON),
     ]),
-    row("s_and_not1_saveexec_b32", "", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
+    row("s_and_not1_saveexec_b32", "Saves `exec`, and replaces it by the bitwise AND, with the second inverted, of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
         Way(layouts::SOP1_B32_B32_X665A, 48, on::GFX11_ON),
     ]),
-    row("s_and_not1_saveexec_b64", "", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
+    row("s_and_not1_saveexec_b64", "Saves `exec`, and replaces it by the bitwise AND, with the second inverted, of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
         Way(layouts::SOP1_B64_B64_X9EAF, 49, on::GFX11_ON),
     ]),
-    row("s_and_not1_wrexec_b32", "", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
+    row("s_and_not1_wrexec_b32", "Writes the bitwise AND, with the second inverted, of the source and `exec` to both `exec` and the result.", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
         Way(layouts::SOP1_B32_B32_X665A, 54, on::GFX11_ON),
     ]),
-    row("s_and_not1_wrexec_b64", "", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
+    row("s_and_not1_wrexec_b64", "Writes the bitwise AND, with the second inverted, of the source and `exec` to both `exec` and the result.", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
         Way(layouts::SOP1_B64_B64_X9EAF, 55, on::GFX11_ON),
     ]),
-    row("s_and_saveexec_b32", "", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
+    row("s_and_saveexec_b32", "Saves `exec`, and replaces it by the bitwise AND of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
         Way(layouts::SOP1_B32_B32_X665A, 60, on::GFX10),
         Way(layouts::SOP1_B32_B32_X665A, 32, on::GFX11_ON),
     ]),
-    row("s_and_saveexec_b64", "", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
+    row("s_and_saveexec_b64", "Saves `exec`, and replaces it by the bitwise AND of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
         Way(layouts::SOP1_B64_B64_X9EAF, 36, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B64_B64_X9EAF, 32, on::GFX8_TO_GFX9),
         Way(layouts::SOP1_B64_B64_X9EAF, 33, on::GFX11_ON),
     ]),
-    row("s_andn1_saveexec_b32", "", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
+    row("s_andn1_saveexec_b32", "Saves `exec`, and replaces it by the bitwise AND, with the first inverted, of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
         Way(layouts::SOP1_B32_B32_X665A, 68, on::GFX10),
     ]),
-    row("s_andn1_saveexec_b64", "", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
+    row("s_andn1_saveexec_b64", "Saves `exec`, and replaces it by the bitwise AND, with the first inverted, of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
         Way(layouts::SOP1_B64_B64_X9EAF, 51, on::GFX9),
         Way(layouts::SOP1_B64_B64_X9EAF, 55, on::GFX10),
     ]),
-    row("s_andn1_wrexec_b32", "", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
+    row("s_andn1_wrexec_b32", "Writes the bitwise AND, with the first inverted, of the source and `exec` to both `exec` and the result.", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
         Way(layouts::SOP1_B32_B32_X665A, 70, on::GFX10),
     ]),
-    row("s_andn1_wrexec_b64", "", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
+    row("s_andn1_wrexec_b64", "Writes the bitwise AND, with the first inverted, of the source and `exec` to both `exec` and the result.", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
         Way(layouts::SOP1_B64_B64_X9EAF, 53, on::GFX9),
         Way(layouts::SOP1_B64_B64_X9EAF, 57, on::GFX10),
     ]),
-    row("s_andn2_b32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_andn2_b32", "Scalar: the bitwise AND, with the second inverted, of two 32-bit values.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 20, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 18, on::GFX8_TO_GFX9),
     ]),
-    row("s_andn2_b64", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_andn2_b64", "Scalar: the bitwise AND, with the second inverted, of two 64-bit values.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B64_B64_B64_X4553, 21, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP2_B64_B64_B64_X4553, 19, on::GFX8_TO_GFX9),
     ]),
-    row("s_andn2_saveexec_b32", "", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
+    row("s_andn2_saveexec_b32", "Saves `exec`, and replaces it by the bitwise AND, with the second inverted, of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
         Way(layouts::SOP1_B32_B32_X665A, 63, on::GFX10),
     ]),
-    row("s_andn2_saveexec_b64", "", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
+    row("s_andn2_saveexec_b64", "Saves `exec`, and replaces it by the bitwise AND, with the second inverted, of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
         Way(layouts::SOP1_B64_B64_X9EAF, 39, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B64_B64_X9EAF, 35, on::GFX8_TO_GFX9),
     ]),
-    row("s_andn2_wrexec_b32", "", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
+    row("s_andn2_wrexec_b32", "Writes the bitwise AND, with the second inverted, of the source and `exec` to both `exec` and the result.", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
         Way(layouts::SOP1_B32_B32_X665A, 71, on::GFX10),
     ]),
-    row("s_andn2_wrexec_b64", "", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
+    row("s_andn2_wrexec_b64", "Writes the bitwise AND, with the second inverted, of the source and `exec` to both `exec` and the result.", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
         Way(layouts::SOP1_B64_B64_X9EAF, 54, on::GFX9),
         Way(layouts::SOP1_B64_B64_X9EAF, 58, on::GFX10),
     ]),
-    row("s_ashr_i32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_ashr_i32", "Scalar, on signed 32-bit integers: `a >> b`, keeping the sign.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 34, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 32, on::GFX8_TO_GFX9),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 12, on::GFX11_ON),
     ]),
-    row("s_ashr_i64", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_ashr_i64", "Scalar, on signed 64-bit integers: `a >> b`, keeping the sign.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B64_B64_B32_X4D6E, 35, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP2_B64_B64_B32_X4D6E, 33, on::GFX8_TO_GFX9),
         Way(layouts::SOP2_B64_B64_B32_X4D6E, 13, on::GFX11_ON),
     ]),
-    row("s_atc_probe", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_atc_probe", "Asks for an address to be translated ahead of its use.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SMEM_IMM_X2_SREG_XAB17, 38, on::GFX10),
         Way(layouts::SMEM_IMM_X2_SCALAR_OFFSET_XA2B3, 38, on::GFX8),
         Way(layouts::SMEM_IMM_X2_SCALAR_OFFSET_X9E6E, 38, on::GFX9),
@@ -166,7 +166,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_IMM_X2_SREG_X7239, 34, on::GFX11),
         Way(layouts::SMEM_IMM_X2_SREG_XE44D, 34, on::GFX12_ON),
     ]),
-    row("s_atc_probe_buffer", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_atc_probe_buffer", "Asks for an address in a buffer to be translated ahead of its use.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SMEM_IMM_X4_SREG_XB6DA, 39, on::GFX10),
         Way(layouts::SMEM_IMM_X4_SCALAR_OFFSET_X57F2, 39, on::GFX8),
         Way(layouts::SMEM_IMM_X4_SCALAR_OFFSET_X5763, 39, on::GFX9),
@@ -181,546 +181,546 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_IMM_X4_SREG_XAA7D, 35, on::GFX11),
         Way(layouts::SMEM_IMM_X4_SREG_XD781, 35, on::GFX12_ON),
     ]),
-    row("s_atomic_add", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X2_SREG_XC216, 130, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_X795E, 130, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XA16E, 130, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SREG_X6A2C, 130, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_X3E24, 130, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_X5C7B, 130, on::GFX10_NOT_RDNA2),
+    row("s_atomic_add", "Atomically adds to a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X1_X2_SREG_XF18A, 130, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XD264, 130, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XA599, 130, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SREG_XD733, 130, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_X2E05, 130, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_XC395, 130, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_atomic_add_x2", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X2_SREG_X18AD, 162, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_XB425, 162, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X349E, 162, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SREG_XB8BD, 162, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X9359, 162, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X2780, 162, on::GFX10_NOT_RDNA2),
+    row("s_atomic_add_x2", "Atomically adds to a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X2_X2_SREG_X60BC, 162, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X7826, 162, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X0EA7, 162, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SREG_X1970, 162, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_X41D5, 162, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_X1A3F, 162, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_atomic_and", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X2_SREG_XC216, 136, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_X795E, 136, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XA16E, 136, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SREG_X6A2C, 136, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_X3E24, 136, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_X5C7B, 136, on::GFX10_NOT_RDNA2),
+    row("s_atomic_and", "Atomically applies AND to a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X1_X2_SREG_XF18A, 136, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XD264, 136, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XA599, 136, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SREG_XD733, 136, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_X2E05, 136, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_XC395, 136, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_atomic_and_x2", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X2_SREG_X18AD, 168, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_XB425, 168, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X349E, 168, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SREG_XB8BD, 168, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X9359, 168, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X2780, 168, on::GFX10_NOT_RDNA2),
+    row("s_atomic_and_x2", "Atomically applies AND to a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X2_X2_SREG_X60BC, 168, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X7826, 168, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X0EA7, 168, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SREG_X1970, 168, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_X41D5, 168, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_X1A3F, 168, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_atomic_cmpswap", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X2_SREG_X18AD, 129, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_XB425, 129, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X349E, 129, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SREG_XB8BD, 129, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X9359, 129, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X2780, 129, on::GFX10_NOT_RDNA2),
+    row("s_atomic_cmpswap", "Atomically compares and conditionally replaces a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X2_X2_SREG_X60BC, 129, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X7826, 129, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X0EA7, 129, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SREG_X1970, 129, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_X41D5, 129, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_X1A3F, 129, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_atomic_cmpswap_x2", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X4_X2_SREG_X866F, 161, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_XCB1D, 161, on::GFX9),
-        Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_X97CC, 161, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X4_X2_SREG_XB955, 161, on::GFX9),
-        Way(layouts::SMEM_X4_X2_SREG_X84B1, 161, on::GFX9),
-        Way(layouts::SMEM_X4_X2_SREG_XDF3E, 161, on::GFX10_NOT_RDNA2),
+    row("s_atomic_cmpswap_x2", "Atomically compares and conditionally replaces a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X4_X2_SREG_X8D98, 161, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_X443E, 161, on::GFX9),
+        Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_X5C69, 161, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X4_X2_SREG_X2015, 161, on::GFX9),
+        Way(layouts::SMEM_X4_X2_SREG_XBF76, 161, on::GFX9),
+        Way(layouts::SMEM_X4_X2_SREG_X0EAA, 161, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_atomic_dec", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X2_SREG_XC216, 140, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_X795E, 140, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XA16E, 140, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SREG_X6A2C, 140, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_X3E24, 140, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_X5C7B, 140, on::GFX10_NOT_RDNA2),
+    row("s_atomic_dec", "Atomically decrements, wrapping at a limit, a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X1_X2_SREG_XF18A, 140, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XD264, 140, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XA599, 140, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SREG_XD733, 140, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_X2E05, 140, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_XC395, 140, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_atomic_dec_x2", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X2_SREG_X18AD, 172, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_XB425, 172, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X349E, 172, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SREG_XB8BD, 172, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X9359, 172, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X2780, 172, on::GFX10_NOT_RDNA2),
+    row("s_atomic_dec_x2", "Atomically decrements, wrapping at a limit, a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X2_X2_SREG_X60BC, 172, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X7826, 172, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X0EA7, 172, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SREG_X1970, 172, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_X41D5, 172, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_X1A3F, 172, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_atomic_inc", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X2_SREG_XC216, 139, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_X795E, 139, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XA16E, 139, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SREG_X6A2C, 139, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_X3E24, 139, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_X5C7B, 139, on::GFX10_NOT_RDNA2),
+    row("s_atomic_inc", "Atomically increments, wrapping at a limit, a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X1_X2_SREG_XF18A, 139, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XD264, 139, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XA599, 139, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SREG_XD733, 139, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_X2E05, 139, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_XC395, 139, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_atomic_inc_x2", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X2_SREG_X18AD, 171, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_XB425, 171, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X349E, 171, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SREG_XB8BD, 171, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X9359, 171, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X2780, 171, on::GFX10_NOT_RDNA2),
+    row("s_atomic_inc_x2", "Atomically increments, wrapping at a limit, a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X2_X2_SREG_X60BC, 171, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X7826, 171, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X0EA7, 171, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SREG_X1970, 171, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_X41D5, 171, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_X1A3F, 171, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_atomic_or", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X2_SREG_XC216, 137, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_X795E, 137, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XA16E, 137, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SREG_X6A2C, 137, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_X3E24, 137, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_X5C7B, 137, on::GFX10_NOT_RDNA2),
+    row("s_atomic_or", "Atomically applies OR to a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X1_X2_SREG_XF18A, 137, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XD264, 137, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XA599, 137, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SREG_XD733, 137, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_X2E05, 137, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_XC395, 137, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_atomic_or_x2", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X2_SREG_X18AD, 169, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_XB425, 169, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X349E, 169, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SREG_XB8BD, 169, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X9359, 169, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X2780, 169, on::GFX10_NOT_RDNA2),
+    row("s_atomic_or_x2", "Atomically applies OR to a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X2_X2_SREG_X60BC, 169, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X7826, 169, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X0EA7, 169, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SREG_X1970, 169, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_X41D5, 169, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_X1A3F, 169, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_atomic_smax", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X2_SREG_XC216, 134, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_X795E, 134, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XA16E, 134, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SREG_X6A2C, 134, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_X3E24, 134, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_X5C7B, 134, on::GFX10_NOT_RDNA2),
+    row("s_atomic_smax", "Atomically takes the signed maximum with a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X1_X2_SREG_XF18A, 134, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XD264, 134, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XA599, 134, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SREG_XD733, 134, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_X2E05, 134, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_XC395, 134, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_atomic_smax_x2", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X2_SREG_X18AD, 166, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_XB425, 166, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X349E, 166, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SREG_XB8BD, 166, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X9359, 166, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X2780, 166, on::GFX10_NOT_RDNA2),
+    row("s_atomic_smax_x2", "Atomically takes the signed maximum with a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X2_X2_SREG_X60BC, 166, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X7826, 166, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X0EA7, 166, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SREG_X1970, 166, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_X41D5, 166, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_X1A3F, 166, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_atomic_smin", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X2_SREG_XC216, 132, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_X795E, 132, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XA16E, 132, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SREG_X6A2C, 132, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_X3E24, 132, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_X5C7B, 132, on::GFX10_NOT_RDNA2),
+    row("s_atomic_smin", "Atomically takes the signed minimum with a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X1_X2_SREG_XF18A, 132, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XD264, 132, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XA599, 132, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SREG_XD733, 132, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_X2E05, 132, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_XC395, 132, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_atomic_smin_x2", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X2_SREG_X18AD, 164, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_XB425, 164, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X349E, 164, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SREG_XB8BD, 164, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X9359, 164, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X2780, 164, on::GFX10_NOT_RDNA2),
+    row("s_atomic_smin_x2", "Atomically takes the signed minimum with a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X2_X2_SREG_X60BC, 164, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X7826, 164, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X0EA7, 164, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SREG_X1970, 164, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_X41D5, 164, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_X1A3F, 164, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_atomic_sub", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X2_SREG_XC216, 131, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_X795E, 131, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XA16E, 131, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SREG_X6A2C, 131, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_X3E24, 131, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_X5C7B, 131, on::GFX10_NOT_RDNA2),
+    row("s_atomic_sub", "Atomically subtracts from a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X1_X2_SREG_XF18A, 131, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XD264, 131, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XA599, 131, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SREG_XD733, 131, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_X2E05, 131, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_XC395, 131, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_atomic_sub_x2", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X2_SREG_X18AD, 163, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_XB425, 163, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X349E, 163, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SREG_XB8BD, 163, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X9359, 163, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X2780, 163, on::GFX10_NOT_RDNA2),
+    row("s_atomic_sub_x2", "Atomically subtracts from a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X2_X2_SREG_X60BC, 163, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X7826, 163, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X0EA7, 163, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SREG_X1970, 163, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_X41D5, 163, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_X1A3F, 163, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_atomic_swap", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X2_SREG_XC216, 128, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_X795E, 128, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XA16E, 128, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SREG_X6A2C, 128, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_X3E24, 128, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_X5C7B, 128, on::GFX10_NOT_RDNA2),
+    row("s_atomic_swap", "Atomically replaces a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X1_X2_SREG_XF18A, 128, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XD264, 128, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XA599, 128, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SREG_XD733, 128, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_X2E05, 128, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_XC395, 128, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_atomic_swap_x2", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X2_SREG_X18AD, 160, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_XB425, 160, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X349E, 160, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SREG_XB8BD, 160, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X9359, 160, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X2780, 160, on::GFX10_NOT_RDNA2),
+    row("s_atomic_swap_x2", "Atomically replaces a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X2_X2_SREG_X60BC, 160, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X7826, 160, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X0EA7, 160, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SREG_X1970, 160, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_X41D5, 160, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_X1A3F, 160, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_atomic_umax", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X2_SREG_XC216, 135, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_X795E, 135, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XA16E, 135, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SREG_X6A2C, 135, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_X3E24, 135, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_X5C7B, 135, on::GFX10_NOT_RDNA2),
+    row("s_atomic_umax", "Atomically takes the unsigned maximum with a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X1_X2_SREG_XF18A, 135, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XD264, 135, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XA599, 135, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SREG_XD733, 135, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_X2E05, 135, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_XC395, 135, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_atomic_umax_x2", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X2_SREG_X18AD, 167, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_XB425, 167, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X349E, 167, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SREG_XB8BD, 167, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X9359, 167, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X2780, 167, on::GFX10_NOT_RDNA2),
+    row("s_atomic_umax_x2", "Atomically takes the unsigned maximum with a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X2_X2_SREG_X60BC, 167, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X7826, 167, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X0EA7, 167, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SREG_X1970, 167, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_X41D5, 167, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_X1A3F, 167, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_atomic_umin", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X2_SREG_XC216, 133, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_X795E, 133, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XA16E, 133, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SREG_X6A2C, 133, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_X3E24, 133, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_X5C7B, 133, on::GFX10_NOT_RDNA2),
+    row("s_atomic_umin", "Atomically takes the unsigned minimum with a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X1_X2_SREG_XF18A, 133, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XD264, 133, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XA599, 133, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SREG_XD733, 133, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_X2E05, 133, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_XC395, 133, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_atomic_umin_x2", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X2_SREG_X18AD, 165, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_XB425, 165, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X349E, 165, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SREG_XB8BD, 165, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X9359, 165, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X2780, 165, on::GFX10_NOT_RDNA2),
+    row("s_atomic_umin_x2", "Atomically takes the unsigned minimum with a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X2_X2_SREG_X60BC, 165, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X7826, 165, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X0EA7, 165, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SREG_X1970, 165, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_X41D5, 165, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_X1A3F, 165, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_atomic_xor", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X2_SREG_XC216, 138, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_X795E, 138, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XA16E, 138, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SREG_X6A2C, 138, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_X3E24, 138, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_X5C7B, 138, on::GFX10_NOT_RDNA2),
+    row("s_atomic_xor", "Atomically applies XOR to a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X1_X2_SREG_XF18A, 138, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XD264, 138, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XA599, 138, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SREG_XD733, 138, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_X2E05, 138, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_XC395, 138, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_atomic_xor_x2", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X2_SREG_X18AD, 170, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_XB425, 170, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X349E, 170, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SREG_XB8BD, 170, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X9359, 170, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X2780, 170, on::GFX10_NOT_RDNA2),
+    row("s_atomic_xor_x2", "Atomically applies XOR to a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X2_X2_SREG_X60BC, 170, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X7826, 170, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X0EA7, 170, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SREG_X1970, 170, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_X41D5, 170, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_X1A3F, 170, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_barrier", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_barrier", "Waits until every wave of the workgroup has arrived.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_X9DCE, 10, on::GFX6_TO_GFX10),
         Way(layouts::SOPP_X9DCE, 61, on::GFX11),
     ]),
-    row("s_barrier_init", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_barrier_init", "Sets how many waves a named barrier has.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOP1_B32_X0683, 81, on::GFX12_ON),
     ]),
-    row("s_barrier_join", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_barrier_join", "Makes the wave a member of a named barrier.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOP1_B32_X0683, 82, on::GFX12_ON),
     ]),
-    row("s_barrier_leave", "", effects::SIDE_EFFECTS_WRITES_SCC_XC74B, &[
+    row("s_barrier_leave", "Takes the wave out of its named barrier.", effects::SIDE_EFFECTS_WRITES_SCC_XC74B, &[
         Way(layouts::SOPP_X9DCE, 21, on::GFX12_ON),
     ]),
-    row("s_barrier_signal", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_barrier_signal", "Arrives at a barrier without waiting.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOP1_B32_X0683, 78, on::GFX12_ON),
     ]),
-    row("s_barrier_signal_isfirst", "", effects::SIDE_EFFECTS_WRITES_SCC_XC74B, &[
+    row("s_barrier_signal_isfirst", "Arrives at a barrier without waiting, and sets `scc` if this wave is the first.", effects::SIDE_EFFECTS_WRITES_SCC_XC74B, &[
         Way(layouts::SOP1_B32_X0683, 79, on::GFX12_ON),
     ]),
-    row("s_barrier_wait", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_barrier_wait", "Waits until a barrier is complete.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_IMM_XD610, 20, on::GFX12_ON),
     ]),
-    row("s_bcnt0_i32_b32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_bcnt0_i32_b32", "Scalar: the count of zeros of one 32-bit value.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP1_B32_B32_X665A, 13, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B32_B32_X665A, 10, on::GFX8_TO_GFX9),
         Way(layouts::SOP1_B32_B32_X665A, 22, on::GFX11_ON),
     ]),
-    row("s_bcnt0_i32_b64", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_bcnt0_i32_b64", "Scalar: the count of zeros of one 64-bit value.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP1_B32_B64_X1DDF, 14, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B32_B64_X1DDF, 11, on::GFX8_TO_GFX9),
         Way(layouts::SOP1_B32_B64_X1DDF, 23, on::GFX11_ON),
     ]),
-    row("s_bcnt1_i32_b32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_bcnt1_i32_b32", "Scalar: the count of ones of one 32-bit value.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP1_B32_B32_X665A, 15, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B32_B32_X665A, 12, on::GFX8_TO_GFX9),
         Way(layouts::SOP1_B32_B32_X665A, 24, on::GFX11_ON),
     ]),
-    row("s_bcnt1_i32_b64", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_bcnt1_i32_b64", "Scalar: the count of ones of one 64-bit value.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP1_B32_B64_X1DDF, 16, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B32_B64_X1DDF, 13, on::GFX8_TO_GFX9),
         Way(layouts::SOP1_B32_B64_X1DDF, 25, on::GFX11_ON),
     ]),
-    row("s_bfe_i32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_bfe_i32", "Scalar: the field of one signed 32-bit integer whose offset and width the second source holds.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 40, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 38, on::GFX8_TO_GFX9),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 39, on::GFX11_ON),
     ]),
-    row("s_bfe_i64", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_bfe_i64", "Scalar: the field of one signed 64-bit integer whose offset and width the second source holds.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B64_B64_B32_X4D6E, 42, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP2_B64_B64_B32_X4D6E, 40, on::GFX8_TO_GFX9),
         Way(layouts::SOP2_B64_B64_B32_X4D6E, 41, on::GFX11_ON),
     ]),
-    row("s_bfe_u32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_bfe_u32", "Scalar: the field of one unsigned 32-bit integer whose offset and width the second source holds.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 39, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 37, on::GFX8_TO_GFX9),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 38, on::GFX11_ON),
     ]),
-    row("s_bfe_u64", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_bfe_u64", "Scalar: the field of one unsigned 64-bit integer whose offset and width the second source holds.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B64_B64_B32_X4D6E, 41, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP2_B64_B64_B32_X4D6E, 39, on::GFX8_TO_GFX9),
         Way(layouts::SOP2_B64_B64_B32_X4D6E, 40, on::GFX11_ON),
     ]),
-    row("s_bfm_b32", "", effects::PURE_X5C1F, &[
+    row("s_bfm_b32", "Scalar, on 32-bit values: a mask of `a` ones, shifted up by `b`.", effects::PURE_X5C1F, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 36, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 34, on::GFX8_TO_GFX9),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 42, on::GFX11_ON),
     ]),
-    row("s_bfm_b64", "", effects::PURE_X5C1F, &[
+    row("s_bfm_b64", "Scalar, on 64-bit values: a mask of `a` ones, shifted up by `b`.", effects::PURE_X5C1F, &[
         Way(layouts::SOP2_B64_B32_B32_XD373, 37, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP2_B64_B32_B32_XD373, 35, on::GFX8_TO_GFX9),
         Way(layouts::SOP2_B64_B32_B32_XD373, 43, on::GFX11_ON),
     ]),
-    row("s_bitcmp0_b32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_bitcmp0_b32", "Sets `scc` if the bit number `b` of one 32-bit value is clear.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPC_B32_B32_X61A6, 12, on::EVERY_TARGET),
     ]),
-    row("s_bitcmp0_b64", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_bitcmp0_b64", "Sets `scc` if the bit number `b` of one 64-bit value is clear.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPC_B64_B32_XB665, 14, on::EVERY_TARGET),
     ]),
-    row("s_bitcmp1_b32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_bitcmp1_b32", "Sets `scc` if the bit number `b` of one 32-bit value is set.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPC_B32_B32_X61A6, 13, on::EVERY_TARGET),
     ]),
-    row("s_bitcmp1_b64", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_bitcmp1_b64", "Sets `scc` if the bit number `b` of one 64-bit value is set.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPC_B64_B32_XB665, 15, on::EVERY_TARGET),
     ]),
-    row("s_bitreplicate_b64_b32", "", effects::PURE_X5C1F, &[
+    row("s_bitreplicate_b64_b32", "Scalar: doubles each bit of a 32-bit value.", effects::PURE_X5C1F, &[
         Way(layouts::SOP1_B64_B32_X0A1A, 55, on::GFX9),
         Way(layouts::SOP1_B64_B32_X0A1A, 59, on::GFX10),
         Way(layouts::SOP1_B64_B32_X0A1A, 20, on::GFX11_ON),
     ]),
-    row("s_bitset0_b32", "", effects::PURE_X5C1F, &[
+    row("s_bitset0_b32", "Scalar, on 32-bit values: the old result with the bit number `a` cleared.", effects::PURE_X5C1F, &[
         Way(layouts::SOP1_B32_B32_XE2AD, 27, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B32_B32_XE2AD, 24, on::GFX8_TO_GFX9),
         Way(layouts::SOP1_B32_B32_XE2AD, 16, on::GFX11_ON),
     ]),
-    row("s_bitset0_b64", "", effects::PURE_X5C1F, &[
+    row("s_bitset0_b64", "Scalar, on 64-bit values: the old result with the bit number `a` cleared.", effects::PURE_X5C1F, &[
         Way(layouts::SOP1_B64_B32_XF5AF, 28, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B64_B32_XF5AF, 25, on::GFX8_TO_GFX9),
         Way(layouts::SOP1_B64_B32_XF5AF, 17, on::GFX11_ON),
     ]),
-    row("s_bitset1_b32", "", effects::PURE_X5C1F, &[
+    row("s_bitset1_b32", "Scalar, on 32-bit values: the old result with the bit number `a` set.", effects::PURE_X5C1F, &[
         Way(layouts::SOP1_B32_B32_XE2AD, 29, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B32_B32_XE2AD, 26, on::GFX8_TO_GFX9),
         Way(layouts::SOP1_B32_B32_XE2AD, 18, on::GFX11_ON),
     ]),
-    row("s_bitset1_b64", "", effects::PURE_X5C1F, &[
+    row("s_bitset1_b64", "Scalar, on 64-bit values: the old result with the bit number `a` set.", effects::PURE_X5C1F, &[
         Way(layouts::SOP1_B64_B32_XF5AF, 30, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B64_B32_XF5AF, 27, on::GFX8_TO_GFX9),
         Way(layouts::SOP1_B64_B32_XF5AF, 19, on::GFX11_ON),
     ]),
-    row("s_branch", "", effects::BRANCH_X2C52, &[
+    row("s_branch", "Jumps to a label.", effects::BRANCH_X2C52, &[
         Way(layouts::SOPP_BRANCH_X441F, 2, on::GFX6_TO_GFX10),
         Way(layouts::SOPP_BRANCH_X441F, 32, on::GFX11_ON),
     ]),
-    row("s_brev_b32", "", effects::PURE_X5C1F, &[
+    row("s_brev_b32", "Scalar: the bits, in reverse order, of one 32-bit value.", effects::PURE_X5C1F, &[
         Way(layouts::SOP1_B32_B32_X665A, 11, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B32_B32_X665A, 8, on::GFX8_TO_GFX9),
         Way(layouts::SOP1_B32_B32_X665A, 4, on::GFX11_ON),
     ]),
-    row("s_brev_b64", "", effects::PURE_X5C1F, &[
+    row("s_brev_b64", "Scalar: the bits, in reverse order, of one 64-bit value.", effects::PURE_X5C1F, &[
         Way(layouts::SOP1_B64_B64_X9EAF, 12, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B64_B64_X9EAF, 9, on::GFX8_TO_GFX9),
         Way(layouts::SOP1_B64_B64_X9EAF, 5, on::GFX11_ON),
     ]),
-    row("s_buffer_atomic_add", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X4_SREG_XD1D6, 66, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XE78B, 66, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_X04DE, 66, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SREG_X2A6D, 66, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_XB739, 66, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X1093, 66, on::GFX10_NOT_RDNA2),
+    row("s_buffer_atomic_add", "Atomically adds to a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X1_X4_SREG_XC020, 66, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XA2BA, 66, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XAE18, 66, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SREG_XE7E0, 66, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_XB0DD, 66, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_XC0C8, 66, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_buffer_atomic_add_x2", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X4_SREG_XD2F8, 98, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X2C1B, 98, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XD8E3, 98, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SREG_X85BE, 98, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_X387F, 98, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_X2636, 98, on::GFX10_NOT_RDNA2),
+    row("s_buffer_atomic_add_x2", "Atomically adds to a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X2_X4_SREG_X6FEB, 98, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XDF28, 98, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X5B8F, 98, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SREG_X73A3, 98, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_X1096, 98, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_XB266, 98, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_buffer_atomic_and", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X4_SREG_XD1D6, 72, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XE78B, 72, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_X04DE, 72, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SREG_X2A6D, 72, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_XB739, 72, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X1093, 72, on::GFX10_NOT_RDNA2),
+    row("s_buffer_atomic_and", "Atomically applies AND to a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X1_X4_SREG_XC020, 72, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XA2BA, 72, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XAE18, 72, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SREG_XE7E0, 72, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_XB0DD, 72, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_XC0C8, 72, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_buffer_atomic_and_x2", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X4_SREG_XD2F8, 104, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X2C1B, 104, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XD8E3, 104, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SREG_X85BE, 104, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_X387F, 104, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_X2636, 104, on::GFX10_NOT_RDNA2),
+    row("s_buffer_atomic_and_x2", "Atomically applies AND to a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X2_X4_SREG_X6FEB, 104, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XDF28, 104, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X5B8F, 104, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SREG_X73A3, 104, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_X1096, 104, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_XB266, 104, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_buffer_atomic_cmpswap", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X4_SREG_XD2F8, 65, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X2C1B, 65, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XD8E3, 65, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SREG_X85BE, 65, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_X387F, 65, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_X2636, 65, on::GFX10_NOT_RDNA2),
+    row("s_buffer_atomic_cmpswap", "Atomically compares and conditionally replaces a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X2_X4_SREG_X6FEB, 65, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XDF28, 65, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X5B8F, 65, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SREG_X73A3, 65, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_X1096, 65, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_XB266, 65, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_buffer_atomic_cmpswap_x2", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X4_X4_SREG_XE783, 97, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X4_X4_SCALAR_OFFSET_X4869, 97, on::GFX9),
-        Way(layouts::SMEM_X4_X4_SCALAR_OFFSET_XC18E, 97, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X4_X4_SREG_XD80C, 97, on::GFX9),
-        Way(layouts::SMEM_X4_X4_SREG_X0F06, 97, on::GFX9),
-        Way(layouts::SMEM_X4_X4_SREG_XE0BB, 97, on::GFX10_NOT_RDNA2),
+    row("s_buffer_atomic_cmpswap_x2", "Atomically compares and conditionally replaces a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X4_X4_SREG_XE775, 97, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X4_X4_SCALAR_OFFSET_XFBE1, 97, on::GFX9),
+        Way(layouts::SMEM_X4_X4_SCALAR_OFFSET_XB4F1, 97, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X4_X4_SREG_X3963, 97, on::GFX9),
+        Way(layouts::SMEM_X4_X4_SREG_XFF53, 97, on::GFX9),
+        Way(layouts::SMEM_X4_X4_SREG_X03E8, 97, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_buffer_atomic_dec", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X4_SREG_XD1D6, 76, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XE78B, 76, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_X04DE, 76, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SREG_X2A6D, 76, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_XB739, 76, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X1093, 76, on::GFX10_NOT_RDNA2),
+    row("s_buffer_atomic_dec", "Atomically decrements, wrapping at a limit, a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X1_X4_SREG_XC020, 76, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XA2BA, 76, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XAE18, 76, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SREG_XE7E0, 76, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_XB0DD, 76, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_XC0C8, 76, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_buffer_atomic_dec_x2", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X4_SREG_XD2F8, 108, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X2C1B, 108, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XD8E3, 108, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SREG_X85BE, 108, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_X387F, 108, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_X2636, 108, on::GFX10_NOT_RDNA2),
+    row("s_buffer_atomic_dec_x2", "Atomically decrements, wrapping at a limit, a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X2_X4_SREG_X6FEB, 108, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XDF28, 108, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X5B8F, 108, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SREG_X73A3, 108, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_X1096, 108, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_XB266, 108, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_buffer_atomic_inc", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X4_SREG_XD1D6, 75, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XE78B, 75, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_X04DE, 75, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SREG_X2A6D, 75, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_XB739, 75, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X1093, 75, on::GFX10_NOT_RDNA2),
+    row("s_buffer_atomic_inc", "Atomically increments, wrapping at a limit, a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X1_X4_SREG_XC020, 75, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XA2BA, 75, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XAE18, 75, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SREG_XE7E0, 75, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_XB0DD, 75, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_XC0C8, 75, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_buffer_atomic_inc_x2", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X4_SREG_XD2F8, 107, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X2C1B, 107, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XD8E3, 107, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SREG_X85BE, 107, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_X387F, 107, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_X2636, 107, on::GFX10_NOT_RDNA2),
+    row("s_buffer_atomic_inc_x2", "Atomically increments, wrapping at a limit, a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X2_X4_SREG_X6FEB, 107, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XDF28, 107, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X5B8F, 107, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SREG_X73A3, 107, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_X1096, 107, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_XB266, 107, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_buffer_atomic_or", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X4_SREG_XD1D6, 73, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XE78B, 73, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_X04DE, 73, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SREG_X2A6D, 73, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_XB739, 73, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X1093, 73, on::GFX10_NOT_RDNA2),
+    row("s_buffer_atomic_or", "Atomically applies OR to a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X1_X4_SREG_XC020, 73, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XA2BA, 73, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XAE18, 73, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SREG_XE7E0, 73, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_XB0DD, 73, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_XC0C8, 73, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_buffer_atomic_or_x2", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X4_SREG_XD2F8, 105, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X2C1B, 105, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XD8E3, 105, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SREG_X85BE, 105, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_X387F, 105, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_X2636, 105, on::GFX10_NOT_RDNA2),
+    row("s_buffer_atomic_or_x2", "Atomically applies OR to a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X2_X4_SREG_X6FEB, 105, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XDF28, 105, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X5B8F, 105, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SREG_X73A3, 105, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_X1096, 105, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_XB266, 105, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_buffer_atomic_smax", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X4_SREG_XD1D6, 70, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XE78B, 70, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_X04DE, 70, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SREG_X2A6D, 70, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_XB739, 70, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X1093, 70, on::GFX10_NOT_RDNA2),
+    row("s_buffer_atomic_smax", "Atomically takes the signed maximum with a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X1_X4_SREG_XC020, 70, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XA2BA, 70, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XAE18, 70, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SREG_XE7E0, 70, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_XB0DD, 70, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_XC0C8, 70, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_buffer_atomic_smax_x2", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X4_SREG_XD2F8, 102, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X2C1B, 102, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XD8E3, 102, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SREG_X85BE, 102, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_X387F, 102, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_X2636, 102, on::GFX10_NOT_RDNA2),
+    row("s_buffer_atomic_smax_x2", "Atomically takes the signed maximum with a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X2_X4_SREG_X6FEB, 102, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XDF28, 102, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X5B8F, 102, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SREG_X73A3, 102, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_X1096, 102, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_XB266, 102, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_buffer_atomic_smin", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X4_SREG_XD1D6, 68, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XE78B, 68, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_X04DE, 68, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SREG_X2A6D, 68, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_XB739, 68, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X1093, 68, on::GFX10_NOT_RDNA2),
+    row("s_buffer_atomic_smin", "Atomically takes the signed minimum with a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X1_X4_SREG_XC020, 68, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XA2BA, 68, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XAE18, 68, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SREG_XE7E0, 68, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_XB0DD, 68, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_XC0C8, 68, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_buffer_atomic_smin_x2", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X4_SREG_XD2F8, 100, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X2C1B, 100, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XD8E3, 100, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SREG_X85BE, 100, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_X387F, 100, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_X2636, 100, on::GFX10_NOT_RDNA2),
+    row("s_buffer_atomic_smin_x2", "Atomically takes the signed minimum with a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X2_X4_SREG_X6FEB, 100, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XDF28, 100, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X5B8F, 100, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SREG_X73A3, 100, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_X1096, 100, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_XB266, 100, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_buffer_atomic_sub", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X4_SREG_XD1D6, 67, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XE78B, 67, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_X04DE, 67, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SREG_X2A6D, 67, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_XB739, 67, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X1093, 67, on::GFX10_NOT_RDNA2),
+    row("s_buffer_atomic_sub", "Atomically subtracts from a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X1_X4_SREG_XC020, 67, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XA2BA, 67, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XAE18, 67, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SREG_XE7E0, 67, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_XB0DD, 67, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_XC0C8, 67, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_buffer_atomic_sub_x2", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X4_SREG_XD2F8, 99, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X2C1B, 99, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XD8E3, 99, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SREG_X85BE, 99, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_X387F, 99, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_X2636, 99, on::GFX10_NOT_RDNA2),
+    row("s_buffer_atomic_sub_x2", "Atomically subtracts from a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X2_X4_SREG_X6FEB, 99, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XDF28, 99, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X5B8F, 99, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SREG_X73A3, 99, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_X1096, 99, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_XB266, 99, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_buffer_atomic_swap", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X4_SREG_XD1D6, 64, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XE78B, 64, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_X04DE, 64, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SREG_X2A6D, 64, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_XB739, 64, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X1093, 64, on::GFX10_NOT_RDNA2),
+    row("s_buffer_atomic_swap", "Atomically replaces a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X1_X4_SREG_XC020, 64, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XA2BA, 64, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XAE18, 64, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SREG_XE7E0, 64, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_XB0DD, 64, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_XC0C8, 64, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_buffer_atomic_swap_x2", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X4_SREG_XD2F8, 96, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X2C1B, 96, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XD8E3, 96, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SREG_X85BE, 96, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_X387F, 96, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_X2636, 96, on::GFX10_NOT_RDNA2),
+    row("s_buffer_atomic_swap_x2", "Atomically replaces a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X2_X4_SREG_X6FEB, 96, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XDF28, 96, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X5B8F, 96, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SREG_X73A3, 96, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_X1096, 96, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_XB266, 96, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_buffer_atomic_umax", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X4_SREG_XD1D6, 71, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XE78B, 71, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_X04DE, 71, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SREG_X2A6D, 71, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_XB739, 71, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X1093, 71, on::GFX10_NOT_RDNA2),
+    row("s_buffer_atomic_umax", "Atomically takes the unsigned maximum with a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X1_X4_SREG_XC020, 71, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XA2BA, 71, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XAE18, 71, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SREG_XE7E0, 71, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_XB0DD, 71, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_XC0C8, 71, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_buffer_atomic_umax_x2", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X4_SREG_XD2F8, 103, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X2C1B, 103, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XD8E3, 103, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SREG_X85BE, 103, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_X387F, 103, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_X2636, 103, on::GFX10_NOT_RDNA2),
+    row("s_buffer_atomic_umax_x2", "Atomically takes the unsigned maximum with a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X2_X4_SREG_X6FEB, 103, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XDF28, 103, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X5B8F, 103, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SREG_X73A3, 103, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_X1096, 103, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_XB266, 103, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_buffer_atomic_umin", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X4_SREG_XD1D6, 69, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XE78B, 69, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_X04DE, 69, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SREG_X2A6D, 69, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_XB739, 69, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X1093, 69, on::GFX10_NOT_RDNA2),
+    row("s_buffer_atomic_umin", "Atomically takes the unsigned minimum with a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X1_X4_SREG_XC020, 69, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XA2BA, 69, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XAE18, 69, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SREG_XE7E0, 69, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_XB0DD, 69, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_XC0C8, 69, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_buffer_atomic_umin_x2", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X4_SREG_XD2F8, 101, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X2C1B, 101, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XD8E3, 101, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SREG_X85BE, 101, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_X387F, 101, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_X2636, 101, on::GFX10_NOT_RDNA2),
+    row("s_buffer_atomic_umin_x2", "Atomically takes the unsigned minimum with a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X2_X4_SREG_X6FEB, 101, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XDF28, 101, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X5B8F, 101, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SREG_X73A3, 101, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_X1096, 101, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_XB266, 101, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_buffer_atomic_xor", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X4_SREG_XD1D6, 74, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XE78B, 74, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_X04DE, 74, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SREG_X2A6D, 74, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_XB739, 74, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X1093, 74, on::GFX10_NOT_RDNA2),
+    row("s_buffer_atomic_xor", "Atomically applies XOR to a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X1_X4_SREG_XC020, 74, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XA2BA, 74, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XAE18, 74, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SREG_XE7E0, 74, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_XB0DD, 74, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_XC0C8, 74, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_buffer_atomic_xor_x2", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X4_SREG_XD2F8, 106, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X2C1B, 106, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XD8E3, 106, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SREG_X85BE, 106, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_X387F, 106, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_X2636, 106, on::GFX10_NOT_RDNA2),
+    row("s_buffer_atomic_xor_x2", "Atomically applies XOR to a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
+        Way(layouts::SMEM_X2_X4_SREG_X6FEB, 106, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XDF28, 106, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X5B8F, 106, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SREG_X73A3, 106, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_X1096, 106, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_XB266, 106, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_buffer_load_b128", "", effects::MAY_LOAD_X962D, &[
+    row("s_buffer_load_b128", "Loads 128 bits from a buffer, through the scalar cache.", effects::MAY_LOAD_X962D, &[
         Way(layouts::SMEM_X4_X4_SREG_XD352, 10, on::GFX11),
         Way(layouts::SMEM_X4_X4_SCALAR_OFFSET_X173B, 10, on::GFX11),
         Way(layouts::SMEM_X4_X4_SREG_XE121, 10, on::GFX11),
@@ -729,7 +729,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X4_X4_SREG_X9908, 18, on::GFX12),
         Way(layouts::SMEM_X4_X4_SREG_X4AEA, 18, on::GFX125),
     ]),
-    row("s_buffer_load_b256", "", effects::MAY_LOAD_X962D, &[
+    row("s_buffer_load_b256", "Loads 256 bits from a buffer, through the scalar cache.", effects::MAY_LOAD_X962D, &[
         Way(layouts::SMEM_X8_X4_SREG_X58FA, 11, on::GFX11),
         Way(layouts::SMEM_X8_X4_SCALAR_OFFSET_X5441, 11, on::GFX11),
         Way(layouts::SMEM_X8_X4_SREG_XB18A, 11, on::GFX11),
@@ -738,7 +738,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X8_X4_SREG_X7A04, 19, on::GFX12),
         Way(layouts::SMEM_X8_X4_SREG_X5034, 19, on::GFX125),
     ]),
-    row("s_buffer_load_b32", "", effects::MAY_LOAD_X962D, &[
+    row("s_buffer_load_b32", "Loads 32 bits from a buffer, through the scalar cache.", effects::MAY_LOAD_X962D, &[
         Way(layouts::SMEM_X1_X4_SREG_XD891, 8, on::GFX11),
         Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_X42D5, 8, on::GFX11),
         Way(layouts::SMEM_X1_X4_SREG_XB358, 8, on::GFX11),
@@ -747,7 +747,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X1_X4_SREG_XDDB1, 16, on::GFX12),
         Way(layouts::SMEM_X1_X4_SREG_X61A7, 16, on::GFX125),
     ]),
-    row("s_buffer_load_b512", "", effects::MAY_LOAD_X962D, &[
+    row("s_buffer_load_b512", "Loads 512 bits from a buffer, through the scalar cache.", effects::MAY_LOAD_X962D, &[
         Way(layouts::SMEM_X16_X4_SREG_X4EE5, 12, on::GFX11),
         Way(layouts::SMEM_X16_X4_SCALAR_OFFSET_X987C, 12, on::GFX11),
         Way(layouts::SMEM_X16_X4_SREG_X866A, 12, on::GFX11),
@@ -756,7 +756,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X16_X4_SREG_XEAB1, 20, on::GFX12),
         Way(layouts::SMEM_X16_X4_SREG_X12F0, 20, on::GFX125),
     ]),
-    row("s_buffer_load_b64", "", effects::MAY_LOAD_X962D, &[
+    row("s_buffer_load_b64", "Loads 64 bits from a buffer, through the scalar cache.", effects::MAY_LOAD_X962D, &[
         Way(layouts::SMEM_X2_X4_SREG_X7CFA, 9, on::GFX11),
         Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XEFA7, 9, on::GFX11),
         Way(layouts::SMEM_X2_X4_SREG_X8E3C, 9, on::GFX11),
@@ -765,13 +765,13 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X2_X4_SREG_XAF05, 17, on::GFX12),
         Way(layouts::SMEM_X2_X4_SREG_XE811, 17, on::GFX125),
     ]),
-    row("s_buffer_load_b96", "", effects::MAY_LOAD_X962D, &[
+    row("s_buffer_load_b96", "Loads 96 bits from a buffer, through the scalar cache.", effects::MAY_LOAD_X962D, &[
         Way(layouts::SMEM_X3_X4_SCALAR_OFFSET_XDE1A, 21, on::GFX12),
         Way(layouts::SMEM_X3_X4_SCALAR_OFFSET_X9C68, 21, on::GFX125),
         Way(layouts::SMEM_X3_X4_SREG_XE403, 21, on::GFX12),
         Way(layouts::SMEM_X3_X4_SREG_X227B, 21, on::GFX125),
     ]),
-    row("s_buffer_load_dword", "", effects::MAY_LOAD_X962D, &[
+    row("s_buffer_load_dword", "Loads 32 bits from a buffer, through the scalar cache.", effects::MAY_LOAD_X962D, &[
         Way(layouts::SMRD_X1_X4_SCALAR_OFFSET_X8EC8, 8, on::GFX6_TO_GFX7),
         Way(layouts::SMRD_X1_X4_SREG_XE15F, 8, on::GFX6_TO_GFX7),
         Way(layouts::SMRD_LITERAL_X1_X4_LONG_OFFSET_XD64C, 8, on::GFX7),
@@ -784,7 +784,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X1_X4_SREG_X538A, 8, on::GFX9),
         Way(layouts::SMEM_X1_X4_SREG_XC0D8, 8, on::GFX10),
     ]),
-    row("s_buffer_load_dwordx16", "", effects::MAY_LOAD_X962D, &[
+    row("s_buffer_load_dwordx16", "Loads 512 bits from a buffer, through the scalar cache.", effects::MAY_LOAD_X962D, &[
         Way(layouts::SMRD_X16_X4_SCALAR_OFFSET_XD84E, 12, on::GFX6_TO_GFX7),
         Way(layouts::SMRD_X16_X4_SREG_X69CC, 12, on::GFX6_TO_GFX7),
         Way(layouts::SMRD_LITERAL_X16_X4_LONG_OFFSET_X9567, 12, on::GFX7),
@@ -797,7 +797,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X16_X4_SREG_X0C92, 12, on::GFX9),
         Way(layouts::SMEM_X16_X4_SREG_XFD8A, 12, on::GFX10),
     ]),
-    row("s_buffer_load_dwordx2", "", effects::MAY_LOAD_X962D, &[
+    row("s_buffer_load_dwordx2", "Loads 64 bits from a buffer, through the scalar cache.", effects::MAY_LOAD_X962D, &[
         Way(layouts::SMRD_X2_X4_SCALAR_OFFSET_X1066, 9, on::GFX6_TO_GFX7),
         Way(layouts::SMRD_X2_X4_SREG_X8CF0, 9, on::GFX6_TO_GFX7),
         Way(layouts::SMRD_LITERAL_X2_X4_LONG_OFFSET_X458A, 9, on::GFX7),
@@ -810,7 +810,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X2_X4_SREG_XCD58, 9, on::GFX9),
         Way(layouts::SMEM_X2_X4_SREG_X2E70, 9, on::GFX10),
     ]),
-    row("s_buffer_load_dwordx4", "", effects::MAY_LOAD_X962D, &[
+    row("s_buffer_load_dwordx4", "Loads 128 bits from a buffer, through the scalar cache.", effects::MAY_LOAD_X962D, &[
         Way(layouts::SMRD_X4_X4_SCALAR_OFFSET_XBEAF, 10, on::GFX6_TO_GFX7),
         Way(layouts::SMRD_X4_X4_SREG_X1A92, 10, on::GFX6_TO_GFX7),
         Way(layouts::SMRD_LITERAL_X4_X4_LONG_OFFSET_X6326, 10, on::GFX7),
@@ -823,7 +823,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X4_X4_SREG_XD99D, 10, on::GFX9),
         Way(layouts::SMEM_X4_X4_SREG_X7B59, 10, on::GFX10),
     ]),
-    row("s_buffer_load_dwordx8", "", effects::MAY_LOAD_X962D, &[
+    row("s_buffer_load_dwordx8", "Loads 256 bits from a buffer, through the scalar cache.", effects::MAY_LOAD_X962D, &[
         Way(layouts::SMRD_X8_X4_SCALAR_OFFSET_X298D, 11, on::GFX6_TO_GFX7),
         Way(layouts::SMRD_X8_X4_SREG_X958C, 11, on::GFX6_TO_GFX7),
         Way(layouts::SMRD_LITERAL_X8_X4_LONG_OFFSET_XE3A1, 11, on::GFX7),
@@ -836,34 +836,34 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X8_X4_SREG_X9022, 11, on::GFX9),
         Way(layouts::SMEM_X8_X4_SREG_X168D, 11, on::GFX10),
     ]),
-    row("s_buffer_load_i16", "", effects::MAY_LOAD_X962D, &[
+    row("s_buffer_load_i16", "Loads a signed 16-bit integer from a buffer, through the scalar cache.", effects::MAY_LOAD_X962D, &[
         Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XE88F, 26, on::GFX12),
         Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XDD83, 26, on::GFX125),
         Way(layouts::SMEM_X1_X4_SREG_XDDB1, 26, on::GFX12),
         Way(layouts::SMEM_X1_X4_SREG_X61A7, 26, on::GFX125),
     ]),
-    row("s_buffer_load_i8", "", effects::MAY_LOAD_X962D, &[
+    row("s_buffer_load_i8", "Loads a signed byte from a buffer, through the scalar cache.", effects::MAY_LOAD_X962D, &[
         Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XE88F, 24, on::GFX12),
         Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XDD83, 24, on::GFX125),
         Way(layouts::SMEM_X1_X4_SREG_XDDB1, 24, on::GFX12),
         Way(layouts::SMEM_X1_X4_SREG_X61A7, 24, on::GFX125),
     ]),
-    row("s_buffer_load_u16", "", effects::MAY_LOAD_X962D, &[
+    row("s_buffer_load_u16", "Loads an unsigned 16-bit integer from a buffer, through the scalar cache.", effects::MAY_LOAD_X962D, &[
         Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XE88F, 27, on::GFX12),
         Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XDD83, 27, on::GFX125),
         Way(layouts::SMEM_X1_X4_SREG_XDDB1, 27, on::GFX12),
         Way(layouts::SMEM_X1_X4_SREG_X61A7, 27, on::GFX125),
     ]),
-    row("s_buffer_load_u8", "", effects::MAY_LOAD_X962D, &[
+    row("s_buffer_load_u8", "Loads an unsigned byte from a buffer, through the scalar cache.", effects::MAY_LOAD_X962D, &[
         Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XE88F, 25, on::GFX12),
         Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XDD83, 25, on::GFX125),
         Way(layouts::SMEM_X1_X4_SREG_XDDB1, 25, on::GFX12),
         Way(layouts::SMEM_X1_X4_SREG_X61A7, 25, on::GFX125),
     ]),
-    row("s_buffer_prefetch_data", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_buffer_prefetch_data", "Asks for data of a buffer to be brought into the scalar cache.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SMEM_X4_SCALAR_OFFSET_SREG_DECIMAL_XF2E4, 39, on::GFX12_ON),
     ]),
-    row("s_buffer_store_dword", "", effects::MAY_STORE_X2287, &[
+    row("s_buffer_store_dword", "Stores 32 bits to a buffer, through the scalar cache.", effects::MAY_STORE_X2287, &[
         Way(layouts::SMEM_X1_X4_SREG_X3B3B, 24, on::GFX10_NOT_RDNA2),
         Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_X90D3, 24, on::GFX8),
         Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_X6629, 24, on::GFX9),
@@ -873,7 +873,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X1_X4_SREG_XF348, 24, on::GFX9),
         Way(layouts::SMEM_X1_X4_SREG_XA800, 24, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_buffer_store_dwordx2", "", effects::MAY_STORE_X2287, &[
+    row("s_buffer_store_dwordx2", "Stores 64 bits to a buffer, through the scalar cache.", effects::MAY_STORE_X2287, &[
         Way(layouts::SMEM_X2_X4_SREG_XB8DA, 25, on::GFX10_NOT_RDNA2),
         Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X60DD, 25, on::GFX8),
         Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X1B88, 25, on::GFX9),
@@ -883,7 +883,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X2_X4_SREG_XCD3A, 25, on::GFX9),
         Way(layouts::SMEM_X2_X4_SREG_X3BCF, 25, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_buffer_store_dwordx4", "", effects::MAY_STORE_X2287, &[
+    row("s_buffer_store_dwordx4", "Stores 128 bits to a buffer, through the scalar cache.", effects::MAY_STORE_X2287, &[
         Way(layouts::SMEM_X4_X4_SREG_X4B4B, 26, on::GFX10_NOT_RDNA2),
         Way(layouts::SMEM_X4_X4_SCALAR_OFFSET_X4C0A, 26, on::GFX8),
         Way(layouts::SMEM_X4_X4_SCALAR_OFFSET_X1A6C, 26, on::GFX9),
@@ -893,318 +893,318 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X4_X4_SREG_X9AD7, 26, on::GFX9),
         Way(layouts::SMEM_X4_X4_SREG_X80B4, 26, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_call_b64", "", effects::CALL_XDAAB, &[
+    row("s_call_b64", "Saves the address of the next instruction, and jumps to a label.", effects::CALL_XDAAB, &[
         Way(layouts::SOPK_B64_BRANCH_X7160, 21, on::GFX9),
         Way(layouts::SOPK_B64_BRANCH_X7160, 22, on::GFX10),
         Way(layouts::SOPK_B64_BRANCH_X7160, 20, on::GFX11_TO_GFX12),
     ]),
-    row("s_call_i64", "", effects::CALL_XDAAB, &[
+    row("s_call_i64", "Saves the address of the next instruction, and jumps to a label.", effects::CALL_XDAAB, &[
         Way(layouts::SOPK_B64_BRANCH_X7160, 20, on::GFX125),
     ]),
-    row("s_cbranch_cdbgsys", "", effects::BRANCH_CONDITIONAL_XB462, &[
+    row("s_cbranch_cdbgsys", "Jumps to a label if the system's debug flag is set.", effects::BRANCH_CONDITIONAL_XB462, &[
         Way(layouts::SOPP_BRANCH_X441F, 23, on::GFX6_TO_GFX10),
         Way(layouts::SOPP_BRANCH_X441F, 39, on::GFX11),
     ]),
-    row("s_cbranch_cdbgsys_and_user", "", effects::BRANCH_CONDITIONAL_XB462, &[
+    row("s_cbranch_cdbgsys_and_user", "Jumps to a label if both debug flags are set.", effects::BRANCH_CONDITIONAL_XB462, &[
         Way(layouts::SOPP_BRANCH_X441F, 26, on::GFX6_TO_GFX10),
         Way(layouts::SOPP_BRANCH_X441F, 42, on::GFX11),
     ]),
-    row("s_cbranch_cdbgsys_or_user", "", effects::BRANCH_CONDITIONAL_XB462, &[
+    row("s_cbranch_cdbgsys_or_user", "Jumps to a label if either debug flag is set.", effects::BRANCH_CONDITIONAL_XB462, &[
         Way(layouts::SOPP_BRANCH_X441F, 25, on::GFX6_TO_GFX10),
         Way(layouts::SOPP_BRANCH_X441F, 41, on::GFX11),
     ]),
-    row("s_cbranch_cdbguser", "", effects::BRANCH_CONDITIONAL_XB462, &[
+    row("s_cbranch_cdbguser", "Jumps to a label if the user's debug flag is set.", effects::BRANCH_CONDITIONAL_XB462, &[
         Way(layouts::SOPP_BRANCH_X441F, 24, on::GFX6_TO_GFX10),
         Way(layouts::SOPP_BRANCH_X441F, 40, on::GFX11),
     ]),
-    row("s_cbranch_execnz", "", effects::BRANCH_CONDITIONAL_READS_EXEC_X8DCF, &[
+    row("s_cbranch_execnz", "Jumps to a label if some lane is active.", effects::BRANCH_CONDITIONAL_READS_EXEC_X8DCF, &[
         Way(layouts::SOPP_BRANCH_X441F, 9, on::GFX6_TO_GFX10),
         Way(layouts::SOPP_BRANCH_X441F, 38, on::GFX11_ON),
     ]),
-    row("s_cbranch_execz", "", effects::BRANCH_CONDITIONAL_READS_EXEC_X8DCF, &[
+    row("s_cbranch_execz", "Jumps to a label if no lane is active.", effects::BRANCH_CONDITIONAL_READS_EXEC_X8DCF, &[
         Way(layouts::SOPP_BRANCH_X441F, 8, on::GFX6_TO_GFX10),
         Way(layouts::SOPP_BRANCH_X441F, 37, on::GFX11_ON),
     ]),
-    row("s_cbranch_g_fork", "", effects::BRANCH_CONDITIONAL_WRITES_EXEC_LO_WRITES_EXEC_HI_XCDE0, &[
+    row("s_cbranch_g_fork", "Splits the active lanes by a mask, with the other path's address in registers, and runs one part first.", effects::BRANCH_CONDITIONAL_WRITES_EXEC_LO_WRITES_EXEC_HI_XCDE0, &[
         Way(layouts::SOP2_B64_B64_X5426, 43, on::GFX6_TO_GFX7),
         Way(layouts::SOP2_B64_B64_X5426, 41, on::GFX8_TO_GFX9),
     ]),
-    row("s_cbranch_i_fork", "", effects::BRANCH_CONDITIONAL_WRITES_EXEC_LO_WRITES_EXEC_HI_XCDE0, &[
+    row("s_cbranch_i_fork", "Splits the active lanes by a mask, with the other path at a label, and runs one part first.", effects::BRANCH_CONDITIONAL_WRITES_EXEC_LO_WRITES_EXEC_HI_XCDE0, &[
         Way(layouts::SOPK_B64_BRANCH_X2E67, 17, on::GFX6_TO_GFX7),
         Way(layouts::SOPK_B64_BRANCH_X2E67, 16, on::GFX8_TO_GFX9),
     ]),
-    row("s_cbranch_join", "", effects::BRANCH_CONDITIONAL_WRITES_EXEC_LO_WRITES_EXEC_HI_XCDE0, &[
+    row("s_cbranch_join", "Ends a path of a fork, and runs the other path if it is still to do.", effects::BRANCH_CONDITIONAL_WRITES_EXEC_LO_WRITES_EXEC_HI_XCDE0, &[
         Way(layouts::SOP1_B32_X372F, 50, on::GFX6_TO_GFX7),
         Way(layouts::SOP1_B32_X372F, 46, on::GFX8_TO_GFX9),
     ]),
-    row("s_cbranch_scc0", "", effects::BRANCH_CONDITIONAL_READS_SCC_X6905, &[
+    row("s_cbranch_scc0", "Jumps to a label if `scc` is clear.", effects::BRANCH_CONDITIONAL_READS_SCC_X6905, &[
         Way(layouts::SOPP_BRANCH_X441F, 4, on::GFX6_TO_GFX10),
         Way(layouts::SOPP_BRANCH_X441F, 33, on::GFX11_ON),
     ]),
-    row("s_cbranch_scc1", "", effects::BRANCH_CONDITIONAL_READS_SCC_X6905, &[
+    row("s_cbranch_scc1", "Jumps to a label if `scc` is set.", effects::BRANCH_CONDITIONAL_READS_SCC_X6905, &[
         Way(layouts::SOPP_BRANCH_X441F, 5, on::GFX6_TO_GFX10),
         Way(layouts::SOPP_BRANCH_X441F, 34, on::GFX11_ON),
     ]),
-    row("s_cbranch_vccnz", "", effects::BRANCH_CONDITIONAL_READS_VCC_XDE95, &[
+    row("s_cbranch_vccnz", "Jumps to a label if `vcc` is not zero.", effects::BRANCH_CONDITIONAL_READS_VCC_XDE95, &[
         Way(layouts::SOPP_BRANCH_X441F, 7, on::GFX6_TO_GFX10),
         Way(layouts::SOPP_BRANCH_X441F, 36, on::GFX11_ON),
     ]),
-    row("s_cbranch_vccz", "", effects::BRANCH_CONDITIONAL_READS_VCC_XDE95, &[
+    row("s_cbranch_vccz", "Jumps to a label if `vcc` is zero.", effects::BRANCH_CONDITIONAL_READS_VCC_XDE95, &[
         Way(layouts::SOPP_BRANCH_X441F, 6, on::GFX6_TO_GFX10),
         Way(layouts::SOPP_BRANCH_X441F, 35, on::GFX11_ON),
     ]),
-    row("s_ceil_f16", "", effects::PURE_X5C1F, &[
+    row("s_ceil_f16", "Scalar: the least whole number not below one 16-bit float.", effects::PURE_X5C1F, &[
         Way(layouts::SOP1_B32_B32_X665A, 107, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_ceil_f32", "", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B32_X665A, 96, on::RDNA3_5_OR_GFX12_ON),
+    row("s_ceil_f32", "Scalar: the least whole number not below one 32-bit float.", effects::PURE_X5C1F, &[
+        Way(layouts::SOP1_B32_B32_X0435, 96, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_clause", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_clause", "Keeps the next instructions, one more than its number, together as a clause.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_HEX_XED0A, 33, on::GFX10),
         Way(layouts::SOPP_HEX_XED0A, 5, on::GFX11_ON),
     ]),
-    row("s_cls_i32", "", effects::PURE_X5C1F, &[
+    row("s_cls_i32", "Scalar: the count of leading sign bits of one signed 32-bit integer.", effects::PURE_X5C1F, &[
         Way(layouts::SOP1_B32_B32_X665A, 12, on::GFX11_ON),
     ]),
-    row("s_cls_i32_i64", "", effects::PURE_X5C1F, &[
+    row("s_cls_i32_i64", "Scalar: the count of leading sign bits of one signed 64-bit integer.", effects::PURE_X5C1F, &[
         Way(layouts::SOP1_B32_B64_X1DDF, 13, on::GFX11_ON),
     ]),
-    row("s_clz_i32_u32", "", effects::PURE_X5C1F, &[
+    row("s_clz_i32_u32", "Scalar: the count of leading zeros of one unsigned 32-bit integer.", effects::PURE_X5C1F, &[
         Way(layouts::SOP1_B32_B32_X665A, 10, on::GFX11_ON),
     ]),
-    row("s_clz_i32_u64", "", effects::PURE_X5C1F, &[
+    row("s_clz_i32_u64", "Scalar: the count of leading zeros of one unsigned 64-bit integer.", effects::PURE_X5C1F, &[
         Way(layouts::SOP1_B32_B64_X1DDF, 11, on::GFX11_ON),
     ]),
-    row("s_cmov_b32", "", effects::READS_SCC_XDD52, &[
+    row("s_cmov_b32", "Scalar, on 32-bit values: `a` if `scc` is set, and otherwise the old result.", effects::READS_SCC_XDD52, &[
         Way(layouts::SOP1_B32_B32_XE2AD, 5, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B32_B32_XE2AD, 2, on::GFX8_TO_GFX9_OR_GFX11_ON),
     ]),
-    row("s_cmov_b64", "", effects::READS_SCC_XDD52, &[
+    row("s_cmov_b64", "Scalar, on 64-bit values: `a` if `scc` is set, and otherwise the old result.", effects::READS_SCC_XDD52, &[
         Way(layouts::SOP1_B64_B64_X87D2, 6, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B64_B64_X87D2, 3, on::GFX8_TO_GFX9_OR_GFX11_ON),
     ]),
-    row("s_cmovk_i32", "", effects::READS_SCC_XDD52, &[
+    row("s_cmovk_i32", "Scalar, on signed 32-bit integers: a signed 16-bit constant if `scc` is set, and otherwise the old result.", effects::READS_SCC_XDD52, &[
         Way(layouts::SOPK_B32_HEX_XA920, 2, on::GFX6_TO_GFX7_OR_GFX10_ON),
         Way(layouts::SOPK_B32_HEX_XA920, 1, on::GFX8_TO_GFX9),
     ]),
-    row("s_cmp_eq_f16", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmp_eq_f16", "Tests 16-bit floats for `a == b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPC_I16_I16_X5F25, 82, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_cmp_eq_f32", "", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X61A6, 66, on::RDNA3_5_OR_GFX12_ON),
+    row("s_cmp_eq_f32", "Tests 32-bit floats for `a == b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
+        Way(layouts::SOPC_B32_B32_X09A7, 66, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_cmp_eq_i32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmp_eq_i32", "Tests signed 32-bit integers for `a == b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPC_B32_B32_X61A6, 0, on::EVERY_TARGET),
     ]),
-    row("s_cmp_eq_u32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmp_eq_u32", "Tests unsigned 32-bit integers for `a == b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPC_B32_B32_X61A6, 6, on::EVERY_TARGET),
     ]),
-    row("s_cmp_eq_u64", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmp_eq_u64", "Tests unsigned 64-bit integers for `a == b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPC_B64_B64_X2E13, 18, on::GFX8_TO_GFX10),
         Way(layouts::SOPC_B64_B64_X2E13, 16, on::GFX11_ON),
     ]),
-    row("s_cmp_ge_f16", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmp_ge_f16", "Tests 16-bit floats for `a >= b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPC_I16_I16_X5F25, 86, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_cmp_ge_f32", "", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X61A6, 70, on::RDNA3_5_OR_GFX12_ON),
+    row("s_cmp_ge_f32", "Tests 32-bit floats for `a >= b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
+        Way(layouts::SOPC_B32_B32_X09A7, 70, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_cmp_ge_i32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmp_ge_i32", "Tests signed 32-bit integers for `a >= b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPC_B32_B32_X61A6, 3, on::EVERY_TARGET),
     ]),
-    row("s_cmp_ge_u32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmp_ge_u32", "Tests unsigned 32-bit integers for `a >= b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPC_B32_B32_X61A6, 9, on::EVERY_TARGET),
     ]),
-    row("s_cmp_gt_f16", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmp_gt_f16", "Tests 16-bit floats for `a > b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPC_I16_I16_X5F25, 84, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_cmp_gt_f32", "", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X61A6, 68, on::RDNA3_5_OR_GFX12_ON),
+    row("s_cmp_gt_f32", "Tests 32-bit floats for `a > b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
+        Way(layouts::SOPC_B32_B32_X09A7, 68, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_cmp_gt_i32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmp_gt_i32", "Tests signed 32-bit integers for `a > b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPC_B32_B32_X61A6, 2, on::EVERY_TARGET),
     ]),
-    row("s_cmp_gt_u32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmp_gt_u32", "Tests unsigned 32-bit integers for `a > b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPC_B32_B32_X61A6, 8, on::EVERY_TARGET),
     ]),
-    row("s_cmp_le_f16", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmp_le_f16", "Tests 16-bit floats for `a <= b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPC_I16_I16_X5F25, 83, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_cmp_le_f32", "", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X61A6, 67, on::RDNA3_5_OR_GFX12_ON),
+    row("s_cmp_le_f32", "Tests 32-bit floats for `a <= b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
+        Way(layouts::SOPC_B32_B32_X09A7, 67, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_cmp_le_i32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmp_le_i32", "Tests signed 32-bit integers for `a <= b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPC_B32_B32_X61A6, 5, on::EVERY_TARGET),
     ]),
-    row("s_cmp_le_u32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmp_le_u32", "Tests unsigned 32-bit integers for `a <= b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPC_B32_B32_X61A6, 11, on::EVERY_TARGET),
     ]),
-    row("s_cmp_lg_f16", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmp_lg_f16", "Tests 16-bit floats for `a < b` or `a > b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPC_I16_I16_X5F25, 85, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_cmp_lg_f32", "", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X61A6, 69, on::RDNA3_5_OR_GFX12_ON),
+    row("s_cmp_lg_f32", "Tests 32-bit floats for `a < b` or `a > b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
+        Way(layouts::SOPC_B32_B32_X09A7, 69, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_cmp_lg_i32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmp_lg_i32", "Tests signed 32-bit integers for `a < b` or `a > b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPC_B32_B32_X61A6, 1, on::EVERY_TARGET),
     ]),
-    row("s_cmp_lg_u32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmp_lg_u32", "Tests unsigned 32-bit integers for `a < b` or `a > b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPC_B32_B32_X61A6, 7, on::EVERY_TARGET),
     ]),
-    row("s_cmp_lg_u64", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmp_lg_u64", "Tests unsigned 64-bit integers for `a < b` or `a > b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPC_B64_B64_X2E13, 19, on::GFX8_TO_GFX10),
         Way(layouts::SOPC_B64_B64_X2E13, 17, on::GFX11_ON),
     ]),
-    row("s_cmp_lt_f16", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmp_lt_f16", "Tests 16-bit floats for `a < b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPC_I16_I16_X5F25, 81, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_cmp_lt_f32", "", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X61A6, 65, on::RDNA3_5_OR_GFX12_ON),
+    row("s_cmp_lt_f32", "Tests 32-bit floats for `a < b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
+        Way(layouts::SOPC_B32_B32_X09A7, 65, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_cmp_lt_i32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmp_lt_i32", "Tests signed 32-bit integers for `a < b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPC_B32_B32_X61A6, 4, on::EVERY_TARGET),
     ]),
-    row("s_cmp_lt_u32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmp_lt_u32", "Tests unsigned 32-bit integers for `a < b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPC_B32_B32_X61A6, 10, on::EVERY_TARGET),
     ]),
-    row("s_cmp_neq_f16", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmp_neq_f16", "Tests 16-bit floats for not `a == b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPC_I16_I16_X5F25, 93, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_cmp_neq_f32", "", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X61A6, 77, on::RDNA3_5_OR_GFX12_ON),
+    row("s_cmp_neq_f32", "Tests 32-bit floats for not `a == b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
+        Way(layouts::SOPC_B32_B32_X09A7, 77, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_cmp_nge_f16", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmp_nge_f16", "Tests 16-bit floats for not `a >= b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPC_I16_I16_X5F25, 89, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_cmp_nge_f32", "", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X61A6, 73, on::RDNA3_5_OR_GFX12_ON),
+    row("s_cmp_nge_f32", "Tests 32-bit floats for not `a >= b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
+        Way(layouts::SOPC_B32_B32_X09A7, 73, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_cmp_ngt_f16", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmp_ngt_f16", "Tests 16-bit floats for not `a > b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPC_I16_I16_X5F25, 91, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_cmp_ngt_f32", "", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X61A6, 75, on::RDNA3_5_OR_GFX12_ON),
+    row("s_cmp_ngt_f32", "Tests 32-bit floats for not `a > b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
+        Way(layouts::SOPC_B32_B32_X09A7, 75, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_cmp_nle_f16", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmp_nle_f16", "Tests 16-bit floats for not `a <= b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPC_I16_I16_X5F25, 92, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_cmp_nle_f32", "", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X61A6, 76, on::RDNA3_5_OR_GFX12_ON),
+    row("s_cmp_nle_f32", "Tests 32-bit floats for not `a <= b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
+        Way(layouts::SOPC_B32_B32_X09A7, 76, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_cmp_nlg_f16", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmp_nlg_f16", "Tests 16-bit floats for neither `a < b` nor `a > b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPC_I16_I16_X5F25, 90, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_cmp_nlg_f32", "", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X61A6, 74, on::RDNA3_5_OR_GFX12_ON),
+    row("s_cmp_nlg_f32", "Tests 32-bit floats for neither `a < b` nor `a > b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
+        Way(layouts::SOPC_B32_B32_X09A7, 74, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_cmp_nlt_f16", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmp_nlt_f16", "Tests 16-bit floats for not `a < b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPC_I16_I16_X5F25, 94, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_cmp_nlt_f32", "", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X61A6, 78, on::RDNA3_5_OR_GFX12_ON),
+    row("s_cmp_nlt_f32", "Tests 32-bit floats for not `a < b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
+        Way(layouts::SOPC_B32_B32_X09A7, 78, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_cmp_o_f16", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmp_o_f16", "Tests 16-bit floats for neither being a NaN, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPC_I16_I16_X5F25, 87, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_cmp_o_f32", "", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X61A6, 71, on::RDNA3_5_OR_GFX12_ON),
+    row("s_cmp_o_f32", "Tests 32-bit floats for neither being a NaN, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
+        Way(layouts::SOPC_B32_B32_X09A7, 71, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_cmp_u_f16", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmp_u_f16", "Tests 16-bit floats for either being a NaN, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPC_I16_I16_X5F25, 88, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_cmp_u_f32", "", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X61A6, 72, on::RDNA3_5_OR_GFX12_ON),
+    row("s_cmp_u_f32", "Tests 32-bit floats for either being a NaN, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
+        Way(layouts::SOPC_B32_B32_X09A7, 72, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_cmpk_eq_i32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmpk_eq_i32", "Tests signed 32-bit integers for `a == b`, where `b` is a 16-bit constant, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPK_B32_HEX_X42BC, 3, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::SOPK_B32_HEX_X42BC, 2, on::GFX8_TO_GFX9),
     ]),
-    row("s_cmpk_eq_u32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmpk_eq_u32", "Tests unsigned 32-bit integers for `a == b`, where `b` is a 16-bit constant, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPK_B32_HEX_X42BC, 9, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::SOPK_B32_HEX_X42BC, 8, on::GFX8_TO_GFX9),
     ]),
-    row("s_cmpk_ge_i32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmpk_ge_i32", "Tests signed 32-bit integers for `a >= b`, where `b` is a 16-bit constant, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPK_B32_HEX_X42BC, 6, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::SOPK_B32_HEX_X42BC, 5, on::GFX8_TO_GFX9),
     ]),
-    row("s_cmpk_ge_u32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmpk_ge_u32", "Tests unsigned 32-bit integers for `a >= b`, where `b` is a 16-bit constant, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPK_B32_HEX_X42BC, 12, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::SOPK_B32_HEX_X42BC, 11, on::GFX8_TO_GFX9),
     ]),
-    row("s_cmpk_gt_i32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmpk_gt_i32", "Tests signed 32-bit integers for `a > b`, where `b` is a 16-bit constant, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPK_B32_HEX_X42BC, 5, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::SOPK_B32_HEX_X42BC, 4, on::GFX8_TO_GFX9),
     ]),
-    row("s_cmpk_gt_u32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmpk_gt_u32", "Tests unsigned 32-bit integers for `a > b`, where `b` is a 16-bit constant, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPK_B32_HEX_X42BC, 11, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::SOPK_B32_HEX_X42BC, 10, on::GFX8_TO_GFX9),
     ]),
-    row("s_cmpk_le_i32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmpk_le_i32", "Tests signed 32-bit integers for `a <= b`, where `b` is a 16-bit constant, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPK_B32_HEX_X42BC, 8, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::SOPK_B32_HEX_X42BC, 7, on::GFX8_TO_GFX9),
     ]),
-    row("s_cmpk_le_u32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmpk_le_u32", "Tests unsigned 32-bit integers for `a <= b`, where `b` is a 16-bit constant, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPK_B32_HEX_X42BC, 14, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::SOPK_B32_HEX_X42BC, 13, on::GFX8_TO_GFX9),
     ]),
-    row("s_cmpk_lg_i32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmpk_lg_i32", "Tests signed 32-bit integers for `a < b` or `a > b`, where `b` is a 16-bit constant, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPK_B32_HEX_X42BC, 4, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::SOPK_B32_HEX_X42BC, 3, on::GFX8_TO_GFX9),
     ]),
-    row("s_cmpk_lg_u32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmpk_lg_u32", "Tests unsigned 32-bit integers for `a < b` or `a > b`, where `b` is a 16-bit constant, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPK_B32_HEX_X42BC, 10, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::SOPK_B32_HEX_X42BC, 9, on::GFX8_TO_GFX9),
     ]),
-    row("s_cmpk_lt_i32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmpk_lt_i32", "Tests signed 32-bit integers for `a < b`, where `b` is a 16-bit constant, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPK_B32_HEX_X42BC, 7, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::SOPK_B32_HEX_X42BC, 6, on::GFX8_TO_GFX9),
     ]),
-    row("s_cmpk_lt_u32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_cmpk_lt_u32", "Tests unsigned 32-bit integers for `a < b`, where `b` is a 16-bit constant, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOPK_B32_HEX_X42BC, 13, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
         Way(layouts::SOPK_B32_HEX_X42BC, 12, on::GFX8_TO_GFX9),
     ]),
-    row("s_code_end", "", effects::PURE_X5C1F, &[
+    row("s_code_end", "Pads the end of a program. It must not be run.", effects::PURE_X5C1F, &[
         Way(layouts::SOPP_X9DCE, 31, on::GFX10_ON),
     ]),
-    row("s_cselect_b32", "", effects::READS_SCC_XDD52, &[
+    row("s_cselect_b32", "Scalar, on 32-bit values: `a` if `scc` is set, and otherwise `b`.", effects::READS_SCC_XDD52, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 10, on::GFX6_TO_GFX10),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 48, on::GFX11_ON),
     ]),
-    row("s_cselect_b64", "", effects::READS_SCC_XDD52, &[
+    row("s_cselect_b64", "Scalar, on 64-bit values: `a` if `scc` is set, and otherwise `b`.", effects::READS_SCC_XDD52, &[
         Way(layouts::SOP2_B64_B64_B64_X4553, 11, on::GFX6_TO_GFX10),
         Way(layouts::SOP2_B64_B64_B64_X4553, 49, on::GFX11_ON),
     ]),
-    row("s_ctz_i32_b32", "", effects::PURE_X5C1F, &[
+    row("s_ctz_i32_b32", "Scalar: the count of trailing zeros of one 32-bit value.", effects::PURE_X5C1F, &[
         Way(layouts::SOP1_B32_B32_X665A, 8, on::GFX11_ON),
     ]),
-    row("s_ctz_i32_b64", "", effects::PURE_X5C1F, &[
+    row("s_ctz_i32_b64", "Scalar: the count of trailing zeros of one 64-bit value.", effects::PURE_X5C1F, &[
         Way(layouts::SOP1_B32_B64_X1DDF, 9, on::GFX11_ON),
     ]),
-    row("s_cvt_f16_f32", "", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B32_X665A, 104, on::RDNA3_5_OR_GFX12_ON),
+    row("s_cvt_f16_f32", "Converts one 32-bit float to one 16-bit float.", effects::PURE_X5C1F, &[
+        Way(layouts::SOP1_B32_B32_X0435, 104, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_cvt_f32_f16", "", effects::PURE_X5C1F, &[
+    row("s_cvt_f32_f16", "Converts one 16-bit float to one 32-bit float.", effects::PURE_X5C1F, &[
         Way(layouts::SOP1_B32_B32_X665A, 105, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_cvt_f32_i32", "", effects::PURE_X5C1F, &[
+    row("s_cvt_f32_i32", "Converts one signed 32-bit integer to one 32-bit float.", effects::PURE_X5C1F, &[
         Way(layouts::SOP1_B32_B32_X665A, 100, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_cvt_f32_u32", "", effects::PURE_X5C1F, &[
+    row("s_cvt_f32_u32", "Converts one unsigned 32-bit integer to one 32-bit float.", effects::PURE_X5C1F, &[
         Way(layouts::SOP1_B32_B32_X665A, 101, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_cvt_hi_f32_f16", "", effects::PURE_X5C1F, &[
+    row("s_cvt_hi_f32_f16", "From the upper half of a register, converts one 16-bit float to one 32-bit float.", effects::PURE_X5C1F, &[
         Way(layouts::SOP1_B32_B32_X665A, 106, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_cvt_i32_f32", "", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B32_X665A, 102, on::RDNA3_5_OR_GFX12_ON),
+    row("s_cvt_i32_f32", "Converts one 32-bit float to one signed 32-bit integer.", effects::PURE_X5C1F, &[
+        Way(layouts::SOP1_B32_B32_X0435, 102, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_cvt_pk_rtz_f16_f32", "", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_B32_B32_X15AC, 72, on::RDNA3_5_OR_GFX12_ON),
+    row("s_cvt_pk_rtz_f16_f32", "Rounding toward zero, converts two 32-bit floats to 16-bit floats.", effects::PURE_X5C1F, &[
+        Way(layouts::SOP2_B32_B32_B32_XEA70, 72, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_cvt_u32_f32", "", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B32_X665A, 103, on::RDNA3_5_OR_GFX12_ON),
+    row("s_cvt_u32_f32", "Converts one 32-bit float to one unsigned 32-bit integer.", effects::PURE_X5C1F, &[
+        Way(layouts::SOP1_B32_B32_X0435, 103, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_dcache_discard", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_dcache_discard", "Drops one line of the scalar cache without writing it back.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SMEM_X2_SREG_X5231, 40, on::GFX10_NOT_RDNA2),
         Way(layouts::SMEM_X2_SCALAR_OFFSET_XA202, 40, on::GFX9),
         Way(layouts::SMEM_X2_SCALAR_OFFSET_X938B, 40, on::GFX10_NOT_RDNA2),
@@ -1212,7 +1212,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X2_SREG_XA412, 40, on::GFX9),
         Way(layouts::SMEM_X2_SREG_X0C1A, 40, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_dcache_discard_x2", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_dcache_discard_x2", "Drops two lines of the scalar cache without writing them back.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SMEM_X2_SREG_X5231, 41, on::GFX10_NOT_RDNA2),
         Way(layouts::SMEM_X2_SCALAR_OFFSET_XA202, 41, on::GFX9),
         Way(layouts::SMEM_X2_SCALAR_OFFSET_X938B, 41, on::GFX10_NOT_RDNA2),
@@ -1220,134 +1220,134 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X2_SREG_XA412, 41, on::GFX9),
         Way(layouts::SMEM_X2_SREG_X0C1A, 41, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_dcache_inv", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_dcache_inv", "Invalidates the scalar cache.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SMRD_XBDED, 31, on::GFX6_TO_GFX7),
         Way(layouts::SMEM_X8DC1, 32, on::GFX8_TO_GFX9),
         Way(layouts::SMEM_X27B4, 32, on::GFX10),
         Way(layouts::SMEM_X27B4, 33, on::GFX11),
         Way(layouts::SMEM_X3BD8, 33, on::GFX12_ON),
     ]),
-    row("s_dcache_inv_vol", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_dcache_inv_vol", "Invalidates the volatile lines of the scalar cache.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SMRD_XBDED, 29, on::GFX7),
         Way(layouts::SMEM_X8DC1, 34, on::GFX8_TO_GFX9),
     ]),
-    row("s_dcache_wb", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_dcache_wb", "Writes the scalar cache back.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SMEM_X8DC1, 33, on::GFX8_TO_GFX9),
         Way(layouts::SMEM_X27B4, 33, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_dcache_wb_vol", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_dcache_wb_vol", "Writes the volatile lines of the scalar cache back.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SMEM_X8DC1, 35, on::GFX8_TO_GFX9),
     ]),
-    row("s_decperflevel", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_decperflevel", "Lowers a level that performance counters watch.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_IMM_XD610, 21, on::GFX6_TO_GFX10),
         Way(layouts::SOPP_IMM_XD610, 57, on::GFX11_ON),
     ]),
-    row("s_delay_alu", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_delay_alu", "Tells the hardware which earlier results the next instructions wait for.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_DELAY_XE3A5, 7, on::GFX11_ON),
     ]),
-    row("s_denorm_mode", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_denorm_mode", "Sets how floating-point instructions treat denormal numbers.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_IMM_XD610, 37, on::GFX10),
         Way(layouts::SOPP_IMM_XD610, 18, on::GFX11_ON),
     ]),
-    row("s_endpgm", "", effects::ENDS_PROGRAM_X66B9, &[
+    row("s_endpgm", "Ends the wave.", effects::ENDS_PROGRAM_X66B9, &[
         Way(layouts::SOPP_OPTIONAL_X5328, 1, on::GFX6_TO_GFX10),
         Way(layouts::SOPP_OPTIONAL_X5328, 48, on::GFX11_ON),
     ]),
-    row("s_endpgm_ordered_ps_done", "", effects::ENDS_PROGRAM_X66B9, &[
+    row("s_endpgm_ordered_ps_done", "Leaves the ordered section of a pixel shader, and ends the wave.", effects::ENDS_PROGRAM_X66B9, &[
         Way(layouts::SOPP_X9DCE, 30, on::GFX9_TO_GFX10),
         Way(layouts::SOPP_X9DCE, 50, on::GFX11),
     ]),
-    row("s_endpgm_saved", "", effects::ENDS_PROGRAM_X66B9, &[
+    row("s_endpgm_saved", "Ends a wave whose context has been saved.", effects::ENDS_PROGRAM_X66B9, &[
         Way(layouts::SOPP_X9DCE, 27, on::GFX8_TO_GFX10),
         Way(layouts::SOPP_X9DCE, 49, on::GFX11_ON),
     ]),
-    row("s_ff0_i32_b32", "", effects::PURE_X5C1F, &[
+    row("s_ff0_i32_b32", "Scalar: the count of trailing ones of one 32-bit value.", effects::PURE_X5C1F, &[
         Way(layouts::SOP1_B32_B32_X665A, 17, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B32_B32_X665A, 14, on::GFX8_TO_GFX9),
     ]),
-    row("s_ff0_i32_b64", "", effects::PURE_X5C1F, &[
+    row("s_ff0_i32_b64", "Scalar: the count of trailing ones of one 64-bit value.", effects::PURE_X5C1F, &[
         Way(layouts::SOP1_B32_B64_X1DDF, 18, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B32_B64_X1DDF, 15, on::GFX8_TO_GFX9),
     ]),
-    row("s_ff1_i32_b32", "", effects::PURE_X5C1F, &[
+    row("s_ff1_i32_b32", "Scalar: the count of trailing zeros of one 32-bit value.", effects::PURE_X5C1F, &[
         Way(layouts::SOP1_B32_B32_X665A, 19, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B32_B32_X665A, 16, on::GFX8_TO_GFX9),
     ]),
-    row("s_ff1_i32_b64", "", effects::PURE_X5C1F, &[
+    row("s_ff1_i32_b64", "Scalar: the count of trailing zeros of one 64-bit value.", effects::PURE_X5C1F, &[
         Way(layouts::SOP1_B32_B64_X1DDF, 20, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B32_B64_X1DDF, 17, on::GFX8_TO_GFX9),
     ]),
-    row("s_flbit_i32", "", effects::PURE_X5C1F, &[
+    row("s_flbit_i32", "Scalar: the count of leading sign bits of one signed 32-bit integer.", effects::PURE_X5C1F, &[
         Way(layouts::SOP1_B32_B32_X665A, 23, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B32_B32_X665A, 20, on::GFX8_TO_GFX9),
     ]),
-    row("s_flbit_i32_b32", "", effects::PURE_X5C1F, &[
+    row("s_flbit_i32_b32", "Scalar: the count of leading zeros, or of sign bits if it is signed, of one 32-bit value.", effects::PURE_X5C1F, &[
         Way(layouts::SOP1_B32_B32_X665A, 21, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B32_B32_X665A, 18, on::GFX8_TO_GFX9),
     ]),
-    row("s_flbit_i32_b64", "", effects::PURE_X5C1F, &[
+    row("s_flbit_i32_b64", "Scalar: the count of leading zeros, or of sign bits if it is signed, of one 64-bit value.", effects::PURE_X5C1F, &[
         Way(layouts::SOP1_B32_B64_X1DDF, 22, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B32_B64_X1DDF, 19, on::GFX8_TO_GFX9),
     ]),
-    row("s_flbit_i32_i64", "", effects::PURE_X5C1F, &[
+    row("s_flbit_i32_i64", "Scalar: the count of leading zeros, or of sign bits if it is signed, of one signed 64-bit integer.", effects::PURE_X5C1F, &[
         Way(layouts::SOP1_B32_B64_X1DDF, 24, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B32_B64_X1DDF, 21, on::GFX8_TO_GFX9),
     ]),
-    row("s_floor_f16", "", effects::PURE_X5C1F, &[
+    row("s_floor_f16", "Scalar: the greatest whole number not above one 16-bit float.", effects::PURE_X5C1F, &[
         Way(layouts::SOP1_B32_B32_X665A, 108, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_floor_f32", "", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B32_X665A, 97, on::RDNA3_5_OR_GFX12_ON),
+    row("s_floor_f32", "Scalar: the greatest whole number not above one 32-bit float.", effects::PURE_X5C1F, &[
+        Way(layouts::SOP1_B32_B32_X0435, 97, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_fmaak_f32", "", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_B32_B32_B32_X4D0C, 69, on::RDNA3_5_OR_GFX12_ON),
+    row("s_fmaak_f32", "Scalar, on 32-bit floats: `a * b + k`, where `k` is a literal, rounded once.", effects::PURE_X5C1F, &[
+        Way(layouts::SOP2_B32_B32_B32_B32_X6D34, 69, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_fmac_f16", "", effects::PURE_X5C1F, &[
+    row("s_fmac_f16", "Scalar, on 16-bit floats: `a * b + d`, where `d` is the old result, rounded once.", effects::PURE_X5C1F, &[
         Way(layouts::SOP2_B32_F16_F16_XD337, 78, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_fmac_f32", "", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_B32_B32_X58F1, 71, on::RDNA3_5_OR_GFX12_ON),
+    row("s_fmac_f32", "Scalar, on 32-bit floats: `a * b + d`, where `d` is the old result, rounded once.", effects::PURE_X5C1F, &[
+        Way(layouts::SOP2_B32_B32_B32_XE61B, 71, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_fmamk_f32", "", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_B32_B32_B32_X4326, 70, on::RDNA3_5_OR_GFX12_ON),
+    row("s_fmamk_f32", "Scalar, on 32-bit floats: `a * k + b`, where `k` is a literal, rounded once.", effects::PURE_X5C1F, &[
+        Way(layouts::SOP2_B32_B32_B32_B32_X801A, 70, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_get_barrier_state", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_get_barrier_state", "Gives the state of a barrier.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOP1_B32_B32_X49D3, 80, on::GFX12_ON),
     ]),
-    row("s_get_pc_i64", "", effects::PURE_X5C1F, &[
+    row("s_get_pc_i64", "Gives the address of the next instruction.", effects::PURE_X5C1F, &[
         Way(layouts::SOP1_B64_X2F71, 71, on::GFX125),
     ]),
-    row("s_get_shader_cycles_u64", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_get_shader_cycles_u64", "Gives the count of shader clock cycles.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOP1_B64_XDA3D, 6, on::GFX125),
     ]),
-    row("s_get_waveid_in_workgroup", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_get_waveid_in_workgroup", "Gives the wave's number within its workgroup.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SMEM_X1_X1307, 42, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_getpc_b64", "", effects::PURE_X5C1F, &[
+    row("s_getpc_b64", "Gives the address of the next instruction.", effects::PURE_X5C1F, &[
         Way(layouts::SOP1_B64_X2F71, 31, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B64_X2F71, 28, on::GFX8_TO_GFX9),
         Way(layouts::SOP1_B64_X2F71, 71, on::GFX11_TO_GFX12),
     ]),
-    row("s_getreg_b32", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_getreg_b32", "Reads a bit field of a hardware register.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPK_B32_HWREG_X5576, 18, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOPK_B32_HWREG_X5576, 17, on::GFX8_TO_GFX9_OR_GFX11_ON),
     ]),
-    row("s_gl1_inv", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_gl1_inv", "Invalidates the L1 cache.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SMEM_X27B4, 31, on::GFX10),
         Way(layouts::SMEM_X27B4, 32, on::GFX11),
     ]),
-    row("s_icache_inv", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_icache_inv", "Invalidates the instruction cache.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_X9DCE, 19, on::GFX6_TO_GFX10),
         Way(layouts::SOPP_X9DCE, 60, on::GFX11_ON),
     ]),
-    row("s_incperflevel", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_incperflevel", "Raises a level that performance counters watch.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_IMM_XD610, 20, on::GFX6_TO_GFX10),
         Way(layouts::SOPP_IMM_XD610, 56, on::GFX11_ON),
     ]),
-    row("s_inst_prefetch", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_inst_prefetch", "Sets how far ahead instructions are fetched.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_HEX_XED0A, 32, on::GFX10),
     ]),
-    row("s_load_b128", "", effects::MAY_LOAD_X962D, &[
+    row("s_load_b128", "Loads 128 bits from memory, through the scalar cache.", effects::MAY_LOAD_X962D, &[
         Way(layouts::SMEM_X4_X2_SREG_XCEAA, 2, on::GFX11),
         Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_XDC8E, 2, on::GFX11),
         Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_X9C4C, 2, on::GFX12),
@@ -1356,7 +1356,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X4_X2_SREG_XC381, 2, on::GFX12),
         Way(layouts::SMEM_X4_X2_SREG_XA64E, 2, on::GFX125),
     ]),
-    row("s_load_b256", "", effects::MAY_LOAD_X962D, &[
+    row("s_load_b256", "Loads 256 bits from memory, through the scalar cache.", effects::MAY_LOAD_X962D, &[
         Way(layouts::SMEM_X8_X2_SREG_X481B, 3, on::GFX11),
         Way(layouts::SMEM_X8_X2_SCALAR_OFFSET_XB00D, 3, on::GFX11),
         Way(layouts::SMEM_X8_X2_SCALAR_OFFSET_X64D4, 3, on::GFX12),
@@ -1365,7 +1365,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X8_X2_SREG_X9EFD, 3, on::GFX12),
         Way(layouts::SMEM_X8_X2_SREG_XF3EC, 3, on::GFX125),
     ]),
-    row("s_load_b32", "", effects::MAY_LOAD_X962D, &[
+    row("s_load_b32", "Loads 32 bits from memory, through the scalar cache.", effects::MAY_LOAD_X962D, &[
         Way(layouts::SMEM_X1_X2_SREG_X46B0, 0, on::GFX11),
         Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_X57DD, 0, on::GFX11),
         Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XD846, 0, on::GFX12),
@@ -1374,7 +1374,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X1_X2_SREG_X1C8F, 0, on::GFX12),
         Way(layouts::SMEM_X1_X2_SREG_X830B, 0, on::GFX125),
     ]),
-    row("s_load_b512", "", effects::MAY_LOAD_X962D, &[
+    row("s_load_b512", "Loads 512 bits from memory, through the scalar cache.", effects::MAY_LOAD_X962D, &[
         Way(layouts::SMEM_X16_X2_SREG_X0C8B, 4, on::GFX11),
         Way(layouts::SMEM_X16_X2_SCALAR_OFFSET_X00E5, 4, on::GFX11),
         Way(layouts::SMEM_X16_X2_SCALAR_OFFSET_X4814, 4, on::GFX12),
@@ -1383,7 +1383,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X16_X2_SREG_XCE2F, 4, on::GFX12),
         Way(layouts::SMEM_X16_X2_SREG_XE338, 4, on::GFX125),
     ]),
-    row("s_load_b64", "", effects::MAY_LOAD_X962D, &[
+    row("s_load_b64", "Loads 64 bits from memory, through the scalar cache.", effects::MAY_LOAD_X962D, &[
         Way(layouts::SMEM_X2_X2_SREG_X83C6, 1, on::GFX11),
         Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X3450, 1, on::GFX11),
         Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X01FB, 1, on::GFX12),
@@ -1392,13 +1392,13 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X2_X2_SREG_X38EB, 1, on::GFX12),
         Way(layouts::SMEM_X2_X2_SREG_X301C, 1, on::GFX125),
     ]),
-    row("s_load_b96", "", effects::MAY_LOAD_X962D, &[
+    row("s_load_b96", "Loads 96 bits from memory, through the scalar cache.", effects::MAY_LOAD_X962D, &[
         Way(layouts::SMEM_X3_X2_SCALAR_OFFSET_XDD0C, 5, on::GFX12),
         Way(layouts::SMEM_X3_X2_SCALAR_OFFSET_X8728, 5, on::GFX125),
         Way(layouts::SMEM_X3_X2_SREG_XCB53, 5, on::GFX12),
         Way(layouts::SMEM_X3_X2_SREG_XC16D, 5, on::GFX125),
     ]),
-    row("s_load_dword", "", effects::MAY_LOAD_X962D, &[
+    row("s_load_dword", "Loads 32 bits from memory, through the scalar cache.", effects::MAY_LOAD_X962D, &[
         Way(layouts::SMRD_X1_X2_SCALAR_OFFSET_X8DAD, 0, on::GFX6_TO_GFX7),
         Way(layouts::SMRD_X1_X2_SREG_XB30D, 0, on::GFX6_TO_GFX7),
         Way(layouts::SMRD_LITERAL_X1_X2_LONG_OFFSET_X4251, 0, on::GFX7),
@@ -1411,7 +1411,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X1_X2_SREG_XCDAC, 0, on::GFX9),
         Way(layouts::SMEM_X1_X2_SREG_X6F89, 0, on::GFX10),
     ]),
-    row("s_load_dwordx16", "", effects::MAY_LOAD_X962D, &[
+    row("s_load_dwordx16", "Loads 512 bits from memory, through the scalar cache.", effects::MAY_LOAD_X962D, &[
         Way(layouts::SMRD_X16_X2_SCALAR_OFFSET_XB66B, 4, on::GFX6_TO_GFX7),
         Way(layouts::SMRD_X16_X2_SREG_XC0BC, 4, on::GFX6_TO_GFX7),
         Way(layouts::SMRD_LITERAL_X16_X2_LONG_OFFSET_X8082, 4, on::GFX7),
@@ -1424,7 +1424,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X16_X2_SREG_X48EE, 4, on::GFX9),
         Way(layouts::SMEM_X16_X2_SREG_XF683, 4, on::GFX10),
     ]),
-    row("s_load_dwordx2", "", effects::MAY_LOAD_X962D, &[
+    row("s_load_dwordx2", "Loads 64 bits from memory, through the scalar cache.", effects::MAY_LOAD_X962D, &[
         Way(layouts::SMRD_X2_X2_SCALAR_OFFSET_XDAA6, 1, on::GFX6_TO_GFX7),
         Way(layouts::SMRD_X2_X2_SREG_X361B, 1, on::GFX6_TO_GFX7),
         Way(layouts::SMRD_LITERAL_X2_X2_LONG_OFFSET_X38D6, 1, on::GFX7),
@@ -1437,7 +1437,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X2_X2_SREG_X3478, 1, on::GFX9),
         Way(layouts::SMEM_X2_X2_SREG_XEC4E, 1, on::GFX10),
     ]),
-    row("s_load_dwordx4", "", effects::MAY_LOAD_X962D, &[
+    row("s_load_dwordx4", "Loads 128 bits from memory, through the scalar cache.", effects::MAY_LOAD_X962D, &[
         Way(layouts::SMRD_X4_X2_SCALAR_OFFSET_X02B1, 2, on::GFX6_TO_GFX7),
         Way(layouts::SMRD_X4_X2_SREG_X0FDE, 2, on::GFX6_TO_GFX7),
         Way(layouts::SMRD_LITERAL_X4_X2_LONG_OFFSET_X7064, 2, on::GFX7),
@@ -1450,7 +1450,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X4_X2_SREG_X8BCF, 2, on::GFX9),
         Way(layouts::SMEM_X4_X2_SREG_XF2BB, 2, on::GFX10),
     ]),
-    row("s_load_dwordx8", "", effects::MAY_LOAD_X962D, &[
+    row("s_load_dwordx8", "Loads 256 bits from memory, through the scalar cache.", effects::MAY_LOAD_X962D, &[
         Way(layouts::SMRD_X8_X2_SCALAR_OFFSET_XF184, 3, on::GFX6_TO_GFX7),
         Way(layouts::SMRD_X8_X2_SREG_X8BED, 3, on::GFX6_TO_GFX7),
         Way(layouts::SMRD_LITERAL_X8_X2_LONG_OFFSET_X44F5, 3, on::GFX7),
@@ -1463,359 +1463,359 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X8_X2_SREG_X756B, 3, on::GFX9),
         Way(layouts::SMEM_X8_X2_SREG_X1C21, 3, on::GFX10),
     ]),
-    row("s_load_i16", "", effects::MAY_LOAD_X962D, &[
+    row("s_load_i16", "Loads a signed 16-bit integer from memory, through the scalar cache.", effects::MAY_LOAD_X962D, &[
         Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XD846, 10, on::GFX12),
         Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_X9788, 10, on::GFX125),
         Way(layouts::SMEM_X1_X2_SREG_X1C8F, 10, on::GFX12),
         Way(layouts::SMEM_X1_X2_SREG_X830B, 10, on::GFX125),
     ]),
-    row("s_load_i8", "", effects::MAY_LOAD_X962D, &[
+    row("s_load_i8", "Loads a signed byte from memory, through the scalar cache.", effects::MAY_LOAD_X962D, &[
         Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XD846, 8, on::GFX12),
         Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_X9788, 8, on::GFX125),
         Way(layouts::SMEM_X1_X2_SREG_X1C8F, 8, on::GFX12),
         Way(layouts::SMEM_X1_X2_SREG_X830B, 8, on::GFX125),
     ]),
-    row("s_load_u16", "", effects::MAY_LOAD_X962D, &[
+    row("s_load_u16", "Loads an unsigned 16-bit integer from memory, through the scalar cache.", effects::MAY_LOAD_X962D, &[
         Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XD846, 11, on::GFX12),
         Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_X9788, 11, on::GFX125),
         Way(layouts::SMEM_X1_X2_SREG_X1C8F, 11, on::GFX12),
         Way(layouts::SMEM_X1_X2_SREG_X830B, 11, on::GFX125),
     ]),
-    row("s_load_u8", "", effects::MAY_LOAD_X962D, &[
+    row("s_load_u8", "Loads an unsigned byte from memory, through the scalar cache.", effects::MAY_LOAD_X962D, &[
         Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XD846, 9, on::GFX12),
         Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_X9788, 9, on::GFX125),
         Way(layouts::SMEM_X1_X2_SREG_X1C8F, 9, on::GFX12),
         Way(layouts::SMEM_X1_X2_SREG_X830B, 9, on::GFX125),
     ]),
-    row("s_lshl1_add_u32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_lshl1_add_u32", "Scalar, on unsigned 32-bit integers: `(a << 1) + b`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 46, on::GFX9_TO_GFX10),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 14, on::GFX11_ON),
     ]),
-    row("s_lshl2_add_u32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_lshl2_add_u32", "Scalar, on unsigned 32-bit integers: `(a << 2) + b`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 47, on::GFX9_TO_GFX10),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 15, on::GFX11_ON),
     ]),
-    row("s_lshl3_add_u32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_lshl3_add_u32", "Scalar, on unsigned 32-bit integers: `(a << 3) + b`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 48, on::GFX9_TO_GFX10),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 16, on::GFX11_ON),
     ]),
-    row("s_lshl4_add_u32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_lshl4_add_u32", "Scalar, on unsigned 32-bit integers: `(a << 4) + b`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 49, on::GFX9_TO_GFX10),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 17, on::GFX11_ON),
     ]),
-    row("s_lshl_b32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_lshl_b32", "Scalar, on 32-bit values: `a << b`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 30, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 28, on::GFX8_TO_GFX9),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 8, on::GFX11_ON),
     ]),
-    row("s_lshl_b64", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_lshl_b64", "Scalar, on 64-bit values: `a << b`.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B64_B64_B32_X4D6E, 31, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP2_B64_B64_B32_X4D6E, 29, on::GFX8_TO_GFX9),
         Way(layouts::SOP2_B64_B64_B32_X4D6E, 9, on::GFX11_ON),
     ]),
-    row("s_lshr_b32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_lshr_b32", "Scalar, on 32-bit values: `a >> b`, filling with zeros.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 32, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 30, on::GFX8_TO_GFX9),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 10, on::GFX11_ON),
     ]),
-    row("s_lshr_b64", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_lshr_b64", "Scalar, on 64-bit values: `a >> b`, filling with zeros.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B64_B64_B32_X4D6E, 33, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP2_B64_B64_B32_X4D6E, 31, on::GFX8_TO_GFX9),
         Way(layouts::SOP2_B64_B64_B32_X4D6E, 11, on::GFX11_ON),
     ]),
-    row("s_max_f16", "", effects::PURE_X5C1F, &[
+    row("s_max_f16", "Scalar: the greater of two 16-bit floats.", effects::PURE_X5C1F, &[
         Way(layouts::SOP2_B32_F16_F16_X9806, 76, on::RDNA3_5),
     ]),
-    row("s_max_f32", "", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_B32_B32_X15AC, 67, on::RDNA3_5),
+    row("s_max_f32", "Scalar: the greater of two 32-bit floats.", effects::PURE_X5C1F, &[
+        Way(layouts::SOP2_B32_B32_B32_XEA70, 67, on::RDNA3_5),
     ]),
-    row("s_max_i32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_max_i32", "Scalar: the greater of two signed 32-bit integers.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 8, on::GFX6_TO_GFX10),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 20, on::GFX11_ON),
     ]),
-    row("s_max_num_f16", "", effects::PURE_X5C1F, &[
+    row("s_max_num_f16", "Scalar: the greater, passing over a NaN, of two 16-bit floats.", effects::PURE_X5C1F, &[
         Way(layouts::SOP2_B32_F16_F16_X9806, 76, on::GFX12_ON),
     ]),
-    row("s_max_num_f32", "", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_B32_B32_X15AC, 67, on::GFX12_ON),
+    row("s_max_num_f32", "Scalar: the greater, passing over a NaN, of two 32-bit floats.", effects::PURE_X5C1F, &[
+        Way(layouts::SOP2_B32_B32_B32_XEA70, 67, on::GFX12_ON),
     ]),
-    row("s_max_u32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_max_u32", "Scalar: the greater of two unsigned 32-bit integers.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 9, on::GFX6_TO_GFX10),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 21, on::GFX11_ON),
     ]),
-    row("s_maximum_f16", "", effects::PURE_X5C1F, &[
+    row("s_maximum_f16", "Scalar: the greater, or a NaN if there is one, of two 16-bit floats.", effects::PURE_X5C1F, &[
         Way(layouts::SOP2_B32_F16_F16_X9806, 82, on::GFX12_ON),
     ]),
-    row("s_maximum_f32", "", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_B32_B32_X15AC, 80, on::GFX12_ON),
+    row("s_maximum_f32", "Scalar: the greater, or a NaN if there is one, of two 32-bit floats.", effects::PURE_X5C1F, &[
+        Way(layouts::SOP2_B32_B32_B32_XEA70, 80, on::GFX12_ON),
     ]),
-    row("s_memrealtime", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_memrealtime", "Gives the count of a clock whose rate is constant.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SMEM_X2_XD4B7, 37, on::GFX8_TO_GFX9),
         Way(layouts::SMEM_X2_X6239, 37, on::GFX10),
     ]),
-    row("s_memtime", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_memtime", "Gives the count of shader clock cycles.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SMRD_X2_X01D2, 30, on::GFX6_TO_GFX7),
         Way(layouts::SMEM_X2_XD4B7, 36, on::GFX8_TO_GFX9),
         Way(layouts::SMEM_X2_X6239, 36, on::GFX10),
     ]),
-    row("s_min_f16", "", effects::PURE_X5C1F, &[
+    row("s_min_f16", "Scalar: the lesser of two 16-bit floats.", effects::PURE_X5C1F, &[
         Way(layouts::SOP2_B32_F16_F16_X9806, 75, on::RDNA3_5),
     ]),
-    row("s_min_f32", "", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_B32_B32_X15AC, 66, on::RDNA3_5),
+    row("s_min_f32", "Scalar: the lesser of two 32-bit floats.", effects::PURE_X5C1F, &[
+        Way(layouts::SOP2_B32_B32_B32_XEA70, 66, on::RDNA3_5),
     ]),
-    row("s_min_i32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_min_i32", "Scalar: the lesser of two signed 32-bit integers.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 6, on::GFX6_TO_GFX10),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 18, on::GFX11_ON),
     ]),
-    row("s_min_num_f16", "", effects::PURE_X5C1F, &[
+    row("s_min_num_f16", "Scalar: the lesser, passing over a NaN, of two 16-bit floats.", effects::PURE_X5C1F, &[
         Way(layouts::SOP2_B32_F16_F16_X9806, 75, on::GFX12_ON),
     ]),
-    row("s_min_num_f32", "", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_B32_B32_X15AC, 66, on::GFX12_ON),
+    row("s_min_num_f32", "Scalar: the lesser, passing over a NaN, of two 32-bit floats.", effects::PURE_X5C1F, &[
+        Way(layouts::SOP2_B32_B32_B32_XEA70, 66, on::GFX12_ON),
     ]),
-    row("s_min_u32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_min_u32", "Scalar: the lesser of two unsigned 32-bit integers.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 7, on::GFX6_TO_GFX10),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 19, on::GFX11_ON),
     ]),
-    row("s_minimum_f16", "", effects::PURE_X5C1F, &[
+    row("s_minimum_f16", "Scalar: the lesser, or a NaN if there is one, of two 16-bit floats.", effects::PURE_X5C1F, &[
         Way(layouts::SOP2_B32_F16_F16_X9806, 81, on::GFX12_ON),
     ]),
-    row("s_minimum_f32", "", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_B32_B32_X15AC, 79, on::GFX12_ON),
+    row("s_minimum_f32", "Scalar: the lesser, or a NaN if there is one, of two 32-bit floats.", effects::PURE_X5C1F, &[
+        Way(layouts::SOP2_B32_B32_B32_XEA70, 79, on::GFX12_ON),
     ]),
-    row("s_monitor_sleep", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_monitor_sleep", "Sleeps until watched memory changes, or for at most a given time.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_IMM_XD610, 4, on::GFX125),
     ]),
-    row("s_mov_b32", "", effects::PURE_X5C1F, &[
+    row("s_mov_b32", "Scalar: a copy of one 32-bit value.", effects::PURE_X5C1F, &[
         Way(layouts::SOP1_B32_B32_X665A, 3, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B32_B32_X665A, 0, on::GFX8_TO_GFX9_OR_GFX11_ON),
     ]),
-    row("s_mov_b64", "", effects::PURE_X5C1F, &[
+    row("s_mov_b64", "Scalar: a copy of one 64-bit value.", effects::PURE_X5C1F, &[
         Way(layouts::SOP1_B64_B64_X9EAF, 4, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B64_B64_X9EAF, 1, on::GFX8_TO_GFX9_OR_GFX11_ON),
     ]),
-    row("s_movk_i32", "", effects::PURE_X5C1F, &[
+    row("s_movk_i32", "Scalar, on signed 32-bit integers: a signed 16-bit constant.", effects::PURE_X5C1F, &[
         Way(layouts::SOPK_B32_HEX_X5785, 0, on::EVERY_TARGET),
     ]),
-    row("s_movreld_b32", "", effects::READS_M0_X949D, &[
+    row("s_movreld_b32", "Scalar: copies one 32-bit value to a register whose number is moved by `m0`.", effects::READS_M0_X949D, &[
         Way(layouts::SOP1_B32_B32_X665A, 48, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B32_B32_X665A, 44, on::GFX8_TO_GFX9),
         Way(layouts::SOP1_B32_B32_X665A, 66, on::GFX11_ON),
     ]),
-    row("s_movreld_b64", "", effects::READS_M0_X949D, &[
+    row("s_movreld_b64", "Scalar: copies one 64-bit value to a register whose number is moved by `m0`.", effects::READS_M0_X949D, &[
         Way(layouts::SOP1_B64_B64_X9EAF, 49, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B64_B64_X9EAF, 45, on::GFX8_TO_GFX9),
         Way(layouts::SOP1_B64_B64_X9EAF, 67, on::GFX11_ON),
     ]),
-    row("s_movrels_b32", "", effects::READS_M0_X949D, &[
+    row("s_movrels_b32", "Scalar: copies one 32-bit value from a register whose number is moved by `m0`.", effects::READS_M0_X949D, &[
         Way(layouts::SOP1_B32_B32_XBCB0, 46, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B32_B32_XBCB0, 42, on::GFX8_TO_GFX9),
         Way(layouts::SOP1_B32_B32_XBCB0, 64, on::GFX11_ON),
     ]),
-    row("s_movrels_b64", "", effects::READS_M0_X949D, &[
+    row("s_movrels_b64", "Scalar: copies one 64-bit value from a register whose number is moved by `m0`.", effects::READS_M0_X949D, &[
         Way(layouts::SOP1_B64_B64_XC94D, 47, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B64_B64_XC94D, 43, on::GFX8_TO_GFX9),
         Way(layouts::SOP1_B64_B64_XC94D, 65, on::GFX11_ON),
     ]),
-    row("s_movrelsd_2_b32", "", effects::READS_M0_X949D, &[
+    row("s_movrelsd_2_b32", "Scalar: copies between two registers whose numbers are moved by two fields of `m0`.", effects::READS_M0_X949D, &[
         Way(layouts::SOP1_B32_B32_X665A, 73, on::GFX10),
         Way(layouts::SOP1_B32_B32_X665A, 68, on::GFX11_ON),
     ]),
-    row("s_mul_f16", "", effects::PURE_X5C1F, &[
+    row("s_mul_f16", "Scalar: the product of two 16-bit floats.", effects::PURE_X5C1F, &[
         Way(layouts::SOP2_B32_F16_F16_X9806, 77, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_mul_f32", "", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_B32_B32_X15AC, 68, on::RDNA3_5_OR_GFX12_ON),
+    row("s_mul_f32", "Scalar: the product of two 32-bit floats.", effects::PURE_X5C1F, &[
+        Way(layouts::SOP2_B32_B32_B32_XEA70, 68, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_mul_hi_i32", "", effects::PURE_X5C1F, &[
+    row("s_mul_hi_i32", "Scalar: the upper half of the product of two signed 32-bit integers.", effects::PURE_X5C1F, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 45, on::GFX9),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 54, on::GFX10),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 46, on::GFX11_ON),
     ]),
-    row("s_mul_hi_u32", "", effects::PURE_X5C1F, &[
+    row("s_mul_hi_u32", "Scalar: the upper half of the product of two unsigned 32-bit integers.", effects::PURE_X5C1F, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 44, on::GFX9),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 53, on::GFX10),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 45, on::GFX11_ON),
     ]),
-    row("s_mul_i32", "", effects::PURE_X5C1F, &[
+    row("s_mul_i32", "Scalar: the product of two signed 32-bit integers.", effects::PURE_X5C1F, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 38, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 36, on::GFX8_TO_GFX9),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 44, on::GFX11_ON),
     ]),
-    row("s_mul_u64", "", effects::PURE_X5C1F, &[
+    row("s_mul_u64", "Scalar: the product of two unsigned 64-bit integers.", effects::PURE_X5C1F, &[
         Way(layouts::SOP2_B64_B64_B64_X4553, 85, on::GFX12_ON),
     ]),
-    row("s_mulk_i32", "", effects::PURE_X5C1F, &[
+    row("s_mulk_i32", "Scalar, on signed 32-bit integers: the old result times a signed 16-bit constant.", effects::PURE_X5C1F, &[
         Way(layouts::SOPK_B32_HEX_XA920, 16, on::GFX6_TO_GFX7_OR_GFX10_ON),
         Way(layouts::SOPK_B32_HEX_XA920, 15, on::GFX8_TO_GFX9),
     ]),
-    row("s_nand_b32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_nand_b32", "Scalar: the bitwise NAND of two 32-bit values.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 24, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 22, on::GFX8_TO_GFX9),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 28, on::GFX11_ON),
     ]),
-    row("s_nand_b64", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_nand_b64", "Scalar: the bitwise NAND of two 64-bit values.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B64_B64_B64_X4553, 25, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP2_B64_B64_B64_X4553, 23, on::GFX8_TO_GFX9),
         Way(layouts::SOP2_B64_B64_B64_X4553, 29, on::GFX11_ON),
     ]),
-    row("s_nand_saveexec_b32", "", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
+    row("s_nand_saveexec_b32", "Saves `exec`, and replaces it by the bitwise NAND of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
         Way(layouts::SOP1_B32_B32_X665A, 65, on::GFX10),
         Way(layouts::SOP1_B32_B32_X665A, 38, on::GFX11_ON),
     ]),
-    row("s_nand_saveexec_b64", "", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
+    row("s_nand_saveexec_b64", "Saves `exec`, and replaces it by the bitwise NAND of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
         Way(layouts::SOP1_B64_B64_X9EAF, 41, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B64_B64_X9EAF, 37, on::GFX8_TO_GFX9),
         Way(layouts::SOP1_B64_B64_X9EAF, 39, on::GFX11_ON),
     ]),
-    row("s_nop", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_nop", "Does nothing for one more wait state than its number.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_IMM_XD610, 0, on::EVERY_TARGET),
     ]),
-    row("s_nor_b32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_nor_b32", "Scalar: the bitwise NOR of two 32-bit values.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 26, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 24, on::GFX8_TO_GFX9),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 30, on::GFX11_ON),
     ]),
-    row("s_nor_b64", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_nor_b64", "Scalar: the bitwise NOR of two 64-bit values.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B64_B64_B64_X4553, 27, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP2_B64_B64_B64_X4553, 25, on::GFX8_TO_GFX9),
         Way(layouts::SOP2_B64_B64_B64_X4553, 31, on::GFX11_ON),
     ]),
-    row("s_nor_saveexec_b32", "", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
+    row("s_nor_saveexec_b32", "Saves `exec`, and replaces it by the bitwise NOR of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
         Way(layouts::SOP1_B32_B32_X665A, 66, on::GFX10),
         Way(layouts::SOP1_B32_B32_X665A, 40, on::GFX11_ON),
     ]),
-    row("s_nor_saveexec_b64", "", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
+    row("s_nor_saveexec_b64", "Saves `exec`, and replaces it by the bitwise NOR of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
         Way(layouts::SOP1_B64_B64_X9EAF, 42, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B64_B64_X9EAF, 38, on::GFX8_TO_GFX9),
         Way(layouts::SOP1_B64_B64_X9EAF, 41, on::GFX11_ON),
     ]),
-    row("s_not_b32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_not_b32", "Scalar: the bitwise complement of one 32-bit value.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP1_B32_B32_X665A, 7, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B32_B32_X665A, 4, on::GFX8_TO_GFX9),
         Way(layouts::SOP1_B32_B32_X665A, 30, on::GFX11_ON),
     ]),
-    row("s_not_b64", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_not_b64", "Scalar: the bitwise complement of one 64-bit value.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP1_B64_B64_X9EAF, 8, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B64_B64_X9EAF, 5, on::GFX8_TO_GFX9),
         Way(layouts::SOP1_B64_B64_X9EAF, 31, on::GFX11_ON),
     ]),
-    row("s_or_b32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_or_b32", "Scalar: the bitwise OR of two 32-bit values.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 16, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 14, on::GFX8_TO_GFX9),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 24, on::GFX11_ON),
     ]),
-    row("s_or_b64", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_or_b64", "Scalar: the bitwise OR of two 64-bit values.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B64_B64_B64_X4553, 17, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP2_B64_B64_B64_X4553, 15, on::GFX8_TO_GFX9),
         Way(layouts::SOP2_B64_B64_B64_X4553, 25, on::GFX11_ON),
     ]),
-    row("s_or_not0_saveexec_b32", "", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
+    row("s_or_not0_saveexec_b32", "Saves `exec`, and replaces it by the bitwise OR, with the first inverted, of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
         Way(layouts::SOP1_B32_B32_X665A, 46, on::GFX11_ON),
     ]),
-    row("s_or_not0_saveexec_b64", "", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
+    row("s_or_not0_saveexec_b64", "Saves `exec`, and replaces it by the bitwise OR, with the first inverted, of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
         Way(layouts::SOP1_B64_B64_X9EAF, 47, on::GFX11_ON),
     ]),
-    row("s_or_not1_b32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_or_not1_b32", "Scalar: the bitwise OR, with the second inverted, of two 32-bit values.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 36, on::GFX11_ON),
     ]),
-    row("s_or_not1_b64", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_or_not1_b64", "Scalar: the bitwise OR, with the second inverted, of two 64-bit values.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B64_B64_B64_X4553, 37, on::GFX11_ON),
     ]),
-    row("s_or_not1_saveexec_b32", "", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
+    row("s_or_not1_saveexec_b32", "Saves `exec`, and replaces it by the bitwise OR, with the second inverted, of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
         Way(layouts::SOP1_B32_B32_X665A, 50, on::GFX11_ON),
     ]),
-    row("s_or_not1_saveexec_b64", "", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
+    row("s_or_not1_saveexec_b64", "Saves `exec`, and replaces it by the bitwise OR, with the second inverted, of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
         Way(layouts::SOP1_B64_B64_X9EAF, 51, on::GFX11_ON),
     ]),
-    row("s_or_saveexec_b32", "", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
+    row("s_or_saveexec_b32", "Saves `exec`, and replaces it by the bitwise OR of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
         Way(layouts::SOP1_B32_B32_X665A, 61, on::GFX10),
         Way(layouts::SOP1_B32_B32_X665A, 34, on::GFX11_ON),
     ]),
-    row("s_or_saveexec_b64", "", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
+    row("s_or_saveexec_b64", "Saves `exec`, and replaces it by the bitwise OR of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
         Way(layouts::SOP1_B64_B64_X9EAF, 37, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B64_B64_X9EAF, 33, on::GFX8_TO_GFX9),
         Way(layouts::SOP1_B64_B64_X9EAF, 35, on::GFX11_ON),
     ]),
-    row("s_orn1_saveexec_b32", "", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
+    row("s_orn1_saveexec_b32", "Saves `exec`, and replaces it by the bitwise OR, with the first inverted, of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
         Way(layouts::SOP1_B32_B32_X665A, 69, on::GFX10),
     ]),
-    row("s_orn1_saveexec_b64", "", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
+    row("s_orn1_saveexec_b64", "Saves `exec`, and replaces it by the bitwise OR, with the first inverted, of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
         Way(layouts::SOP1_B64_B64_X9EAF, 52, on::GFX9),
         Way(layouts::SOP1_B64_B64_X9EAF, 56, on::GFX10),
     ]),
-    row("s_orn2_b32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_orn2_b32", "Scalar: the bitwise OR, with the second inverted, of two 32-bit values.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 22, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 20, on::GFX8_TO_GFX9),
     ]),
-    row("s_orn2_b64", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_orn2_b64", "Scalar: the bitwise OR, with the second inverted, of two 64-bit values.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B64_B64_B64_X4553, 23, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP2_B64_B64_B64_X4553, 21, on::GFX8_TO_GFX9),
     ]),
-    row("s_orn2_saveexec_b32", "", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
+    row("s_orn2_saveexec_b32", "Saves `exec`, and replaces it by the bitwise OR, with the second inverted, of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
         Way(layouts::SOP1_B32_B32_X665A, 64, on::GFX10),
     ]),
-    row("s_orn2_saveexec_b64", "", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
+    row("s_orn2_saveexec_b64", "Saves `exec`, and replaces it by the bitwise OR, with the second inverted, of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
         Way(layouts::SOP1_B64_B64_X9EAF, 40, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B64_B64_X9EAF, 36, on::GFX8_TO_GFX9),
     ]),
-    row("s_pack_hh_b32_b16", "", effects::PURE_X5C1F, &[
+    row("s_pack_hh_b32_b16", "Scalar: packs the upper half of `a` and the upper half of `b`.", effects::PURE_X5C1F, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 52, on::GFX9_ON),
     ]),
-    row("s_pack_hl_b32_b16", "", effects::PURE_X5C1F, &[
+    row("s_pack_hl_b32_b16", "Scalar: packs the upper half of `a` and the lower half of `b`.", effects::PURE_X5C1F, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 53, on::GFX11_ON),
     ]),
-    row("s_pack_lh_b32_b16", "", effects::PURE_X5C1F, &[
+    row("s_pack_lh_b32_b16", "Scalar: packs the lower half of `a` and the upper half of `b`.", effects::PURE_X5C1F, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 51, on::GFX9_ON),
     ]),
-    row("s_pack_ll_b32_b16", "", effects::PURE_X5C1F, &[
+    row("s_pack_ll_b32_b16", "Scalar: packs the lower half of `a` and the lower half of `b`.", effects::PURE_X5C1F, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 50, on::GFX9_ON),
     ]),
-    row("s_prefetch_data", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_prefetch_data", "Asks for data to be brought into the scalar cache.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SMEM_X2_SCALAR_OFFSET_SREG_DECIMAL_X5E20, 38, on::GFX12_ON),
     ]),
-    row("s_prefetch_data_pc_rel", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_prefetch_data_pc_rel", "Asks for data near the program counter to be brought into the scalar cache.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SMEM_SCALAR_OFFSET_SREG_DECIMAL_XD523, 40, on::GFX12_ON),
     ]),
-    row("s_prefetch_inst", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_prefetch_inst", "Asks for code to be brought into the instruction cache.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SMEM_X2_SCALAR_OFFSET_SREG_DECIMAL_X5E20, 36, on::GFX12_ON),
     ]),
-    row("s_prefetch_inst_pc_rel", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_prefetch_inst_pc_rel", "Asks for code near the program counter to be brought into the instruction cache.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SMEM_SCALAR_OFFSET_SREG_DECIMAL_XD523, 37, on::GFX12_ON),
     ]),
-    row("s_quadmask_b32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_quadmask_b32", "Scalar: a mask with a bit for each quad that has any set in one 32-bit value.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP1_B32_B32_X665A, 44, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B32_B32_X665A, 40, on::GFX8_TO_GFX9),
         Way(layouts::SOP1_B32_B32_X665A, 26, on::GFX11_ON),
     ]),
-    row("s_quadmask_b64", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_quadmask_b64", "Scalar: a mask with a bit for each quad that has any set in one 64-bit value.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP1_B64_B64_X9EAF, 45, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B64_B64_X9EAF, 41, on::GFX8_TO_GFX9),
         Way(layouts::SOP1_B64_B64_X9EAF, 27, on::GFX11_ON),
     ]),
-    row("s_rfe_b64", "", effects::BRANCH_SIDE_EFFECTS_XB3F9, &[
+    row("s_rfe_b64", "Returns from the trap handler to the address in two registers.", effects::BRANCH_SIDE_EFFECTS_XB3F9, &[
         Way(layouts::SOP1_B64_XA8C2, 34, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B64_XA8C2, 31, on::GFX8_TO_GFX9),
         Way(layouts::SOP1_B64_XA8C2, 74, on::GFX11_TO_GFX12),
     ]),
-    row("s_rfe_i64", "", effects::BRANCH_SIDE_EFFECTS_XB3F9, &[
+    row("s_rfe_i64", "Returns from the trap handler to the address in two registers.", effects::BRANCH_SIDE_EFFECTS_XB3F9, &[
         Way(layouts::SOP1_B64_XA8C2, 74, on::GFX125),
     ]),
-    row("s_rfe_restore_b64", "", effects::BRANCH_SIDE_EFFECTS_XB3F9, &[
+    row("s_rfe_restore_b64", "Returns from the trap handler after a context is restored.", effects::BRANCH_SIDE_EFFECTS_XB3F9, &[
         Way(layouts::SOP2_B64_B32_XCC99, 43, on::GFX8_TO_GFX9),
     ]),
-    row("s_rndne_f16", "", effects::PURE_X5C1F, &[
+    row("s_rndne_f16", "Scalar: the nearest whole number, with ties to even, to one 16-bit float.", effects::PURE_X5C1F, &[
         Way(layouts::SOP1_B32_B32_X665A, 110, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_rndne_f32", "", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B32_X665A, 99, on::RDNA3_5_OR_GFX12_ON),
+    row("s_rndne_f32", "Scalar: the nearest whole number, with ties to even, to one 32-bit float.", effects::PURE_X5C1F, &[
+        Way(layouts::SOP1_B32_B32_X0435, 99, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_round_mode", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_round_mode", "Sets how floating-point instructions round.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_HEX_XED0A, 36, on::GFX10),
         Way(layouts::SOPP_HEX_XED0A, 17, on::GFX11_ON),
     ]),
-    row("s_scratch_load_dword", "", effects::MAY_LOAD_X962D, &[
+    row("s_scratch_load_dword", "Loads 32 bits from private memory, through the scalar cache.", effects::MAY_LOAD_X962D, &[
         Way(layouts::SMEM_X1_X2_SREG_XCE40, 5, on::GFX10_NOT_RDNA2),
         Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XD9D2, 5, on::GFX9),
         Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XFF86, 5, on::GFX10_NOT_RDNA2),
@@ -1823,7 +1823,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X1_X2_SREG_XBBFD, 5, on::GFX9),
         Way(layouts::SMEM_X1_X2_SREG_XEB30, 5, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_scratch_load_dwordx2", "", effects::MAY_LOAD_X962D, &[
+    row("s_scratch_load_dwordx2", "Loads 64 bits from private memory, through the scalar cache.", effects::MAY_LOAD_X962D, &[
         Way(layouts::SMEM_X2_X2_SREG_X672D, 6, on::GFX10_NOT_RDNA2),
         Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X5761, 6, on::GFX9),
         Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X93B6, 6, on::GFX10_NOT_RDNA2),
@@ -1831,7 +1831,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X2_X2_SREG_X90AB, 6, on::GFX9),
         Way(layouts::SMEM_X2_X2_SREG_X7246, 6, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_scratch_load_dwordx4", "", effects::MAY_LOAD_X962D, &[
+    row("s_scratch_load_dwordx4", "Loads 128 bits from private memory, through the scalar cache.", effects::MAY_LOAD_X962D, &[
         Way(layouts::SMEM_X4_X2_SREG_X4DD0, 7, on::GFX10_NOT_RDNA2),
         Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_X147D, 7, on::GFX9),
         Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_XD010, 7, on::GFX10_NOT_RDNA2),
@@ -1839,7 +1839,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X4_X2_SREG_X3C2F, 7, on::GFX9),
         Way(layouts::SMEM_X4_X2_SREG_X1468, 7, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_scratch_store_dword", "", effects::MAY_STORE_X2287, &[
+    row("s_scratch_store_dword", "Stores 32 bits to private memory, through the scalar cache.", effects::MAY_STORE_X2287, &[
         Way(layouts::SMEM_X1_X2_SREG_X4D41, 21, on::GFX10_NOT_RDNA2),
         Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_X9EBE, 21, on::GFX9),
         Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_X06CA, 21, on::GFX10_NOT_RDNA2),
@@ -1847,7 +1847,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X1_X2_SREG_X3288, 21, on::GFX9),
         Way(layouts::SMEM_X1_X2_SREG_X684F, 21, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_scratch_store_dwordx2", "", effects::MAY_STORE_X2287, &[
+    row("s_scratch_store_dwordx2", "Stores 64 bits to private memory, through the scalar cache.", effects::MAY_STORE_X2287, &[
         Way(layouts::SMEM_X2_X2_SREG_X4F24, 22, on::GFX10_NOT_RDNA2),
         Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X5EFD, 22, on::GFX9),
         Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X7482, 22, on::GFX10_NOT_RDNA2),
@@ -1855,7 +1855,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X2_X2_SREG_XA099, 22, on::GFX9),
         Way(layouts::SMEM_X2_X2_SREG_X52E9, 22, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_scratch_store_dwordx4", "", effects::MAY_STORE_X2287, &[
+    row("s_scratch_store_dwordx4", "Stores 128 bits to private memory, through the scalar cache.", effects::MAY_STORE_X2287, &[
         Way(layouts::SMEM_X4_X2_SREG_XE46A, 23, on::GFX10_NOT_RDNA2),
         Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_XD584, 23, on::GFX9),
         Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_XED27, 23, on::GFX10_NOT_RDNA2),
@@ -1863,91 +1863,91 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X4_X2_SREG_X2558, 23, on::GFX9),
         Way(layouts::SMEM_X4_X2_SREG_X8BFC, 23, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_sendmsg", "", effects::SIDE_EFFECTS_READS_M0_X033E, &[
+    row("s_sendmsg", "Sends a message to other hardware, or interrupts the host.", effects::SIDE_EFFECTS_READS_M0_X033E, &[
         Way(layouts::SOPP_SENDMSG_XF008, 16, on::GFX6_TO_GFX10),
         Way(layouts::SOPP_SENDMSG_XF008, 54, on::GFX11_ON),
     ]),
-    row("s_sendmsg_rtn_b32", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_sendmsg_rtn_b32", "Sends a message, and gives its answer as one 32-bit value.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOP1_B32_SENDMSG_X5175, 76, on::GFX11_ON),
     ]),
-    row("s_sendmsg_rtn_b64", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_sendmsg_rtn_b64", "Sends a message, and gives its answer as one 64-bit value.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOP1_B64_SENDMSG_XBDE6, 77, on::GFX11_ON),
     ]),
-    row("s_sendmsghalt", "", effects::SIDE_EFFECTS_READS_M0_X033E, &[
+    row("s_sendmsghalt", "Sends a message, and halts the wave.", effects::SIDE_EFFECTS_READS_M0_X033E, &[
         Way(layouts::SOPP_SENDMSG_XF008, 17, on::GFX6_TO_GFX10),
         Way(layouts::SOPP_SENDMSG_XF008, 55, on::GFX11_ON),
     ]),
-    row("s_set_gpr_idx_idx", "", effects::SIDE_EFFECTS_WRITES_M0_X2690, &[
+    row("s_set_gpr_idx_idx", "Sets the index that is added to VGPR numbers.", effects::SIDE_EFFECTS_WRITES_M0_X2690, &[
         Way(layouts::SOP1_B32_X5904, 50, on::GFX8_TO_GFX9),
     ]),
-    row("s_set_gpr_idx_mode", "", effects::SIDE_EFFECTS_WRITES_M0_X2690, &[
+    row("s_set_gpr_idx_mode", "Chooses the operands whose VGPR numbers get the index.", effects::SIDE_EFFECTS_WRITES_M0_X2690, &[
         Way(layouts::SOPP_GPR_IDX_X3ACE, 29, on::GFX8_TO_GFX9),
     ]),
-    row("s_set_gpr_idx_off", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_set_gpr_idx_off", "Stops adding an index to VGPR numbers.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_X9DCE, 28, on::GFX8_TO_GFX9),
     ]),
-    row("s_set_gpr_idx_on", "", effects::SIDE_EFFECTS_WRITES_M0_X2690, &[
+    row("s_set_gpr_idx_on", "Starts to add an index to the VGPR numbers of the chosen operands.", effects::SIDE_EFFECTS_WRITES_M0_X2690, &[
         Way(layouts::SOPC_B32_GPR_IDX_X5326, 17, on::GFX8_TO_GFX9),
     ]),
-    row("s_set_inst_prefetch_distance", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_set_inst_prefetch_distance", "Sets how far ahead instructions are fetched.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_HEX_XED0A, 4, on::GFX11),
     ]),
-    row("s_set_pc_i64", "", effects::BRANCH_X2C52, &[
+    row("s_set_pc_i64", "Jumps to the address in two registers.", effects::BRANCH_X2C52, &[
         Way(layouts::SOP1_B64_XA8C2, 72, on::GFX125),
     ]),
-    row("s_set_vgpr_msb", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_set_vgpr_msb", "Sets the upper two bits of the VGPR numbers of the result and of each source.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_IMM_XD610, 6, on::GFX125),
     ]),
-    row("s_sethalt", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_sethalt", "Halts the wave, or lets it go on.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_IMM_XD610, 13, on::GFX6_TO_GFX10),
         Way(layouts::SOPP_IMM_XD610, 2, on::GFX11_ON),
     ]),
-    row("s_setkill", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_setkill", "Marks the wave to be killed.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_IMM_XD610, 11, on::GFX6_TO_GFX10),
         Way(layouts::SOPP_IMM_XD610, 1, on::GFX11_TO_GFX12),
     ]),
-    row("s_setpc_b64", "", effects::BRANCH_X2C52, &[
+    row("s_setpc_b64", "Jumps to the address in two registers.", effects::BRANCH_X2C52, &[
         Way(layouts::SOP1_B64_XA8C2, 32, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B64_XA8C2, 29, on::GFX8_TO_GFX9),
         Way(layouts::SOP1_B64_XA8C2, 72, on::GFX11_TO_GFX12),
     ]),
-    row("s_setprio", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_setprio", "Sets the wave's priority.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_IMM_XD610, 15, on::GFX6_TO_GFX10),
         Way(layouts::SOPP_IMM_XD610, 53, on::GFX11_ON),
     ]),
-    row("s_setprio_inc_wg", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_setprio_inc_wg", "Sets the wave's priority, and raises that of the workgroup's other waves.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_IMM_XD610, 62, on::GFX125),
     ]),
-    row("s_setreg_b32", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_setreg_b32", "Writes a scalar register to a bit field of a hardware register.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPK_HWREG_B32_X97B9, 19, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOPK_HWREG_B32_X97B9, 18, on::GFX8_TO_GFX9_OR_GFX11_ON),
     ]),
-    row("s_setreg_imm32_b32", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_setreg_imm32_b32", "Writes a literal to a bit field of a hardware register.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPK_HWREG_IMM32_X9187, 21, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOPK_HWREG_IMM32_X9187, 20, on::GFX8_TO_GFX9),
         Way(layouts::SOPK_HWREG_IMM32_X9187, 19, on::GFX11_ON),
     ]),
-    row("s_setvskip", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_setvskip", "Makes the wave skip or run its vector instructions, by a bit of a register.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPC_B32_B32_X61A6, 16, on::GFX6_TO_GFX9),
     ]),
-    row("s_sext_i32_i16", "", effects::PURE_X5C1F, &[
+    row("s_sext_i32_i16", "Sign-extends one signed 16-bit integer to one signed 32-bit integer.", effects::PURE_X5C1F, &[
         Way(layouts::SOP1_B32_B32_X665A, 26, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B32_B32_X665A, 23, on::GFX8_TO_GFX9),
         Way(layouts::SOP1_B32_B32_X665A, 15, on::GFX11_ON),
     ]),
-    row("s_sext_i32_i8", "", effects::PURE_X5C1F, &[
+    row("s_sext_i32_i8", "Sign-extends one signed 8-bit integer to one signed 32-bit integer.", effects::PURE_X5C1F, &[
         Way(layouts::SOP1_B32_B32_X665A, 25, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B32_B32_X665A, 22, on::GFX8_TO_GFX9),
         Way(layouts::SOP1_B32_B32_X665A, 14, on::GFX11_ON),
     ]),
-    row("s_sleep", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_sleep", "Sleeps for about 64 cycles times its number.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_IMM_XD610, 14, on::GFX6_TO_GFX10),
         Way(layouts::SOPP_IMM_XD610, 3, on::GFX11_ON),
     ]),
-    row("s_sleep_var", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_sleep_var", "Sleeps for about 64 cycles times the value of a register.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOP1_B32_X5904, 88, on::GFX12_ON),
     ]),
-    row("s_store_dword", "", effects::MAY_STORE_X2287, &[
+    row("s_store_dword", "Stores 32 bits to memory, through the scalar cache.", effects::MAY_STORE_X2287, &[
         Way(layouts::SMEM_X1_X2_SREG_X12BE, 16, on::GFX10_NOT_RDNA2),
         Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XAC16, 16, on::GFX8),
         Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XE126, 16, on::GFX9),
@@ -1957,7 +1957,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X1_X2_SREG_XB665, 16, on::GFX9),
         Way(layouts::SMEM_X1_X2_SREG_XD338, 16, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_store_dwordx2", "", effects::MAY_STORE_X2287, &[
+    row("s_store_dwordx2", "Stores 64 bits to memory, through the scalar cache.", effects::MAY_STORE_X2287, &[
         Way(layouts::SMEM_X2_X2_SREG_X663D, 17, on::GFX10_NOT_RDNA2),
         Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_XAADC, 17, on::GFX8),
         Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_XE266, 17, on::GFX9),
@@ -1967,7 +1967,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X2_X2_SREG_X08EC, 17, on::GFX9),
         Way(layouts::SMEM_X2_X2_SREG_XB9B8, 17, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_store_dwordx4", "", effects::MAY_STORE_X2287, &[
+    row("s_store_dwordx4", "Stores 128 bits to memory, through the scalar cache.", effects::MAY_STORE_X2287, &[
         Way(layouts::SMEM_X4_X2_SREG_X1FA7, 18, on::GFX10_NOT_RDNA2),
         Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_X2E08, 18, on::GFX8),
         Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_X80EF, 18, on::GFX9),
@@ -1977,190 +1977,190 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X4_X2_SREG_X65DF, 18, on::GFX9),
         Way(layouts::SMEM_X4_X2_SREG_XD6D3, 18, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_sub_co_ci_u32", "", effects::WRITES_SCC_XD4DB, &[
+    row("s_sub_co_ci_u32", "Scalar: the difference, with a borrow in and out, of two unsigned 32-bit integers.", effects::WRITES_SCC_XD4DB, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 5, on::GFX12_ON),
     ]),
-    row("s_sub_co_i32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_sub_co_i32", "Scalar: the difference and the borrow or overflow of two signed 32-bit integers.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 3, on::GFX12_ON),
     ]),
-    row("s_sub_co_u32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_sub_co_u32", "Scalar: the difference and the borrow or overflow of two unsigned 32-bit integers.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 1, on::GFX12_ON),
     ]),
-    row("s_sub_f16", "", effects::PURE_X5C1F, &[
+    row("s_sub_f16", "Scalar: the difference of two 16-bit floats.", effects::PURE_X5C1F, &[
         Way(layouts::SOP2_B32_F16_F16_X9806, 74, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_sub_f32", "", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_B32_B32_X15AC, 65, on::RDNA3_5_OR_GFX12_ON),
+    row("s_sub_f32", "Scalar: the difference of two 32-bit floats.", effects::PURE_X5C1F, &[
+        Way(layouts::SOP2_B32_B32_B32_XEA70, 65, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_sub_i32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_sub_i32", "Scalar: the difference of two signed 32-bit integers.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 3, on::GFX6_TO_GFX11),
     ]),
-    row("s_sub_nc_u64", "", effects::PURE_X5C1F, &[
+    row("s_sub_nc_u64", "Scalar: the difference, with no borrow, of two unsigned 64-bit integers.", effects::PURE_X5C1F, &[
         Way(layouts::SOP2_B64_B64_B64_X4553, 84, on::GFX12_ON),
     ]),
-    row("s_sub_u32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_sub_u32", "Scalar: the difference of two unsigned 32-bit integers.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 1, on::GFX6_TO_GFX11),
     ]),
-    row("s_subb_u32", "", effects::WRITES_SCC_XD4DB, &[
+    row("s_subb_u32", "Scalar: the difference, with a borrow in and out, of two unsigned 32-bit integers.", effects::WRITES_SCC_XD4DB, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 5, on::GFX6_TO_GFX11),
     ]),
-    row("s_subvector_loop_begin", "", effects::BRANCH_CONDITIONAL_WRITES_EXEC_LO_WRITES_EXEC_HI_XCDE0, &[
+    row("s_subvector_loop_begin", "Starts a loop that runs once for each half of a wave of 64.", effects::BRANCH_CONDITIONAL_WRITES_EXEC_LO_WRITES_EXEC_HI_XCDE0, &[
         Way(layouts::SOPK_B32_BRANCH_XE79C, 27, on::GFX10),
         Way(layouts::SOPK_B32_BRANCH_XE79C, 22, on::GFX11),
     ]),
-    row("s_subvector_loop_end", "", effects::BRANCH_CONDITIONAL_WRITES_EXEC_LO_WRITES_EXEC_HI_XCDE0, &[
+    row("s_subvector_loop_end", "Ends a loop that runs once for each half of a wave of 64.", effects::BRANCH_CONDITIONAL_WRITES_EXEC_LO_WRITES_EXEC_HI_XCDE0, &[
         Way(layouts::SOPK_B32_BRANCH_XE79C, 28, on::GFX10),
         Way(layouts::SOPK_B32_BRANCH_XE79C, 23, on::GFX11),
     ]),
-    row("s_swap_pc_i64", "", effects::CALL_XDAAB, &[
+    row("s_swap_pc_i64", "Saves the address of the next instruction, and jumps to the address in two registers.", effects::CALL_XDAAB, &[
         Way(layouts::SOP1_B64_B64_X9EAF, 73, on::GFX125),
     ]),
-    row("s_swappc_b64", "", effects::CALL_XDAAB, &[
+    row("s_swappc_b64", "Saves the address of the next instruction, and jumps to the address in two registers.", effects::CALL_XDAAB, &[
         Way(layouts::SOP1_B64_B64_X9EAF, 33, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B64_B64_X9EAF, 30, on::GFX8_TO_GFX9),
         Way(layouts::SOP1_B64_B64_X9EAF, 73, on::GFX11_TO_GFX12),
     ]),
-    row("s_trap", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_trap", "Enters the trap handler.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_IMM_XD610, 18, on::GFX6_TO_GFX10),
         Way(layouts::SOPP_IMM_XD610, 16, on::GFX11_ON),
     ]),
-    row("s_trunc_f16", "", effects::PURE_X5C1F, &[
+    row("s_trunc_f16", "Scalar: the whole part of one 16-bit float.", effects::PURE_X5C1F, &[
         Way(layouts::SOP1_B32_B32_X665A, 109, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_trunc_f32", "", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B32_X665A, 98, on::RDNA3_5_OR_GFX12_ON),
+    row("s_trunc_f32", "Scalar: the whole part of one 32-bit float.", effects::PURE_X5C1F, &[
+        Way(layouts::SOP1_B32_B32_X0435, 98, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_ttracedata", "", effects::SIDE_EFFECTS_READS_M0_X033E, &[
+    row("s_ttracedata", "Writes `m0` to the thread trace.", effects::SIDE_EFFECTS_READS_M0_X033E, &[
         Way(layouts::SOPP_X9DCE, 22, on::GFX6_TO_GFX10),
         Way(layouts::SOPP_X9DCE, 58, on::GFX11_ON),
     ]),
-    row("s_ttracedata_imm", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_ttracedata_imm", "Writes a constant to the thread trace.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_HEX_XED0A, 40, on::GFX10),
         Way(layouts::SOPP_HEX_XED0A, 59, on::GFX11_ON),
     ]),
-    row("s_version", "", effects::PURE_X5C1F, &[
+    row("s_version", "Records the version of the microcode for tools. It does nothing.", effects::PURE_X5C1F, &[
         Way(layouts::SOPK_VERSION_X01AD, 1, on::GFX10_ON),
     ]),
-    row("s_wait_alu", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_wait_alu", "Waits until the counters of dependencies between the ALUs and memory are low enough.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_DEPCTR_XE571, 8, on::GFX12_ON),
     ]),
-    row("s_wait_asynccnt", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_wait_asynccnt", "Waits until at most so many asynchronous copies are outstanding.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_HEX_XED0A, 74, on::GFX125),
     ]),
-    row("s_wait_bvhcnt", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_wait_bvhcnt", "Waits until at most so many ray intersections are outstanding.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_HEX_XED0A, 67, on::GFX12),
     ]),
-    row("s_wait_dscnt", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_wait_dscnt", "Waits until at most so many data-share operations are outstanding.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_HEX_XED0A, 70, on::GFX12_ON),
     ]),
-    row("s_wait_event", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_wait_event", "Waits for an event, such as the wave's turn to export.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_HEX_XED0A, 11, on::GFX11_TO_GFX12),
     ]),
-    row("s_wait_expcnt", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_wait_expcnt", "Waits until at most so many exports are outstanding.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_HEX_XED0A, 68, on::GFX12),
     ]),
-    row("s_wait_idle", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_wait_idle", "Waits until all of the wave's operations are done.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_X9DCE, 34, on::GFX10),
         Way(layouts::SOPP_X9DCE, 10, on::GFX11_ON),
     ]),
-    row("s_wait_kmcnt", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_wait_kmcnt", "Waits until at most so many scalar loads and messages are outstanding.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_HEX_XED0A, 71, on::GFX12_ON),
     ]),
-    row("s_wait_loadcnt", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_wait_loadcnt", "Waits until at most so many vector loads are outstanding.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_HEX_XED0A, 64, on::GFX12_ON),
     ]),
-    row("s_wait_loadcnt_dscnt", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_wait_loadcnt_dscnt", "Waits until at most so many vector loads, and so many data-share operations, are outstanding.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_HEX_XED0A, 72, on::GFX12_ON),
     ]),
-    row("s_wait_samplecnt", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_wait_samplecnt", "Waits until at most so many image samples are outstanding.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_HEX_XED0A, 66, on::GFX12),
     ]),
-    row("s_wait_storecnt", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_wait_storecnt", "Waits until at most so many vector stores are outstanding.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_HEX_XED0A, 65, on::GFX12_ON),
     ]),
-    row("s_wait_storecnt_dscnt", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_wait_storecnt_dscnt", "Waits until at most so many vector stores, and so many data-share operations, are outstanding.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_HEX_XED0A, 73, on::GFX12_ON),
     ]),
-    row("s_wait_tensorcnt", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_wait_tensorcnt", "Waits until at most so many tensor copies are outstanding.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_HEX_XED0A, 75, on::GFX125),
     ]),
-    row("s_wait_xcnt", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_wait_xcnt", "Waits until at most so many address translations are outstanding.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_HEX_XED0A, 69, on::GFX125),
     ]),
-    row("s_waitcnt", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_waitcnt", "Waits until at most so many operations of each kind are outstanding.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_WAITCNT_X8467, 12, on::GFX6_TO_GFX10),
         Way(layouts::SOPP_WAITCNT_X8467, 9, on::GFX11_TO_GFX12),
     ]),
-    row("s_waitcnt_depctr", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_waitcnt_depctr", "Waits until the counters of dependencies between the ALUs and memory are low enough.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_DEPCTR_XE571, 35, on::GFX10),
         Way(layouts::SOPP_DEPCTR_XE571, 8, on::GFX11),
     ]),
-    row("s_waitcnt_expcnt", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_waitcnt_expcnt", "Waits until at most so many exports are outstanding.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPK_B32_HEX_X42BC, 25, on::GFX10),
         Way(layouts::SOPK_NULL_HEX_XAE99, 26, on::GFX11),
     ]),
-    row("s_waitcnt_lgkmcnt", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_waitcnt_lgkmcnt", "Waits until at most so many scalar, data-share and message operations are outstanding.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPK_B32_HEX_X42BC, 26, on::GFX10),
         Way(layouts::SOPK_NULL_HEX_XAE99, 27, on::GFX11),
     ]),
-    row("s_waitcnt_vmcnt", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_waitcnt_vmcnt", "Waits until at most so many vector loads are outstanding.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPK_B32_HEX_X42BC, 24, on::GFX10),
         Way(layouts::SOPK_NULL_HEX_XAE99, 25, on::GFX11),
     ]),
-    row("s_waitcnt_vscnt", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_waitcnt_vscnt", "Waits until at most so many vector stores are outstanding.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPK_B32_HEX_X42BC, 23, on::GFX10),
         Way(layouts::SOPK_NULL_HEX_XAE99, 24, on::GFX11),
     ]),
-    row("s_wakeup", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_wakeup", "Wakes the workgroup's waves that sleep.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_X9DCE, 3, on::GFX8_TO_GFX10),
         Way(layouts::SOPP_X9DCE, 52, on::GFX11_ON),
     ]),
-    row("s_wakeup_barrier", "", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_wakeup_barrier", "Wakes the sleeping waves of a named barrier.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOP1_B32_X0683, 87, on::GFX125),
     ]),
-    row("s_wqm_b32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_wqm_b32", "Scalar: a mask with all four bits set in each quad that has any set in one 32-bit value.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP1_B32_B32_X665A, 9, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B32_B32_X665A, 6, on::GFX8_TO_GFX9),
         Way(layouts::SOP1_B32_B32_X665A, 28, on::GFX11_ON),
     ]),
-    row("s_wqm_b64", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_wqm_b64", "Scalar: a mask with all four bits set in each quad that has any set in one 64-bit value.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP1_B64_B64_X9EAF, 10, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B64_B64_X9EAF, 7, on::GFX8_TO_GFX9),
         Way(layouts::SOP1_B64_B64_X9EAF, 29, on::GFX11_ON),
     ]),
-    row("s_xnor_b32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_xnor_b32", "Scalar: the bitwise XNOR of two 32-bit values.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 28, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 26, on::GFX8_TO_GFX9),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 32, on::GFX11_ON),
     ]),
-    row("s_xnor_b64", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_xnor_b64", "Scalar: the bitwise XNOR of two 64-bit values.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B64_B64_B64_X4553, 29, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP2_B64_B64_B64_X4553, 27, on::GFX8_TO_GFX9),
         Way(layouts::SOP2_B64_B64_B64_X4553, 33, on::GFX11_ON),
     ]),
-    row("s_xnor_saveexec_b32", "", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
+    row("s_xnor_saveexec_b32", "Saves `exec`, and replaces it by the bitwise XNOR of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
         Way(layouts::SOP1_B32_B32_X665A, 67, on::GFX10),
         Way(layouts::SOP1_B32_B32_X665A, 42, on::GFX11_ON),
     ]),
-    row("s_xnor_saveexec_b64", "", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
+    row("s_xnor_saveexec_b64", "Saves `exec`, and replaces it by the bitwise XNOR of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
         Way(layouts::SOP1_B64_B64_X9EAF, 43, on::GFX6_TO_GFX7_OR_GFX10_ON),
         Way(layouts::SOP1_B64_B64_X9EAF, 39, on::GFX8_TO_GFX9),
     ]),
-    row("s_xor_b32", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_xor_b32", "Scalar: the bitwise XOR of two 32-bit values.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 18, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 16, on::GFX8_TO_GFX9),
         Way(layouts::SOP2_B32_B32_B32_X15AC, 26, on::GFX11_ON),
     ]),
-    row("s_xor_b64", "", effects::WRITES_SCC_X1BD2, &[
+    row("s_xor_b64", "Scalar: the bitwise XOR of two 64-bit values.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B64_B64_B64_X4553, 19, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP2_B64_B64_B64_X4553, 17, on::GFX8_TO_GFX9),
         Way(layouts::SOP2_B64_B64_B64_X4553, 27, on::GFX11_ON),
     ]),
-    row("s_xor_saveexec_b32", "", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
+    row("s_xor_saveexec_b32", "Saves `exec`, and replaces it by the bitwise XOR of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
         Way(layouts::SOP1_B32_B32_X665A, 62, on::GFX10),
         Way(layouts::SOP1_B32_B32_X665A, 36, on::GFX11_ON),
     ]),
-    row("s_xor_saveexec_b64", "", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
+    row("s_xor_saveexec_b64", "Saves `exec`, and replaces it by the bitwise XOR of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
         Way(layouts::SOP1_B64_B64_X9EAF, 38, on::GFX6_TO_GFX7_OR_GFX10),
         Way(layouts::SOP1_B64_B64_X9EAF, 34, on::GFX8_TO_GFX9),
         Way(layouts::SOP1_B64_B64_X9EAF, 37, on::GFX11_ON),
