@@ -1,6 +1,8 @@
 //! Several programs, one after another.
 
-use crate::{Error, Errors, Program, Target, decode, elf, text};
+use crate::binary::{decode, elf};
+use crate::parser::{self, Parser};
+use crate::{Error, Errors, Program, Target};
 
 /// The hardware takes a program's address in units of this many bytes.
 pub(crate) const ALIGNMENT: usize = 256;
@@ -45,7 +47,7 @@ impl Code {
 
     /// Whether the first statement of `text` is a `.target` that names one of these GPUs.
     pub fn is_listing(text: &str) -> bool {
-        text::names_target(text)
+        parser::names_target(text)
     }
 
     /// Reads the functions of an ELF object, for `target` or else the one that the object names.
@@ -62,7 +64,7 @@ impl Code {
     /// # Errors
     /// With every mistake in the text. A `.target` of another generation than `target` is one.
     pub fn parse(target: Option<Target>, text: &str) -> Result<Self, Errors> {
-        text::parse(target, text, usize::MAX)
+        Parser::new().target(target).parse(text)
     }
 
     /// The programs that have instructions: an object's kernels and shaders.

@@ -57,3 +57,13 @@ impl From<bits::ErrorKind> for ErrorKind {
         }
     }
 }
+
+impl From<isaforge_asm::ErrorKind> for ErrorKind {
+    fn from(kind: isaforge_asm::ErrorKind) -> Self {
+        match kind {
+            isaforge_asm::ErrorKind::Limit => Self::TooLarge,
+            isaforge_asm::ErrorKind::Instruction => Self::BadOperand,
+            _ => Self::Syntax,
+        }
+    }
+}

@@ -9,8 +9,8 @@ use isaforge_core::text::Discard;
 
 #[cfg(feature = "serde")]
 use crate::serial::{StoredInstruction, StoredWord};
+use crate::syntax::Operands;
 use crate::tables::hook;
-use crate::text::Operands;
 use crate::types::{Isa, context};
 use crate::{
     DecodeError, Destination, Encoded, Error, Flags, Format, Opcode, OperandInfo, Source, Target,

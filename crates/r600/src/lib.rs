@@ -24,25 +24,26 @@
 #[rustfmt::skip]
 mod generated;
 
-mod access;
+pub mod parser;
+pub mod unparser;
+
+mod analysis;
+mod binary;
+mod build;
 mod code;
-mod decode;
-mod elf;
 mod error;
-mod flow;
 mod group;
 mod instruction;
 mod operand;
 mod program;
 #[cfg(feature = "serde")]
 mod serial;
-mod text;
+mod syntax;
 mod visit;
 
-pub use access::Storage;
+pub use analysis::{Block, Flow, Placed, Step, Storage};
 pub use code::Code;
 pub use error::{Error, ErrorKind, Errors};
-pub use flow::{Block, Placed};
 #[doc(hidden)]
 pub use generated::tables;
 pub use generated::types;
@@ -56,7 +57,7 @@ pub use isaforge_core::bits::{
 #[doc(hidden)]
 pub use operand::describe_hooked;
 pub use operand::{CacheLock, Channel, Component, Destination, Register, Select, Source, Value};
-pub use program::{Body, Clause, Control, Link, Program};
+pub use program::{Body, Clause, Control, Link, Program, Subroutine};
 pub use visit::{Visit, VisitMut};
 
 /// The facts about one opcode.

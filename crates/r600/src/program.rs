@@ -2,12 +2,10 @@
 
 use isaforge_core::Location;
 
-use crate::operand::clause_context;
-use crate::tables::{hook, part};
-use crate::{Context, Error, ErrorKind, Errors, Group, Target, Word, decode, text};
-
-/// Addresses count in units of this many bytes.
-pub(crate) const UNIT: usize = 8;
+use crate::binary::decode;
+use crate::binary::layout::{Content, Layout};
+use crate::parser::Parser;
+use crate::{Context, Error, ErrorKind, Errors, Group, Target, Word};
 
 /// Control-flow instructions, and the clauses that they point to. It displays as its listing.
 ///
@@ -21,12 +19,37 @@ pub struct Program {
     pub target: Target,
     /// The name of its function; empty if it has none.
     pub name: String,
-    /// The control-flow instructions, which come first.
+    /// The control-flow instructions, in the order of their addresses. They come first, but for
+    /// those of the `subroutines`.
     pub control: Vec<Control>,
     /// The clauses, in the order of their addresses.
     pub clauses: Vec<Clause>,
+    /// The runs at the end of `control` that stand after a clause or after data.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Vec::is_empty"))]
+    pub subroutines: Vec<Subroutine>,
     /// The bytes after all those, which no instruction points to.
     pub tail: Vec<u8>,
+}
+
+/// Control-flow instructions that stand apart from the first ones, and are reached by a call or a
+/// branch. The subroutines of a program take the last of its [`Program::control`], in order.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Subroutine {
+    /// How many of the program's clauses come before it.
+    pub clauses_before: usize,
+    /// Bytes before it that no instruction points to. Zeros follow them up to a multiple of 8.
+    pub gap: Vec<u8>,
+    /// How many instructions it has.
+    pub length: usize,
+}
+
+impl Subroutine {
+    /// A subroutine with no gap before it.
+    pub fn new(clauses_before: usize, length: usize) -> Self {
+        Self { clauses_before, gap: Vec::new(), length }
+    }
 }
 
 /// A control-flow instruction, and what its address stands for.
@@ -116,8 +139,8 @@ impl Body {
 impl Program {
     /// A program with nothing in it.
     pub fn new(target: Target) -> Self {
-        let (name, control, clauses, tail) = Default::default();
-        Self { target, name, control, clauses, tail }
+        let (name, control, clauses, subroutines, tail) = Default::default();
+        Self { target, name, control, clauses, subroutines, tail }
     }
 
     /// Reads the program that starts at the first byte. [`Program::encode`] gives all bytes back.
@@ -134,7 +157,7 @@ impl Program {
     /// # Errors
     /// With every mistake in the text. A second `.program` is one.
     pub fn parse(target: Target, text: &str) -> Result<Self, Errors> {
-        let mut code = text::parse(Some(target), text, 1)?;
+        let mut code = Parser::new().target(target).one_program().parse(text)?;
         Ok(code.programs.pop().unwrap_or_else(|| Self::new(target)))
     }
 
@@ -143,78 +166,54 @@ impl Program {
     /// # Errors
     /// If a link leads nowhere, a clause is empty or too long, or an instruction is out of place.
     pub fn encode(&self) -> Result<Vec<u8>, Error> {
-        let (target, places, mut out) = (self.target, self.places(), Vec::new());
-        let check = |word: &Word, context: Context| {
-            let wrong = || format!("{word:?} cannot stand {} on {target}", context.place());
-            let error = || ErrorKind::BadClause.at(Location::Whole, wrong());
-            word.fits(target, context).then_some(()).ok_or_else(error)
-        };
-        for (index, control) in self.control.iter().enumerate() {
-            check(&control.word, Context::Control)?;
-            let linked = self.linked(control, &places).map_err(|(kind, reason)| {
-                kind.at(Location::Whole, format!("control-flow instruction {index}: {reason}"))
-            })?;
-            out.extend(&*linked.encode());
+        if self.subroutine_length() > self.control.len() {
+            let message = "the subroutines have more instructions than the program";
+            return Err(ErrorKind::BadLink.at(Location::Whole, message));
         }
-        for (Clause { gap, body }, &(start, _)) in self.clauses.iter().zip(&places) {
-            body.words().try_for_each(|word| check(word, body.context()))?;
-            out.extend(gap);
-            out.resize(start, 0);
-            match body {
-                Body::Alu(groups) => groups.iter().for_each(|it| it.encode(target, &mut out)),
-                Body::Fetch(words) => words.iter().for_each(|word| out.extend(&*word.encode())),
+        let (layout, mut out) = (Layout::new(self), Vec::new());
+        for part in &layout.parts {
+            out.extend(part.gap);
+            out.resize(part.start, 0);
+            match &part.content {
+                Content::Control(run) => {
+                    for (index, control) in run.clone().zip(&self.control[run.clone()]) {
+                        self.check_place(&control.word, Context::Control)?;
+                        let linked = layout.linked(control).map_err(|error| {
+                            let message =
+                                format!("control-flow instruction {index}: {}", error.reason);
+                            error.kind.at(Location::Whole, message)
+                        })?;
+                        out.extend(&*linked.encode());
+                    }
+                }
+                Content::Clause(index) => {
+                    self.encode_clause(&self.clauses[*index].body, &mut out)?
+                }
             }
         }
         out.extend(&self.tail);
         Ok(out)
     }
 
-    /// The offset and the size of each clause, in bytes.
-    pub(crate) fn places(&self) -> Vec<(usize, usize)> {
-        let mut end = self.control.len() * UNIT;
-        let place = |Clause { gap, body }: &Clause| {
-            let start = (end + gap.len()).next_multiple_of(body.context().size());
-            end = start + body.size(self.target);
-            (start, end - start)
-        };
-        self.clauses.iter().map(place).collect()
+    fn encode_clause(&self, body: &Body, out: &mut Vec<u8>) -> Result<(), Error> {
+        body.words().try_for_each(|word| self.check_place(word, body.context()))?;
+        match body {
+            Body::Alu(groups) => groups.iter().for_each(|group| group.encode(self.target, out)),
+            Body::Fetch(words) => words.iter().for_each(|word| out.extend(&*word.encode())),
+        }
+        Ok(())
     }
 
-    /// The word of `control`, with the address and the count that its link stands for.
-    pub(crate) fn linked(
-        &self,
-        control: &Control,
-        places: &[(usize, usize)],
-    ) -> Result<Word, (ErrorKind, String)> {
-        let Some(link) = control.link else { return Ok(control.word) };
-        let bad_link = |reason: &str| (ErrorKind::BadLink, reason.to_owned());
-        let addressed =
-            control.word.instruction().and_then(|it| Some((*it, it.hooked(hook::ADDRESS)?)));
-        let (mut instruction, operand) =
-            addressed.ok_or_else(|| bad_link("it takes no address"))?;
-        let context_of = |index| self.clauses.get(index).map(|it: &Clause| it.body.context());
-        let (address, extra) = match (link, clause_context(operand.kind)) {
-            (Link::Control(index), None) if index <= self.control.len() => (index, 0),
-            (Link::Clause(index), Some(context)) if context_of(index) == Some(context) => {
-                let (start, size) = places[index];
-                let (count, most) = (size / context.size(), (operand.room >> part::COUNT) + 1);
-                if count == 0 {
-                    return Err((ErrorKind::BadClause, "the clause is empty".to_owned()));
-                } else if count as u64 > most {
-                    let (most, target) = (most as usize * context.size(), self.target);
-                    let reason = format!("the clause has {size} bytes, and on {target} {most} fit");
-                    return Err((ErrorKind::TooLarge, reason));
-                }
-                (start / UNIT, count as u64 - 1)
-            }
-            (_, None) => return Err(bad_link("a branch leads to a control-flow instruction")),
-            (_, Some(Context::Alu)) => return Err(bad_link("the instruction runs an ALU clause")),
-            (_, Some(_)) => return Err(bad_link("the instruction runs a fetch clause")),
-        };
-        if address as u64 > u64::from(operand.room as u32) {
-            return Err((ErrorKind::TooLarge, format!("the address {address} does not fit")));
+    fn check_place(&self, word: &Word, context: Context) -> Result<(), Error> {
+        if word.fits(self.target, context) {
+            return Ok(());
         }
-        operand.write(&mut instruction.raw.bits, address as u64 | extra << part::COUNT);
-        Ok(instruction.into())
+        let message = format!("{word:?} cannot stand {} on {}", context.place(), self.target);
+        Err(ErrorKind::BadClause.at(Location::Whole, message))
+    }
+
+    /// How many control-flow instructions belong to subroutines.
+    pub(crate) fn subroutine_length(&self) -> usize {
+        self.subroutines.iter().fold(0, |sum, subroutine| sum.saturating_add(subroutine.length))
     }
 }

@@ -2,8 +2,8 @@
 
 use isaforge_core::SourceMap;
 use isaforge_r600::{
-    Body, Code, Context, ErrorKind, Format, Group, Instruction, Program, Slot, Target, Visit,
-    VisitMut,
+    Body, Channel, Code, Context, Destination, ErrorKind, Format, Group, Instruction, Opcode,
+    Program, Slot, Source, Storage, Target, Visit, VisitMut,
 };
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -183,6 +183,109 @@ fn each_mistake_in_a_listing_gets_its_place_and_its_reason() {
     snapbox::assert_data_eq!(shown, snapbox::file!["fixtures/mistakes.txt"].raw());
 }
 
+/// Laid out as the shaders of xf86-video-ati are: the subroutine and its clause come last.
+const WITH_SUBROUTINE: &str = "
+        CALL scale
+        ALU copy
+        EXPORT_DONE PIXEL 0, R3.xyzw END_OF_PROGRAM
+    copy: .alu
+        MOV R3.x, R7.y
+        .zero 16
+    scale: .control
+        ALU half
+        ALU copy
+        RETURN
+    half: .alu
+        MOV R7.y, 0.5";
+
+#[test]
+fn a_call_follows_its_subroutine_through_an_edit() {
+    let mut program = Program::parse(Target::RV770, WITH_SUBROUTINE).unwrap();
+    assert_eq!(program.control[0].word.instruction().unwrap().to_string(), "CALL @6");
+    assert_eq!(Program::decode(Target::RV770, &program.encode().unwrap()).unwrap(), program);
+
+    let Body::Alu(groups) = &mut program.clauses[0].body else { panic!("the clause `copy`") };
+    groups.push(groups[0].clone());
+    let again = Program::decode(Target::RV770, &program.encode().unwrap()).unwrap();
+    let lines = again.instructions().map(|placed| format!("{} {}", placed.offset() / 8, *placed));
+    let lines: Vec<String> = lines.collect();
+    assert_eq!([&lines[0], &lines[5], &lines[7]], ["0 CALL @7", "7 ALU @10[1]", "9 RETURN"]);
+}
+
+#[test]
+fn a_call_to_junk_leaves_it_as_data() {
+    let text = "CALL @4\nALU a\nNOP END_OF_PROGRAM\na: .alu\nMOV R0.x, R1.x\n.data 99, 0xa0000000";
+    let bytes = Program::parse(Target::RV770, text).unwrap().encode().unwrap();
+    assert!(Program::decode(Target::RV770, &bytes).unwrap().subroutines.is_empty());
+    assert!(is_lossless(Target::RV770, &bytes));
+}
+
+/// The registers that are live as the program starts, unless the answer is not exact.
+fn inputs(text: &str) -> Option<String> {
+    let flow = Program::parse(Target::CYPRESS, text).unwrap().flow();
+    let liveness = flow.liveness();
+    let live = liveness.live_in(flow.graph().entry().unwrap()).iter().map(|id| flow.register(id));
+    let mut live: Vec<_> = live.filter(|storage| matches!(storage, Storage::Gpr { .. })).collect();
+    live.sort();
+    liveness.is_exact().then(|| Vec::from_iter(live.iter().map(Storage::to_string)).join(" "))
+}
+
+#[test]
+fn only_a_whole_write_ends_a_life() {
+    let export = "EXPORT_DONE PIXEL 0, R1.xy__ END_OF_PROGRAM";
+    let of_clause = |clause: &str| inputs(&format!("ALU a\n{export}\na: .alu\n{clause}"));
+    assert_eq!(of_clause("MOV R1.x, R2.z").unwrap(), "R1.y R2.z");
+    assert_eq!(of_clause("MOV R1.x, R2.z PRED_SEL_ONE").unwrap(), "R1.x R1.y R2.z");
+    // A group reads before it writes, so this swap needs both values.
+    assert_eq!(of_clause("{ MOV R1.x, R1.y\nMOV R1.y, R1.x }").unwrap(), "R1.x R1.y");
+    assert_eq!(of_clause("MOV R1.x, R1.y\nMOV R1.y, R1.x").unwrap(), "R1.y");
+    assert_eq!(of_clause("MOV R[1+AR].x, 0.5"), None);
+
+    let clauses =
+        "test: .alu\nPRED_SETE __.x, R0.x, 0.5 UPDATE_EXEC_MASK\nset: .alu\nMOV R1.x, 0.5";
+    for branch in ["", "JUMP end"] {
+        let text =
+            format!("ALU_PUSH_BEFORE test\n{branch}\nALU_POP_AFTER set\nend: {export}\n{clauses}");
+        assert_eq!(inputs(&text).unwrap(), "R0.x R1.x R1.y", "{branch}");
+    }
+}
+
+#[test]
+fn every_form_is_built_again_from_its_operands() {
+    for target in [Target::R600, Target::RV770, Target::CYPRESS, Target::CAYMAN] {
+        for sample in Instruction::samples(target, 16) {
+            let operands: Vec<_> =
+                sample.operands().map(|(info, value)| (info.name(), value)).collect();
+            assert_eq!(Instruction::build(target, sample.opcode(), &operands), Ok(sample));
+        }
+    }
+}
+
+#[test]
+fn building_refuses_what_does_not_fit() {
+    let (result, source) =
+        (Destination::gpr(0, Channel::X).into(), Source::gpr(1, Channel::Y).into());
+    let cases: [(_, &[_], _); 5] = [
+        (Opcode::Mov, &[("dst", result)], "`MOV` needs the operand `src0`"),
+        (
+            Opcode::Mov,
+            &[("dst", result), ("src0", source), ("src9", source)],
+            "has no operand `src9`",
+        ),
+        (
+            Opcode::Mov,
+            &[("dst", Destination::gpr(128, Channel::X).into()), ("src0", source)],
+            "as `dst`",
+        ),
+        (Opcode::Mov, &[("dst", result), ("src0", result)], "as `src0`"),
+        (Opcode::AluValidPixelMode, &[], "is not an instruction of cypress"),
+    ];
+    for (opcode, operands, reason) in cases {
+        let error = Instruction::build(Target::CYPRESS, opcode, operands).unwrap_err();
+        assert!(error.message().ends_with(reason), "{error}");
+    }
+}
+
 #[cfg(feature = "serde")]
 #[test]
 fn serde_stores_instructions_as_their_text() {
@@ -230,6 +333,15 @@ proptest! {
         let mut bytes: Vec<u8> = words.flat_map(|word| word.encode().to_vec()).collect();
         bytes.extend(fetches.into_iter().chain(group.iter().flat_map(|word| word.to_le_bytes())));
         prop_assert!(is_lossless(target, &bytes));
+    }
+
+    #[test]
+    fn a_damaged_subroutine_is_refused_or_kept_whole(
+        flips in prop::collection::vec(0..80 * 8_usize, 0..4),
+    ) {
+        let mut bytes = Program::parse(Target::RV770, WITH_SUBROUTINE).unwrap().encode().unwrap();
+        flips.iter().for_each(|bit| bytes[bit / 8] ^= 1 << (bit % 8));
+        prop_assert!(is_lossless(Target::RV770, &bytes) || flips.iter().any(|&bit| bit < 32 * 8));
     }
 
     #[test]

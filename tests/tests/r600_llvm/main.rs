@@ -54,9 +54,8 @@ fn instructions_agree_with_the_listings_and_the_docs_name_them() {
             confirmed.extend(instructions.map(|it| it.descriptor().name()));
         }
     }
-    let names = Vec::from_iter(confirmed.iter().map(|name| format!("`{name}`"))).join(" ");
+    assert!(confirmed.iter().copied().eq(include_str!("confirmed.txt").lines()), "{confirmed:?}");
     let count = format!("{} of the {} opcodes", confirmed.len(), Opcode::ALL.len());
     let docs = std::fs::read_to_string(workspace_path("docs/r600.md")).unwrap();
-    let is_stated = docs.contains(&count) && docs.lines().any(|line| line == names);
-    assert!(is_stated, "docs/r600.md should say {count}:\n{names}");
+    assert!(docs.contains(&count), "docs/r600.md should say {count}");
 }

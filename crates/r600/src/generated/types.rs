@@ -1682,6 +1682,14 @@ pub enum Opcode {
     /// - `CfAlu` on `r6xx`: `ALU_BREAK <addr> [KC0<kcache0>] [KC1<kcache1>] [USES_WATERFALL] [WHOLE_QUAD] [<barrier>]`
     /// - `CfAlu` on `r7xx..evergreen`: `ALU_BREAK <addr> [KC0<kcache0>] [KC1<kcache1>] [ALT_CONST] [WHOLE_QUAD] [<barrier>]`
     AluBreak,
+    /// `ALU_REACTIVATE_BEFORE`
+    ///
+    /// - `CfAlu` on `cayman`: `ALU_REACTIVATE_BEFORE <addr> [KC0<kcache0>] [KC1<kcache1>] [ALT_CONST] [WHOLE_QUAD] [<barrier>]`
+    AluReactivateBefore,
+    /// `ALU_VALID_PIXEL_MODE`: Runs an ALU clause for the valid pixels only, and not for their helpers.
+    ///
+    /// - `CfAlu` on `cayman`: `ALU_VALID_PIXEL_MODE <addr> [KC0<kcache0>] [KC1<kcache1>] [ALT_CONST] [WHOLE_QUAD] [<barrier>]`
+    AluValidPixelMode,
     /// `ALU_ELSE_AFTER`
     ///
     /// - `CfAlu` on `r6xx`: `ALU_ELSE_AFTER <addr> [KC0<kcache0>] [KC1<kcache1>] [USES_WATERFALL] [WHOLE_QUAD] [<barrier>]`
@@ -2516,6 +2524,8 @@ impl Opcode {
         Self::AluExtended,
         Self::AluContinue,
         Self::AluBreak,
+        Self::AluReactivateBefore,
+        Self::AluValidPixelMode,
         Self::AluElseAfter,
         Self::Vfetch,
         Self::Semfetch,

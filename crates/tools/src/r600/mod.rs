@@ -2,16 +2,20 @@
 
 mod info;
 
-use std::io::{BufWriter, Write};
+use std::io::Write;
 
 use isaforge_core::Diagnostic;
+use isaforge_r600::parser::{MAX_EXPANSION, Parser};
 use isaforge_r600::types::Isa as Tables;
+use isaforge_r600::unparser::{self, Unparser};
 use isaforge_r600::{Code, Errors, Instruction, Target, describe_hooked};
 use serde_json::Value;
 
-use crate::{Comments, Effects, Failure, Flag, Input, Isa, Job, Outcome, Representation, bits};
+use crate::{
+    Comments, Dot, Effects, Failure, Flag, Input, Isa, Job, Outcome, Representation, bits,
+};
 
-const COMMENTS: Comments = Comments { line: &[";", "//"], block: true };
+const COMMENTS: Comments = Comments { line: &[";", "//", "#"], block: true };
 
 pub(crate) struct R600;
 
@@ -44,7 +48,7 @@ impl Isa for R600 {
     }
 
     fn flags(&self) -> &[Flag] {
-        &[Flag::Raw]
+        &[Flag::Raw, Flag::Kernel, Flag::Include, Flag::Defsym]
     }
 
     fn check(&self, job: &Job<'_>, input: &Input) -> Outcome {
@@ -56,10 +60,18 @@ impl Isa for R600 {
     }
 
     fn disassemble(&self, job: &Job<'_>, input: &Input, out: &mut dyn Write) -> Outcome {
-        let code = decode(job, input)?;
-        let mut out = BufWriter::new(out);
-        write!(out, "{code}")?;
-        Ok(out.flush()?)
+        Ok(unparser::write(&selected(job, input, decode(job, input)?)?, out)?)
+    }
+
+    fn graph(&self, job: &Job<'_>, input: &Input, dot: &mut Dot) -> Outcome {
+        for program in selected(job, input, load(job, input)?)?.kernels() {
+            let (flow, unparser) = (program.flow(), Unparser::new(program));
+            dot.function(&program.name, flow.graph(), |positions| {
+                let texts = flow.steps()[positions].iter().map(|&step| unparser.step(step));
+                texts.flat_map(|text| Vec::from_iter(text.lines().map(str::to_owned)))
+            });
+        }
+        Ok(())
     }
 
     fn assemble(&self, job: &Job<'_>, input: &Input, out: &mut dyn Write) -> Outcome {
@@ -107,5 +119,22 @@ fn decode(job: &Job<'_>, input: &Input) -> Outcome<Code> {
 }
 
 fn parse(job: &Job<'_>, input: &Input) -> Outcome<Code> {
-    job.accept(input, Code::parse(target(job), &job.text_with_any_comments(input, COMMENTS)?))
+    let mut parser = Parser::new()
+        .target(target(job))
+        .files(|name| job.read_included(input, name, MAX_EXPANSION));
+    for symbol in &job.options.defsym {
+        parser = parser.define(&symbol.name, symbol.value);
+    }
+    let text = job.text_with_any_comments(input, COMMENTS)?;
+    let result = parser.parse(&text);
+    let errors = result.as_ref().err().into_iter().flatten().map(|error| error.diagnostic());
+    job.show(&parser.sources(&input.name, &text), parser.warnings().iter().chain(errors));
+    result.map_err(|_| Failure::Reported)
+}
+
+/// `code` with only the programs that `--kernel` asks for.
+fn selected(job: &Job<'_>, input: &Input, mut code: Code) -> Outcome<Code> {
+    code.programs =
+        job.select(input, std::mem::take(&mut code.programs), |program| &program.name)?;
+    Ok(code)
 }

@@ -4,12 +4,12 @@ use isaforge_core::Span;
 use isaforge_core::bits::cursor::{Cursor, Fault, Parsed, Reason};
 use isaforge_core::bits::engine::{Checked, Engine, Hooks, NoHooks};
 use isaforge_core::bits::v1::{Kind, Operand, Shape};
-use isaforge_core::bits::{Bits, InstructionSet};
+use isaforge_core::bits::{Bits, InstructionSet, expression};
 use isaforge_core::number::{parse_digits, parse_integer};
 use isaforge_core::text::Sink;
 
 use super::SELECTS;
-use super::literals::{self, Literals, integer};
+use super::literals::{self, Evaluate, Literals, integer};
 use crate::operand::{
     ABSOLUTE, CACHE_BANK, CACHE_LINE, CHANNELS, GPR, LINE, MASKED, NEGATE, RELATIVE, SELECT,
     SOURCE_CHANNEL, SOURCE_RELATIVE, WRITE, clause_context, select_at, select_entry,
@@ -19,17 +19,18 @@ use crate::types::Isa;
 use crate::{CacheLock, Destination, Register, Select, Source, Target};
 
 /// What an instruction's text needs to know of the program around it.
-pub(crate) struct Operands {
+pub(crate) struct Operands<'e> {
     engine: Engine,
     /// The label to print for the address: a stem and a number.
-    pub(super) label: Option<(&'static str, usize)>,
-    /// Whether the instruction stands in a program, where it may have a label and a `}` may follow.
-    pub(super) in_program: bool,
+    pub(crate) label: Option<(&'static str, usize)>,
+    /// How expressions are read, if the instruction stands in a program. There it may have symbols
+    /// and a label, and a `}` may follow.
+    in_program: Option<Evaluate<'e>>,
     /// Where the text had a label for the address.
-    pub(super) reference: Option<Span>,
+    pub(crate) reference: Option<Span>,
     /// The literals of its group, if it has one.
-    pub(super) literals: Option<Literals>,
-    pub(super) in_slot_t: bool,
+    pub(crate) literals: Option<Literals>,
+    pub(crate) in_slot_t: bool,
 }
 
 /// How a numbered thing is written: `R5`, `KC0[5]`, or with an index register, `R[5+AR]`.
@@ -117,7 +118,7 @@ fn select_of(letter: u8) -> Option<u64> {
     SELECTS.iter().position(|&known| known == letter.to_ascii_lowercase()).map(|it| it as u64)
 }
 
-pub(super) fn parse_channel(cursor: &mut Cursor<'_>) -> Parsed<u64> {
+pub(crate) fn parse_channel(cursor: &mut Cursor<'_>) -> Parsed<u64> {
     let letter = <[u8; 1]>::try_from(cursor.peek_word()).ok();
     let channel = letter.and_then(|[letter]| select_of(letter)).filter(|&select| select < 4);
     let channel = channel.ok_or(cursor.fault(Reason::Expected("x, y, z or w")))?;
@@ -133,11 +134,16 @@ fn required_channel(cursor: &mut Cursor<'_>) -> Parsed<u64> {
     optional_channel(cursor)?.ok_or(cursor.fault(Reason::Expected("a channel such as `.x`")))
 }
 
-impl Operands {
+impl<'e> Operands<'e> {
     /// For an instruction that stands alone.
     pub(crate) fn new(target: Target) -> Self {
         let (label, in_program, reference, literals, in_slot_t) = Default::default();
         Self { engine: Isa::engine(target), label, in_program, reference, literals, in_slot_t }
+    }
+
+    /// For an instruction of a listing, whose group has these `literals` so far.
+    pub(crate) fn in_program(target: Target, literals: Literals, evaluate: Evaluate<'e>) -> Self {
+        Self { in_program: Some(evaluate), literals: Some(literals), ..Self::new(target) }
     }
 
     fn write_source(&self, kind: &Kind, value: u64, out: &mut impl Sink) {
@@ -201,7 +207,7 @@ impl Operands {
         } else if !cursor.eat(b'(') {
             return Err(cursor.fault(Reason::Expected("a source such as R0.x")));
         }
-        let value = literals::parse(cursor)?;
+        let value = literals::parse(cursor, &mut |cursor| self.integer(cursor))?;
         cursor.expect(")")?;
         let (relative, channel) = (cursor.eat_text("[AR]"), optional_channel(cursor)?);
         let alone = Reason::Plain("only a group holds a literal's value: write `L.x`");
@@ -225,20 +231,25 @@ impl Operands {
 
     fn parse_address(&mut self, operand: &Operand, cursor: &mut Cursor<'_>) -> Parsed<u64> {
         let (start, label) = (cursor.position(), cursor.peek_word());
-        if self.in_program && label.first().is_some_and(|first| !first.is_ascii_digit()) {
+        if self.in_program.is_some() && label.first().is_some_and(|first| !first.is_ascii_digit()) {
             self.reference = Some(Span::new(start, start + label.len()));
             cursor.advance(label.len());
             return Ok(0);
         } else if !cursor.eat(b'@') {
-            let what = if self.in_program { "a label" } else { "an address such as `@4`" };
+            let what =
+                if self.in_program.is_some() { "a label" } else { "an address such as `@4`" };
             return Err(cursor.fault(Reason::Expected(what)));
         }
-        let address = integer(cursor, 0, (operand.room as u32).into())? as u64;
+        let address =
+            integer(cursor, 0, (operand.room as u32).into(), &mut |cursor| self.integer(cursor))?
+                as u64;
         if clause_context(operand.kind).is_none() {
             return Ok(address);
         }
         cursor.expect("[")?;
-        let count = integer(cursor, 1, (operand.room >> part::COUNT) as i64 + 1)? as u64;
+        let count = integer(cursor, 1, (operand.room >> part::COUNT) as i64 + 1, &mut |cursor| {
+            self.integer(cursor)
+        })? as u64;
         cursor.expect("]").map(|()| address | (count - 1) << part::COUNT)
     }
 }
@@ -336,7 +347,7 @@ fn parse_cache(cursor: &mut Cursor<'_>) -> Parsed<u64> {
     cursor.expect("]").map(|()| mode | bank << CACHE_BANK | (first / line) << CACHE_LINE)
 }
 
-impl Hooks for Operands {
+impl Hooks for Operands<'_> {
     fn write<S: Sink>(
         &mut self,
         operand: &'static Operand,
@@ -372,7 +383,14 @@ impl Hooks for Operands {
         }
     }
 
+    fn integer(&mut self, cursor: &mut Cursor<'_>) -> Parsed<i64> {
+        match &mut self.in_program {
+            Some(evaluate) => evaluate(cursor),
+            None => expression::evaluate(cursor, false),
+        }
+    }
+
     fn ends(&self, cursor: &Cursor<'_>) -> bool {
-        self.in_program && cursor.peek() == b'}'
+        self.in_program.is_some() && matches!(cursor.rest(), [b'}', ..] | [b'/', b'*', ..])
     }
 }

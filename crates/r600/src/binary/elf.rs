@@ -7,8 +7,9 @@ use object::elf::{EM_AMDGPU, FileHeader32};
 use object::read::elf::{ElfFile32, FileHeader};
 use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
 
+use super::decode;
 use crate::code::ALIGNMENT;
-use crate::{Code, Error, ErrorKind, Program, Target, decode};
+use crate::{Code, Error, ErrorKind, Program, Target};
 
 const MACHINE_OFFSET: usize = 18;
 const FLAGS_OFFSET: usize = 36;

@@ -1,21 +1,24 @@
 //! The literals of an ALU group as text.
 
 use isaforge_core::bits::cursor::{Cursor, Parsed, Reason};
-use isaforge_core::bits::expression;
 use isaforge_core::text::Sink;
+
+/// Reads an integer expression.
+pub(crate) type Evaluate<'e> = &'e mut dyn FnMut(&mut Cursor<'_>) -> Parsed<i64>;
 
 /// A longer fraction is more likely a bit pattern that happens to be a valid float.
 const LONGEST_FLOAT: usize = 8;
 
 /// The values that a group's text has given its literals so far.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Literals(pub(super) [Option<u32>; 4]);
+pub(crate) struct Literals(pub(crate) [Option<u32>; 4]);
 
 impl Literals {
     /// Puts `value` in `channel`, or else in one that has it or is free, and returns the channel.
-    pub(super) fn place(&mut self, value: u32, channel: Option<u64>) -> Result<u64, Reason> {
+    pub(crate) fn place(&mut self, value: u32, channel: Option<u64>) -> Result<u64, Reason> {
         let find = |wanted| self.0.iter().position(|&literal| literal == wanted);
-        let channel = channel.map(|it| it as usize).or_else(|| find(Some(value)).or(find(None)));
+        let channel =
+            channel.map(|channel| channel as usize).or_else(|| find(Some(value)).or(find(None)));
         let channel = channel.ok_or(Reason::Plain("a group has at most four literals"))?;
         if *self.0[channel].get_or_insert(value) != value {
             return Err(Reason::Plain("the group has another value in this literal"));
@@ -25,7 +28,7 @@ impl Literals {
 }
 
 /// Prints a small integer or a short float as such, and all else in hexadecimal.
-pub(super) fn write(value: u32, out: &mut impl Sink) {
+pub(crate) fn write(value: u32, out: &mut impl Sink) {
     if (value as i32).unsigned_abs() < 1 << 16 {
         return out.put_decimal((value as i32).into());
     }
@@ -37,7 +40,7 @@ pub(super) fn write(value: u32, out: &mut impl Sink) {
 }
 
 /// Reads a float, or an integer expression of 32 bits.
-pub(super) fn parse(cursor: &mut Cursor<'_>) -> Parsed<u32> {
+pub(crate) fn parse(cursor: &mut Cursor<'_>, evaluate: Evaluate<'_>) -> Parsed<u32> {
     let (start, rest) = (cursor.position(), cursor.rest());
     let length = rest.iter().take_while(|byte| b"0123456789.eE+-".contains(byte)).count();
     let digits = &cursor.text()[start..start + length];
@@ -47,13 +50,18 @@ pub(super) fn parse(cursor: &mut Cursor<'_>) -> Parsed<u32> {
             let fault = || cursor.fault_since(start, Reason::Plain("the float is too large"));
             float.is_finite().then_some(float.to_bits()).ok_or_else(fault)
         }
-        _ => integer(cursor, i32::MIN.into(), u32::MAX.into()).map(|value| value as u32),
+        _ => integer(cursor, i32::MIN.into(), u32::MAX.into(), evaluate).map(|value| value as u32),
     }
 }
 
 /// Reads an integer expression from `min` to `max`.
-pub(super) fn integer(cursor: &mut Cursor<'_>, min: i64, max: i64) -> Parsed<i64> {
-    let (start, value) = (cursor.position(), expression::evaluate(cursor, false)?);
+pub(crate) fn integer(
+    cursor: &mut Cursor<'_>,
+    min: i64,
+    max: i64,
+    evaluate: Evaluate<'_>,
+) -> Parsed<i64> {
+    let (start, value) = (cursor.position(), evaluate(cursor)?);
     let fault = || cursor.fault_since(start, Reason::Range(min, max));
     (min..=max).contains(&value).then_some(value).ok_or_else(fault)
 }

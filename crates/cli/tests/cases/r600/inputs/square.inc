@@ -1,0 +1,3 @@
+.macro square channel
+    MUL R1.\channel, R0.\channel, R0.\channel
+.endm
