@@ -10,6 +10,13 @@ use serde::Deserialize;
 #[serde(transparent)]
 pub(crate) struct Spanned<T>(toml::Spanned<T>);
 
+impl<T> Spanned<T> {
+    /// Another value, which was made from this one and so has its place.
+    pub(crate) fn with<U>(&self, value: U) -> Spanned<U> {
+        Spanned(toml::Spanned::new(self.span(), value))
+    }
+}
+
 impl<T> Deref for Spanned<T> {
     type Target = toml::Spanned<T>;
 

@@ -26,6 +26,8 @@ pub(crate) struct Document {
     pub(super) traits: Named<String>,
     pub(super) parts: Named<Part>,
     pub(super) tables: Named<Named<Choice<u32>>>,
+    /// Rows with several values each. Every column is the table `RECORD_COLUMN`.
+    pub(super) records: Named<Named<Named<Choice<u32>>>>,
     /// For a table, the names that print in place of others with the same value.
     pub(super) prints: Named<Vec<Text>>,
     pub(super) kinds: Named<Kind>,

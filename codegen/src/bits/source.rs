@@ -143,8 +143,30 @@ fn is_name(text: &str) -> bool {
 /// Parses every file, the manifest first.
 pub(super) fn read<'a>(grammar: &'a Grammar, report: &Report) -> Option<Vec<(&'a File, Document)>> {
     let files = std::iter::once(&grammar.manifest).chain(&grammar.files);
-    let documents: Vec<_> = files.map(|file| Some((file, file.read(report)?))).collect();
+    let read = |file: &'a File| Some((file, split_records(file.read(report)?, file, report)));
+    let documents: Vec<_> = files.map(read).collect();
     documents.into_iter().collect()
+}
+
+/// Turns each column of each `[records.NAME]` into the table `NAME_COLUMN`.
+fn split_records(mut document: Document, file: &File, report: &Report) -> Document {
+    let mut columns: Named<Named<Choice<u32>>> = Named::default();
+    for (record, rows) in std::mem::take(&mut document.records) {
+        for (row, values) in rows {
+            for (column, value) in values {
+                let name = format!("{}_{}", record.get_ref(), column.get_ref());
+                columns.entry(column.with(name)).or_default().insert(row.clone(), value);
+            }
+        }
+    }
+    for (name, table) in columns {
+        let (span, twice) =
+            (file.span(name.span()), format!("the table `{}` is defined twice", name.get_ref()));
+        if document.tables.insert(name, table).is_some() {
+            report.error(span, twice);
+        }
+    }
+    document
 }
 
 /// Everything that a grammar declares.

@@ -30,6 +30,8 @@ pub enum ErrorKind {
     BadObject,
     /// The input is past a limit of size or nesting.
     Limit,
+    /// An edit would not keep the meaning of the code, or there is no room for it.
+    Edit,
 }
 
 impl From<bits::ErrorKind> for ErrorKind {

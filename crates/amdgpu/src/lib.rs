@@ -31,23 +31,25 @@
 
 mod access;
 #[cfg(feature = "elf")]
-mod assembler;
+pub mod analysis;
 #[cfg(feature = "elf")]
-mod disassembler;
+pub mod binary;
+#[cfg(feature = "elf")]
+pub mod edit;
 mod error;
 #[rustfmt::skip]
 mod generated;
 mod instruction;
 mod listing;
-#[cfg(feature = "elf")]
-mod object;
 mod operand;
+pub mod parser;
 mod rewrite;
 #[cfg(feature = "serde")]
 mod serial;
 mod syntax;
 mod target;
 mod typed;
+pub mod unparser;
 mod visit;
 
 #[doc(hidden)]
@@ -61,19 +63,25 @@ pub use types::{Format, Opcode, Target};
 
 pub use access::{AddressSpace, Register};
 #[cfg(feature = "elf")]
-pub use assembler::{Assembler, MAX_EXPANSION, MAX_FILL, MAX_NESTING, assemble_raw};
+pub use analysis::{Argument, Block, Flow, Function, Kernel, Lanes};
 #[cfg(feature = "elf")]
-pub use disassembler::Disassembler;
+pub use binary::{Bundle, CodeObject, MAX_UNPACKED, TargetId};
+#[cfg(feature = "elf")]
+pub use edit::{Editor, Linker};
 pub use error::{DecodeError, Error, ErrorKind, Errors};
 pub use instruction::{Instruction, Instructions};
-pub use listing::{disassemble_one, disassemble_raw};
 #[cfg(feature = "elf")]
-pub use object::{Argument, Block, Bundle, CodeObject, Function, Kernel, MAX_UNPACKED};
+pub use isaforge_asm::{MAX_EXPANSION, MAX_FILL, MAX_NESTING};
+pub use listing::{disassemble_one, disassemble_raw};
 pub use operand::{Modifier, Operand, RegisterFile, Registers, Value};
+#[cfg(feature = "elf")]
+pub use parser::{Assembler, assemble_raw};
 #[doc(hidden)]
 pub use syntax::describe_hooked;
 pub use target::WaveSize;
 pub use typed::{Constant, DataType, Delay, Dpp, HardwareRegister, Wait};
+#[cfg(feature = "elf")]
+pub use unparser::Disassembler;
 pub use visit::{Visit, VisitMut};
 
 /// The facts about one opcode.

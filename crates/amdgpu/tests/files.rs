@@ -135,7 +135,7 @@ fn macros_and_conditions_expand_as_in_the_gnu_assembler() {
             ".ifdef x\n.err\n.endif\nx = 1\n.ifndef x\n.err\n.else\n.byte x\n.endif\n.ifb\n.byte 2\n.endif",
             &[1, 2],
         ),
-        (".if 0\n/*\n.endif\n*/\n# it's\n.endif\n.byte 1 /* a\nb */ .byte 2", &[1, 2]),
+        (".if 0\n/*\n.endif\n*/\n# it's\n.endif\n.byte 1 /* a\nb */ , 2", &[1, 2]),
         (".byte x\nx = 1\nx = x + 1\n.byte x", &[1, 2]),
         ("1: .byte 1f-1b\n1: .byte 1f-1b, .-1b\n1:", &[1, 2, 1]),
         (".uleb128 x\n.set x, 300\n.end\nnonsense", &[0xac, 0x82, 0x80, 0x80, 0]),

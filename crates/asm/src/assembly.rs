@@ -565,6 +565,16 @@ impl<K: Copy + PartialEq + From<ErrorKind>> Assembly<'_, K> {
         self.origin.place(span)
     }
 
+    /// Returns the range of `place` among all the files. In a macro, that is its whole line.
+    pub fn span(&self, place: Place) -> Span {
+        self.sources.span_of(place)
+    }
+
+    /// Returns the outermost statement that expanded or included `place`, if one did.
+    pub fn outermost_call(&self, place: Place) -> Option<Span> {
+        self.sources.outermost_call(place).map(|call| self.span(call))
+    }
+
     /// Records an error at `place`.
     pub fn report(&mut self, place: Place, kind: K, message: impl Into<String>) {
         self.report_error(place, Error::new(kind, Diagnostic::error(Location::Whole, message)));

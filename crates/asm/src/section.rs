@@ -9,6 +9,15 @@ pub struct Address {
     pub offset: u64,
 }
 
+impl Address {
+    /// Returns the address `distance` bytes later in the same section. The offset wraps around.
+    #[inline]
+    #[must_use]
+    pub fn after(self, distance: u64) -> Self {
+        Self { offset: self.offset.wrapping_add(distance), ..self }
+    }
+}
+
 /// A run of bytes that statements append to. A flat binary has only one.
 #[derive(Clone, Debug)]
 #[non_exhaustive]

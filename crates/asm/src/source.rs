@@ -174,7 +174,13 @@ impl<'a> Sources<'a> {
         Origin { text, file: self.files.len() as u32 - 1, line: None, counted_to: 0, call: None }
     }
 
-    fn span_of(&self, place: Place) -> Span {
+    /// The statement of the main text or of a prelude that led to `place`, if that is nested.
+    pub(crate) fn outermost_call(&self, place: Place) -> Option<Place> {
+        let caller = |place: &Place| place.call.map(|index| self.calls[index as usize]);
+        std::iter::successors(caller(&place), caller).last()
+    }
+
+    pub(crate) fn span_of(&self, place: Place) -> Span {
         let file = &self.files[place.file as usize];
         let span = match place.position {
             Position::Span(span) => span,

@@ -11,6 +11,8 @@ use crate::MessageFormat;
 pub struct Options {
     /// The name of the instruction set, where the input does not tell it.
     pub isa: Option<String>,
+    /// Whether `info` is for a person, who gets only a line for each kernel of a large library.
+    pub brief: bool,
     /// A processor or an environment. It picks from a container, and implies the instruction set.
     pub target: Option<String>,
     /// How messages are written.

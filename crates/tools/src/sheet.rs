@@ -31,6 +31,11 @@ pub(crate) fn instruction_mix<Name: AsRef<str> + Ord>(
 ) -> Value {
     let mut counts = BTreeMap::<Name, u64>::new();
     opcodes.into_iter().for_each(|name| *counts.entry(name).or_default() += 1);
+    counted_mix(counts)
+}
+
+/// The field `instruction_mix`, for opcodes that have been counted.
+pub(crate) fn counted_mix<Name: AsRef<str> + Ord>(counts: BTreeMap<Name, u64>) -> Value {
     let total: u64 = counts.values().sum();
     let mut counts = Vec::from_iter(counts);
     counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));

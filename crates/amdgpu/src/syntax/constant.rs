@@ -411,7 +411,8 @@ impl<Y: Symbols> Syntax<Y> {
                     return refuse("an instruction has only one literal");
                 }
                 if let Some(token) = unresolved {
-                    self.add_fixup(Fixup { token, offset: self.size, size, span })?;
+                    let is_16_bit = of.is(traits::NARROW);
+                    self.add_fixup(Fixup { token, offset: self.size, size, is_16_bit, span })?;
                 }
                 Ok(if size == 8 { LITERAL64 } else { LITERAL })
             }

@@ -90,6 +90,8 @@ pub(crate) struct Fixup {
     pub(crate) offset: u8,
     /// 2 for a branch, which counts words from the instruction's end; 4 or 8 for a literal.
     pub(crate) size: u8,
+    /// Whether the operand uses only the lower 16 bits of its literal.
+    pub(crate) is_16_bit: bool,
     pub(crate) span: Span,
 }
 
@@ -145,10 +147,6 @@ impl<Y: Symbols> Syntax<Y> {
 
     pub(crate) fn target(&self) -> Target {
         self.target
-    }
-
-    pub(crate) fn set_target(&mut self, target: Target) {
-        (self.target, self.engine) = (target, target.engine());
     }
 
     /// Parses one instruction, and leaves the cursor at the end of its line or at a comment.
@@ -323,7 +321,8 @@ impl<Y: Symbols> Hooks for Syntax<Y> {
             Evaluated::Known(value) => Ok(value),
             Evaluated::Unresolved { token } => {
                 let span = Span::new(start, cursor.position());
-                self.add_fixup(Fixup { token, offset: 0, size: 2, span }).map(|()| 0)
+                self.add_fixup(Fixup { token, offset: 0, size: 2, is_16_bit: true, span })
+                    .map(|()| 0)
             }
         }
     }

@@ -39,7 +39,7 @@ table:
 ---
 amdhsa.kernels:
   - .args:
-      - .name: !str n
+      - .name: n
         .offset: 8
         .size: 4
         .value_kind: by_value

@@ -31,6 +31,7 @@ impl Info {
         self.leniency.apply(&mut options);
         self.assembly.apply(&mut options);
         options.kernel = self.kernel;
+        options.brief = !self.json;
         run_job(options, None, reporter, |job| {
             output::print_sheet(&job.info(output::source(&self.file)?)?, self.json)
         })

@@ -1,41 +1,169 @@
 //! What `info` says of AMDGPU code objects.
 
-use isaforge_amdgpu::{Argument, CodeObject, Function, Kernel, WaveSize};
-use serde_json::{Value, json};
+use std::convert::Infallible;
 
-use crate::sheet::instruction_mix;
+use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
+use isaforge_amdgpu::{Argument, CodeObject, Function, Kernel, Opcode, RegisterFile, WaveSize};
+use serde_json::{Map, Value, json};
 
-pub(super) fn describe(objects: &[CodeObject<'_>]) -> Value {
-    json!({ "isa": "amdgpu", "code_objects": Value::from_iter(objects.iter().map(code_object)) })
+use super::objects::wanted_functions;
+use crate::sheet::counted_mix;
+use crate::{Input, Job, Outcome, demangle, map_in_order};
+
+/// With more kernels than this, a person gets only a line for each.
+const MAX_DETAILED: usize = 8;
+
+/// Functions may overlap, so that a small file could take any time. They are analysed until their
+/// sizes add up to this many times the code that they cover.
+const MAX_OVERLAP: usize = 4;
+
+/// The keys of the peak of each file of registers, and of its offset in the function.
+const PEAKS: [(RegisterFile, &str, &str); 3] = [
+    (RegisterFile::Vector, "peak_live_vgprs", "peak_vgprs_offset"),
+    (RegisterFile::Accumulation, "peak_live_agprs", "peak_agprs_offset"),
+    (RegisterFile::Scalar, "peak_live_sgprs", "peak_sgprs_offset"),
+];
+
+pub(super) fn describe(job: &Job<'_>, input: &Input, objects: &[CodeObject<'_>]) -> Outcome<Value> {
+    let wanted = wanted_functions(job, input, objects)?;
+    let kernel_count = wanted.iter().flatten().filter(|function| function.is_kernel()).count();
+    if job.options.brief && job.options.kernel.is_none() && kernel_count > MAX_DETAILED {
+        return Ok(json!({
+            "isa": "amdgpu",
+            "code_objects": objects.len(),
+            "more": "`--kernel NAME` describes one kernel, and `--json` all of them",
+            "kernels": Value::from_iter(objects.iter().flat_map(summary)),
+        }));
+    }
+    let described = objects
+        .iter()
+        .zip(&wanted)
+        .filter(|(_, functions)| job.options.kernel.is_none() || !functions.is_empty());
+    let described = described.map(|(object, functions)| code_object(object, functions));
+    Ok(json!({ "isa": "amdgpu", "code_objects": Value::from_iter(described) }))
 }
 
-fn code_object(object: &CodeObject<'_>) -> Value {
-    let kernels: Vec<Kernel<'_>> = object.kernels().collect();
-    let names: std::collections::BTreeSet<&str> = kernels.iter().map(|it| it.name()).collect();
-    let others = object.functions().filter(|it| !names.contains(it.name()));
-    let instructions = object.functions().flat_map(|it| it.instructions().flatten());
-    let opcodes =
-        instructions.flat_map(|(_, it)| [it.opcode()].into_iter().chain(it.second_opcode()));
+/// A row for each kernel. The name comes last, since it may be very long.
+fn summary(object: &CodeObject<'_>) -> Vec<Value> {
+    let id = object.target_id();
+    let row = |kernel: Kernel<'_>| {
+        json!({
+            "target": id.rsplit("--").next(),
+            "vgprs": kernel.vgpr_count(),
+            "agprs": kernel.agpr_count(),
+            "sgprs": kernel.sgpr_count(),
+            "lds": kernel.lds_size(),
+            "scratch": kernel.scratch_size(),
+            "occupancy": kernel.occupancy(),
+            "name": demangle(kernel.name()).unwrap_or_else(|| kernel.name().to_owned()),
+        })
+    };
+    object.kernels().map(row).collect()
+}
+
+/// What only decoding a function tells.
+struct Analysed {
+    fields: Map<String, Value>,
+    opcode_counts: HashMap<Opcode, u64>,
+    undecoded: usize,
+}
+
+fn analyse(function: &Function<'_>) -> Analysed {
+    let flow = function.flow();
+    let (mut opcode_counts, mut undecoded) = (HashMap::new(), 0);
+    for step in flow.steps() {
+        let Some(instruction) = &step.instruction else {
+            undecoded += 1;
+            continue;
+        };
+        for opcode in [instruction.opcode()].into_iter().chain(instruction.second_opcode()) {
+            *opcode_counts.entry(opcode).or_default() += 1;
+        }
+    }
+    let mut fields = Map::new();
+    fields.insert("instructions".into(), json!(flow.steps().len() - undecoded));
+    fields.insert("undecoded".into(), json!((undecoded != 0).then_some(undecoded)));
+    fields.insert("blocks".into(), json!(flow.graph().block_count()));
+    if function.is_kernel() {
+        let liveness = flow.liveness();
+        for (file, count_key, offset_key) in PEAKS {
+            let peak = if flow.used(file) == 0 { None } else { flow.peak(&liveness, file) };
+            let offset = |position: usize| {
+                flow.steps().get(position).map_or(function.code().len(), |step| step.offset)
+            };
+            fields.insert(count_key.into(), json!(peak.map(|peak| peak.count)));
+            fields.insert(offset_key.into(), json!(peak.map(|peak| offset(peak.position))));
+        }
+        fields.insert("peak_is_upper_bound".into(), json!((!liveness.is_exact()).then_some(true)));
+    }
+    Analysed { fields, opcode_counts, undecoded }
+}
+
+/// Functions with the same key have the same analysis.
+fn key(function: &Function<'_>) -> (*const u8, usize, bool) {
+    (function.code().as_ptr(), function.code().len(), function.is_kernel())
+}
+
+/// Those of `functions`, which are in order, that are worth an analysis of their own.
+pub(super) fn distinct<'f>(functions: &[Function<'f>]) -> Vec<Function<'f>> {
+    let mut seen = HashSet::new();
+    let (mut covered, mut spent, mut end) = (0, 0, 0);
+    let mut kept = Vec::new();
+    for function in functions.iter().filter(|function| seen.insert(key(function))) {
+        let (start, size) = (function.code().as_ptr().addr(), function.code().len());
+        // The bytes of a later section may lie lower in memory.
+        let overlap = if start < end && end - start <= covered { size.min(end - start) } else { 0 };
+        covered += size - overlap;
+        end = if overlap == 0 { start + size } else { end.max(start + size) };
+        if overlap == 0 || spent + size <= MAX_OVERLAP * covered {
+            spent += size;
+            kept.push(*function);
+        }
+    }
+    kept
+}
+
+fn code_object(object: &CodeObject<'_>, functions: &[Function<'_>]) -> Value {
+    let mut analysed = HashMap::new();
+    let mut counts: HashMap<Opcode, u64> = HashMap::new();
+    let mut undecoded = 0;
+    let Ok(()) = map_in_order(&distinct(functions), analyse, |function, found| {
+        for (opcode, count) in found.opcode_counts {
+            *counts.entry(opcode).or_default() += count;
+        }
+        undecoded += found.undecoded;
+        analysed.insert(key(function), found.fields);
+        Ok::<(), Infallible>(())
+    });
+
+    let mut by_name: HashMap<&str, Kernel<'_>> =
+        object.kernels().map(|kernel| (kernel.name(), kernel)).collect();
+    let (mut kernels, mut others) = (Vec::new(), Vec::new());
+    for function in functions {
+        let mut sheet = Map::new();
+        sheet.insert("name".into(), json!(function.name()));
+        sheet.extend(
+            demangle(function.name()).map(|signature| ("demangled".into(), json!(signature))),
+        );
+        sheet.insert("bytes".into(), json!(function.code().len()));
+        sheet.extend(analysed.get(&key(function)).cloned().unwrap_or_default());
+        match by_name.remove(function.name()) {
+            Some(kernel) => kernels.push(with_resources(sheet.into(), &kernel)),
+            None => others.push(Value::from(sheet)),
+        }
+    }
     json!({
         "target": object.target_id(),
+        "version": object.version(),
         "linked": object.is_linked(),
-        "kernels": Value::from_iter(kernels.iter().map(kernel)),
-        "functions": Value::from_iter(others.map(|it| function(&it))),
-        "instruction_mix": instruction_mix(opcodes.map(|it| it.descriptor().name())),
+        "undecoded": undecoded,
+        "kernels": kernels,
+        "functions": others,
+        "instruction_mix": counted_mix(counts.into_iter().map(|(opcode, count)| (opcode.descriptor().name(), count)).collect()),
     })
 }
 
-fn function(function: &Function<'_>) -> Value {
-    json!({
-        "name": function.name(),
-        "bytes": function.code().len(),
-        "instructions": function.instructions().flatten().count(),
-        "blocks": function.blocks().len(),
-    })
-}
-
-fn kernel(kernel: &Kernel<'_>) -> Value {
-    let mut sheet = function(kernel);
+fn with_resources(mut sheet: Value, kernel: &Kernel<'_>) -> Value {
     sheet["wave_size"] =
         json!(if kernel.target().wave_size() == WaveSize::Wave32 { 32 } else { 64 });
     sheet["vgprs"] = json!(kernel.vgpr_count());
@@ -44,17 +172,18 @@ fn kernel(kernel: &Kernel<'_>) -> Value {
     sheet["allocated_vgprs"] = json!(kernel.descriptor_field("next_free_vgpr"));
     sheet["lds_bytes"] = json!(kernel.lds_size());
     sheet["scratch_bytes"] = json!(kernel.scratch_size());
-    sheet["arguments"] = kernel.arguments().map(argument).collect();
+    sheet["occupancy"] = json!(kernel.occupancy());
+    sheet["arguments"] = kernel.arguments().map(describe_argument).collect();
     sheet
 }
 
-fn argument(it: Argument<'_>) -> Value {
+fn describe_argument(argument: Argument<'_>) -> Value {
     json!({
-        "name": it.name,
-        "type": it.type_name,
-        "kind": it.kind,
-        "address_space": it.address_space,
-        "offset": it.offset,
-        "size": it.size,
+        "name": argument.name,
+        "type": argument.type_name,
+        "kind": argument.kind,
+        "address_space": argument.address_space,
+        "offset": argument.offset,
+        "size": argument.size,
     })
 }

@@ -1,19 +1,25 @@
 //! `dis` for AMDGPU: code objects, bare code, and instructions that are spelled in hexadecimal.
 
-use std::collections::BTreeSet;
 use std::io::Write;
 
 use isaforge_amdgpu::{CodeObject, Disassembler, Target};
 use isaforge_core::{Diagnostic, Span};
 
-use super::objects::{fail_with_targets, with_decoded};
-use crate::{Failure, Input, Job, Outcome};
+use super::objects::{require_one_target, wanted_functions, with_decoded};
+use crate::{Failure, Input, Job, Outcome, map_in_order};
+
+const MAX_SOURCE_SIZE: u64 = 16 << 20;
 
 pub(super) fn disassemble(job: &Job<'_>, input: &Input, out: &mut dyn Write) -> Outcome {
     if !job.options.raw && !job.options.hex {
         return with_decoded(job, input, |objects| list_objects(job, input, objects, out));
     }
     let target = super::target(job)?.ok_or_else(|| Failure::usage("bare code needs --target"))?;
+    if job.options.live || job.options.lines || job.options.kernel.is_some() {
+        return Err(Failure::usage(
+            "--kernel, --lines and --live need a code object, not bare code",
+        ));
+    }
     if job.options.hex {
         list_hex(job, input, target, out)
     } else if job.options.offsets {
@@ -30,19 +36,41 @@ fn list_objects(
     objects: &[CodeObject<'_>],
     out: &mut dyn Write,
 ) -> Outcome {
-    let ids: BTreeSet<String> = objects.iter().map(CodeObject::target_id).collect();
-    if ids.len() > 1 {
-        let message = "the bundle has code for several targets".into();
-        return Err(fail_with_targets(job, input, message, ids.into_iter().collect()));
+    require_one_target(job, input, objects)?;
+    let mut disassembler = Disassembler::new().offsets(job.options.offsets).live(job.options.live);
+    if job.options.lines {
+        disassembler = disassembler.source_lines(read_source);
     }
-    let count = objects.len();
-    for (object, number) in objects.iter().zip(1..) {
-        if count > 1 {
-            writeln!(out, "; Code object {number} of {count}. Each assembles on its own.")?;
+    if job.options.kernel.is_some() {
+        for (object, functions) in objects.iter().zip(wanted_functions(job, input, objects)?) {
+            if !functions.is_empty() {
+                disassembler.write_functions(object, &functions, &mut *out)?;
+            }
         }
-        Disassembler::new().offsets(job.options.offsets).write(object, &mut *out)?;
+        return Ok(());
     }
-    Ok(())
+    if let [object] = objects {
+        return Ok(disassembler.write(object, out)?);
+    }
+    let list = |object: &CodeObject<'_>| {
+        let mut listing = Vec::new();
+        disassembler.write(object, &mut listing).map(|()| listing)
+    };
+    let (count, mut number) = (objects.len(), 0);
+    map_in_order(objects, list, |_, listing| {
+        number += 1;
+        writeln!(out, "; Code object {number} of {count}. Each assembles on its own.")?;
+        Ok(out.write_all(&listing?)?)
+    })
+}
+
+/// Reads a file that a line table names, if it is a regular one of a source's size.
+fn read_source(path: &str) -> Option<String> {
+    let facts = std::fs::metadata(path).ok()?;
+    if !facts.is_file() || !(1..=MAX_SOURCE_SIZE).contains(&facts.len()) {
+        return None;
+    }
+    Some(String::from_utf8_lossy(&std::fs::read(path).ok()?).into_owned())
 }
 
 fn list_hex(job: &Job<'_>, input: &Input, target: Target, out: &mut dyn Write) -> Outcome {

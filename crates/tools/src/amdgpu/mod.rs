@@ -1,7 +1,9 @@
 //! The commands for AMDGPU.
 
 mod explain;
+mod graph;
 mod info;
+mod link;
 mod listing;
 mod objects;
 mod text;
@@ -9,11 +11,11 @@ mod text;
 use std::io::Write;
 
 use isaforge_amdgpu::types::Isa as Tables;
-use isaforge_amdgpu::{Bundle, CodeObject, Target, WaveSize, describe_hooked};
+use isaforge_amdgpu::{Bundle, CodeObject, Target, TargetId, WaveSize, describe_hooked};
 use isaforge_core::Diagnostic;
 use serde_json::Value;
 
-use crate::{Effects, Failure, Flag, Input, Isa, Job, Options, Outcome, Representation, bits};
+use crate::{Dot, Effects, Failure, Flag, Input, Isa, Job, Options, Outcome, Representation, bits};
 
 pub(crate) struct Amdgpu;
 
@@ -51,6 +53,10 @@ impl Isa for Amdgpu {
 
     fn flags(&self) -> &[Flag] {
         &[
+            Flag::Kernel,
+            Flag::Lines,
+            Flag::Live,
+            Flag::Defsym,
             Flag::Raw,
             Flag::Hex,
             Flag::Offsets,
@@ -67,7 +73,7 @@ impl Isa for Amdgpu {
     }
 
     fn info(&self, job: &Job<'_>, input: &Input) -> Outcome<Value> {
-        objects::with_objects(job, input, |objects| Ok(info::describe(objects)))
+        objects::with_objects(job, input, |objects| info::describe(job, input, objects))
     }
 
     fn disassemble(&self, job: &Job<'_>, input: &Input, out: &mut dyn Write) -> Outcome {
@@ -76,6 +82,14 @@ impl Isa for Amdgpu {
 
     fn assemble(&self, job: &Job<'_>, input: &Input, out: &mut dyn Write) -> Outcome {
         text::assemble(job, input, out)
+    }
+
+    fn graph(&self, job: &Job<'_>, input: &Input, dot: &mut Dot) -> Outcome {
+        graph::draw(job, input, dot)
+    }
+
+    fn link(&self, job: &Job<'_>, inputs: &[Input], out: &mut dyn Write) -> Outcome {
+        link::link(job, inputs, out)
     }
 
     fn default_output(&self, options: &Options) -> &'static str {
@@ -116,10 +130,14 @@ fn lacks_wave_size(job: &Job<'_>, target: Target) -> Failure {
     Failure::Usage(format!("{target} has no wavefronts of {lanes} lanes"))
 }
 
+/// What `--target` names, with its settings.
+fn target_id(job: &Job<'_>) -> Outcome<Option<TargetId>> {
+    job.target().map(|name| name.parse().map_err(Failure::usage)).transpose()
+}
+
 /// The processor that `--target` names, with the size of wavefront that the flags ask for.
 fn target(job: &Job<'_>) -> Outcome<Option<Target>> {
-    let Some(name) = job.target() else { return Ok(None) };
-    let target: Target = name.parse().map_err(Failure::usage)?;
+    let Some(target) = target_id(job)?.map(TargetId::target) else { return Ok(None) };
     match wave_size(job) {
         Some(size) => {
             target.with_wave_size(size).map(Some).ok_or_else(|| lacks_wave_size(job, target))

@@ -1,9 +1,11 @@
 //! Getting code objects out of an input: a binary, a bundle that `--target` picks from, or a text.
 
-use isaforge_amdgpu::{Bundle, CodeObject, Errors, Target};
+use std::collections::BTreeSet;
+
+use isaforge_amdgpu::{Bundle, CodeObject, ErrorKind, Errors, Function, TargetId};
 use isaforge_core::{Diagnostic, Location};
 
-use super::{Amdgpu, lacks_wave_size, processor, text, wave_size};
+use super::{Amdgpu, lacks_wave_size, target_id, text, wave_size};
 use crate::{Failure, Input, Isa, Job, Outcome};
 
 /// Lets `work` see the code objects of a binary, or the one that a text assembles to.
@@ -18,7 +20,8 @@ pub(super) fn with_objects<T>(
     work(&[text::with_assembler(job, input, |assembler, text| assembler.parse(text))?])
 }
 
-/// Lets `work` see the code objects of a binary that are for `--target`, or all of them.
+/// Lets `work` see the code objects of a binary that the runtime would load on `--target`, or all
+/// of them.
 pub(super) fn with_decoded<T>(
     job: &Job<'_>,
     input: &Input,
@@ -26,43 +29,118 @@ pub(super) fn with_decoded<T>(
 ) -> Outcome<T> {
     let bundle = Bundle::is_bundle(&input.bytes).then(|| Bundle::decode(&input.bytes));
     let bundle = job.accept(input, bundle.transpose().map_err(Errors::from))?;
-    let files: Vec<&[u8]> = match &bundle {
-        Some(bundle) => bundle.entries().map(|(_, bytes)| bytes).collect(),
-        None => vec![&input.bytes],
-    };
-    let (mut objects, mut other_ids) = (Vec::new(), Vec::new());
-    for file in files {
-        let object = job.accept(input, CodeObject::decode(file).map_err(Errors::from))?;
-        if job.target().is_some_and(|wanted| !is_for(&object, wanted)) {
-            other_ids.push(object.target_id());
-        } else if let Some(size) = wave_size(job) {
-            let own = object.target();
-            objects.push(object.with_wave_size(size).ok_or_else(|| lacks_wave_size(job, own))?);
-        } else {
-            objects.push(object);
+    let groups = match &bundle {
+        Some(bundle) => decode_bundle(job, input, bundle)?,
+        None => {
+            vec![vec![job.accept(input, CodeObject::decode(&input.bytes).map_err(Errors::from))?]]
         }
+    };
+    let ids: BTreeSet<String> = groups.iter().flatten().map(CodeObject::target_id).collect();
+    let device = target_id(job)?;
+    let mut objects = Vec::new();
+    for object in groups.into_iter().flat_map(|group| best_for(device, group)) {
+        let own = object.target();
+        objects.push(match wave_size(job) {
+            Some(size) => object.with_wave_size(size).ok_or_else(|| lacks_wave_size(job, own))?,
+            None => object,
+        });
     }
     if objects.is_empty() {
-        let wanted = job.target().unwrap_or("an AMD GPU");
-        let message = format!("the file has no code object for {wanted}");
-        return Err(fail_with_targets(job, input, message, other_ids));
+        let wanted = job.target().unwrap_or("an AMD GPU that is known");
+        return Err(fail_with_targets(
+            job,
+            input,
+            format!("the file has no code object for {wanted}"),
+            &ids,
+        ));
     }
     work(&objects)
 }
 
-/// Whether `object` is for the processor of `wanted`, and has each of its settings such as `xnack-`.
-fn is_for(object: &CodeObject<'_>, wanted: &str) -> bool {
-    let id = object.target_id();
-    processor(wanted).parse().is_ok_and(|target: Target| target.name() == object.target().name())
-        && wanted.split(':').skip(1).all(|setting| id.contains(setting))
+/// The code objects of each bundle. Those for a processor that we do not know get a warning.
+fn decode_bundle<'b>(
+    job: &Job<'_>,
+    input: &Input,
+    bundle: &'b Bundle<'_>,
+) -> Outcome<Vec<Vec<CodeObject<'b>>>> {
+    let (mut groups, mut skipped) = (Vec::new(), BTreeSet::new());
+    for entries in bundle.groups() {
+        let mut group = Vec::new();
+        for (name, bytes) in entries {
+            match CodeObject::decode(bytes) {
+                Err(error) if error.kind() == ErrorKind::WrongTarget => _ = skipped.insert(name),
+                decoded => group.push(job.accept(input, decoded.map_err(Errors::from))?),
+            }
+        }
+        groups.push(group);
+    }
+    // Whoever names a target does not miss the others.
+    for name in skipped.into_iter().filter(|_| job.target().is_none()) {
+        let message = format!("skipped `{}`: its processor is not known", name.escape_debug());
+        job.show(
+            &input.sources(),
+            [&Diagnostic::warning(Location::Whole, message).with_code("unknown-processor")],
+        );
+    }
+    Ok(groups)
+}
+
+/// Those of one bundle's objects that suit `device` best. There are several only if it leaves a
+/// setting open.
+fn best_for<'o>(device: Option<TargetId>, mut group: Vec<CodeObject<'o>>) -> Vec<CodeObject<'o>> {
+    if let Some(device) = device {
+        let best = group.iter().filter_map(|object| device.fit(object.id())).max();
+        group.retain(|object| best.is_some() && device.fit(object.id()) == best);
+    }
+    group
+}
+
+/// For each of `objects`, the functions that `--kernel` names, or all of them.
+pub(super) fn wanted_functions<'o>(
+    job: &Job<'_>,
+    input: &Input,
+    objects: &'o [CodeObject<'o>],
+) -> Outcome<Vec<Vec<Function<'o>>>> {
+    let all = objects
+        .iter()
+        .enumerate()
+        .flat_map(|(index, object)| object.functions().map(move |function| (index, function)));
+    let mut wanted = vec![Vec::new(); objects.len()];
+    for (index, function) in job.select(input, all, |(_, function)| function.name())? {
+        wanted[index].push(function);
+    }
+    Ok(wanted)
+}
+
+/// Fails unless all `objects` are for one target.
+pub(super) fn require_one_target(
+    job: &Job<'_>,
+    input: &Input,
+    objects: &[CodeObject<'_>],
+) -> Outcome {
+    let ids: BTreeSet<String> = objects.iter().map(CodeObject::target_id).collect();
+    // With `--target`, each bundle has given what suits it, and those may differ in harmless ways.
+    let clashes = |object: &CodeObject<'_>| {
+        let (first, own) = (objects[0].id(), object.id());
+        first.fit(own).or(own.fit(first)).is_none()
+    };
+    if ids.len() > 1 && (job.target().is_none() || objects.iter().any(clashes)) {
+        return Err(fail_with_targets(
+            job,
+            input,
+            "the bundle has code for several targets".into(),
+            &ids,
+        ));
+    }
+    Ok(())
 }
 
 /// Reports `message`, and offers the processors of the target `ids`.
-pub(super) fn fail_with_targets(
+fn fail_with_targets(
     job: &Job<'_>,
     input: &Input,
     message: String,
-    ids: Vec<String>,
+    ids: &BTreeSet<String>,
 ) -> Failure {
     let names: Vec<&str> = ids.iter().filter_map(|id| id.rsplit("--").next()).collect();
     let mut diagnostic = Diagnostic::error(Location::Whole, message);

@@ -39,8 +39,13 @@ pub(super) fn with_assembler<T>(
     let mut assembler = Assembler::new()
         .legacy(job.options.legacy)
         .files(|name| job.read_included(input, name, MAX_EXPANSION));
-    if let Some(target) = super::target(job)? {
-        assembler = assembler.target(target);
+    // A wave size that the processor lacks is a mistake of the call, and not of the file.
+    super::target(job)?;
+    if let Some(id) = super::target_id(job)? {
+        assembler = assembler.target_id(id);
+    }
+    for definition in &job.options.defsym {
+        assembler = assembler.define(&definition.name, definition.value);
     }
     if let Some(size) = super::wave_size(job) {
         assembler = assembler.wave_size(size);

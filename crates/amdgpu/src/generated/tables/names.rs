@@ -13,6 +13,39 @@ pub const TABLES: &[&[Entry]] = &[
         entry("scc", 253, on::EVERY_TARGET),
         entry("m0", 254, on::EVERY_TARGET),
     ],
+    // operand_banks
+    &[
+        entry("src0", 0, on::EVERY_TARGET),
+        entry("addr", 0, on::EVERY_TARGET),
+        entry("vaddr", 0, on::EVERY_TARGET),
+        entry("src1", 1, on::EVERY_TARGET),
+        entry("vsrc1", 1, on::EVERY_TARGET),
+        entry("data0", 1, on::EVERY_TARGET),
+        entry("vdata", 1, on::EVERY_TARGET),
+        entry("src2", 2, on::EVERY_TARGET),
+        entry("vsrc2", 2, on::EVERY_TARGET),
+        entry("data1", 2, on::EVERY_TARGET),
+        entry("vdst", 3, on::EVERY_TARGET),
+    ],
+    // buffer_operand_banks
+    &[
+        entry("vdata", 3, on::EVERY_TARGET),
+    ],
+    // mode_bits
+    &[
+        entry("register", 1, on::EVERY_TARGET),
+        entry("banks", 12, on::GFX125),
+        entry("indexing", 27, on::GFX8_TO_GFX9),
+    ],
+    // register_files
+    &[
+        entry("scalar", 104, on::GFX6_TO_GFX7),
+        entry("scalar", 102, on::GFX8_TO_GFX9),
+        entry("scalar", 106, on::GFX10_ON),
+        entry("vector", 1024, on::GFX125),
+        entry("vector", 256, on::GFX6_TO_GFX12),
+        entry("accumulation", 256, on::CDNA),
+    ],
     // data_format
     &[
         entry("BUF_DATA_FORMAT_INVALID", 0, on::EVERY_TARGET),
@@ -159,7 +192,129 @@ pub const TABLES: &[&[Entry]] = &[
         entry("BUF_FMT_32_32_32_32_FLOAT", 77, on::GFX10),
         entry("BUF_FMT_32_32_32_32_FLOAT", 63, on::GFX11_ON),
     ],
-    // descriptor
+    // reserved_sgprs
+    &[
+        entry("vcc", 2, on::EVERY_TARGET),
+        entry("xnack_mask", 4, on::GFX8_TO_GFX9),
+        entry("flat_scratch", 4, on::GFX6_TO_GFX7),
+        entry("flat_scratch", 6, on::GFX8_TO_GFX9),
+        entry("always", 6, on::CDNA3),
+    ],
+    // sgpr_limits
+    &[
+        entry("numbered", 104, on::GFX6_TO_GFX7),
+        entry("numbered", 102, on::GFX8_TO_GFX9),
+        entry("with_reserved", 104, on::GFX6_TO_GFX7),
+        entry("with_reserved", 96, on::SGPR_INIT_BUG),
+        entry("least", 96, on::SGPR_INIT_BUG),
+    ],
+    // occupancy
+    &[
+        entry("waves", 8, on::CDNA2),
+        entry("waves", 10, on::GFX6_TO_GFX9_NOT_CDNA2),
+        entry("waves", 20, on::GFX10_NOT_RDNA2),
+        entry("waves", 16, on::GFX10_TO_GFX12_NOT_XNACK_OR_GFX125),
+        entry("vgprs", 512, on::CDNA2),
+        entry("vgprs", 256, on::GFX6_TO_GFX9_NOT_CDNA2),
+        entry("vgprs", 1024, on::WAVE32),
+        entry("vgprs", 512, on::GFX10_TO_GFX12_WAVE64),
+        entry("vgpr_block", 8, on::CDNA2),
+        entry("vgpr_block", 4, on::GFX6_TO_GFX9_NOT_CDNA2),
+        entry("vgpr_block", 4, on::GFX1010_WAVE64_OR_GFX1011_WAVE64_OR_GFX1012_WAVE64_OR_GFX1013_WAVE64_OR_GFX10_1_GENERIC_WAVE64),
+        entry("vgpr_block", 8, on::GFX1010_WAVE32_OR_GFX1011_WAVE32_OR_GFX1012_WAVE32_OR_GFX1013_WAVE32_OR_GFX10_1_GENERIC_WAVE32_OR_GFX1030_WAVE64_OR_GFX1031_WAVE64_OR_GFX1032_WAVE64_OR_GFX1033_WAVE64_OR_GFX1034_WAVE64_OR_GFX1035_WAVE64_OR_GFX1036_WAVE64_OR_GFX10_3_GENERIC_WAVE64_OR_GFX11_TO_GFX12_WAVE64),
+        entry("vgpr_block", 16, on::GFX1030_WAVE32_OR_GFX1031_WAVE32_OR_GFX1032_WAVE32_OR_GFX1033_WAVE32_OR_GFX1034_WAVE32_OR_GFX1035_WAVE32_OR_GFX1036_WAVE32_OR_GFX10_3_GENERIC_WAVE32_OR_GFX11_ON_NOT_WAVE64),
+        entry("lds", 163840, on::CDNA4),
+        entry("lds", 32768, on::GFX6),
+        entry("lds", 65536, on::GFX7_TO_GFX9_NOT_CDNA4),
+        entry("lds", 131072, on::GFX10_TO_GFX12),
+        entry("lds", 327680, on::GFX125),
+    ],
+    // sgprs_for_waves
+    &[
+        entry("ten", 48, on::GFX6_TO_GFX7),
+        entry("ten", 80, on::GFX8_TO_GFX9),
+        entry("nine", 56, on::GFX6_TO_GFX7),
+        entry("nine", 88, on::GFX8_TO_GFX9),
+        entry("eight", 64, on::GFX6_TO_GFX7),
+        entry("eight", 100, on::GFX8_TO_GFX9),
+        entry("seven", 72, on::GFX6_TO_GFX7),
+        entry("six", 80, on::GFX6_TO_GFX7),
+    ],
+    // vgpr_scale
+    &[
+        entry("gfx1100", 150, on::EVERY_TARGET),
+        entry("gfx1101", 150, on::EVERY_TARGET),
+        entry("gfx1151", 150, on::EVERY_TARGET),
+        entry("gfx1200", 150, on::EVERY_TARGET),
+        entry("gfx1201", 150, on::EVERY_TARGET),
+    ],
+    // generic_processors
+    &[
+        entry("gfx900", 81, on::EVERY_TARGET),
+        entry("gfx902", 81, on::EVERY_TARGET),
+        entry("gfx904", 81, on::EVERY_TARGET),
+        entry("gfx906", 81, on::EVERY_TARGET),
+        entry("gfx909", 81, on::EVERY_TARGET),
+        entry("gfx90c", 81, on::EVERY_TARGET),
+        entry("gfx942", 95, on::EVERY_TARGET),
+        entry("gfx950", 95, on::EVERY_TARGET),
+        entry("gfx1010", 82, on::EVERY_TARGET),
+        entry("gfx1011", 82, on::EVERY_TARGET),
+        entry("gfx1012", 82, on::EVERY_TARGET),
+        entry("gfx1013", 82, on::EVERY_TARGET),
+        entry("gfx1030", 83, on::EVERY_TARGET),
+        entry("gfx1031", 83, on::EVERY_TARGET),
+        entry("gfx1032", 83, on::EVERY_TARGET),
+        entry("gfx1033", 83, on::EVERY_TARGET),
+        entry("gfx1034", 83, on::EVERY_TARGET),
+        entry("gfx1035", 83, on::EVERY_TARGET),
+        entry("gfx1036", 83, on::EVERY_TARGET),
+        entry("gfx1100", 84, on::EVERY_TARGET),
+        entry("gfx1101", 84, on::EVERY_TARGET),
+        entry("gfx1102", 84, on::EVERY_TARGET),
+        entry("gfx1103", 84, on::EVERY_TARGET),
+        entry("gfx1150", 84, on::EVERY_TARGET),
+        entry("gfx1151", 84, on::EVERY_TARGET),
+        entry("gfx1152", 84, on::EVERY_TARGET),
+        entry("gfx1153", 84, on::EVERY_TARGET),
+        entry("gfx1200", 89, on::EVERY_TARGET),
+        entry("gfx1201", 89, on::EVERY_TARGET),
+    ],
+    // padding
+    &[
+        entry("between", 3212836864, on::EVERY_TARGET),
+        entry("after", 3214868480, on::GFX10_ON),
+    ],
+    // relocations
+    &[
+        entry("R_AMDGPU_NONE", 0, on::EVERY_TARGET),
+        entry("R_AMDGPU_ABS32_LO", 1, on::EVERY_TARGET),
+        entry("R_AMDGPU_ABS32_HI", 2, on::EVERY_TARGET),
+        entry("R_AMDGPU_ABS64", 3, on::EVERY_TARGET),
+        entry("R_AMDGPU_REL32", 4, on::EVERY_TARGET),
+        entry("R_AMDGPU_REL64", 5, on::EVERY_TARGET),
+        entry("R_AMDGPU_ABS32", 6, on::EVERY_TARGET),
+        entry("R_AMDGPU_GOTPCREL", 7, on::EVERY_TARGET),
+        entry("R_AMDGPU_GOTPCREL32_LO", 8, on::EVERY_TARGET),
+        entry("R_AMDGPU_GOTPCREL32_HI", 9, on::EVERY_TARGET),
+        entry("R_AMDGPU_REL32_LO", 10, on::EVERY_TARGET),
+        entry("R_AMDGPU_REL32_HI", 11, on::EVERY_TARGET),
+        entry("R_AMDGPU_RELATIVE64", 13, on::EVERY_TARGET),
+        entry("R_AMDGPU_REL16", 14, on::EVERY_TARGET),
+    ],
+    // specifiers
+    &[
+        entry("@abs32@lo", 1, on::EVERY_TARGET),
+        entry("@abs32@hi", 2, on::EVERY_TARGET),
+        entry("@abs64", 3, on::EVERY_TARGET),
+        entry("@rel64", 5, on::EVERY_TARGET),
+        entry("@gotpcrel", 7, on::EVERY_TARGET),
+        entry("@gotpcrel32@lo", 8, on::EVERY_TARGET),
+        entry("@gotpcrel32@hi", 9, on::EVERY_TARGET),
+        entry("@rel32@lo", 10, on::EVERY_TARGET),
+        entry("@rel32@hi", 11, on::EVERY_TARGET),
+    ],
+    // descriptor_bit
     &[
         entry("group_segment_fixed_size", 0, on::EVERY_TARGET),
         entry("private_segment_fixed_size", 32, on::EVERY_TARGET),
@@ -210,7 +365,7 @@ pub const TABLES: &[&[Entry]] = &[
         entry("exception_int_div_zero", 446, on::EVERY_TARGET),
         entry("granulated_wavefront_sgpr_count", 390, on::GFX10_ON),
     ],
-    // descriptor_widths
+    // descriptor_width
     &[
         entry("group_segment_fixed_size", 32, on::EVERY_TARGET),
         entry("private_segment_fixed_size", 32, on::EVERY_TARGET),
@@ -233,20 +388,18 @@ pub const TABLES: &[&[Entry]] = &[
         entry("inst_pref_size", 8, on::GFX12_ON),
         entry("granulated_wavefront_sgpr_count", 4, on::EVERY_TARGET),
     ],
-    // descriptor_required
+    // descriptor_user_sgprs
     &[
-        entry("next_free_vgpr", 1, on::EVERY_TARGET),
-        entry("next_free_sgpr", 1, on::EVERY_TARGET),
-        entry("accum_offset", 1, on::CDNA2),
+        entry("user_sgpr_private_segment_buffer", 4, on::EVERY_TARGET),
+        entry("user_sgpr_dispatch_ptr", 2, on::EVERY_TARGET),
+        entry("user_sgpr_queue_ptr", 2, on::EVERY_TARGET),
+        entry("user_sgpr_kernarg_segment_ptr", 2, on::EVERY_TARGET),
+        entry("user_sgpr_dispatch_id", 2, on::EVERY_TARGET),
+        entry("user_sgpr_flat_scratch_init", 2, on::EVERY_TARGET),
+        entry("user_sgpr_private_segment_size", 1, on::EVERY_TARGET),
+        entry("user_sgpr_kernarg_preload_length", 1, on::EVERY_TARGET),
     ],
-    // descriptor_inputs
-    &[
-        entry("next_free_sgpr", 1, on::EVERY_TARGET),
-        entry("reserve_vcc", 1, on::EVERY_TARGET),
-        entry("reserve_flat_scratch", 1, on::GFX7_TO_GFX10_NOT_CDNA3),
-        entry("reserve_xnack_mask", 1, on::GFX8_ON),
-    ],
-    // descriptor_defaults
+    // descriptor_default
     &[
         entry("wavefront_size32", 1, on::WAVE32),
         entry("system_sgpr_workgroup_id_x", 1, on::EVERY_TARGET),
@@ -259,75 +412,26 @@ pub const TABLES: &[&[Entry]] = &[
         entry("reserve_vcc", 1, on::EVERY_TARGET),
         entry("reserve_flat_scratch", 1, on::EVERY_TARGET),
     ],
-    // descriptor_granules
+    // descriptor_granule
     &[
         entry("next_free_vgpr", 16, on::GFX125),
         entry("next_free_vgpr", 8, on::CDNA2_OR_GFX10_TO_GFX12_NOT_WAVE64),
         entry("next_free_vgpr", 4, on::GFX6_TO_GFX9_NOT_CDNA2_OR_GFX10_TO_GFX12_WAVE64),
         entry("next_free_sgpr", 8, on::EVERY_TARGET),
         entry("accum_offset", 4, on::EVERY_TARGET),
-        entry("named_barrier_count", 4, on::EVERY_TARGET),
     ],
-    // descriptor_user_sgprs
+    // descriptor_required
     &[
-        entry("user_sgpr_private_segment_buffer", 4, on::EVERY_TARGET),
-        entry("user_sgpr_dispatch_ptr", 2, on::EVERY_TARGET),
-        entry("user_sgpr_queue_ptr", 2, on::EVERY_TARGET),
-        entry("user_sgpr_kernarg_segment_ptr", 2, on::EVERY_TARGET),
-        entry("user_sgpr_dispatch_id", 2, on::EVERY_TARGET),
-        entry("user_sgpr_flat_scratch_init", 2, on::EVERY_TARGET),
-        entry("user_sgpr_private_segment_size", 1, on::EVERY_TARGET),
-        entry("user_sgpr_kernarg_preload_length", 1, on::EVERY_TARGET),
+        entry("next_free_vgpr", 1, on::EVERY_TARGET),
+        entry("next_free_sgpr", 1, on::EVERY_TARGET),
+        entry("accum_offset", 1, on::CDNA2),
     ],
-    // reserved_sgprs
+    // descriptor_input
     &[
-        entry("vcc", 2, on::EVERY_TARGET),
-        entry("xnack_mask", 4, on::GFX8_TO_GFX9),
-        entry("flat_scratch", 4, on::GFX6_TO_GFX7),
-        entry("flat_scratch", 6, on::GFX8_TO_GFX9),
-        entry("always", 6, on::CDNA3),
-    ],
-    // sgpr_limits
-    &[
-        entry("numbered", 104, on::GFX6_TO_GFX7),
-        entry("numbered", 102, on::GFX8_TO_GFX9),
-        entry("with_reserved", 104, on::GFX6_TO_GFX7),
-        entry("with_reserved", 96, on::SGPR_INIT_BUG),
-        entry("least", 96, on::SGPR_INIT_BUG),
-    ],
-    // padding
-    &[
-        entry("between", 3212836864, on::EVERY_TARGET),
-        entry("after", 3214868480, on::GFX10_ON),
-    ],
-    // relocations
-    &[
-        entry("R_AMDGPU_NONE", 0, on::EVERY_TARGET),
-        entry("R_AMDGPU_ABS32_LO", 1, on::EVERY_TARGET),
-        entry("R_AMDGPU_ABS32_HI", 2, on::EVERY_TARGET),
-        entry("R_AMDGPU_ABS64", 3, on::EVERY_TARGET),
-        entry("R_AMDGPU_REL32", 4, on::EVERY_TARGET),
-        entry("R_AMDGPU_REL64", 5, on::EVERY_TARGET),
-        entry("R_AMDGPU_ABS32", 6, on::EVERY_TARGET),
-        entry("R_AMDGPU_GOTPCREL", 7, on::EVERY_TARGET),
-        entry("R_AMDGPU_GOTPCREL32_LO", 8, on::EVERY_TARGET),
-        entry("R_AMDGPU_GOTPCREL32_HI", 9, on::EVERY_TARGET),
-        entry("R_AMDGPU_REL32_LO", 10, on::EVERY_TARGET),
-        entry("R_AMDGPU_REL32_HI", 11, on::EVERY_TARGET),
-        entry("R_AMDGPU_RELATIVE64", 13, on::EVERY_TARGET),
-        entry("R_AMDGPU_REL16", 14, on::EVERY_TARGET),
-    ],
-    // specifiers
-    &[
-        entry("@abs32@lo", 1, on::EVERY_TARGET),
-        entry("@abs32@hi", 2, on::EVERY_TARGET),
-        entry("@abs64", 3, on::EVERY_TARGET),
-        entry("@rel64", 5, on::EVERY_TARGET),
-        entry("@gotpcrel", 7, on::EVERY_TARGET),
-        entry("@gotpcrel32@lo", 8, on::EVERY_TARGET),
-        entry("@gotpcrel32@hi", 9, on::EVERY_TARGET),
-        entry("@rel32@lo", 10, on::EVERY_TARGET),
-        entry("@rel32@hi", 11, on::EVERY_TARGET),
+        entry("next_free_sgpr", 1, on::EVERY_TARGET),
+        entry("reserve_vcc", 1, on::EVERY_TARGET),
+        entry("reserve_flat_scratch", 1, on::GFX7_TO_GFX10_NOT_CDNA3),
+        entry("reserve_xnack_mask", 1, on::GFX8_ON),
     ],
     // scalar_file
     &[

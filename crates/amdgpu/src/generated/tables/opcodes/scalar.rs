@@ -20,7 +20,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SOP2_B32_B32_B32_XB7D3, 4, on::GFX12_ON),
     ]),
     row("s_add_co_i32", "Scalar: the sum and the carry or overflow of two signed 32-bit integers.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B32_B32_B32_X15AC, 2, on::GFX12_ON),
+        Way(layouts::SOP2_B32_B32_B32_XDEAC, 2, on::GFX12_ON),
     ]),
     row("s_add_co_u32", "Scalar: the sum and the carry or overflow of two unsigned 32-bit integers.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B32_B32_B32_X7306, 0, on::GFX12_ON),
@@ -32,7 +32,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SOP2_B32_B32_B32_XEA70, 64, on::RDNA3_5_OR_GFX12_ON),
     ]),
     row("s_add_i32", "Scalar: the sum of two signed 32-bit integers.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B32_B32_B32_X15AC, 2, on::GFX6_TO_GFX11),
+        Way(layouts::SOP2_B32_B32_B32_XDEAC, 2, on::GFX6_TO_GFX11),
     ]),
     row("s_add_nc_u64", "Scalar: the sum, with no carry, of two unsigned 64-bit integers.", effects::PURE_X5C1F, &[
         Way(layouts::SOP2_B64_B64_B64_X9343, 83, on::GFX12_ON),
@@ -960,8 +960,8 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SOP1_B32_B32_X0435, 96, on::RDNA3_5_OR_GFX12_ON),
     ]),
     row("s_clause", "Keeps the next instructions, one more than its number, together as a clause.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_HEX_XED0A, 33, on::GFX10),
-        Way(layouts::SOPP_HEX_XED0A, 5, on::GFX11_ON),
+        Way(layouts::SOPP_HEX_X0CE1, 33, on::GFX10),
+        Way(layouts::SOPP_HEX_X0CE1, 5, on::GFX11_ON),
     ]),
     row("s_cls_i32", "Scalar: the count of leading sign bits of one signed 32-bit integer.", effects::PURE_X5C1F, &[
         Way(layouts::SOP1_B32_B32_X665A, 12, on::GFX11_ON),
@@ -1243,7 +1243,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SOPP_IMM_XD610, 57, on::GFX11_ON),
     ]),
     row("s_delay_alu", "Tells the hardware which earlier results the next instructions wait for.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_DELAY_XE3A5, 7, on::GFX11_ON),
+        Way(layouts::SOPP_DELAY_X8D5E, 7, on::GFX11_ON),
     ]),
     row("s_denorm_mode", "Sets how floating-point instructions treat denormal numbers.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_IMM_XD610, 37, on::GFX10),
@@ -1599,28 +1599,28 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SOPK_B32_HEX_X5785, 0, on::EVERY_TARGET),
     ]),
     row("s_movreld_b32", "Scalar: copies one 32-bit value to a register whose number is moved by `m0`.", effects::READS_M0_X949D, &[
-        Way(layouts::SOP1_B32_B32_X665A, 48, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B32_B32_X665A, 44, on::GFX8_TO_GFX9),
-        Way(layouts::SOP1_B32_B32_X665A, 66, on::GFX11_ON),
+        Way(layouts::SOP1_B32_B32_X4654, 48, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B32_B32_X4654, 44, on::GFX8_TO_GFX9),
+        Way(layouts::SOP1_B32_B32_X4654, 66, on::GFX11_ON),
     ]),
     row("s_movreld_b64", "Scalar: copies one 64-bit value to a register whose number is moved by `m0`.", effects::READS_M0_X949D, &[
-        Way(layouts::SOP1_B64_B64_X9EAF, 49, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B64_B64_X9EAF, 45, on::GFX8_TO_GFX9),
-        Way(layouts::SOP1_B64_B64_X9EAF, 67, on::GFX11_ON),
+        Way(layouts::SOP1_B64_B64_X0AA5, 49, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B64_B64_X0AA5, 45, on::GFX8_TO_GFX9),
+        Way(layouts::SOP1_B64_B64_X0AA5, 67, on::GFX11_ON),
     ]),
     row("s_movrels_b32", "Scalar: copies one 32-bit value from a register whose number is moved by `m0`.", effects::READS_M0_X949D, &[
-        Way(layouts::SOP1_B32_B32_XBCB0, 46, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B32_B32_XBCB0, 42, on::GFX8_TO_GFX9),
-        Way(layouts::SOP1_B32_B32_XBCB0, 64, on::GFX11_ON),
+        Way(layouts::SOP1_B32_B32_X69FB, 46, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B32_B32_X69FB, 42, on::GFX8_TO_GFX9),
+        Way(layouts::SOP1_B32_B32_X69FB, 64, on::GFX11_ON),
     ]),
     row("s_movrels_b64", "Scalar: copies one 64-bit value from a register whose number is moved by `m0`.", effects::READS_M0_X949D, &[
-        Way(layouts::SOP1_B64_B64_XC94D, 47, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B64_B64_XC94D, 43, on::GFX8_TO_GFX9),
-        Way(layouts::SOP1_B64_B64_XC94D, 65, on::GFX11_ON),
+        Way(layouts::SOP1_B64_B64_XFEE0, 47, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B64_B64_XFEE0, 43, on::GFX8_TO_GFX9),
+        Way(layouts::SOP1_B64_B64_XFEE0, 65, on::GFX11_ON),
     ]),
     row("s_movrelsd_2_b32", "Scalar: copies between two registers whose numbers are moved by two fields of `m0`.", effects::READS_M0_X949D, &[
-        Way(layouts::SOP1_B32_B32_X665A, 73, on::GFX10),
-        Way(layouts::SOP1_B32_B32_X665A, 68, on::GFX11_ON),
+        Way(layouts::SOP1_B32_B32_X4654, 73, on::GFX10),
+        Way(layouts::SOP1_B32_B32_X4654, 68, on::GFX11_ON),
     ]),
     row("s_mul_f16", "Scalar: the product of two 16-bit floats.", effects::PURE_X5C1F, &[
         Way(layouts::SOP2_B32_F16_F16_X9806, 77, on::RDNA3_5_OR_GFX12_ON),
@@ -1865,7 +1865,7 @@ pub const ROWS: &[Row] = &[
     ]),
     row("s_sendmsg", "Sends a message to other hardware, or interrupts the host.", effects::SIDE_EFFECTS_READS_M0_X033E, &[
         Way(layouts::SOPP_SENDMSG_XF008, 16, on::GFX6_TO_GFX10),
-        Way(layouts::SOPP_SENDMSG_XF008, 54, on::GFX11_ON),
+        Way(layouts::SOPP_SENDMSG_X4D3C, 54, on::GFX11_ON),
     ]),
     row("s_sendmsg_rtn_b32", "Sends a message, and gives its answer as one 32-bit value.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOP1_B32_SENDMSG_X5175, 76, on::GFX11_ON),
@@ -1884,10 +1884,10 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SOPP_GPR_IDX_X3ACE, 29, on::GFX8_TO_GFX9),
     ]),
     row("s_set_gpr_idx_off", "Stops adding an index to VGPR numbers.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_X9DCE, 28, on::GFX8_TO_GFX9),
+        Way(layouts::SOPP_XD02A, 28, on::GFX8_TO_GFX9),
     ]),
     row("s_set_gpr_idx_on", "Starts to add an index to the VGPR numbers of the chosen operands.", effects::SIDE_EFFECTS_WRITES_M0_X2690, &[
-        Way(layouts::SOPC_B32_GPR_IDX_X5326, 17, on::GFX8_TO_GFX9),
+        Way(layouts::SOPC_B32_GPR_IDX_X6940, 17, on::GFX8_TO_GFX9),
     ]),
     row("s_set_inst_prefetch_distance", "Sets how far ahead instructions are fetched.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_HEX_XED0A, 4, on::GFX11),
@@ -1896,7 +1896,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SOP1_B64_XA8C2, 72, on::GFX125),
     ]),
     row("s_set_vgpr_msb", "Sets the upper two bits of the VGPR numbers of the result and of each source.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_IMM_XD610, 6, on::GFX125),
+        Way(layouts::SOPP_IMM_X1E6C, 6, on::GFX125),
     ]),
     row("s_sethalt", "Halts the wave, or lets it go on.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_IMM_XD610, 13, on::GFX6_TO_GFX10),
@@ -1919,13 +1919,13 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SOPP_IMM_XD610, 62, on::GFX125),
     ]),
     row("s_setreg_b32", "Writes a scalar register to a bit field of a hardware register.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPK_HWREG_B32_X97B9, 19, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOPK_HWREG_B32_X97B9, 18, on::GFX8_TO_GFX9_OR_GFX11_ON),
+        Way(layouts::SOPK_HWREG_B32_X9A54, 19, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOPK_HWREG_B32_X9A54, 18, on::GFX8_TO_GFX9_OR_GFX11_ON),
     ]),
     row("s_setreg_imm32_b32", "Writes a literal to a bit field of a hardware register.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPK_HWREG_IMM32_X9187, 21, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOPK_HWREG_IMM32_X9187, 20, on::GFX8_TO_GFX9),
-        Way(layouts::SOPK_HWREG_IMM32_X9187, 19, on::GFX11_ON),
+        Way(layouts::SOPK_HWREG_IMM32_X03B6, 21, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOPK_HWREG_IMM32_X03B6, 20, on::GFX8_TO_GFX9),
+        Way(layouts::SOPK_HWREG_IMM32_X03B6, 19, on::GFX11_ON),
     ]),
     row("s_setvskip", "Makes the wave skip or run its vector instructions, by a bit of a register.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPC_B32_B32_X61A6, 16, on::GFX6_TO_GFX9),
@@ -1978,13 +1978,13 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X4_X2_SREG_XD6D3, 18, on::GFX10_NOT_RDNA2),
     ]),
     row("s_sub_co_ci_u32", "Scalar: the difference, with a borrow in and out, of two unsigned 32-bit integers.", effects::WRITES_SCC_XD4DB, &[
-        Way(layouts::SOP2_B32_B32_B32_X15AC, 5, on::GFX12_ON),
+        Way(layouts::SOP2_B32_B32_B32_X2F1C, 5, on::GFX12_ON),
     ]),
     row("s_sub_co_i32", "Scalar: the difference and the borrow or overflow of two signed 32-bit integers.", effects::WRITES_SCC_X1BD2, &[
         Way(layouts::SOP2_B32_B32_B32_X15AC, 3, on::GFX12_ON),
     ]),
     row("s_sub_co_u32", "Scalar: the difference and the borrow or overflow of two unsigned 32-bit integers.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B32_B32_B32_X15AC, 1, on::GFX12_ON),
+        Way(layouts::SOP2_B32_B32_B32_XB848, 1, on::GFX12_ON),
     ]),
     row("s_sub_f16", "Scalar: the difference of two 16-bit floats.", effects::PURE_X5C1F, &[
         Way(layouts::SOP2_B32_F16_F16_X9806, 74, on::RDNA3_5_OR_GFX12_ON),
@@ -1999,10 +1999,10 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SOP2_B64_B64_B64_X4553, 84, on::GFX12_ON),
     ]),
     row("s_sub_u32", "Scalar: the difference of two unsigned 32-bit integers.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B32_B32_B32_X15AC, 1, on::GFX6_TO_GFX11),
+        Way(layouts::SOP2_B32_B32_B32_XB848, 1, on::GFX6_TO_GFX11),
     ]),
     row("s_subb_u32", "Scalar: the difference, with a borrow in and out, of two unsigned 32-bit integers.", effects::WRITES_SCC_XD4DB, &[
-        Way(layouts::SOP2_B32_B32_B32_X15AC, 5, on::GFX6_TO_GFX11),
+        Way(layouts::SOP2_B32_B32_B32_X2F1C, 5, on::GFX6_TO_GFX11),
     ]),
     row("s_subvector_loop_begin", "Starts a loop that runs once for each half of a wave of 64.", effects::BRANCH_CONDITIONAL_WRITES_EXEC_LO_WRITES_EXEC_HI_XCDE0, &[
         Way(layouts::SOPK_B32_BRANCH_XE79C, 27, on::GFX10),

@@ -1,0 +1,201 @@
+//! What each instruction of a function does with registers, where it stands.
+//!
+//! An instruction alone tells which registers its text names. Here the banks, the indexing and the
+//! lanes of the wave's [`Mode`] are applied, and calls get the effects of their convention.
+
+use isaforge_core::flow::{Access, Accesses, RegisterId};
+
+use super::control::Control;
+use super::convention::{self, Arguments};
+use super::mode::Mode;
+use super::registers::{self, Numbering};
+use super::step::Step;
+use crate::access::Touched;
+use crate::tables::{option, table};
+use crate::{Instruction, RegisterFile, Role};
+
+/// How many VGPRs an operand's own bits can name.
+const BANK_SIZE: usize = 256;
+
+/// Which lanes of a vector register an analysis speaks of.
+///
+/// A vector instruction writes only the lanes that `exec` has switched on, and the others keep
+/// their values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Lanes {
+    /// The view of one thread, and of a compiler: a write replaces the register. Use it to see which
+    /// values a program needs. A register that is dead in this view may still hold a value for the
+    /// lanes that are off.
+    Active,
+    /// The view of the whole wave: a vector write replaces the register only while every lane is
+    /// surely on, which is in a kernel until it first writes `exec`. Use it to overwrite a register.
+    All,
+}
+
+/// The accesses of a function, with the registers that its instructions name.
+pub(super) struct Collected {
+    pub(super) accesses: Accesses,
+    pub(super) numbering: Numbering,
+    /// By the index of a register's id.
+    pub(super) is_named: Vec<bool>,
+}
+
+struct Collector<'c> {
+    control: &'c Control,
+    lanes: Lanes,
+    collected: Collected,
+    /// The registers that the whole function names. Only calls need them.
+    named: Vec<RegisterId>,
+    /// The argument registers that hold values from the start, whether or not they are named.
+    at_entry: Arguments,
+}
+
+pub(super) fn collect(
+    control: &Control,
+    steps: &[Step],
+    modes: &[Mode],
+    lanes: Lanes,
+    follows_writes: bool,
+) -> Collected {
+    let numbering = Numbering::new();
+    let count = numbering.count();
+    let collected =
+        Collected { accesses: Accesses::new(count), numbering, is_named: vec![false; count] };
+    let at_entry = modes.first().map(|mode| mode.defined).unwrap_or_default();
+    let mut collector = Collector { control, lanes, collected, named: Vec::new(), at_entry };
+    collector.walk(steps, modes, follows_writes);
+    if control.calls.is_empty() && !control.has_return {
+        return collector.collected;
+    }
+
+    // Only now is it known which registers matter to a call, so the function is walked again.
+    let named = collector.collected.is_named.iter().enumerate().filter(|&(_, &is_named)| is_named);
+    collector.named = named.map(|(index, _)| RegisterId::new(index)).collect();
+    if !control.calls.is_empty() {
+        collector.collected.accesses = Accesses::new(count);
+        collector.walk(steps, modes, follows_writes);
+    }
+    let Collector { mut collected, named, .. } = collector;
+    if control.has_return {
+        for id in named {
+            let register = collected.numbering.register(id);
+            if Arguments::ALL.contains(register) || convention::is_preserved(register) {
+                collected.accesses.read_at_exit(id);
+            }
+        }
+    }
+    collected
+}
+
+impl Collector<'_> {
+    fn walk(&mut self, steps: &[Step], modes: &[Mode], follows_writes: bool) {
+        let Control { graph, calls, unknown_calls, .. } = self.control;
+        let mut calls = calls.iter().peekable();
+        let mut unknown_calls = unknown_calls.iter().peekable();
+        for (block, mut mode) in graph.blocks().zip(modes.iter().copied()) {
+            for position in graph.range(block) {
+                let step = &steps[position];
+                let is_known = step
+                    .instruction
+                    .as_ref()
+                    .is_some_and(|instruction| self.add(position, instruction, mode));
+                if unknown_calls.next_if_eq(&&position).is_some() || !is_known {
+                    self.collected.accesses.push_unknown(position);
+                }
+                if calls.next_if_eq(&&position).is_some() {
+                    self.add_call(position, mode);
+                }
+                mode.pass(step, follows_writes);
+            }
+        }
+    }
+
+    /// Adds the accesses of one instruction, and returns whether those are all that it can make.
+    #[inline]
+    fn add(&mut self, position: usize, instruction: &Instruction, mode: Mode) -> bool {
+        let mut is_known = !instruction.has(option::INDEXED);
+        let keeps_lanes = self.lanes == Lanes::All && !mode.has_all_lanes;
+        instruction.each_access(|operand, accessed, role| match accessed {
+            Touched::Special(name) => {
+                let id = self.collected.numbering.add_name(name);
+                self.push(position, id, role, Access::Write);
+            }
+            Touched::Run(named) => {
+                let mut first = registers::indices(named.file).start + usize::from(named.first);
+                let is_vector =
+                    matches!(named.file, RegisterFile::Vector | RegisterFile::Accumulation);
+                if is_vector {
+                    let bank = bank_of(instruction, operand, mode.banks);
+                    is_known &= bank.is_some() && !mode.may_index;
+                    first += bank.unwrap_or(0) * BANK_SIZE;
+                }
+                let write =
+                    if is_vector && keeps_lanes { Access::PartialWrite } else { Access::Write };
+                for index in first..first + usize::from(named.count) {
+                    self.push(position, RegisterId::new(index), role, write);
+                }
+            }
+        });
+        is_known
+    }
+
+    #[inline]
+    fn push(&mut self, position: usize, id: RegisterId, role: Role, write: Access) {
+        let Collected { accesses, is_named, .. } = &mut self.collected;
+        if is_named.len() <= id.index() {
+            is_named.resize(id.index() + 1, false);
+        }
+        is_named[id.index()] = true;
+        if role.reads() {
+            accesses.push(position, id, Access::Read);
+        }
+        if role.writes() {
+            accesses.push(position, id, write);
+        }
+    }
+
+    /// A callee may read each argument register that holds a value, and may write each register
+    /// that it need not preserve. LLVM keeps values in those too if it knows the callee, so the
+    /// write kills only where there was no value.
+    fn add_call(&mut self, position: usize, mode: Mode) {
+        let Collected { accesses, numbering, is_named } = &mut self.collected;
+        for register in mode.defined.iter() {
+            if let Some(id) = numbering.find(register)
+                && (is_named[id.index()] || self.at_entry.contains(register))
+            {
+                accesses.push(position, id, Access::Read);
+            }
+        }
+        for &id in &self.named {
+            let register = numbering.register(id);
+            if !convention::is_preserved(register) {
+                let is_fresh =
+                    Arguments::ALL.contains(register) && !mode.defined.contains(register);
+                accesses.push(
+                    position,
+                    id,
+                    if is_fresh { Access::Write } else { Access::PartialWrite },
+                );
+            }
+        }
+    }
+}
+
+/// The bank of the VGPRs that `operand` names, if it is known.
+#[inline]
+fn bank_of(instruction: &Instruction, operand: &str, banks: Option<u8>) -> Option<usize> {
+    let banks = banks?;
+    if banks == 0 {
+        return Some(0);
+    }
+    let target = instruction.target();
+    let of_buffer = target
+        .look_up(table::BUFFER_OPERAND_BANKS, operand)
+        .filter(|_| instruction.has(option::IN_BUFFER));
+    let mut pair = of_buffer.or_else(|| target.look_up(table::OPERAND_BANKS, operand))?;
+    if pair == 1 && instruction.has(option::LATE_FACTOR) {
+        pair = 2;
+    }
+    Some(usize::from(banks >> (2 * pair) & 3))
+}

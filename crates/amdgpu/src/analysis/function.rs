@@ -1,0 +1,113 @@
+//! The functions of a code object, which its symbols mark out.
+
+use std::fmt;
+
+use foldhash::HashMap;
+use object::elf;
+
+use crate::binary::descriptor::Descriptor;
+use crate::binary::{Section, Spot, Symbol, legacy};
+use crate::{CodeObject, Instruction, Instructions, Target};
+
+/// A function, or the code of a kernel.
+#[derive(Clone, Copy)]
+pub struct Function<'a> {
+    pub(crate) object: &'a CodeObject<'a>,
+    pub(crate) symbol: &'a Symbol<'a>,
+    spot: Spot,
+    target: Target,
+    code: &'a [u8],
+    /// A kernel's descriptor, and where that lies.
+    pub(crate) descriptor: Option<(Spot, Descriptor)>,
+}
+
+impl fmt::Debug for Function<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Function")
+            .field("name", &self.name())
+            .field("address", &self.address())
+            .field("target", &self.target)
+            .finish_non_exhaustive()
+    }
+}
+
+impl CodeObject<'_> {
+    /// Returns its functions and the code of its kernels, in the order of their addresses.
+    pub fn functions(&self) -> impl Iterator<Item = Function<'_>> {
+        let descriptors: HashMap<&str, (Spot, Descriptor)> = self
+            .descriptors()
+            .map(|kernel| (kernel.name, (kernel.spot, kernel.descriptor)))
+            .collect();
+        let targets: HashMap<String, Target> =
+            self.stated_targets().into_iter().map(|stated| (stated.name, stated.target)).collect();
+        let mut starts = Vec::new();
+        for symbol in &self.symbols {
+            if symbol.kind == elf::STT_FUNC || descriptors.contains_key(&*symbol.name) {
+                starts.extend(symbol.spot().map(|spot| (spot, symbol)));
+            }
+        }
+        starts.sort_by_key(|&(spot, _)| spot);
+
+        let mut functions = Vec::with_capacity(starts.len());
+        for &(start, symbol) in &starts {
+            let mut end = self.sections[start.section].size();
+            if symbol.size != 0 {
+                end = end.min(start.offset.saturating_add(symbol.size));
+            } else if let Some((next, _)) =
+                starts.get(starts.partition_point(|&(spot, _)| spot <= start))
+                && next.section == start.section
+            {
+                end = next.offset;
+            }
+            let header_size = self.legacy_header(symbol).map_or(0, |_| legacy::HEADER_SIZE);
+            let spot = start.after(header_size);
+            let Some(code) = self.bytes(spot, end.saturating_sub(spot.offset)) else { continue };
+            let target = targets.get(&*symbol.name).copied().unwrap_or(self.target());
+            let descriptor = descriptors.get(&*symbol.name).copied();
+            functions.push(Function { object: self, symbol, spot, target, code, descriptor });
+        }
+        functions.into_iter()
+    }
+}
+
+impl<'a> Function<'a> {
+    /// Returns the name of its symbol.
+    pub fn name(&self) -> &'a str {
+        &self.symbol.name
+    }
+
+    /// Returns the address of its code; in a relocatable object, the offset in its section.
+    pub fn address(&self) -> u64 {
+        self.section().address.wrapping_add(self.spot.offset)
+    }
+
+    /// Returns the processor, with the wave size that the code runs with.
+    pub fn target(&self) -> Target {
+        self.target
+    }
+
+    /// Returns whether the host can launch it, so that it is one of
+    /// [`CodeObject::kernels`].
+    pub fn is_kernel(&self) -> bool {
+        self.descriptor.is_some()
+    }
+
+    /// Returns its bytes. If its symbol has no size, they run up to the next function.
+    pub fn code(&self) -> &'a [u8] {
+        self.code
+    }
+
+    /// Returns its instructions, each with its offset in [`Function::code`].
+    pub fn instructions(&self) -> Instructions<'a> {
+        Instruction::decode_all(self.target, self.code)
+    }
+
+    /// Where its code starts.
+    pub(crate) fn spot(&self) -> Spot {
+        self.spot
+    }
+
+    pub(crate) fn section(&self) -> &'a Section<'a> {
+        &self.object.sections[self.spot.section]
+    }
+}

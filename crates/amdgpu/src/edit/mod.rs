@@ -1,0 +1,16 @@
+//! What changes code objects: the [`Editor`], which puts instructions in and takes them out, and
+//! the [`Linker`], which makes a loadable object.
+
+mod allocate;
+mod code;
+mod counts;
+mod editor;
+mod hints;
+mod link;
+mod site;
+mod subject;
+
+pub use code::Code;
+pub use editor::Editor;
+pub use link::Linker;
+pub use site::Site;

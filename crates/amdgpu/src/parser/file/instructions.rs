@@ -1,0 +1,114 @@
+//! Instructions, with the symbols in their operands.
+
+use isaforge_asm::{Cursor, Place, SymbolId, Term};
+use isaforge_core::Span;
+use isaforge_core::bits::cursor::Parsed;
+
+use super::references::{References, Usage};
+use super::statement::{Assembly, Result};
+use crate::binary::Spot;
+use crate::syntax::{Evaluated, Symbols, Syntax};
+use crate::{Instruction, Target};
+
+/// The symbols that count the scalar and the vector registers which the text has named so far.
+const NEXT_FREE: [&str; 2] = [".amdgcn.next_free_sgpr", ".amdgcn.next_free_vgpr"];
+
+pub(super) struct Instructions {
+    legacy: bool,
+    next_free: [SymbolId; 2],
+    /// The operands of the instruction at hand whose value comes later.
+    unresolved: Vec<Term>,
+    traces: bool,
+    pub(super) traced: Vec<(Spot, Instruction)>,
+    keeps_places: bool,
+    pub(super) places: Vec<(Spot, Place)>,
+}
+
+impl Instructions {
+    pub(super) fn new(
+        assembly: &mut Assembly<'_>,
+        legacy: bool,
+        traces: bool,
+        keeps_places: bool,
+    ) -> Self {
+        Self {
+            legacy,
+            next_free: NEXT_FREE.map(|name| assembly.symbols_mut().predefine(name, 0)),
+            unresolved: Vec::new(),
+            traces,
+            traced: Vec::new(),
+            keeps_places,
+            places: Vec::new(),
+        }
+    }
+
+    #[inline]
+    pub(super) fn read(
+        &mut self,
+        assembly: &mut Assembly<'_>,
+        target: Target,
+        references: &mut References,
+        cursor: &mut Cursor<'_>,
+    ) -> Result {
+        let start = cursor.position();
+        self.unresolved.clear();
+        let operands = Operands { assembly, unresolved: &mut self.unresolved, next_free: [0; 2] };
+        let mut syntax = Syntax::new(target, operands);
+        syntax.legacy = self.legacy;
+        let instruction = syntax.parse(cursor)?;
+        let (fixup, next_free) = (syntax.fixup(), syntax.symbols.next_free);
+
+        for (symbol, count) in self.next_free.into_iter().zip(next_free) {
+            if let Some(kept) = assembly.symbols_mut().predefined_mut(symbol) {
+                *kept = count.max(*kept);
+            }
+        }
+        let spot = assembly.here();
+        assembly.emit(&instruction.encode(), Span::new(start, cursor.position()))?;
+        if self.traces {
+            self.traced.push((spot, instruction));
+        }
+        if self.keeps_places {
+            self.places.push((spot, assembly.place(cursor.since(start))));
+        }
+        if let Some(fixup) = fixup {
+            let usage = match fixup.size {
+                2 => Usage::Branch,
+                size => Usage::Literal { size, is_16_bit: fixup.is_16_bit },
+            };
+            let span = Cursor::new(cursor.text(), fixup.span.end()).since(fixup.span.start());
+            let term = self.unresolved[fixup.token as usize];
+            references.add(assembly, spot.after(fixup.offset.into()), usage, term, span)?;
+        }
+        Ok(())
+    }
+}
+
+/// Brings the symbols of the run to the operands of one instruction.
+struct Operands<'r, 'a> {
+    assembly: &'r mut Assembly<'a>,
+    unresolved: &'r mut Vec<Term>,
+    /// One more than the highest scalar and the highest vector register that it names.
+    next_free: [i64; 2],
+}
+
+impl Symbols for Operands<'_, '_> {
+    fn evaluate(&mut self, cursor: &mut Cursor<'_>, stop_at_bar: bool) -> Parsed<Evaluated> {
+        let term = self.assembly.expression(cursor, stop_at_bar)?;
+        // A distance between labels is never an inline constant, so an edit cannot change the size.
+        if let Ok(value) = self.assembly.symbols().value(term)
+            && let Some(number) = value.number()
+            && !value.depends_on_layout
+        {
+            return Ok(Evaluated::Known(number));
+        }
+        self.unresolved.push(term);
+        Ok(Evaluated::Unresolved { token: self.unresolved.len() as u32 - 1 })
+    }
+
+    #[inline]
+    fn note_registers(&mut self, is_vector: bool, end: u64) {
+        let count = &mut self.next_free[usize::from(is_vector)];
+        *count = (end as i64).max(*count);
+    }
+}

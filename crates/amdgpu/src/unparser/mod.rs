@@ -1,0 +1,26 @@
+//! To text: one instruction, bare code, or a whole code object as a listing that assembles back.
+//!
+//! ```
+//! use isaforge_amdgpu::{Instruction, Target, unparser};
+//! let end = Instruction::decode(Target::GFX900, &[0, 0, 0x81, 0xbf])?;
+//! assert_eq!(unparser::unparse_instruction(&end), "s_endpgm");
+//! # Ok::<(), isaforge_amdgpu::DecodeError>(())
+//! ```
+//!
+//! With the feature `elf`, `Disassembler` writes the listing of a code object.
+
+#[cfg(feature = "elf")]
+mod file;
+
+#[cfg(feature = "elf")]
+pub use file::{Disassembler, unparse_object};
+#[cfg(feature = "elf")]
+pub(crate) use file::{Insertion, Slot, edited_listing};
+
+use crate::Instruction;
+pub use crate::listing::{disassemble_one, disassemble_raw};
+
+/// Returns the text of `instruction`, as LLVM prints it.
+pub fn unparse_instruction(instruction: &Instruction) -> String {
+    instruction.to_string()
+}
