@@ -49,12 +49,12 @@ use load::{Grammar, Kind, Report};
 /// # Errors
 /// If the folder cannot be read, or with every mistake in the grammar.
 pub fn generate(folder: impl AsRef<Path>) -> Result<Output, Error> {
-    let grammar = Grammar::read(folder.as_ref())?;
+    let mut grammar = Grammar::read(folder.as_ref())?;
     let mut report = Report::default();
     let output: Option<Output> = grammar.kind(&report).and_then(|kind| match kind {
         Kind::Words => words::generate(&grammar, &mut report),
         Kind::Bits => bits::generate(&grammar, &report),
-        Kind::Text => text::generate(&grammar, &mut report),
+        Kind::Text => text::generate(&mut grammar, &report),
     });
     grammar.finish(output, report).map(|(output, warnings)| output.with_warnings(warnings))
 }

@@ -119,6 +119,12 @@ impl Grammar {
         Ok(Self { name, manifest, files, sources })
     }
 
+    /// Adds a file that is not in the folder.
+    pub(crate) fn add_file(&mut self, name: String, text: String) {
+        let start = self.sources.add(name.clone(), text.clone());
+        self.files.push(File { name, text, start });
+    }
+
     pub(crate) fn kind(&self, report: &Report) -> Option<Kind> {
         #[derive(Deserialize)]
         struct Head {

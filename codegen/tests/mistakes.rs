@@ -136,3 +136,10 @@ fn json_means_the_same_as_toml_and_its_mistakes_have_their_place() {
         edits.map(|(right, wrong)| generate(&json.replacen(right, wrong, 1)).unwrap_err() + "\n\n");
     assert_data_eq!(shown.concat(), file!["mistakes/json.txt"].raw());
 }
+
+#[test]
+fn a_text_grammar_that_is_not_ptx_is_told_what_it_can_be() {
+    let shown = messages("tiny_text", &TEXT_FILES, &[("no edit", "but `bra.toml` is left out")]);
+    assert!(shown.contains("either all of PTX or an extension of it"), "{shown}");
+    assert!(shown.contains("extends = \"ptx\""), "{shown}");
+}

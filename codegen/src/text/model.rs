@@ -9,6 +9,8 @@ pub(super) use super::schema::{FunctionKind, TypeClass};
 pub(super) struct Isa {
     /// The grammar's folder.
     pub(super) name: String,
+    /// Whether it adds families to PTX, and is not PTX itself.
+    pub(super) extends_ptx: bool,
     pub(super) versions: Vec<Version>,
     pub(super) targets: Vec<Target>,
     /// The enums that families share.

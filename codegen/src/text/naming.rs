@@ -10,6 +10,7 @@ use crate::load::Report;
 
 /// Names that generated code uses for other things.
 const RESERVED_TYPES: &[&str] = &[
+    "Private",
     "Address",
     "Box",
     "Descriptor",

@@ -26,7 +26,7 @@ pub(super) fn isa(name: &str, files: &Files<'_>, report: &Report) -> Isa {
             isa.families.push(family);
         }
     }
-    if report.is_clean() {
+    if report.is_clean() && !files.extends_ptx {
         for word in common.availability.iter().map(|entry| entry.word) {
             if !isa.forms().flat_map(|form| &form.slots).any(|slot| slot.takes(word.text)) {
                 report.add(word.unknown("modifier", []));
@@ -35,6 +35,7 @@ pub(super) fn isa(name: &str, files: &Files<'_>, report: &Report) -> Isa {
     }
     Isa {
         name: name.to_owned(),
+        extends_ptx: files.extends_ptx,
         versions: common.platforms.versions,
         targets: common.platforms.targets,
         enums: common.enums.enums,

@@ -16,9 +16,10 @@ pub(super) type Text = Spanned<String>;
 pub(super) type Table<T> = IndexMap<Text, T>;
 
 /// Files in this folder hold what families share. Every other file is a family.
-const COMMON: &str = "common/";
+pub(super) const COMMON: &str = "common/";
 
 pub(super) struct Files<'a> {
+    pub(super) extends_ptx: bool,
     pub(super) common: Vec<Loaded<'a, Common>>,
     pub(super) families: Vec<Loaded<'a, Family>>,
 }
@@ -31,8 +32,8 @@ pub(super) struct Loaded<'a, T> {
 
 impl<'a> Files<'a> {
     pub(super) fn load(grammar: &'a Grammar, report: &Report) -> Option<Self> {
-        grammar.manifest.read::<Manifest>(report);
-        let mut files = Self { common: Vec::new(), families: Vec::new() };
+        let extends_ptx = extends_ptx(grammar, report);
+        let mut files = Self { extends_ptx, common: Vec::new(), families: Vec::new() };
         for file in &grammar.files {
             if file.name.starts_with(COMMON) {
                 files.common.extend(file.read(report).map(|content| Loaded { file, content }));
@@ -54,6 +55,19 @@ struct Manifest {
     #[serde(rename = "kind")]
     #[cfg_attr(feature = "schema", schemars(with = "String"))]
     _kind: IgnoredAny,
+    /// The instruction set that the grammar adds families to.
+    extends: Option<Base>,
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+enum Base {
+    Ptx,
+}
+
+pub(super) fn extends_ptx(grammar: &Grammar, report: &Report) -> bool {
+    grammar.manifest.read(report).is_some_and(|manifest: Manifest| manifest.extends.is_some())
 }
 
 #[derive(Default, Deserialize)]

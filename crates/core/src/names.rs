@@ -127,18 +127,6 @@ fn differing_parts<'a>(mut first: &'a [u8], mut second: &'a [u8]) -> (&'a [u8], 
     (first, second)
 }
 
-/// The number that follows `marker` in `word`: 8 for `n` in `m16n8k4`. The empty marker finds the
-/// first number, and `last` the last.
-pub fn number_in(word: &str, marker: &str) -> Option<u32> {
-    let mut numbers = word.split(|c: char| !c.is_ascii_digit()).filter(|run| !run.is_empty());
-    let digits = match marker {
-        "" => numbers.next(),
-        "last" => numbers.next_back(),
-        _ => word.split(marker).nth(1)?.split(|c: char| !c.is_ascii_digit()).next(),
-    };
-    digits?.parse().ok()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

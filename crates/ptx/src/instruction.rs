@@ -5,7 +5,9 @@ use isaforge_core::{Diagnostic, Location};
 use crate::error::moved;
 use crate::form::{Choice, Parts};
 use crate::types::Instruction;
-use crate::{Availability, Descriptor, Error, ErrorKind, OperandMut, OperandRef, Role};
+use crate::{
+    Availability, Descriptor, Error, ErrorKind, OperandMut, OperandRef, ParseOptions, Role,
+};
 
 impl Instruction {
     pub(crate) fn parts(&self) -> Parts<'_> {
@@ -61,7 +63,9 @@ impl Instruction {
     /// If its text would be refused, or would be read as another instruction.
     pub fn validate(&self) -> Result<(), Error> {
         let text = self.to_string();
-        let read: Self = text.parse().map_err(|error| moved(&error, Location::Whole))?;
+        let private = matches!(self, Self::Private(_)).then(|| self.descriptor());
+        let read = ParseOptions::default().with_forms(private.as_slice()).parse_instruction(&text);
+        let read = read.map_err(|error| moved(&error, Location::Whole))?;
         let (built, read) = (self.parts().choice, read.parts().choice);
         if built == read {
             return Ok(());

@@ -23,6 +23,8 @@ mod analysis;
 mod binary;
 mod edit;
 mod error;
+#[doc(hidden)]
+pub mod extension_v1;
 mod form;
 #[rustfmt::skip]
 mod generated;
@@ -43,7 +45,9 @@ pub use analysis::{
 pub use binary::fatbin;
 pub use edit::{Code, Editor, LinkError, LinkPlace, Site, link};
 pub use error::{Error, ErrorKind, Errors};
-pub use form::{Descriptor, Modifier, ModifierInfo, OperandInfo, OperandMut, OperandRef};
+pub use form::{
+    Descriptor, Modifier, ModifierInfo, OperandInfo, OperandMut, OperandRef, PrivateForm,
+};
 pub use generated::tables::Target;
 pub use isaforge_core::{Flags, Role, Span};
 pub use parser::{

@@ -155,7 +155,7 @@ impl FromStr for Target {
 
 /// One target, or a target and the later ones that have its features.
 #[derive(Clone, Copy)]
-pub(crate) struct Targets {
+pub struct Targets {
     pub(crate) first: Target,
     pub(crate) onwards: bool,
 }

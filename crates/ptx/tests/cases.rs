@@ -117,6 +117,26 @@ fn input_at_the_limits_fits_a_small_stack() {
     std::thread::Builder::new().stack_size(2 << 20).spawn(work).unwrap().join().unwrap();
 }
 
+#[test]
+fn tokens_end_where_ptxas_ends_them() {
+    use isaforge_ptx::{Statement, StatementKind, Unparse};
+    let tokens = |text: &str| {
+        let verbatim = Statement::from(StatementKind::Verbatim(text.into()));
+        Vec::from_iter(verbatim.unparse_tokens().into_iter().map(|token| token.text)).join(" ")
+    };
+    assert_eq!(
+        tokens("a.sp::2:4.b L:1 .x::y:z %r.x% 2\x0c.5"),
+        "a.sp::2:4.b L : 1 .x::y : z %r.x % 2 .5"
+    );
+    assert_eq!(
+        tokens("1e+5+0x1e+2-1.5E-3 0e-1 a. <<=\u{e9}"),
+        "1e+5 + 0x1e + 2 - 1.5E-3 0e-1 a . << = \u{e9}"
+    );
+    assert_eq!(tokens("a/*;*/\"//\"/b//c"), "a /*;*/ \"//\" / b //c");
+    let long = "a.b".repeat(200_000);
+    assert!(tokens(&long) == long);
+}
+
 #[cfg(feature = "serde")]
 #[test]
 fn serde_keeps_a_module_and_checks_its_leaves() {

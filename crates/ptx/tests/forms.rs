@@ -80,3 +80,44 @@ proptest! {
         }
     }
 }
+
+/// `format` copies plain instructions without building them, and must not differ for that.
+#[test]
+fn formatting_an_instruction_gives_what_parsing_and_printing_do() {
+    let changes = [
+        ("", ""),
+        ("%r0", "7"),
+        ("%r1", "-12"),
+        ("%r1", "010"),
+        ("%r1", "99999999999999999999"),
+        ("%r1", "1U"),
+        ("%r1", "_"),
+        ("%r0", "WARP_SZ"),
+        ("%r0", "%r0.x"),
+        ("%f1", "0f3F800000"),
+        ("%f1", "0f3f800000"),
+        ("%f1", "0f3F8000001"),
+        ("%f1", "1.50"),
+        ("0]", "0+-8]"),
+        ("0]", "0 + 8]"),
+        ("%r1", "[%r1]"),
+        ("%r1", "{ %r1 ,a}"),
+        (", ", "\n,"),
+        (", ", " "),
+        (";", ", ;"),
+        (";", " /* in */ ; // after"),
+        (" ", ""),
+    ];
+    let mut formatted = 0;
+    for sample in Descriptor::all().flat_map(|form| sample::covering(form).into_iter().take(3)) {
+        for (from, to) in changes.into_iter().filter(|(from, _)| sample.contains(from)) {
+            let line = sample.replacen(from, to, 1);
+            let text =
+                format!(".version 9.0 .entry k() {{ {line} {{ ret; @!p\t{line} L: exit; }} }}");
+            let printed = isaforge_ptx::parse(&text).map(|module| module.to_string());
+            formatted += usize::from(printed.is_ok());
+            assert_eq!(isaforge_ptx::format(&text), printed, "{line}");
+        }
+    }
+    assert!(formatted > 2000);
+}

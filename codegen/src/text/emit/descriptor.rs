@@ -3,7 +3,7 @@
 //! They are written with the small functions of the crate's `form::vocabulary`, and mention only
 //! what differs from the default, so that the generated code reads much like the grammar.
 
-use proc_macro2::{Ident, Literal, TokenStream};
+use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
 use super::names::variant;
@@ -15,7 +15,7 @@ use crate::text::model::{
 use crate::text::naming::variant_name;
 
 /// The descriptor of `form`, whose struct the function `build` makes.
-pub(super) fn of_form(family: &Family, form: &Form, build: &Ident) -> TokenStream {
+pub(super) fn of_form(family: &Family, form: &Form, build: &TokenStream) -> TokenStream {
     let Form { name, summary, syntax, .. } = form;
     let (family, mnemonic) = (&family.name, number(form.mnemonic));
     let (slots, operands) = (form.slots.iter().map(slot), form.operands.iter().map(operand));

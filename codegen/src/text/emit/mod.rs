@@ -4,6 +4,7 @@
 //! `mod.rs` for the whole. `tables` is one file.
 
 mod descriptor;
+mod extension;
 mod imports;
 mod names;
 mod parser;
@@ -35,6 +36,10 @@ pub(super) fn all(isa: &Isa) -> Output {
     let mut add = |path: String, origin: &str, items: TokenStream| {
         output.add(path, emit::file(&format!("{}/{origin}", isa.name), items));
     };
+    if isa.extends_ptx {
+        add("mod.rs".into(), "", extension::file(isa));
+        return output;
+    }
     let modules = quote! {
         pub(crate) mod parser;
         pub(crate) mod tables;

@@ -1,6 +1,6 @@
 //! The identifiers that several emitters must agree on.
 
-use heck::ToShoutySnakeCase;
+use heck::{ToShoutySnakeCase, ToSnakeCase};
 use proc_macro2::Ident;
 use quote::format_ident;
 
@@ -19,6 +19,11 @@ pub(super) fn field(name: &str) -> Ident {
 /// The static that describes `form`.
 pub(super) fn descriptor(form: &Form) -> Ident {
     ident(&form.name.to_shouty_snake_case())
+}
+
+/// The function that makes the struct of `form`.
+pub(super) fn build(form: &Form) -> Ident {
+    ident(&format!("build_{}", form.name.to_snake_case()))
 }
 
 /// The variant of the crate's enum that has the same name as `value` of the model's.

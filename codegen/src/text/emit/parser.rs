@@ -1,7 +1,6 @@
 //! The `parser` module: each form's descriptor, the function that builds its struct, and its
 //! `FromStr`.
 
-use heck::ToSnakeCase;
 use indexmap::IndexMap;
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -52,9 +51,8 @@ pub(super) fn family(family: &Family) -> TokenStream {
     quote!(#modifier #vocabulary #types #items)
 }
 
-fn form_items(family: &Family, form: &Form) -> TokenStream {
-    let (name, build) = (ident(&form.name), ident(&format!("build_{}", form.name.to_snake_case())));
-    let (descriptor, value) = (names::descriptor(form), descriptor::of_form(family, form, &build));
+/// The parameter of the function that makes the struct of `form`, and the expression that makes it.
+pub(super) fn building(form: &Form) -> (TokenStream, TokenStream) {
     let modifiers = form.slots.iter().filter(|slot| slot.has_field()).map(|slot| {
         let take = match (&slot.ty, slot.optional) {
             (None, _) => quote!(flag),
@@ -78,11 +76,20 @@ fn form_items(family: &Family, form: &Form) -> TokenStream {
     });
     let (fields, values): (Vec<_>, Vec<_>) = modifiers.chain(operands).unzip();
     let parsed = if fields.is_empty() { quote!(_) } else { quote!(parsed) };
+    let name = ident(&form.name);
+    (quote!(#parsed: &mut form::Parsed<'_>), quote!(#name { #(#fields: #values),* }))
+}
+
+fn form_items(family: &Family, form: &Form) -> TokenStream {
+    let (name, descriptor, build) =
+        (ident(&form.name), names::descriptor(form), names::build(form));
+    let value = descriptor::of_form(family, form, &quote!(#build));
+    let (parameter, built) = building(form);
     quote! {
         pub(crate) static #descriptor: form::Descriptor = #value;
 
-        fn #build(#parsed: &mut form::Parsed<'_>) -> Instruction {
-            Instruction::from(#name { #(#fields: #values),* })
+        fn #build(#parameter) -> Instruction {
+            Instruction::from(#built)
         }
 
         impl std::str::FromStr for #name {

@@ -38,20 +38,24 @@ pub(super) fn root(isa: &Isa) -> TokenStream {
         #[non_exhaustive]
         pub enum Instruction {
             #(#docs #names(Box<#names>),)*
+            /// A form of a user's grammar that extends PTX. `serde` refuses to write it.
+            #[cfg_attr(feature = "serde", serde(skip))]
+            Private(Box<crate::PrivateForm>),
         }
     }
 }
 
 pub(super) fn shared_enums(isa: &Isa) -> TokenStream {
     let heading = module_doc("The modifiers that several families share.");
-    let enums = isa.enums.iter().map(modifier_enum);
+    let enums = isa.enums.iter().map(|shared| modifier_enum(shared, true));
     let enums = quote!(#(#enums)*);
     let imports = import_used(quote!(crate::form), &["Modifier"], &enums);
     quote!(#heading #imports #enums)
 }
 
 pub(super) fn family(family: &Family) -> TokenStream {
-    let (forms, enums) = (family.forms.iter().map(form), family.enums.iter().map(modifier_enum));
+    let (forms, enums) =
+        (family.forms.iter().map(form), family.enums.iter().map(|own| modifier_enum(own, true)));
     let items = quote!(#(#forms)* #(#enums)*);
     let shared =
         field_enums(family).filter(|name| family.enums.iter().all(|own| own.name != *name));
@@ -62,10 +66,10 @@ pub(super) fn family(family: &Family) -> TokenStream {
     quote!(#siblings #modifier #operands #items)
 }
 
-fn modifier_enum(definition: &Enum) -> TokenStream {
+pub(super) fn modifier_enum(definition: &Enum, has_serde: bool) -> TokenStream {
     let (name, summary) = (ident(&definition.name), doc(&prose(&definition.summary)));
     let variants: Vec<_> = definition.values.iter().map(|value| ident(&value.variant)).collect();
-    let (words, serde): (Vec<_>, _) = (definition.words().collect(), serde());
+    let (words, serde): (Vec<_>, _) = (definition.words().collect(), has_serde.then(serde));
     let docs = words.iter().map(|word| doc(&format!("`.{word}`")));
     quote! {
         #summary
@@ -107,21 +111,22 @@ struct Setter {
     value: TokenStream,
 }
 
-fn form(form: &Form) -> TokenStream {
-    let (name, serde) = (ident(&form.name), serde());
+/// The struct of `form` with its constructor. A user's crate has no feature `serde` to test.
+pub(super) fn structure(form: &Form, has_serde: bool) -> TokenStream {
+    let (name, serde) = (ident(&form.name), has_serde.then(serde));
     let heading = doc(&format!("{}\n\n```text\n{}\n```", prose(&form.summary), form.syntax));
     let modifiers = form.slots.iter().filter(|slot| slot.has_field()).map(modifier_field);
     let fields: Vec<_> = modifiers.chain(form.operands.iter().map(operand_field)).collect();
     let declarations = fields.iter().map(|Field { name, doc, ty, is_flag, .. }| {
         // What was stored before a form got a flag must still load.
-        let default = is_flag.then(|| quote!(#[cfg_attr(feature = "serde", serde(default))]));
+        let default =
+            (has_serde && *is_flag).then(|| quote!(#[cfg_attr(feature = "serde", serde(default))]));
         quote!(#doc #default pub #name: #ty)
     });
     let arguments: Vec<_> = fields.iter().filter_map(|field| field.argument.as_ref()).collect();
     let initializers = fields.iter().map(|field| &field.initializer);
     let setters = fields.iter().filter_map(setter_method);
     let new_doc = constructor_doc(form, &fields);
-    let name_text = &form.name;
     let many = (arguments.len() > MAX_ARGUMENTS).then(
         || quote!(#[expect(clippy::too_many_arguments, reason = "one for each required field")]),
     );
@@ -154,6 +159,13 @@ fn form(form: &Form) -> TokenStream {
         }
 
         #default
+    }
+}
+
+fn form(form: &Form) -> TokenStream {
+    let (name, name_text, structure) = (ident(&form.name), &form.name, structure(form, true));
+    quote! {
+        #structure
 
         impl From<#name> for Instruction {
             #[inline]

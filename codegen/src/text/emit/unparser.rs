@@ -22,12 +22,14 @@ pub(super) fn root(isa: &Isa) -> TokenStream {
             pub(crate) fn fields(&self) -> &dyn Fields {
                 match self {
                     #(Self::#names(form) => &**form,)*
+                    Self::Private(form) => &**form,
                 }
             }
 
             pub(crate) fn fields_mut(&mut self) -> &mut dyn Fields {
                 match self {
                     #(Self::#names(form) => &mut **form,)*
+                    Self::Private(form) => &mut **form,
                 }
             }
         }
@@ -47,7 +49,7 @@ pub(super) fn family(family: &Family) -> TokenStream {
     }
 }
 
-fn form(form: &Form) -> TokenStream {
+pub(super) fn fields(form: &Form) -> TokenStream {
     let (name, descriptor) = (ident(&form.name), names::descriptor(form));
     let words = form.slots.iter().map(|slot| {
         let (field, word) = (field(&slot.name), &slot.words[0]);
@@ -82,6 +84,13 @@ fn form(form: &Form) -> TokenStream {
                 Vec::from([#(#mutable),*])
             }
         }
+    }
+}
+
+fn form(form: &Form) -> TokenStream {
+    let (name, fields) = (ident(&form.name), fields(form));
+    quote! {
+        #fields
 
         impl std::fmt::Display for #name {
             #[inline]

@@ -97,8 +97,9 @@ impl Function {
 impl<'f> Flow<'f> {
     /// `readings` may be shared by the functions of a module, which have much the same ones.
     pub(crate) fn new(function: &'f Function, readings: &mut Readings<'f>) -> Self {
-        let mut builder = FlowBuilder::new(function);
-        Scope::walk_function(function, |statement, scope| {
+        let mut scope = Scope::of_function(function);
+        let mut builder = FlowBuilder::new(function, &scope);
+        scope.walk(function.body.as_deref().unwrap_or_default(), |statement, scope| {
             let read =
                 statement.as_instruction().map(|guarded| readings.read(&guarded.instruction));
             builder.add(statement, read, scope);
@@ -220,51 +221,91 @@ impl<'f> FlowSite<'_, 'f> {
     }
 }
 
-/// Makes a [`Flow`] from the statements of a walk, which may serve other analyses too.
-pub(crate) struct FlowBuilder<'f> {
+/// Numbers the registers of a function as they are first used.
+#[derive(Default)]
+struct Numbering<'f> {
+    registers: Vec<Register<'f>>,
+    /// Where each definition's registers start in `dense`, by the definition's serial number.
+    starts: Vec<Option<usize>>,
+    dense: Vec<Option<RegisterId>>,
+    /// How long `dense` may grow. It follows the size of the function, not that of its ranges.
+    dense_limit: usize,
+    /// The registers of the ranges that are too long for `dense`, by serial number and index.
+    sparse: HashMap<(u32, u64), Option<RegisterId>>,
+    carry: Option<RegisterId>,
+}
+
+impl<'f> Numbering<'f> {
+    /// The register that `name` stands for, if it is one.
+    #[inline]
+    fn id_of(&mut self, name: &Name, scope: &Scope<'f>) -> Option<RegisterId> {
+        // Few names have a selector, so it is searched for only when the whole name is unknown.
+        let binding = scope
+            .binding(name)
+            .or_else(|| name.selector().and_then(|_| scope.binding(name.symbol())))?;
+        let Definition::Variable(declaration, variable) = binding.definition else { return None };
+        if declaration.space != StateSpace::Reg {
+            return None;
+        }
+        let slot = match self.start_of(binding.serial as usize, variable) {
+            Some(start) => &mut self.dense[start + binding.index as usize],
+            None => self.sparse.entry((binding.serial, binding.index)).or_default(),
+        };
+        let register = Register { declared: Some((declaration, variable)), index: binding.index };
+        Some(*slot.get_or_insert_with(|| push(&mut self.registers, register)))
+    }
+
+    #[inline]
+    fn start_of(&mut self, serial: usize, variable: &Variable) -> Option<usize> {
+        if serial >= self.starts.len() {
+            self.starts.resize(serial + 1, None);
+        }
+        let count = variable.count.unwrap_or(1);
+        if self.starts[serial].is_none() && count <= (self.dense_limit - self.dense.len()) as u64 {
+            self.starts[serial] = Some(self.dense.len());
+            self.dense.resize(self.dense.len() + count as usize, None);
+        }
+        self.starts[serial]
+    }
+
+    fn carry(&mut self) -> RegisterId {
+        let carry = Register { declared: None, index: 0 };
+        *self.carry.get_or_insert_with(|| push(&mut self.registers, carry))
+    }
+}
+
+fn push<'f>(registers: &mut Vec<Register<'f>>, register: Register<'f>) -> RegisterId {
+    registers.push(register);
+    RegisterId::new(registers.len() - 1)
+}
+
+/// Makes a [`Flow`] from the statements of a walk.
+struct FlowBuilder<'f> {
     outline: Outline<'f>,
     accesses: Accesses,
-    registers: Vec<Register<'f>>,
-    /// The id of each register, by the address of its variable and its number within a range.
-    ids: HashMap<(usize, u64), RegisterId>,
+    numbering: Numbering<'f>,
     results: Vec<RegisterId>,
     locs: Vec<(usize, SourcePosition)>,
 }
 
-const CARRY: Register<'static> = Register { declared: None, index: 0 };
-
 impl<'f> FlowBuilder<'f> {
-    pub(crate) fn new(function: &'f Function) -> Self {
-        let mut builder = Self {
+    /// `scope` is that at the start of the function's body.
+    fn new(function: &'f Function, scope: &Scope<'f>) -> Self {
+        let dense_limit = 1024 + 8 * function.body.as_ref().map_or(0, Vec::len);
+        let mut numbering = Numbering { dense_limit, ..Numbering::default() };
+        let results = function.signature.outputs().flat_map(|result| &result.variables);
+        let results = results.filter_map(|result| numbering.id_of(&result.name, scope)).collect();
+        Self {
             outline: Outline::default(),
             accesses: Accesses::new(0),
-            registers: Vec::new(),
-            ids: HashMap::default(),
-            results: Vec::new(),
+            numbering,
+            results,
             locs: Vec::new(),
-        };
-        for result in function.signature.outputs().filter(|result| result.space == StateSpace::Reg)
-        {
-            for variable in &result.variables {
-                let id = builder.id_of(Register { declared: Some((result, variable)), index: 0 });
-                builder.results.push(id);
-            }
         }
-        builder
     }
 
     #[inline]
-    fn id_of(&mut self, register: Register<'f>) -> RegisterId {
-        let address =
-            register.declared.map_or(0, |(_, variable)| std::ptr::from_ref(variable).addr());
-        *self.ids.entry((address, register.index)).or_insert_with(|| {
-            self.registers.push(register);
-            RegisterId::new(self.registers.len() - 1)
-        })
-    }
-
-    #[inline]
-    pub(crate) fn add(
+    fn add(
         &mut self,
         statement: &'f Statement,
         read: Option<(&Reading, &[OperandRef<'f>])>,
@@ -292,29 +333,34 @@ impl<'f> FlowBuilder<'f> {
         operands: &[OperandRef<'f>],
         scope: &Scope<'f>,
     ) {
-        let mut record = |register: Option<Register<'f>>, access| {
-            let Some(register) = register else { return };
-            let may_be_skipped = access == Access::Write && guarded.guard.is_some();
-            let access = if may_be_skipped { Access::PartialWrite } else { access };
-            let id = self.id_of(register);
-            self.accesses.push(position, id, access);
+        let write = if guarded.guard.is_some() { Access::PartialWrite } else { Access::Write };
+        let mut record = |name: &Name, access| {
+            if let Some(id) = self.numbering.id_of(name, scope) {
+                self.accesses.push(
+                    position,
+                    id,
+                    if access == Access::Write { write } else { access },
+                );
+            }
         };
         if let Some(guard) = &guarded.guard {
-            record(register_named(&guard.predicate, scope), Access::Read);
+            record(&guard.predicate, Access::Read);
         }
         for (expected, &operand) in reading.plan.operands.iter().zip(operands) {
-            for_each_use(expected.spec.role, operand, |name, access| {
-                record(register_named(name, scope), access);
-            });
+            for_each_use(expected.spec.role, operand, &mut record);
         }
-        record(reading.reads_carry.then_some(CARRY), Access::Read);
-        record(reading.writes_carry.then_some(CARRY), Access::Write);
+        if reading.reads_carry {
+            self.accesses.push(position, self.numbering.carry(), Access::Read);
+        }
+        if reading.writes_carry {
+            self.accesses.push(position, self.numbering.carry(), write);
+        }
         if reading.returns {
             self.results.iter().for_each(|&id| self.accesses.push(position, id, Access::Read));
         }
     }
 
-    pub(crate) fn finish(mut self) -> Flow<'f> {
+    fn finish(mut self) -> Flow<'f> {
         let falls_off_end = self.outline.falls_off_end();
         if falls_off_end {
             self.results.iter().for_each(|&id| self.accesses.read_at_exit(id));
@@ -323,22 +369,11 @@ impl<'f> FlowBuilder<'f> {
             graph: self.outline.graph(Tables::Expand),
             statements: self.outline.statements,
             accesses: self.accesses,
-            registers: self.registers,
+            registers: self.numbering.registers,
             locs: self.locs,
             results: self.results,
             falls_off_end,
             liveness: OnceLock::new(),
         }
-    }
-}
-
-#[inline]
-fn register_named<'f>(name: &Name, scope: &Scope<'f>) -> Option<Register<'f>> {
-    let binding = scope.binding(name.symbol())?;
-    match binding.definition {
-        Definition::Variable(declaration, variable) if declaration.space == StateSpace::Reg => {
-            Some(Register { declared: Some((declaration, variable)), index: binding.index })
-        }
-        _ => None,
     }
 }

@@ -42,6 +42,8 @@ pub(crate) enum Home {
 pub(crate) struct Binding<'m> {
     pub(crate) definition: Definition<'m>,
     pub(crate) home: Home,
+    /// Counts the definitions of a walk from 0, for a caller that keeps facts beside them.
+    pub(crate) serial: u32,
     /// The number within its range, or 0.
     pub(crate) index: u64,
 }
@@ -62,6 +64,7 @@ struct Entry<'m> {
     name: &'m str,
     /// The number of `name` in [`Scope::names`].
     number: u32,
+    serial: u32,
     /// The entry that this one hides.
     hidden: Option<u32>,
 }
@@ -92,9 +95,58 @@ fn range_count(definition: Definition<'_>) -> Option<u64> {
 /// Splits `%r12` into `%r` and 12.
 #[inline]
 pub(crate) fn split_number(name: &str) -> Option<(&str, u64)> {
-    let prefix = name.bytes().rposition(|byte| !byte.is_ascii_digit())? + 1;
-    let (prefix, digits) = name.split_at_checked(prefix)?;
-    Some((prefix, digits.parse().ok()?))
+    /// Any 19 digits fit in 64 bits, and no range is longer.
+    const MOST_DIGITS: usize = 19;
+    let (mut number, mut scale, mut digits) = (0, 1_u64, 0);
+    for byte in name.bytes().rev().take_while(u8::is_ascii_digit) {
+        if digits == MOST_DIGITS {
+            return None;
+        }
+        number += u64::from(byte - b'0') * scale;
+        (scale, digits) = (scale.wrapping_mul(10), digits + 1);
+    }
+    (digits > 0).then(|| (&name[..name.len() - digits], number))
+}
+
+/// Numbers names. Nearly all that are looked up are prefixes such as `%rd`, which fit in one integer
+/// and so are compared in one step.
+#[derive(Default)]
+struct NameNumbers {
+    short: HashMap<u64, u32>,
+    long: Interner,
+    /// The number of each of `long`.
+    of_long: Vec<u32>,
+}
+
+impl NameNumbers {
+    #[inline]
+    fn packed(name: &str) -> Option<u64> {
+        (name.len() <= 8)
+            .then(|| name.bytes().fold(0, |packed, byte| packed << 8 | u64::from(byte)))
+    }
+
+    fn len(&self) -> usize {
+        self.short.len() + self.of_long.len()
+    }
+
+    #[inline]
+    fn find(&self, name: &str) -> Option<usize> {
+        let number = match Self::packed(name) {
+            Some(packed) => *self.short.get(&packed)?,
+            None => self.of_long[self.long.find(name.as_bytes())?],
+        };
+        Some(number as usize)
+    }
+
+    fn insert(&mut self, name: &str) -> usize {
+        let next = self.len() as u32;
+        if let Some(packed) = Self::packed(name) {
+            return *self.short.entry(packed).or_insert(next) as usize;
+        }
+        let (index, is_new) = self.long.insert(name.as_bytes());
+        self.of_long.extend(is_new.then_some(next));
+        self.of_long[index] as usize
+    }
 }
 
 /// The names that a statement can see. [`Module::walk_with_scope`] provides it.
@@ -104,12 +156,13 @@ pub struct Scope<'m> {
     entries: Vec<Entry<'m>>,
     /// Where each open block starts in `entries`.
     blocks: Vec<usize>,
-    names: Interner,
+    names: NameNumbers,
     /// One item for each of `names`.
     innermost: Vec<Innermost>,
     /// The lowest-numbered single variable of each prefix in each open block, by the block's depth,
     /// for a later range to clash with.
     lowest_singles: Vec<HashMap<&'m str, (u64, Span)>>,
+    definition_count: u32,
     function: Option<&'m Function>,
     pub(super) clashes: Vec<Clash>,
 }
@@ -137,11 +190,11 @@ impl<'m> Scope<'m> {
     }
 
     /// Like [`Scope::resolve`], without the special registers.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn binding(&self, name: &str) -> Option<Binding<'m>> {
         let bind = |at: u32, index| {
-            let Entry { definition, home, .. } = self.entries[at as usize];
-            Binding { definition, home, index }
+            let Entry { definition, home, serial, .. } = self.entries[at as usize];
+            Binding { definition, home, serial, index }
         };
         let single = || self.innermost(name)?.single;
         if let Some((prefix, index)) = split_number(name)
@@ -156,7 +209,7 @@ impl<'m> Scope<'m> {
 
     #[inline]
     fn innermost(&self, name: &str) -> Option<Innermost> {
-        self.names.find(name.as_bytes()).map(|number| self.innermost[number])
+        self.names.find(name).map(|number| self.innermost[number])
     }
 
     /// The innermost of the ranges of one prefix that reaches `index`.
@@ -177,7 +230,7 @@ impl<'m> Scope<'m> {
     }
 
     fn number(&mut self, name: &str) -> usize {
-        let (number, _) = self.names.insert(name.as_bytes());
+        let number = self.names.insert(name);
         self.innermost.resize(self.names.len(), Innermost::default());
         number
     }
@@ -188,12 +241,21 @@ impl<'m> Scope<'m> {
 
     fn define(&mut self, name: &'m str, definition: Definition<'m>, home: Home, origin: Span) {
         self.compare_with_ranges(name, definition, origin);
-        let number = self.number(name);
+        let (number, serial) = (self.number(name), self.definition_count);
+        self.definition_count += 1;
         let hidden = *self.innermost[number].of(definition);
         let Some(same) = hidden.filter(|&entry| self.is_in_open_block(entry)) else {
             *self.innermost[number].of(definition) = Some(self.entries.len() as u32);
             let number = number as u32;
-            return self.entries.push(Entry { definition, home, origin, name, number, hidden });
+            return self.entries.push(Entry {
+                definition,
+                home,
+                origin,
+                name,
+                number,
+                serial,
+                hidden,
+            });
         };
         let same = &mut self.entries[same as usize];
         if !may_repeat(same.definition, definition) {
@@ -201,7 +263,7 @@ impl<'m> Scope<'m> {
         }
         // Replacing the entry keeps each chain of hidden ones as short as the nesting.
         if is_definition(definition) {
-            *same = Entry { definition, home, origin, ..*same };
+            *same = Entry { definition, home, origin, serial, ..*same };
         }
     }
 
@@ -282,14 +344,23 @@ impl<'m> Scope<'m> {
 
     /// Calls `visit` with each statement of `function`, which sees no name of its module.
     pub(crate) fn walk_function(function: &'m Function, visit: impl FnMut(&'m Statement, &Self)) {
+        Self::of_function(function).walk(function.body.as_deref().unwrap_or_default(), visit);
+    }
+
+    /// The names at the start of the body of `function`, without those of its module.
+    pub(super) fn of_function(function: &'m Function) -> Self {
         let mut scope = Self::default();
         scope.open(&[]);
         scope.open_function(function, Span::default());
-        scope.walk(function.body.as_deref().unwrap_or_default(), visit);
+        scope
     }
 
     /// Walks through `top`, whose block is open, and closes it.
-    fn walk(&mut self, top: &'m [Statement], mut visit: impl FnMut(&'m Statement, &Self)) {
+    pub(super) fn walk(
+        &mut self,
+        top: &'m [Statement],
+        mut visit: impl FnMut(&'m Statement, &Self),
+    ) {
         let mut open = vec![top.iter()];
         while let Some(statements) = open.last_mut() {
             let Some(statement) = statements.next() else {

@@ -23,8 +23,8 @@ pub(super) fn words(spelling: &str) -> Option<Vec<Word<'_>>> {
 }
 
 /// The forms with the longest mnemonic that `words` start with, each with its mnemonic chosen.
-pub(super) fn candidates(words: &[Word<'_>]) -> Vec<Binding> {
-    let forms = Descriptor::starting_with(words[0].text).iter();
+pub(super) fn candidates(words: &[Word<'_>], added: &[&'static Descriptor]) -> Vec<Binding> {
+    let forms = Descriptor::starting_with(words[0].text).iter().chain(added);
     let mut found: Vec<_> = forms.filter_map(|form| Binding::of_mnemonic(form, words)).collect();
     let longest = found.iter().map(|binding| binding.mnemonic_words).max();
     found.retain(|binding| Some(binding.mnemonic_words) == longest);

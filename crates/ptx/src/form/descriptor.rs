@@ -10,19 +10,30 @@ use crate::{Availability, Flags, Version};
 
 /// What the grammar says about one form of an instruction.
 pub struct Descriptor {
-    pub(crate) name: &'static str,
-    pub(crate) opcode: &'static str,
-    pub(crate) summary: &'static str,
-    pub(crate) syntax: &'static str,
+    #[doc(hidden)]
+    pub name: &'static str,
+    #[doc(hidden)]
+    pub opcode: &'static str,
+    #[doc(hidden)]
+    pub summary: &'static str,
+    #[doc(hidden)]
+    pub syntax: &'static str,
     /// The words between the dots, the instruction's own name first.
-    pub(crate) slots: &'static [Slot],
+    #[doc(hidden)]
+    pub slots: &'static [Slot],
     /// How many of the slots make the mnemonic, and so keep their place.
-    pub(crate) mnemonic: usize,
-    pub(crate) operands: &'static [OperandSpec],
-    pub(crate) rules: &'static [Rule],
-    pub(crate) effects: &'static [(Effect, Condition)],
-    pub(crate) requirements: &'static [Requirement],
-    pub(crate) build: fn(&mut Parsed<'_>) -> Instruction,
+    #[doc(hidden)]
+    pub mnemonic: usize,
+    #[doc(hidden)]
+    pub operands: &'static [OperandSpec],
+    #[doc(hidden)]
+    pub rules: &'static [Rule],
+    #[doc(hidden)]
+    pub effects: &'static [(Effect, Condition)],
+    #[doc(hidden)]
+    pub requirements: &'static [Requirement],
+    #[doc(hidden)]
+    pub build: fn(&mut Parsed<'_>) -> Instruction,
 }
 
 impl Descriptor {
@@ -84,7 +95,7 @@ impl fmt::Debug for Descriptor {
 }
 
 /// One place for a word.
-pub(crate) struct Slot {
+pub struct Slot {
     /// What conditions call it; empty for a fixed word.
     pub(crate) name: &'static str,
     pub(crate) words: &'static str,
@@ -113,7 +124,7 @@ pub(crate) fn find_word(list: &'static str, word: &str) -> Option<&'static str> 
     })
 }
 
-pub(crate) struct OperandSpec {
+pub struct OperandSpec {
     pub(crate) name: &'static str,
     pub(crate) role: Role,
     pub(crate) shape: Shape,
@@ -124,7 +135,7 @@ pub(crate) struct OperandSpec {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Shape {
+pub enum Shape {
     Value,
     Address,
     List,
@@ -132,7 +143,7 @@ pub(crate) enum Shape {
 
 /// How an operand follows the one before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Link {
+pub enum Link {
     Comma,
     Pipe,
     /// It starts a group in brackets.
@@ -142,7 +153,7 @@ pub(crate) enum Link {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Case {
+pub struct Case {
     pub(crate) when: Condition,
     /// The data type of a value, or the state space of an address.
     pub(crate) ty: TypeRef,
@@ -174,7 +185,7 @@ pub(crate) enum TypeRef {
 
 /// One step in computing the length of a vector.
 #[derive(Clone, Copy)]
-pub(crate) struct Step {
+pub struct Step {
     pub(crate) operator: Operator,
     pub(crate) factor: Factor,
 }
@@ -201,14 +212,14 @@ pub(crate) enum Factor {
 
 /// The values from `low` to `high`, both included, in steps of `step`.
 #[derive(Clone, Copy)]
-pub(crate) struct ValueRange {
+pub struct ValueRange {
     pub(crate) low: i64,
     pub(crate) high: i64,
     pub(crate) step: i64,
 }
 
 impl ValueRange {
-    pub(crate) const fn new(low: i64, high: i64, step: i64) -> Self {
+    pub const fn new(low: i64, high: i64, step: i64) -> Self {
         Self { low, high, step }
     }
 
@@ -220,7 +231,7 @@ impl ValueRange {
 
 /// What an operand may or must be, beyond its type. `docs/grammar-text.md` defines each.
 #[derive(Clone, Copy)]
-pub(crate) enum Trait {
+pub enum Trait {
     Constant,
     Register,
     Label,
@@ -242,7 +253,7 @@ pub(crate) enum Trait {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Condition {
+pub enum Condition {
     /// An optional slot or operand is there, or is not.
     Present(&'static str, bool),
     /// A slot has one of the words, or has not.
@@ -252,16 +263,16 @@ pub(crate) enum Condition {
 }
 
 impl Condition {
-    pub(crate) const ALWAYS: Self = Self::All(&[]);
+    pub const ALWAYS: Self = Self::All(&[]);
 }
 
-pub(crate) struct Rule {
+pub struct Rule {
     pub(crate) when: Condition,
     pub(crate) needs: Condition,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Effect {
+pub enum Effect {
     MayLoad,
     MayStore,
     Branch,
@@ -288,7 +299,7 @@ impl Effect {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Requirement {
+pub struct Requirement {
     pub(crate) when: Condition,
     pub(crate) version: Version,
     /// None for every target.

@@ -86,16 +86,16 @@ pub trait Sink<'a> {
 }
 
 #[inline]
-pub(crate) fn flag(set: bool, word: &'static str) -> &'static str {
+pub fn flag(set: bool, word: &'static str) -> &'static str {
     if set { word } else { "" }
 }
 
 #[inline]
-pub(crate) fn word(modifier: impl OptionalModifier) -> &'static str {
+pub fn word(modifier: impl OptionalModifier) -> &'static str {
     modifier.word()
 }
 
-pub(crate) trait OptionalModifier {
+pub trait OptionalModifier {
     fn word(self) -> &'static str;
 }
 
@@ -153,6 +153,7 @@ pub(crate) struct Piece {
     pub(crate) span: Span,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Item {
     Value(Operand),
     Address(Address),
@@ -168,11 +169,29 @@ impl Item {
             Self::List(list) => list.into(),
         }
     }
+
+    pub(crate) fn as_mut(&mut self) -> OperandMut<'_> {
+        match self {
+            Self::Value(operand) => operand.into(),
+            Self::Address(address) => address.into(),
+            Self::List(list) => list.into(),
+        }
+    }
+}
+
+impl From<OperandRef<'_>> for Item {
+    fn from(operand: OperandRef<'_>) -> Self {
+        match operand {
+            OperandRef::Value(operand) => Self::Value(operand.clone()),
+            OperandRef::Address(address) => Self::Address(address.clone()),
+            OperandRef::List(list) => Self::List(list.to_vec()),
+        }
+    }
 }
 
 /// Hands a generated `build` function its fields, in the order of the syntax. A plan has
 /// checked that they are there and have the right shapes.
-pub(crate) struct Parsed<'a> {
+pub struct Parsed<'a> {
     /// For each slot that has a field: its variant, or 0 for a flag that is set, or `ABSENT`.
     pub(crate) variants: std::slice::Iter<'a, u16>,
     /// One bit for each optional operand, the next one lowest.
@@ -187,19 +206,19 @@ impl Parsed<'_> {
         self.variants.next().copied().unwrap_or(ABSENT).into()
     }
 
-    pub(crate) fn flag(&mut self) -> bool {
+    pub fn flag(&mut self) -> bool {
         self.variant() == 0
     }
 
-    pub(crate) fn modifier<M: Modifier>(&mut self) -> M {
+    pub fn modifier<M: Modifier>(&mut self) -> M {
         M::ALL[self.variant()]
     }
 
-    pub(crate) fn optional_modifier<M: Modifier>(&mut self) -> Option<M> {
+    pub fn optional_modifier<M: Modifier>(&mut self) -> Option<M> {
         M::ALL.get(self.variant()).copied()
     }
 
-    pub(crate) fn optional<T>(&mut self, take: fn(&mut Self) -> T) -> Option<T> {
+    pub fn optional<T>(&mut self, take: fn(&mut Self) -> T) -> Option<T> {
         let given = self.optional & 1 == 1;
         self.optional >>= 1;
         given.then(|| take(self))
@@ -210,13 +229,13 @@ impl Parsed<'_> {
     }
 
     #[inline(never)]
-    pub(crate) fn operand(&mut self) -> Operand {
+    pub fn operand(&mut self) -> Operand {
         let Item::Value(operand) = self.item() else { unreachable!("the plan saw a value") };
         operand
     }
 
     #[inline(never)]
-    pub(crate) fn address(&mut self) -> Address {
+    pub fn address(&mut self) -> Address {
         match self.item() {
             Item::Address(address) => address,
             Item::Value(Operand::Expression(expression)) => {
@@ -229,7 +248,7 @@ impl Parsed<'_> {
         }
     }
 
-    pub(crate) fn list(&mut self) -> Vec<Operand> {
+    pub fn list(&mut self) -> Vec<Operand> {
         let Item::List(list) = self.item() else { unreachable!("the plan saw a list") };
         list
     }

@@ -10,11 +10,11 @@ use crate::error::one_of;
 use crate::{Error, ErrorKind};
 
 /// Why no form has the modifiers of `spelling`, which stands at `span`.
-pub(crate) fn explain_spelling(spelling: &str, span: Span) -> Error {
+pub(crate) fn explain_spelling(spelling: &str, added: &[&'static Descriptor], span: Span) -> Error {
     let Some(words) = binding::words(spelling) else {
         return ErrorKind::Modifiers.at(span, "the instruction has too many modifiers");
     };
-    let mut bindings = binding::candidates(&words);
+    let mut bindings = binding::candidates(&words, added);
     bindings.iter_mut().for_each(|binding| binding.bind(&words, true));
     let distance = |binding: &&Binding| {
         (binding.unbound.len(), binding.missing().count(), binding.choice.broken_rules().count())

@@ -2,14 +2,18 @@
 
 mod binding;
 mod choice;
-mod descriptor;
-mod fields;
+#[allow(missing_docs, reason = "only generated code names what `extension_v1` offers of it")]
+pub(crate) mod descriptor;
+#[allow(missing_docs, reason = "as for `descriptor`")]
+pub(crate) mod fields;
 mod mismatch;
 mod plan;
+pub(crate) mod private;
 mod readings;
 mod reference;
 mod rows;
 pub mod sample;
+#[allow(missing_docs, reason = "as for `descriptor`")]
 pub(crate) mod vocabulary;
 
 pub(crate) use choice::Choice;
@@ -21,7 +25,8 @@ pub(crate) use descriptor::{
 pub(crate) use fields::{Fields, Item, Parsed, Parts, Piece, Sink, flag, word};
 pub use fields::{Modifier, OperandMut, OperandRef};
 pub(crate) use mismatch::{explain_operands, explain_spelling};
-pub(crate) use plan::{Expected, Plan, Plans, Spelling, component};
+pub(crate) use plan::{Expected, PlainOperand, Plan, Plans, Spelling, component};
+pub use private::PrivateForm;
 pub(crate) use readings::{Reading, Readings};
 pub use reference::{ModifierInfo, OperandInfo};
 pub(crate) use rows::{DataType, DirectiveRow, FeatureRow, SpecialRegister, TypeClass};

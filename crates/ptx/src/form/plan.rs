@@ -5,8 +5,8 @@ use isaforge_core::interner::Interner;
 use super::binding::{self, Binding};
 use super::fields::ABSENT;
 use super::{
-    Case, Choice, DataType, Link, OperandRef, OperandSpec, Parsed, Piece, Role, Shape, Trait,
-    TypeClass,
+    Case, Choice, DataType, Descriptor, Link, OperandRef, OperandSpec, Parsed, Piece, Role, Shape,
+    Trait, TypeClass,
 };
 use crate::types::{Instruction, StateSpace};
 use crate::{Address, Constant, Expression, Modifier, Name, Operand, UnaryOperator};
@@ -16,15 +16,21 @@ use crate::{Address, Constant, Expression, Modifier, Name, Operand, UnaryOperato
 pub(crate) struct Plans {
     texts: Interner,
     spellings: Vec<Spelling>,
+    /// The forms that a user has added to PTX.
+    pub(crate) forms: Vec<&'static Descriptor>,
 }
 
 impl Plans {
+    pub(crate) fn with_forms(forms: &[&'static Descriptor]) -> Self {
+        Self { forms: forms.to_vec(), ..Self::default() }
+    }
+
     /// A handle for `spelling`, such as `ld.global.f32`.
     #[inline]
     pub(crate) fn find(&mut self, spelling: &str) -> usize {
         let (index, is_new) = self.texts.insert(spelling.as_bytes());
         if is_new {
-            self.spellings.push(Spelling::new(spelling));
+            self.spellings.push(Spelling::new(spelling, &self.forms));
         }
         index
     }
@@ -45,22 +51,50 @@ pub(crate) struct Spelling {
 
 impl Spelling {
     #[cold]
-    fn new(text: &str) -> Self {
+    fn new(text: &str, added: &[&'static Descriptor]) -> Self {
         let Some(words) = binding::words(text) else { return Self::default() };
         let mut plans = Vec::new();
-        for mut binding in binding::candidates(&words) {
+        for mut binding in binding::candidates(&words, added) {
             binding.bind(&words, false);
             if binding.is_complete() {
                 let Binding { choice, idle, .. } = binding;
                 let idle: String = idle.iter().flat_map(|&at| [".", words[at].text]).collect();
                 let allowed = choice.with_each_operand_set().filter(Choice::keeps_rules);
-                plans
-                    .extend(allowed.map(|choice| Plan { idle: idle.clone(), ..Plan::new(choice) }));
+                plans.extend(allowed.map(|choice| Plan {
+                    is_as_written: choice.spelling(usize::MAX) == text,
+                    idle: idle.clone(),
+                    ..Plan::new(choice)
+                }));
             }
         }
         let mut operands = plans.iter().flat_map(|plan| &plan.operands);
         Self { takes_lists: operands.any(|operand| operand.spec.shape == Shape::List), plans }
     }
+
+    /// Whether this spelling with `operands` is surely an instruction that prints as it is written.
+    #[inline]
+    pub(crate) fn prints_as_written(&self, operands: &[PlainOperand]) -> bool {
+        let mut plans = self.plans.iter().filter(|plan| plan.operands.len() == operands.len());
+        // The parser takes the first plan that fits, which may be one that only it can see to fit.
+        plans.clone().all(|plan| plan.is_as_written)
+            && plans.any(|plan| {
+                plan.operands.iter().zip(operands).all(|(expected, &own)| expected.takes(own))
+            })
+    }
+}
+
+/// The shape of an operand that needs no closer look to be held to most forms.
+#[derive(Clone, Copy)]
+pub(crate) enum PlainOperand {
+    /// A name without a selector.
+    Name,
+    Number,
+    /// A name in brackets, perhaps with an integer.
+    Address,
+    /// Names without selectors, in braces.
+    Vector {
+        length: usize,
+    },
 }
 
 /// One reading of a spelling.
@@ -69,6 +103,8 @@ pub(crate) struct Plan {
     pub(crate) operands: Vec<Expected>,
     /// The modifiers without effect, each with its dot.
     pub(crate) idle: String,
+    /// Whether the spelling has its modifiers in the order in which they print.
+    is_as_written: bool,
     variants: Vec<u16>,
     optional: u32,
 }
@@ -86,7 +122,14 @@ impl Plan {
             .filter(|(_, operand)| operand.optional)
             .fold(0, |set, (index, _)| set << 1 | given >> index & 1);
         let operands = choice.operands().map(|spec| Expected::new(&choice, spec)).collect();
-        Self { variants: variants.collect(), optional, operands, idle: String::new(), choice }
+        Self {
+            variants: variants.collect(),
+            optional,
+            operands,
+            idle: String::new(),
+            is_as_written: false,
+            choice,
+        }
     }
 
     #[inline]
@@ -98,8 +141,17 @@ impl Plan {
     /// Makes the instruction of `pieces`, which fit.
     #[inline]
     pub(crate) fn build(&self, pieces: &mut Vec<Piece>) -> Instruction {
+        self.build_with(pieces, self.choice.form.build)
+    }
+
+    #[inline]
+    pub(super) fn build_with<T>(
+        &self,
+        pieces: &mut Vec<Piece>,
+        build: fn(&mut Parsed<'_>) -> T,
+    ) -> T {
         let (variants, pieces) = (self.variants.iter(), pieces.drain(..));
-        (self.choice.form.build)(&mut Parsed { variants, optional: self.optional, pieces })
+        build(&mut Parsed { variants, optional: self.optional, pieces })
     }
 }
 
@@ -147,6 +199,25 @@ impl Expected {
 
     pub(crate) fn takes_constant(&self) -> bool {
         self.spec.role == Role::Read && !self.case.has(Trait::Register)
+    }
+
+    /// Whether [`Expected::check_piece`] accepts every operand of this shape.
+    #[inline]
+    fn takes(&self, operand: PlainOperand) -> bool {
+        let is_value = self.spec.shape == Shape::Value && !self.case.has(Trait::OnlySink);
+        self.spec.link == Link::Comma
+            && match operand {
+                PlainOperand::Name => self.takes_any_name,
+                PlainOperand::Address => self.spec.shape == Shape::Address,
+                PlainOperand::Number => {
+                    let is_scalar = !self.case.has(Trait::Braced)
+                        && (self.lengths.is_empty() || self.lengths.contains(&1));
+                    is_value && is_scalar && self.takes_constant() && self.case.ranges.is_empty()
+                }
+                PlainOperand::Vector { length } => {
+                    is_value && !self.case.has(Trait::Constant) && self.lengths.contains(&length)
+                }
+            }
     }
 
     #[inline]
@@ -241,7 +312,7 @@ impl Expected {
 
 #[inline]
 fn is_plain(name: &Name) -> bool {
-    !name.as_bytes().contains(&b'.') && name != crate::WARP_SIZE.0
+    !name.as_bytes().contains(&b'.') && name != crate::WARP_SIZE.name
 }
 
 fn require(holds: bool, otherwise: Mismatch) -> Result<(), Mismatch> {

@@ -10,41 +10,41 @@ use crate::{Target, Version};
 
 type Str = &'static str;
 
-pub(crate) const fn fixed(word: Str) -> Slot {
+pub const fn fixed(word: Str) -> Slot {
     required("", &[], word)
 }
 
-pub(crate) const fn flag(name: Str, word: Str) -> Slot {
+pub const fn flag(name: Str, word: Str) -> Slot {
     optional(name, &[], word)
 }
 
-pub(crate) const fn required(name: Str, variants: &'static [Str], words: Str) -> Slot {
+pub const fn required(name: Str, variants: &'static [Str], words: Str) -> Slot {
     Slot { name, words, variants, optional: false }
 }
 
-pub(crate) const fn optional(name: Str, variants: &'static [Str], words: Str) -> Slot {
+pub const fn optional(name: Str, variants: &'static [Str], words: Str) -> Slot {
     Slot { name, words, variants, optional: true }
 }
 
-pub(crate) const fn operand(name: Str, role: Role, cases: &'static [Case]) -> OperandSpec {
+pub const fn operand(name: Str, role: Role, cases: &'static [Case]) -> OperandSpec {
     OperandSpec { name, role, shape: Shape::Value, link: Link::Comma, optional: false, cases }
 }
 
 impl OperandSpec {
-    pub(crate) const fn shape(self, shape: Shape) -> Self {
+    pub const fn shape(self, shape: Shape) -> Self {
         Self { shape, ..self }
     }
 
-    pub(crate) const fn link(self, link: Link) -> Self {
+    pub const fn link(self, link: Link) -> Self {
         Self { link, ..self }
     }
 
-    pub(crate) const fn optional(self) -> Self {
+    pub const fn optional(self) -> Self {
         Self { optional: true, ..self }
     }
 }
 
-pub(crate) const fn case() -> Case {
+pub const fn case() -> Case {
     let (when, ty) = (Condition::ALWAYS, TypeRef::Any);
     Case {
         when,
@@ -58,120 +58,120 @@ pub(crate) const fn case() -> Case {
 }
 
 impl Case {
-    pub(crate) const fn when(self, when: Condition) -> Self {
+    pub const fn when(self, when: Condition) -> Self {
         Self { when, ..self }
     }
 
-    pub(crate) const fn typed(self, word: Str) -> Self {
+    pub const fn typed(self, word: Str) -> Self {
         Self { ty: TypeRef::Fixed(word), ..self }
     }
 
-    pub(crate) const fn typed_by(self, slot: Str) -> Self {
+    pub const fn typed_by(self, slot: Str) -> Self {
         Self { ty: TypeRef::Of(slot), ..self }
     }
 
-    pub(crate) const fn double_of(self, slot: Str) -> Self {
+    pub const fn double_of(self, slot: Str) -> Self {
         Self { ty: TypeRef::Double(slot), ..self }
     }
 
-    pub(crate) const fn lengths(self, lengths: &'static [&'static [Step]]) -> Self {
+    pub const fn lengths(self, lengths: &'static [&'static [Step]]) -> Self {
         Self { lengths, ..self }
     }
 
-    pub(crate) const fn with(self, added: Trait) -> Self {
+    pub const fn with(self, added: Trait) -> Self {
         Self { traits: self.traits | 1 << added as u32, ..self }
     }
 
-    pub(crate) const fn ranges(self, ranges: &'static [ValueRange]) -> Self {
+    pub const fn ranges(self, ranges: &'static [ValueRange]) -> Self {
         Self { ranges, ..self }
     }
 
-    pub(crate) const fn selectors(self, selectors: Str) -> Self {
+    pub const fn selectors(self, selectors: Str) -> Self {
         Self { selectors, ..self }
     }
 
-    pub(crate) const fn variable_in(self, space: Str) -> Self {
+    pub const fn variable_in(self, space: Str) -> Self {
         Self { variable_space: TypeRef::Fixed(space), ..self }
     }
 
-    pub(crate) const fn variable_in_space_of(self, slot: Str) -> Self {
+    pub const fn variable_in_space_of(self, slot: Str) -> Self {
         Self { variable_space: TypeRef::Of(slot), ..self }
     }
 }
 
-pub(crate) const fn number(value: u32) -> Step {
+pub const fn number(value: u32) -> Step {
     Step { operator: Operator::Times, factor: Factor::Number(value) }
 }
 
-pub(crate) const fn in_word(text: Str, slot: Str, numbers: &'static [u32]) -> Step {
+pub const fn in_word(text: Str, slot: Str, numbers: &'static [u32]) -> Step {
     Step { operator: Operator::Times, factor: Factor::InWord { text, slot, numbers } }
 }
 
 impl Step {
-    pub(crate) const fn divisor(self) -> Self {
+    pub const fn divisor(self) -> Self {
         Self { operator: Operator::Over, ..self }
     }
 
-    pub(crate) const fn subtracted(self) -> Self {
+    pub const fn subtracted(self) -> Self {
         Self { operator: Operator::Minus, ..self }
     }
 }
 
-pub(crate) const fn rule(when: Condition, needs: Condition) -> Rule {
+pub const fn rule(when: Condition, needs: Condition) -> Rule {
     Rule { when, needs }
 }
 
-pub(crate) const fn present(name: Str) -> Condition {
+pub const fn present(name: Str) -> Condition {
     Condition::Present(name, true)
 }
 
-pub(crate) const fn absent(name: Str) -> Condition {
+pub const fn absent(name: Str) -> Condition {
     Condition::Present(name, false)
 }
 
-pub(crate) const fn is(name: Str, words: Str) -> Condition {
+pub const fn is(name: Str, words: Str) -> Condition {
     Condition::Is(name, words, true)
 }
 
-pub(crate) const fn is_not(name: Str, words: Str) -> Condition {
+pub const fn is_not(name: Str, words: Str) -> Condition {
     Condition::Is(name, words, false)
 }
 
-pub(crate) const fn all(conditions: &'static [Condition]) -> Condition {
+pub const fn all(conditions: &'static [Condition]) -> Condition {
     Condition::All(conditions)
 }
 
-pub(crate) const fn any(conditions: &'static [Condition]) -> Condition {
+pub const fn any(conditions: &'static [Condition]) -> Condition {
     Condition::Any(conditions)
 }
 
-pub(crate) const fn since(major: u8, minor: u8) -> Requirement {
+pub const fn since(major: u8, minor: u8) -> Requirement {
     let version = Version::new(major, minor);
     Requirement { when: Condition::ALWAYS, version, targets: &[], later: &[], removed: false }
 }
 
-pub(crate) const fn removed(major: u8, minor: u8) -> Requirement {
+pub const fn removed(major: u8, minor: u8) -> Requirement {
     Requirement { removed: true, ..since(major, minor) }
 }
 
 impl Requirement {
-    pub(crate) const fn when(self, when: Condition) -> Self {
+    pub const fn when(self, when: Condition) -> Self {
         Self { when, ..self }
     }
 
-    pub(crate) const fn on(self, targets: &'static [Targets]) -> Self {
+    pub const fn on(self, targets: &'static [Targets]) -> Self {
         Self { targets, ..self }
     }
 
-    pub(crate) const fn later(self, later: &'static [(Targets, Version)]) -> Self {
+    pub const fn later(self, later: &'static [(Targets, Version)]) -> Self {
         Self { later, ..self }
     }
 }
 
-pub(crate) const fn only(first: Target) -> Targets {
+pub const fn only(first: Target) -> Targets {
     Targets { first, onwards: false }
 }
 
-pub(crate) const fn onwards(first: Target) -> Targets {
+pub const fn onwards(first: Target) -> Targets {
     Targets { first, onwards: true }
 }

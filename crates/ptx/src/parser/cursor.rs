@@ -4,7 +4,7 @@ use isaforge_core::text::excerpt;
 use isaforge_core::{Diagnostic, Span};
 
 use super::Parser;
-use crate::parser::lexer::{Lexeme, TokenKind, is_identifier};
+use crate::parser::lexer::{Lexeme, PassedComment, TokenKind, is_identifier};
 use crate::{Comment, Error, ErrorKind, Modifier, Name, Operand, Text, WARP_SIZE};
 
 impl<'s> Parser<'s> {
@@ -28,6 +28,12 @@ impl<'s> Parser<'s> {
     #[inline]
     pub(super) fn span_from(&self, start: Span) -> Span {
         Span::new(start.start(), self.previous_end)
+    }
+
+    /// Whether the next token is the first of its line, or the text ends.
+    pub(super) fn starts_line(&self) -> bool {
+        self.token.kind.is_none()
+            || self.text[self.previous_end..self.token.span.start()].contains('\n')
     }
 
     #[inline]
@@ -87,7 +93,7 @@ impl<'s> Parser<'s> {
 
     #[cold]
     fn missing_semicolon(&mut self) -> Result<(), Error> {
-        if !self.token.starts_line && !self.at(b'}') {
+        if !self.starts_line() && !self.at(b'}') {
             return Err(self.expected("`;`"));
         }
         let place = Span::new(self.previous_end, self.previous_end);
@@ -121,7 +127,7 @@ impl<'s> Parser<'s> {
     /// A name with no selector.
     pub(super) fn identifier(&mut self) -> Result<Name, Error> {
         let text = self.token_text();
-        if !is_identifier(text) || text == WARP_SIZE.0 {
+        if !is_identifier(text) || text == WARP_SIZE.name {
             return Err(self.expected("a name"));
         }
         self.bump();
@@ -149,9 +155,9 @@ impl<'s> Parser<'s> {
         let span = self.token.span;
         let value = match self.token.kind {
             Some(TokenKind::Number) => self.number()?.constant().and_then(|value| value.bits()),
-            _ if self.token_text() == WARP_SIZE.0 => {
+            _ if self.token_text() == WARP_SIZE.name => {
                 self.bump();
-                Some(WARP_SIZE.1.cast_unsigned())
+                Some(WARP_SIZE.value.cast_unsigned())
             }
             _ => return Err(self.expected("an integer")),
         };
@@ -174,8 +180,8 @@ impl<'s> Parser<'s> {
     /// The comments that were passed since they were last taken.
     pub(super) fn take_comments(&mut self) -> impl Iterator<Item = (Comment, Span)> {
         let text = self.text;
-        self.lexer.comments.drain(..).map(move |Lexeme { span, starts_line, .. }| {
-            (Comment::lexed(&text[span.range()], !starts_line), span)
+        self.lexer.comments.drain(..).map(move |PassedComment { span, is_trailing }| {
+            (Comment::lexed(&text[span.range()], is_trailing), span)
         })
     }
 

@@ -87,7 +87,7 @@ impl Parser<'_> {
             data.ty == Type::B8 && matches!(data.values.last(), Some(Operand::Integer(_)))
         };
         // A row with a comment of its own stays a row.
-        let has_comment = self.lexer.comments.first().is_some_and(|comment| !comment.starts_line);
+        let has_comment = self.lexer.comments.first().is_some_and(|comment| comment.is_trailing);
         match (statements.last_mut(), &statement.kind) {
             (
                 Some(Statement { kind: StatementKind::Data(rows), span }),

@@ -27,7 +27,7 @@ impl Parser<'_> {
         let spelling = spaced.as_deref().unwrap_or(self.text_of(name));
         let index = self.plans.find(spelling);
         if self.plans.get(index).plans.is_empty() {
-            return Err(explain_spelling(spelling, self.span_from(name)));
+            return Err(explain_spelling(spelling, &self.plans.forms, self.span_from(name)));
         }
         self.pieces.clear();
         if !self.at(b';') && self.token.kind.is_some() {
@@ -36,7 +36,7 @@ impl Parser<'_> {
         let readings = self.plans.get(index);
         let Some(plan) = readings.plans.iter().find(|plan| plan.fits(&self.pieces)) else {
             // A missing comma explains the count better than the form does.
-            if !self.at(b';') && !self.token.starts_line {
+            if !self.at(b';') && !self.starts_line() {
                 return Err(self.expected("`,` or `;`"));
             }
             return Err(explain_operands(readings, &self.pieces, self.span_from(name)));

@@ -1,6 +1,7 @@
 //! Splits a text into tokens, on demand. Comments are set aside for the parser to place.
 
 use isaforge_core::Span;
+use logos::Logos;
 
 /// The classes of [`Token`](crate::Token).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,178 +23,152 @@ pub enum TokenKind {
     Invalid,
 }
 
+/// What the `logos` automaton tells apart.
+#[derive(Logos, Clone, Copy, PartialEq, Eq)]
+#[logos(utf8 = false, skip r"[ \t\r\n\x0c]+")]
+#[logos(subpattern word = r"[0-9A-Za-z_$]")]
+// The `::cta` of `.shared::cta`, and the `::2:4` of `.sp::2:4`.
+#[logos(subpattern qualifier = r"::(?&word)*((::|:[0-9])(?&word)*)*")]
+// A number takes in every letter and digit, so that a malformed one is one token.
+#[logos(subpattern decimal = r"[1-9](?&word)*|0([0-9a-ceg-wyzA-CEG-WYZ_$](?&word)*)?")]
+enum Raw {
+    #[regex(r"(%(?&word)|[A-Za-z_$])(?&word)*(\.(?&word)+(?&qualifier)?)*")]
+    Name,
+    #[regex(r"\.[A-Za-z_$](?&word)*(?&qualifier)?")]
+    Directive,
+    #[regex(r"0[xXfFdD](?&word)*")]
+    #[regex(r"((?&decimal)(\.(?&word)*)?|\.[0-9](?&word)*)([eE][-+](?&word)*)?")]
+    Number,
+    #[regex(r"[-,;\[\]{}()+:@<>=!&|^~*/%?]")]
+    Mark,
+    #[regex(r"<<|>>|&&|\|\||[<>=!]=")]
+    Operator,
+    /// The start of a comment, a line marker or a string. A search finds its end faster than the
+    /// automaton would.
+    #[regex(r#"//|/\*|[#"]"#)]
+    Opener,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Lexeme {
     /// `None` at the end of the text.
     pub(crate) kind: Option<TokenKind>,
     /// The character, if the token is punctuation of one byte; else zero.
     pub(crate) mark: u8,
-    /// Whether a line break lies between this token and the one before it.
-    pub(crate) starts_line: bool,
     pub(crate) span: Span,
 }
 
-const WORD: u8 = 1;
-const NAME_START: u8 = 2;
+/// A comment that was passed and not yet placed.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct PassedComment {
+    pub(crate) span: Span,
+    /// Whether a token stands before it on its line.
+    pub(crate) is_trailing: bool,
+}
 
-static CLASSES: [u8; 256] = {
-    let mut classes = [0; 256];
+static IS_WORD: [bool; 256] = {
+    let mut table = [false; 256];
     let mut byte = 0_u8;
     while byte < 128 {
-        classes[byte as usize] = match byte {
-            b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'$' => WORD | NAME_START,
-            b'0'..=b'9' => WORD,
-            _ => 0,
-        };
+        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$';
         byte += 1;
     }
-    classes
+    table
 };
 
+/// Whether `byte` can continue an identifier.
 #[inline]
-fn is_word(byte: u8) -> bool {
-    CLASSES[usize::from(byte)] & WORD != 0
+pub(super) fn is_word(byte: u8) -> bool {
+    IS_WORD[usize::from(byte)]
 }
 
 pub(crate) struct Lexer<'s> {
     text: &'s str,
-    position: usize,
-    /// The comments that were passed and not yet placed.
-    pub(crate) comments: Vec<Lexeme>,
+    raw: logos::Lexer<'s, Raw>,
+    pub(crate) comments: Vec<PassedComment>,
 }
 
 impl<'s> Lexer<'s> {
     pub(crate) fn new(text: &'s str) -> Self {
-        Self { text, position: isaforge_core::text::start(text), comments: Vec::new() }
+        let mut lexer = Self { text, raw: Raw::lexer(text.as_bytes()), comments: Vec::new() };
+        lexer.raw.bump(isaforge_core::text::start(text));
+        lexer
     }
 
     /// Goes on from `position`, and forgets the comments from `forget_from` on.
     pub(crate) fn seek(&mut self, position: usize, forget_from: usize) {
-        self.position = position;
+        self.move_to(position);
         let kept = self.comments.partition_point(|comment| comment.span.start() < forget_from);
         self.comments.truncate(kept);
     }
 
-    /// Zero past the end.
-    #[inline]
-    fn byte(&self, at: usize) -> u8 {
-        self.text.as_bytes().get(at).copied().unwrap_or(0)
+    fn move_to(&mut self, position: usize) {
+        self.raw = Raw::lexer(self.text.as_bytes());
+        self.raw.bump(position);
     }
 
     #[inline]
     pub(crate) fn next(&mut self) -> Lexeme {
-        let mut start = self.position;
-        let mut starts_line = start == 0;
-        loop {
-            let first = self.byte(start);
-            let (kind, mark, end) = match first {
-                b' ' | b'\t' | b'\r' | b'\x0c' => {
-                    start += 1;
-                    continue;
-                }
-                b'\n' => {
-                    (start, starts_line) = (start + 1, true);
-                    continue;
-                }
-                b',' | b';' | b'[' | b']' | b'{' | b'}' | b'(' | b')' | b'+' | b'-' | b':'
-                | b'@' => (TokenKind::Punctuation, first, start + 1),
-                b'%' if is_word(self.byte(start + 1)) => (TokenKind::Name, 0, self.name_end(start)),
-                b'0'..=b'9' => (TokenKind::Number, 0, self.number_end(start)),
-                _ if CLASSES[usize::from(first)] & NAME_START != 0 => {
-                    (TokenKind::Name, 0, self.name_end(start))
-                }
-                _ if start >= self.text.len() => {
-                    let span = Span::new(self.text.len(), self.text.len());
-                    return Lexeme { kind: None, mark: 0, starts_line: true, span };
-                }
-                _ => self.rare(start),
-            };
-            let lexeme =
-                Lexeme { kind: Some(kind), mark, starts_line, span: Span::new(start, end) };
+        let previous_end = self.raw.span().end;
+        let raw = self.raw.next();
+        self.common(raw).unwrap_or_else(|| self.rare(raw, previous_end))
+    }
+
+    /// The lexeme of a token that the automaton has read whole.
+    #[inline]
+    fn common(&self, raw: Option<Result<Raw, ()>>) -> Option<Lexeme> {
+        let range = self.raw.span();
+        let (kind, mark) = match raw?.ok()? {
+            Raw::Name => (TokenKind::Name, 0),
+            Raw::Directive => (TokenKind::Directive, 0),
+            Raw::Number => (TokenKind::Number, 0),
+            Raw::Mark => (TokenKind::Punctuation, self.text.as_bytes()[range.start]),
+            Raw::Operator => (TokenKind::Punctuation, 0),
+            Raw::Opener => return None,
+        };
+        Some(Lexeme { kind: Some(kind), mark, span: Span::new(range.start, range.end) })
+    }
+
+    /// Goes on from `raw`, which is a comment, a string, no token, or the end of the text.
+    #[inline(never)]
+    fn rare(&mut self, mut raw: Option<Result<Raw, ()>>, mut previous_end: usize) -> Lexeme {
+        let mut is_trailing = previous_end > isaforge_core::text::start(self.text);
+        while raw.is_some() {
+            let start = self.raw.span().start;
+            let (kind, length) = rare_token(&self.text[start..]);
+            let span = Span::new(start, start + length);
+            self.move_to(span.end());
             if kind != TokenKind::Comment {
-                self.position = end;
+                return Lexeme { kind: Some(kind), mark: 0, span };
+            }
+            is_trailing &= !self.text[previous_end..start].contains('\n');
+            self.comments.push(PassedComment { span, is_trailing });
+            previous_end = span.end();
+            raw = self.raw.next();
+            if let Some(lexeme) = self.common(raw) {
                 return lexeme;
             }
-            self.comments.push(lexeme);
-            start = end;
         }
+        Lexeme { kind: None, mark: 0, span: Span::new(self.text.len(), self.text.len()) }
     }
+}
 
-    fn rare(&self, start: usize) -> (TokenKind, u8, usize) {
-        let rest = &self.text[start..];
-        let line_end = || start + rest.find('\n').unwrap_or(rest.len());
-        let (kind, end) = match rest.as_bytes() {
-            [b'.', b'0'..=b'9', ..] => (TokenKind::Number, self.number_end(start)),
-            [b'.', next, ..] if is_word(*next) => (TokenKind::Directive, self.dotted_end(start)),
-            [b'/', b'/', ..] => (TokenKind::Comment, line_end()),
-            [b'/', b'*', ..] => match rest[2..].find("*/") {
-                Some(length) => (TokenKind::Comment, start + length + 4),
-                None => (TokenKind::Invalid, self.text.len()),
-            },
-            [b'#', ..] if is_line_marker(rest) => (TokenKind::Comment, line_end()),
-            // A string has no escapes, and ends on its line.
-            [b'"', ..] => match rest[1..].find(['"', '\n']).map(|length| start + length + 1) {
-                Some(end) if self.byte(end) == b'"' => (TokenKind::String, end + 1),
-                _ => (TokenKind::Invalid, line_end()),
-            },
-            [b'<', b'<', ..]
-            | [b'>', b'>', ..]
-            | [b'&', b'&', ..]
-            | [b'|', b'|', ..]
-            | [b'<' | b'>' | b'=' | b'!', b'=', ..] => (TokenKind::Punctuation, start + 2),
-            [mark, ..] if b"<>=!&|^~*/%?".contains(mark) => {
-                return (TokenKind::Punctuation, *mark, start + 1);
-            }
-            _ => (TokenKind::Invalid, start + rest.chars().next().map_or(0, char::len_utf8)),
-        };
-        (kind, 0, end)
-    }
-
-    #[inline]
-    fn word_end(&self, mut at: usize) -> usize {
-        while is_word(self.byte(at)) {
-            at += 1;
-        }
-        at
-    }
-
-    #[inline]
-    fn name_end(&self, start: usize) -> usize {
-        let mut end = self.word_end(start + 1);
-        while self.byte(end) == b'.' && is_word(self.byte(end + 1)) {
-            end = self.dotted_end(end);
-        }
-        end
-    }
-
-    /// The end of `.word`, `.shared::cta` or `.sp::2:4`.
-    #[inline]
-    fn dotted_end(&self, dot: usize) -> usize {
-        let mut end = self.word_end(dot + 1);
-        let mut qualified = false;
-        while self.byte(end) == b':' {
-            match self.byte(end + 1) {
-                b':' => (end, qualified) = (self.word_end(end + 2), true),
-                b'0'..=b'9' if qualified => end = self.word_end(end + 1),
-                _ => break,
-            }
-        }
-        end
-    }
-
-    /// Takes in every letter and digit, so that a malformed number is one token.
-    #[inline]
-    fn number_end(&self, start: usize) -> usize {
-        let is_decimal = !(self.byte(start) == b'0' && b"xXfFdD".contains(&self.byte(start + 1)));
-        let mut end = self.word_end(start);
-        if is_decimal && self.byte(end) == b'.' {
-            end = self.word_end(end + 1);
-        }
-        if matches!(self.byte(end), b'+' | b'-') && is_decimal && self.byte(end - 1) | 0x20 == b'e'
-        {
-            end = self.word_end(end + 1);
-        }
-        end
+/// The kind and the length of the comment, string or stray character that `rest` starts with.
+fn rare_token(rest: &str) -> (TokenKind, usize) {
+    let line_length = || rest.find('\n').unwrap_or(rest.len());
+    match rest.as_bytes() {
+        [b'/', b'/', ..] => (TokenKind::Comment, line_length()),
+        [b'/', b'*', ..] => match rest[2..].find("*/") {
+            Some(length) => (TokenKind::Comment, length + 4),
+            None => (TokenKind::Invalid, rest.len()),
+        },
+        [b'#', ..] if is_line_marker(rest) => (TokenKind::Comment, line_length()),
+        // A string has no escapes, and ends on its line.
+        [b'"', ..] => match rest[1..].find(['"', '\n']) {
+            Some(length) if rest.as_bytes()[1 + length] == b'"' => (TokenKind::String, length + 2),
+            _ => (TokenKind::Invalid, line_length()),
+        },
+        _ => (TokenKind::Invalid, rest.chars().next().map_or(0, char::len_utf8)),
     }
 }
 

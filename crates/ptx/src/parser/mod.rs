@@ -23,6 +23,7 @@ mod directive;
 mod instruction;
 pub(crate) mod lexer;
 mod operand;
+mod plain;
 mod recovery;
 mod statement;
 
@@ -34,7 +35,9 @@ pub use self::lexer::TokenKind;
 use self::lexer::{Lexeme, Lexer};
 use crate::form::{Piece, Plans};
 use crate::types::Instruction;
-use crate::{Address, Error, ErrorKind, Errors, Module, Operand, Statement, StatementKind};
+use crate::{
+    Address, Descriptor, Error, ErrorKind, Errors, Module, Operand, Statement, StatementKind,
+};
 
 /// How deep blocks may nest.
 pub const MAX_BLOCK_DEPTH: usize = 1024;
@@ -75,7 +78,11 @@ pub fn parse_statements(source: &str) -> Result<Vec<Statement>, Errors> {
 #[derive(Clone, Debug, Default)]
 pub struct ParseOptions {
     lenient: bool,
+    forms: Vec<&'static Descriptor>,
 }
+
+/// Takes the statements that were read so far.
+type Take<'a> = &'a mut dyn FnMut(&mut Vec<Statement>);
 
 /// All that could be read of a module, whatever its faults.
 pub(crate) struct Recovered {
@@ -93,25 +100,51 @@ impl ParseOptions {
         self
     }
 
+    /// Adds private instructions: the `FORMS` that are generated from a grammar which extends PTX.
+    /// Where PTX itself has a form for a text, that form is taken.
+    #[must_use]
+    pub fn with_forms(mut self, forms: &[&'static Descriptor]) -> Self {
+        self.forms.extend(forms);
+        self
+    }
+
     /// Reads a module.
     ///
     /// # Errors
     /// With every fault in `source`.
     pub fn parse(&self, source: &str) -> Result<Module, Errors> {
-        let recovered = self.recover(source, &mut |_| ())?;
+        let recovered = self.recover(source, None)?;
         Errors::check_text(source, recovered.errors)?;
         Ok(recovered.module)
     }
 
-    /// `take` is called after each function, and may remove the statements read so far.
+    /// Reads an instruction with no guard, as [`str::parse`] does, but knows the added forms.
+    ///
+    /// # Errors
+    /// If `text` is anything else.
+    pub fn parse_instruction(&self, text: &str) -> Result<Instruction, Error> {
+        let mut parser = Parser::new(text)?;
+        parser.plans = Plans::with_forms(&self.forms);
+        parser.whole(|parser| {
+            let name = parser.instruction_name()?;
+            let guarded = parser.instruction(None, name)?;
+            parser.eat(b';');
+            Ok(guarded.instruction)
+        })
+    }
+
+    /// `print` is called after each function, and removes the statements read so far. With it, they are
+    /// good for nothing but printing: runs of instructions may come as formatted text.
     pub(crate) fn recover(
         &self,
         source: &str,
-        take: &mut dyn FnMut(&mut Vec<Statement>),
+        print: Option<Take<'_>>,
     ) -> Result<Recovered, Error> {
         let mut parser = Parser::new(source)?;
         parser.lenient = self.lenient;
-        let module = Module { statements: parser.module(take) };
+        parser.plans = Plans::with_forms(&self.forms);
+        parser.only_formats = print.is_some();
+        let module = Module { statements: parser.module(print.unwrap_or(&mut |_| ())) };
         Ok(Recovered { module, errors: parser.errors, lost_names: parser.lost_names })
     }
 }
@@ -126,6 +159,10 @@ struct Parser<'s> {
     errors: Vec<Error>,
     lost_names: bool,
     lenient: bool,
+    /// Whether the statements will be printed and dropped, so that plain ones need no tree.
+    only_formats: bool,
+    /// The run of plain instructions at hand; kept to reuse its memory.
+    formatted: Vec<u8>,
     plans: Plans,
     /// The operands of the instruction at hand; kept to reuse its memory.
     pieces: Vec<Piece>,
@@ -150,6 +187,8 @@ impl<'s> Parser<'s> {
             errors: Vec::new(),
             lost_names: false,
             lenient: false,
+            only_formats: false,
+            formatted: Vec::new(),
             plans: Plans::default(),
             pieces: Vec::new(),
             elements: Vec::new(),
@@ -159,12 +198,15 @@ impl<'s> Parser<'s> {
 
     /// Reads all of `text` with `read`.
     fn fragment<T>(text: &'s str, read: fn(&mut Self) -> Result<T, Error>) -> Result<T, Error> {
-        let mut parser = Self::new(text)?;
-        let value = read(&mut parser)?;
-        if parser.token.kind.is_some() {
-            return Err(parser.expected("the end of the text"));
+        Self::new(text)?.whole(read)
+    }
+
+    fn whole<T>(mut self, read: fn(&mut Self) -> Result<T, Error>) -> Result<T, Error> {
+        let value = read(&mut self)?;
+        if self.token.kind.is_some() {
+            return Err(self.expected("the end of the text"));
         }
-        parser.errors.into_iter().next().map_or(Ok(value), Err)
+        self.errors.into_iter().next().map_or(Ok(value), Err)
     }
 }
 
@@ -192,12 +234,7 @@ impl FromStr for Instruction {
     /// Reads an instruction with no guard. Its `;` may be left out, and so is any modifier that
     /// has no effect.
     fn from_str(text: &str) -> Result<Self, Error> {
-        Parser::fragment(text, |parser| {
-            let name = parser.instruction_name()?;
-            let guarded = parser.instruction(None, name)?;
-            parser.eat(b';');
-            Ok(guarded.instruction)
-        })
+        ParseOptions::default().parse_instruction(text)
     }
 }
 

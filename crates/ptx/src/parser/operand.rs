@@ -26,7 +26,7 @@ impl Parser<'_> {
 
     #[inline]
     fn at_symbol(&self) -> bool {
-        self.at_kind(TokenKind::Name) && self.token_text() != WARP_SIZE.0
+        self.at_kind(TokenKind::Name) && self.token_text() != WARP_SIZE.name
     }
 
     fn after_name(&mut self, span: Span) -> Result<Operand, Error> {
@@ -45,7 +45,7 @@ impl Parser<'_> {
     /// Joins `%tid .x`.
     fn with_spaced_selector(&mut self, span: Span) -> Name {
         let text = self.text_of(span);
-        if !self.at_kind(TokenKind::Directive) || self.token.starts_line {
+        if !self.at_kind(TokenKind::Directive) || self.starts_line() {
             return Name::lexed(text);
         }
         let selector = self.bump().span;
@@ -221,8 +221,8 @@ impl Parser<'_> {
         if self.eat(b'(') {
             return self.after_parenthesis();
         }
-        if self.eat_word(WARP_SIZE.0) {
-            return Ok(Name::lexed(WARP_SIZE.0).into());
+        if self.eat_word(WARP_SIZE.name) {
+            return Ok(Name::lexed(WARP_SIZE.name).into());
         }
         Err(self.expected(if self.at_kind(TokenKind::Name) { "a constant" } else { "an operand" }))
     }

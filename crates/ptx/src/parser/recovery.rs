@@ -58,7 +58,7 @@ impl Parser<'_> {
             }
             // Some directives have no `;`, and end with their line.
             let goes_on = matches!(last.mark, b',' | b'=') || self.at(b'{') || self.at(b';');
-            let is_past = self.token.starts_line && self.token.span.start() >= failed_at;
+            let is_past = self.starts_line() && self.token.span.start() >= failed_at;
             if is_directive && !is_function && depth == 0 && is_past && !goes_on {
                 return is_sound;
             }

@@ -77,6 +77,11 @@ impl Parser<'_> {
                     self.errors.push(ErrorKind::Syntax.at(open, "this `{` is never closed"));
                 }
                 return Ok(statements);
+            } else if self.only_formats
+                && place == Place::Body
+                && let Some(run) = self.plain_run(1 + enclosing.len())
+            {
+                statements.push(run);
             } else {
                 self.push_statement(place, &mut statements);
             }

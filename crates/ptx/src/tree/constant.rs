@@ -49,7 +49,7 @@ impl Operand {
         match self {
             Self::Integer(integer) => Ok(integer.constant()),
             Self::Float(float) => Ok(Float(float.value())),
-            Self::Name(name) if name == WARP_SIZE.0 => Ok(Signed(WARP_SIZE.1)),
+            Self::Name(name) if name == WARP_SIZE.name => Ok(Signed(WARP_SIZE.value)),
             Self::Expression(expression) => evaluate(expression),
             _ => Err(NOT_CONSTANT),
         }

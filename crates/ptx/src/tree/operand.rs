@@ -3,8 +3,13 @@
 use super::{Float, Integer, Name};
 use crate::types::Type;
 
-/// The one predefined constant, and its value.
-pub(crate) const WARP_SIZE: (&str, i64) = ("WARP_SZ", 32);
+pub(crate) struct NamedConstant {
+    pub(crate) name: &'static str,
+    pub(crate) value: i64,
+}
+
+/// The one predefined constant.
+pub(crate) const WARP_SIZE: NamedConstant = NamedConstant { name: "WARP_SZ", value: 32 };
 
 /// An operand that is no address, or an initializer.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,7 +57,7 @@ impl Operand {
     /// The register or symbol at the heart of `a`, `!a`, `-a`, `a+4` or `a[1]`.
     pub(crate) fn base(&self) -> Option<&Name> {
         match self {
-            Self::Name(name) => Some(name).filter(|name| *name != WARP_SIZE.0),
+            Self::Name(name) => Some(name).filter(|name| *name != WARP_SIZE.name),
             Self::Expression(expression) => match &**expression {
                 Expression::Unary(_, inner) | Expression::Offset(inner, _) => inner.base(),
                 Expression::Element(name, _) => Some(name),

@@ -28,6 +28,7 @@ use crate::{
     Address, Declaration, Errors, Function, Guarded, Module, Operand, ParseOptions, Statement,
 };
 
+pub(crate) use statement::MAX_INDENT;
 pub use tokens::ToTokens;
 
 /// The text that [`parse`](crate::parse) and printing give. It holds the tree of only one function
@@ -54,10 +55,15 @@ impl ParseOptions {
     /// With every fault in `source`.
     pub fn format(&self, source: &str) -> Result<String, Errors> {
         let mut printer = Printer::new(None);
-        let rest = self.recover(source, &mut |statements| {
-            printer.part_of_module(statements);
-            statements.clear();
-        })?;
+        printer.text.reserve(source.len());
+        let rest = self.recover(
+            source,
+            Some(&mut |statements| {
+                printer.part_of_module(statements);
+                statements.clear();
+            }),
+        )?;
+
         Errors::check_text(source, rest.errors)?;
         printer.module(&rest.module);
         Ok(printer.text)
@@ -65,7 +71,8 @@ impl ParseOptions {
 }
 
 /// The `Display` of every form's struct.
-pub(crate) fn display(form: &dyn Fields, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+#[doc(hidden)]
+pub fn display(form: &dyn Fields, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     let mut printer = Printer::new(None);
     printer.instruction(form, "");
     f.write_str(&printer.text)
@@ -101,10 +108,13 @@ pub trait Unparse {
         let mut tokens = Vec::new();
         loop {
             let next = lexer.next();
-            for lexeme in lexer.comments.drain(..).chain([next]) {
-                let Some(kind) = lexeme.kind else { return tokens };
-                tokens.push(Token { kind, text: text[lexeme.span.range()].to_owned() });
-            }
+            let token =
+                |kind, span: crate::Span| Token { kind, text: text[span.range()].to_owned() };
+            tokens.extend(
+                lexer.comments.drain(..).map(|comment| token(TokenKind::Comment, comment.span)),
+            );
+            let Some(kind) = next.kind else { return tokens };
+            tokens.push(token(kind, next.span));
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// Deeper blocks are not indented further, so that the output stays linear in the input.
-const MAX_INDENT: usize = 16;
+pub(crate) const MAX_INDENT: usize = 16;
 
 /// How many values of a section stand on one line.
 const DATA_PER_LINE: usize = 24;

@@ -87,7 +87,7 @@ impl CheckOptions {
     /// # Errors
     /// With the faults of both steps.
     pub fn check_text(&self, source: &str) -> Result<Module, Errors> {
-        let mut read = self.parse.recover(source, &mut |_| ())?;
+        let mut read = self.parse.recover(source, None)?;
         if !read.module.statements.is_empty() {
             // A declaration that was not read would make each use of its names an error.
             let is_news = |error: &Error| !read.lost_names || error.kind() != ErrorKind::Name;

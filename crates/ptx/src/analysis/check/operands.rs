@@ -84,6 +84,7 @@ impl<'m> Names<'_, 'm> {
             return Ok(Some(Binding {
                 definition: Definition::Special,
                 home: Home::Module,
+                serial: 0,
                 index: 0,
             }));
         }
@@ -116,6 +117,8 @@ impl<'m> Names<'_, 'm> {
         let mut packed_vectors = 0;
         for (expected, &operand) in reading.plan.operands.iter().zip(operands) {
             match operand {
+                OperandRef::Value(Operand::Name(name))
+                    if self.is_exact_register(expected, name) => {}
                 OperandRef::Address(address) => {
                     self.address(expected, address, guarded.guard.is_some())?;
                 }
@@ -132,6 +135,21 @@ impl<'m> Names<'_, 'm> {
             return Err(self.type_error("only one operand can be a vector that is packed".into()));
         }
         Ok(())
+    }
+
+    /// Whether `name` is a scalar register of the operand's own width, and holds its type. Most
+    /// operands are, and need none of the rules below. A name with a selector has no binding.
+    #[inline]
+    fn is_exact_register(&self, expected: &Expected, name: &Name) -> bool {
+        let (Some(wanted), Some(binding)) = (expected.ty, self.scope.binding(name)) else {
+            return false;
+        };
+        let Definition::Variable(declaration, _) = binding.definition else { return false };
+        (declaration.space, declaration.vector) == (StateSpace::Reg, None)
+            && expected.spec.role != crate::Role::Named
+            && (expected.lengths.is_empty() || expected.lengths == [1])
+            && DataType::of(declaration.ty)
+                .is_some_and(|own| own.bits == wanted.bits && holds(own, wanted))
     }
 
     fn guard(&self, name: &Name) -> Result<(), Error> {

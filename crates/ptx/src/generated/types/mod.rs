@@ -1028,4 +1028,7 @@ pub enum Instruction {
     WmmaStoreLegacy(Box<WmmaStoreLegacy>),
     /// `xor.type d, a, b`
     Xor(Box<Xor>),
+    /// A form of a user's grammar that extends PTX. `serde` refuses to write it.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    Private(Box<crate::PrivateForm>),
 }

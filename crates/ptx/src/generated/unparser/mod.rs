@@ -516,6 +516,7 @@ impl Instruction {
             Self::WmmaStoreD(form) => &**form,
             Self::WmmaStoreLegacy(form) => &**form,
             Self::Xor(form) => &**form,
+            Self::Private(form) => &**form,
         }
     }
     pub(crate) fn fields_mut(&mut self) -> &mut dyn Fields {
@@ -830,6 +831,7 @@ impl Instruction {
             Self::WmmaStoreD(form) => &mut **form,
             Self::WmmaStoreLegacy(form) => &mut **form,
             Self::Xor(form) => &mut **form,
+            Self::Private(form) => &mut **form,
         }
     }
 }

@@ -1,0 +1,3 @@
+fn main() -> Result<(), isaforge_codegen::Error> {
+    isaforge_codegen::build("grammar")
+}
