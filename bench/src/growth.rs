@@ -11,10 +11,11 @@ const KERNEL: &str = ".version 9.0\n.target sm_90\n.entry k() {\n.reg .b32 %r<2>
 const AMDGPU: &str = ".amdgcn_target \"amdgcn-amd-amdhsa--gfx900\"\n";
 
 /// A name, the arguments, and the text: a head, a line in which `#` counts up, and a tail.
-const SHAPES: [(&str, &str, [&str; 3]); 9] = [
+const SHAPES: [(&str, &str, [&str; 3]); 10] = [
     ("PTX, one huge function", "fmt", [KERNEL, "add.s32 %r0, %r1, #;\n", "}"]),
     ("PTX, labels and branches", "check", [KERNEL, "L#: bra L#;\n", "}"]),
     ("PTX, basic blocks", "info", [KERNEL, "L#: bra L#;\n", "}"]),
+    ("PTX, dead code", "edit --prune -o -", [KERNEL, "L#: add.s32 %r0, %r0, #; bra L#;\n", "}"]),
     ("PTX, variables", "check", [PTX, ".global .u32 v#;\n", ""]),
     (
         "PTX, one huge initializer",

@@ -1,4 +1,5 @@
 //! Whatever parses prints as text that reads back to the same tree, and survives each analysis.
+//! What passes `check` still does after each pass, and after it is linked with itself.
 
 #![no_main]
 
@@ -16,8 +17,27 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         let again = parse(&printed).expect(&printed);
         assert!(again.instructions().eq(module.instructions()), "{printed}");
         assert_eq!(again.to_string(), printed);
-        module.instructions().for_each(|it| it.validate().expect(&printed));
+        module.instructions().for_each(|instruction| instruction.validate().expect(&printed));
         module.needs().targets().count();
-        module.functions().for_each(|it| drop((it.blocks(), it.parameters().count())));
+        module.warnings().count();
+        module.resources();
+        for function in module.functions() {
+            drop((function.blocks(), function.parameters().count(), function.flow().peak()));
+        }
+        if module.check().is_ok() {
+            passes_keep_it_valid(&module);
+        }
     }
 });
+
+fn passes_keep_it_valid(module: &isaforge_ptx::Module) {
+    let mut edited = module.clone();
+    edited.strip();
+    if let Ok(linked) = isaforge_ptx::link([edited.clone(), edited.clone()]) {
+        linked.check().unwrap_or_else(|errors| panic!("{errors}\n{linked}"));
+    }
+    if edited.prune().is_ok() && edited.lower_version().is_ok() {
+        edited.check().unwrap_or_else(|errors| panic!("{errors}\n{edited}"));
+    }
+    let _ = isaforge_ptx::link([module.clone(), module.clone()]);
+}

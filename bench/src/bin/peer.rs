@@ -23,6 +23,17 @@ fn main() -> Result<()> {
         );
         return Ok(());
     }
+    // Graph and liveness may take the time of two parses, beside the one that they need.
+    if library == "ptx-parse" {
+        let text = str::from_utf8(&bytes)?;
+        return (0..3).try_for_each(|_| Ok(drop(black_box(isaforge_ptx::parse(text)?))));
+    }
+    if library == "ptx-flow" {
+        for function in isaforge_ptx::parse(str::from_utf8(&bytes)?)?.functions() {
+            black_box(function.flow().liveness());
+        }
+        return Ok(());
+    }
     (0..ROUNDS).try_for_each(|_| visit_operands(&library, &bytes))
 }
 

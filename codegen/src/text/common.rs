@@ -81,6 +81,10 @@ impl<'a> Common<'a> {
         for entry in options.values() {
             isa.target_options.extend(report.take(self.directive(entry, &options)));
         }
+        let pragmas = common_table(files, |common| &common.pragmas, report);
+        for entry in pragmas.values() {
+            isa.pragmas.extend(report.take(self.directive(entry, &pragmas)));
+        }
         for entry in common_table(files, |common| &common.features, report).values() {
             isa.features.extend(report.take(self.feature(entry)));
         }
@@ -129,6 +133,7 @@ impl<'a> Common<'a> {
             name: name.text.to_owned(),
             arguments: written.arguments,
             positive: written.positive,
+            describes_next: written.describes_next,
             only_on: written.only_on,
             excludes: written.excludes.iter().map(known_name).collect::<Result<_, _>>()?,
             needs: written.needs.iter().map(known_name).collect::<Result<_, _>>()?,

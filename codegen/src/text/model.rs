@@ -22,6 +22,7 @@ pub(super) struct Isa {
     pub(super) special_registers: Vec<SpecialRegister>,
     pub(super) directives: Vec<Directive>,
     pub(super) target_options: Vec<Directive>,
+    pub(super) pragmas: Vec<Directive>,
     pub(super) features: Vec<Feature>,
     pub(super) limits: Vec<Limit>,
     pub(super) families: Vec<Family>,
@@ -97,6 +98,7 @@ pub(super) struct Directive {
     /// The least and most arguments, if the directive follows a function's parameters.
     pub(super) arguments: Option<[u8; 2]>,
     pub(super) positive: bool,
+    pub(super) describes_next: bool,
     pub(super) only_on: Option<FunctionKind>,
     pub(super) excludes: Vec<String>,
     pub(super) needs: Vec<String>,

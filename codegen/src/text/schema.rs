@@ -92,6 +92,8 @@ pub(crate) struct Common {
     pub(super) directives: Table<Directive>,
     /// What `.target` may say besides the architecture.
     pub(super) target_options: Table<Directive>,
+    /// The first words of the strings of `.pragma`.
+    pub(super) pragmas: Table<Directive>,
     /// What needs a version or a target, and is no single word. The crate finds each by its key.
     pub(super) features: Table<Feature>,
     /// Sizes in bytes that hold on every target. The crate finds each by its key.
@@ -168,6 +170,9 @@ pub(super) struct Directive {
     /// Whether its arguments are numbers above zero.
     #[serde(default)]
     pub(super) positive: bool,
+    /// Whether it is about the instruction after it, so that an edit must not part them.
+    #[serde(default)]
+    pub(super) describes_next: bool,
     /// The one kind of function that takes it.
     pub(super) only_on: Option<FunctionKind>,
     /// The directives that cannot stand beside it.

@@ -106,6 +106,14 @@ fn input_at_the_limits_fits_a_small_stack() {
         let module = isaforge_ptx::check(&nested(blocks, depth), None).unwrap();
         let mut copy = module.clone();
         copy.functions_mut().for_each(|function| function.rewrite(|_| {}));
+        for function in copy.functions_mut() {
+            function.editor().apply(function).unwrap();
+        }
+        copy.prune().unwrap();
+        assert_eq!(
+            (copy.warnings().count(), isaforge_ptx::link([copy.clone()]).unwrap()),
+            (0, module.clone())
+        );
         assert!(isaforge_ptx::parse(&copy.to_string()).unwrap() == module);
         for text in [nested(blocks + 1, 1), nested(1, depth + 1)] {
             assert_eq!(

@@ -60,6 +60,21 @@ fn an_unknown_branch_reaches_its_label_and_says_so() {
 }
 
 #[test]
+fn tables_that_would_make_too_many_edges_are_unknown_jumps() {
+    let uses =
+        |count| String::from_iter((0..count).map(|index| format!("L{index}: brx.idx r, T;")));
+    let text = |count| {
+        format!(".entry k() {{ .reg .u32 r; T: .branchtargets L<{count}>; {} }}", uses(count))
+    };
+    assert!(function(&text(100)).flow().graph().is_exact());
+    let dense = function(&text(200));
+    assert!(!dense.flow().graph().is_exact());
+    assert_eq!(dense.blocks()[0].successors().count(), 200);
+    let endless = module(".entry k() { L0: T: .branchtargets L<2000000>; }");
+    assert_eq!(endless.check().unwrap_err().first().kind(), ErrorKind::Limit);
+}
+
+#[test]
 fn a_site_knows_its_source_line() {
     let function = function(".entry k() { membar.gl; .loc 1 7 2 membar.gl; ret; }");
     let lines = Vec::from_iter(
@@ -128,6 +143,16 @@ fn a_fault_in_inserted_code_names_the_function_and_the_instruction() {
     assert!(fault("mov.f32 %f, %gone;").contains("`%gone` is not declared"));
     let missing = edited(".entry k() { ret; }", |editor| editor.remove(1));
     assert_eq!(missing.unwrap_err(), "in `k`: there is no position 1");
+}
+
+#[test]
+fn a_pragma_stays_with_the_load_that_it_describes() {
+    let text = ".entry k() { .reg .b32 r; .pragma \"nounroll\"; .pragma \"used_bytes_mask 3\"; ld.b32 r, [g]; }";
+    let result = edited(text, |editor| editor.insert_before(0, "pmevent 1;")).unwrap();
+    assert!(result.contains("\"nounroll\"; pmevent 1; .pragma \"used"), "{result}");
+    let mut pruned = module(text);
+    pruned.prune().unwrap();
+    assert_eq!(pruned.instructions().count(), 1);
 }
 
 #[test]

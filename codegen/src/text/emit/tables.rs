@@ -116,12 +116,16 @@ fn special_register_row(register: &SpecialRegister) -> TokenStream {
 
 fn directives(isa: &Isa) -> TokenStream {
     let directives = isa.directives.iter().map(directive_row);
+    let pragmas = isa.pragmas.iter().map(directive_row);
     let options = isa.target_options.iter().map(directive_row);
     quote! {
         pub(crate) static DIRECTIVES: &[form::DirectiveRow] = &[#(#directives),*];
 
         /// What `.target` may say besides the architecture.
         pub(crate) static TARGET_OPTIONS: &[form::DirectiveRow] = &[#(#options),*];
+
+        /// The first words of the strings of `.pragma`.
+        pub(crate) static PRAGMAS: &[form::DirectiveRow] = &[#(#pragmas),*];
     }
 }
 
@@ -135,6 +139,9 @@ fn directive_row(directive: &Directive) -> TokenStream {
     }
     if directive.positive {
         row.extend(quote!(.positive()));
+    }
+    if directive.describes_next {
+        row.extend(quote!(.describes_next()));
     }
     if let Some(kind) = directive.only_on.map(variant) {
         row.extend(quote!(.only_on(crate::FunctionKind::#kind)));

@@ -10,10 +10,11 @@ use crate::generated::tables::{
     MAX_SMALL_PARAMETER_BYTES, MODULE_REGISTER, OPAQUE_TYPE, SAMPLED_HANDLE_IN_REGISTER,
     SECTION_LABEL, TARGET_OPTIONS, TEXTURE_SPACE, UNSIZED_PARAMETER, WIDE_VARIABLE,
 };
+use crate::parser::declaration::PRAGMA;
 use crate::types::{StateSpace, Type};
 use crate::{
-    Attribute, Availability, Declaration, Expression, Function, FunctionKind, Modifier, Operand,
-    OperandRef, Qualifier, Scope, Section, Signature, Statement, StatementKind,
+    Argument, Attribute, Availability, Declaration, Expression, Function, FunctionKind, Modifier,
+    Operand, OperandRef, Qualifier, Scope, Section, Signature, Statement, StatementKind,
 };
 
 /// Something that not every version and target has.
@@ -118,6 +119,7 @@ impl Features {
                     self.add("", row.name, row.requirements);
                 }
             }
+            StatementKind::Pragma(texts) => texts.iter().for_each(|text| self.pragma(text)),
             StatementKind::Declaration(declaration) => self.declaration(declaration, scope),
             StatementKind::Function(function) => self.function(function),
             StatementKind::Section(section) => self.section(section),
@@ -152,7 +154,20 @@ impl Features {
         }
     }
 
+    fn pragma(&mut self, text: &str) {
+        if let Some(row) = DirectiveRow::of_pragma(text) {
+            self.add("", row.name, row.requirements);
+        }
+    }
+
     fn function(&mut self, function: &Function) {
+        let pragmas =
+            function.signature.directives.iter().filter(|directive| directive.name == PRAGMA);
+        for argument in pragmas.flat_map(|pragma| &pragma.arguments) {
+            if let Argument::Text(text) = argument {
+                self.pragma(text);
+            }
+        }
         let mut parameters = function.signature.inputs().flat_map(|input| &input.variables);
         if parameters.any(|parameter| parameter.dimensions.contains(&None)) {
             self.add_row(&UNSIZED_PARAMETER);

@@ -18,6 +18,10 @@ use crate::{
     SourcePosition, Statement, StatementKind, Variable,
 };
 
+/// With more results, they count as read after every exit and not by each `ret`, which would take
+/// quadratic memory.
+const MAX_RESULTS_AT_RET: usize = 64;
+
 /// The control-flow graph of one function, and what its instructions do with its registers.
 ///
 /// A *position* counts the function's labels and instructions from 0, in the order of the text. The
@@ -355,14 +359,14 @@ impl<'f> FlowBuilder<'f> {
         if reading.writes_carry {
             self.accesses.push(position, self.numbering.carry(), write);
         }
-        if reading.returns {
+        if reading.returns && self.results.len() <= MAX_RESULTS_AT_RET {
             self.results.iter().for_each(|&id| self.accesses.push(position, id, Access::Read));
         }
     }
 
     fn finish(mut self) -> Flow<'f> {
         let falls_off_end = self.outline.falls_off_end();
-        if falls_off_end {
+        if falls_off_end || self.results.len() > MAX_RESULTS_AT_RET {
             self.results.iter().for_each(|&id| self.accesses.read_at_exit(id));
         }
         Flow {

@@ -17,6 +17,15 @@ use crate::{
 /// and it keeps a graph linear in the size of its function.
 const TABLE_EDGES_PER_POSITION: usize = 64;
 
+/// How many labels the `.branchtargets` of a function may stand for. A range such as `L<1000>` is
+/// short, so without a limit a small text could name very many.
+pub(super) const MAX_TABLE_LABELS: u64 = 1 << 20;
+
+/// How many labels `targets` stand for.
+pub(super) fn label_count(targets: &[BranchTarget]) -> u64 {
+    targets.iter().map(|target| target.count.unwrap_or(1)).fold(0, u64::saturating_add)
+}
+
 /// Tells labels apart that have one name in different braces.
 type LabelId = usize;
 
@@ -56,6 +65,7 @@ pub(super) struct Outline<'f> {
     jumps: Vec<Jump>,
     tables: Vec<Vec<LabelId>>,
     table_numbers: HashMap<LabelId, usize>,
+    table_labels: u64,
 }
 
 /// Whether `statement` has a position in a [`Flow`](crate::Flow).
@@ -81,15 +91,20 @@ impl<'f> Outline<'f> {
             self.statements.push(statement);
         }
         match (&statement.kind, read) {
-            (StatementKind::Instruction(guarded), Some((reading, operands))) => {
-                if reading.flags.branch() || reading.flags.ends_program() {
-                    let goal = self.goal_of(reading, operands, scope);
-                    let falls_through = guarded.guard.is_some();
-                    self.jumps.push(Jump { position, goal, falls_through });
-                }
+            (StatementKind::Instruction(guarded), Some((reading, operands)))
+                if reading.flags.branch() || reading.flags.ends_program() =>
+            {
+                let goal = self.goal_of(reading, operands, scope);
+                let falls_through = guarded.guard.is_some();
+                self.jumps.push(Jump { position, goal, falls_through });
             }
             (StatementKind::Label(_), _) => drop(self.positions.insert(id_of(statement), position)),
             (StatementKind::BranchTargets(_, targets), _) => {
+                self.table_labels = self.table_labels.saturating_add(label_count(targets));
+                if self.table_labels > MAX_TABLE_LABELS {
+                    // A branch through a table that has no number is an unknown jump.
+                    return;
+                }
                 let names = targets.iter().map(BranchTarget::labels);
                 let labels = names.flat_map(|names| names.map_while(|name| label(&name, scope)));
                 self.table_numbers.insert(id_of(statement), self.tables.len());

@@ -8,10 +8,11 @@ use std::collections::BTreeMap;
 use isaforge_core::text::excerpt;
 use isaforge_core::{Diagnostic, Location, Span};
 
-use super::rewrite::{FreshNames, is_trailing};
+use super::rewrite::FreshNames;
+use super::statements::{is_trailing, retain, start_of_preamble};
 use crate::analysis::check::check_operands;
 use crate::analysis::outline::has_position;
-use crate::form::Readings;
+use crate::form::{Effect, Readings};
 use crate::types::{Bra, Type};
 use crate::{
     Declaration, Error, ErrorKind, Errors, Function, Guard, Guarded, Name, Scope, Statement,
@@ -237,14 +238,13 @@ impl Editor {
     fn accept(&mut self, code: Code) -> Vec<Statement> {
         let mut statements = code.statements.unwrap_or_else(|errors| {
             for error in &errors {
-                let line =
-                    error.position().and_then(|at| code.text.lines().nth(at.line as usize - 1));
+                let line = error.position().and_then(|at| code.text.lines().nth(at.line - 1));
                 self.reject(error, line.unwrap_or(&code.text).trim(), Location::Whole);
             }
             Vec::new()
         });
         // Their spans would point into another text than the function's.
-        super::statements::retain(&mut statements, &mut |statement| {
+        retain(&mut statements, &mut |statement| {
             statement.span = Span::default();
             true
         });
@@ -256,7 +256,7 @@ impl Editor {
             has_position(statement) || matches!(statement.kind, StatementKind::Block(_))
         };
         let entry = body.iter().position(starts_code).unwrap_or(body.len());
-        let mut code = body.split_off(above_comments(&body[..entry]));
+        let mut code = body.split_off(start_of_preamble(&body[..entry]));
         self.edit_block(&mut code, &mut 0);
         body.append(&mut self.declarations);
         body.append(&mut self.at_entry);
@@ -284,8 +284,10 @@ impl Editor {
             {
                 change.before.extend(self.exit_code(exit.guard.as_ref()));
             }
-            let at = above_comments(block);
-            block.splice(at..at, change.before);
+            if !change.before.is_empty() {
+                let at = start_of_preamble(block);
+                block.splice(at..at, change.before);
+            }
             match change.replacement {
                 Some(replacement) => block.extend(replacement),
                 None => block.push(statement),
@@ -335,12 +337,5 @@ impl Editor {
 
 fn is_exit(guarded: &Guarded) -> bool {
     let choice = guarded.instruction.parts().choice;
-    choice.has_effect(crate::form::Effect::Returns)
-        || choice.has_effect(crate::form::Effect::EndsProgram)
-}
-
-/// Where the comments start that stand on lines of their own at the end of `statements`.
-pub(super) fn above_comments(statements: &[Statement]) -> usize {
-    let is_above = |statement: &&Statement| statement.is_comment() && !is_trailing(statement);
-    statements.len() - statements.iter().rev().take_while(is_above).count()
+    choice.has_effect(Effect::Returns) || choice.has_effect(Effect::EndsProgram)
 }

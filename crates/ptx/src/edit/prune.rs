@@ -114,7 +114,7 @@ impl Analysis for Needed<'_, '_> {
     }
 }
 
-fn is_removable(flow: &Flow<'_>, position: usize) -> bool {
+fn only_writes_registers(flow: &Flow<'_>, position: usize) -> bool {
     let Some(guarded) = flow.statements()[position].as_instruction() else { return false };
     let only_loads = guarded.flags() | Flags::MAY_LOAD == Flags::MAY_LOAD;
     // A write that the flow does not know is to a register of the module, which others may read.
@@ -125,12 +125,20 @@ fn is_removable(flow: &Flow<'_>, position: usize) -> bool {
 
 fn remove_dead_instructions(function: &mut Function) {
     let flow = function.flow();
-    let positions = 0..flow.statements().len();
-    let is_removable = positions.clone().map(|position| is_removable(&flow, position)).collect();
+    let mut is_removable = Vec::new();
+    // A pragma would pass to the next instruction if the one that it describes were gone.
+    let mut is_described = false;
+    for statement in function.walk() {
+        is_described |= statement.describes_next();
+        if has_position(statement) {
+            let is_pure = only_writes_registers(&flow, is_removable.len());
+            is_removable.push(!std::mem::take(&mut is_described) && is_pure);
+        }
+    }
     let analysis = Needed { flow: &flow, is_removable };
     let solution = solve(flow.graph(), &analysis);
     let is_reachable = flow.reachable_blocks();
-    let mut is_kept = vec![false; positions.len()];
+    let mut is_kept = vec![false; flow.statements().len()];
     for block in flow.graph().blocks() {
         if is_reachable[block.index()] || !flow.graph().is_exact() {
             let mut needed = solution.at_end(block).clone();

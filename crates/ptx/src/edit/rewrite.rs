@@ -1,7 +1,7 @@
 //! Adding to a module at once: statements, parameters, and names that nothing else has. The editor
 //! builds on these.
 
-use super::editor::above_comments;
+use super::statements::{is_trailing, start_of_preamble};
 use crate::types::{StateSpace, Type};
 use crate::visit::Visit;
 use crate::{Declaration, Function, Guarded, Module, Name, Statement, StatementKind, Variable};
@@ -128,10 +128,6 @@ fn numbered(prefix: &str, next: &mut u128) -> Name {
     Name::lexed(&format!("{prefix}{}", *next - 1))
 }
 
-pub(super) fn is_trailing(statement: &Statement) -> bool {
-    matches!(&statement.kind, StatementKind::Comment(comment) if comment.is_trailing())
-}
-
 /// An instruction, as [`Function::rewrite`] offers it. The comments above it and at the end of its
 /// line stay with it, whatever is inserted.
 pub struct Site<'a> {
@@ -222,7 +218,7 @@ impl FreshNames {
             edit(&mut site);
             let Site { before, after, is_removed, .. } = site;
             if !before.is_empty() {
-                let at = above_comments(body);
+                let at = start_of_preamble(body);
                 body.splice(at..at, before);
             }
             body.extend((!is_removed).then_some(statement));

@@ -4,7 +4,6 @@ use foldhash::HashSet;
 use isaforge_core::Diagnostic;
 use isaforge_core::text::excerpt;
 
-use super::rewrite::is_trailing;
 use crate::analysis::symbols::EachName;
 use crate::{Error, ErrorKind, Module, Name, Statement, StatementKind, Visit};
 
@@ -100,4 +99,22 @@ pub(super) fn defined_names(statement: &Statement) -> Vec<&Name> {
         }
     }
     names
+}
+
+/// Where the comments and pragmas start that end `statements`, and that belong to whatever follows.
+pub(super) fn start_of_preamble(statements: &[Statement]) -> usize {
+    let is_above = |statement: &Statement| statement.is_comment() && !is_trailing(statement);
+    let mut start = statements.len();
+    for (index, statement) in statements.iter().enumerate().rev() {
+        if is_above(statement) || statement.describes_next() {
+            start = index;
+        } else if !is_trailing(statement) {
+            break;
+        }
+    }
+    start
+}
+
+pub(super) fn is_trailing(statement: &Statement) -> bool {
+    matches!(&statement.kind, StatementKind::Comment(comment) if comment.is_trailing())
 }

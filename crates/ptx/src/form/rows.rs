@@ -1,7 +1,9 @@
 //! The rows of the tables that belong to no instruction.
 
 use super::Requirement;
-use crate::generated::tables::{DATA_TYPES, DIRECTIVES, SPECIAL_REGISTER_INDEX, SPECIAL_REGISTERS};
+use crate::generated::tables::{
+    DATA_TYPES, DIRECTIVES, PRAGMAS, SPECIAL_REGISTER_INDEX, SPECIAL_REGISTERS,
+};
 use crate::types::Type;
 use crate::{FunctionKind, Modifier};
 use std::sync::LazyLock;
@@ -98,7 +100,7 @@ impl SpecialRegister {
     }
 }
 
-/// A directive, or an option of `.target`.
+/// A directive, an option of `.target`, or a pragma.
 pub(crate) struct DirectiveRow {
     /// Without its dot.
     pub(crate) name: &'static str,
@@ -106,6 +108,8 @@ pub(crate) struct DirectiveRow {
     pub(crate) arguments: Option<(u8, u8)>,
     /// Whether its arguments must be above zero.
     pub(crate) positive: bool,
+    /// Whether it is about the instruction after it.
+    pub(crate) describes_next: bool,
     pub(crate) only_on: Option<FunctionKind>,
     /// The directives that cannot stand beside it.
     pub(crate) excludes: &'static [&'static str],
@@ -121,6 +125,7 @@ impl DirectiveRow {
             name,
             arguments: None,
             positive: false,
+            describes_next: false,
             only_on: None,
             excludes,
             needs,
@@ -134,6 +139,10 @@ impl DirectiveRow {
 
     pub(crate) const fn positive(self) -> Self {
         Self { positive: true, ..self }
+    }
+
+    pub(crate) const fn describes_next(self) -> Self {
+        Self { describes_next: true, ..self }
     }
 
     pub(crate) const fn only_on(self, kind: FunctionKind) -> Self {
@@ -150,6 +159,11 @@ impl DirectiveRow {
 
     pub(crate) fn named(name: &str) -> Option<&'static Self> {
         DIRECTIVES.iter().find(|row| row.name == name)
+    }
+
+    /// The row for one string of a `.pragma`.
+    pub(crate) fn of_pragma(text: &str) -> Option<&'static Self> {
+        PRAGMAS.iter().find(|row| text.split_whitespace().next() == Some(row.name))
     }
 }
 

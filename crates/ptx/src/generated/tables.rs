@@ -1083,6 +1083,21 @@ pub(crate) static TARGET_OPTIONS: &[form::DirectiveRow] = &[
         .excludes(&["texmode_unified"]),
 ];
 
+/// The first words of the strings of `.pragma`.
+pub(crate) static PRAGMAS: &[form::DirectiveRow] = &[
+    form::DirectiveRow::new(
+            "used_bytes_mask",
+            &[since(8, 3).on(&[onwards(form::Target::Sm50)])],
+        )
+        .describes_next(),
+    form::DirectiveRow::new(
+        "enable_smem_spilling",
+        &[since(8, 7).on(&[onwards(form::Target::Sm75)])],
+    ),
+    form::DirectiveRow::new("frequency", &[since(9, 0)]),
+    form::DirectiveRow::new("mma_throughput", &[since(9, 3)]),
+];
+
 pub(crate) static OPAQUE_TYPE: form::FeatureRow = form::FeatureRow {
     summary: "a variable of an opaque type",
     requirements: &[since(1, 5)],

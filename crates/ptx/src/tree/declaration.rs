@@ -235,13 +235,15 @@ pub struct Signature {
 
 impl Signature {
     /// The declarations of the results.
-    pub(crate) fn outputs(&self) -> impl Iterator<Item = &Declaration> + Clone {
-        self.returns.iter().flat_map(|list| &list.items).map(|item| &item.declaration)
+    pub(crate) fn outputs(&self) -> impl ExactSizeIterator<Item = &Declaration> {
+        declarations_of(self.returns.as_ref())
     }
 
     /// The declarations of the parameters.
-    pub(crate) fn inputs(&self) -> impl Iterator<Item = &Declaration> + Clone {
-        self.parameters.iter().flat_map(|list| &list.items).map(|item| &item.declaration)
+    pub(crate) fn inputs(
+        &self,
+    ) -> impl ExactSizeIterator<Item = &Declaration> + DoubleEndedIterator {
+        declarations_of(self.parameters.as_ref())
     }
 
     pub(crate) fn has_directive(&self, name: &str) -> bool {
@@ -252,6 +254,12 @@ impl Signature {
     pub fn declarations(&self) -> impl Iterator<Item = &Declaration> {
         self.outputs().chain(self.inputs())
     }
+}
+
+fn declarations_of(
+    list: Option<&Parameters>,
+) -> impl ExactSizeIterator<Item = &Declaration> + DoubleEndedIterator {
+    list.map_or(&[][..], |list| &list.items).iter().map(|item| &item.declaration)
 }
 
 /// A list of parameters in parentheses.

@@ -7,7 +7,7 @@ use super::{
     Section, Signature, SourceFile, SourcePosition, Text, UnaryOperator,
 };
 use crate::Version;
-use crate::form::Fields;
+use crate::form::{DirectiveRow, Fields};
 use crate::types::Instruction;
 
 /// One item of a module, a function's body, a block or a section.
@@ -239,6 +239,12 @@ impl Statement {
 
     pub(crate) fn is_comment(&self) -> bool {
         matches!(self.kind, StatementKind::Comment(_))
+    }
+
+    /// Whether it is a pragma about the instruction after it.
+    pub(crate) fn describes_next(&self) -> bool {
+        let StatementKind::Pragma(texts) = &self.kind else { return false };
+        texts.iter().filter_map(|text| DirectiveRow::of_pragma(text)).any(|row| row.describes_next)
     }
 
     /// Whether it is one of the directives that open a module.

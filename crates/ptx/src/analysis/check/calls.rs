@@ -9,6 +9,10 @@ use crate::{
     Operand, OperandRef, Signature, StatementKind, Variable,
 };
 
+/// How many entries of a table each call through it is compared with. Comparing it with every entry
+/// of a long table would take quadratic time.
+const COMPARED_CALLEES: usize = 64;
+
 /// What a call passes, and where it takes the results.
 #[derive(Default)]
 struct Lists<'a> {
@@ -84,22 +88,25 @@ impl<'m> Names<'_, 'm> {
         let callees: Vec<&'m Name> = match self.resolve(name)?.map(|binding| binding.definition) {
             Some(Definition::Label(statement)) => match &statement.kind {
                 StatementKind::CallPrototype(_, signature) => return Ok(vec![(name, signature)]),
-                StatementKind::CallTargets(_, callees) => callees.iter().collect(),
+                StatementKind::CallTargets(_, callees) => {
+                    callees.iter().take(COMPARED_CALLEES).collect()
+                }
                 _ => Vec::new(),
             },
-            Some(Definition::Variable(_, Variable { initializer: Some(table), .. })) => {
-                table.elements().iter().filter_map(Operand::as_name).collect()
-            }
+            Some(Definition::Variable(_, Variable { initializer: Some(table), .. })) => table
+                .elements()
+                .iter()
+                .take(COMPARED_CALLEES)
+                .filter_map(Operand::as_name)
+                .collect(),
             None => return Ok(Vec::new()),
             Some(_) => Vec::new(),
         };
         if callees.is_empty() {
             return Err(self.call_error(format!("`{name}` is no prototype or table of callees")));
         }
-        // Comparing each call with every entry of a long table would take quadratic time.
-        const MOST: usize = 64;
         let signature_of = |callee: &'m Name| Some((callee, &self.callee(callee).ok()??.signature));
-        Ok(callees.into_iter().take(MOST).filter_map(signature_of).collect())
+        Ok(callees.into_iter().filter_map(signature_of).collect())
     }
 
     fn compare(
@@ -108,8 +115,8 @@ impl<'m> Names<'_, 'm> {
         signature: &Signature,
         lists: &Lists<'_>,
     ) -> Result<(), Error> {
-        let (results, parameters) = (signature.outputs().count(), signature.inputs().count());
-        let last = signature.inputs().last().and_then(|last| last.variables.first());
+        let (results, parameters) = (signature.outputs().len(), signature.inputs().len());
+        let last = signature.inputs().next_back().and_then(|last| last.variables.first());
         let is_variadic = last.is_some_and(|last| last.dimensions.first() == Some(&None));
         let given = lists.arguments.len();
         if given != parameters && !(is_variadic && given + 1 == parameters) {

@@ -36,7 +36,7 @@ fn head_fault(function: &Function) -> Option<String> {
     if function.unterminated && function.kind == FunctionKind::Kernel {
         return Some(format!("`{name}` needs a body or a `;`"));
     }
-    let results = signature.outputs().count();
+    let results = signature.outputs().len();
     if results > 1 && signature.outputs().any(|result| result.space != StateSpace::Reg) {
         return Some(format!("`{name}` has several results, so they must be in `.reg`"));
     }
@@ -131,10 +131,10 @@ fn directives_fault(function: &Function) -> Option<String> {
 
 /// How two signatures differ, if they do in more than the names of their parameters.
 pub(crate) fn difference(one: &Signature, other: &Signature) -> Option<String> {
-    if one.outputs().count() != other.outputs().count() {
+    if one.outputs().len() != other.outputs().len() {
         return Some("another number of results".into());
     }
-    if one.inputs().count() != other.inputs().count() {
+    if one.inputs().len() != other.inputs().len() {
         return Some("another number of parameters".into());
     }
     for (own, others) in one.declarations().zip(other.declarations()) {

@@ -20,6 +20,7 @@ pub(crate) use self::debug::DEBUG_OPTION;
 pub(crate) use self::functions::{difference, have_one_type};
 use self::operands::{Externs, Names};
 use super::features::{Feature, Features};
+use super::outline::{MAX_TABLE_LABELS, label_count};
 use crate::form::Readings;
 use crate::{
     Availability, BranchTarget, Error, ErrorKind, Errors, Guarded, Module, ParseOptions, Scope,
@@ -129,6 +130,7 @@ fn faults(module: &Module, options: &CheckOptions) -> Vec<Error> {
         declared: functions::Declared::default(),
         debug: debug::DebugInformation::default(),
         memory: memory::Totals::default(),
+        table_labels: 0,
         errors: header::faults(module),
     };
     let mut scope = Scope::default();
@@ -162,6 +164,8 @@ struct Checker<'m> {
     declared: functions::Declared<'m>,
     debug: debug::DebugInformation<'m>,
     memory: memory::Totals,
+    /// How many labels the `.branchtargets` of the function at hand have named.
+    table_labels: u64,
     errors: Vec<Error>,
 }
 
@@ -183,6 +187,12 @@ impl<'m> Checker<'m> {
                 callees.iter().try_for_each(|callee| names.callee(callee).map(drop))?;
             }
             StatementKind::BranchTargets(_, targets) => {
+                self.table_labels = self.table_labels.saturating_add(label_count(targets));
+                if self.table_labels > MAX_TABLE_LABELS {
+                    let message =
+                        format!("the function's tables name more than {MAX_TABLE_LABELS} labels");
+                    return Err(ErrorKind::Limit.at(span, message));
+                }
                 targets.iter().flat_map(BranchTarget::labels).try_for_each(|l| names.label(&l))?;
             }
             StatementKind::Declaration(declaration) => {
@@ -191,7 +201,10 @@ impl<'m> Checker<'m> {
                 self.declared.variables(declaration, &names)?;
             }
             StatementKind::Function(function) => {
-                self.memory.start_function();
+                if function.body.is_some() {
+                    self.memory.start_function();
+                    self.table_labels = 0;
+                }
                 self.declared.function(function, &names)?;
                 functions::signature(function, span)?;
                 memory::parameters(function, self.target, span)?;
