@@ -39,7 +39,13 @@ fn the_tutorial_works_word_for_word() {
         for (line, expected) in block.split("$ ").skip(1).map(|it| it.split_once('\n').unwrap()) {
             match &Vec::from_iter(line.split(' '))[..] {
                 ["cd", name] => folder.push(name),
+                ["mkdir", name] => fs::create_dir(folder.join(name)).unwrap(),
                 ["cargo", arguments @ ..] => assert_eq!(cargo(&folder, arguments), expected),
+                ["isaforge", arguments @ ..] => {
+                    let manifest = workspace_path("crates/cli/Cargo.toml").display().to_string();
+                    let run = ["run", "-q", "--manifest-path", &manifest, "--"];
+                    assert_eq!(cargo(&folder, &[&run, arguments].concat()), expected);
+                }
                 _ => panic!("cannot run {line}"),
             }
             outputs += usize::from(!expected.is_empty());

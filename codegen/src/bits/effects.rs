@@ -5,15 +5,19 @@ use isaforge_core::bits::{Bits, Flags, Role};
 
 use super::encodings::{Encoding, extract, mask, pieces};
 use super::glob::matches;
+use super::hazards::tag_set;
 use super::model::{Effects, Entry, Implicit, Kind, Operand, Rule, Test};
 use super::schema::{Effect, Text};
 use super::signatures::option_set;
 use super::source::{Item, Section, Source, Word, report_unknown};
 use super::targets::{Set, View};
 
-/// Whether an entry holds only for some forms or some bits, and so becomes a rule of their layouts.
+/// Whether an entry holds only for some forms or some bits, or gives tags, and so becomes a rule of their layouts.
 pub(super) fn is_conditional(effect: &Effect) -> bool {
-    effect.tests.is_some() || effect.having.is_some() || !effect.encodings.is_empty()
+    effect.tests.is_some()
+        || effect.having.is_some()
+        || !effect.encodings.is_empty()
+        || !effect.tags.is_empty()
 }
 
 /// Whether an entry changes anything within its opcodes' forms.
@@ -119,12 +123,13 @@ impl<'a> FormView<'_, 'a> {
             let own = by_name.iter().rfind(|(name, _)| **name == operand.name);
             roles.extend(own.map(|&(_, role)| (place, role)));
         }
-        let mut rule = Rule { tests, flags: Flags::NONE, options: 0, implicit: Vec::new(), roles };
+        let mut rule = Rule { tests, roles, ..Rule::default() };
         // The rest of an entry that holds for every form is already in the opcode's effects.
         if is_conditional(effect.value) {
             rule.flags = flags(source, effect);
             rule.options =
                 option_set(source, effect.value.with.iter().map(|name| effect.word(name)));
+            rule.tags = tag_set(source, effect.value.tags.iter().map(|name| effect.word(name)));
             rule.implicit = implicit(effect.value).collect();
         }
         Some(rule)

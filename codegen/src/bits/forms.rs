@@ -4,13 +4,13 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use isaforge_core::bits::v1::{Layout as Marks, Shape};
-use isaforge_core::bits::{Bits, Flags, Role};
+use isaforge_core::bits::{Bits, Role};
 
 use super::effects::FormView;
 use super::encodings::{Encoding, Places, Resolved, deposit, extract, mask, pieces};
 use super::glob::selects;
 use super::kinds::Kind;
-use super::model::{self, Entry, Layout, Operand, Pattern, Pools, Twin, intern};
+use super::model::{self, Entry, Layout, Operand, Pattern, Pools, Rule, Twin, intern};
 use super::signatures::{Call, Chain, Combination, option_set};
 use super::source::{Word, report_unknown};
 use super::syntax::{self, Node, Spec};
@@ -515,7 +515,7 @@ impl<'a> Builder<'a> {
         encoding: &str,
         constant: Bits,
     ) -> Vec<usize> {
-        let (view, mut rules) = (draft.view, Vec::new());
+        let (view, mut rules, mut always) = (draft.view, Vec::new(), Rule::default());
         for effect in draft.call.effects.iter().map(|&index| &view.source().effects[index]) {
             let having = effect.value.having.as_ref().map(|having| effect.word(having));
             if !(effect.value.encodings.is_empty() || selects(&effect.value.encodings, encoding))
@@ -531,22 +531,24 @@ impl<'a> Builder<'a> {
                 value: draft.value,
                 operands: &draft.operands,
             };
-            let Some(mut rule) = form.rule(effect) else { continue };
-            if rule.tests.is_empty() {
-                for (place, role) in rule.roles.drain(..) {
-                    let (operand, _) = &mut draft.operands[place];
-                    operand.role = role;
-                }
+            let Some(rule) = form.rule(effect) else { continue };
+            if !rule.tests.is_empty() {
+                rules.push(rule);
+                continue;
             }
-            if rule.flags != Flags::NONE
-                || rule.options != 0
-                || !rule.implicit.is_empty()
-                || !rule.roles.is_empty()
-            {
-                rules.push(intern(&mut self.pools.rules, rule));
+            for (place, role) in rule.roles {
+                let (operand, _) = &mut draft.operands[place];
+                operand.role = role;
             }
+            always.flags = always.flags | rule.flags;
+            always.options |= rule.options;
+            always.tags |= rule.tags;
+            always.implicit.extend(rule.implicit);
         }
-        rules
+        let has_effect =
+            |rule: &Rule| *rule != Rule { tests: rule.tests.clone(), ..Rule::default() };
+        let all = [always].into_iter().chain(rules).filter(has_effect);
+        all.map(|rule| intern(&mut self.pools.rules, rule)).collect()
     }
 
     fn kind(&mut self, view: &View<'_, 'a>, names: Word<'_>) -> Option<Kind> {

@@ -3,7 +3,7 @@
 //! Each step uses only those before it:
 //!
 //! 1. `schema` and `source` load the files.
-//! 2. `targets`, `encodings`, `kinds`, `names`, `lengths`, `macros` and `summaries` resolve one sort
+//! 2. `targets`, `encodings`, `kinds`, `names`, `lengths`, `hazards`, `macros` and `summaries` resolve one sort
 //!    of declaration each.
 //! 3. `syntax` reads a form's text, and `signatures` lists the forms that a row calls for. `forms`
 //!    lays each out in bits, with `template` for its text and `effects` for its rules.
@@ -17,6 +17,7 @@ mod emit;
 mod encodings;
 mod forms;
 mod glob;
+mod hazards;
 mod kinds;
 mod lengths;
 mod macros;

@@ -98,11 +98,12 @@ pub(super) struct Test {
     pub(super) is_equal: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Rule {
     pub(super) tests: Vec<Test>,
     pub(super) flags: Flags,
     pub(super) options: u128,
+    pub(super) tags: u128,
     pub(super) implicit: Vec<(String, Role)>,
     pub(super) roles: Vec<(usize, Role)>,
 }
@@ -220,6 +221,29 @@ pub(super) struct Length {
     pub(super) size: u8,
 }
 
+#[derive(Clone, Debug, Default)]
+pub(super) struct Party {
+    pub(super) tags: u128,
+    pub(super) lacks: u128,
+    pub(super) reads: bool,
+    pub(super) writes: bool,
+    pub(super) operands: Vec<String>,
+    pub(super) others: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Hazard {
+    pub(super) summary: String,
+    pub(super) set: Set,
+    pub(super) first: Party,
+    pub(super) second: Party,
+    pub(super) wait: u8,
+    pub(super) through: Vec<String>,
+    pub(super) same_opcode: Option<bool>,
+    pub(super) same_registers: Option<bool>,
+    pub(super) counted: u128,
+}
+
 /// What forms are made of, each distinct piece once.
 #[derive(Debug, Default)]
 pub(super) struct Pools {
@@ -248,6 +272,7 @@ pub(super) struct Model {
     /// Sorted by name.
     pub(super) aliases: Vec<Alias>,
     pub(super) lengths: Vec<Length>,
+    pub(super) hazards: Vec<Hazard>,
     /// The pseudo-instructions, as definitions of macros.
     pub(super) macros: String,
     /// The size of a `.word`, in bytes.
@@ -317,6 +342,7 @@ impl Model {
     pub(super) fn sets(&self) -> Vec<Set> {
         let mut sets: Vec<Set> = self.forms.iter().map(|form| form.set).collect();
         sets.extend(self.aliases.iter().map(|alias| alias.set));
+        sets.extend(self.hazards.iter().map(|hazard| hazard.set));
         sets.extend(self.lengths.iter().map(|length| length.set));
         sets.extend(self.tables.iter().flatten().map(|entry| entry.set));
         let implicit = self.pools.effects.iter().flat_map(|effects| &effects.implicit);

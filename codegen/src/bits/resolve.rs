@@ -15,7 +15,7 @@ use super::schema::{OneOrMany, Row};
 use super::signatures::{Call, Chain, Combination, chains, combinations, option_set};
 use super::source::{Item, Source, Word, check_names};
 use super::targets::{Set, Targets, View};
-use super::{conflicts, effects, lengths, macros, names, summaries};
+use super::{conflicts, effects, hazards, lengths, macros, names, summaries};
 
 /// The engine's indices have 16 bits.
 const MAX_ROWS: usize = 65_000;
@@ -39,6 +39,7 @@ pub(super) fn resolve(targets: &Targets<'_>) -> Option<Model> {
     model.lengths = lengths::resolve(targets, &builder.encodings[..source.encodings.items.len()]);
     (model.pools, model.tables) = (builder.pools, builder.tables);
     model.aliases = aliases(targets, &model);
+    model.hazards = hazards::resolve(targets);
     model.macros = macros::definitions(source);
     model.word_size = word_size(source);
     model.classes = classes(targets, &model);

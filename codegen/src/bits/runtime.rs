@@ -103,6 +103,10 @@ fn extras(targets: &Targets<'_>, model: &Model) -> Extras {
     };
     let mut extras = Extras::NONE
         .with_lengths(list(model.lengths.iter().map(length)))
+        .with_hazards(
+            texts(targets.source.tags.items.keys()),
+            list(model.hazards.iter().map(|own| hazard(model, own))),
+        )
         .with_word_size(model.word_size)
         .with_macros(text(&model.macros));
     if let Some(unnamed) = model.unnamed_forms() {
@@ -238,6 +242,7 @@ fn rule(own: &model::Rule) -> v1::Rule {
     v1::rule(list(own.tests.iter().map(test)))
         .with_flags(own.flags)
         .with_options(own.options)
+        .with_tags(own.tags)
         .with_implicit(list(own.implicit.iter().map(|(name, role)| (text(name), *role))))
         .with_roles(list(own.roles.iter().map(|&(place, role)| (place as u8, role))))
 }
@@ -247,4 +252,26 @@ fn effects(model: &Model, own: &model::Effects) -> v1::Effects {
         (text(&register.name), register.role, model.classes_of(register.set))
     };
     v1::Effects { summary: "", flags: own.flags, implicit: list(own.implicit.iter().map(implicit)) }
+}
+
+fn hazard(model: &Model, own: &model::Hazard) -> v1::Hazard {
+    let party = |party: &model::Party| {
+        v1::party(
+            party.tags,
+            party.lacks,
+            party.reads,
+            party.writes,
+            texts(&party.operands),
+            texts(&party.others),
+        )
+    };
+    v1::hazard(
+        text(&own.summary),
+        model.classes_of(own.set),
+        party(&own.first),
+        party(&own.second),
+        own.wait,
+        texts(&own.through),
+    )
+    .with_limits(own.same_opcode, own.same_registers, own.counted)
 }

@@ -40,6 +40,8 @@ pub(crate) struct Document {
     pub(super) aliases: Named<Choice<String>>,
     pub(super) effects: Vec<Effect>,
     pub(super) lengths: Vec<Spanned<Length>>,
+    pub(super) tags: Named<String>,
+    pub(super) hazards: Vec<Spanned<Hazard>>,
     pub(super) macros: Named<Macro>,
     pub(super) phrases: Named<Named<String>>,
     pub(super) summaries: Named<String>,
@@ -188,6 +190,29 @@ pub(super) struct Length {
     pub(super) when: Option<Text>,
 }
 
+/// Two instructions that need some wait states between them.
+#[derive(Debug, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub(super) struct Hazard {
+    pub(super) summary: String,
+    pub(super) when: Option<Text>,
+    pub(super) first: Text,
+    pub(super) second: Text,
+    #[serde(default)]
+    pub(super) through: Vec<String>,
+    #[serde(default)]
+    pub(super) wait: Choice<u8>,
+    /// The wait for each tag that the first instruction may have.
+    #[serde(default)]
+    pub(super) wait_by: Named<Choice<u8>>,
+    pub(super) same_opcode: Option<bool>,
+    pub(super) same_registers: Option<bool>,
+    /// Only instructions with these tags count as wait states.
+    #[serde(default)]
+    pub(super) counted: Vec<Text>,
+}
+
 /// A pseudo-instruction, which the assembler expands to its `lines`.
 #[derive(Debug, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -285,11 +310,19 @@ pub(super) struct Effect {
     pub(super) having: Option<Text>,
     #[serde(default)]
     pub(super) roles: Named<Text>,
+    #[serde(default)]
+    pub(super) tags: Vec<Text>,
 }
 
 /// A value, or a table from conditions to values, of which the first that holds counts.
 #[derive(Debug)]
 pub(super) struct Choice<T>(pub(super) Vec<(Option<Text>, T)>);
+
+impl<T> Choice<T> {
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
 
 impl<T> Default for Choice<T> {
     fn default() -> Self {

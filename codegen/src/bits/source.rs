@@ -193,7 +193,25 @@ pub(super) struct Source<'a> {
     pub(super) phrases: Section<'a, Named<String>>,
     pub(super) summaries: Section<'a, String>,
     pub(super) effects: Vec<Item<'a, schema::Effect>>,
+    pub(super) tags: Section<'a, String>,
+    pub(super) hazards: Vec<Item<'a, schema::Hazard>>,
     pub(super) lengths: Vec<Item<'a, schema::Length>>,
+}
+
+/// The rows of one array of tables, from all files.
+fn rows<'a, T>(
+    documents: &'a [(&'a File, Document)],
+    array: impl Fn(&'a Document) -> &'a Vec<Spanned<T>>,
+) -> Vec<Item<'a, T>> {
+    let mut all = Vec::new();
+    for (file, document) in documents {
+        all.extend(array(document).iter().map(|row| Item {
+            file,
+            span: file.span(row.span()),
+            value: row.get_ref(),
+        }));
+    }
+    all
 }
 
 static NO_SETTINGS: std::sync::LazyLock<schema::Settings> =
@@ -218,14 +236,6 @@ impl<'a> Source<'a> {
         }
         let effects = documents.iter().flat_map(|(file, document)| {
             document.effects.iter().map(|value| Item { file, span: file.span(0..0), value })
-        });
-        let lengths = documents.iter().flat_map(|(file, document)| {
-            let item = |length: &'a Spanned<_>| Item {
-                file,
-                span: file.span(length.span()),
-                value: length.get_ref(),
-            };
-            document.lengths.iter().map(item)
         });
         let source = Self {
             settings: manifest.isa.as_ref().map_or(whole, |settings| whole.inner(settings)),
@@ -260,12 +270,15 @@ impl<'a> Source<'a> {
                 &document.summaries
             }),
             effects: effects.collect(),
-            lengths: lengths.collect(),
+            tags: Section::collect("tag", documents, report, |document| &document.tags),
+            hazards: rows(documents, |document| &document.hazards),
+            lengths: rows(documents, |document| &document.lengths),
             report,
         };
         source.features.check_constants(64, report);
         source.targets.check_constants(128, report);
         source.options.check_constants(128, report);
+        source.tags.check_constants(128, report);
         source.hooks.check_constants(255, report);
         source.traits.check_constants(64, report);
         source.parts.check_constants(64, report);

@@ -133,6 +133,12 @@ impl Instruction {
         self.effects().any(|effects| effects.options() & options != 0)
     }
 
+    /// The grammar's tags that it has.
+    #[cfg(feature = "elf")]
+    pub(crate) fn tags(&self) -> u128 {
+        self.effects().fold(0, |tags, effects| tags | effects.tags())
+    }
+
     /// The effects of its form, and of the second half's if it is a dual instruction.
     fn effects(&self) -> impl Iterator<Item = FormEffects> + use<> {
         let (engine, bits) = (self.engine(), self.bits);

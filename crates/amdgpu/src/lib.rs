@@ -63,7 +63,7 @@ pub use types::{Format, Opcode, Target};
 
 pub use access::{AddressSpace, Register};
 #[cfg(feature = "elf")]
-pub use analysis::{Argument, Block, Flow, Function, Kernel, Lanes};
+pub use analysis::{Argument, Block, Finding, FindingKind, Flow, Function, Kernel, Lanes};
 #[cfg(feature = "elf")]
 pub use binary::{Bundle, CodeObject, MAX_UNPACKED, TargetId};
 #[cfg(feature = "elf")]

@@ -92,6 +92,8 @@ fn form(form: FormInfo, describe: Describe) -> Value {
         "bytes": form.size(),
         "operands": Value::from_iter(form.operands().map(operand)),
         "modifiers": Value::from_iter(form.modifiers().map(modifier)),
+        "tags": Value::from_iter(form.tags()),
+        "hazards": Value::from_iter(form.hazards().map(|(summary, wait)| json!({ "wait_states": wait, "when": summary }))),
         "bits": bit_diagram(form.size() as u32 * 8, &fields),
     })
 }

@@ -44,8 +44,11 @@ impl Emitter<'_, '_> {
         let layouts = name_rows(pools.layouts.iter().map(|layout| self.layout(layout, &parts)));
         let effects = name_rows(pools.effects.iter().map(|effects| self.effects(effects)));
 
-        let constants =
-            if self.stands_alone() { "" } else { "use super::{hook, option, table, traits};\n" };
+        let constants = if self.stands_alone() {
+            ""
+        } else {
+            "use super::{hook, option, table, tag, traits};\n"
+        };
         let imports = |modules: &str| format!("{IMPORTS}{constants}{modules}\n");
         let mut kind_file = imports("");
         for NamedRow { name, source } in sorted(&kinds) {
@@ -55,6 +58,7 @@ impl Emitter<'_, '_> {
         for NamedRow { name, source } in sorted(&parts.rules) {
             let _ = write!(effect_file, "\npub const {name}: Rule = {source};");
         }
+        effect_file += &self.hazards();
         let operand_file = imports("use super::kinds;\n")
             + "// Name, text before, role, kind, constant bits, how many pieces are only watched, pieces.\n"
             + &table("OPERANDS: [Operand]", &parts.operands);
@@ -127,7 +131,12 @@ impl Emitter<'_, '_> {
     }
 
     /// A set of bits by their names, if the grammar has constants for those.
-    fn named_bits(&self, module: &str, section: &Section<'_, String>, bits: u128) -> String {
+    pub(super) fn named_bits(
+        &self,
+        module: &str,
+        section: &Section<'_, String>,
+        bits: u128,
+    ) -> String {
         if bits == 0 || self.stands_alone() {
             return hex(bits);
         }
@@ -254,6 +263,13 @@ impl Emitter<'_, '_> {
                 source,
                 ".with_options({})",
                 self.named_bits("option", &self.targets.source.options, rule.options)
+            );
+        }
+        if rule.tags != 0 {
+            let _ = write!(
+                source,
+                ".with_tags({})",
+                self.named_bits("tag", &self.targets.source.tags, rule.tags)
             );
         }
         if !rule.implicit.is_empty() {

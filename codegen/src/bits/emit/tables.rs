@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::Emitter;
 use super::rust::{constant, hex, pieces, rows, slice, strings, words};
-use crate::bits::model::{Entry, Field};
+use crate::bits::model::{Entry, Field, Hazard, Party};
 use crate::bits::schema::ByteOrder;
 use crate::bits::source::Section;
 use crate::emit::prose;
@@ -20,6 +20,9 @@ impl Emitter<'_, '_> {
         let mut extras = String::from("Extras::NONE\n    .with_lengths(encodings::LENGTHS)");
         let optional = [
             model.unnamed_forms().map(|_| "with_templates(index::UNNAMED_FORMS)".to_owned()),
+            (!source.tags.items.is_empty()).then(|| {
+                format!("with_hazards({}, effects::HAZARDS)", strings(source.tags.items.keys()))
+            }),
             settings.any_case.then(|| "with_any_case()".to_owned()),
             (settings.byte_order == ByteOrder::Big).then(|| "with_big_endian()".to_owned()),
             Some(format!("with_word_size({})", model.word_size)),
@@ -91,6 +94,7 @@ pub static EXTRAS: Extras = {extras};
         let modules = [
             ("feature", "u64", numbered(&source.features, bit)),
             ("option", "u128", numbered(&source.options, bit)),
+            ("tag", "u128", numbered(&source.tags, bit)),
             ("traits", "u64", numbered(&source.traits, bit)),
             ("hook", "u8", numbered(&source.hooks, u128::from)),
             ("part", "u32", parts.collect()),
@@ -179,6 +183,27 @@ pub static EXTRAS: Extras = {extras};
             rows(0, encodings),
             rows(0, lengths)
         )
+    }
+
+    /// The end of `tables/effects.rs`.
+    pub(super) fn hazards(&self) -> String {
+        let tags = |bits| self.named_bits("tag", &self.targets.source.tags, bits);
+        let party = |party: &Party| {
+            let Party { reads, writes, .. } = party;
+            format!(
+                "party({}, {}, {reads}, {writes}, {}, {})",
+                tags(party.tags),
+                tags(party.lacks),
+                strings(&party.operands),
+                strings(&party.others)
+            )
+        };
+        let all = self.model.hazards.iter().map(|hazard| {
+            let Hazard { summary, wait, same_opcode, same_registers, .. } = hazard;
+            let (on, first, second, through) = (self.on(hazard.set), party(&hazard.first), party(&hazard.second), strings(&hazard.through));
+            format!("hazard({summary:?}, {on}, {first}, {second}, {wait}, {through}).with_limits({same_opcode:?}, {same_registers:?}, {})", tags(hazard.counted))
+        });
+        format!("\n\npub const HAZARDS: &[Hazard] = {};", rows(0, all))
     }
 
     /// `tables/names.rs`.

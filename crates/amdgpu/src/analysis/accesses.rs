@@ -15,7 +15,7 @@ use crate::tables::{option, table};
 use crate::{Instruction, RegisterFile, Role};
 
 /// How many VGPRs an operand's own bits can name.
-const BANK_SIZE: usize = 256;
+pub(super) const BANK_SIZE: usize = 256;
 
 /// Which lanes of a vector register an analysis speaks of.
 ///
@@ -184,7 +184,11 @@ impl Collector<'_> {
 
 /// The bank of the VGPRs that `operand` names, if it is known.
 #[inline]
-fn bank_of(instruction: &Instruction, operand: &str, banks: Option<u8>) -> Option<usize> {
+pub(super) fn bank_of(
+    instruction: &Instruction,
+    operand: &str,
+    banks: Option<u8>,
+) -> Option<usize> {
     let banks = banks?;
     if banks == 0 {
         return Some(0);

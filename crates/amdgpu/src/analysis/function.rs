@@ -1,8 +1,9 @@
 //! The functions of a code object, which its symbols mark out.
 
 use std::fmt;
+use std::sync::LazyLock;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use object::elf;
 
 use crate::binary::descriptor::Descriptor;
@@ -67,6 +68,28 @@ impl CodeObject<'_> {
             functions.push(Function { object: self, symbol, spot, target, code, descriptor });
         }
         functions.into_iter()
+    }
+
+    /// Returns, for each section of code in which no function starts, all of it as a function whose
+    /// name is empty. A file of bare instructions has such code.
+    pub fn loose_code(&self) -> impl Iterator<Item = Function<'_>> {
+        static UNNAMED: LazyLock<Symbol<'static>> = LazyLock::new(Symbol::default);
+        let taken: HashSet<usize> =
+            self.functions().map(|function| function.spot.section).collect();
+        self.sections.iter().enumerate().filter_map(move |(index, section)| {
+            let spot = Spot { section: index, offset: 0 };
+            let code = self
+                .bytes(spot, section.size())
+                .filter(|_| section.is_code() && !taken.contains(&index))?;
+            Some(Function {
+                object: self,
+                symbol: &UNNAMED,
+                spot,
+                target: self.target(),
+                code,
+                descriptor: None,
+            })
+        })
     }
 }
 

@@ -7,6 +7,7 @@
 
 mod accesses;
 pub(crate) mod addresses;
+mod checks;
 mod control;
 mod convention;
 mod flow;
@@ -18,6 +19,7 @@ mod registers;
 mod step;
 
 pub use accesses::Lanes;
+pub use checks::{Finding, FindingKind};
 pub use flow::{Block, Flow};
 pub use function::Function;
 pub use kernel::{Allocation, Argument, Kernel};

@@ -7,6 +7,7 @@ mod counts;
 mod editor;
 mod hints;
 mod link;
+mod mend;
 mod site;
 mod subject;
 

@@ -200,10 +200,10 @@ pub enum Opcode {
     /// `buffer_atomic_add`: Atomically adds to a 32-bit value in a buffer, and may return the old value.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_atomic_add <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
-    /// - `MUBUF` on `gfx10`: `buffer_atomic_add <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_add <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MUBUF` on `gfx90a`: `buffer_atomic_add <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_atomic_add <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `MUBUF` on `gfx10`: `buffer_atomic_add <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     BufferAtomicAdd,
     /// `buffer_atomic_add_f32`: Atomically adds to one 32-bit float in a buffer, and may return the old value.
     ///
@@ -235,18 +235,18 @@ pub enum Opcode {
     /// `buffer_atomic_add_x2`: Atomically adds to a 64-bit value in a buffer, and may return the old value.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_atomic_add_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
-    /// - `MUBUF` on `gfx10`: `buffer_atomic_add_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_add_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MUBUF` on `gfx90a`: `buffer_atomic_add_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_atomic_add_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_add_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
+    /// - `MUBUF` on `gfx10`: `buffer_atomic_add_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     BufferAtomicAddX2,
     /// `buffer_atomic_and`: Atomically applies AND to a 32-bit value in a buffer, and may return the old value.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_atomic_and <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
-    /// - `MUBUF` on `gfx10`: `buffer_atomic_and <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_and <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MUBUF` on `gfx90a`: `buffer_atomic_and <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_atomic_and <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `MUBUF` on `gfx10`: `buffer_atomic_and <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     BufferAtomicAnd,
     /// `buffer_atomic_and_b32`: Atomically applies AND to one 32-bit value in a buffer, and may return the old value.
     ///
@@ -263,18 +263,18 @@ pub enum Opcode {
     /// `buffer_atomic_and_x2`: Atomically applies AND to a 64-bit value in a buffer, and may return the old value.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_atomic_and_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
-    /// - `MUBUF` on `gfx10`: `buffer_atomic_and_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_and_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MUBUF` on `gfx90a`: `buffer_atomic_and_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_atomic_and_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_and_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
+    /// - `MUBUF` on `gfx10`: `buffer_atomic_and_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     BufferAtomicAndX2,
     /// `buffer_atomic_cmpswap`: Atomically compares and conditionally replaces a 32-bit value in a buffer, and may return the old value.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_atomic_cmpswap <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
-    /// - `MUBUF` on `gfx10`: `buffer_atomic_cmpswap <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_cmpswap <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MUBUF` on `gfx90a`: `buffer_atomic_cmpswap <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_atomic_cmpswap <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_cmpswap <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
+    /// - `MUBUF` on `gfx10`: `buffer_atomic_cmpswap <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     BufferAtomicCmpswap,
     /// `buffer_atomic_cmpswap_b32`: Atomically compares and conditionally replaces one 32-bit value in a buffer, and may return the old value.
     ///
@@ -295,10 +295,10 @@ pub enum Opcode {
     /// `buffer_atomic_cmpswap_x2`: Atomically compares and conditionally replaces a 64-bit value in a buffer, and may return the old value.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_atomic_cmpswap_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
-    /// - `MUBUF` on `gfx10`: `buffer_atomic_cmpswap_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_cmpswap_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MUBUF` on `gfx90a`: `buffer_atomic_cmpswap_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_atomic_cmpswap_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `MUBUF` on `gfx10`: `buffer_atomic_cmpswap_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     BufferAtomicCmpswapX2,
     /// `buffer_atomic_cond_sub_u32`: Atomically subtracts, unless that would pass zero, from one unsigned 32-bit integer in a buffer, and may return the old value.
     ///
@@ -316,10 +316,10 @@ pub enum Opcode {
     /// `buffer_atomic_dec`: Atomically decrements, wrapping at a limit, a 32-bit value in a buffer, and may return the old value.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_atomic_dec <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
-    /// - `MUBUF` on `gfx10`: `buffer_atomic_dec <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_dec <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MUBUF` on `gfx90a`: `buffer_atomic_dec <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_atomic_dec <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `MUBUF` on `gfx10`: `buffer_atomic_dec <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     BufferAtomicDec,
     /// `buffer_atomic_dec_u32`: Atomically decrements, wrapping at a limit, one unsigned 32-bit integer in a buffer, and may return the old value.
     ///
@@ -336,10 +336,10 @@ pub enum Opcode {
     /// `buffer_atomic_dec_x2`: Atomically decrements, wrapping at a limit, a 64-bit value in a buffer, and may return the old value.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_atomic_dec_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
-    /// - `MUBUF` on `gfx10`: `buffer_atomic_dec_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_dec_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MUBUF` on `gfx90a`: `buffer_atomic_dec_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_atomic_dec_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_dec_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
+    /// - `MUBUF` on `gfx10`: `buffer_atomic_dec_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     BufferAtomicDecX2,
     /// `buffer_atomic_fcmpswap`: Atomically compares as a float and conditionally replaces a 32-bit value in a buffer, and may return the old value.
     ///
@@ -374,10 +374,10 @@ pub enum Opcode {
     /// `buffer_atomic_inc`: Atomically increments, wrapping at a limit, a 32-bit value in a buffer, and may return the old value.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_atomic_inc <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
-    /// - `MUBUF` on `gfx10`: `buffer_atomic_inc <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_inc <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MUBUF` on `gfx90a`: `buffer_atomic_inc <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_atomic_inc <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `MUBUF` on `gfx10`: `buffer_atomic_inc <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     BufferAtomicInc,
     /// `buffer_atomic_inc_u32`: Atomically increments, wrapping at a limit, one unsigned 32-bit integer in a buffer, and may return the old value.
     ///
@@ -394,10 +394,10 @@ pub enum Opcode {
     /// `buffer_atomic_inc_x2`: Atomically increments, wrapping at a limit, a 64-bit value in a buffer, and may return the old value.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_atomic_inc_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
-    /// - `MUBUF` on `gfx10`: `buffer_atomic_inc_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_inc_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MUBUF` on `gfx90a`: `buffer_atomic_inc_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_atomic_inc_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_inc_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
+    /// - `MUBUF` on `gfx10`: `buffer_atomic_inc_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     BufferAtomicIncX2,
     /// `buffer_atomic_max_f32`: Atomically takes the maximum with one 32-bit float in a buffer, and may return the old value.
     ///
@@ -486,10 +486,10 @@ pub enum Opcode {
     /// `buffer_atomic_or`: Atomically applies OR to a 32-bit value in a buffer, and may return the old value.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_atomic_or <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
-    /// - `MUBUF` on `gfx10`: `buffer_atomic_or <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_or <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MUBUF` on `gfx90a`: `buffer_atomic_or <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_atomic_or <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `MUBUF` on `gfx10`: `buffer_atomic_or <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     BufferAtomicOr,
     /// `buffer_atomic_or_b32`: Atomically applies OR to one 32-bit value in a buffer, and may return the old value.
     ///
@@ -506,10 +506,10 @@ pub enum Opcode {
     /// `buffer_atomic_or_x2`: Atomically applies OR to a 64-bit value in a buffer, and may return the old value.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_atomic_or_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
-    /// - `MUBUF` on `gfx10`: `buffer_atomic_or_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_or_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MUBUF` on `gfx90a`: `buffer_atomic_or_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_atomic_or_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_or_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
+    /// - `MUBUF` on `gfx10`: `buffer_atomic_or_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     BufferAtomicOrX2,
     /// `buffer_atomic_pk_add_bf16`: Atomically adds a packed pair to one bfloat16 value in a buffer, and may return the old value.
     ///
@@ -528,42 +528,42 @@ pub enum Opcode {
     /// `buffer_atomic_smax`: Atomically takes the signed maximum with a 32-bit value in a buffer, and may return the old value.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_atomic_smax <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
-    /// - `MUBUF` on `gfx10`: `buffer_atomic_smax <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_smax <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MUBUF` on `gfx90a`: `buffer_atomic_smax <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_atomic_smax <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `MUBUF` on `gfx10`: `buffer_atomic_smax <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     BufferAtomicSmax,
     /// `buffer_atomic_smax_x2`: Atomically takes the signed maximum with a 64-bit value in a buffer, and may return the old value.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_atomic_smax_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
-    /// - `MUBUF` on `gfx10`: `buffer_atomic_smax_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_smax_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MUBUF` on `gfx90a`: `buffer_atomic_smax_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_atomic_smax_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_smax_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
+    /// - `MUBUF` on `gfx10`: `buffer_atomic_smax_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     BufferAtomicSmaxX2,
     /// `buffer_atomic_smin`: Atomically takes the signed minimum with a 32-bit value in a buffer, and may return the old value.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_atomic_smin <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
-    /// - `MUBUF` on `gfx10`: `buffer_atomic_smin <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_smin <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MUBUF` on `gfx90a`: `buffer_atomic_smin <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_atomic_smin <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `MUBUF` on `gfx10`: `buffer_atomic_smin <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     BufferAtomicSmin,
     /// `buffer_atomic_smin_x2`: Atomically takes the signed minimum with a 64-bit value in a buffer, and may return the old value.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_atomic_smin_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
-    /// - `MUBUF` on `gfx10`: `buffer_atomic_smin_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_smin_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MUBUF` on `gfx90a`: `buffer_atomic_smin_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_atomic_smin_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_smin_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
+    /// - `MUBUF` on `gfx10`: `buffer_atomic_smin_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     BufferAtomicSminX2,
     /// `buffer_atomic_sub`: Atomically subtracts from a 32-bit value in a buffer, and may return the old value.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_atomic_sub <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
-    /// - `MUBUF` on `gfx10`: `buffer_atomic_sub <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_sub <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MUBUF` on `gfx90a`: `buffer_atomic_sub <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_atomic_sub <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `MUBUF` on `gfx10`: `buffer_atomic_sub <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     BufferAtomicSub,
     /// `buffer_atomic_sub_clamp_u32`: Atomically subtracts, stopping at zero, from one unsigned 32-bit integer in a buffer, and may return the old value.
     ///
@@ -585,18 +585,18 @@ pub enum Opcode {
     /// `buffer_atomic_sub_x2`: Atomically subtracts from a 64-bit value in a buffer, and may return the old value.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_atomic_sub_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
-    /// - `MUBUF` on `gfx10`: `buffer_atomic_sub_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_sub_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MUBUF` on `gfx90a`: `buffer_atomic_sub_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_atomic_sub_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_sub_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
+    /// - `MUBUF` on `gfx10`: `buffer_atomic_sub_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     BufferAtomicSubX2,
     /// `buffer_atomic_swap`: Atomically replaces a 32-bit value in a buffer, and may return the old value.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_atomic_swap <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
-    /// - `MUBUF` on `gfx10`: `buffer_atomic_swap <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_swap <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MUBUF` on `gfx90a`: `buffer_atomic_swap <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_atomic_swap <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `MUBUF` on `gfx10`: `buffer_atomic_swap <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     BufferAtomicSwap,
     /// `buffer_atomic_swap_b32`: Atomically replaces one 32-bit value in a buffer, and may return the old value.
     ///
@@ -613,50 +613,50 @@ pub enum Opcode {
     /// `buffer_atomic_swap_x2`: Atomically replaces a 64-bit value in a buffer, and may return the old value.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_atomic_swap_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
-    /// - `MUBUF` on `gfx10`: `buffer_atomic_swap_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_swap_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MUBUF` on `gfx90a`: `buffer_atomic_swap_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_atomic_swap_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_swap_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
+    /// - `MUBUF` on `gfx10`: `buffer_atomic_swap_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     BufferAtomicSwapX2,
     /// `buffer_atomic_umax`: Atomically takes the unsigned maximum with a 32-bit value in a buffer, and may return the old value.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_atomic_umax <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
-    /// - `MUBUF` on `gfx10`: `buffer_atomic_umax <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_umax <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MUBUF` on `gfx90a`: `buffer_atomic_umax <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_atomic_umax <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `MUBUF` on `gfx10`: `buffer_atomic_umax <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     BufferAtomicUmax,
     /// `buffer_atomic_umax_x2`: Atomically takes the unsigned maximum with a 64-bit value in a buffer, and may return the old value.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_atomic_umax_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
-    /// - `MUBUF` on `gfx10`: `buffer_atomic_umax_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_umax_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MUBUF` on `gfx90a`: `buffer_atomic_umax_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_atomic_umax_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_umax_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
+    /// - `MUBUF` on `gfx10`: `buffer_atomic_umax_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     BufferAtomicUmaxX2,
     /// `buffer_atomic_umin`: Atomically takes the unsigned minimum with a 32-bit value in a buffer, and may return the old value.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_atomic_umin <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
-    /// - `MUBUF` on `gfx10`: `buffer_atomic_umin <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_umin <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MUBUF` on `gfx90a`: `buffer_atomic_umin <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_atomic_umin <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `MUBUF` on `gfx10`: `buffer_atomic_umin <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     BufferAtomicUmin,
     /// `buffer_atomic_umin_x2`: Atomically takes the unsigned minimum with a 64-bit value in a buffer, and may return the old value.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_atomic_umin_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
-    /// - `MUBUF` on `gfx10`: `buffer_atomic_umin_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_umin_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MUBUF` on `gfx90a`: `buffer_atomic_umin_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_atomic_umin_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_umin_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
+    /// - `MUBUF` on `gfx10`: `buffer_atomic_umin_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     BufferAtomicUminX2,
     /// `buffer_atomic_xor`: Atomically applies XOR to a 32-bit value in a buffer, and may return the old value.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_atomic_xor <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
-    /// - `MUBUF` on `gfx10`: `buffer_atomic_xor <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_xor <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MUBUF` on `gfx90a`: `buffer_atomic_xor <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_atomic_xor <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `MUBUF` on `gfx10`: `buffer_atomic_xor <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     BufferAtomicXor,
     /// `buffer_atomic_xor_b32`: Atomically applies XOR to one 32-bit value in a buffer, and may return the old value.
     ///
@@ -673,10 +673,10 @@ pub enum Opcode {
     /// `buffer_atomic_xor_x2`: Atomically applies XOR to a 64-bit value in a buffer, and may return the old value.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_atomic_xor_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
-    /// - `MUBUF` on `gfx10`: `buffer_atomic_xor_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_xor_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MUBUF` on `gfx90a`: `buffer_atomic_xor_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_atomic_xor_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_atomic_xor_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
+    /// - `MUBUF` on `gfx10`: `buffer_atomic_xor_x2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     BufferAtomicXorX2,
     /// `buffer_gl0_inv`: Invalidates the L0 vector cache.
     ///
@@ -782,40 +782,40 @@ pub enum Opcode {
     /// `buffer_load_dword`: Loads 32 bits from a buffer.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_load_dword <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc] [tfe]`
-    /// - `MUBUF` on `gfx10`: `buffer_load_dword <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc] [tfe]`
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_load_dword <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc] lds`
-    /// - `MUBUF` on `gfx10`: `buffer_load_dword <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc] lds`
     /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_load_dword <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [tfe]`
+    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_load_dword <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] lds`
     /// - `MUBUF` on `gfx90a`: `buffer_load_dword <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_load_dword <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_load_dword <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] lds`
     /// - `MUBUF` on `gfx90a`: `buffer_load_dword <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc] lds`
     /// - `MUBUF` on `cdna3`: `buffer_load_dword <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1] lds`
+    /// - `MUBUF` on `gfx10`: `buffer_load_dword <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc] [tfe]`
+    /// - `MUBUF` on `gfx10`: `buffer_load_dword <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc] lds`
     BufferLoadDword,
     /// `buffer_load_dwordx2`: Loads 64 bits from a buffer.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_load_dwordx2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc] [tfe]`
-    /// - `MUBUF` on `gfx10`: `buffer_load_dwordx2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc] [tfe]`
     /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_load_dwordx2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [tfe]`
     /// - `MUBUF` on `gfx90a`: `buffer_load_dwordx2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_load_dwordx2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `MUBUF` on `gfx10`: `buffer_load_dwordx2 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc] [tfe]`
     BufferLoadDwordx2,
     /// `buffer_load_dwordx3`: Loads 96 bits from a buffer.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_load_dwordx3 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc] [tfe]`
-    /// - `MUBUF` on `gfx10`: `buffer_load_dwordx3 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc] [tfe]`
     /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_load_dwordx3 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [tfe]`
     /// - `MUBUF` on `gfx90a`: `buffer_load_dwordx3 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_load_dwordx3 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `MUBUF` on `gfx10`: `buffer_load_dwordx3 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc] [tfe]`
     /// - `MUBUF` on `cdna4`: `buffer_load_dwordx3 <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1] lds`
     BufferLoadDwordx3,
     /// `buffer_load_dwordx4`: Loads 128 bits from a buffer.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_load_dwordx4 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc] [tfe]`
-    /// - `MUBUF` on `gfx10`: `buffer_load_dwordx4 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc] [tfe]`
     /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_load_dwordx4 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [tfe]`
     /// - `MUBUF` on `gfx90a`: `buffer_load_dwordx4 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_load_dwordx4 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `MUBUF` on `gfx10`: `buffer_load_dwordx4 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc] [tfe]`
     /// - `MUBUF` on `cdna4`: `buffer_load_dwordx4 <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1] lds`
     BufferLoadDwordx4,
     /// `buffer_load_format_d16_hi_x`: Loads one formatted component, in the upper half of a register, from a buffer.
@@ -856,42 +856,42 @@ pub enum Opcode {
     /// `buffer_load_format_x`: Loads one formatted component from a buffer.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_load_format_x <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc] [tfe]`
-    /// - `MUBUF` on `gfx10..gfx11`: `buffer_load_format_x <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc] [tfe]`
     /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_load_format_x <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [tfe]`
+    /// - `MUBUF` on `gfx6..gfx7`: `buffer_load_format_x <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc] lds`
+    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_load_format_x <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] lds`
     /// - `MUBUF` on `gfx90a`: `buffer_load_format_x <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_load_format_x <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `MUBUF` on `gfx6..gfx7`: `buffer_load_format_x <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc] lds`
-    /// - `MUBUF` on `gfx10`: `buffer_load_format_x <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc] lds`
-    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_load_format_x <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] lds`
     /// - `MUBUF` on `gfx90a`: `buffer_load_format_x <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc] lds`
     /// - `MUBUF` on `cdna3`: `buffer_load_format_x <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1] lds`
+    /// - `MUBUF` on `gfx10..gfx11`: `buffer_load_format_x <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc] [tfe]`
+    /// - `MUBUF` on `gfx10`: `buffer_load_format_x <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc] lds`
     /// - `VBUFFER` on `gfx12`: `buffer_load_format_x <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [th:<th>] [scope:<scope>] [tfe]`
     BufferLoadFormatX,
     /// `buffer_load_format_xy`: Loads two formatted components from a buffer.
     ///
-    /// - `MUBUF` on `gfx10..gfx11`: `buffer_load_format_xy <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc] [tfe]`
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_load_format_xy <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc] [tfe]`
     /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_load_format_xy <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [tfe]`
     /// - `MUBUF` on `gfx90a`: `buffer_load_format_xy <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_load_format_xy <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `MUBUF` on `gfx10..gfx11`: `buffer_load_format_xy <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc] [tfe]`
     /// - `VBUFFER` on `gfx12`: `buffer_load_format_xy <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [th:<th>] [scope:<scope>] [tfe]`
     BufferLoadFormatXy,
     /// `buffer_load_format_xyz`: Loads three formatted components from a buffer.
     ///
-    /// - `MUBUF` on `gfx10..gfx11`: `buffer_load_format_xyz <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc] [tfe]`
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_load_format_xyz <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc] [tfe]`
     /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_load_format_xyz <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [tfe]`
     /// - `MUBUF` on `gfx90a`: `buffer_load_format_xyz <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_load_format_xyz <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `MUBUF` on `gfx10..gfx11`: `buffer_load_format_xyz <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc] [tfe]`
     /// - `VBUFFER` on `gfx12`: `buffer_load_format_xyz <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [th:<th>] [scope:<scope>] [tfe]`
     BufferLoadFormatXyz,
     /// `buffer_load_format_xyzw`: Loads four formatted components from a buffer.
     ///
-    /// - `MUBUF` on `gfx10..gfx11`: `buffer_load_format_xyzw <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc] [tfe]`
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_load_format_xyzw <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc] [tfe]`
     /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_load_format_xyzw <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [tfe]`
     /// - `MUBUF` on `gfx90a`: `buffer_load_format_xyzw <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_load_format_xyzw <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `MUBUF` on `gfx10..gfx11`: `buffer_load_format_xyzw <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc] [tfe]`
     /// - `VBUFFER` on `gfx12`: `buffer_load_format_xyzw <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [th:<th>] [scope:<scope>] [tfe]`
     BufferLoadFormatXyzw,
     /// `buffer_load_i16`: Loads a signed 16-bit integer from a buffer.
@@ -909,15 +909,15 @@ pub enum Opcode {
     /// `buffer_load_sbyte`: Loads a signed byte from a buffer.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_load_sbyte <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc] [tfe]`
-    /// - `MUBUF` on `gfx10`: `buffer_load_sbyte <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc] [tfe]`
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_load_sbyte <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc] lds`
-    /// - `MUBUF` on `gfx10`: `buffer_load_sbyte <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc] lds`
     /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_load_sbyte <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [tfe]`
+    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_load_sbyte <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] lds`
     /// - `MUBUF` on `gfx90a`: `buffer_load_sbyte <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_load_sbyte <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_load_sbyte <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] lds`
     /// - `MUBUF` on `gfx90a`: `buffer_load_sbyte <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc] lds`
     /// - `MUBUF` on `cdna3`: `buffer_load_sbyte <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1] lds`
+    /// - `MUBUF` on `gfx10`: `buffer_load_sbyte <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc] [tfe]`
+    /// - `MUBUF` on `gfx10`: `buffer_load_sbyte <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc] lds`
     BufferLoadSbyte,
     /// `buffer_load_sbyte_d16`: Loads a signed byte from a buffer, into the lower half of a register.
     ///
@@ -950,15 +950,15 @@ pub enum Opcode {
     /// `buffer_load_sshort`: Loads a signed 16-bit integer from a buffer.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_load_sshort <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc] [tfe]`
-    /// - `MUBUF` on `gfx10`: `buffer_load_sshort <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc] [tfe]`
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_load_sshort <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc] lds`
-    /// - `MUBUF` on `gfx10`: `buffer_load_sshort <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc] lds`
     /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_load_sshort <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [tfe]`
+    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_load_sshort <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] lds`
     /// - `MUBUF` on `gfx90a`: `buffer_load_sshort <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_load_sshort <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_load_sshort <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] lds`
     /// - `MUBUF` on `gfx90a`: `buffer_load_sshort <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc] lds`
     /// - `MUBUF` on `cdna3`: `buffer_load_sshort <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1] lds`
+    /// - `MUBUF` on `gfx10`: `buffer_load_sshort <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc] [tfe]`
+    /// - `MUBUF` on `gfx10`: `buffer_load_sshort <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc] lds`
     BufferLoadSshort,
     /// `buffer_load_u16`: Loads an unsigned 16-bit integer from a buffer.
     ///
@@ -975,15 +975,15 @@ pub enum Opcode {
     /// `buffer_load_ubyte`: Loads an unsigned byte from a buffer.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_load_ubyte <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc] [tfe]`
-    /// - `MUBUF` on `gfx10`: `buffer_load_ubyte <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc] [tfe]`
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_load_ubyte <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc] lds`
-    /// - `MUBUF` on `gfx10`: `buffer_load_ubyte <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc] lds`
     /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_load_ubyte <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [tfe]`
+    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_load_ubyte <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] lds`
     /// - `MUBUF` on `gfx90a`: `buffer_load_ubyte <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_load_ubyte <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_load_ubyte <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] lds`
     /// - `MUBUF` on `gfx90a`: `buffer_load_ubyte <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc] lds`
     /// - `MUBUF` on `cdna3`: `buffer_load_ubyte <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1] lds`
+    /// - `MUBUF` on `gfx10`: `buffer_load_ubyte <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc] [tfe]`
+    /// - `MUBUF` on `gfx10`: `buffer_load_ubyte <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc] lds`
     BufferLoadUbyte,
     /// `buffer_load_ubyte_d16`: Loads an unsigned byte from a buffer, into the lower half of a register.
     ///
@@ -1002,15 +1002,15 @@ pub enum Opcode {
     /// `buffer_load_ushort`: Loads an unsigned 16-bit integer from a buffer.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_load_ushort <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc] [tfe]`
-    /// - `MUBUF` on `gfx10`: `buffer_load_ushort <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc] [tfe]`
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_load_ushort <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc] lds`
-    /// - `MUBUF` on `gfx10`: `buffer_load_ushort <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc] lds`
     /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_load_ushort <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [tfe]`
+    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_load_ushort <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] lds`
     /// - `MUBUF` on `gfx90a`: `buffer_load_ushort <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_load_ushort <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_load_ushort <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] lds`
     /// - `MUBUF` on `gfx90a`: `buffer_load_ushort <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc] lds`
     /// - `MUBUF` on `cdna3`: `buffer_load_ushort <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1] lds`
+    /// - `MUBUF` on `gfx10`: `buffer_load_ushort <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc] [tfe]`
+    /// - `MUBUF` on `gfx10`: `buffer_load_ushort <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc] lds`
     BufferLoadUshort,
     /// `buffer_store_b128`: Stores 128 bits to a buffer.
     ///
@@ -1119,18 +1119,18 @@ pub enum Opcode {
     /// `buffer_store_dwordx3`: Stores 96 bits to a buffer.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_store_dwordx3 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
-    /// - `MUBUF` on `gfx10`: `buffer_store_dwordx3 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_store_dwordx3 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MUBUF` on `gfx90a`: `buffer_store_dwordx3 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_store_dwordx3 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `MUBUF` on `gfx10`: `buffer_store_dwordx3 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     BufferStoreDwordx3,
     /// `buffer_store_dwordx4`: Stores 128 bits to a buffer.
     ///
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_store_dwordx4 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
-    /// - `MUBUF` on `gfx10`: `buffer_store_dwordx4 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_store_dwordx4 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MUBUF` on `gfx90a`: `buffer_store_dwordx4 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_store_dwordx4 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `MUBUF` on `gfx10`: `buffer_store_dwordx4 <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     BufferStoreDwordx4,
     /// `buffer_store_format_d16_hi_x`: Stores one formatted component, in the upper half of a register, to a buffer.
     ///
@@ -1169,38 +1169,38 @@ pub enum Opcode {
     BufferStoreFormatD16Xyzw,
     /// `buffer_store_format_x`: Stores one formatted component to a buffer.
     ///
-    /// - `MUBUF` on `gfx10..gfx11`: `buffer_store_format_x <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_store_format_x <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
     /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_store_format_x <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MUBUF` on `gfx90a`: `buffer_store_format_x <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_store_format_x <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `MUBUF` on `gfx10..gfx11`: `buffer_store_format_x <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     /// - `VBUFFER` on `gfx12`: `buffer_store_format_x <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [th:<th>] [scope:<scope>]`
     BufferStoreFormatX,
     /// `buffer_store_format_xy`: Stores two formatted components to a buffer.
     ///
-    /// - `MUBUF` on `gfx10..gfx11`: `buffer_store_format_xy <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_store_format_xy <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
     /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_store_format_xy <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MUBUF` on `gfx90a`: `buffer_store_format_xy <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_store_format_xy <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `MUBUF` on `gfx10..gfx11`: `buffer_store_format_xy <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     /// - `VBUFFER` on `gfx12`: `buffer_store_format_xy <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [th:<th>] [scope:<scope>]`
     BufferStoreFormatXy,
     /// `buffer_store_format_xyz`: Stores three formatted components to a buffer.
     ///
-    /// - `MUBUF` on `gfx10..gfx11`: `buffer_store_format_xyz <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_store_format_xyz <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
     /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_store_format_xyz <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MUBUF` on `gfx90a`: `buffer_store_format_xyz <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_store_format_xyz <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `MUBUF` on `gfx10..gfx11`: `buffer_store_format_xyz <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     /// - `VBUFFER` on `gfx12`: `buffer_store_format_xyz <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [th:<th>] [scope:<scope>]`
     BufferStoreFormatXyz,
     /// `buffer_store_format_xyzw`: Stores four formatted components to a buffer.
     ///
-    /// - `MUBUF` on `gfx10..gfx11`: `buffer_store_format_xyzw <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     /// - `MUBUF` on `gfx6..gfx7`: `buffer_store_format_xyzw <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
     /// - `MUBUF` on `gfx8..gfx9 & !cdna2`: `buffer_store_format_xyzw <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MUBUF` on `gfx90a`: `buffer_store_format_xyzw <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MUBUF` on `cdna3`: `buffer_store_format_xyzw <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `MUBUF` on `gfx10..gfx11`: `buffer_store_format_xyzw <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     /// - `VBUFFER` on `gfx12`: `buffer_store_format_xyzw <vdata>, <vaddr>, <srsrc>, <soffset> [idxen] [offen] [offset:<offset>] [th:<th>] [scope:<scope>]`
     BufferStoreFormatXyzw,
     /// `buffer_store_lds_dword`: From the local data share, copies 32 bits to a buffer.
@@ -1290,20 +1290,20 @@ pub enum Opcode {
     TbufferLoadFormatD16Xyzw,
     /// `tbuffer_load_format_x`: Loads one formatted component from a buffer whose format the instruction gives.
     ///
-    /// - `MTBUF` on `gfx10..gfx11`: `tbuffer_load_format_x <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     /// - `MTBUF` on `gfx8..gfx9 & !cdna2`: `tbuffer_load_format_x <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [offset:<offset>] [glc] [slc]`
+    /// - `MTBUF` on `gfx6..gfx7`: `tbuffer_load_format_x <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
     /// - `MTBUF` on `gfx90a`: `tbuffer_load_format_x <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MTBUF` on `cdna3`: `tbuffer_load_format_x <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `MTBUF` on `gfx6..gfx7`: `tbuffer_load_format_x <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
+    /// - `MTBUF` on `gfx10..gfx11`: `tbuffer_load_format_x <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     /// - `VBUFFER` on `gfx12`: `tbuffer_load_format_x <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [offset:<offset>] [th:<th>] [scope:<scope>]`
     TbufferLoadFormatX,
     /// `tbuffer_load_format_xy`: Loads two formatted components from a buffer whose format the instruction gives.
     ///
-    /// - `MTBUF` on `gfx10..gfx11`: `tbuffer_load_format_xy <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     /// - `MTBUF` on `gfx8..gfx9 & !cdna2`: `tbuffer_load_format_xy <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [offset:<offset>] [glc] [slc]`
+    /// - `MTBUF` on `gfx6..gfx7`: `tbuffer_load_format_xy <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
     /// - `MTBUF` on `gfx90a`: `tbuffer_load_format_xy <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MTBUF` on `cdna3`: `tbuffer_load_format_xy <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `MTBUF` on `gfx6..gfx7`: `tbuffer_load_format_xy <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
+    /// - `MTBUF` on `gfx10..gfx11`: `tbuffer_load_format_xy <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     /// - `VBUFFER` on `gfx12`: `tbuffer_load_format_xy <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [offset:<offset>] [th:<th>] [scope:<scope>]`
     TbufferLoadFormatXy,
     /// `tbuffer_load_format_xyz`: Loads three formatted components from a buffer whose format the instruction gives.
@@ -1374,26 +1374,26 @@ pub enum Opcode {
     TbufferStoreFormatD16Xyzw,
     /// `tbuffer_store_format_x`: Stores one formatted component to a buffer whose format the instruction gives.
     ///
-    /// - `MTBUF` on `gfx10..gfx11`: `tbuffer_store_format_x <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `MTBUF` on `gfx6..gfx7`: `tbuffer_store_format_x <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
     /// - `MTBUF` on `gfx8..gfx9 & !cdna2`: `tbuffer_store_format_x <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MTBUF` on `gfx90a`: `tbuffer_store_format_x <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MTBUF` on `cdna3`: `tbuffer_store_format_x <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `MTBUF` on `gfx6..gfx7`: `tbuffer_store_format_x <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
+    /// - `MTBUF` on `gfx10..gfx11`: `tbuffer_store_format_x <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     /// - `VBUFFER` on `gfx12`: `tbuffer_store_format_x <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [offset:<offset>] [th:<th>] [scope:<scope>]`
     TbufferStoreFormatX,
     /// `tbuffer_store_format_xy`: Stores two formatted components to a buffer whose format the instruction gives.
     ///
-    /// - `MTBUF` on `gfx10..gfx11`: `tbuffer_store_format_xy <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `MTBUF` on `gfx6..gfx7`: `tbuffer_store_format_xy <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
     /// - `MTBUF` on `gfx8..gfx9 & !cdna2`: `tbuffer_store_format_xy <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MTBUF` on `gfx90a`: `tbuffer_store_format_xy <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MTBUF` on `cdna3`: `tbuffer_store_format_xy <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `MTBUF` on `gfx6..gfx7`: `tbuffer_store_format_xy <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
+    /// - `MTBUF` on `gfx10..gfx11`: `tbuffer_store_format_xy <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
     /// - `VBUFFER` on `gfx12`: `tbuffer_store_format_xy <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [offset:<offset>] [th:<th>] [scope:<scope>]`
     TbufferStoreFormatXy,
     /// `tbuffer_store_format_xyz`: Stores three formatted components to a buffer whose format the instruction gives.
     ///
-    /// - `MTBUF` on `gfx8..gfx9 & !cdna2`: `tbuffer_store_format_xyz <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MTBUF` on `gfx6..gfx7`: `tbuffer_store_format_xyz <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
+    /// - `MTBUF` on `gfx8..gfx9 & !cdna2`: `tbuffer_store_format_xyz <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MTBUF` on `gfx90a`: `tbuffer_store_format_xyz <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MTBUF` on `cdna3`: `tbuffer_store_format_xyz <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `MTBUF` on `gfx10..gfx11`: `tbuffer_store_format_xyz <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
@@ -1401,8 +1401,8 @@ pub enum Opcode {
     TbufferStoreFormatXyz,
     /// `tbuffer_store_format_xyzw`: Stores four formatted components to a buffer whose format the instruction gives.
     ///
-    /// - `MTBUF` on `gfx8..gfx9 & !cdna2`: `tbuffer_store_format_xyzw <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MTBUF` on `gfx6..gfx7`: `tbuffer_store_format_xyzw <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [addr64] [offset:<offset>] [glc] [slc]`
+    /// - `MTBUF` on `gfx8..gfx9 & !cdna2`: `tbuffer_store_format_xyzw <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [offset:<offset>] [glc] [slc]`
     /// - `MTBUF` on `gfx90a`: `tbuffer_store_format_xyzw <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [offset:<offset>] [glc] [slc] [scc]`
     /// - `MTBUF` on `cdna3`: `tbuffer_store_format_xyzw <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `MTBUF` on `gfx10..gfx11`: `tbuffer_store_format_xyzw <vdata>, <vaddr>, <srsrc>, <soffset> [format:<format>] [idxen] [offen] [offset:<offset>] [glc] [slc] [dlc]`
@@ -1425,9 +1425,9 @@ pub enum Opcode {
     ///
     /// - `VOPC` on `every target`: `v_cmp_class_f32_e32 <vcc>, <src0>, <src1>`
     /// - `VOP3` on `every target`: `v_cmp_class_f32_e64 <vdst>, <src0>, <src1>`
+    /// - `VOPC_SDWA` on `gfx8`: `v_cmp_class_f32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9..gfx10`: `v_cmp_class_f32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9..gfx10`: `v_cmp_class_f32_sdwa <sdst>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
-    /// - `VOPC_SDWA` on `gfx8`: `v_cmp_class_f32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_DPP16` on `gfx11+`: `v_cmp_class_f32_dpp <vcc>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOPC_DPP8` on `gfx11+`: `v_cmp_class_f32_dpp <vcc>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_cmp_class_f32_e64_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
@@ -1487,9 +1487,9 @@ pub enum Opcode {
     ///
     /// - `VOPC` on `every target`: `v_cmp_eq_i32_e32 <vcc>, <src0>, <src1>`
     /// - `VOP3` on `every target`: `v_cmp_eq_i32_e64 <vdst>, <src0>, <src1>`
+    /// - `VOPC_SDWA` on `gfx8`: `v_cmp_eq_i32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9..gfx10`: `v_cmp_eq_i32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9..gfx10`: `v_cmp_eq_i32_sdwa <sdst>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
-    /// - `VOPC_SDWA` on `gfx8`: `v_cmp_eq_i32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_DPP16` on `gfx11+`: `v_cmp_eq_i32_dpp <vcc>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOPC_DPP8` on `gfx11+`: `v_cmp_eq_i32_dpp <vcc>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_cmp_eq_i32_e64_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
@@ -1517,9 +1517,9 @@ pub enum Opcode {
     ///
     /// - `VOPC` on `every target`: `v_cmp_eq_u32_e32 <vcc>, <src0>, <src1>`
     /// - `VOP3` on `every target`: `v_cmp_eq_u32_e64 <vdst>, <src0>, <src1>`
+    /// - `VOPC_SDWA` on `gfx8`: `v_cmp_eq_u32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9..gfx10`: `v_cmp_eq_u32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9..gfx10`: `v_cmp_eq_u32_sdwa <sdst>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
-    /// - `VOPC_SDWA` on `gfx8`: `v_cmp_eq_u32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_DPP16` on `gfx11+`: `v_cmp_eq_u32_dpp <vcc>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOPC_DPP8` on `gfx11+`: `v_cmp_eq_u32_dpp <vcc>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_cmp_eq_u32_e64_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
@@ -1574,9 +1574,9 @@ pub enum Opcode {
     ///
     /// - `VOPC` on `gfx6..gfx11`: `v_cmp_f_i32_e32 <vcc>, <src0>, <src1>`
     /// - `VOP3` on `gfx6..gfx11`: `v_cmp_f_i32_e64 <vdst>, <src0>, <src1>`
+    /// - `VOPC_SDWA` on `gfx8`: `v_cmp_f_i32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9..gfx10`: `v_cmp_f_i32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9..gfx10`: `v_cmp_f_i32_sdwa <sdst>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
-    /// - `VOPC_SDWA` on `gfx8`: `v_cmp_f_i32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_DPP16` on `gfx11`: `v_cmp_f_i32_dpp <vcc>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOPC_DPP8` on `gfx11`: `v_cmp_f_i32_dpp <vcc>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11`: `v_cmp_f_i32_e64_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
@@ -1599,9 +1599,9 @@ pub enum Opcode {
     ///
     /// - `VOPC` on `gfx6..gfx11`: `v_cmp_f_u32_e32 <vcc>, <src0>, <src1>`
     /// - `VOP3` on `gfx6..gfx11`: `v_cmp_f_u32_e64 <vdst>, <src0>, <src1>`
+    /// - `VOPC_SDWA` on `gfx8`: `v_cmp_f_u32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9..gfx10`: `v_cmp_f_u32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9..gfx10`: `v_cmp_f_u32_sdwa <sdst>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
-    /// - `VOPC_SDWA` on `gfx8`: `v_cmp_f_u32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_DPP16` on `gfx11`: `v_cmp_f_u32_dpp <vcc>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOPC_DPP8` on `gfx11`: `v_cmp_f_u32_dpp <vcc>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11`: `v_cmp_f_u32_e64_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
@@ -1661,9 +1661,9 @@ pub enum Opcode {
     ///
     /// - `VOPC` on `every target`: `v_cmp_ge_i32_e32 <vcc>, <src0>, <src1>`
     /// - `VOP3` on `every target`: `v_cmp_ge_i32_e64 <vdst>, <src0>, <src1>`
+    /// - `VOPC_SDWA` on `gfx8`: `v_cmp_ge_i32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9..gfx10`: `v_cmp_ge_i32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9..gfx10`: `v_cmp_ge_i32_sdwa <sdst>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
-    /// - `VOPC_SDWA` on `gfx8`: `v_cmp_ge_i32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_DPP16` on `gfx11+`: `v_cmp_ge_i32_dpp <vcc>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOPC_DPP8` on `gfx11+`: `v_cmp_ge_i32_dpp <vcc>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_cmp_ge_i32_e64_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
@@ -1691,9 +1691,9 @@ pub enum Opcode {
     ///
     /// - `VOPC` on `every target`: `v_cmp_ge_u32_e32 <vcc>, <src0>, <src1>`
     /// - `VOP3` on `every target`: `v_cmp_ge_u32_e64 <vdst>, <src0>, <src1>`
+    /// - `VOPC_SDWA` on `gfx8`: `v_cmp_ge_u32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9..gfx10`: `v_cmp_ge_u32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9..gfx10`: `v_cmp_ge_u32_sdwa <sdst>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
-    /// - `VOPC_SDWA` on `gfx8`: `v_cmp_ge_u32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_DPP16` on `gfx11+`: `v_cmp_ge_u32_dpp <vcc>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOPC_DPP8` on `gfx11+`: `v_cmp_ge_u32_dpp <vcc>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_cmp_ge_u32_e64_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
@@ -1753,9 +1753,9 @@ pub enum Opcode {
     ///
     /// - `VOPC` on `every target`: `v_cmp_gt_i32_e32 <vcc>, <src0>, <src1>`
     /// - `VOP3` on `every target`: `v_cmp_gt_i32_e64 <vdst>, <src0>, <src1>`
+    /// - `VOPC_SDWA` on `gfx8`: `v_cmp_gt_i32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9..gfx10`: `v_cmp_gt_i32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9..gfx10`: `v_cmp_gt_i32_sdwa <sdst>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
-    /// - `VOPC_SDWA` on `gfx8`: `v_cmp_gt_i32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_DPP16` on `gfx11+`: `v_cmp_gt_i32_dpp <vcc>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOPC_DPP8` on `gfx11+`: `v_cmp_gt_i32_dpp <vcc>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_cmp_gt_i32_e64_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
@@ -1783,9 +1783,9 @@ pub enum Opcode {
     ///
     /// - `VOPC` on `every target`: `v_cmp_gt_u32_e32 <vcc>, <src0>, <src1>`
     /// - `VOP3` on `every target`: `v_cmp_gt_u32_e64 <vdst>, <src0>, <src1>`
+    /// - `VOPC_SDWA` on `gfx8`: `v_cmp_gt_u32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9..gfx10`: `v_cmp_gt_u32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9..gfx10`: `v_cmp_gt_u32_sdwa <sdst>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
-    /// - `VOPC_SDWA` on `gfx8`: `v_cmp_gt_u32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_DPP16` on `gfx11+`: `v_cmp_gt_u32_dpp <vcc>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOPC_DPP8` on `gfx11+`: `v_cmp_gt_u32_dpp <vcc>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_cmp_gt_u32_e64_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
@@ -1845,9 +1845,9 @@ pub enum Opcode {
     ///
     /// - `VOPC` on `every target`: `v_cmp_le_i32_e32 <vcc>, <src0>, <src1>`
     /// - `VOP3` on `every target`: `v_cmp_le_i32_e64 <vdst>, <src0>, <src1>`
+    /// - `VOPC_SDWA` on `gfx8`: `v_cmp_le_i32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9..gfx10`: `v_cmp_le_i32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9..gfx10`: `v_cmp_le_i32_sdwa <sdst>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
-    /// - `VOPC_SDWA` on `gfx8`: `v_cmp_le_i32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_DPP16` on `gfx11+`: `v_cmp_le_i32_dpp <vcc>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOPC_DPP8` on `gfx11+`: `v_cmp_le_i32_dpp <vcc>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_cmp_le_i32_e64_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
@@ -1875,9 +1875,9 @@ pub enum Opcode {
     ///
     /// - `VOPC` on `every target`: `v_cmp_le_u32_e32 <vcc>, <src0>, <src1>`
     /// - `VOP3` on `every target`: `v_cmp_le_u32_e64 <vdst>, <src0>, <src1>`
+    /// - `VOPC_SDWA` on `gfx8`: `v_cmp_le_u32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9..gfx10`: `v_cmp_le_u32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9..gfx10`: `v_cmp_le_u32_sdwa <sdst>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
-    /// - `VOPC_SDWA` on `gfx8`: `v_cmp_le_u32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_DPP16` on `gfx11+`: `v_cmp_le_u32_dpp <vcc>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOPC_DPP8` on `gfx11+`: `v_cmp_le_u32_dpp <vcc>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_cmp_le_u32_e64_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
@@ -1969,9 +1969,9 @@ pub enum Opcode {
     ///
     /// - `VOPC` on `every target`: `v_cmp_lt_i32_e32 <vcc>, <src0>, <src1>`
     /// - `VOP3` on `every target`: `v_cmp_lt_i32_e64 <vdst>, <src0>, <src1>`
+    /// - `VOPC_SDWA` on `gfx8`: `v_cmp_lt_i32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9..gfx10`: `v_cmp_lt_i32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9..gfx10`: `v_cmp_lt_i32_sdwa <sdst>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
-    /// - `VOPC_SDWA` on `gfx8`: `v_cmp_lt_i32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_DPP16` on `gfx11+`: `v_cmp_lt_i32_dpp <vcc>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOPC_DPP8` on `gfx11+`: `v_cmp_lt_i32_dpp <vcc>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_cmp_lt_i32_e64_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
@@ -1999,9 +1999,9 @@ pub enum Opcode {
     ///
     /// - `VOPC` on `every target`: `v_cmp_lt_u32_e32 <vcc>, <src0>, <src1>`
     /// - `VOP3` on `every target`: `v_cmp_lt_u32_e64 <vdst>, <src0>, <src1>`
+    /// - `VOPC_SDWA` on `gfx8`: `v_cmp_lt_u32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9..gfx10`: `v_cmp_lt_u32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9..gfx10`: `v_cmp_lt_u32_sdwa <sdst>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
-    /// - `VOPC_SDWA` on `gfx8`: `v_cmp_lt_u32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_DPP16` on `gfx11+`: `v_cmp_lt_u32_dpp <vcc>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOPC_DPP8` on `gfx11+`: `v_cmp_lt_u32_dpp <vcc>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_cmp_lt_u32_e64_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
@@ -2029,9 +2029,9 @@ pub enum Opcode {
     ///
     /// - `VOPC` on `every target`: `v_cmp_ne_i32_e32 <vcc>, <src0>, <src1>`
     /// - `VOP3` on `every target`: `v_cmp_ne_i32_e64 <vdst>, <src0>, <src1>`
+    /// - `VOPC_SDWA` on `gfx8`: `v_cmp_ne_i32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9..gfx10`: `v_cmp_ne_i32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9..gfx10`: `v_cmp_ne_i32_sdwa <sdst>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
-    /// - `VOPC_SDWA` on `gfx8`: `v_cmp_ne_i32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_DPP16` on `gfx11+`: `v_cmp_ne_i32_dpp <vcc>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOPC_DPP8` on `gfx11+`: `v_cmp_ne_i32_dpp <vcc>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_cmp_ne_i32_e64_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
@@ -2059,9 +2059,9 @@ pub enum Opcode {
     ///
     /// - `VOPC` on `every target`: `v_cmp_ne_u32_e32 <vcc>, <src0>, <src1>`
     /// - `VOP3` on `every target`: `v_cmp_ne_u32_e64 <vdst>, <src0>, <src1>`
+    /// - `VOPC_SDWA` on `gfx8`: `v_cmp_ne_u32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9..gfx10`: `v_cmp_ne_u32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9..gfx10`: `v_cmp_ne_u32_sdwa <sdst>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
-    /// - `VOPC_SDWA` on `gfx8`: `v_cmp_ne_u32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_DPP16` on `gfx11+`: `v_cmp_ne_u32_dpp <vcc>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOPC_DPP8` on `gfx11+`: `v_cmp_ne_u32_dpp <vcc>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_cmp_ne_u32_e64_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
@@ -2331,9 +2331,9 @@ pub enum Opcode {
     ///
     /// - `VOPC` on `gfx6..gfx11`: `v_cmp_t_i32_e32 <vcc>, <src0>, <src1>`
     /// - `VOP3` on `gfx6..gfx11`: `v_cmp_t_i32_e64 <vdst>, <src0>, <src1>`
+    /// - `VOPC_SDWA` on `gfx8`: `v_cmp_t_i32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9..gfx10`: `v_cmp_t_i32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9..gfx10`: `v_cmp_t_i32_sdwa <sdst>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
-    /// - `VOPC_SDWA` on `gfx8`: `v_cmp_t_i32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_DPP16` on `gfx11`: `v_cmp_t_i32_dpp <vcc>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOPC_DPP8` on `gfx11`: `v_cmp_t_i32_dpp <vcc>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11`: `v_cmp_t_i32_e64_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
@@ -2356,9 +2356,9 @@ pub enum Opcode {
     ///
     /// - `VOPC` on `gfx6..gfx11`: `v_cmp_t_u32_e32 <vcc>, <src0>, <src1>`
     /// - `VOP3` on `gfx6..gfx11`: `v_cmp_t_u32_e64 <vdst>, <src0>, <src1>`
+    /// - `VOPC_SDWA` on `gfx8`: `v_cmp_t_u32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9..gfx10`: `v_cmp_t_u32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9..gfx10`: `v_cmp_t_u32_sdwa <sdst>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
-    /// - `VOPC_SDWA` on `gfx8`: `v_cmp_t_u32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_DPP16` on `gfx11`: `v_cmp_t_u32_dpp <vcc>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOPC_DPP8` on `gfx11`: `v_cmp_t_u32_dpp <vcc>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11`: `v_cmp_t_u32_e64_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
@@ -2765,8 +2765,8 @@ pub enum Opcode {
     ///
     /// - `VOPC` on `gfx6..gfx9`: `v_cmpx_class_f32_e32 <vcc>, <src0>, <src1>`
     /// - `VOP3` on `gfx6..gfx9`: `v_cmpx_class_f32_e64 <vdst>, <src0>, <src1>`
-    /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_class_f32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx8`: `v_cmpx_class_f32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
+    /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_class_f32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_class_f32_sdwa <sdst>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC` on `gfx10+`: `v_cmpx_class_f32_e32 <src0>, <src1>`
     /// - `VOP3` on `gfx10+`: `v_cmpx_class_f32_e64 <src0>, <src1>`
@@ -2845,8 +2845,8 @@ pub enum Opcode {
     ///
     /// - `VOPC` on `gfx6..gfx9`: `v_cmpx_eq_i32_e32 <vcc>, <src0>, <src1>`
     /// - `VOP3` on `gfx6..gfx9`: `v_cmpx_eq_i32_e64 <vdst>, <src0>, <src1>`
-    /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_eq_i32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx8`: `v_cmpx_eq_i32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
+    /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_eq_i32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_eq_i32_sdwa <sdst>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC` on `gfx10+`: `v_cmpx_eq_i32_e32 <src0>, <src1>`
     /// - `VOP3` on `gfx10+`: `v_cmpx_eq_i32_e64 <src0>, <src1>`
@@ -2884,8 +2884,8 @@ pub enum Opcode {
     ///
     /// - `VOPC` on `gfx6..gfx9`: `v_cmpx_eq_u32_e32 <vcc>, <src0>, <src1>`
     /// - `VOP3` on `gfx6..gfx9`: `v_cmpx_eq_u32_e64 <vdst>, <src0>, <src1>`
-    /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_eq_u32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx8`: `v_cmpx_eq_u32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
+    /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_eq_u32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_eq_u32_sdwa <sdst>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC` on `gfx10+`: `v_cmpx_eq_u32_e32 <src0>, <src1>`
     /// - `VOP3` on `gfx10+`: `v_cmpx_eq_u32_e64 <src0>, <src1>`
@@ -2954,8 +2954,8 @@ pub enum Opcode {
     ///
     /// - `VOPC` on `gfx6..gfx9`: `v_cmpx_f_i32_e32 <vcc>, <src0>, <src1>`
     /// - `VOP3` on `gfx6..gfx9`: `v_cmpx_f_i32_e64 <vdst>, <src0>, <src1>`
-    /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_f_i32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx8`: `v_cmpx_f_i32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
+    /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_f_i32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_f_i32_sdwa <sdst>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC` on `gfx10..gfx11`: `v_cmpx_f_i32_e32 <src0>, <src1>`
     /// - `VOP3` on `gfx10..gfx11`: `v_cmpx_f_i32_e64 <src0>, <src1>`
@@ -2984,8 +2984,8 @@ pub enum Opcode {
     ///
     /// - `VOPC` on `gfx6..gfx9`: `v_cmpx_f_u32_e32 <vcc>, <src0>, <src1>`
     /// - `VOP3` on `gfx6..gfx9`: `v_cmpx_f_u32_e64 <vdst>, <src0>, <src1>`
-    /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_f_u32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx8`: `v_cmpx_f_u32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
+    /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_f_u32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_f_u32_sdwa <sdst>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC` on `gfx10..gfx11`: `v_cmpx_f_u32_e32 <src0>, <src1>`
     /// - `VOP3` on `gfx10..gfx11`: `v_cmpx_f_u32_e64 <src0>, <src1>`
@@ -3064,8 +3064,8 @@ pub enum Opcode {
     ///
     /// - `VOPC` on `gfx6..gfx9`: `v_cmpx_ge_i32_e32 <vcc>, <src0>, <src1>`
     /// - `VOP3` on `gfx6..gfx9`: `v_cmpx_ge_i32_e64 <vdst>, <src0>, <src1>`
-    /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_ge_i32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx8`: `v_cmpx_ge_i32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
+    /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_ge_i32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_ge_i32_sdwa <sdst>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC` on `gfx10+`: `v_cmpx_ge_i32_e32 <src0>, <src1>`
     /// - `VOP3` on `gfx10+`: `v_cmpx_ge_i32_e64 <src0>, <src1>`
@@ -3103,8 +3103,8 @@ pub enum Opcode {
     ///
     /// - `VOPC` on `gfx6..gfx9`: `v_cmpx_ge_u32_e32 <vcc>, <src0>, <src1>`
     /// - `VOP3` on `gfx6..gfx9`: `v_cmpx_ge_u32_e64 <vdst>, <src0>, <src1>`
-    /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_ge_u32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx8`: `v_cmpx_ge_u32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
+    /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_ge_u32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_ge_u32_sdwa <sdst>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC` on `gfx10+`: `v_cmpx_ge_u32_e32 <src0>, <src1>`
     /// - `VOP3` on `gfx10+`: `v_cmpx_ge_u32_e64 <src0>, <src1>`
@@ -3183,8 +3183,8 @@ pub enum Opcode {
     ///
     /// - `VOPC` on `gfx6..gfx9`: `v_cmpx_gt_i32_e32 <vcc>, <src0>, <src1>`
     /// - `VOP3` on `gfx6..gfx9`: `v_cmpx_gt_i32_e64 <vdst>, <src0>, <src1>`
-    /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_gt_i32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx8`: `v_cmpx_gt_i32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
+    /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_gt_i32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_gt_i32_sdwa <sdst>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC` on `gfx10+`: `v_cmpx_gt_i32_e32 <src0>, <src1>`
     /// - `VOP3` on `gfx10+`: `v_cmpx_gt_i32_e64 <src0>, <src1>`
@@ -3222,8 +3222,8 @@ pub enum Opcode {
     ///
     /// - `VOPC` on `gfx6..gfx9`: `v_cmpx_gt_u32_e32 <vcc>, <src0>, <src1>`
     /// - `VOP3` on `gfx6..gfx9`: `v_cmpx_gt_u32_e64 <vdst>, <src0>, <src1>`
-    /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_gt_u32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx8`: `v_cmpx_gt_u32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
+    /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_gt_u32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_gt_u32_sdwa <sdst>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC` on `gfx10+`: `v_cmpx_gt_u32_e32 <src0>, <src1>`
     /// - `VOP3` on `gfx10+`: `v_cmpx_gt_u32_e64 <src0>, <src1>`
@@ -3302,8 +3302,8 @@ pub enum Opcode {
     ///
     /// - `VOPC` on `gfx6..gfx9`: `v_cmpx_le_i32_e32 <vcc>, <src0>, <src1>`
     /// - `VOP3` on `gfx6..gfx9`: `v_cmpx_le_i32_e64 <vdst>, <src0>, <src1>`
-    /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_le_i32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx8`: `v_cmpx_le_i32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
+    /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_le_i32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_le_i32_sdwa <sdst>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC` on `gfx10+`: `v_cmpx_le_i32_e32 <src0>, <src1>`
     /// - `VOP3` on `gfx10+`: `v_cmpx_le_i32_e64 <src0>, <src1>`
@@ -3341,8 +3341,8 @@ pub enum Opcode {
     ///
     /// - `VOPC` on `gfx6..gfx9`: `v_cmpx_le_u32_e32 <vcc>, <src0>, <src1>`
     /// - `VOP3` on `gfx6..gfx9`: `v_cmpx_le_u32_e64 <vdst>, <src0>, <src1>`
-    /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_le_u32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx8`: `v_cmpx_le_u32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
+    /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_le_u32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_le_u32_sdwa <sdst>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC` on `gfx10+`: `v_cmpx_le_u32_e32 <src0>, <src1>`
     /// - `VOP3` on `gfx10+`: `v_cmpx_le_u32_e64 <src0>, <src1>`
@@ -3462,8 +3462,8 @@ pub enum Opcode {
     ///
     /// - `VOPC` on `gfx6..gfx9`: `v_cmpx_lt_i32_e32 <vcc>, <src0>, <src1>`
     /// - `VOP3` on `gfx6..gfx9`: `v_cmpx_lt_i32_e64 <vdst>, <src0>, <src1>`
-    /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_lt_i32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx8`: `v_cmpx_lt_i32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
+    /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_lt_i32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_lt_i32_sdwa <sdst>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC` on `gfx10+`: `v_cmpx_lt_i32_e32 <src0>, <src1>`
     /// - `VOP3` on `gfx10+`: `v_cmpx_lt_i32_e64 <src0>, <src1>`
@@ -3501,8 +3501,8 @@ pub enum Opcode {
     ///
     /// - `VOPC` on `gfx6..gfx9`: `v_cmpx_lt_u32_e32 <vcc>, <src0>, <src1>`
     /// - `VOP3` on `gfx6..gfx9`: `v_cmpx_lt_u32_e64 <vdst>, <src0>, <src1>`
-    /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_lt_u32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx8`: `v_cmpx_lt_u32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
+    /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_lt_u32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_lt_u32_sdwa <sdst>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC` on `gfx10+`: `v_cmpx_lt_u32_e32 <src0>, <src1>`
     /// - `VOP3` on `gfx10+`: `v_cmpx_lt_u32_e64 <src0>, <src1>`
@@ -3540,8 +3540,8 @@ pub enum Opcode {
     ///
     /// - `VOPC` on `gfx6..gfx9`: `v_cmpx_ne_i32_e32 <vcc>, <src0>, <src1>`
     /// - `VOP3` on `gfx6..gfx9`: `v_cmpx_ne_i32_e64 <vdst>, <src0>, <src1>`
-    /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_ne_i32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx8`: `v_cmpx_ne_i32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
+    /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_ne_i32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_ne_i32_sdwa <sdst>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC` on `gfx10+`: `v_cmpx_ne_i32_e32 <src0>, <src1>`
     /// - `VOP3` on `gfx10+`: `v_cmpx_ne_i32_e64 <src0>, <src1>`
@@ -3579,8 +3579,8 @@ pub enum Opcode {
     ///
     /// - `VOPC` on `gfx6..gfx9`: `v_cmpx_ne_u32_e32 <vcc>, <src0>, <src1>`
     /// - `VOP3` on `gfx6..gfx9`: `v_cmpx_ne_u32_e64 <vdst>, <src0>, <src1>`
-    /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_ne_u32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx8`: `v_cmpx_ne_u32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
+    /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_ne_u32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_ne_u32_sdwa <sdst>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC` on `gfx10+`: `v_cmpx_ne_u32_e32 <src0>, <src1>`
     /// - `VOP3` on `gfx10+`: `v_cmpx_ne_u32_e64 <src0>, <src1>`
@@ -3919,8 +3919,8 @@ pub enum Opcode {
     ///
     /// - `VOPC` on `gfx6..gfx9`: `v_cmpx_t_i32_e32 <vcc>, <src0>, <src1>`
     /// - `VOP3` on `gfx6..gfx9`: `v_cmpx_t_i32_e64 <vdst>, <src0>, <src1>`
-    /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_t_i32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx8`: `v_cmpx_t_i32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
+    /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_t_i32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_t_i32_sdwa <sdst>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC` on `gfx10..gfx11`: `v_cmpx_t_i32_e32 <src0>, <src1>`
     /// - `VOP3` on `gfx10..gfx11`: `v_cmpx_t_i32_e64 <src0>, <src1>`
@@ -3949,8 +3949,8 @@ pub enum Opcode {
     ///
     /// - `VOPC` on `gfx6..gfx9`: `v_cmpx_t_u32_e32 <vcc>, <src0>, <src1>`
     /// - `VOP3` on `gfx6..gfx9`: `v_cmpx_t_u32_e64 <vdst>, <src0>, <src1>`
-    /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_t_u32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx8`: `v_cmpx_t_u32_sdwa <vcc>, <src0>, <src1> [clamp] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
+    /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_t_u32_sdwa <vcc>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC_SDWA` on `gfx9`: `v_cmpx_t_u32_sdwa <sdst>, <src0>, <src1> [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOPC` on `gfx10..gfx11`: `v_cmpx_t_u32_e32 <src0>, <src1>`
     /// - `VOP3` on `gfx10..gfx11`: `v_cmpx_t_u32_e64 <src0>, <src1>`
@@ -5188,25 +5188,25 @@ pub enum Opcode {
     /// `flat_atomic_add`: Atomically adds to a 32-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_add <vdst>, <addr>, <data> [offset:<no_offset>] glc [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_add <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_add <addr>, <data> [offset:<no_offset>] [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_add <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_add <vdst>, <addr>, <data> [offset:<offset>] glc [slc]`
+    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_add <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_add <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_add <vdst>, <addr>, <data> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_add <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_add <addr>, <data> [offset:<offset>] [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_add <addr>, <data> [offset:<offset>] [nt] [sc1]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_add <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_add <addr>, <data> [offset:<offset>] [slc] [dlc]`
     FlatAtomicAdd,
     /// `flat_atomic_add_f32`: Atomically adds to one 32-bit float in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `cdna3`: `flat_atomic_add_f32 <vdst>, <addr>, <data> [offset:<offset>] sc0 [nt] [sc1]`
     /// - `FLAT` on `cdna3`: `flat_atomic_add_f32 <addr>, <data> [offset:<offset>] [nt] [sc1]`
     /// - `FLAT` on `gfx11`: `flat_atomic_add_f32 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx11`: `flat_atomic_add_f32 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_add_f32 <vdst>, <addr>, <data> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_add_f32 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_add_f32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `FLAT` on `gfx11`: `flat_atomic_add_f32 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_add_f32 <addr>, <data> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_add_f32 <addr>, <data> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_add_f32 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
@@ -5225,106 +5225,106 @@ pub enum Opcode {
     /// `flat_atomic_add_u32`: Atomically adds to one unsigned 32-bit integer in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx11`: `flat_atomic_add_u32 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx11`: `flat_atomic_add_u32 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_add_u32 <vdst>, <addr>, <data> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_add_u32 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_add_u32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `FLAT` on `gfx11`: `flat_atomic_add_u32 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_add_u32 <addr>, <data> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_add_u32 <addr>, <data> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_add_u32 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     FlatAtomicAddU32,
     /// `flat_atomic_add_u64`: Atomically adds to one unsigned 64-bit integer in memory at a generic address, and may return the old value.
     ///
-    /// - `FLAT` on `gfx125`: `flat_atomic_add_u64 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx11`: `flat_atomic_add_u64 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx11`: `flat_atomic_add_u64 <addr>, <data> [offset:<offset>] [slc] [dlc]`
+    /// - `FLAT` on `gfx125`: `flat_atomic_add_u64 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx12`: `flat_atomic_add_u64 <vdst>, <addr>, <data> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_add_u64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_add_u64 <addr>, <data> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `FLAT` on `gfx11`: `flat_atomic_add_u64 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_add_u64 <addr>, <data> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_add_u64 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     FlatAtomicAddU64,
     /// `flat_atomic_add_x2`: Atomically adds to a 64-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_add_x2 <vdst>, <addr>, <data> [offset:<no_offset>] glc [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_add_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_add_x2 <addr>, <data> [offset:<no_offset>] [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_add_x2 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_add_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc]`
+    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_add_x2 <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_add_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_add_x2 <vdst>, <addr>, <data> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_add_x2 <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_add_x2 <addr>, <data> [offset:<offset>] [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_add_x2 <addr>, <data> [offset:<offset>] [nt] [sc1]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_add_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_add_x2 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     FlatAtomicAddX2,
     /// `flat_atomic_and`: Atomically applies AND to a 32-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_and <vdst>, <addr>, <data> [offset:<no_offset>] glc [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_and <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_and <addr>, <data> [offset:<no_offset>] [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_and <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_and <vdst>, <addr>, <data> [offset:<offset>] glc [slc]`
+    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_and <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_and <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_and <vdst>, <addr>, <data> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_and <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_and <addr>, <data> [offset:<offset>] [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_and <addr>, <data> [offset:<offset>] [nt] [sc1]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_and <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_and <addr>, <data> [offset:<offset>] [slc] [dlc]`
     FlatAtomicAnd,
     /// `flat_atomic_and_b32`: Atomically applies AND to one 32-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx11`: `flat_atomic_and_b32 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx11`: `flat_atomic_and_b32 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_and_b32 <vdst>, <addr>, <data> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_and_b32 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_and_b32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `FLAT` on `gfx11`: `flat_atomic_and_b32 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_and_b32 <addr>, <data> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_and_b32 <addr>, <data> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_and_b32 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     FlatAtomicAndB32,
     /// `flat_atomic_and_b64`: Atomically applies AND to one 64-bit value in memory at a generic address, and may return the old value.
     ///
-    /// - `FLAT` on `gfx125`: `flat_atomic_and_b64 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx11`: `flat_atomic_and_b64 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx11`: `flat_atomic_and_b64 <addr>, <data> [offset:<offset>] [slc] [dlc]`
+    /// - `FLAT` on `gfx125`: `flat_atomic_and_b64 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx12`: `flat_atomic_and_b64 <vdst>, <addr>, <data> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_and_b64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_and_b64 <addr>, <data> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `FLAT` on `gfx11`: `flat_atomic_and_b64 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_and_b64 <addr>, <data> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_and_b64 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     FlatAtomicAndB64,
     /// `flat_atomic_and_x2`: Atomically applies AND to a 64-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_and_x2 <vdst>, <addr>, <data> [offset:<no_offset>] glc [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_and_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_and_x2 <addr>, <data> [offset:<no_offset>] [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_and_x2 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_and_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc]`
+    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_and_x2 <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_and_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_and_x2 <vdst>, <addr>, <data> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_and_x2 <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_and_x2 <addr>, <data> [offset:<offset>] [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_and_x2 <addr>, <data> [offset:<offset>] [nt] [sc1]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_and_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_and_x2 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     FlatAtomicAndX2,
     /// `flat_atomic_cmpswap`: Atomically compares and conditionally replaces a 32-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_cmpswap <vdst>, <addr>, <data> [offset:<no_offset>] glc [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_cmpswap <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_cmpswap <addr>, <data> [offset:<no_offset>] [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_cmpswap <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_cmpswap <vdst>, <addr>, <data> [offset:<offset>] glc [slc]`
+    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_cmpswap <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_cmpswap <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_cmpswap <vdst>, <addr>, <data> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_cmpswap <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_cmpswap <addr>, <data> [offset:<offset>] [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_cmpswap <addr>, <data> [offset:<offset>] [nt] [sc1]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_cmpswap <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_cmpswap <addr>, <data> [offset:<offset>] [slc] [dlc]`
     FlatAtomicCmpswap,
     /// `flat_atomic_cmpswap_b32`: Atomically compares and conditionally replaces one 32-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx11`: `flat_atomic_cmpswap_b32 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx11`: `flat_atomic_cmpswap_b32 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_cmpswap_b32 <vdst>, <addr>, <data> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_cmpswap_b32 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_cmpswap_b32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `FLAT` on `gfx11`: `flat_atomic_cmpswap_b32 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_cmpswap_b32 <addr>, <data> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_cmpswap_b32 <addr>, <data> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_cmpswap_b32 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
@@ -5332,10 +5332,10 @@ pub enum Opcode {
     /// `flat_atomic_cmpswap_b64`: Atomically compares and conditionally replaces one 64-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx11`: `flat_atomic_cmpswap_b64 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx11`: `flat_atomic_cmpswap_b64 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_cmpswap_b64 <vdst>, <addr>, <data> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_cmpswap_b64 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_cmpswap_b64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `FLAT` on `gfx11`: `flat_atomic_cmpswap_b64 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_cmpswap_b64 <addr>, <data> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_cmpswap_b64 <addr>, <data> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_cmpswap_b64 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
@@ -5348,15 +5348,15 @@ pub enum Opcode {
     /// `flat_atomic_cmpswap_x2`: Atomically compares and conditionally replaces a 64-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_cmpswap_x2 <vdst>, <addr>, <data> [offset:<no_offset>] glc [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_cmpswap_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_cmpswap_x2 <addr>, <data> [offset:<no_offset>] [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_cmpswap_x2 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_cmpswap_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc]`
+    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_cmpswap_x2 <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_cmpswap_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_cmpswap_x2 <vdst>, <addr>, <data> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_cmpswap_x2 <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_cmpswap_x2 <addr>, <data> [offset:<offset>] [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_cmpswap_x2 <addr>, <data> [offset:<offset>] [nt] [sc1]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_cmpswap_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_cmpswap_x2 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     FlatAtomicCmpswapX2,
     /// `flat_atomic_cond_sub_u32`: Atomically subtracts, unless that would pass zero, from one unsigned 32-bit integer in memory at a generic address, and may return the old value.
     ///
@@ -5370,140 +5370,140 @@ pub enum Opcode {
     /// `flat_atomic_dec`: Atomically decrements, wrapping at a limit, a 32-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_dec <vdst>, <addr>, <data> [offset:<no_offset>] glc [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_dec <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_dec <addr>, <data> [offset:<no_offset>] [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_dec <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_dec <vdst>, <addr>, <data> [offset:<offset>] glc [slc]`
+    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_dec <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_dec <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_dec <vdst>, <addr>, <data> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_dec <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_dec <addr>, <data> [offset:<offset>] [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_dec <addr>, <data> [offset:<offset>] [nt] [sc1]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_dec <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_dec <addr>, <data> [offset:<offset>] [slc] [dlc]`
     FlatAtomicDec,
     /// `flat_atomic_dec_u32`: Atomically decrements, wrapping at a limit, one unsigned 32-bit integer in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx11`: `flat_atomic_dec_u32 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx11`: `flat_atomic_dec_u32 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_dec_u32 <vdst>, <addr>, <data> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_dec_u32 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_dec_u32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `FLAT` on `gfx11`: `flat_atomic_dec_u32 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_dec_u32 <addr>, <data> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_dec_u32 <addr>, <data> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_dec_u32 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     FlatAtomicDecU32,
     /// `flat_atomic_dec_u64`: Atomically decrements, wrapping at a limit, one unsigned 64-bit integer in memory at a generic address, and may return the old value.
     ///
-    /// - `FLAT` on `gfx125`: `flat_atomic_dec_u64 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx11`: `flat_atomic_dec_u64 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx11`: `flat_atomic_dec_u64 <addr>, <data> [offset:<offset>] [slc] [dlc]`
+    /// - `FLAT` on `gfx125`: `flat_atomic_dec_u64 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx12`: `flat_atomic_dec_u64 <vdst>, <addr>, <data> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_dec_u64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_dec_u64 <addr>, <data> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `FLAT` on `gfx11`: `flat_atomic_dec_u64 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_dec_u64 <addr>, <data> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_dec_u64 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     FlatAtomicDecU64,
     /// `flat_atomic_dec_x2`: Atomically decrements, wrapping at a limit, a 64-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_dec_x2 <vdst>, <addr>, <data> [offset:<no_offset>] glc [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_dec_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_dec_x2 <addr>, <data> [offset:<no_offset>] [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_dec_x2 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_dec_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc]`
+    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_dec_x2 <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_dec_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_dec_x2 <vdst>, <addr>, <data> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_dec_x2 <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_dec_x2 <addr>, <data> [offset:<offset>] [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_dec_x2 <addr>, <data> [offset:<offset>] [nt] [sc1]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_dec_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_dec_x2 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     FlatAtomicDecX2,
     /// `flat_atomic_fcmpswap`: Atomically compares as a float and conditionally replaces a 32-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx7`: `flat_atomic_fcmpswap <vdst>, <addr>, <data> [offset:<no_offset>] glc [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_fcmpswap <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx7`: `flat_atomic_fcmpswap <addr>, <data> [offset:<no_offset>] [slc]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_fcmpswap <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx10`: `flat_atomic_fcmpswap <addr>, <data> [offset:<offset>] [slc] [dlc]`
     FlatAtomicFcmpswap,
     /// `flat_atomic_fcmpswap_x2`: Atomically compares as a float and conditionally replaces a 64-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx7`: `flat_atomic_fcmpswap_x2 <vdst>, <addr>, <data> [offset:<no_offset>] glc [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_fcmpswap_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx7`: `flat_atomic_fcmpswap_x2 <addr>, <data> [offset:<no_offset>] [slc]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_fcmpswap_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx10`: `flat_atomic_fcmpswap_x2 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     FlatAtomicFcmpswapX2,
     /// `flat_atomic_fmax`: Atomically takes the floating-point maximum with a 32-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx7`: `flat_atomic_fmax <vdst>, <addr>, <data> [offset:<no_offset>] glc [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_fmax <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx7`: `flat_atomic_fmax <addr>, <data> [offset:<no_offset>] [slc]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_fmax <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx10`: `flat_atomic_fmax <addr>, <data> [offset:<offset>] [slc] [dlc]`
     FlatAtomicFmax,
     /// `flat_atomic_fmax_x2`: Atomically takes the floating-point maximum with a 64-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx7`: `flat_atomic_fmax_x2 <vdst>, <addr>, <data> [offset:<no_offset>] glc [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_fmax_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx7`: `flat_atomic_fmax_x2 <addr>, <data> [offset:<no_offset>] [slc]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_fmax_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx10`: `flat_atomic_fmax_x2 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     FlatAtomicFmaxX2,
     /// `flat_atomic_fmin`: Atomically takes the floating-point minimum with a 32-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx7`: `flat_atomic_fmin <vdst>, <addr>, <data> [offset:<no_offset>] glc [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_fmin <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx7`: `flat_atomic_fmin <addr>, <data> [offset:<no_offset>] [slc]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_fmin <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx10`: `flat_atomic_fmin <addr>, <data> [offset:<offset>] [slc] [dlc]`
     FlatAtomicFmin,
     /// `flat_atomic_fmin_x2`: Atomically takes the floating-point minimum with a 64-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx7`: `flat_atomic_fmin_x2 <vdst>, <addr>, <data> [offset:<no_offset>] glc [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_fmin_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx7`: `flat_atomic_fmin_x2 <addr>, <data> [offset:<no_offset>] [slc]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_fmin_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx10`: `flat_atomic_fmin_x2 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     FlatAtomicFminX2,
     /// `flat_atomic_inc`: Atomically increments, wrapping at a limit, a 32-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_inc <vdst>, <addr>, <data> [offset:<no_offset>] glc [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_inc <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_inc <addr>, <data> [offset:<no_offset>] [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_inc <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_inc <vdst>, <addr>, <data> [offset:<offset>] glc [slc]`
+    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_inc <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_inc <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_inc <vdst>, <addr>, <data> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_inc <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_inc <addr>, <data> [offset:<offset>] [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_inc <addr>, <data> [offset:<offset>] [nt] [sc1]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_inc <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_inc <addr>, <data> [offset:<offset>] [slc] [dlc]`
     FlatAtomicInc,
     /// `flat_atomic_inc_u32`: Atomically increments, wrapping at a limit, one unsigned 32-bit integer in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx11`: `flat_atomic_inc_u32 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx11`: `flat_atomic_inc_u32 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_inc_u32 <vdst>, <addr>, <data> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_inc_u32 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_inc_u32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `FLAT` on `gfx11`: `flat_atomic_inc_u32 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_inc_u32 <addr>, <data> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_inc_u32 <addr>, <data> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_inc_u32 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     FlatAtomicIncU32,
     /// `flat_atomic_inc_u64`: Atomically increments, wrapping at a limit, one unsigned 64-bit integer in memory at a generic address, and may return the old value.
     ///
-    /// - `FLAT` on `gfx125`: `flat_atomic_inc_u64 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx11`: `flat_atomic_inc_u64 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx11`: `flat_atomic_inc_u64 <addr>, <data> [offset:<offset>] [slc] [dlc]`
+    /// - `FLAT` on `gfx125`: `flat_atomic_inc_u64 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx12`: `flat_atomic_inc_u64 <vdst>, <addr>, <data> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_inc_u64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_inc_u64 <addr>, <data> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `FLAT` on `gfx11`: `flat_atomic_inc_u64 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_inc_u64 <addr>, <data> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_inc_u64 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     FlatAtomicIncU64,
     /// `flat_atomic_inc_x2`: Atomically increments, wrapping at a limit, a 64-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_inc_x2 <vdst>, <addr>, <data> [offset:<no_offset>] glc [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_inc_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_inc_x2 <addr>, <data> [offset:<no_offset>] [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_inc_x2 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_inc_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc]`
+    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_inc_x2 <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_inc_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_inc_x2 <vdst>, <addr>, <data> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_inc_x2 <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_inc_x2 <addr>, <data> [offset:<offset>] [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_inc_x2 <addr>, <data> [offset:<offset>] [nt] [sc1]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_inc_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_inc_x2 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     FlatAtomicIncX2,
     /// `flat_atomic_max_f32`: Atomically takes the maximum with one 32-bit float in memory at a generic address, and may return the old value.
     ///
@@ -5520,22 +5520,22 @@ pub enum Opcode {
     /// `flat_atomic_max_i32`: Atomically takes the maximum with one signed 32-bit integer in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx11`: `flat_atomic_max_i32 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx11`: `flat_atomic_max_i32 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_max_i32 <vdst>, <addr>, <data> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_max_i32 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_max_i32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `FLAT` on `gfx11`: `flat_atomic_max_i32 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_max_i32 <addr>, <data> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_max_i32 <addr>, <data> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_max_i32 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     FlatAtomicMaxI32,
     /// `flat_atomic_max_i64`: Atomically takes the maximum with one signed 64-bit integer in memory at a generic address, and may return the old value.
     ///
-    /// - `FLAT` on `gfx125`: `flat_atomic_max_i64 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx11`: `flat_atomic_max_i64 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx11`: `flat_atomic_max_i64 <addr>, <data> [offset:<offset>] [slc] [dlc]`
+    /// - `FLAT` on `gfx125`: `flat_atomic_max_i64 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx12`: `flat_atomic_max_i64 <vdst>, <addr>, <data> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_max_i64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_max_i64 <addr>, <data> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `FLAT` on `gfx11`: `flat_atomic_max_i64 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_max_i64 <addr>, <data> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_max_i64 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     FlatAtomicMaxI64,
@@ -5558,22 +5558,22 @@ pub enum Opcode {
     /// `flat_atomic_max_u32`: Atomically takes the maximum with one unsigned 32-bit integer in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx11`: `flat_atomic_max_u32 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx11`: `flat_atomic_max_u32 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_max_u32 <vdst>, <addr>, <data> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_max_u32 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_max_u32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `FLAT` on `gfx11`: `flat_atomic_max_u32 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_max_u32 <addr>, <data> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_max_u32 <addr>, <data> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_max_u32 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     FlatAtomicMaxU32,
     /// `flat_atomic_max_u64`: Atomically takes the maximum with one unsigned 64-bit integer in memory at a generic address, and may return the old value.
     ///
-    /// - `FLAT` on `gfx125`: `flat_atomic_max_u64 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx11`: `flat_atomic_max_u64 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx11`: `flat_atomic_max_u64 <addr>, <data> [offset:<offset>] [slc] [dlc]`
+    /// - `FLAT` on `gfx125`: `flat_atomic_max_u64 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx12`: `flat_atomic_max_u64 <vdst>, <addr>, <data> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_max_u64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_max_u64 <addr>, <data> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `FLAT` on `gfx11`: `flat_atomic_max_u64 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_max_u64 <addr>, <data> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_max_u64 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     FlatAtomicMaxU64,
@@ -5592,22 +5592,22 @@ pub enum Opcode {
     /// `flat_atomic_min_i32`: Atomically takes the minimum with one signed 32-bit integer in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx11`: `flat_atomic_min_i32 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx11`: `flat_atomic_min_i32 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_min_i32 <vdst>, <addr>, <data> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_min_i32 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_min_i32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `FLAT` on `gfx11`: `flat_atomic_min_i32 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_min_i32 <addr>, <data> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_min_i32 <addr>, <data> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_min_i32 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     FlatAtomicMinI32,
     /// `flat_atomic_min_i64`: Atomically takes the minimum with one signed 64-bit integer in memory at a generic address, and may return the old value.
     ///
-    /// - `FLAT` on `gfx125`: `flat_atomic_min_i64 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx11`: `flat_atomic_min_i64 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx11`: `flat_atomic_min_i64 <addr>, <data> [offset:<offset>] [slc] [dlc]`
+    /// - `FLAT` on `gfx125`: `flat_atomic_min_i64 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx12`: `flat_atomic_min_i64 <vdst>, <addr>, <data> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_min_i64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_min_i64 <addr>, <data> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `FLAT` on `gfx11`: `flat_atomic_min_i64 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_min_i64 <addr>, <data> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_min_i64 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     FlatAtomicMinI64,
@@ -5630,72 +5630,72 @@ pub enum Opcode {
     /// `flat_atomic_min_u32`: Atomically takes the minimum with one unsigned 32-bit integer in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx11`: `flat_atomic_min_u32 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx11`: `flat_atomic_min_u32 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_min_u32 <vdst>, <addr>, <data> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_min_u32 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_min_u32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `FLAT` on `gfx11`: `flat_atomic_min_u32 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_min_u32 <addr>, <data> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_min_u32 <addr>, <data> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_min_u32 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     FlatAtomicMinU32,
     /// `flat_atomic_min_u64`: Atomically takes the minimum with one unsigned 64-bit integer in memory at a generic address, and may return the old value.
     ///
-    /// - `FLAT` on `gfx125`: `flat_atomic_min_u64 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx11`: `flat_atomic_min_u64 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx11`: `flat_atomic_min_u64 <addr>, <data> [offset:<offset>] [slc] [dlc]`
+    /// - `FLAT` on `gfx125`: `flat_atomic_min_u64 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx12`: `flat_atomic_min_u64 <vdst>, <addr>, <data> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_min_u64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_min_u64 <addr>, <data> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `FLAT` on `gfx11`: `flat_atomic_min_u64 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_min_u64 <addr>, <data> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_min_u64 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     FlatAtomicMinU64,
     /// `flat_atomic_or`: Atomically applies OR to a 32-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_or <vdst>, <addr>, <data> [offset:<no_offset>] glc [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_or <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_or <addr>, <data> [offset:<no_offset>] [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_or <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_or <vdst>, <addr>, <data> [offset:<offset>] glc [slc]`
+    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_or <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_or <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_or <vdst>, <addr>, <data> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_or <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_or <addr>, <data> [offset:<offset>] [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_or <addr>, <data> [offset:<offset>] [nt] [sc1]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_or <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_or <addr>, <data> [offset:<offset>] [slc] [dlc]`
     FlatAtomicOr,
     /// `flat_atomic_or_b32`: Atomically applies OR to one 32-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx11`: `flat_atomic_or_b32 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx11`: `flat_atomic_or_b32 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_or_b32 <vdst>, <addr>, <data> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_or_b32 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_or_b32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `FLAT` on `gfx11`: `flat_atomic_or_b32 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_or_b32 <addr>, <data> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_or_b32 <addr>, <data> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_or_b32 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     FlatAtomicOrB32,
     /// `flat_atomic_or_b64`: Atomically applies OR to one 64-bit value in memory at a generic address, and may return the old value.
     ///
-    /// - `FLAT` on `gfx125`: `flat_atomic_or_b64 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx11`: `flat_atomic_or_b64 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx11`: `flat_atomic_or_b64 <addr>, <data> [offset:<offset>] [slc] [dlc]`
+    /// - `FLAT` on `gfx125`: `flat_atomic_or_b64 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx12`: `flat_atomic_or_b64 <vdst>, <addr>, <data> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_or_b64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_or_b64 <addr>, <data> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `FLAT` on `gfx11`: `flat_atomic_or_b64 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_or_b64 <addr>, <data> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_or_b64 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     FlatAtomicOrB64,
     /// `flat_atomic_or_x2`: Atomically applies OR to a 64-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_or_x2 <vdst>, <addr>, <data> [offset:<no_offset>] glc [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_or_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_or_x2 <addr>, <data> [offset:<no_offset>] [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_or_x2 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_or_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc]`
+    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_or_x2 <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_or_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_or_x2 <vdst>, <addr>, <data> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_or_x2 <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_or_x2 <addr>, <data> [offset:<offset>] [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_or_x2 <addr>, <data> [offset:<offset>] [nt] [sc1]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_or_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_or_x2 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     FlatAtomicOrX2,
     /// `flat_atomic_pk_add_bf16`: Atomically adds a packed pair to one bfloat16 value in memory at a generic address, and may return the old value.
     ///
@@ -5722,67 +5722,67 @@ pub enum Opcode {
     /// `flat_atomic_smax`: Atomically takes the signed maximum with a 32-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_smax <vdst>, <addr>, <data> [offset:<no_offset>] glc [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_smax <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_smax <addr>, <data> [offset:<no_offset>] [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_smax <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_smax <vdst>, <addr>, <data> [offset:<offset>] glc [slc]`
+    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_smax <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_smax <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_smax <vdst>, <addr>, <data> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_smax <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_smax <addr>, <data> [offset:<offset>] [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_smax <addr>, <data> [offset:<offset>] [nt] [sc1]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_smax <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_smax <addr>, <data> [offset:<offset>] [slc] [dlc]`
     FlatAtomicSmax,
     /// `flat_atomic_smax_x2`: Atomically takes the signed maximum with a 64-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_smax_x2 <vdst>, <addr>, <data> [offset:<no_offset>] glc [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_smax_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_smax_x2 <addr>, <data> [offset:<no_offset>] [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_smax_x2 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_smax_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc]`
+    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_smax_x2 <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_smax_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_smax_x2 <vdst>, <addr>, <data> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_smax_x2 <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_smax_x2 <addr>, <data> [offset:<offset>] [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_smax_x2 <addr>, <data> [offset:<offset>] [nt] [sc1]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_smax_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_smax_x2 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     FlatAtomicSmaxX2,
     /// `flat_atomic_smin`: Atomically takes the signed minimum with a 32-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_smin <vdst>, <addr>, <data> [offset:<no_offset>] glc [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_smin <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_smin <addr>, <data> [offset:<no_offset>] [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_smin <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_smin <vdst>, <addr>, <data> [offset:<offset>] glc [slc]`
+    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_smin <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_smin <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_smin <vdst>, <addr>, <data> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_smin <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_smin <addr>, <data> [offset:<offset>] [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_smin <addr>, <data> [offset:<offset>] [nt] [sc1]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_smin <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_smin <addr>, <data> [offset:<offset>] [slc] [dlc]`
     FlatAtomicSmin,
     /// `flat_atomic_smin_x2`: Atomically takes the signed minimum with a 64-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_smin_x2 <vdst>, <addr>, <data> [offset:<no_offset>] glc [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_smin_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_smin_x2 <addr>, <data> [offset:<no_offset>] [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_smin_x2 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_smin_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc]`
+    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_smin_x2 <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_smin_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_smin_x2 <vdst>, <addr>, <data> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_smin_x2 <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_smin_x2 <addr>, <data> [offset:<offset>] [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_smin_x2 <addr>, <data> [offset:<offset>] [nt] [sc1]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_smin_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_smin_x2 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     FlatAtomicSminX2,
     /// `flat_atomic_sub`: Atomically subtracts from a 32-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_sub <vdst>, <addr>, <data> [offset:<no_offset>] glc [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_sub <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_sub <addr>, <data> [offset:<no_offset>] [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_sub <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_sub <vdst>, <addr>, <data> [offset:<offset>] glc [slc]`
+    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_sub <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_sub <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_sub <vdst>, <addr>, <data> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_sub <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_sub <addr>, <data> [offset:<offset>] [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_sub <addr>, <data> [offset:<offset>] [nt] [sc1]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_sub <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_sub <addr>, <data> [offset:<offset>] [slc] [dlc]`
     FlatAtomicSub,
     /// `flat_atomic_sub_clamp_u32`: Atomically subtracts, stopping at zero, from one unsigned 32-bit integer in memory at a generic address, and may return the old value.
     ///
@@ -5796,185 +5796,185 @@ pub enum Opcode {
     /// `flat_atomic_sub_u32`: Atomically subtracts from one unsigned 32-bit integer in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx11`: `flat_atomic_sub_u32 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx11`: `flat_atomic_sub_u32 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_sub_u32 <vdst>, <addr>, <data> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_sub_u32 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_sub_u32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `FLAT` on `gfx11`: `flat_atomic_sub_u32 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_sub_u32 <addr>, <data> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_sub_u32 <addr>, <data> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_sub_u32 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     FlatAtomicSubU32,
     /// `flat_atomic_sub_u64`: Atomically subtracts from one unsigned 64-bit integer in memory at a generic address, and may return the old value.
     ///
-    /// - `FLAT` on `gfx125`: `flat_atomic_sub_u64 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx11`: `flat_atomic_sub_u64 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx11`: `flat_atomic_sub_u64 <addr>, <data> [offset:<offset>] [slc] [dlc]`
+    /// - `FLAT` on `gfx125`: `flat_atomic_sub_u64 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx12`: `flat_atomic_sub_u64 <vdst>, <addr>, <data> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_sub_u64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_sub_u64 <addr>, <data> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `FLAT` on `gfx11`: `flat_atomic_sub_u64 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_sub_u64 <addr>, <data> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_sub_u64 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     FlatAtomicSubU64,
     /// `flat_atomic_sub_x2`: Atomically subtracts from a 64-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_sub_x2 <vdst>, <addr>, <data> [offset:<no_offset>] glc [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_sub_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_sub_x2 <addr>, <data> [offset:<no_offset>] [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_sub_x2 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_sub_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc]`
+    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_sub_x2 <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_sub_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_sub_x2 <vdst>, <addr>, <data> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_sub_x2 <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_sub_x2 <addr>, <data> [offset:<offset>] [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_sub_x2 <addr>, <data> [offset:<offset>] [nt] [sc1]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_sub_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_sub_x2 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     FlatAtomicSubX2,
     /// `flat_atomic_swap`: Atomically replaces a 32-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_swap <vdst>, <addr>, <data> [offset:<no_offset>] glc [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_swap <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_swap <addr>, <data> [offset:<no_offset>] [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_swap <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_swap <vdst>, <addr>, <data> [offset:<offset>] glc [slc]`
+    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_swap <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_swap <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_swap <vdst>, <addr>, <data> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_swap <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_swap <addr>, <data> [offset:<offset>] [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_swap <addr>, <data> [offset:<offset>] [nt] [sc1]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_swap <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_swap <addr>, <data> [offset:<offset>] [slc] [dlc]`
     FlatAtomicSwap,
     /// `flat_atomic_swap_b32`: Atomically replaces one 32-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx11`: `flat_atomic_swap_b32 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx11`: `flat_atomic_swap_b32 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_swap_b32 <vdst>, <addr>, <data> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_swap_b32 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_swap_b32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `FLAT` on `gfx11`: `flat_atomic_swap_b32 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_swap_b32 <addr>, <data> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_swap_b32 <addr>, <data> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_swap_b32 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     FlatAtomicSwapB32,
     /// `flat_atomic_swap_b64`: Atomically replaces one 64-bit value in memory at a generic address, and may return the old value.
     ///
-    /// - `FLAT` on `gfx125`: `flat_atomic_swap_b64 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx11`: `flat_atomic_swap_b64 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx11`: `flat_atomic_swap_b64 <addr>, <data> [offset:<offset>] [slc] [dlc]`
+    /// - `FLAT` on `gfx125`: `flat_atomic_swap_b64 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx12`: `flat_atomic_swap_b64 <vdst>, <addr>, <data> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_swap_b64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_swap_b64 <addr>, <data> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `FLAT` on `gfx11`: `flat_atomic_swap_b64 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_swap_b64 <addr>, <data> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_swap_b64 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     FlatAtomicSwapB64,
     /// `flat_atomic_swap_x2`: Atomically replaces a 64-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_swap_x2 <vdst>, <addr>, <data> [offset:<no_offset>] glc [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_swap_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_swap_x2 <addr>, <data> [offset:<no_offset>] [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_swap_x2 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_swap_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc]`
+    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_swap_x2 <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_swap_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_swap_x2 <vdst>, <addr>, <data> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_swap_x2 <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_swap_x2 <addr>, <data> [offset:<offset>] [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_swap_x2 <addr>, <data> [offset:<offset>] [nt] [sc1]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_swap_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_swap_x2 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     FlatAtomicSwapX2,
     /// `flat_atomic_umax`: Atomically takes the unsigned maximum with a 32-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_umax <vdst>, <addr>, <data> [offset:<no_offset>] glc [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_umax <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_umax <addr>, <data> [offset:<no_offset>] [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_umax <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_umax <vdst>, <addr>, <data> [offset:<offset>] glc [slc]`
+    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_umax <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_umax <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_umax <vdst>, <addr>, <data> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_umax <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_umax <addr>, <data> [offset:<offset>] [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_umax <addr>, <data> [offset:<offset>] [nt] [sc1]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_umax <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_umax <addr>, <data> [offset:<offset>] [slc] [dlc]`
     FlatAtomicUmax,
     /// `flat_atomic_umax_x2`: Atomically takes the unsigned maximum with a 64-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_umax_x2 <vdst>, <addr>, <data> [offset:<no_offset>] glc [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_umax_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_umax_x2 <addr>, <data> [offset:<no_offset>] [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_umax_x2 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_umax_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc]`
+    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_umax_x2 <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_umax_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_umax_x2 <vdst>, <addr>, <data> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_umax_x2 <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_umax_x2 <addr>, <data> [offset:<offset>] [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_umax_x2 <addr>, <data> [offset:<offset>] [nt] [sc1]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_umax_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_umax_x2 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     FlatAtomicUmaxX2,
     /// `flat_atomic_umin`: Atomically takes the unsigned minimum with a 32-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_umin <vdst>, <addr>, <data> [offset:<no_offset>] glc [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_umin <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_umin <addr>, <data> [offset:<no_offset>] [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_umin <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_umin <vdst>, <addr>, <data> [offset:<offset>] glc [slc]`
+    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_umin <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_umin <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_umin <vdst>, <addr>, <data> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_umin <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_umin <addr>, <data> [offset:<offset>] [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_umin <addr>, <data> [offset:<offset>] [nt] [sc1]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_umin <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_umin <addr>, <data> [offset:<offset>] [slc] [dlc]`
     FlatAtomicUmin,
     /// `flat_atomic_umin_x2`: Atomically takes the unsigned minimum with a 64-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_umin_x2 <vdst>, <addr>, <data> [offset:<no_offset>] glc [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_umin_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_umin_x2 <addr>, <data> [offset:<no_offset>] [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_umin_x2 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_umin_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc]`
+    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_umin_x2 <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_umin_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_umin_x2 <vdst>, <addr>, <data> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_umin_x2 <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_umin_x2 <addr>, <data> [offset:<offset>] [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_umin_x2 <addr>, <data> [offset:<offset>] [nt] [sc1]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_umin_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_umin_x2 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     FlatAtomicUminX2,
     /// `flat_atomic_xor`: Atomically applies XOR to a 32-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_xor <vdst>, <addr>, <data> [offset:<no_offset>] glc [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_xor <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_xor <addr>, <data> [offset:<no_offset>] [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_xor <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_xor <vdst>, <addr>, <data> [offset:<offset>] glc [slc]`
+    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_xor <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_xor <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_xor <vdst>, <addr>, <data> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_xor <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_xor <addr>, <data> [offset:<offset>] [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_xor <addr>, <data> [offset:<offset>] [nt] [sc1]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_xor <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_xor <addr>, <data> [offset:<offset>] [slc] [dlc]`
     FlatAtomicXor,
     /// `flat_atomic_xor_b32`: Atomically applies XOR to one 32-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx11`: `flat_atomic_xor_b32 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx11`: `flat_atomic_xor_b32 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_xor_b32 <vdst>, <addr>, <data> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_xor_b32 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_xor_b32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `FLAT` on `gfx11`: `flat_atomic_xor_b32 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_xor_b32 <addr>, <data> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_xor_b32 <addr>, <data> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_xor_b32 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     FlatAtomicXorB32,
     /// `flat_atomic_xor_b64`: Atomically applies XOR to one 64-bit value in memory at a generic address, and may return the old value.
     ///
-    /// - `FLAT` on `gfx125`: `flat_atomic_xor_b64 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx11`: `flat_atomic_xor_b64 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx11`: `flat_atomic_xor_b64 <addr>, <data> [offset:<offset>] [slc] [dlc]`
+    /// - `FLAT` on `gfx125`: `flat_atomic_xor_b64 <vdst>, <addr>, <data> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx12`: `flat_atomic_xor_b64 <vdst>, <addr>, <data> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_xor_b64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `FLAT` on `gfx125`: `flat_atomic_xor_b64 <addr>, <data> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `FLAT` on `gfx11`: `flat_atomic_xor_b64 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx12`: `flat_atomic_xor_b64 <addr>, <data> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `FLAT` on `gfx125`: `flat_atomic_xor_b64 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     FlatAtomicXorB64,
     /// `flat_atomic_xor_x2`: Atomically applies XOR to a 64-bit value in memory at a generic address, and may return the old value.
     ///
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_xor_x2 <vdst>, <addr>, <data> [offset:<no_offset>] glc [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_xor_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
     /// - `FLAT` on `gfx7..gfx8`: `flat_atomic_xor_x2 <addr>, <data> [offset:<no_offset>] [slc]`
-    /// - `FLAT` on `gfx10`: `flat_atomic_xor_x2 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_xor_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc]`
+    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_xor_x2 <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_xor_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_xor_x2 <vdst>, <addr>, <data> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `FLAT` on `gfx9 & !cdna2`: `flat_atomic_xor_x2 <addr>, <data> [offset:<offset>] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_atomic_xor_x2 <addr>, <data> [offset:<offset>] [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_atomic_xor_x2 <addr>, <data> [offset:<offset>] [nt] [sc1]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_xor_x2 <vdst>, <addr>, <data> [offset:<offset>] glc [slc] [dlc]`
+    /// - `FLAT` on `gfx10`: `flat_atomic_xor_x2 <addr>, <data> [offset:<offset>] [slc] [dlc]`
     FlatAtomicXorX2,
     /// `flat_load_b128`: Loads 128 bits from memory at a generic address.
     ///
@@ -6049,34 +6049,34 @@ pub enum Opcode {
     /// `flat_load_dword`: Loads 32 bits from memory at a generic address.
     ///
     /// - `FLAT` on `gfx7..gfx8`: `flat_load_dword <vdst>, <addr> [offset:<no_offset>] [glc] [slc]`
-    /// - `FLAT` on `gfx10`: `flat_load_dword <vdst>, <addr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `FLAT` on `gfx9 & !cdna2`: `flat_load_dword <vdst>, <addr> [offset:<offset>] [glc] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_load_dword <vdst>, <addr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_load_dword <vdst>, <addr> [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `FLAT` on `gfx10`: `flat_load_dword <vdst>, <addr> [offset:<offset>] [glc] [slc] [dlc]`
     FlatLoadDword,
     /// `flat_load_dwordx2`: Loads 64 bits from memory at a generic address.
     ///
     /// - `FLAT` on `gfx7..gfx8`: `flat_load_dwordx2 <vdst>, <addr> [offset:<no_offset>] [glc] [slc]`
-    /// - `FLAT` on `gfx10`: `flat_load_dwordx2 <vdst>, <addr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `FLAT` on `gfx9 & !cdna2`: `flat_load_dwordx2 <vdst>, <addr> [offset:<offset>] [glc] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_load_dwordx2 <vdst>, <addr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_load_dwordx2 <vdst>, <addr> [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `FLAT` on `gfx10`: `flat_load_dwordx2 <vdst>, <addr> [offset:<offset>] [glc] [slc] [dlc]`
     FlatLoadDwordx2,
     /// `flat_load_dwordx3`: Loads 96 bits from memory at a generic address.
     ///
     /// - `FLAT` on `gfx7..gfx8`: `flat_load_dwordx3 <vdst>, <addr> [offset:<no_offset>] [glc] [slc]`
-    /// - `FLAT` on `gfx10`: `flat_load_dwordx3 <vdst>, <addr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `FLAT` on `gfx9 & !cdna2`: `flat_load_dwordx3 <vdst>, <addr> [offset:<offset>] [glc] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_load_dwordx3 <vdst>, <addr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_load_dwordx3 <vdst>, <addr> [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `FLAT` on `gfx10`: `flat_load_dwordx3 <vdst>, <addr> [offset:<offset>] [glc] [slc] [dlc]`
     FlatLoadDwordx3,
     /// `flat_load_dwordx4`: Loads 128 bits from memory at a generic address.
     ///
     /// - `FLAT` on `gfx7..gfx8`: `flat_load_dwordx4 <vdst>, <addr> [offset:<no_offset>] [glc] [slc]`
-    /// - `FLAT` on `gfx10`: `flat_load_dwordx4 <vdst>, <addr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `FLAT` on `gfx9 & !cdna2`: `flat_load_dwordx4 <vdst>, <addr> [offset:<offset>] [glc] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_load_dwordx4 <vdst>, <addr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_load_dwordx4 <vdst>, <addr> [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `FLAT` on `gfx10`: `flat_load_dwordx4 <vdst>, <addr> [offset:<offset>] [glc] [slc] [dlc]`
     FlatLoadDwordx4,
     /// `flat_load_i16`: Loads a signed 16-bit integer from memory at a generic address.
     ///
@@ -6110,10 +6110,10 @@ pub enum Opcode {
     /// `flat_load_sbyte`: Loads a signed byte from memory at a generic address.
     ///
     /// - `FLAT` on `gfx7..gfx8`: `flat_load_sbyte <vdst>, <addr> [offset:<no_offset>] [glc] [slc]`
-    /// - `FLAT` on `gfx10`: `flat_load_sbyte <vdst>, <addr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `FLAT` on `gfx9 & !cdna2`: `flat_load_sbyte <vdst>, <addr> [offset:<offset>] [glc] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_load_sbyte <vdst>, <addr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_load_sbyte <vdst>, <addr> [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `FLAT` on `gfx10`: `flat_load_sbyte <vdst>, <addr> [offset:<offset>] [glc] [slc] [dlc]`
     FlatLoadSbyte,
     /// `flat_load_sbyte_d16`: Loads a signed byte from memory at a generic address, into the lower half of a register.
     ///
@@ -6146,10 +6146,10 @@ pub enum Opcode {
     /// `flat_load_sshort`: Loads a signed 16-bit integer from memory at a generic address.
     ///
     /// - `FLAT` on `gfx7..gfx8`: `flat_load_sshort <vdst>, <addr> [offset:<no_offset>] [glc] [slc]`
-    /// - `FLAT` on `gfx10`: `flat_load_sshort <vdst>, <addr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `FLAT` on `gfx9 & !cdna2`: `flat_load_sshort <vdst>, <addr> [offset:<offset>] [glc] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_load_sshort <vdst>, <addr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_load_sshort <vdst>, <addr> [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `FLAT` on `gfx10`: `flat_load_sshort <vdst>, <addr> [offset:<offset>] [glc] [slc] [dlc]`
     FlatLoadSshort,
     /// `flat_load_u16`: Loads an unsigned 16-bit integer from memory at a generic address.
     ///
@@ -6168,10 +6168,10 @@ pub enum Opcode {
     /// `flat_load_ubyte`: Loads an unsigned byte from memory at a generic address.
     ///
     /// - `FLAT` on `gfx7..gfx8`: `flat_load_ubyte <vdst>, <addr> [offset:<no_offset>] [glc] [slc]`
-    /// - `FLAT` on `gfx10`: `flat_load_ubyte <vdst>, <addr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `FLAT` on `gfx9 & !cdna2`: `flat_load_ubyte <vdst>, <addr> [offset:<offset>] [glc] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_load_ubyte <vdst>, <addr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_load_ubyte <vdst>, <addr> [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `FLAT` on `gfx10`: `flat_load_ubyte <vdst>, <addr> [offset:<offset>] [glc] [slc] [dlc]`
     FlatLoadUbyte,
     /// `flat_load_ubyte_d16`: Loads an unsigned byte from memory at a generic address, into the lower half of a register.
     ///
@@ -6190,10 +6190,10 @@ pub enum Opcode {
     /// `flat_load_ushort`: Loads an unsigned 16-bit integer from memory at a generic address.
     ///
     /// - `FLAT` on `gfx7..gfx8`: `flat_load_ushort <vdst>, <addr> [offset:<no_offset>] [glc] [slc]`
-    /// - `FLAT` on `gfx10`: `flat_load_ushort <vdst>, <addr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `FLAT` on `gfx9 & !cdna2`: `flat_load_ushort <vdst>, <addr> [offset:<offset>] [glc] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_load_ushort <vdst>, <addr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_load_ushort <vdst>, <addr> [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `FLAT` on `gfx10`: `flat_load_ushort <vdst>, <addr> [offset:<offset>] [glc] [slc] [dlc]`
     FlatLoadUshort,
     /// `flat_prefetch_b8`: Asks for a line of memory at a generic address to be brought into a cache.
     ///
@@ -6290,18 +6290,18 @@ pub enum Opcode {
     /// `flat_store_dwordx3`: Stores 96 bits to memory at a generic address.
     ///
     /// - `FLAT` on `gfx7..gfx8`: `flat_store_dwordx3 <addr>, <data> [offset:<no_offset>] [glc] [slc]`
-    /// - `FLAT` on `gfx10`: `flat_store_dwordx3 <addr>, <data> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `FLAT` on `gfx9 & !cdna2`: `flat_store_dwordx3 <addr>, <data> [offset:<offset>] [glc] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_store_dwordx3 <addr>, <data> [offset:<offset>] [glc] [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_store_dwordx3 <addr>, <data> [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `FLAT` on `gfx10`: `flat_store_dwordx3 <addr>, <data> [offset:<offset>] [glc] [slc] [dlc]`
     FlatStoreDwordx3,
     /// `flat_store_dwordx4`: Stores 128 bits to memory at a generic address.
     ///
     /// - `FLAT` on `gfx7..gfx8`: `flat_store_dwordx4 <addr>, <data> [offset:<no_offset>] [glc] [slc]`
-    /// - `FLAT` on `gfx10`: `flat_store_dwordx4 <addr>, <data> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `FLAT` on `gfx9 & !cdna2`: `flat_store_dwordx4 <addr>, <data> [offset:<offset>] [glc] [slc]`
     /// - `FLAT` on `gfx90a`: `flat_store_dwordx4 <addr>, <data> [offset:<offset>] [glc] [slc] [scc]`
     /// - `FLAT` on `cdna3`: `flat_store_dwordx4 <addr>, <data> [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `FLAT` on `gfx10`: `flat_store_dwordx4 <addr>, <data> [offset:<offset>] [glc] [slc] [dlc]`
     FlatStoreDwordx4,
     /// `flat_store_short`: Stores 16 bits to memory at a generic address.
     ///
@@ -6321,15 +6321,15 @@ pub enum Opcode {
     /// `global_atomic_add`: Atomically adds to a 32-bit value in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_add <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_add <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_add <addr>, <data>, off [offset:<offset>] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_add <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_add <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_add <vdst>, <addr>, <data>, off [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_add <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_add <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_add <vdst>, <addr>, <data>, <saddr> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_add <addr>, <data>, off [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_add <addr>, <data>, off [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_add <addr>, <data>, off [offset:<offset>] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_add <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_add <addr>, <data>, <saddr> [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_add <addr>, <data>, <saddr> [offset:<offset>] [nt] [sc1]`
     /// - `GLOBAL` on `gfx10`: `global_atomic_add <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
@@ -6350,15 +6350,15 @@ pub enum Opcode {
     /// - `GLOBAL` on `gfx90a`: `global_atomic_add_f32 <addr>, <data>, <saddr> [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_add_f32 <addr>, <data>, <saddr> [offset:<offset>] [nt] [sc1]`
     /// - `GLOBAL` on `gfx11`: `global_atomic_add_f32 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_add_f32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_add_f32 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_add_f32 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_add_f32 <vdst>, <addr>, <data>, off [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_add_f32 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_add_f32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_add_f32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_add_f32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_add_f32 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_add_f32 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_add_f32 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_add_f32 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_add_f32 <addr>, <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_add_f32 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalAtomicAddF32,
@@ -6380,45 +6380,45 @@ pub enum Opcode {
     /// `global_atomic_add_u32`: Atomically adds to one unsigned 32-bit integer in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx11`: `global_atomic_add_u32 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_add_u32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_add_u32 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_add_u32 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_add_u32 <vdst>, <addr>, <data>, off [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_add_u32 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_add_u32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_add_u32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_add_u32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_add_u32 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_add_u32 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_add_u32 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_add_u32 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_add_u32 <addr>, <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_add_u32 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalAtomicAddU32,
     /// `global_atomic_add_u64`: Atomically adds to one unsigned 64-bit integer in global memory, and may return the old value.
     ///
-    /// - `GLOBAL` on `gfx125`: `global_atomic_add_u64 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx11`: `global_atomic_add_u64 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_add_u64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_add_u64 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_add_u64 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx125`: `global_atomic_add_u64 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_add_u64 <vdst>, <addr>, <data>, off [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_add_u64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_add_u64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_add_u64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_add_u64 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_add_u64 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_add_u64 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_add_u64 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_add_u64 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_add_u64 <addr>, <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     GlobalAtomicAddU64,
     /// `global_atomic_add_x2`: Atomically adds to a 64-bit value in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_add_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_add_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_add_x2 <addr>, <data>, off [offset:<offset>] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_add_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_add_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_add_x2 <vdst>, <addr>, <data>, off [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_add_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_add_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_add_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_add_x2 <addr>, <data>, off [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_add_x2 <addr>, <data>, off [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_add_x2 <addr>, <data>, off [offset:<offset>] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_add_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_add_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_add_x2 <addr>, <data>, <saddr> [offset:<offset>] [nt] [sc1]`
     /// - `GLOBAL` on `gfx10`: `global_atomic_add_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
@@ -6429,15 +6429,15 @@ pub enum Opcode {
     /// `global_atomic_and`: Atomically applies AND to a 32-bit value in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_and <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_and <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_and <addr>, <data>, off [offset:<offset>] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_and <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_and <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_and <vdst>, <addr>, <data>, off [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_and <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_and <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_and <vdst>, <addr>, <data>, <saddr> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_and <addr>, <data>, off [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_and <addr>, <data>, off [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_and <addr>, <data>, off [offset:<offset>] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_and <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_and <addr>, <data>, <saddr> [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_and <addr>, <data>, <saddr> [offset:<offset>] [nt] [sc1]`
     /// - `GLOBAL` on `gfx10`: `global_atomic_and <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
@@ -6448,45 +6448,45 @@ pub enum Opcode {
     /// `global_atomic_and_b32`: Atomically applies AND to one 32-bit value in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx11`: `global_atomic_and_b32 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_and_b32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_and_b32 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_and_b32 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_and_b32 <vdst>, <addr>, <data>, off [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_and_b32 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_and_b32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_and_b32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_and_b32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_and_b32 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_and_b32 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_and_b32 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_and_b32 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_and_b32 <addr>, <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_and_b32 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalAtomicAndB32,
     /// `global_atomic_and_b64`: Atomically applies AND to one 64-bit value in global memory, and may return the old value.
     ///
-    /// - `GLOBAL` on `gfx125`: `global_atomic_and_b64 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx11`: `global_atomic_and_b64 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_and_b64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_and_b64 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_and_b64 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx125`: `global_atomic_and_b64 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_and_b64 <vdst>, <addr>, <data>, off [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_and_b64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_and_b64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_and_b64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_and_b64 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_and_b64 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_and_b64 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_and_b64 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_and_b64 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_and_b64 <addr>, <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     GlobalAtomicAndB64,
     /// `global_atomic_and_x2`: Atomically applies AND to a 64-bit value in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_and_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_and_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_and_x2 <addr>, <data>, off [offset:<offset>] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_and_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_and_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_and_x2 <vdst>, <addr>, <data>, off [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_and_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_and_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_and_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_and_x2 <addr>, <data>, off [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_and_x2 <addr>, <data>, off [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_and_x2 <addr>, <data>, off [offset:<offset>] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_and_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_and_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_and_x2 <addr>, <data>, <saddr> [offset:<offset>] [nt] [sc1]`
     /// - `GLOBAL` on `gfx10`: `global_atomic_and_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
@@ -6497,15 +6497,15 @@ pub enum Opcode {
     /// `global_atomic_cmpswap`: Atomically compares and conditionally replaces a 32-bit value in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_cmpswap <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_cmpswap <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_cmpswap <addr>, <data>, off [offset:<offset>] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_cmpswap <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_cmpswap <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_cmpswap <vdst>, <addr>, <data>, off [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_cmpswap <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_cmpswap <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_cmpswap <vdst>, <addr>, <data>, <saddr> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_cmpswap <addr>, <data>, off [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_cmpswap <addr>, <data>, off [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_cmpswap <addr>, <data>, off [offset:<offset>] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_cmpswap <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_cmpswap <addr>, <data>, <saddr> [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_cmpswap <addr>, <data>, <saddr> [offset:<offset>] [nt] [sc1]`
     /// - `GLOBAL` on `gfx10`: `global_atomic_cmpswap <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
@@ -6516,30 +6516,30 @@ pub enum Opcode {
     /// `global_atomic_cmpswap_b32`: Atomically compares and conditionally replaces one 32-bit value in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx11`: `global_atomic_cmpswap_b32 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_cmpswap_b32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_cmpswap_b32 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_cmpswap_b32 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_cmpswap_b32 <vdst>, <addr>, <data>, off [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_cmpswap_b32 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_cmpswap_b32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_cmpswap_b32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_cmpswap_b32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_cmpswap_b32 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_cmpswap_b32 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_cmpswap_b32 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_cmpswap_b32 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_cmpswap_b32 <addr>, <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_cmpswap_b32 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalAtomicCmpswapB32,
     /// `global_atomic_cmpswap_b64`: Atomically compares and conditionally replaces one 64-bit value in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx11`: `global_atomic_cmpswap_b64 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_cmpswap_b64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_cmpswap_b64 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_cmpswap_b64 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_cmpswap_b64 <vdst>, <addr>, <data>, off [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_cmpswap_b64 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_cmpswap_b64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_cmpswap_b64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_cmpswap_b64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_cmpswap_b64 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_cmpswap_b64 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_cmpswap_b64 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_cmpswap_b64 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_cmpswap_b64 <addr>, <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_cmpswap_b64 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalAtomicCmpswapB64,
@@ -6553,15 +6553,15 @@ pub enum Opcode {
     /// `global_atomic_cmpswap_x2`: Atomically compares and conditionally replaces a 64-bit value in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_cmpswap_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_cmpswap_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_cmpswap_x2 <addr>, <data>, off [offset:<offset>] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_cmpswap_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_cmpswap_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_cmpswap_x2 <vdst>, <addr>, <data>, off [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_cmpswap_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_cmpswap_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_cmpswap_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_cmpswap_x2 <addr>, <data>, off [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_cmpswap_x2 <addr>, <data>, off [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_cmpswap_x2 <addr>, <data>, off [offset:<offset>] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_cmpswap_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_cmpswap_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_cmpswap_x2 <addr>, <data>, <saddr> [offset:<offset>] [nt] [sc1]`
     /// - `GLOBAL` on `gfx10`: `global_atomic_cmpswap_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
@@ -6597,15 +6597,15 @@ pub enum Opcode {
     /// `global_atomic_dec`: Atomically decrements, wrapping at a limit, a 32-bit value in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_dec <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_dec <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_dec <addr>, <data>, off [offset:<offset>] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_dec <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_dec <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_dec <vdst>, <addr>, <data>, off [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_dec <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_dec <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_dec <vdst>, <addr>, <data>, <saddr> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_dec <addr>, <data>, off [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_dec <addr>, <data>, off [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_dec <addr>, <data>, off [offset:<offset>] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_dec <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_dec <addr>, <data>, <saddr> [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_dec <addr>, <data>, <saddr> [offset:<offset>] [nt] [sc1]`
     /// - `GLOBAL` on `gfx10`: `global_atomic_dec <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
@@ -6616,45 +6616,45 @@ pub enum Opcode {
     /// `global_atomic_dec_u32`: Atomically decrements, wrapping at a limit, one unsigned 32-bit integer in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx11`: `global_atomic_dec_u32 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_dec_u32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_dec_u32 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_dec_u32 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_dec_u32 <vdst>, <addr>, <data>, off [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_dec_u32 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_dec_u32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_dec_u32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_dec_u32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_dec_u32 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_dec_u32 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_dec_u32 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_dec_u32 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_dec_u32 <addr>, <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_dec_u32 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalAtomicDecU32,
     /// `global_atomic_dec_u64`: Atomically decrements, wrapping at a limit, one unsigned 64-bit integer in global memory, and may return the old value.
     ///
-    /// - `GLOBAL` on `gfx125`: `global_atomic_dec_u64 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx11`: `global_atomic_dec_u64 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_dec_u64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_dec_u64 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_dec_u64 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx125`: `global_atomic_dec_u64 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_dec_u64 <vdst>, <addr>, <data>, off [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_dec_u64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_dec_u64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_dec_u64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_dec_u64 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_dec_u64 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_dec_u64 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_dec_u64 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_dec_u64 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_dec_u64 <addr>, <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     GlobalAtomicDecU64,
     /// `global_atomic_dec_x2`: Atomically decrements, wrapping at a limit, a 64-bit value in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_dec_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_dec_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_dec_x2 <addr>, <data>, off [offset:<offset>] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_dec_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_dec_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_dec_x2 <vdst>, <addr>, <data>, off [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_dec_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_dec_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_dec_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_dec_x2 <addr>, <data>, off [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_dec_x2 <addr>, <data>, off [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_dec_x2 <addr>, <data>, off [offset:<offset>] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_dec_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_dec_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_dec_x2 <addr>, <data>, <saddr> [offset:<offset>] [nt] [sc1]`
     /// - `GLOBAL` on `gfx10`: `global_atomic_dec_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
@@ -6707,15 +6707,15 @@ pub enum Opcode {
     /// `global_atomic_inc`: Atomically increments, wrapping at a limit, a 32-bit value in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_inc <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_inc <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_inc <addr>, <data>, off [offset:<offset>] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_inc <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_inc <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_inc <vdst>, <addr>, <data>, off [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_inc <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_inc <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_inc <vdst>, <addr>, <data>, <saddr> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_inc <addr>, <data>, off [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_inc <addr>, <data>, off [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_inc <addr>, <data>, off [offset:<offset>] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_inc <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_inc <addr>, <data>, <saddr> [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_inc <addr>, <data>, <saddr> [offset:<offset>] [nt] [sc1]`
     /// - `GLOBAL` on `gfx10`: `global_atomic_inc <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
@@ -6726,45 +6726,45 @@ pub enum Opcode {
     /// `global_atomic_inc_u32`: Atomically increments, wrapping at a limit, one unsigned 32-bit integer in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx11`: `global_atomic_inc_u32 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_inc_u32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_inc_u32 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_inc_u32 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_inc_u32 <vdst>, <addr>, <data>, off [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_inc_u32 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_inc_u32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_inc_u32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_inc_u32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_inc_u32 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_inc_u32 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_inc_u32 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_inc_u32 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_inc_u32 <addr>, <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_inc_u32 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalAtomicIncU32,
     /// `global_atomic_inc_u64`: Atomically increments, wrapping at a limit, one unsigned 64-bit integer in global memory, and may return the old value.
     ///
-    /// - `GLOBAL` on `gfx125`: `global_atomic_inc_u64 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx11`: `global_atomic_inc_u64 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_inc_u64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_inc_u64 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_inc_u64 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx125`: `global_atomic_inc_u64 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_inc_u64 <vdst>, <addr>, <data>, off [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_inc_u64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_inc_u64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_inc_u64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_inc_u64 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_inc_u64 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_inc_u64 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_inc_u64 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_inc_u64 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_inc_u64 <addr>, <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     GlobalAtomicIncU64,
     /// `global_atomic_inc_x2`: Atomically increments, wrapping at a limit, a 64-bit value in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_inc_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_inc_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_inc_x2 <addr>, <data>, off [offset:<offset>] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_inc_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_inc_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_inc_x2 <vdst>, <addr>, <data>, off [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_inc_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_inc_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_inc_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_inc_x2 <addr>, <data>, off [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_inc_x2 <addr>, <data>, off [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_inc_x2 <addr>, <data>, off [offset:<offset>] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_inc_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_inc_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_inc_x2 <addr>, <data>, <saddr> [offset:<offset>] [nt] [sc1]`
     /// - `GLOBAL` on `gfx10`: `global_atomic_inc_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
@@ -6793,31 +6793,31 @@ pub enum Opcode {
     /// `global_atomic_max_i32`: Atomically takes the maximum with one signed 32-bit integer in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx11`: `global_atomic_max_i32 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_max_i32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_max_i32 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_max_i32 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_max_i32 <vdst>, <addr>, <data>, off [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_max_i32 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_max_i32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_max_i32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_max_i32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_max_i32 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_max_i32 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_max_i32 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_max_i32 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_max_i32 <addr>, <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_max_i32 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalAtomicMaxI32,
     /// `global_atomic_max_i64`: Atomically takes the maximum with one signed 64-bit integer in global memory, and may return the old value.
     ///
-    /// - `GLOBAL` on `gfx125`: `global_atomic_max_i64 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx11`: `global_atomic_max_i64 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_max_i64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_max_i64 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_max_i64 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx125`: `global_atomic_max_i64 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_max_i64 <vdst>, <addr>, <data>, off [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_max_i64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_max_i64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_max_i64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_max_i64 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_max_i64 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_max_i64 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_max_i64 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_max_i64 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_max_i64 <addr>, <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     GlobalAtomicMaxI64,
     /// `global_atomic_max_num_f32`: Atomically takes the maximum, passing over a NaN, with one 32-bit float in global memory, and may return the old value.
@@ -6841,31 +6841,31 @@ pub enum Opcode {
     /// `global_atomic_max_u32`: Atomically takes the maximum with one unsigned 32-bit integer in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx11`: `global_atomic_max_u32 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_max_u32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_max_u32 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_max_u32 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_max_u32 <vdst>, <addr>, <data>, off [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_max_u32 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_max_u32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_max_u32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_max_u32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_max_u32 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_max_u32 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_max_u32 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_max_u32 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_max_u32 <addr>, <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_max_u32 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalAtomicMaxU32,
     /// `global_atomic_max_u64`: Atomically takes the maximum with one unsigned 64-bit integer in global memory, and may return the old value.
     ///
-    /// - `GLOBAL` on `gfx125`: `global_atomic_max_u64 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx11`: `global_atomic_max_u64 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_max_u64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_max_u64 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_max_u64 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx125`: `global_atomic_max_u64 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_max_u64 <vdst>, <addr>, <data>, off [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_max_u64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_max_u64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_max_u64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_max_u64 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_max_u64 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_max_u64 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_max_u64 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_max_u64 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_max_u64 <addr>, <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     GlobalAtomicMaxU64,
     /// `global_atomic_min_f32`: Atomically takes the minimum with one 32-bit float in global memory, and may return the old value.
@@ -6889,31 +6889,31 @@ pub enum Opcode {
     /// `global_atomic_min_i32`: Atomically takes the minimum with one signed 32-bit integer in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx11`: `global_atomic_min_i32 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_min_i32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_min_i32 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_min_i32 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_min_i32 <vdst>, <addr>, <data>, off [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_min_i32 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_min_i32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_min_i32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_min_i32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_min_i32 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_min_i32 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_min_i32 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_min_i32 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_min_i32 <addr>, <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_min_i32 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalAtomicMinI32,
     /// `global_atomic_min_i64`: Atomically takes the minimum with one signed 64-bit integer in global memory, and may return the old value.
     ///
-    /// - `GLOBAL` on `gfx125`: `global_atomic_min_i64 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx11`: `global_atomic_min_i64 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_min_i64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_min_i64 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_min_i64 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx125`: `global_atomic_min_i64 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_min_i64 <vdst>, <addr>, <data>, off [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_min_i64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_min_i64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_min_i64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_min_i64 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_min_i64 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_min_i64 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_min_i64 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_min_i64 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_min_i64 <addr>, <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     GlobalAtomicMinI64,
     /// `global_atomic_min_num_f32`: Atomically takes the minimum, passing over a NaN, with one 32-bit float in global memory, and may return the old value.
@@ -6937,45 +6937,45 @@ pub enum Opcode {
     /// `global_atomic_min_u32`: Atomically takes the minimum with one unsigned 32-bit integer in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx11`: `global_atomic_min_u32 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_min_u32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_min_u32 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_min_u32 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_min_u32 <vdst>, <addr>, <data>, off [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_min_u32 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_min_u32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_min_u32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_min_u32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_min_u32 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_min_u32 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_min_u32 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_min_u32 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_min_u32 <addr>, <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_min_u32 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalAtomicMinU32,
     /// `global_atomic_min_u64`: Atomically takes the minimum with one unsigned 64-bit integer in global memory, and may return the old value.
     ///
-    /// - `GLOBAL` on `gfx125`: `global_atomic_min_u64 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx11`: `global_atomic_min_u64 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_min_u64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_min_u64 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_min_u64 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx125`: `global_atomic_min_u64 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_min_u64 <vdst>, <addr>, <data>, off [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_min_u64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_min_u64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_min_u64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_min_u64 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_min_u64 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_min_u64 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_min_u64 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_min_u64 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_min_u64 <addr>, <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     GlobalAtomicMinU64,
     /// `global_atomic_or`: Atomically applies OR to a 32-bit value in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_or <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_or <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_or <addr>, <data>, off [offset:<offset>] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_or <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_or <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_or <vdst>, <addr>, <data>, off [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_or <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_or <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_or <vdst>, <addr>, <data>, <saddr> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_or <addr>, <data>, off [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_or <addr>, <data>, off [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_or <addr>, <data>, off [offset:<offset>] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_or <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_or <addr>, <data>, <saddr> [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_or <addr>, <data>, <saddr> [offset:<offset>] [nt] [sc1]`
     /// - `GLOBAL` on `gfx10`: `global_atomic_or <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
@@ -6986,45 +6986,45 @@ pub enum Opcode {
     /// `global_atomic_or_b32`: Atomically applies OR to one 32-bit value in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx11`: `global_atomic_or_b32 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_or_b32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_or_b32 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_or_b32 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_or_b32 <vdst>, <addr>, <data>, off [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_or_b32 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_or_b32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_or_b32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_or_b32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_or_b32 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_or_b32 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_or_b32 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_or_b32 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_or_b32 <addr>, <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_or_b32 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalAtomicOrB32,
     /// `global_atomic_or_b64`: Atomically applies OR to one 64-bit value in global memory, and may return the old value.
     ///
-    /// - `GLOBAL` on `gfx125`: `global_atomic_or_b64 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx11`: `global_atomic_or_b64 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_or_b64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_or_b64 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_or_b64 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx125`: `global_atomic_or_b64 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_or_b64 <vdst>, <addr>, <data>, off [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_or_b64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_or_b64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_or_b64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_or_b64 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_or_b64 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_or_b64 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_or_b64 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_or_b64 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_or_b64 <addr>, <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     GlobalAtomicOrB64,
     /// `global_atomic_or_x2`: Atomically applies OR to a 64-bit value in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_or_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_or_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_or_x2 <addr>, <data>, off [offset:<offset>] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_or_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_or_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_or_x2 <vdst>, <addr>, <data>, off [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_or_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_or_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_or_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_or_x2 <addr>, <data>, off [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_or_x2 <addr>, <data>, off [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_or_x2 <addr>, <data>, off [offset:<offset>] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_or_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_or_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_or_x2 <addr>, <data>, <saddr> [offset:<offset>] [nt] [sc1]`
     /// - `GLOBAL` on `gfx10`: `global_atomic_or_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
@@ -7078,15 +7078,15 @@ pub enum Opcode {
     /// `global_atomic_smax`: Atomically takes the signed maximum with a 32-bit value in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_smax <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_smax <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_smax <addr>, <data>, off [offset:<offset>] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_smax <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_smax <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_smax <vdst>, <addr>, <data>, off [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_smax <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_smax <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_smax <vdst>, <addr>, <data>, <saddr> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_smax <addr>, <data>, off [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_smax <addr>, <data>, off [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_smax <addr>, <data>, off [offset:<offset>] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_smax <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_smax <addr>, <data>, <saddr> [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_smax <addr>, <data>, <saddr> [offset:<offset>] [nt] [sc1]`
     /// - `GLOBAL` on `gfx10`: `global_atomic_smax <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
@@ -7097,15 +7097,15 @@ pub enum Opcode {
     /// `global_atomic_smax_x2`: Atomically takes the signed maximum with a 64-bit value in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_smax_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_smax_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_smax_x2 <addr>, <data>, off [offset:<offset>] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_smax_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_smax_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_smax_x2 <vdst>, <addr>, <data>, off [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_smax_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_smax_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_smax_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_smax_x2 <addr>, <data>, off [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_smax_x2 <addr>, <data>, off [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_smax_x2 <addr>, <data>, off [offset:<offset>] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_smax_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_smax_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_smax_x2 <addr>, <data>, <saddr> [offset:<offset>] [nt] [sc1]`
     /// - `GLOBAL` on `gfx10`: `global_atomic_smax_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
@@ -7116,15 +7116,15 @@ pub enum Opcode {
     /// `global_atomic_smin`: Atomically takes the signed minimum with a 32-bit value in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_smin <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_smin <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_smin <addr>, <data>, off [offset:<offset>] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_smin <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_smin <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_smin <vdst>, <addr>, <data>, off [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_smin <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_smin <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_smin <vdst>, <addr>, <data>, <saddr> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_smin <addr>, <data>, off [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_smin <addr>, <data>, off [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_smin <addr>, <data>, off [offset:<offset>] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_smin <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_smin <addr>, <data>, <saddr> [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_smin <addr>, <data>, <saddr> [offset:<offset>] [nt] [sc1]`
     /// - `GLOBAL` on `gfx10`: `global_atomic_smin <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
@@ -7135,15 +7135,15 @@ pub enum Opcode {
     /// `global_atomic_smin_x2`: Atomically takes the signed minimum with a 64-bit value in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_smin_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_smin_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_smin_x2 <addr>, <data>, off [offset:<offset>] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_smin_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_smin_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_smin_x2 <vdst>, <addr>, <data>, off [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_smin_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_smin_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_smin_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_smin_x2 <addr>, <data>, off [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_smin_x2 <addr>, <data>, off [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_smin_x2 <addr>, <data>, off [offset:<offset>] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_smin_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_smin_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_smin_x2 <addr>, <data>, <saddr> [offset:<offset>] [nt] [sc1]`
     /// - `GLOBAL` on `gfx10`: `global_atomic_smin_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
@@ -7154,15 +7154,15 @@ pub enum Opcode {
     /// `global_atomic_sub`: Atomically subtracts from a 32-bit value in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_sub <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_sub <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_sub <addr>, <data>, off [offset:<offset>] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_sub <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_sub <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_sub <vdst>, <addr>, <data>, off [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_sub <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_sub <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_sub <vdst>, <addr>, <data>, <saddr> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_sub <addr>, <data>, off [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_sub <addr>, <data>, off [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_sub <addr>, <data>, off [offset:<offset>] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_sub <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_sub <addr>, <data>, <saddr> [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_sub <addr>, <data>, <saddr> [offset:<offset>] [nt] [sc1]`
     /// - `GLOBAL` on `gfx10`: `global_atomic_sub <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
@@ -7184,45 +7184,45 @@ pub enum Opcode {
     /// `global_atomic_sub_u32`: Atomically subtracts from one unsigned 32-bit integer in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx11`: `global_atomic_sub_u32 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_sub_u32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_sub_u32 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_sub_u32 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_sub_u32 <vdst>, <addr>, <data>, off [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_sub_u32 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_sub_u32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_sub_u32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_sub_u32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_sub_u32 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_sub_u32 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_sub_u32 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_sub_u32 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_sub_u32 <addr>, <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_sub_u32 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalAtomicSubU32,
     /// `global_atomic_sub_u64`: Atomically subtracts from one unsigned 64-bit integer in global memory, and may return the old value.
     ///
-    /// - `GLOBAL` on `gfx125`: `global_atomic_sub_u64 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx11`: `global_atomic_sub_u64 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_sub_u64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_sub_u64 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_sub_u64 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx125`: `global_atomic_sub_u64 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_sub_u64 <vdst>, <addr>, <data>, off [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_sub_u64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_sub_u64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_sub_u64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_sub_u64 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_sub_u64 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_sub_u64 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_sub_u64 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_sub_u64 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_sub_u64 <addr>, <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     GlobalAtomicSubU64,
     /// `global_atomic_sub_x2`: Atomically subtracts from a 64-bit value in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_sub_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_sub_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_sub_x2 <addr>, <data>, off [offset:<offset>] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_sub_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_sub_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_sub_x2 <vdst>, <addr>, <data>, off [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_sub_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_sub_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_sub_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_sub_x2 <addr>, <data>, off [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_sub_x2 <addr>, <data>, off [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_sub_x2 <addr>, <data>, off [offset:<offset>] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_sub_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_sub_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_sub_x2 <addr>, <data>, <saddr> [offset:<offset>] [nt] [sc1]`
     /// - `GLOBAL` on `gfx10`: `global_atomic_sub_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
@@ -7233,15 +7233,15 @@ pub enum Opcode {
     /// `global_atomic_swap`: Atomically replaces a 32-bit value in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_swap <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_swap <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_swap <addr>, <data>, off [offset:<offset>] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_swap <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_swap <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_swap <vdst>, <addr>, <data>, off [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_swap <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_swap <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_swap <vdst>, <addr>, <data>, <saddr> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_swap <addr>, <data>, off [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_swap <addr>, <data>, off [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_swap <addr>, <data>, off [offset:<offset>] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_swap <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_swap <addr>, <data>, <saddr> [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_swap <addr>, <data>, <saddr> [offset:<offset>] [nt] [sc1]`
     /// - `GLOBAL` on `gfx10`: `global_atomic_swap <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
@@ -7252,45 +7252,45 @@ pub enum Opcode {
     /// `global_atomic_swap_b32`: Atomically replaces one 32-bit value in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx11`: `global_atomic_swap_b32 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_swap_b32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_swap_b32 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_swap_b32 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_swap_b32 <vdst>, <addr>, <data>, off [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_swap_b32 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_swap_b32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_swap_b32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_swap_b32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_swap_b32 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_swap_b32 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_swap_b32 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_swap_b32 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_swap_b32 <addr>, <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_swap_b32 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalAtomicSwapB32,
     /// `global_atomic_swap_b64`: Atomically replaces one 64-bit value in global memory, and may return the old value.
     ///
-    /// - `GLOBAL` on `gfx125`: `global_atomic_swap_b64 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx11`: `global_atomic_swap_b64 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_swap_b64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_swap_b64 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_swap_b64 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx125`: `global_atomic_swap_b64 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_swap_b64 <vdst>, <addr>, <data>, off [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_swap_b64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_swap_b64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_swap_b64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_swap_b64 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_swap_b64 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_swap_b64 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_swap_b64 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_swap_b64 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_swap_b64 <addr>, <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     GlobalAtomicSwapB64,
     /// `global_atomic_swap_x2`: Atomically replaces a 64-bit value in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_swap_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_swap_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_swap_x2 <addr>, <data>, off [offset:<offset>] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_swap_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_swap_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_swap_x2 <vdst>, <addr>, <data>, off [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_swap_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_swap_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_swap_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_swap_x2 <addr>, <data>, off [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_swap_x2 <addr>, <data>, off [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_swap_x2 <addr>, <data>, off [offset:<offset>] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_swap_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_swap_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_swap_x2 <addr>, <data>, <saddr> [offset:<offset>] [nt] [sc1]`
     /// - `GLOBAL` on `gfx10`: `global_atomic_swap_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
@@ -7301,15 +7301,15 @@ pub enum Opcode {
     /// `global_atomic_umax`: Atomically takes the unsigned maximum with a 32-bit value in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_umax <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_umax <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_umax <addr>, <data>, off [offset:<offset>] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_umax <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_umax <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_umax <vdst>, <addr>, <data>, off [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_umax <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_umax <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_umax <vdst>, <addr>, <data>, <saddr> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_umax <addr>, <data>, off [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_umax <addr>, <data>, off [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_umax <addr>, <data>, off [offset:<offset>] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_umax <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_umax <addr>, <data>, <saddr> [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_umax <addr>, <data>, <saddr> [offset:<offset>] [nt] [sc1]`
     /// - `GLOBAL` on `gfx10`: `global_atomic_umax <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
@@ -7320,15 +7320,15 @@ pub enum Opcode {
     /// `global_atomic_umax_x2`: Atomically takes the unsigned maximum with a 64-bit value in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_umax_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_umax_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_umax_x2 <addr>, <data>, off [offset:<offset>] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_umax_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_umax_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_umax_x2 <vdst>, <addr>, <data>, off [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_umax_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_umax_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_umax_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_umax_x2 <addr>, <data>, off [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_umax_x2 <addr>, <data>, off [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_umax_x2 <addr>, <data>, off [offset:<offset>] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_umax_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_umax_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_umax_x2 <addr>, <data>, <saddr> [offset:<offset>] [nt] [sc1]`
     /// - `GLOBAL` on `gfx10`: `global_atomic_umax_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
@@ -7339,15 +7339,15 @@ pub enum Opcode {
     /// `global_atomic_umin`: Atomically takes the unsigned minimum with a 32-bit value in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_umin <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_umin <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_umin <addr>, <data>, off [offset:<offset>] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_umin <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_umin <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_umin <vdst>, <addr>, <data>, off [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_umin <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_umin <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_umin <vdst>, <addr>, <data>, <saddr> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_umin <addr>, <data>, off [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_umin <addr>, <data>, off [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_umin <addr>, <data>, off [offset:<offset>] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_umin <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_umin <addr>, <data>, <saddr> [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_umin <addr>, <data>, <saddr> [offset:<offset>] [nt] [sc1]`
     /// - `GLOBAL` on `gfx10`: `global_atomic_umin <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
@@ -7358,15 +7358,15 @@ pub enum Opcode {
     /// `global_atomic_umin_x2`: Atomically takes the unsigned minimum with a 64-bit value in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_umin_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_umin_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_umin_x2 <addr>, <data>, off [offset:<offset>] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_umin_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_umin_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_umin_x2 <vdst>, <addr>, <data>, off [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_umin_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_umin_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_umin_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_umin_x2 <addr>, <data>, off [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_umin_x2 <addr>, <data>, off [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_umin_x2 <addr>, <data>, off [offset:<offset>] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_umin_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_umin_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_umin_x2 <addr>, <data>, <saddr> [offset:<offset>] [nt] [sc1]`
     /// - `GLOBAL` on `gfx10`: `global_atomic_umin_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
@@ -7377,15 +7377,15 @@ pub enum Opcode {
     /// `global_atomic_xor`: Atomically applies XOR to a 32-bit value in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_xor <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_xor <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_xor <addr>, <data>, off [offset:<offset>] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_xor <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_xor <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_xor <vdst>, <addr>, <data>, off [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_xor <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_xor <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_xor <vdst>, <addr>, <data>, <saddr> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_xor <addr>, <data>, off [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_xor <addr>, <data>, off [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_xor <addr>, <data>, off [offset:<offset>] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_xor <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_xor <addr>, <data>, <saddr> [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_xor <addr>, <data>, <saddr> [offset:<offset>] [nt] [sc1]`
     /// - `GLOBAL` on `gfx10`: `global_atomic_xor <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
@@ -7396,45 +7396,45 @@ pub enum Opcode {
     /// `global_atomic_xor_b32`: Atomically applies XOR to one 32-bit value in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx11`: `global_atomic_xor_b32 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_xor_b32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_xor_b32 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_xor_b32 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_xor_b32 <vdst>, <addr>, <data>, off [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_xor_b32 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_xor_b32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_xor_b32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_xor_b32 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_xor_b32 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_xor_b32 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_xor_b32 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_xor_b32 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_xor_b32 <addr>, <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_xor_b32 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalAtomicXorB32,
     /// `global_atomic_xor_b64`: Atomically applies XOR to one 64-bit value in global memory, and may return the old value.
     ///
-    /// - `GLOBAL` on `gfx125`: `global_atomic_xor_b64 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx11`: `global_atomic_xor_b64 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_xor_b64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_xor_b64 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_atomic_xor_b64 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx125`: `global_atomic_xor_b64 <vdst>, <addr>, <data>, off [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_xor_b64 <vdst>, <addr>, <data>, off [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_xor_b64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] th:<th> [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_xor_b64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_xor_b64 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] th:<th> [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_xor_b64 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_xor_b64 <addr>, <data>, off [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_xor_b64 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_atomic_xor_b64 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_atomic_xor_b64 <addr>, <data>, <saddr> [offset:<offset>] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_atomic_xor_b64 <addr>, <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     GlobalAtomicXorB64,
     /// `global_atomic_xor_x2`: Atomically applies XOR to a 64-bit value in global memory, and may return the old value.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_xor_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_xor_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_xor_x2 <addr>, <data>, off [offset:<offset>] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_xor_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_xor_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_xor_x2 <vdst>, <addr>, <data>, off [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_xor_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_xor_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] glc [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_xor_x2 <vdst>, <addr>, <data>, <saddr> [offset:<offset>] sc0 [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_xor_x2 <addr>, <data>, off [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_xor_x2 <addr>, <data>, off [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_xor_x2 <addr>, <data>, off [offset:<offset>] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_atomic_xor_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_atomic_xor_x2 <addr>, <data>, <saddr> [offset:<offset>] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_atomic_xor_x2 <addr>, <data>, <saddr> [offset:<offset>] [nt] [sc1]`
     /// - `GLOBAL` on `gfx10`: `global_atomic_xor_x2 <vdst>, <addr>, <data>, off [offset:<offset>] glc [slc] [dlc]`
@@ -7450,9 +7450,9 @@ pub enum Opcode {
     /// `global_load_addtid_b32`: At an address that follows the lane's number, loads 32 bits from global memory.
     ///
     /// - `GLOBAL` on `gfx11`: `global_load_addtid_b32 <vdst>, off [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_load_addtid_b32 <vdst>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_load_addtid_b32 <vdst>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_load_addtid_b32 <vdst>, off [offset:<offset>] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_load_addtid_b32 <vdst>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_load_addtid_b32 <vdst>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_load_addtid_b32 <vdst>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>] [nv]`
     GlobalLoadAddtidB32,
@@ -7479,36 +7479,36 @@ pub enum Opcode {
     /// `global_load_b128`: Loads 128 bits from global memory.
     ///
     /// - `GLOBAL` on `gfx11`: `global_load_b128 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_load_b128 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_load_b128 <vdst>, <addr>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_load_b128 <vdst>, <addr>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_load_b128 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_load_b128 <vdst>, <addr>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_load_b128 <vdst>, <addr>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalLoadB128,
     /// `global_load_b32`: Loads 32 bits from global memory.
     ///
     /// - `GLOBAL` on `gfx11`: `global_load_b32 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_load_b32 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_load_b32 <vdst>, <addr>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_load_b32 <vdst>, <addr>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_load_b32 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_load_b32 <vdst>, <addr>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_load_b32 <vdst>, <addr>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalLoadB32,
     /// `global_load_b64`: Loads 64 bits from global memory.
     ///
     /// - `GLOBAL` on `gfx11`: `global_load_b64 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_load_b64 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_load_b64 <vdst>, <addr>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_load_b64 <vdst>, <addr>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_load_b64 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_load_b64 <vdst>, <addr>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_load_b64 <vdst>, <addr>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalLoadB64,
     /// `global_load_b96`: Loads 96 bits from global memory.
     ///
     /// - `GLOBAL` on `gfx11`: `global_load_b96 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_load_b96 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_load_b96 <vdst>, <addr>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_load_b96 <vdst>, <addr>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_load_b96 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_load_b96 <vdst>, <addr>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_load_b96 <vdst>, <addr>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalLoadB96,
@@ -7522,68 +7522,68 @@ pub enum Opcode {
     /// `global_load_d16_b16`: Into 16-bit halves of registers, loads 16 bits from global memory.
     ///
     /// - `GLOBAL` on `gfx11`: `global_load_d16_b16 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_load_d16_b16 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_load_d16_b16 <vdst>, <addr>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_load_d16_b16 <vdst>, <addr>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_load_d16_b16 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_load_d16_b16 <vdst>, <addr>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_load_d16_b16 <vdst>, <addr>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalLoadD16B16,
     /// `global_load_d16_hi_b16`: Into the upper half of a register, loads 16 bits from global memory.
     ///
     /// - `GLOBAL` on `gfx11`: `global_load_d16_hi_b16 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_load_d16_hi_b16 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_load_d16_hi_b16 <vdst>, <addr>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_load_d16_hi_b16 <vdst>, <addr>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_load_d16_hi_b16 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_load_d16_hi_b16 <vdst>, <addr>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_load_d16_hi_b16 <vdst>, <addr>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalLoadD16HiB16,
     /// `global_load_d16_hi_i8`: Into the upper half of a register, loads a signed byte from global memory.
     ///
     /// - `GLOBAL` on `gfx11`: `global_load_d16_hi_i8 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_load_d16_hi_i8 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_load_d16_hi_i8 <vdst>, <addr>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_load_d16_hi_i8 <vdst>, <addr>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_load_d16_hi_i8 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_load_d16_hi_i8 <vdst>, <addr>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_load_d16_hi_i8 <vdst>, <addr>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalLoadD16HiI8,
     /// `global_load_d16_hi_u8`: Into the upper half of a register, loads an unsigned byte from global memory.
     ///
     /// - `GLOBAL` on `gfx11`: `global_load_d16_hi_u8 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_load_d16_hi_u8 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_load_d16_hi_u8 <vdst>, <addr>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_load_d16_hi_u8 <vdst>, <addr>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_load_d16_hi_u8 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_load_d16_hi_u8 <vdst>, <addr>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_load_d16_hi_u8 <vdst>, <addr>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalLoadD16HiU8,
     /// `global_load_d16_i8`: Into 16-bit halves of registers, loads a signed byte from global memory.
     ///
     /// - `GLOBAL` on `gfx11`: `global_load_d16_i8 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_load_d16_i8 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_load_d16_i8 <vdst>, <addr>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_load_d16_i8 <vdst>, <addr>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_load_d16_i8 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_load_d16_i8 <vdst>, <addr>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_load_d16_i8 <vdst>, <addr>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalLoadD16I8,
     /// `global_load_d16_u8`: Into 16-bit halves of registers, loads an unsigned byte from global memory.
     ///
     /// - `GLOBAL` on `gfx11`: `global_load_d16_u8 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_load_d16_u8 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_load_d16_u8 <vdst>, <addr>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_load_d16_u8 <vdst>, <addr>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_load_d16_u8 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_load_d16_u8 <vdst>, <addr>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_load_d16_u8 <vdst>, <addr>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalLoadD16U8,
     /// `global_load_dword`: Loads 32 bits from global memory.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_dword <vdst>, <addr>, off [offset:<offset>] [glc] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_dword <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_dword <addr>, off [offset:<offset>] [glc] [slc] lds`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_dword <addr>, <saddr> [offset:<offset>] [glc] [slc] lds`
     /// - `GLOBAL` on `gfx90a`: `global_load_dword <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_load_dword <vdst>, <addr>, off [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_dword <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_load_dword <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_load_dword <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_dword <addr>, off [offset:<offset>] [glc] [slc] lds`
     /// - `GLOBAL` on `gfx90a`: `global_load_dword <addr>, off [offset:<offset>] [glc] [slc] [scc] lds`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_dword <addr>, <saddr> [offset:<offset>] [glc] [slc] lds`
     /// - `GLOBAL` on `gfx90a`: `global_load_dword <addr>, <saddr> [offset:<offset>] [glc] [slc] [scc] lds`
     /// - `GLOBAL` on `gfx10`: `global_load_dword <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx10`: `global_load_dword <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
@@ -7598,9 +7598,9 @@ pub enum Opcode {
     /// `global_load_dwordx2`: Loads 64 bits from global memory.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_dwordx2 <vdst>, <addr>, off [offset:<offset>] [glc] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_dwordx2 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_load_dwordx2 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_load_dwordx2 <vdst>, <addr>, off [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_dwordx2 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_load_dwordx2 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_load_dwordx2 <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `GLOBAL` on `gfx10`: `global_load_dwordx2 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
@@ -7609,9 +7609,9 @@ pub enum Opcode {
     /// `global_load_dwordx3`: Loads 96 bits from global memory.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_dwordx3 <vdst>, <addr>, off [offset:<offset>] [glc] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_dwordx3 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_load_dwordx3 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_load_dwordx3 <vdst>, <addr>, off [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_dwordx3 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_load_dwordx3 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_load_dwordx3 <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `GLOBAL` on `gfx10`: `global_load_dwordx3 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
@@ -7620,9 +7620,9 @@ pub enum Opcode {
     /// `global_load_dwordx4`: Loads 128 bits from global memory.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_dwordx4 <vdst>, <addr>, off [offset:<offset>] [glc] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_dwordx4 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_load_dwordx4 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_load_dwordx4 <vdst>, <addr>, off [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_dwordx4 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_load_dwordx4 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_load_dwordx4 <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `GLOBAL` on `gfx10`: `global_load_dwordx4 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
@@ -7631,18 +7631,18 @@ pub enum Opcode {
     /// `global_load_i16`: Loads a signed 16-bit integer from global memory.
     ///
     /// - `GLOBAL` on `gfx11`: `global_load_i16 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_load_i16 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_load_i16 <vdst>, <addr>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_load_i16 <vdst>, <addr>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_load_i16 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_load_i16 <vdst>, <addr>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_load_i16 <vdst>, <addr>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalLoadI16,
     /// `global_load_i8`: Loads a signed byte from global memory.
     ///
     /// - `GLOBAL` on `gfx11`: `global_load_i8 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_load_i8 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_load_i8 <vdst>, <addr>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_load_i8 <vdst>, <addr>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_load_i8 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_load_i8 <vdst>, <addr>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_load_i8 <vdst>, <addr>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalLoadI8,
@@ -7699,14 +7699,14 @@ pub enum Opcode {
     /// `global_load_sbyte`: Loads a signed byte from global memory.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_sbyte <vdst>, <addr>, off [offset:<offset>] [glc] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_sbyte <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_sbyte <addr>, off [offset:<offset>] [glc] [slc] lds`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_sbyte <addr>, <saddr> [offset:<offset>] [glc] [slc] lds`
     /// - `GLOBAL` on `gfx90a`: `global_load_sbyte <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_load_sbyte <vdst>, <addr>, off [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_sbyte <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_load_sbyte <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_load_sbyte <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_sbyte <addr>, off [offset:<offset>] [glc] [slc] lds`
     /// - `GLOBAL` on `gfx90a`: `global_load_sbyte <addr>, off [offset:<offset>] [glc] [slc] [scc] lds`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_sbyte <addr>, <saddr> [offset:<offset>] [glc] [slc] lds`
     /// - `GLOBAL` on `gfx90a`: `global_load_sbyte <addr>, <saddr> [offset:<offset>] [glc] [slc] [scc] lds`
     /// - `GLOBAL` on `gfx10`: `global_load_sbyte <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx10`: `global_load_sbyte <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
@@ -7716,58 +7716,58 @@ pub enum Opcode {
     /// `global_load_sbyte_d16`: Loads a signed byte from global memory, into the lower half of a register.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_sbyte_d16 <vdst>, <addr>, off [offset:<offset>] [glc] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_sbyte_d16 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_load_sbyte_d16 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_load_sbyte_d16 <vdst>, <addr>, off [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx10`: `global_load_sbyte_d16 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_sbyte_d16 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_load_sbyte_d16 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_load_sbyte_d16 <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `GLOBAL` on `gfx10`: `global_load_sbyte_d16 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx10`: `global_load_sbyte_d16 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     GlobalLoadSbyteD16,
     /// `global_load_sbyte_d16_hi`: Loads a signed byte from global memory, with the data in the upper half of a register.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_sbyte_d16_hi <vdst>, <addr>, off [offset:<offset>] [glc] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_sbyte_d16_hi <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_load_sbyte_d16_hi <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_load_sbyte_d16_hi <vdst>, <addr>, off [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx10`: `global_load_sbyte_d16_hi <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_sbyte_d16_hi <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_load_sbyte_d16_hi <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_load_sbyte_d16_hi <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `GLOBAL` on `gfx10`: `global_load_sbyte_d16_hi <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx10`: `global_load_sbyte_d16_hi <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     GlobalLoadSbyteD16Hi,
     /// `global_load_short_d16`: Loads 16 bits from global memory, into the lower half of a register.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_short_d16 <vdst>, <addr>, off [offset:<offset>] [glc] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_short_d16 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_load_short_d16 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_load_short_d16 <vdst>, <addr>, off [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx10`: `global_load_short_d16 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_short_d16 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_load_short_d16 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_load_short_d16 <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `GLOBAL` on `gfx10`: `global_load_short_d16 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx10`: `global_load_short_d16 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     GlobalLoadShortD16,
     /// `global_load_short_d16_hi`: Loads 16 bits from global memory, with the data in the upper half of a register.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_short_d16_hi <vdst>, <addr>, off [offset:<offset>] [glc] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_short_d16_hi <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_load_short_d16_hi <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_load_short_d16_hi <vdst>, <addr>, off [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx10`: `global_load_short_d16_hi <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_short_d16_hi <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_load_short_d16_hi <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_load_short_d16_hi <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `GLOBAL` on `gfx10`: `global_load_short_d16_hi <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx10`: `global_load_short_d16_hi <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     GlobalLoadShortD16Hi,
     /// `global_load_sshort`: Loads a signed 16-bit integer from global memory.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_sshort <vdst>, <addr>, off [offset:<offset>] [glc] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_sshort <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_sshort <addr>, off [offset:<offset>] [glc] [slc] lds`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_sshort <addr>, <saddr> [offset:<offset>] [glc] [slc] lds`
     /// - `GLOBAL` on `gfx90a`: `global_load_sshort <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_load_sshort <vdst>, <addr>, off [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_sshort <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_load_sshort <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_load_sshort <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_sshort <addr>, off [offset:<offset>] [glc] [slc] lds`
     /// - `GLOBAL` on `gfx90a`: `global_load_sshort <addr>, off [offset:<offset>] [glc] [slc] [scc] lds`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_sshort <addr>, <saddr> [offset:<offset>] [glc] [slc] lds`
     /// - `GLOBAL` on `gfx90a`: `global_load_sshort <addr>, <saddr> [offset:<offset>] [glc] [slc] [scc] lds`
     /// - `GLOBAL` on `gfx10`: `global_load_sshort <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx10`: `global_load_sshort <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
@@ -7807,32 +7807,32 @@ pub enum Opcode {
     /// `global_load_u16`: Loads an unsigned 16-bit integer from global memory.
     ///
     /// - `GLOBAL` on `gfx11`: `global_load_u16 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_load_u16 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_load_u16 <vdst>, <addr>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_load_u16 <vdst>, <addr>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_load_u16 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_load_u16 <vdst>, <addr>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_load_u16 <vdst>, <addr>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalLoadU16,
     /// `global_load_u8`: Loads an unsigned byte from global memory.
     ///
     /// - `GLOBAL` on `gfx11`: `global_load_u8 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_load_u8 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_load_u8 <vdst>, <addr>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_load_u8 <vdst>, <addr>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_load_u8 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_load_u8 <vdst>, <addr>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_load_u8 <vdst>, <addr>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalLoadU8,
     /// `global_load_ubyte`: Loads an unsigned byte from global memory.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_ubyte <vdst>, <addr>, off [offset:<offset>] [glc] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_ubyte <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_ubyte <addr>, off [offset:<offset>] [glc] [slc] lds`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_ubyte <addr>, <saddr> [offset:<offset>] [glc] [slc] lds`
     /// - `GLOBAL` on `gfx90a`: `global_load_ubyte <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_load_ubyte <vdst>, <addr>, off [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_ubyte <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_load_ubyte <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_load_ubyte <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_ubyte <addr>, off [offset:<offset>] [glc] [slc] lds`
     /// - `GLOBAL` on `gfx90a`: `global_load_ubyte <addr>, off [offset:<offset>] [glc] [slc] [scc] lds`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_ubyte <addr>, <saddr> [offset:<offset>] [glc] [slc] lds`
     /// - `GLOBAL` on `gfx90a`: `global_load_ubyte <addr>, <saddr> [offset:<offset>] [glc] [slc] [scc] lds`
     /// - `GLOBAL` on `gfx10`: `global_load_ubyte <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx10`: `global_load_ubyte <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
@@ -7842,36 +7842,36 @@ pub enum Opcode {
     /// `global_load_ubyte_d16`: Loads an unsigned byte from global memory, into the lower half of a register.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_ubyte_d16 <vdst>, <addr>, off [offset:<offset>] [glc] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_ubyte_d16 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_load_ubyte_d16 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_load_ubyte_d16 <vdst>, <addr>, off [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx10`: `global_load_ubyte_d16 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_ubyte_d16 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_load_ubyte_d16 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_load_ubyte_d16 <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `GLOBAL` on `gfx10`: `global_load_ubyte_d16 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx10`: `global_load_ubyte_d16 <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     GlobalLoadUbyteD16,
     /// `global_load_ubyte_d16_hi`: Loads an unsigned byte from global memory, with the data in the upper half of a register.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_ubyte_d16_hi <vdst>, <addr>, off [offset:<offset>] [glc] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_ubyte_d16_hi <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_load_ubyte_d16_hi <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_load_ubyte_d16_hi <vdst>, <addr>, off [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx10`: `global_load_ubyte_d16_hi <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_ubyte_d16_hi <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_load_ubyte_d16_hi <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_load_ubyte_d16_hi <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `GLOBAL` on `gfx10`: `global_load_ubyte_d16_hi <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx10`: `global_load_ubyte_d16_hi <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     GlobalLoadUbyteD16Hi,
     /// `global_load_ushort`: Loads an unsigned 16-bit integer from global memory.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_ushort <vdst>, <addr>, off [offset:<offset>] [glc] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_ushort <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_ushort <addr>, off [offset:<offset>] [glc] [slc] lds`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_ushort <addr>, <saddr> [offset:<offset>] [glc] [slc] lds`
     /// - `GLOBAL` on `gfx90a`: `global_load_ushort <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_load_ushort <vdst>, <addr>, off [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_ushort <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_load_ushort <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_load_ushort <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_ushort <addr>, off [offset:<offset>] [glc] [slc] lds`
     /// - `GLOBAL` on `gfx90a`: `global_load_ushort <addr>, off [offset:<offset>] [glc] [slc] [scc] lds`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_load_ushort <addr>, <saddr> [offset:<offset>] [glc] [slc] lds`
     /// - `GLOBAL` on `gfx90a`: `global_load_ushort <addr>, <saddr> [offset:<offset>] [glc] [slc] [scc] lds`
     /// - `GLOBAL` on `gfx10`: `global_load_ushort <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx10`: `global_load_ushort <vdst>, <addr>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
@@ -7886,9 +7886,9 @@ pub enum Opcode {
     /// `global_store_addtid_b32`: At an address that follows the lane's number, stores 32 bits to global memory.
     ///
     /// - `GLOBAL` on `gfx11`: `global_store_addtid_b32 <data>, off [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_store_addtid_b32 <data>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_store_addtid_b32 <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_store_addtid_b32 <data>, off [offset:<offset>] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_store_addtid_b32 <data>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_store_addtid_b32 <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_store_addtid_b32 <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>] [nv]`
     GlobalStoreAddtidB32,
@@ -7915,54 +7915,54 @@ pub enum Opcode {
     /// `global_store_b128`: Stores 128 bits to global memory.
     ///
     /// - `GLOBAL` on `gfx11`: `global_store_b128 <addr>, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_store_b128 <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_store_b128 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_store_b128 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_store_b128 <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_store_b128 <addr>, <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_store_b128 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalStoreB128,
     /// `global_store_b16`: Stores 16 bits to global memory.
     ///
-    /// - `GLOBAL` on `gfx125`: `global_store_b16 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx11`: `global_store_b16 <addr>, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
-    /// - `GLOBAL` on `gfx12`: `global_store_b16 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
-    /// - `GLOBAL` on `gfx125`: `global_store_b16 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx11`: `global_store_b16 <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx12`: `global_store_b16 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
+    /// - `GLOBAL` on `gfx125`: `global_store_b16 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx12`: `global_store_b16 <addr>, <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
+    /// - `GLOBAL` on `gfx125`: `global_store_b16 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalStoreB16,
     /// `global_store_b32`: Stores 32 bits to global memory.
     ///
-    /// - `GLOBAL` on `gfx125`: `global_store_b32 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx11`: `global_store_b32 <addr>, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
-    /// - `GLOBAL` on `gfx12`: `global_store_b32 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
-    /// - `GLOBAL` on `gfx125`: `global_store_b32 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx11`: `global_store_b32 <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx12`: `global_store_b32 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
+    /// - `GLOBAL` on `gfx125`: `global_store_b32 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx12`: `global_store_b32 <addr>, <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
+    /// - `GLOBAL` on `gfx125`: `global_store_b32 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalStoreB32,
     /// `global_store_b64`: Stores 64 bits to global memory.
     ///
     /// - `GLOBAL` on `gfx11`: `global_store_b64 <addr>, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_store_b64 <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_store_b64 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_store_b64 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_store_b64 <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_store_b64 <addr>, <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_store_b64 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalStoreB64,
     /// `global_store_b8`: Stores a byte to global memory.
     ///
-    /// - `GLOBAL` on `gfx125`: `global_store_b8 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx11`: `global_store_b8 <addr>, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
-    /// - `GLOBAL` on `gfx12`: `global_store_b8 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
-    /// - `GLOBAL` on `gfx125`: `global_store_b8 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx11`: `global_store_b8 <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx12`: `global_store_b8 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
+    /// - `GLOBAL` on `gfx125`: `global_store_b8 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx12`: `global_store_b8 <addr>, <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
+    /// - `GLOBAL` on `gfx125`: `global_store_b8 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalStoreB8,
     /// `global_store_b96`: Stores 96 bits to global memory.
     ///
     /// - `GLOBAL` on `gfx11`: `global_store_b96 <addr>, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx11`: `global_store_b96 <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_store_b96 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_store_b96 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
-    /// - `GLOBAL` on `gfx11`: `global_store_b96 <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx12`: `global_store_b96 <addr>, <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `GLOBAL` on `gfx125`: `global_store_b96 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalStoreB96,
@@ -7976,52 +7976,52 @@ pub enum Opcode {
     /// `global_store_byte`: Stores a byte to global memory.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_store_byte <addr>, <data>, off [offset:<offset>] [glc] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_store_byte <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_store_byte <addr>, <data>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_store_byte <addr>, <data>, off [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx10`: `global_store_byte <addr>, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_store_byte <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_store_byte <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_store_byte <addr>, <data>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `GLOBAL` on `gfx10`: `global_store_byte <addr>, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx10`: `global_store_byte <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     GlobalStoreByte,
     /// `global_store_byte_d16_hi`: Stores a byte to global memory, with the data in the upper half of a register.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_store_byte_d16_hi <addr>, <data>, off [offset:<offset>] [glc] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_store_byte_d16_hi <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_store_byte_d16_hi <addr>, <data>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_store_byte_d16_hi <addr>, <data>, off [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx10`: `global_store_byte_d16_hi <addr>, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_store_byte_d16_hi <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_store_byte_d16_hi <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_store_byte_d16_hi <addr>, <data>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `GLOBAL` on `gfx10`: `global_store_byte_d16_hi <addr>, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx10`: `global_store_byte_d16_hi <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     GlobalStoreByteD16Hi,
     /// `global_store_d16_hi_b16`: From the upper half of a register, stores 16 bits to global memory.
     ///
-    /// - `GLOBAL` on `gfx125`: `global_store_d16_hi_b16 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx11`: `global_store_d16_hi_b16 <addr>, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
-    /// - `GLOBAL` on `gfx12`: `global_store_d16_hi_b16 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
-    /// - `GLOBAL` on `gfx125`: `global_store_d16_hi_b16 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx11`: `global_store_d16_hi_b16 <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx12`: `global_store_d16_hi_b16 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
+    /// - `GLOBAL` on `gfx125`: `global_store_d16_hi_b16 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx12`: `global_store_d16_hi_b16 <addr>, <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
+    /// - `GLOBAL` on `gfx125`: `global_store_d16_hi_b16 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalStoreD16HiB16,
     /// `global_store_d16_hi_b8`: From the upper half of a register, stores a byte to global memory.
     ///
-    /// - `GLOBAL` on `gfx125`: `global_store_d16_hi_b8 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx11`: `global_store_d16_hi_b8 <addr>, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
-    /// - `GLOBAL` on `gfx12`: `global_store_d16_hi_b8 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
-    /// - `GLOBAL` on `gfx125`: `global_store_d16_hi_b8 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx11`: `global_store_d16_hi_b8 <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
+    /// - `GLOBAL` on `gfx12`: `global_store_d16_hi_b8 <addr>, <data>, off [offset:<offset>] [th:<th>] [scope:<scope>]`
+    /// - `GLOBAL` on `gfx125`: `global_store_d16_hi_b8 <addr>, <data>, off [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     /// - `GLOBAL` on `gfx12`: `global_store_d16_hi_b8 <addr>, <data>, <saddr> [offset:<offset>] [th:<th>] [scope:<scope>]`
+    /// - `GLOBAL` on `gfx125`: `global_store_d16_hi_b8 <addr>, <data>, <saddr> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     GlobalStoreD16HiB8,
     /// `global_store_dword`: Stores 32 bits to global memory.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_store_dword <addr>, <data>, off [offset:<offset>] [glc] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_store_dword <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_store_dword <addr>, <data>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_store_dword <addr>, <data>, off [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx10`: `global_store_dword <addr>, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_store_dword <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_store_dword <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_store_dword <addr>, <data>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `GLOBAL` on `gfx10`: `global_store_dword <addr>, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx10`: `global_store_dword <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     GlobalStoreDword,
     /// `global_store_dword_addtid`: Stores 32 bits to global memory, at an address that follows the lane's number.
@@ -8032,20 +8032,20 @@ pub enum Opcode {
     /// `global_store_dwordx2`: Stores 64 bits to global memory.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_store_dwordx2 <addr>, <data>, off [offset:<offset>] [glc] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_store_dwordx2 <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_store_dwordx2 <addr>, <data>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_store_dwordx2 <addr>, <data>, off [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx10`: `global_store_dwordx2 <addr>, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_store_dwordx2 <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_store_dwordx2 <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_store_dwordx2 <addr>, <data>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `GLOBAL` on `gfx10`: `global_store_dwordx2 <addr>, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx10`: `global_store_dwordx2 <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     GlobalStoreDwordx2,
     /// `global_store_dwordx3`: Stores 96 bits to global memory.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_store_dwordx3 <addr>, <data>, off [offset:<offset>] [glc] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_store_dwordx3 <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_store_dwordx3 <addr>, <data>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_store_dwordx3 <addr>, <data>, off [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_store_dwordx3 <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_store_dwordx3 <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_store_dwordx3 <addr>, <data>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `GLOBAL` on `gfx10`: `global_store_dwordx3 <addr>, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
@@ -8054,9 +8054,9 @@ pub enum Opcode {
     /// `global_store_dwordx4`: Stores 128 bits to global memory.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_store_dwordx4 <addr>, <data>, off [offset:<offset>] [glc] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_store_dwordx4 <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_store_dwordx4 <addr>, <data>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_store_dwordx4 <addr>, <data>, off [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_store_dwordx4 <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_store_dwordx4 <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_store_dwordx4 <addr>, <data>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `GLOBAL` on `gfx10`: `global_store_dwordx4 <addr>, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
@@ -8065,23 +8065,23 @@ pub enum Opcode {
     /// `global_store_short`: Stores 16 bits to global memory.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_store_short <addr>, <data>, off [offset:<offset>] [glc] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_store_short <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_store_short <addr>, <data>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_store_short <addr>, <data>, off [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx10`: `global_store_short <addr>, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_store_short <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_store_short <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_store_short <addr>, <data>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `GLOBAL` on `gfx10`: `global_store_short <addr>, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx10`: `global_store_short <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     GlobalStoreShort,
     /// `global_store_short_d16_hi`: Stores 16 bits to global memory, with the data in the upper half of a register.
     ///
     /// - `GLOBAL` on `gfx9 & !cdna2`: `global_store_short_d16_hi <addr>, <data>, off [offset:<offset>] [glc] [slc]`
+    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_store_short_d16_hi <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_store_short_d16_hi <addr>, <data>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_store_short_d16_hi <addr>, <data>, off [offset:<offset>] [sc0] [nt] [sc1]`
-    /// - `GLOBAL` on `gfx10`: `global_store_short_d16_hi <addr>, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
-    /// - `GLOBAL` on `gfx9 & !cdna2`: `global_store_short_d16_hi <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc]`
     /// - `GLOBAL` on `gfx90a`: `global_store_short_d16_hi <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `GLOBAL` on `cdna3`: `global_store_short_d16_hi <addr>, <data>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `GLOBAL` on `gfx10`: `global_store_short_d16_hi <addr>, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `GLOBAL` on `gfx10`: `global_store_short_d16_hi <addr>, <data>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     GlobalStoreShortD16Hi,
     /// `global_wb`: Writes back the caches of a scope.
@@ -8161,14 +8161,14 @@ pub enum Opcode {
     ScratchLoadD16U8,
     /// `scratch_load_dword`: Loads 32 bits from private memory.
     ///
-    /// - `SCRATCH` on `cdna3`: `scratch_load_dword <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_dword <vdst>, <addr>, off [offset:<offset>] [glc] [slc]`
-    /// - `SCRATCH` on `gfx90a`: `scratch_load_dword <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_dword <vdst>, off, <saddr> [offset:<offset>] [glc] [slc]`
-    /// - `SCRATCH` on `gfx90a`: `scratch_load_dword <vdst>, off, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_dword <addr>, off [offset:<offset>] [glc] [slc] lds`
-    /// - `SCRATCH` on `gfx90a`: `scratch_load_dword <addr>, off [offset:<offset>] [glc] [slc] [scc] lds`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_dword off, <saddr> [offset:<offset>] [glc] [slc] lds`
+    /// - `SCRATCH` on `cdna3`: `scratch_load_dword <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `SCRATCH` on `gfx90a`: `scratch_load_dword <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [scc]`
+    /// - `SCRATCH` on `gfx90a`: `scratch_load_dword <vdst>, off, <saddr> [offset:<offset>] [glc] [slc] [scc]`
+    /// - `SCRATCH` on `gfx90a`: `scratch_load_dword <addr>, off [offset:<offset>] [glc] [slc] [scc] lds`
     /// - `SCRATCH` on `gfx90a`: `scratch_load_dword off, <saddr> [offset:<offset>] [glc] [slc] [scc] lds`
     /// - `SCRATCH` on `gfx10`: `scratch_load_dword <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `SCRATCH` on `rdna2`: `scratch_load_dword <vdst>, off, off [offset:<offset>] [glc] [slc] [dlc]`
@@ -8179,10 +8179,10 @@ pub enum Opcode {
     ScratchLoadDword,
     /// `scratch_load_dwordx2`: Loads 64 bits from private memory.
     ///
-    /// - `SCRATCH` on `cdna3`: `scratch_load_dwordx2 <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_dwordx2 <vdst>, <addr>, off [offset:<offset>] [glc] [slc]`
-    /// - `SCRATCH` on `gfx90a`: `scratch_load_dwordx2 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_dwordx2 <vdst>, off, <saddr> [offset:<offset>] [glc] [slc]`
+    /// - `SCRATCH` on `cdna3`: `scratch_load_dwordx2 <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `SCRATCH` on `gfx90a`: `scratch_load_dwordx2 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx90a`: `scratch_load_dwordx2 <vdst>, off, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx10`: `scratch_load_dwordx2 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `SCRATCH` on `rdna2`: `scratch_load_dwordx2 <vdst>, off, off [offset:<offset>] [glc] [slc] [dlc]`
@@ -8190,10 +8190,10 @@ pub enum Opcode {
     ScratchLoadDwordx2,
     /// `scratch_load_dwordx3`: Loads 96 bits from private memory.
     ///
-    /// - `SCRATCH` on `cdna3`: `scratch_load_dwordx3 <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_dwordx3 <vdst>, <addr>, off [offset:<offset>] [glc] [slc]`
-    /// - `SCRATCH` on `gfx90a`: `scratch_load_dwordx3 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_dwordx3 <vdst>, off, <saddr> [offset:<offset>] [glc] [slc]`
+    /// - `SCRATCH` on `cdna3`: `scratch_load_dwordx3 <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `SCRATCH` on `gfx90a`: `scratch_load_dwordx3 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx90a`: `scratch_load_dwordx3 <vdst>, off, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx10`: `scratch_load_dwordx3 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `SCRATCH` on `rdna2`: `scratch_load_dwordx3 <vdst>, off, off [offset:<offset>] [glc] [slc] [dlc]`
@@ -8201,10 +8201,10 @@ pub enum Opcode {
     ScratchLoadDwordx3,
     /// `scratch_load_dwordx4`: Loads 128 bits from private memory.
     ///
-    /// - `SCRATCH` on `cdna3`: `scratch_load_dwordx4 <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_dwordx4 <vdst>, <addr>, off [offset:<offset>] [glc] [slc]`
-    /// - `SCRATCH` on `gfx90a`: `scratch_load_dwordx4 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_dwordx4 <vdst>, off, <saddr> [offset:<offset>] [glc] [slc]`
+    /// - `SCRATCH` on `cdna3`: `scratch_load_dwordx4 <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `SCRATCH` on `gfx90a`: `scratch_load_dwordx4 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx90a`: `scratch_load_dwordx4 <vdst>, off, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx10`: `scratch_load_dwordx4 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `SCRATCH` on `rdna2`: `scratch_load_dwordx4 <vdst>, off, off [offset:<offset>] [glc] [slc] [dlc]`
@@ -8244,14 +8244,14 @@ pub enum Opcode {
     ScratchLoadLdsUshort,
     /// `scratch_load_sbyte`: Loads a signed byte from private memory.
     ///
-    /// - `SCRATCH` on `cdna3`: `scratch_load_sbyte <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_sbyte <vdst>, <addr>, off [offset:<offset>] [glc] [slc]`
-    /// - `SCRATCH` on `gfx90a`: `scratch_load_sbyte <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_sbyte <vdst>, off, <saddr> [offset:<offset>] [glc] [slc]`
-    /// - `SCRATCH` on `gfx90a`: `scratch_load_sbyte <vdst>, off, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_sbyte <addr>, off [offset:<offset>] [glc] [slc] lds`
-    /// - `SCRATCH` on `gfx90a`: `scratch_load_sbyte <addr>, off [offset:<offset>] [glc] [slc] [scc] lds`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_sbyte off, <saddr> [offset:<offset>] [glc] [slc] lds`
+    /// - `SCRATCH` on `cdna3`: `scratch_load_sbyte <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `SCRATCH` on `gfx90a`: `scratch_load_sbyte <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [scc]`
+    /// - `SCRATCH` on `gfx90a`: `scratch_load_sbyte <vdst>, off, <saddr> [offset:<offset>] [glc] [slc] [scc]`
+    /// - `SCRATCH` on `gfx90a`: `scratch_load_sbyte <addr>, off [offset:<offset>] [glc] [slc] [scc] lds`
     /// - `SCRATCH` on `gfx90a`: `scratch_load_sbyte off, <saddr> [offset:<offset>] [glc] [slc] [scc] lds`
     /// - `SCRATCH` on `gfx10`: `scratch_load_sbyte <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `SCRATCH` on `rdna2`: `scratch_load_sbyte <vdst>, off, off [offset:<offset>] [glc] [slc] [dlc]`
@@ -8262,58 +8262,58 @@ pub enum Opcode {
     ScratchLoadSbyte,
     /// `scratch_load_sbyte_d16`: Loads a signed byte from private memory, into the lower half of a register.
     ///
-    /// - `SCRATCH` on `cdna3`: `scratch_load_sbyte_d16 <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_sbyte_d16 <vdst>, <addr>, off [offset:<offset>] [glc] [slc]`
+    /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_sbyte_d16 <vdst>, off, <saddr> [offset:<offset>] [glc] [slc]`
+    /// - `SCRATCH` on `cdna3`: `scratch_load_sbyte_d16 <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `SCRATCH` on `gfx90a`: `scratch_load_sbyte_d16 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [scc]`
+    /// - `SCRATCH` on `gfx90a`: `scratch_load_sbyte_d16 <vdst>, off, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx10`: `scratch_load_sbyte_d16 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `SCRATCH` on `rdna2`: `scratch_load_sbyte_d16 <vdst>, off, off [offset:<offset>] [glc] [slc] [dlc]`
-    /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_sbyte_d16 <vdst>, off, <saddr> [offset:<offset>] [glc] [slc]`
-    /// - `SCRATCH` on `gfx90a`: `scratch_load_sbyte_d16 <vdst>, off, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx10`: `scratch_load_sbyte_d16 <vdst>, off, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     ScratchLoadSbyteD16,
     /// `scratch_load_sbyte_d16_hi`: Loads a signed byte from private memory, with the data in the upper half of a register.
     ///
-    /// - `SCRATCH` on `cdna3`: `scratch_load_sbyte_d16_hi <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_sbyte_d16_hi <vdst>, <addr>, off [offset:<offset>] [glc] [slc]`
+    /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_sbyte_d16_hi <vdst>, off, <saddr> [offset:<offset>] [glc] [slc]`
+    /// - `SCRATCH` on `cdna3`: `scratch_load_sbyte_d16_hi <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `SCRATCH` on `gfx90a`: `scratch_load_sbyte_d16_hi <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [scc]`
+    /// - `SCRATCH` on `gfx90a`: `scratch_load_sbyte_d16_hi <vdst>, off, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx10`: `scratch_load_sbyte_d16_hi <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `SCRATCH` on `rdna2`: `scratch_load_sbyte_d16_hi <vdst>, off, off [offset:<offset>] [glc] [slc] [dlc]`
-    /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_sbyte_d16_hi <vdst>, off, <saddr> [offset:<offset>] [glc] [slc]`
-    /// - `SCRATCH` on `gfx90a`: `scratch_load_sbyte_d16_hi <vdst>, off, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx10`: `scratch_load_sbyte_d16_hi <vdst>, off, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     ScratchLoadSbyteD16Hi,
     /// `scratch_load_short_d16`: Loads 16 bits from private memory, into the lower half of a register.
     ///
-    /// - `SCRATCH` on `cdna3`: `scratch_load_short_d16 <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_short_d16 <vdst>, <addr>, off [offset:<offset>] [glc] [slc]`
+    /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_short_d16 <vdst>, off, <saddr> [offset:<offset>] [glc] [slc]`
+    /// - `SCRATCH` on `cdna3`: `scratch_load_short_d16 <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `SCRATCH` on `gfx90a`: `scratch_load_short_d16 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [scc]`
+    /// - `SCRATCH` on `gfx90a`: `scratch_load_short_d16 <vdst>, off, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx10`: `scratch_load_short_d16 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `SCRATCH` on `rdna2`: `scratch_load_short_d16 <vdst>, off, off [offset:<offset>] [glc] [slc] [dlc]`
-    /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_short_d16 <vdst>, off, <saddr> [offset:<offset>] [glc] [slc]`
-    /// - `SCRATCH` on `gfx90a`: `scratch_load_short_d16 <vdst>, off, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx10`: `scratch_load_short_d16 <vdst>, off, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     ScratchLoadShortD16,
     /// `scratch_load_short_d16_hi`: Loads 16 bits from private memory, with the data in the upper half of a register.
     ///
-    /// - `SCRATCH` on `cdna3`: `scratch_load_short_d16_hi <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_short_d16_hi <vdst>, <addr>, off [offset:<offset>] [glc] [slc]`
+    /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_short_d16_hi <vdst>, off, <saddr> [offset:<offset>] [glc] [slc]`
+    /// - `SCRATCH` on `cdna3`: `scratch_load_short_d16_hi <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `SCRATCH` on `gfx90a`: `scratch_load_short_d16_hi <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [scc]`
+    /// - `SCRATCH` on `gfx90a`: `scratch_load_short_d16_hi <vdst>, off, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx10`: `scratch_load_short_d16_hi <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `SCRATCH` on `rdna2`: `scratch_load_short_d16_hi <vdst>, off, off [offset:<offset>] [glc] [slc] [dlc]`
-    /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_short_d16_hi <vdst>, off, <saddr> [offset:<offset>] [glc] [slc]`
-    /// - `SCRATCH` on `gfx90a`: `scratch_load_short_d16_hi <vdst>, off, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx10`: `scratch_load_short_d16_hi <vdst>, off, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     ScratchLoadShortD16Hi,
     /// `scratch_load_sshort`: Loads a signed 16-bit integer from private memory.
     ///
-    /// - `SCRATCH` on `cdna3`: `scratch_load_sshort <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_sshort <vdst>, <addr>, off [offset:<offset>] [glc] [slc]`
-    /// - `SCRATCH` on `gfx90a`: `scratch_load_sshort <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_sshort <vdst>, off, <saddr> [offset:<offset>] [glc] [slc]`
-    /// - `SCRATCH` on `gfx90a`: `scratch_load_sshort <vdst>, off, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_sshort <addr>, off [offset:<offset>] [glc] [slc] lds`
-    /// - `SCRATCH` on `gfx90a`: `scratch_load_sshort <addr>, off [offset:<offset>] [glc] [slc] [scc] lds`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_sshort off, <saddr> [offset:<offset>] [glc] [slc] lds`
+    /// - `SCRATCH` on `cdna3`: `scratch_load_sshort <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `SCRATCH` on `gfx90a`: `scratch_load_sshort <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [scc]`
+    /// - `SCRATCH` on `gfx90a`: `scratch_load_sshort <vdst>, off, <saddr> [offset:<offset>] [glc] [slc] [scc]`
+    /// - `SCRATCH` on `gfx90a`: `scratch_load_sshort <addr>, off [offset:<offset>] [glc] [slc] [scc] lds`
     /// - `SCRATCH` on `gfx90a`: `scratch_load_sshort off, <saddr> [offset:<offset>] [glc] [slc] [scc] lds`
     /// - `SCRATCH` on `gfx10`: `scratch_load_sshort <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `SCRATCH` on `rdna2`: `scratch_load_sshort <vdst>, off, off [offset:<offset>] [glc] [slc] [dlc]`
@@ -8336,14 +8336,14 @@ pub enum Opcode {
     ScratchLoadU8,
     /// `scratch_load_ubyte`: Loads an unsigned byte from private memory.
     ///
-    /// - `SCRATCH` on `cdna3`: `scratch_load_ubyte <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_ubyte <vdst>, <addr>, off [offset:<offset>] [glc] [slc]`
-    /// - `SCRATCH` on `gfx90a`: `scratch_load_ubyte <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_ubyte <vdst>, off, <saddr> [offset:<offset>] [glc] [slc]`
-    /// - `SCRATCH` on `gfx90a`: `scratch_load_ubyte <vdst>, off, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_ubyte <addr>, off [offset:<offset>] [glc] [slc] lds`
-    /// - `SCRATCH` on `gfx90a`: `scratch_load_ubyte <addr>, off [offset:<offset>] [glc] [slc] [scc] lds`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_ubyte off, <saddr> [offset:<offset>] [glc] [slc] lds`
+    /// - `SCRATCH` on `cdna3`: `scratch_load_ubyte <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `SCRATCH` on `gfx90a`: `scratch_load_ubyte <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [scc]`
+    /// - `SCRATCH` on `gfx90a`: `scratch_load_ubyte <vdst>, off, <saddr> [offset:<offset>] [glc] [slc] [scc]`
+    /// - `SCRATCH` on `gfx90a`: `scratch_load_ubyte <addr>, off [offset:<offset>] [glc] [slc] [scc] lds`
     /// - `SCRATCH` on `gfx90a`: `scratch_load_ubyte off, <saddr> [offset:<offset>] [glc] [slc] [scc] lds`
     /// - `SCRATCH` on `gfx10`: `scratch_load_ubyte <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `SCRATCH` on `rdna2`: `scratch_load_ubyte <vdst>, off, off [offset:<offset>] [glc] [slc] [dlc]`
@@ -8354,36 +8354,36 @@ pub enum Opcode {
     ScratchLoadUbyte,
     /// `scratch_load_ubyte_d16`: Loads an unsigned byte from private memory, into the lower half of a register.
     ///
-    /// - `SCRATCH` on `cdna3`: `scratch_load_ubyte_d16 <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_ubyte_d16 <vdst>, <addr>, off [offset:<offset>] [glc] [slc]`
+    /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_ubyte_d16 <vdst>, off, <saddr> [offset:<offset>] [glc] [slc]`
+    /// - `SCRATCH` on `cdna3`: `scratch_load_ubyte_d16 <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `SCRATCH` on `gfx90a`: `scratch_load_ubyte_d16 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [scc]`
+    /// - `SCRATCH` on `gfx90a`: `scratch_load_ubyte_d16 <vdst>, off, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx10`: `scratch_load_ubyte_d16 <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `SCRATCH` on `rdna2`: `scratch_load_ubyte_d16 <vdst>, off, off [offset:<offset>] [glc] [slc] [dlc]`
-    /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_ubyte_d16 <vdst>, off, <saddr> [offset:<offset>] [glc] [slc]`
-    /// - `SCRATCH` on `gfx90a`: `scratch_load_ubyte_d16 <vdst>, off, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx10`: `scratch_load_ubyte_d16 <vdst>, off, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     ScratchLoadUbyteD16,
     /// `scratch_load_ubyte_d16_hi`: Loads an unsigned byte from private memory, with the data in the upper half of a register.
     ///
-    /// - `SCRATCH` on `cdna3`: `scratch_load_ubyte_d16_hi <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_ubyte_d16_hi <vdst>, <addr>, off [offset:<offset>] [glc] [slc]`
+    /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_ubyte_d16_hi <vdst>, off, <saddr> [offset:<offset>] [glc] [slc]`
+    /// - `SCRATCH` on `cdna3`: `scratch_load_ubyte_d16_hi <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `SCRATCH` on `gfx90a`: `scratch_load_ubyte_d16_hi <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [scc]`
+    /// - `SCRATCH` on `gfx90a`: `scratch_load_ubyte_d16_hi <vdst>, off, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx10`: `scratch_load_ubyte_d16_hi <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `SCRATCH` on `rdna2`: `scratch_load_ubyte_d16_hi <vdst>, off, off [offset:<offset>] [glc] [slc] [dlc]`
-    /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_ubyte_d16_hi <vdst>, off, <saddr> [offset:<offset>] [glc] [slc]`
-    /// - `SCRATCH` on `gfx90a`: `scratch_load_ubyte_d16_hi <vdst>, off, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx10`: `scratch_load_ubyte_d16_hi <vdst>, off, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     ScratchLoadUbyteD16Hi,
     /// `scratch_load_ushort`: Loads an unsigned 16-bit integer from private memory.
     ///
-    /// - `SCRATCH` on `cdna3`: `scratch_load_ushort <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_ushort <vdst>, <addr>, off [offset:<offset>] [glc] [slc]`
-    /// - `SCRATCH` on `gfx90a`: `scratch_load_ushort <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_ushort <vdst>, off, <saddr> [offset:<offset>] [glc] [slc]`
-    /// - `SCRATCH` on `gfx90a`: `scratch_load_ushort <vdst>, off, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_ushort <addr>, off [offset:<offset>] [glc] [slc] lds`
-    /// - `SCRATCH` on `gfx90a`: `scratch_load_ushort <addr>, off [offset:<offset>] [glc] [slc] [scc] lds`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_load_ushort off, <saddr> [offset:<offset>] [glc] [slc] lds`
+    /// - `SCRATCH` on `cdna3`: `scratch_load_ushort <vdst>, <addr>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `SCRATCH` on `gfx90a`: `scratch_load_ushort <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [scc]`
+    /// - `SCRATCH` on `gfx90a`: `scratch_load_ushort <vdst>, off, <saddr> [offset:<offset>] [glc] [slc] [scc]`
+    /// - `SCRATCH` on `gfx90a`: `scratch_load_ushort <addr>, off [offset:<offset>] [glc] [slc] [scc] lds`
     /// - `SCRATCH` on `gfx90a`: `scratch_load_ushort off, <saddr> [offset:<offset>] [glc] [slc] [scc] lds`
     /// - `SCRATCH` on `gfx10`: `scratch_load_ushort <vdst>, <addr>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `SCRATCH` on `rdna2`: `scratch_load_ushort <vdst>, off, off [offset:<offset>] [glc] [slc] [dlc]`
@@ -8435,24 +8435,24 @@ pub enum Opcode {
     ScratchStoreBlock,
     /// `scratch_store_byte`: Stores a byte to private memory.
     ///
-    /// - `SCRATCH` on `cdna3`: `scratch_store_byte <addr>, <data>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_store_byte <addr>, <data>, off [offset:<offset>] [glc] [slc]`
+    /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_store_byte off, <data>, <saddr> [offset:<offset>] [glc] [slc]`
+    /// - `SCRATCH` on `cdna3`: `scratch_store_byte <addr>, <data>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `SCRATCH` on `gfx90a`: `scratch_store_byte <addr>, <data>, off [offset:<offset>] [glc] [slc] [scc]`
+    /// - `SCRATCH` on `gfx90a`: `scratch_store_byte off, <data>, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx10`: `scratch_store_byte <addr>, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `SCRATCH` on `rdna2`: `scratch_store_byte off, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
-    /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_store_byte off, <data>, <saddr> [offset:<offset>] [glc] [slc]`
-    /// - `SCRATCH` on `gfx90a`: `scratch_store_byte off, <data>, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx10`: `scratch_store_byte off, <data>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     ScratchStoreByte,
     /// `scratch_store_byte_d16_hi`: Stores a byte to private memory, with the data in the upper half of a register.
     ///
-    /// - `SCRATCH` on `cdna3`: `scratch_store_byte_d16_hi <addr>, <data>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_store_byte_d16_hi <addr>, <data>, off [offset:<offset>] [glc] [slc]`
+    /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_store_byte_d16_hi off, <data>, <saddr> [offset:<offset>] [glc] [slc]`
+    /// - `SCRATCH` on `cdna3`: `scratch_store_byte_d16_hi <addr>, <data>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `SCRATCH` on `gfx90a`: `scratch_store_byte_d16_hi <addr>, <data>, off [offset:<offset>] [glc] [slc] [scc]`
+    /// - `SCRATCH` on `gfx90a`: `scratch_store_byte_d16_hi off, <data>, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx10`: `scratch_store_byte_d16_hi <addr>, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `SCRATCH` on `rdna2`: `scratch_store_byte_d16_hi off, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
-    /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_store_byte_d16_hi off, <data>, <saddr> [offset:<offset>] [glc] [slc]`
-    /// - `SCRATCH` on `gfx90a`: `scratch_store_byte_d16_hi off, <data>, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx10`: `scratch_store_byte_d16_hi off, <data>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     ScratchStoreByteD16Hi,
     /// `scratch_store_d16_hi_b16`: From the upper half of a register, stores 16 bits to private memory.
@@ -8469,32 +8469,32 @@ pub enum Opcode {
     ScratchStoreD16HiB8,
     /// `scratch_store_dword`: Stores 32 bits to private memory.
     ///
-    /// - `SCRATCH` on `cdna3`: `scratch_store_dword <addr>, <data>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_store_dword <addr>, <data>, off [offset:<offset>] [glc] [slc]`
+    /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_store_dword off, <data>, <saddr> [offset:<offset>] [glc] [slc]`
+    /// - `SCRATCH` on `cdna3`: `scratch_store_dword <addr>, <data>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `SCRATCH` on `gfx90a`: `scratch_store_dword <addr>, <data>, off [offset:<offset>] [glc] [slc] [scc]`
+    /// - `SCRATCH` on `gfx90a`: `scratch_store_dword off, <data>, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx10`: `scratch_store_dword <addr>, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `SCRATCH` on `rdna2`: `scratch_store_dword off, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
-    /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_store_dword off, <data>, <saddr> [offset:<offset>] [glc] [slc]`
-    /// - `SCRATCH` on `gfx90a`: `scratch_store_dword off, <data>, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx10`: `scratch_store_dword off, <data>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     ScratchStoreDword,
     /// `scratch_store_dwordx2`: Stores 64 bits to private memory.
     ///
-    /// - `SCRATCH` on `cdna3`: `scratch_store_dwordx2 <addr>, <data>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_store_dwordx2 <addr>, <data>, off [offset:<offset>] [glc] [slc]`
+    /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_store_dwordx2 off, <data>, <saddr> [offset:<offset>] [glc] [slc]`
+    /// - `SCRATCH` on `cdna3`: `scratch_store_dwordx2 <addr>, <data>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `SCRATCH` on `gfx90a`: `scratch_store_dwordx2 <addr>, <data>, off [offset:<offset>] [glc] [slc] [scc]`
+    /// - `SCRATCH` on `gfx90a`: `scratch_store_dwordx2 off, <data>, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx10`: `scratch_store_dwordx2 <addr>, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `SCRATCH` on `rdna2`: `scratch_store_dwordx2 off, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
-    /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_store_dwordx2 off, <data>, <saddr> [offset:<offset>] [glc] [slc]`
-    /// - `SCRATCH` on `gfx90a`: `scratch_store_dwordx2 off, <data>, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx10`: `scratch_store_dwordx2 off, <data>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     ScratchStoreDwordx2,
     /// `scratch_store_dwordx3`: Stores 96 bits to private memory.
     ///
-    /// - `SCRATCH` on `cdna3`: `scratch_store_dwordx3 <addr>, <data>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_store_dwordx3 <addr>, <data>, off [offset:<offset>] [glc] [slc]`
-    /// - `SCRATCH` on `gfx90a`: `scratch_store_dwordx3 <addr>, <data>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_store_dwordx3 off, <data>, <saddr> [offset:<offset>] [glc] [slc]`
+    /// - `SCRATCH` on `cdna3`: `scratch_store_dwordx3 <addr>, <data>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `SCRATCH` on `gfx90a`: `scratch_store_dwordx3 <addr>, <data>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx90a`: `scratch_store_dwordx3 off, <data>, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx10`: `scratch_store_dwordx3 <addr>, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `SCRATCH` on `rdna2`: `scratch_store_dwordx3 off, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
@@ -8502,10 +8502,10 @@ pub enum Opcode {
     ScratchStoreDwordx3,
     /// `scratch_store_dwordx4`: Stores 128 bits to private memory.
     ///
-    /// - `SCRATCH` on `cdna3`: `scratch_store_dwordx4 <addr>, <data>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_store_dwordx4 <addr>, <data>, off [offset:<offset>] [glc] [slc]`
-    /// - `SCRATCH` on `gfx90a`: `scratch_store_dwordx4 <addr>, <data>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_store_dwordx4 off, <data>, <saddr> [offset:<offset>] [glc] [slc]`
+    /// - `SCRATCH` on `cdna3`: `scratch_store_dwordx4 <addr>, <data>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
+    /// - `SCRATCH` on `gfx90a`: `scratch_store_dwordx4 <addr>, <data>, off [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx90a`: `scratch_store_dwordx4 off, <data>, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx10`: `scratch_store_dwordx4 <addr>, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `SCRATCH` on `rdna2`: `scratch_store_dwordx4 off, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
@@ -8513,24 +8513,24 @@ pub enum Opcode {
     ScratchStoreDwordx4,
     /// `scratch_store_short`: Stores 16 bits to private memory.
     ///
-    /// - `SCRATCH` on `cdna3`: `scratch_store_short <addr>, <data>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_store_short <addr>, <data>, off [offset:<offset>] [glc] [slc]`
+    /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_store_short off, <data>, <saddr> [offset:<offset>] [glc] [slc]`
+    /// - `SCRATCH` on `cdna3`: `scratch_store_short <addr>, <data>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `SCRATCH` on `gfx90a`: `scratch_store_short <addr>, <data>, off [offset:<offset>] [glc] [slc] [scc]`
+    /// - `SCRATCH` on `gfx90a`: `scratch_store_short off, <data>, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx10`: `scratch_store_short <addr>, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `SCRATCH` on `rdna2`: `scratch_store_short off, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
-    /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_store_short off, <data>, <saddr> [offset:<offset>] [glc] [slc]`
-    /// - `SCRATCH` on `gfx90a`: `scratch_store_short off, <data>, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx10`: `scratch_store_short off, <data>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     ScratchStoreShort,
     /// `scratch_store_short_d16_hi`: Stores 16 bits to private memory, with the data in the upper half of a register.
     ///
-    /// - `SCRATCH` on `cdna3`: `scratch_store_short_d16_hi <addr>, <data>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_store_short_d16_hi <addr>, <data>, off [offset:<offset>] [glc] [slc]`
+    /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_store_short_d16_hi off, <data>, <saddr> [offset:<offset>] [glc] [slc]`
+    /// - `SCRATCH` on `cdna3`: `scratch_store_short_d16_hi <addr>, <data>, <saddr> [offset:<offset>] [sc0] [nt] [sc1]`
     /// - `SCRATCH` on `gfx90a`: `scratch_store_short_d16_hi <addr>, <data>, off [offset:<offset>] [glc] [slc] [scc]`
+    /// - `SCRATCH` on `gfx90a`: `scratch_store_short_d16_hi off, <data>, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx10`: `scratch_store_short_d16_hi <addr>, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
     /// - `SCRATCH` on `rdna2`: `scratch_store_short_d16_hi off, <data>, off [offset:<offset>] [glc] [slc] [dlc]`
-    /// - `SCRATCH` on `gfx9 & !cdna2`: `scratch_store_short_d16_hi off, <data>, <saddr> [offset:<offset>] [glc] [slc]`
-    /// - `SCRATCH` on `gfx90a`: `scratch_store_short_d16_hi off, <data>, <saddr> [offset:<offset>] [glc] [slc] [scc]`
     /// - `SCRATCH` on `gfx10`: `scratch_store_short_d16_hi off, <data>, <saddr> [offset:<offset>] [glc] [slc] [dlc]`
     ScratchStoreShortD16Hi,
     /// `tensor_load_to_lds`: Starts to copy a tile of a tensor from global memory to the local data share.
@@ -10336,11 +10336,11 @@ pub enum Opcode {
     /// `s_atomic_cmpswap_x2`: Atomically compares and conditionally replaces a 64-bit value in memory, through the scalar cache, and may return the old value.
     ///
     /// - `SMEM` on `gfx10 & !rdna2`: `s_atomic_cmpswap_x2 <sdata>, <sbase>, <soffset> [glc] [dlc]`
-    /// - `SMEM` on `gfx9`: `s_atomic_cmpswap_x2 <sdata>, <sbase>, <offset> [glc]`
     /// - `SMEM` on `gfx10 & !rdna2`: `s_atomic_cmpswap_x2 <sdata>, <sbase>, <offset> [glc] [dlc]`
+    /// - `SMEM` on `gfx10 & !rdna2`: `s_atomic_cmpswap_x2 <sdata>, <sbase>, <soffset> [offset:<offset>] [glc] [dlc]`
+    /// - `SMEM` on `gfx9`: `s_atomic_cmpswap_x2 <sdata>, <sbase>, <offset> [glc]`
     /// - `SMEM` on `gfx9`: `s_atomic_cmpswap_x2 <sdata>, <sbase>, <offset_register> [glc]`
     /// - `SMEM` on `gfx9`: `s_atomic_cmpswap_x2 <sdata>, <sbase>, <soffset> [offset:<offset>] [glc]`
-    /// - `SMEM` on `gfx10 & !rdna2`: `s_atomic_cmpswap_x2 <sdata>, <sbase>, <soffset> [offset:<offset>] [glc] [dlc]`
     SAtomicCmpswapX2,
     /// `s_atomic_dec`: Atomically decrements, wrapping at a limit, a 32-bit value in memory, through the scalar cache, and may return the old value.
     ///
@@ -10686,11 +10686,11 @@ pub enum Opcode {
     /// `s_buffer_atomic_cmpswap_x2`: Atomically compares and conditionally replaces a 64-bit value in a buffer, through the scalar cache, and may return the old value.
     ///
     /// - `SMEM` on `gfx10 & !rdna2`: `s_buffer_atomic_cmpswap_x2 <sdata>, <sbase>, <soffset> [glc] [dlc]`
-    /// - `SMEM` on `gfx9`: `s_buffer_atomic_cmpswap_x2 <sdata>, <sbase>, <offset> [glc]`
     /// - `SMEM` on `gfx10 & !rdna2`: `s_buffer_atomic_cmpswap_x2 <sdata>, <sbase>, <offset> [glc] [dlc]`
+    /// - `SMEM` on `gfx10 & !rdna2`: `s_buffer_atomic_cmpswap_x2 <sdata>, <sbase>, <soffset> [offset:<offset>] [glc] [dlc]`
+    /// - `SMEM` on `gfx9`: `s_buffer_atomic_cmpswap_x2 <sdata>, <sbase>, <offset> [glc]`
     /// - `SMEM` on `gfx9`: `s_buffer_atomic_cmpswap_x2 <sdata>, <sbase>, <offset_register> [glc]`
     /// - `SMEM` on `gfx9`: `s_buffer_atomic_cmpswap_x2 <sdata>, <sbase>, <soffset> [offset:<offset>] [glc]`
-    /// - `SMEM` on `gfx10 & !rdna2`: `s_buffer_atomic_cmpswap_x2 <sdata>, <sbase>, <soffset> [offset:<offset>] [glc] [dlc]`
     SBufferAtomicCmpswapX2,
     /// `s_buffer_atomic_dec`: Atomically decrements, wrapping at a limit, a 32-bit value in a buffer, through the scalar cache, and may return the old value.
     ///
@@ -11037,11 +11037,11 @@ pub enum Opcode {
     /// `s_buffer_store_dwordx4`: Stores 128 bits to a buffer, through the scalar cache.
     ///
     /// - `SMEM` on `gfx10 & !rdna2`: `s_buffer_store_dwordx4 <sdata>, <sbase>, <soffset> [glc] [dlc]`
-    /// - `SMEM` on `gfx8..gfx9`: `s_buffer_store_dwordx4 <sdata>, <sbase>, <offset> [glc]`
     /// - `SMEM` on `gfx10 & !rdna2`: `s_buffer_store_dwordx4 <sdata>, <sbase>, <offset> [glc] [dlc]`
+    /// - `SMEM` on `gfx10 & !rdna2`: `s_buffer_store_dwordx4 <sdata>, <sbase>, <soffset> [offset:<offset>] [glc] [dlc]`
+    /// - `SMEM` on `gfx8..gfx9`: `s_buffer_store_dwordx4 <sdata>, <sbase>, <offset> [glc]`
     /// - `SMEM` on `gfx8..gfx9`: `s_buffer_store_dwordx4 <sdata>, <sbase>, <offset_register> [glc]`
     /// - `SMEM` on `gfx9`: `s_buffer_store_dwordx4 <sdata>, <sbase>, <soffset> [offset:<offset>] [glc]`
-    /// - `SMEM` on `gfx10 & !rdna2`: `s_buffer_store_dwordx4 <sdata>, <sbase>, <soffset> [offset:<offset>] [glc] [dlc]`
     SBufferStoreDwordx4,
     /// `s_call_b64`: Saves the address of the next instruction, and jumps to a label.
     ///
@@ -11567,9 +11567,9 @@ pub enum Opcode {
     ///
     /// - `SMEM` on `gfx11`: `s_load_b128 <sdata>, <sbase>, <soffset> [glc] [dlc]`
     /// - `SMEM` on `gfx11`: `s_load_b128 <sdata>, <sbase>, <offset> [glc] [dlc]`
+    /// - `SMEM` on `gfx11`: `s_load_b128 <sdata>, <sbase>, <soffset> [offset:<offset>] [glc] [dlc]`
     /// - `SMEM` on `gfx12`: `s_load_b128 <sdata>, <sbase>, <offset> [th:<th>] [scope:<scope>]`
     /// - `SMEM` on `gfx125`: `s_load_b128 <sdata>, <sbase>, <offset> [th:<th>] [scope:<scope>] [nv]`
-    /// - `SMEM` on `gfx11`: `s_load_b128 <sdata>, <sbase>, <soffset> [offset:<offset>] [glc] [dlc]`
     /// - `SMEM` on `gfx12`: `s_load_b128 <sdata>, <sbase>, <soffset> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `SMEM` on `gfx125`: `s_load_b128 <sdata>, <sbase>, <soffset> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     SLoadB128,
@@ -11577,9 +11577,9 @@ pub enum Opcode {
     ///
     /// - `SMEM` on `gfx11`: `s_load_b256 <sdata>, <sbase>, <soffset> [glc] [dlc]`
     /// - `SMEM` on `gfx11`: `s_load_b256 <sdata>, <sbase>, <offset> [glc] [dlc]`
+    /// - `SMEM` on `gfx11`: `s_load_b256 <sdata>, <sbase>, <soffset> [offset:<offset>] [glc] [dlc]`
     /// - `SMEM` on `gfx12`: `s_load_b256 <sdata>, <sbase>, <offset> [th:<th>] [scope:<scope>]`
     /// - `SMEM` on `gfx125`: `s_load_b256 <sdata>, <sbase>, <offset> [th:<th>] [scope:<scope>] [nv]`
-    /// - `SMEM` on `gfx11`: `s_load_b256 <sdata>, <sbase>, <soffset> [offset:<offset>] [glc] [dlc]`
     /// - `SMEM` on `gfx12`: `s_load_b256 <sdata>, <sbase>, <soffset> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `SMEM` on `gfx125`: `s_load_b256 <sdata>, <sbase>, <soffset> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     SLoadB256,
@@ -11587,9 +11587,9 @@ pub enum Opcode {
     ///
     /// - `SMEM` on `gfx11`: `s_load_b32 <sdata>, <sbase>, <soffset> [glc] [dlc]`
     /// - `SMEM` on `gfx11`: `s_load_b32 <sdata>, <sbase>, <offset> [glc] [dlc]`
+    /// - `SMEM` on `gfx11`: `s_load_b32 <sdata>, <sbase>, <soffset> [offset:<offset>] [glc] [dlc]`
     /// - `SMEM` on `gfx12`: `s_load_b32 <sdata>, <sbase>, <offset> [th:<th>] [scope:<scope>]`
     /// - `SMEM` on `gfx125`: `s_load_b32 <sdata>, <sbase>, <offset> [th:<th>] [scope:<scope>] [nv]`
-    /// - `SMEM` on `gfx11`: `s_load_b32 <sdata>, <sbase>, <soffset> [offset:<offset>] [glc] [dlc]`
     /// - `SMEM` on `gfx12`: `s_load_b32 <sdata>, <sbase>, <soffset> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `SMEM` on `gfx125`: `s_load_b32 <sdata>, <sbase>, <soffset> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     SLoadB32,
@@ -11597,9 +11597,9 @@ pub enum Opcode {
     ///
     /// - `SMEM` on `gfx11`: `s_load_b512 <sdata>, <sbase>, <soffset> [glc] [dlc]`
     /// - `SMEM` on `gfx11`: `s_load_b512 <sdata>, <sbase>, <offset> [glc] [dlc]`
+    /// - `SMEM` on `gfx11`: `s_load_b512 <sdata>, <sbase>, <soffset> [offset:<offset>] [glc] [dlc]`
     /// - `SMEM` on `gfx12`: `s_load_b512 <sdata>, <sbase>, <offset> [th:<th>] [scope:<scope>]`
     /// - `SMEM` on `gfx125`: `s_load_b512 <sdata>, <sbase>, <offset> [th:<th>] [scope:<scope>] [nv]`
-    /// - `SMEM` on `gfx11`: `s_load_b512 <sdata>, <sbase>, <soffset> [offset:<offset>] [glc] [dlc]`
     /// - `SMEM` on `gfx12`: `s_load_b512 <sdata>, <sbase>, <soffset> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `SMEM` on `gfx125`: `s_load_b512 <sdata>, <sbase>, <soffset> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     SLoadB512,
@@ -11607,9 +11607,9 @@ pub enum Opcode {
     ///
     /// - `SMEM` on `gfx11`: `s_load_b64 <sdata>, <sbase>, <soffset> [glc] [dlc]`
     /// - `SMEM` on `gfx11`: `s_load_b64 <sdata>, <sbase>, <offset> [glc] [dlc]`
+    /// - `SMEM` on `gfx11`: `s_load_b64 <sdata>, <sbase>, <soffset> [offset:<offset>] [glc] [dlc]`
     /// - `SMEM` on `gfx12`: `s_load_b64 <sdata>, <sbase>, <offset> [th:<th>] [scope:<scope>]`
     /// - `SMEM` on `gfx125`: `s_load_b64 <sdata>, <sbase>, <offset> [th:<th>] [scope:<scope>] [nv]`
-    /// - `SMEM` on `gfx11`: `s_load_b64 <sdata>, <sbase>, <soffset> [offset:<offset>] [glc] [dlc]`
     /// - `SMEM` on `gfx12`: `s_load_b64 <sdata>, <sbase>, <soffset> [offset:<offset>] [th:<th>] [scope:<scope>]`
     /// - `SMEM` on `gfx125`: `s_load_b64 <sdata>, <sbase>, <soffset> [offset:<offset>] [scale_offset] [th:<th>] [scope:<scope>] [nv]`
     SLoadB64,
@@ -12092,11 +12092,11 @@ pub enum Opcode {
     /// `s_scratch_store_dwordx4`: Stores 128 bits to private memory, through the scalar cache.
     ///
     /// - `SMEM` on `gfx10 & !rdna2`: `s_scratch_store_dwordx4 <sdata>, <sbase>, <soffset> [glc] [dlc]`
-    /// - `SMEM` on `gfx9`: `s_scratch_store_dwordx4 <sdata>, <sbase>, <offset> [glc]`
     /// - `SMEM` on `gfx10 & !rdna2`: `s_scratch_store_dwordx4 <sdata>, <sbase>, <offset> [glc] [dlc]`
+    /// - `SMEM` on `gfx10 & !rdna2`: `s_scratch_store_dwordx4 <sdata>, <sbase>, <soffset> [offset:<offset>] [glc] [dlc]`
+    /// - `SMEM` on `gfx9`: `s_scratch_store_dwordx4 <sdata>, <sbase>, <offset> [glc]`
     /// - `SMEM` on `gfx9`: `s_scratch_store_dwordx4 <sdata>, <sbase>, <offset_register> [glc]`
     /// - `SMEM` on `gfx9`: `s_scratch_store_dwordx4 <sdata>, <sbase>, <soffset> [offset:<offset>] [glc]`
-    /// - `SMEM` on `gfx10 & !rdna2`: `s_scratch_store_dwordx4 <sdata>, <sbase>, <soffset> [offset:<offset>] [glc] [dlc]`
     SScratchStoreDwordx4,
     /// `s_sendmsg`: Sends a message to other hardware, or interrupts the host.
     ///
@@ -12211,11 +12211,11 @@ pub enum Opcode {
     /// `s_store_dwordx4`: Stores 128 bits to memory, through the scalar cache.
     ///
     /// - `SMEM` on `gfx10 & !rdna2`: `s_store_dwordx4 <sdata>, <sbase>, <soffset> [glc] [dlc]`
-    /// - `SMEM` on `gfx8..gfx9`: `s_store_dwordx4 <sdata>, <sbase>, <offset> [glc]`
     /// - `SMEM` on `gfx10 & !rdna2`: `s_store_dwordx4 <sdata>, <sbase>, <offset> [glc] [dlc]`
+    /// - `SMEM` on `gfx10 & !rdna2`: `s_store_dwordx4 <sdata>, <sbase>, <soffset> [offset:<offset>] [glc] [dlc]`
+    /// - `SMEM` on `gfx8..gfx9`: `s_store_dwordx4 <sdata>, <sbase>, <offset> [glc]`
     /// - `SMEM` on `gfx8..gfx9`: `s_store_dwordx4 <sdata>, <sbase>, <offset_register> [glc]`
     /// - `SMEM` on `gfx9`: `s_store_dwordx4 <sdata>, <sbase>, <soffset> [offset:<offset>] [glc]`
-    /// - `SMEM` on `gfx10 & !rdna2`: `s_store_dwordx4 <sdata>, <sbase>, <soffset> [offset:<offset>] [glc] [dlc]`
     SStoreDwordx4,
     /// `s_sub_co_ci_u32`: Scalar: the difference, with a borrow in and out, of two unsigned 32-bit integers.
     ///
@@ -12471,13 +12471,13 @@ pub enum Opcode {
     ///
     /// - `VOP2` on `every target`: `v_add_f32_e32 <vdst>, <src0>, <src1>`
     /// - `VOP3` on `every target`: `v_add_f32_e64 <vdst>, <src0>, <src1> [clamp] [<omod>]`
+    /// - `VOP2_SDWA` on `gfx8`: `v_add_f32_sdwa <vdst>, <src0>, <src1> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOP2_SDWA` on `gfx9..gfx10`: `v_add_f32_sdwa <vdst>, <src0>, <src1> [clamp] [<omod>] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
+    /// - `VOP2_DPP16` on `gfx8..gfx9`: `v_add_f32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP2_DPP16` on `gfx10+`: `v_add_f32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP2_DPP8` on `gfx10+`: `v_add_f32_dpp <vdst>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_add_f32_e64_dpp <vdst>, <src0>, <src1> [clamp] [<omod>] <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11+`: `v_add_f32_e64_dpp <vdst>, <src0>, <src1> [clamp] [<omod>] dpp8:<dpp8> [<fi>]`
-    /// - `VOP2_SDWA` on `gfx8`: `v_add_f32_sdwa <vdst>, <src0>, <src1> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
-    /// - `VOP2_DPP16` on `gfx8..gfx9`: `v_add_f32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     VAddF32,
     /// `v_add_f64`: In each lane: the sum of two 64-bit floats.
     ///
@@ -12619,11 +12619,11 @@ pub enum Opcode {
     /// - `VOP2` on `every target`: `v_and_b32_e32 <vdst>, <src0>, <src1>`
     /// - `VOP3` on `every target`: `v_and_b32_e64 <vdst>, <src0>, <src1>`
     /// - `VOP2_SDWA` on `gfx8..gfx10`: `v_and_b32_sdwa <vdst>, <src0>, <src1> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
+    /// - `VOP2_DPP16` on `gfx8..gfx9`: `v_and_b32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP2_DPP16` on `gfx10+`: `v_and_b32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP2_DPP8` on `gfx10+`: `v_and_b32_dpp <vdst>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_and_b32_e64_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11+`: `v_and_b32_e64_dpp <vdst>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
-    /// - `VOP2_DPP16` on `gfx8..gfx9`: `v_and_b32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     VAndB32,
     /// `v_and_or_b32`: In each lane, on 32-bit values: `(a & b) | c`.
     ///
@@ -12668,9 +12668,9 @@ pub enum Opcode {
     /// - `VOP2` on `every target`: `v_ashrrev_i32_e32 <vdst>, <src0>, <src1>`
     /// - `VOP3` on `every target`: `v_ashrrev_i32_e64 <vdst>, <src0>, <src1>`
     /// - `VOP2_SDWA` on `gfx8..gfx10`: `v_ashrrev_i32_sdwa <vdst>, <src0>, <src1> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
+    /// - `VOP2_DPP16` on `gfx8..gfx9`: `v_ashrrev_i32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP2_DPP16` on `gfx10+`: `v_ashrrev_i32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP2_DPP8` on `gfx10+`: `v_ashrrev_i32_dpp <vdst>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
-    /// - `VOP2_DPP16` on `gfx8..gfx9`: `v_ashrrev_i32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_ashrrev_i32_e64_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11+`: `v_ashrrev_i32_e64_dpp <vdst>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
     VAshrrevI32,
@@ -12716,11 +12716,11 @@ pub enum Opcode {
     /// - `VOP1` on `every target`: `v_bfrev_b32_e32 <vdst>, <src0>`
     /// - `VOP3` on `every target`: `v_bfrev_b32_e64 <vdst>, <src0>`
     /// - `VOP1_SDWA` on `gfx8..gfx10`: `v_bfrev_b32_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
+    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_bfrev_b32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP1_DPP16` on `gfx10+`: `v_bfrev_b32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP1_DPP8` on `gfx10+`: `v_bfrev_b32_dpp <vdst>, <src0> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_bfrev_b32_e64_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11+`: `v_bfrev_b32_e64_dpp <vdst>, <src0> dpp8:<dpp8> [<fi>]`
-    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_bfrev_b32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     VBfrevB32,
     /// `v_bitop3_b16`: In each lane, on 16-bit values: the bitwise function of `a`, `b` and `c` that a truth table gives.
     ///
@@ -12751,13 +12751,13 @@ pub enum Opcode {
     ///
     /// - `VOP1` on `every target`: `v_ceil_f32_e32 <vdst>, <src0>`
     /// - `VOP3` on `every target`: `v_ceil_f32_e64 <vdst>, <src0> [clamp] [<omod>]`
+    /// - `VOP1_SDWA` on `gfx8`: `v_ceil_f32_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
     /// - `VOP1_SDWA` on `gfx9..gfx10`: `v_ceil_f32_sdwa <vdst>, <src0> [clamp] [<omod>] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
+    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_ceil_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP1_DPP16` on `gfx10+`: `v_ceil_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP1_DPP8` on `gfx10+`: `v_ceil_f32_dpp <vdst>, <src0> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_ceil_f32_e64_dpp <vdst>, <src0> [clamp] [<omod>] <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11+`: `v_ceil_f32_e64_dpp <vdst>, <src0> [clamp] [<omod>] dpp8:<dpp8> [<fi>]`
-    /// - `VOP1_SDWA` on `gfx8`: `v_ceil_f32_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
-    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_ceil_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     VCeilF32,
     /// `v_ceil_f64`: In each lane: the least whole number not below one 64-bit float.
     ///
@@ -12836,13 +12836,13 @@ pub enum Opcode {
     ///
     /// - `VOP1` on `every target`: `v_cos_f32_e32 <vdst>, <src0>`
     /// - `VOP3` on `every target`: `v_cos_f32_e64 <vdst>, <src0> [clamp] [<omod>]`
+    /// - `VOP1_SDWA` on `gfx8`: `v_cos_f32_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
     /// - `VOP1_SDWA` on `gfx9..gfx10`: `v_cos_f32_sdwa <vdst>, <src0> [clamp] [<omod>] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
+    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_cos_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP1_DPP16` on `gfx10+`: `v_cos_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP1_DPP8` on `gfx10+`: `v_cos_f32_dpp <vdst>, <src0> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_cos_f32_e64_dpp <vdst>, <src0> [clamp] [<omod>] <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11+`: `v_cos_f32_e64_dpp <vdst>, <src0> [clamp] [<omod>] dpp8:<dpp8> [<fi>]`
-    /// - `VOP1_SDWA` on `gfx8`: `v_cos_f32_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
-    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_cos_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     VCosF32,
     /// `v_ctz_i32_b32`: In each lane: the count of trailing zeros of one 32-bit value.
     ///
@@ -13127,10 +13127,10 @@ pub enum Opcode {
     /// - `VOP1` on `every target`: `v_cvt_i32_f32_e32 <vdst>, <src0>`
     /// - `VOP3` on `gfx6..gfx7`: `v_cvt_i32_f32_e64 <vdst>, <src0> [<omod>]`
     /// - `VOP3` on `gfx8+`: `v_cvt_i32_f32_e64 <vdst>, <src0> [clamp] [<omod>]`
-    /// - `VOP1_SDWA` on `gfx9..gfx10`: `v_cvt_i32_f32_sdwa <vdst>, <src0> [clamp] [<omod>] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
     /// - `VOP1_SDWA` on `gfx8`: `v_cvt_i32_f32_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
-    /// - `VOP1_DPP16` on `gfx10+`: `v_cvt_i32_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
+    /// - `VOP1_SDWA` on `gfx9..gfx10`: `v_cvt_i32_f32_sdwa <vdst>, <src0> [clamp] [<omod>] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
     /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_cvt_i32_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
+    /// - `VOP1_DPP16` on `gfx10+`: `v_cvt_i32_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP1_DPP8` on `gfx10+`: `v_cvt_i32_f32_dpp <vdst>, <src0> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_cvt_i32_f32_e64_dpp <vdst>, <src0> [clamp] [<omod>] <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11+`: `v_cvt_i32_f32_e64_dpp <vdst>, <src0> [clamp] [<omod>] dpp8:<dpp8> [<fi>]`
@@ -13826,10 +13826,10 @@ pub enum Opcode {
     /// - `VOP1` on `every target`: `v_cvt_u32_f32_e32 <vdst>, <src0>`
     /// - `VOP3` on `gfx6..gfx7`: `v_cvt_u32_f32_e64 <vdst>, <src0> [<omod>]`
     /// - `VOP3` on `gfx8+`: `v_cvt_u32_f32_e64 <vdst>, <src0> [clamp] [<omod>]`
-    /// - `VOP1_SDWA` on `gfx9..gfx10`: `v_cvt_u32_f32_sdwa <vdst>, <src0> [clamp] [<omod>] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
     /// - `VOP1_SDWA` on `gfx8`: `v_cvt_u32_f32_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
-    /// - `VOP1_DPP16` on `gfx10+`: `v_cvt_u32_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
+    /// - `VOP1_SDWA` on `gfx9..gfx10`: `v_cvt_u32_f32_sdwa <vdst>, <src0> [clamp] [<omod>] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
     /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_cvt_u32_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
+    /// - `VOP1_DPP16` on `gfx10+`: `v_cvt_u32_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP1_DPP8` on `gfx10+`: `v_cvt_u32_f32_dpp <vdst>, <src0> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_cvt_u32_f32_e64_dpp <vdst>, <src0> [clamp] [<omod>] <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11+`: `v_cvt_u32_f32_e64_dpp <vdst>, <src0> [clamp] [<omod>] dpp8:<dpp8> [<fi>]`
@@ -14219,13 +14219,13 @@ pub enum Opcode {
     ///
     /// - `VOP1` on `every target`: `v_exp_f32_e32 <vdst>, <src0>`
     /// - `VOP3` on `every target`: `v_exp_f32_e64 <vdst>, <src0> [clamp] [<omod>]`
+    /// - `VOP1_SDWA` on `gfx8`: `v_exp_f32_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
     /// - `VOP1_SDWA` on `gfx9..gfx10`: `v_exp_f32_sdwa <vdst>, <src0> [clamp] [<omod>] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
+    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_exp_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP1_DPP16` on `gfx10+`: `v_exp_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP1_DPP8` on `gfx10+`: `v_exp_f32_dpp <vdst>, <src0> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_exp_f32_e64_dpp <vdst>, <src0> [clamp] [<omod>] <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11+`: `v_exp_f32_e64_dpp <vdst>, <src0> [clamp] [<omod>] dpp8:<dpp8> [<fi>]`
-    /// - `VOP1_SDWA` on `gfx8`: `v_exp_f32_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
-    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_exp_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     VExpF32,
     /// `v_exp_legacy_f32`: In each lane: 2 to the power, with the precision of older chips, of one 32-bit float.
     ///
@@ -14240,27 +14240,27 @@ pub enum Opcode {
     /// - `VOP1` on `gfx6..gfx10`: `v_ffbh_i32_e32 <vdst>, <src0>`
     /// - `VOP3` on `gfx6..gfx10`: `v_ffbh_i32_e64 <vdst>, <src0>`
     /// - `VOP1_SDWA` on `gfx8..gfx10`: `v_ffbh_i32_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
+    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_ffbh_i32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP1_DPP16` on `gfx10`: `v_ffbh_i32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP1_DPP8` on `gfx10`: `v_ffbh_i32_dpp <vdst>, <src0> dpp8:<dpp8> [<fi>]`
-    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_ffbh_i32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     VFfbhI32,
     /// `v_ffbh_u32`: In each lane: the count of leading zeros, or of sign bits if it is signed, of one unsigned 32-bit integer.
     ///
     /// - `VOP1` on `gfx6..gfx10`: `v_ffbh_u32_e32 <vdst>, <src0>`
     /// - `VOP3` on `gfx6..gfx10`: `v_ffbh_u32_e64 <vdst>, <src0>`
     /// - `VOP1_SDWA` on `gfx8..gfx10`: `v_ffbh_u32_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
+    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_ffbh_u32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP1_DPP16` on `gfx10`: `v_ffbh_u32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP1_DPP8` on `gfx10`: `v_ffbh_u32_dpp <vdst>, <src0> dpp8:<dpp8> [<fi>]`
-    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_ffbh_u32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     VFfbhU32,
     /// `v_ffbl_b32`: In each lane: the count of trailing zeros of one 32-bit value.
     ///
     /// - `VOP1` on `gfx6..gfx10`: `v_ffbl_b32_e32 <vdst>, <src0>`
     /// - `VOP3` on `gfx6..gfx10`: `v_ffbl_b32_e64 <vdst>, <src0>`
     /// - `VOP1_SDWA` on `gfx8..gfx10`: `v_ffbl_b32_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
+    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_ffbl_b32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP1_DPP16` on `gfx10`: `v_ffbl_b32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP1_DPP8` on `gfx10`: `v_ffbl_b32_dpp <vdst>, <src0> dpp8:<dpp8> [<fi>]`
-    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_ffbl_b32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     VFfblB32,
     /// `v_floor_f16`: In each lane: the greatest whole number not above one 16-bit float.
     ///
@@ -14279,13 +14279,13 @@ pub enum Opcode {
     ///
     /// - `VOP1` on `every target`: `v_floor_f32_e32 <vdst>, <src0>`
     /// - `VOP3` on `every target`: `v_floor_f32_e64 <vdst>, <src0> [clamp] [<omod>]`
+    /// - `VOP1_SDWA` on `gfx8`: `v_floor_f32_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
     /// - `VOP1_SDWA` on `gfx9..gfx10`: `v_floor_f32_sdwa <vdst>, <src0> [clamp] [<omod>] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
+    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_floor_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP1_DPP16` on `gfx10+`: `v_floor_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP1_DPP8` on `gfx10+`: `v_floor_f32_dpp <vdst>, <src0> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_floor_f32_e64_dpp <vdst>, <src0> [clamp] [<omod>] <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11+`: `v_floor_f32_e64_dpp <vdst>, <src0> [clamp] [<omod>] dpp8:<dpp8> [<fi>]`
-    /// - `VOP1_SDWA` on `gfx8`: `v_floor_f32_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
-    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_floor_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     VFloorF32,
     /// `v_floor_f64`: In each lane: the greatest whole number not above one 64-bit float.
     ///
@@ -14443,13 +14443,13 @@ pub enum Opcode {
     ///
     /// - `VOP1` on `every target`: `v_fract_f32_e32 <vdst>, <src0>`
     /// - `VOP3` on `every target`: `v_fract_f32_e64 <vdst>, <src0> [clamp] [<omod>]`
+    /// - `VOP1_SDWA` on `gfx8`: `v_fract_f32_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
     /// - `VOP1_SDWA` on `gfx9..gfx10`: `v_fract_f32_sdwa <vdst>, <src0> [clamp] [<omod>] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
+    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_fract_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP1_DPP16` on `gfx10+`: `v_fract_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP1_DPP8` on `gfx10+`: `v_fract_f32_dpp <vdst>, <src0> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_fract_f32_e64_dpp <vdst>, <src0> [clamp] [<omod>] <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11+`: `v_fract_f32_e64_dpp <vdst>, <src0> [clamp] [<omod>] dpp8:<dpp8> [<fi>]`
-    /// - `VOP1_SDWA` on `gfx8`: `v_fract_f32_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
-    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_fract_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     VFractF32,
     /// `v_fract_f64`: In each lane: the fractional part of one 64-bit float.
     ///
@@ -14510,13 +14510,13 @@ pub enum Opcode {
     ///
     /// - `VOP1` on `every target`: `v_frexp_mant_f32_e32 <vdst>, <src0>`
     /// - `VOP3` on `every target`: `v_frexp_mant_f32_e64 <vdst>, <src0> [clamp] [<omod>]`
+    /// - `VOP1_SDWA` on `gfx8`: `v_frexp_mant_f32_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
     /// - `VOP1_SDWA` on `gfx9..gfx10`: `v_frexp_mant_f32_sdwa <vdst>, <src0> [clamp] [<omod>] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
+    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_frexp_mant_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP1_DPP16` on `gfx10+`: `v_frexp_mant_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP1_DPP8` on `gfx10+`: `v_frexp_mant_f32_dpp <vdst>, <src0> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_frexp_mant_f32_e64_dpp <vdst>, <src0> [clamp] [<omod>] <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11+`: `v_frexp_mant_f32_e64_dpp <vdst>, <src0> [clamp] [<omod>] dpp8:<dpp8> [<fi>]`
-    /// - `VOP1_SDWA` on `gfx8`: `v_frexp_mant_f32_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
-    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_frexp_mant_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     VFrexpMantF32,
     /// `v_frexp_mant_f64`: In each lane: the significand, scaled to lie from 0.5 to 1, of one 64-bit float.
     ///
@@ -14645,13 +14645,13 @@ pub enum Opcode {
     ///
     /// - `VOP1` on `every target`: `v_log_f32_e32 <vdst>, <src0>`
     /// - `VOP3` on `every target`: `v_log_f32_e64 <vdst>, <src0> [clamp] [<omod>]`
+    /// - `VOP1_SDWA` on `gfx8`: `v_log_f32_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
     /// - `VOP1_SDWA` on `gfx9..gfx10`: `v_log_f32_sdwa <vdst>, <src0> [clamp] [<omod>] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
+    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_log_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP1_DPP16` on `gfx10+`: `v_log_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP1_DPP8` on `gfx10+`: `v_log_f32_dpp <vdst>, <src0> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_log_f32_e64_dpp <vdst>, <src0> [clamp] [<omod>] <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11+`: `v_log_f32_e64_dpp <vdst>, <src0> [clamp] [<omod>] dpp8:<dpp8> [<fi>]`
-    /// - `VOP1_SDWA` on `gfx8`: `v_log_f32_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
-    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_log_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     VLogF32,
     /// `v_log_legacy_f32`: In each lane: the base-2 logarithm, with the precision of older chips, of one 32-bit float.
     ///
@@ -14703,9 +14703,9 @@ pub enum Opcode {
     /// - `VOP2` on `every target`: `v_lshlrev_b32_e32 <vdst>, <src0>, <src1>`
     /// - `VOP3` on `every target`: `v_lshlrev_b32_e64 <vdst>, <src0>, <src1>`
     /// - `VOP2_SDWA` on `gfx8..gfx10`: `v_lshlrev_b32_sdwa <vdst>, <src0>, <src1> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
+    /// - `VOP2_DPP16` on `gfx8..gfx9`: `v_lshlrev_b32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP2_DPP16` on `gfx10+`: `v_lshlrev_b32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP2_DPP8` on `gfx10+`: `v_lshlrev_b32_dpp <vdst>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
-    /// - `VOP2_DPP16` on `gfx8..gfx9`: `v_lshlrev_b32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_lshlrev_b32_e64_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11+`: `v_lshlrev_b32_e64_dpp <vdst>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
     VLshlrevB32,
@@ -14741,9 +14741,9 @@ pub enum Opcode {
     /// - `VOP2` on `every target`: `v_lshrrev_b32_e32 <vdst>, <src0>, <src1>`
     /// - `VOP3` on `every target`: `v_lshrrev_b32_e64 <vdst>, <src0>, <src1>`
     /// - `VOP2_SDWA` on `gfx8..gfx10`: `v_lshrrev_b32_sdwa <vdst>, <src0>, <src1> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
+    /// - `VOP2_DPP16` on `gfx8..gfx9`: `v_lshrrev_b32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP2_DPP16` on `gfx10+`: `v_lshrrev_b32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP2_DPP8` on `gfx10+`: `v_lshrrev_b32_dpp <vdst>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
-    /// - `VOP2_DPP16` on `gfx8..gfx9`: `v_lshrrev_b32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_lshrrev_b32_e64_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11+`: `v_lshrrev_b32_e64_dpp <vdst>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
     VLshrrevB32,
@@ -14966,13 +14966,13 @@ pub enum Opcode {
     ///
     /// - `VOP2` on `gfx6..gfx11`: `v_max_f32_e32 <vdst>, <src0>, <src1>`
     /// - `VOP3` on `gfx6..gfx11`: `v_max_f32_e64 <vdst>, <src0>, <src1> [clamp] [<omod>]`
+    /// - `VOP2_SDWA` on `gfx8`: `v_max_f32_sdwa <vdst>, <src0>, <src1> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOP2_SDWA` on `gfx9..gfx10`: `v_max_f32_sdwa <vdst>, <src0>, <src1> [clamp] [<omod>] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
+    /// - `VOP2_DPP16` on `gfx8..gfx9`: `v_max_f32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP2_DPP16` on `gfx10..gfx11`: `v_max_f32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP2_DPP8` on `gfx10..gfx11`: `v_max_f32_dpp <vdst>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11`: `v_max_f32_e64_dpp <vdst>, <src0>, <src1> [clamp] [<omod>] <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11`: `v_max_f32_e64_dpp <vdst>, <src0>, <src1> [clamp] [<omod>] dpp8:<dpp8> [<fi>]`
-    /// - `VOP2_SDWA` on `gfx8`: `v_max_f32_sdwa <vdst>, <src0>, <src1> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
-    /// - `VOP2_DPP16` on `gfx8..gfx9`: `v_max_f32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     VMaxF32,
     /// `v_max_f64`: In each lane: the greater of two 64-bit floats.
     ///
@@ -14994,11 +14994,11 @@ pub enum Opcode {
     /// - `VOP2` on `every target`: `v_max_i32_e32 <vdst>, <src0>, <src1>`
     /// - `VOP3` on `every target`: `v_max_i32_e64 <vdst>, <src0>, <src1>`
     /// - `VOP2_SDWA` on `gfx8..gfx10`: `v_max_i32_sdwa <vdst>, <src0>, <src1> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
+    /// - `VOP2_DPP16` on `gfx8..gfx9`: `v_max_i32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP2_DPP16` on `gfx10+`: `v_max_i32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP2_DPP8` on `gfx10+`: `v_max_i32_dpp <vdst>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_max_i32_e64_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11+`: `v_max_i32_e64_dpp <vdst>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
-    /// - `VOP2_DPP16` on `gfx8..gfx9`: `v_max_i32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     VMaxI32,
     /// `v_max_i64`: In each lane: the greater of two signed 64-bit integers.
     ///
@@ -15051,11 +15051,11 @@ pub enum Opcode {
     /// - `VOP2` on `every target`: `v_max_u32_e32 <vdst>, <src0>, <src1>`
     /// - `VOP3` on `every target`: `v_max_u32_e64 <vdst>, <src0>, <src1>`
     /// - `VOP2_SDWA` on `gfx8..gfx10`: `v_max_u32_sdwa <vdst>, <src0>, <src1> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
+    /// - `VOP2_DPP16` on `gfx8..gfx9`: `v_max_u32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP2_DPP16` on `gfx10+`: `v_max_u32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP2_DPP8` on `gfx10+`: `v_max_u32_dpp <vdst>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_max_u32_e64_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11+`: `v_max_u32_e64_dpp <vdst>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
-    /// - `VOP2_DPP16` on `gfx8..gfx9`: `v_max_u32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     VMaxU32,
     /// `v_max_u64`: In each lane: the greater of two unsigned 64-bit integers.
     ///
@@ -15266,13 +15266,13 @@ pub enum Opcode {
     ///
     /// - `VOP2` on `gfx6..gfx11`: `v_min_f32_e32 <vdst>, <src0>, <src1>`
     /// - `VOP3` on `gfx6..gfx11`: `v_min_f32_e64 <vdst>, <src0>, <src1> [clamp] [<omod>]`
+    /// - `VOP2_SDWA` on `gfx8`: `v_min_f32_sdwa <vdst>, <src0>, <src1> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOP2_SDWA` on `gfx9..gfx10`: `v_min_f32_sdwa <vdst>, <src0>, <src1> [clamp] [<omod>] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
+    /// - `VOP2_DPP16` on `gfx8..gfx9`: `v_min_f32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP2_DPP16` on `gfx10..gfx11`: `v_min_f32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP2_DPP8` on `gfx10..gfx11`: `v_min_f32_dpp <vdst>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11`: `v_min_f32_e64_dpp <vdst>, <src0>, <src1> [clamp] [<omod>] <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11`: `v_min_f32_e64_dpp <vdst>, <src0>, <src1> [clamp] [<omod>] dpp8:<dpp8> [<fi>]`
-    /// - `VOP2_SDWA` on `gfx8`: `v_min_f32_sdwa <vdst>, <src0>, <src1> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
-    /// - `VOP2_DPP16` on `gfx8..gfx9`: `v_min_f32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     VMinF32,
     /// `v_min_f64`: In each lane: the lesser of two 64-bit floats.
     ///
@@ -15294,11 +15294,11 @@ pub enum Opcode {
     /// - `VOP2` on `every target`: `v_min_i32_e32 <vdst>, <src0>, <src1>`
     /// - `VOP3` on `every target`: `v_min_i32_e64 <vdst>, <src0>, <src1>`
     /// - `VOP2_SDWA` on `gfx8..gfx10`: `v_min_i32_sdwa <vdst>, <src0>, <src1> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
+    /// - `VOP2_DPP16` on `gfx8..gfx9`: `v_min_i32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP2_DPP16` on `gfx10+`: `v_min_i32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP2_DPP8` on `gfx10+`: `v_min_i32_dpp <vdst>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_min_i32_e64_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11+`: `v_min_i32_e64_dpp <vdst>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
-    /// - `VOP2_DPP16` on `gfx8..gfx9`: `v_min_i32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     VMinI32,
     /// `v_min_i64`: In each lane: the lesser of two signed 64-bit integers.
     ///
@@ -15351,11 +15351,11 @@ pub enum Opcode {
     /// - `VOP2` on `every target`: `v_min_u32_e32 <vdst>, <src0>, <src1>`
     /// - `VOP3` on `every target`: `v_min_u32_e64 <vdst>, <src0>, <src1>`
     /// - `VOP2_SDWA` on `gfx8..gfx10`: `v_min_u32_sdwa <vdst>, <src0>, <src1> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
+    /// - `VOP2_DPP16` on `gfx8..gfx9`: `v_min_u32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP2_DPP16` on `gfx10+`: `v_min_u32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP2_DPP8` on `gfx10+`: `v_min_u32_dpp <vdst>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_min_u32_e64_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11+`: `v_min_u32_e64_dpp <vdst>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
-    /// - `VOP2_DPP16` on `gfx8..gfx9`: `v_min_u32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     VMinU32,
     /// `v_min_u64`: In each lane: the lesser of two unsigned 64-bit integers.
     ///
@@ -15453,8 +15453,8 @@ pub enum Opcode {
     /// - `VOP1` on `every target`: `v_mov_b32_e32 <vdst>, <src0>`
     /// - `VOP3` on `every target`: `v_mov_b32_e64 <vdst>, <src0>`
     /// - `VOP1_SDWA` on `gfx8..gfx10`: `v_mov_b32_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
-    /// - `VOP1_DPP16` on `gfx10+`: `v_mov_b32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_mov_b32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
+    /// - `VOP1_DPP16` on `gfx10+`: `v_mov_b32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP1_DPP8` on `gfx10+`: `v_mov_b32_dpp <vdst>, <src0> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_mov_b32_e64_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11+`: `v_mov_b32_e64_dpp <vdst>, <src0> dpp8:<dpp8> [<fi>]`
@@ -15550,13 +15550,13 @@ pub enum Opcode {
     ///
     /// - `VOP2` on `every target`: `v_mul_f32_e32 <vdst>, <src0>, <src1>`
     /// - `VOP3` on `every target`: `v_mul_f32_e64 <vdst>, <src0>, <src1> [clamp] [<omod>]`
+    /// - `VOP2_SDWA` on `gfx8`: `v_mul_f32_sdwa <vdst>, <src0>, <src1> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOP2_SDWA` on `gfx9..gfx10`: `v_mul_f32_sdwa <vdst>, <src0>, <src1> [clamp] [<omod>] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
+    /// - `VOP2_DPP16` on `gfx8..gfx9`: `v_mul_f32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP2_DPP16` on `gfx10+`: `v_mul_f32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP2_DPP8` on `gfx10+`: `v_mul_f32_dpp <vdst>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_mul_f32_e64_dpp <vdst>, <src0>, <src1> [clamp] [<omod>] <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11+`: `v_mul_f32_e64_dpp <vdst>, <src0>, <src1> [clamp] [<omod>] dpp8:<dpp8> [<fi>]`
-    /// - `VOP2_SDWA` on `gfx8`: `v_mul_f32_sdwa <vdst>, <src0>, <src1> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
-    /// - `VOP2_DPP16` on `gfx8..gfx9`: `v_mul_f32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     VMulF32,
     /// `v_mul_f64`: In each lane: the product of two 64-bit floats.
     ///
@@ -15575,11 +15575,11 @@ pub enum Opcode {
     /// - `VOP2` on `every target`: `v_mul_hi_i32_i24_e32 <vdst>, <src0>, <src1>`
     /// - `VOP3` on `every target`: `v_mul_hi_i32_i24_e64 <vdst>, <src0>, <src1>`
     /// - `VOP2_SDWA` on `gfx8..gfx10`: `v_mul_hi_i32_i24_sdwa <vdst>, <src0>, <src1> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
+    /// - `VOP2_DPP16` on `gfx8..gfx9`: `v_mul_hi_i32_i24_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP2_DPP16` on `gfx10+`: `v_mul_hi_i32_i24_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP2_DPP8` on `gfx10+`: `v_mul_hi_i32_i24_dpp <vdst>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_mul_hi_i32_i24_e64_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11+`: `v_mul_hi_i32_i24_e64_dpp <vdst>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
-    /// - `VOP2_DPP16` on `gfx8..gfx9`: `v_mul_hi_i32_i24_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     VMulHiI32I24,
     /// `v_mul_hi_u32`: In each lane: the upper half of the product of two unsigned 32-bit integers.
     ///
@@ -15591,11 +15591,11 @@ pub enum Opcode {
     /// - `VOP2` on `every target`: `v_mul_hi_u32_u24_e32 <vdst>, <src0>, <src1>`
     /// - `VOP3` on `every target`: `v_mul_hi_u32_u24_e64 <vdst>, <src0>, <src1>`
     /// - `VOP2_SDWA` on `gfx8..gfx10`: `v_mul_hi_u32_u24_sdwa <vdst>, <src0>, <src1> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
+    /// - `VOP2_DPP16` on `gfx8..gfx9`: `v_mul_hi_u32_u24_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP2_DPP16` on `gfx10+`: `v_mul_hi_u32_u24_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP2_DPP8` on `gfx10+`: `v_mul_hi_u32_u24_dpp <vdst>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_mul_hi_u32_u24_e64_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11+`: `v_mul_hi_u32_u24_e64_dpp <vdst>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
-    /// - `VOP2_DPP16` on `gfx8..gfx9`: `v_mul_hi_u32_u24_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     VMulHiU32U24,
     /// `v_mul_i32_i24`: In each lane: the product of two signed 24-bit integers, as one signed 32-bit integer.
     ///
@@ -15613,11 +15613,11 @@ pub enum Opcode {
     ///
     /// - `VOP2` on `gfx6..gfx10 & !cdna2`: `v_mul_legacy_f32_e32 <vdst>, <src0>, <src1>`
     /// - `VOP3` on `gfx6..gfx10`: `v_mul_legacy_f32_e64 <vdst>, <src0>, <src1> [clamp] [<omod>]`
+    /// - `VOP2_SDWA` on `gfx8`: `v_mul_legacy_f32_sdwa <vdst>, <src0>, <src1> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOP2_SDWA` on `gfx9..gfx10 & !cdna2`: `v_mul_legacy_f32_sdwa <vdst>, <src0>, <src1> [clamp] [<omod>] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
+    /// - `VOP2_DPP16` on `gfx8..gfx9 & !cdna2`: `v_mul_legacy_f32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP2_DPP16` on `gfx10`: `v_mul_legacy_f32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP2_DPP8` on `gfx10`: `v_mul_legacy_f32_dpp <vdst>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
-    /// - `VOP2_SDWA` on `gfx8`: `v_mul_legacy_f32_sdwa <vdst>, <src0>, <src1> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
-    /// - `VOP2_DPP16` on `gfx8..gfx9 & !cdna2`: `v_mul_legacy_f32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     VMulLegacyF32,
     /// `v_mul_lo_i32`: In each lane: the lower half of the product of two signed 32-bit integers.
     ///
@@ -15685,11 +15685,11 @@ pub enum Opcode {
     /// - `VOP1` on `every target`: `v_not_b32_e32 <vdst>, <src0>`
     /// - `VOP3` on `every target`: `v_not_b32_e64 <vdst>, <src0>`
     /// - `VOP1_SDWA` on `gfx8..gfx10`: `v_not_b32_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
+    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_not_b32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP1_DPP16` on `gfx10+`: `v_not_b32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP1_DPP8` on `gfx10+`: `v_not_b32_dpp <vdst>, <src0> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_not_b32_e64_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11+`: `v_not_b32_e64_dpp <vdst>, <src0> dpp8:<dpp8> [<fi>]`
-    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_not_b32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     VNotB32,
     /// `v_or3_b32`: In each lane, on 32-bit values: `a | b | c`.
     ///
@@ -15708,11 +15708,11 @@ pub enum Opcode {
     /// - `VOP2` on `every target`: `v_or_b32_e32 <vdst>, <src0>, <src1>`
     /// - `VOP3` on `every target`: `v_or_b32_e64 <vdst>, <src0>, <src1>`
     /// - `VOP2_SDWA` on `gfx8..gfx10`: `v_or_b32_sdwa <vdst>, <src0>, <src1> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
+    /// - `VOP2_DPP16` on `gfx8..gfx9`: `v_or_b32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP2_DPP16` on `gfx10+`: `v_or_b32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP2_DPP8` on `gfx10+`: `v_or_b32_dpp <vdst>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_or_b32_e64_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11+`: `v_or_b32_e64_dpp <vdst>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
-    /// - `VOP2_DPP16` on `gfx8..gfx9`: `v_or_b32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     VOrB32,
     /// `v_pack_b32_f16`: In each lane: packs two 16-bit floats into a register.
     ///
@@ -16030,13 +16030,13 @@ pub enum Opcode {
     ///
     /// - `VOP1` on `every target`: `v_rcp_f32_e32 <vdst>, <src0>`
     /// - `VOP3` on `every target`: `v_rcp_f32_e64 <vdst>, <src0> [clamp] [<omod>]`
+    /// - `VOP1_SDWA` on `gfx8`: `v_rcp_f32_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
     /// - `VOP1_SDWA` on `gfx9..gfx10`: `v_rcp_f32_sdwa <vdst>, <src0> [clamp] [<omod>] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
+    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_rcp_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP1_DPP16` on `gfx10+`: `v_rcp_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP1_DPP8` on `gfx10+`: `v_rcp_f32_dpp <vdst>, <src0> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_rcp_f32_e64_dpp <vdst>, <src0> [clamp] [<omod>] <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11+`: `v_rcp_f32_e64_dpp <vdst>, <src0> [clamp] [<omod>] dpp8:<dpp8> [<fi>]`
-    /// - `VOP1_SDWA` on `gfx8`: `v_rcp_f32_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
-    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_rcp_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     VRcpF32,
     /// `v_rcp_f64`: In each lane: the reciprocal of one 64-bit float.
     ///
@@ -16048,13 +16048,13 @@ pub enum Opcode {
     ///
     /// - `VOP1` on `every target`: `v_rcp_iflag_f32_e32 <vdst>, <src0>`
     /// - `VOP3` on `every target`: `v_rcp_iflag_f32_e64 <vdst>, <src0> [clamp] [<omod>]`
+    /// - `VOP1_SDWA` on `gfx8`: `v_rcp_iflag_f32_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
     /// - `VOP1_SDWA` on `gfx9..gfx10`: `v_rcp_iflag_f32_sdwa <vdst>, <src0> [clamp] [<omod>] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
+    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_rcp_iflag_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP1_DPP16` on `gfx10+`: `v_rcp_iflag_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP1_DPP8` on `gfx10+`: `v_rcp_iflag_f32_dpp <vdst>, <src0> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_rcp_iflag_f32_e64_dpp <vdst>, <src0> [clamp] [<omod>] <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11+`: `v_rcp_iflag_f32_e64_dpp <vdst>, <src0> [clamp] [<omod>] dpp8:<dpp8> [<fi>]`
-    /// - `VOP1_SDWA` on `gfx8`: `v_rcp_iflag_f32_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
-    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_rcp_iflag_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     VRcpIflagF32,
     /// `v_rcp_legacy_f32`: In each lane: the reciprocal, with zero for infinity, of one 32-bit float.
     ///
@@ -16087,13 +16087,13 @@ pub enum Opcode {
     ///
     /// - `VOP1` on `every target`: `v_rndne_f32_e32 <vdst>, <src0>`
     /// - `VOP3` on `every target`: `v_rndne_f32_e64 <vdst>, <src0> [clamp] [<omod>]`
+    /// - `VOP1_SDWA` on `gfx8`: `v_rndne_f32_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
     /// - `VOP1_SDWA` on `gfx9..gfx10`: `v_rndne_f32_sdwa <vdst>, <src0> [clamp] [<omod>] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
+    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_rndne_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP1_DPP16` on `gfx10+`: `v_rndne_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP1_DPP8` on `gfx10+`: `v_rndne_f32_dpp <vdst>, <src0> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_rndne_f32_e64_dpp <vdst>, <src0> [clamp] [<omod>] <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11+`: `v_rndne_f32_e64_dpp <vdst>, <src0> [clamp] [<omod>] dpp8:<dpp8> [<fi>]`
-    /// - `VOP1_SDWA` on `gfx8`: `v_rndne_f32_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
-    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_rndne_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     VRndneF32,
     /// `v_rndne_f64`: In each lane: the nearest whole number, with ties to even, to one 64-bit float.
     ///
@@ -16139,13 +16139,13 @@ pub enum Opcode {
     ///
     /// - `VOP1` on `every target`: `v_rsq_f32_e32 <vdst>, <src0>`
     /// - `VOP3` on `every target`: `v_rsq_f32_e64 <vdst>, <src0> [clamp] [<omod>]`
+    /// - `VOP1_SDWA` on `gfx8`: `v_rsq_f32_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
     /// - `VOP1_SDWA` on `gfx9..gfx10`: `v_rsq_f32_sdwa <vdst>, <src0> [clamp] [<omod>] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
+    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_rsq_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP1_DPP16` on `gfx10+`: `v_rsq_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP1_DPP8` on `gfx10+`: `v_rsq_f32_dpp <vdst>, <src0> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_rsq_f32_e64_dpp <vdst>, <src0> [clamp] [<omod>] <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11+`: `v_rsq_f32_e64_dpp <vdst>, <src0> [clamp] [<omod>] dpp8:<dpp8> [<fi>]`
-    /// - `VOP1_SDWA` on `gfx8`: `v_rsq_f32_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
-    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_rsq_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     VRsqF32,
     /// `v_rsq_f64`: In each lane: the reciprocal square root of one 64-bit float.
     ///
@@ -16249,9 +16249,9 @@ pub enum Opcode {
     /// - `VOP1` on `gfx9+`: `v_sat_pk_u8_i16_e32 <vdst>, <src0>`
     /// - `VOP3` on `gfx9..gfx10`: `v_sat_pk_u8_i16_e64 <vdst>, <src0>`
     /// - `VOP1_SDWA` on `gfx9..gfx10`: `v_sat_pk_u8_i16_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
+    /// - `VOP1_DPP16` on `gfx9`: `v_sat_pk_u8_i16_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP1_DPP16` on `gfx10+`: `v_sat_pk_u8_i16_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP1_DPP8` on `gfx10+`: `v_sat_pk_u8_i16_dpp <vdst>, <src0> dpp8:<dpp8> [<fi>]`
-    /// - `VOP1_DPP16` on `gfx9`: `v_sat_pk_u8_i16_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP3` on `gfx11+`: `v_sat_pk_u8_i16_e64 <vdst>, <src0> [op_sel:<op_sel_1>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_sat_pk_u8_i16_e64_dpp <vdst>, <src0> [op_sel:<op_sel_1>] <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11+`: `v_sat_pk_u8_i16_e64_dpp <vdst>, <src0> [op_sel:<op_sel_1>] dpp8:<dpp8> [<fi>]`
@@ -16289,13 +16289,13 @@ pub enum Opcode {
     ///
     /// - `VOP1` on `every target`: `v_sin_f32_e32 <vdst>, <src0>`
     /// - `VOP3` on `every target`: `v_sin_f32_e64 <vdst>, <src0> [clamp] [<omod>]`
+    /// - `VOP1_SDWA` on `gfx8`: `v_sin_f32_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
     /// - `VOP1_SDWA` on `gfx9..gfx10`: `v_sin_f32_sdwa <vdst>, <src0> [clamp] [<omod>] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
+    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_sin_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP1_DPP16` on `gfx10+`: `v_sin_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP1_DPP8` on `gfx10+`: `v_sin_f32_dpp <vdst>, <src0> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_sin_f32_e64_dpp <vdst>, <src0> [clamp] [<omod>] <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11+`: `v_sin_f32_e64_dpp <vdst>, <src0> [clamp] [<omod>] dpp8:<dpp8> [<fi>]`
-    /// - `VOP1_SDWA` on `gfx8`: `v_sin_f32_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
-    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_sin_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     VSinF32,
     /// `v_sqrt_bf16`: In each lane: the square root of one bfloat16 value.
     ///
@@ -16323,13 +16323,13 @@ pub enum Opcode {
     ///
     /// - `VOP1` on `every target`: `v_sqrt_f32_e32 <vdst>, <src0>`
     /// - `VOP3` on `every target`: `v_sqrt_f32_e64 <vdst>, <src0> [clamp] [<omod>]`
+    /// - `VOP1_SDWA` on `gfx8`: `v_sqrt_f32_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
     /// - `VOP1_SDWA` on `gfx9..gfx10`: `v_sqrt_f32_sdwa <vdst>, <src0> [clamp] [<omod>] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
+    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_sqrt_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP1_DPP16` on `gfx10+`: `v_sqrt_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP1_DPP8` on `gfx10+`: `v_sqrt_f32_dpp <vdst>, <src0> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_sqrt_f32_e64_dpp <vdst>, <src0> [clamp] [<omod>] <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11+`: `v_sqrt_f32_e64_dpp <vdst>, <src0> [clamp] [<omod>] dpp8:<dpp8> [<fi>]`
-    /// - `VOP1_SDWA` on `gfx8`: `v_sqrt_f32_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
-    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_sqrt_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     VSqrtF32,
     /// `v_sqrt_f64`: In each lane: the square root of one 64-bit float.
     ///
@@ -16373,13 +16373,13 @@ pub enum Opcode {
     ///
     /// - `VOP2` on `every target`: `v_sub_f32_e32 <vdst>, <src0>, <src1>`
     /// - `VOP3` on `every target`: `v_sub_f32_e64 <vdst>, <src0>, <src1> [clamp] [<omod>]`
+    /// - `VOP2_SDWA` on `gfx8`: `v_sub_f32_sdwa <vdst>, <src0>, <src1> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOP2_SDWA` on `gfx9..gfx10`: `v_sub_f32_sdwa <vdst>, <src0>, <src1> [clamp] [<omod>] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
+    /// - `VOP2_DPP16` on `gfx8..gfx9`: `v_sub_f32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP2_DPP16` on `gfx10+`: `v_sub_f32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP2_DPP8` on `gfx10+`: `v_sub_f32_dpp <vdst>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_sub_f32_e64_dpp <vdst>, <src0>, <src1> [clamp] [<omod>] <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11+`: `v_sub_f32_e64_dpp <vdst>, <src0>, <src1> [clamp] [<omod>] dpp8:<dpp8> [<fi>]`
-    /// - `VOP2_SDWA` on `gfx8`: `v_sub_f32_sdwa <vdst>, <src0>, <src1> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
-    /// - `VOP2_DPP16` on `gfx8..gfx9`: `v_sub_f32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     VSubF32,
     /// `v_sub_i16`: In each lane: the difference of two signed 16-bit integers.
     ///
@@ -16510,13 +16510,13 @@ pub enum Opcode {
     ///
     /// - `VOP2` on `every target`: `v_subrev_f32_e32 <vdst>, <src0>, <src1>`
     /// - `VOP3` on `every target`: `v_subrev_f32_e64 <vdst>, <src0>, <src1> [clamp] [<omod>]`
+    /// - `VOP2_SDWA` on `gfx8`: `v_subrev_f32_sdwa <vdst>, <src0>, <src1> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
     /// - `VOP2_SDWA` on `gfx9..gfx10`: `v_subrev_f32_sdwa <vdst>, <src0>, <src1> [clamp] [<omod>] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
+    /// - `VOP2_DPP16` on `gfx8..gfx9`: `v_subrev_f32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP2_DPP16` on `gfx10+`: `v_subrev_f32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP2_DPP8` on `gfx10+`: `v_subrev_f32_dpp <vdst>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_subrev_f32_e64_dpp <vdst>, <src0>, <src1> [clamp] [<omod>] <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11+`: `v_subrev_f32_e64_dpp <vdst>, <src0>, <src1> [clamp] [<omod>] dpp8:<dpp8> [<fi>]`
-    /// - `VOP2_SDWA` on `gfx8`: `v_subrev_f32_sdwa <vdst>, <src0>, <src1> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
-    /// - `VOP2_DPP16` on `gfx8..gfx9`: `v_subrev_f32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     VSubrevF32,
     /// `v_subrev_i32`: In each lane: the second less the first of two signed 32-bit integers.
     ///
@@ -16611,13 +16611,13 @@ pub enum Opcode {
     ///
     /// - `VOP1` on `every target`: `v_trunc_f32_e32 <vdst>, <src0>`
     /// - `VOP3` on `every target`: `v_trunc_f32_e64 <vdst>, <src0> [clamp] [<omod>]`
+    /// - `VOP1_SDWA` on `gfx8`: `v_trunc_f32_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
     /// - `VOP1_SDWA` on `gfx9..gfx10`: `v_trunc_f32_sdwa <vdst>, <src0> [clamp] [<omod>] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
+    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_trunc_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP1_DPP16` on `gfx10+`: `v_trunc_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP1_DPP8` on `gfx10+`: `v_trunc_f32_dpp <vdst>, <src0> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_trunc_f32_e64_dpp <vdst>, <src0> [clamp] [<omod>] <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11+`: `v_trunc_f32_e64_dpp <vdst>, <src0> [clamp] [<omod>] dpp8:<dpp8> [<fi>]`
-    /// - `VOP1_SDWA` on `gfx8`: `v_trunc_f32_sdwa <vdst>, <src0> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>]`
-    /// - `VOP1_DPP16` on `gfx8..gfx9`: `v_trunc_f32_dpp <vdst>, <src0> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     VTruncF32,
     /// `v_trunc_f64`: In each lane: the whole part of one 64-bit float.
     ///
@@ -16666,11 +16666,11 @@ pub enum Opcode {
     /// - `VOP2` on `every target`: `v_xor_b32_e32 <vdst>, <src0>, <src1>`
     /// - `VOP3` on `every target`: `v_xor_b32_e64 <vdst>, <src0>, <src1>`
     /// - `VOP2_SDWA` on `gfx8..gfx10`: `v_xor_b32_sdwa <vdst>, <src0>, <src1> [clamp] [dst_sel:<dst_sel>] [dst_unused:<dst_unused>] [src0_sel:<src0_sel>] [src1_sel:<src1_sel>]`
+    /// - `VOP2_DPP16` on `gfx8..gfx9`: `v_xor_b32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     /// - `VOP2_DPP16` on `gfx10+`: `v_xor_b32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP2_DPP8` on `gfx10+`: `v_xor_b32_dpp <vdst>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
     /// - `VOP3_DPP16` on `gfx11+`: `v_xor_b32_e64_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>] [fi:<fi>]`
     /// - `VOP3_DPP8` on `gfx11+`: `v_xor_b32_e64_dpp <vdst>, <src0>, <src1> dpp8:<dpp8> [<fi>]`
-    /// - `VOP2_DPP16` on `gfx8..gfx9`: `v_xor_b32_dpp <vdst>, <src0>, <src1> <dpp_ctrl> [row_mask:<row_mask>] [bank_mask:<bank_mask>] [<bound_ctrl>]`
     VXorB32,
     /// Never made. It keeps other crates from casting to a number, which new rows move.
     #[doc(hidden)]

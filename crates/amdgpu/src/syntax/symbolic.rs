@@ -396,8 +396,7 @@ impl<Y: Symbols> Syntax<Y> {
 
     /// The manuals do not say whether the hardware would skip the word that such a code announces.
     pub(super) fn write_unused_source<S: Sink>(&self, code: u64, out: &mut S) -> Checked {
-        if self.since(generation::GFX10) && self.engine.entry_for(table::ANNOUNCING, code).is_some()
-        {
+        if self.engine.entry_for(table::ANNOUNCING, code).is_some() {
             return Err("a source that is not used announces a further word");
         }
         out.put_hex(code, 0);

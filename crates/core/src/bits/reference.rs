@@ -90,6 +90,28 @@ impl FormInfo {
         })
     }
 
+    /// The tags that it has while its operands are at their defaults.
+    fn tag_bits(self) -> u128 {
+        self.engine.effects(self.index, self.engine.blank(self.index)).tags()
+    }
+
+    /// The names of the grammar's tags that it has, such as the unit that runs it or the counter
+    /// that it raises. Some operands may add others.
+    pub fn tags(self) -> impl Iterator<Item = &'static str> {
+        let (bits, all) = (self.tag_bits(), self.engine.extras.tags.iter().enumerate());
+        all.filter(move |(bit, _)| bits >> bit & 1 != 0).map(|(_, name)| *name)
+    }
+
+    /// Each hazard in which it can be the first instruction: the summary, and the wait states that
+    /// must pass before the second.
+    pub fn hazards(self) -> impl Iterator<Item = (&'static str, u32)> {
+        let (tags, all) = (self.tag_bits(), self.engine.extras.hazards.iter());
+        let own = all.filter(move |hazard| {
+            hazard.classes & self.engine.class != 0 && hazard.first.takes(tags)
+        });
+        own.map(|hazard| (hazard.summary, hazard.wait.into()))
+    }
+
     /// Its bits from the lowest up, but for those that belong to another instruction.
     pub fn fields(self) -> Vec<FieldInfo> {
         let pattern = self.engine.pattern(self.index);

@@ -1,5 +1,6 @@
 //! The commands for AMDGPU.
 
+mod check;
 mod explain;
 mod graph;
 mod info;
@@ -69,7 +70,7 @@ impl Isa for Amdgpu {
     }
 
     fn check(&self, job: &Job<'_>, input: &Input) -> Outcome {
-        objects::with_objects(job, input, |_| Ok(()))
+        check::check(job, input)
     }
 
     fn info(&self, job: &Job<'_>, input: &Input) -> Outcome<Value> {

@@ -14,3 +14,6 @@ table! {
 
 pub const RULE_X632F: Rule = rule(&[Test::NotEqual(&[piece(15, 1, 0)], 0)]).with_flags(Flags::CONDITIONAL);
 pub const RULE_X662A: Rule = rule(&[Test::NotEqual(&[piece(12, 3, 0)], 7)]).with_flags(Flags::CONDITIONAL);
+
+pub const HAZARDS: &[Hazard] = &[
+];

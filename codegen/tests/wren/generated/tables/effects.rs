@@ -12,3 +12,6 @@ table! {
     WRITES_CARRY_X673C = Effects { summary: "", flags: Flags::NONE, implicit: &[("carry", Role::Write, on::EVERY_TARGET)] };
 }
 
+
+pub const HAZARDS: &[Hazard] = &[
+];

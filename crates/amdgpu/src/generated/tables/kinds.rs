@@ -3,7 +3,7 @@
 use isaforge_core::bits::v1::*;
 
 use super::targets as on;
-use super::{hook, option, table, traits};
+use super::{hook, option, table, tag, traits};
 
 pub static A16_X78A3: Kind = Kind { name: "a16", shape: Shape::Flag, keyword: "a16", optional: true, ..Kind::PLAIN };
 pub static ABID_XCB89: Kind = Kind { name: "abid", shape: Shape::Number(Number { width: 4, signed: false, wraps: false, relative: false, scale: 1, bias: 0, min: 0, max: 15, hex_from: u64::MAX }), keyword: "abid:", optional: true, ..Kind::PLAIN };
@@ -509,8 +509,11 @@ pub static UNUSED_X2AC6: Kind = Kind { name: "unused", shape: Shape::Number(Numb
 pub static UNUSED_X3DCE: Kind = Kind { name: "unused", shape: Shape::Number(Number { width: 8, signed: false, wraps: false, relative: false, scale: 1, bias: 0, min: 0, max: 255, hex_from: 10 }), keyword: "unused_vdst:", default: 0x7e, optional: true, ..Kind::PLAIN };
 pub static UNUSED_X43D0: Kind = Kind { name: "unused", shape: Shape::Number(Number { width: 8, signed: false, wraps: false, relative: false, scale: 1, bias: 0, min: 0, max: 255, hex_from: 10 }), keyword: "unused_scale_dst:", optional: true, ..Kind::PLAIN };
 pub static UNUSED_X5ACE: Kind = Kind { name: "unused", shape: Shape::Number(Number { width: 2, signed: false, wraps: false, relative: false, scale: 1, bias: 0, min: 0, max: 3, hex_from: 10 }), keyword: "unused_scale2_sel:", optional: true, ..Kind::PLAIN };
+pub static UNUSED_X60F3: Kind = Kind { name: "unused", shape: Shape::Number(Number { width: 8, signed: false, wraps: false, relative: false, scale: 1, bias: 0, min: 0, max: 255, hex_from: 10 }), keyword: "unused_vaddr4:", default: 0x7c, optional: true, ..Kind::PLAIN };
+pub static UNUSED_X664A: Kind = Kind { name: "unused", shape: Shape::Number(Number { width: 4, signed: false, wraps: false, relative: false, scale: 1, bias: 0, min: 0, max: 15, hex_from: 10 }), keyword: "unused_dmask:", default: 1, optional: true, ..Kind::PLAIN };
 pub static UNUSED_X6B95: Kind = Kind { name: "unused", shape: Shape::Number(Number { width: 2, signed: false, wraps: false, relative: false, scale: 1, bias: 0, min: 0, max: 3, hex_from: 10 }), keyword: "unused_scale1_sel:", optional: true, ..Kind::PLAIN };
 pub static UNUSED_X92CA: Kind = Kind { name: "unused", shape: Shape::Number(Number { width: 3, signed: false, wraps: false, relative: false, scale: 1, bias: 0, min: 0, max: 7, hex_from: 10 }), keyword: "unused_op_sel_hi:", optional: true, ..Kind::PLAIN };
+pub static UNUSED_XA95E: Kind = Kind { name: "unused", shape: Shape::Number(Number { width: 3, signed: false, wraps: false, relative: false, scale: 1, bias: 0, min: 0, max: 7, hex_from: 10 }), keyword: "unused_dim:", default: 1, optional: true, ..Kind::PLAIN };
 pub static UNUSED_XC839: Kind = Kind { name: "unused", shape: Shape::Number(Number { width: 3, signed: false, wraps: false, relative: false, scale: 1, bias: 0, min: 0, max: 7, hex_from: 10 }), keyword: "unused_op_sel_hi:", default: 3, optional: true, ..Kind::PLAIN };
 pub static UNUSED_XE466: Kind = Kind { name: "unused", shape: Shape::Number(Number { width: 3, signed: false, wraps: false, relative: false, scale: 1, bias: 0, min: 0, max: 7, hex_from: 10 }), keyword: "unused_op_sel_hi:", default: 7, optional: true, ..Kind::PLAIN };
 pub static UNUSED_XE7AD: Kind = Kind { name: "unused", shape: Shape::Number(Number { width: 8, signed: false, wraps: false, relative: false, scale: 1, bias: 0, min: 0, max: 255, hex_from: 10 }), keyword: "unused_vdst:", optional: true, ..Kind::PLAIN };

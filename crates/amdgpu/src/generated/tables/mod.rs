@@ -39,6 +39,7 @@ pub static ISA: Isa = Isa {
 
 pub static EXTRAS: Extras = Extras::NONE
     .with_lengths(encodings::LENGTHS)
+    .with_hazards(&["vector_memory", "scalar_memory", "vmcnt", "vscnt", "lgkmcnt", "expcnt", "loadcnt", "storecnt", "samplecnt", "bvhcnt", "dscnt", "kmcnt", "any_order", "holds_sources", "upper_half", "lower_half", "waits", "waits_for_all", "vector_alu", "scalar_alu", "moves_vgprs", "idles", "may_not_return", "dpp", "selects_lane", "one_lane", "div_fmas", "carry_in", "swaps_lanes", "sets_hwreg", "sets_trap_status", "gets_hwreg", "leaves_trap", "reads_vccz", "reads_execz", "reads_m0_early", "wide_store", "transcendental", "shifts_result", "dot", "reads_accumulator", "writes_accumulator", "mfma", "sparse", "xdl", "sgemm", "dgemm", "dgemm4", "dgemm16", "passes2", "passes4", "passes8", "passes16", "wmma", "one_component", "whole_components"], effects::HAZARDS)
     .with_word_size(4);
 
 pub mod feature {
@@ -269,6 +270,121 @@ pub mod option {
     pub const SECOND_HALF: u128 = 0x2000000000000000000000000;
 }
 
+pub mod tag {
+    /// It goes to the vector memory unit.
+    pub const VECTOR_MEMORY: u128 = 1;
+    /// It goes to the scalar cache.
+    pub const SCALAR_MEMORY: u128 = 2;
+    /// The counter of vector memory operations.
+    pub const VMCNT: u128 = 4;
+    /// The counter of vector stores.
+    pub const VSCNT: u128 = 8;
+    /// The counter of the data share, scalar memory and messages.
+    pub const LGKMCNT: u128 = 0x10;
+    /// The counter of exports and loads of parameters.
+    pub const EXPCNT: u128 = 0x20;
+    /// The counter of vector loads.
+    pub const LOADCNT: u128 = 0x40;
+    /// The counter of vector stores.
+    pub const STORECNT: u128 = 0x80;
+    /// The counter of image samples.
+    pub const SAMPLECNT: u128 = 0x100;
+    /// The counter of ray intersections.
+    pub const BVHCNT: u128 = 0x200;
+    /// The counter of the data share.
+    pub const DSCNT: u128 = 0x400;
+    /// The counter of scalar memory and messages.
+    pub const KMCNT: u128 = 0x800;
+    /// It may finish before or after others of its counter, so only a wait for zero shows that it has.
+    pub const ANY_ORDER: u128 = 0x1000;
+    /// It reads its data late, until `expcnt` has fallen.
+    pub const HOLDS_SOURCES: u128 = 0x2000;
+    /// It loads or stores the upper half of a register.
+    pub const UPPER_HALF: u128 = 0x4000;
+    /// It loads or stores the lower half of a register.
+    pub const LOWER_HALF: u128 = 0x8000;
+    /// It waits for counters.
+    pub const WAITS: u128 = 0x10000;
+    /// It waits until every counter is zero.
+    pub const WAITS_FOR_ALL: u128 = 0x20000;
+    /// It runs on the vector ALU.
+    pub const VECTOR_ALU: u128 = 0x40000;
+    /// It runs on the scalar ALU, or controls the program.
+    pub const SCALAR_ALU: u128 = 0x80000;
+    /// It moves vector registers to or from memory, the data share or an export.
+    pub const MOVES_VGPRS: u128 = 0x100000;
+    /// It only lets time pass.
+    pub const IDLES: u128 = 0x200000;
+    /// It may stop the wave for good.
+    pub const MAY_NOT_RETURN: u128 = 0x400000;
+    /// It has a DPP word.
+    pub const DPP: u128 = 0x800000;
+    /// Its second source is the number of a lane.
+    pub const SELECTS_LANE: u128 = 0x1000000;
+    /// It reads or writes a single lane.
+    pub const ONE_LANE: u128 = 0x2000000;
+    /// It scales by the flags in `vcc`.
+    pub const DIV_FMAS: u128 = 0x4000000;
+    /// Its only scalar source is a carry, which needs no wait.
+    pub const CARRY_IN: u128 = 0x8000000;
+    /// It exchanges lanes between two VGPRs.
+    pub const SWAPS_LANES: u128 = 0x10000000;
+    /// It writes a hardware register.
+    pub const SETS_HWREG: u128 = 0x20000000;
+    /// It writes the hardware register TRAPSTS.
+    pub const SETS_TRAP_STATUS: u128 = 0x40000000;
+    /// It reads a hardware register.
+    pub const GETS_HWREG: u128 = 0x80000000;
+    /// It returns from the trap handler.
+    pub const LEAVES_TRAP: u128 = 0x100000000;
+    /// Its first source is `vccz`.
+    pub const READS_VCCZ: u128 = 0x200000000;
+    /// Its first source is `execz`.
+    pub const READS_EXECZ: u128 = 0x400000000;
+    /// It reads `m0` before the scalar ALU can forward it.
+    pub const READS_M0_EARLY: u128 = 0x800000000;
+    /// It stores more than 64 bits, and reads them late.
+    pub const WIDE_STORE: u128 = 0x1000000000;
+    /// It runs on the transcendental unit.
+    pub const TRANSCENDENTAL: u128 = 0x2000000000;
+    /// It writes its result elsewhere than at the register's lowest bit.
+    pub const SHIFTS_RESULT: u128 = 0x4000000000;
+    /// It is a dot product.
+    pub const DOT: u128 = 0x8000000000;
+    /// It copies an accumulation register to a VGPR.
+    pub const READS_ACCUMULATOR: u128 = 0x10000000000;
+    /// It copies to an accumulation register.
+    pub const WRITES_ACCUMULATOR: u128 = 0x20000000000;
+    /// It is a matrix instruction of CDNA.
+    pub const MFMA: u128 = 0x40000000000;
+    /// One of its matrices is sparse.
+    pub const SPARSE: u128 = 0x80000000000;
+    /// It runs on the matrix unit for narrow types.
+    pub const XDL: u128 = 0x100000000000;
+    /// It multiplies 32-bit floats, on CDNA 3 and later.
+    pub const SGEMM: u128 = 0x200000000000;
+    /// It multiplies matrices of doubles.
+    pub const DGEMM: u128 = 0x400000000000;
+    /// Its matrices of doubles have 4 rows.
+    pub const DGEMM4: u128 = 0x800000000000;
+    /// Its matrices of doubles have 16 rows.
+    pub const DGEMM16: u128 = 0x1000000000000;
+    /// It takes 2 passes.
+    pub const PASSES2: u128 = 0x2000000000000;
+    /// It takes 4 passes.
+    pub const PASSES4: u128 = 0x4000000000000;
+    /// It takes 8 passes.
+    pub const PASSES8: u128 = 0x8000000000000;
+    /// It takes 16 passes.
+    pub const PASSES16: u128 = 0x10000000000000;
+    /// It is a matrix instruction of RDNA.
+    pub const WMMA: u128 = 0x20000000000000;
+    /// Its `dmask` has exactly one bit set.
+    pub const ONE_COMPONENT: u128 = 0x40000000000000;
+    /// Its `dmask` is 1, 3 or 15.
+    pub const WHOLE_COMPONENTS: u128 = 0x80000000000000;
+}
+
 pub mod traits {
     /// It may be a VGPR.
     pub const VGPR: u64 = 1;
@@ -399,79 +515,81 @@ pub mod part {
 }
 
 pub mod table {
-    pub const DERIVED: u8 = 0;
-    pub const OPERAND_BANKS: u8 = 1;
-    pub const BUFFER_OPERAND_BANKS: u8 = 2;
-    pub const MODE_BITS: u8 = 3;
-    pub const REGISTER_FILES: u8 = 4;
-    pub const DATA_FORMAT: u8 = 5;
-    pub const NUMBER_FORMAT: u8 = 6;
-    pub const UNIFIED_FORMAT: u8 = 7;
-    pub const RESERVED_SGPRS: u8 = 8;
-    pub const SGPR_LIMITS: u8 = 9;
-    pub const OCCUPANCY: u8 = 0xa;
-    pub const SGPRS_FOR_WAVES: u8 = 0xb;
-    pub const VGPR_SCALE: u8 = 0xc;
-    pub const GENERIC_PROCESSORS: u8 = 0xd;
-    pub const PADDING: u8 = 0xe;
-    pub const RELOCATIONS: u8 = 0xf;
-    pub const SPECIFIERS: u8 = 0x10;
-    pub const DESCRIPTOR_BIT: u8 = 0x11;
-    pub const DESCRIPTOR_WIDTH: u8 = 0x12;
-    pub const DESCRIPTOR_USER_SGPRS: u8 = 0x13;
-    pub const DESCRIPTOR_DEFAULT: u8 = 0x14;
-    pub const DESCRIPTOR_GRANULE: u8 = 0x15;
-    pub const DESCRIPTOR_REQUIRED: u8 = 0x16;
-    pub const DESCRIPTOR_INPUT: u8 = 0x17;
-    pub const SCALAR_FILE: u8 = 0x18;
-    pub const SINGLE: u8 = 0x19;
-    pub const PAIR: u8 = 0x1a;
-    pub const SINGLE_OR_PAIR: u8 = 0x1b;
-    pub const ANY_SIZE: u8 = 0x1c;
-    pub const ANNOUNCING: u8 = 0x1d;
-    pub const OFF_BUS: u8 = 0x1e;
-    pub const M0: u8 = 0x1f;
-    pub const MATRIX_QUARTERS: u8 = 0x20;
-    pub const SCOPE: u8 = 0x21;
-    pub const TH_LOAD: u8 = 0x22;
-    pub const TH_STORE: u8 = 0x23;
-    pub const TH_ATOMIC: u8 = 0x24;
-    pub const TH_RETURNING: u8 = 0x25;
-    pub const TH_NOT_RETURNING: u8 = 0x26;
-    pub const DIM: u8 = 0x27;
-    pub const COORDINATES: u8 = 0x28;
-    pub const GRADIENTS: u8 = 0x29;
-    pub const RAY: u8 = 0x2a;
-    pub const RAY64: u8 = 0x2b;
-    pub const RAY_DUAL: u8 = 0x2c;
-    pub const RAY8: u8 = 0x2d;
-    pub const TRANSFORMED: u8 = 0x2e;
-    pub const NO_OFFSET: u8 = 0x2f;
-    pub const EXPORT_TARGET: u8 = 0x30;
-    pub const OMOD: u8 = 0x31;
-    pub const SELECTOR: u8 = 0x32;
-    pub const UNUSED: u8 = 0x33;
-    pub const DPP: u8 = 0x34;
-    pub const DPP_BROADCAST: u8 = 0x35;
-    pub const BOUND_CTRL: u8 = 0x36;
-    pub const FI8: u8 = 0x37;
-    pub const ATTR: u8 = 0x38;
-    pub const ATTR_CHAN: u8 = 0x39;
-    pub const PARAMETER: u8 = 0x3a;
-    pub const MATRIX_FMT: u8 = 0x3b;
-    pub const MATRIX_SCALE: u8 = 0x3c;
-    pub const MATRIX_SCALE_FMT: u8 = 0x3d;
-    pub const WAITCNT: u8 = 0x3e;
-    pub const DEPCTR: u8 = 0x3f;
-    pub const DELAY: u8 = 0x40;
-    pub const DELAY_DEPENDENCY: u8 = 0x41;
-    pub const DELAY_SKIP: u8 = 0x42;
-    pub const GPR_IDX: u8 = 0x43;
-    pub const VERSION: u8 = 0x44;
-    pub const VERSION_FLAG: u8 = 0x45;
-    pub const MESSAGE: u8 = 0x46;
-    pub const STREAM_MESSAGE: u8 = 0x47;
-    pub const HWREG: u8 = 0x48;
+    pub const COUNTER_LIMIT: u8 = 0;
+    pub const PAIRED_WAIT: u8 = 1;
+    pub const DERIVED: u8 = 2;
+    pub const OPERAND_BANKS: u8 = 3;
+    pub const BUFFER_OPERAND_BANKS: u8 = 4;
+    pub const MODE_BITS: u8 = 5;
+    pub const REGISTER_FILES: u8 = 6;
+    pub const DATA_FORMAT: u8 = 7;
+    pub const NUMBER_FORMAT: u8 = 8;
+    pub const UNIFIED_FORMAT: u8 = 9;
+    pub const RESERVED_SGPRS: u8 = 0xa;
+    pub const SGPR_LIMITS: u8 = 0xb;
+    pub const OCCUPANCY: u8 = 0xc;
+    pub const SGPRS_FOR_WAVES: u8 = 0xd;
+    pub const VGPR_SCALE: u8 = 0xe;
+    pub const GENERIC_PROCESSORS: u8 = 0xf;
+    pub const PADDING: u8 = 0x10;
+    pub const RELOCATIONS: u8 = 0x11;
+    pub const SPECIFIERS: u8 = 0x12;
+    pub const DESCRIPTOR_BIT: u8 = 0x13;
+    pub const DESCRIPTOR_WIDTH: u8 = 0x14;
+    pub const DESCRIPTOR_USER_SGPRS: u8 = 0x15;
+    pub const DESCRIPTOR_DEFAULT: u8 = 0x16;
+    pub const DESCRIPTOR_GRANULE: u8 = 0x17;
+    pub const DESCRIPTOR_REQUIRED: u8 = 0x18;
+    pub const DESCRIPTOR_INPUT: u8 = 0x19;
+    pub const SCALAR_FILE: u8 = 0x1a;
+    pub const SINGLE: u8 = 0x1b;
+    pub const PAIR: u8 = 0x1c;
+    pub const SINGLE_OR_PAIR: u8 = 0x1d;
+    pub const ANY_SIZE: u8 = 0x1e;
+    pub const ANNOUNCING: u8 = 0x1f;
+    pub const OFF_BUS: u8 = 0x20;
+    pub const M0: u8 = 0x21;
+    pub const MATRIX_QUARTERS: u8 = 0x22;
+    pub const SCOPE: u8 = 0x23;
+    pub const TH_LOAD: u8 = 0x24;
+    pub const TH_STORE: u8 = 0x25;
+    pub const TH_ATOMIC: u8 = 0x26;
+    pub const TH_RETURNING: u8 = 0x27;
+    pub const TH_NOT_RETURNING: u8 = 0x28;
+    pub const DIM: u8 = 0x29;
+    pub const COORDINATES: u8 = 0x2a;
+    pub const GRADIENTS: u8 = 0x2b;
+    pub const RAY: u8 = 0x2c;
+    pub const RAY64: u8 = 0x2d;
+    pub const RAY_DUAL: u8 = 0x2e;
+    pub const RAY8: u8 = 0x2f;
+    pub const TRANSFORMED: u8 = 0x30;
+    pub const NO_OFFSET: u8 = 0x31;
+    pub const EXPORT_TARGET: u8 = 0x32;
+    pub const OMOD: u8 = 0x33;
+    pub const SELECTOR: u8 = 0x34;
+    pub const UNUSED: u8 = 0x35;
+    pub const DPP: u8 = 0x36;
+    pub const DPP_BROADCAST: u8 = 0x37;
+    pub const BOUND_CTRL: u8 = 0x38;
+    pub const FI8: u8 = 0x39;
+    pub const ATTR: u8 = 0x3a;
+    pub const ATTR_CHAN: u8 = 0x3b;
+    pub const PARAMETER: u8 = 0x3c;
+    pub const MATRIX_FMT: u8 = 0x3d;
+    pub const MATRIX_SCALE: u8 = 0x3e;
+    pub const MATRIX_SCALE_FMT: u8 = 0x3f;
+    pub const WAITCNT: u8 = 0x40;
+    pub const DEPCTR: u8 = 0x41;
+    pub const DELAY: u8 = 0x42;
+    pub const DELAY_DEPENDENCY: u8 = 0x43;
+    pub const DELAY_SKIP: u8 = 0x44;
+    pub const GPR_IDX: u8 = 0x45;
+    pub const VERSION: u8 = 0x46;
+    pub const VERSION_FLAG: u8 = 0x47;
+    pub const MESSAGE: u8 = 0x48;
+    pub const STREAM_MESSAGE: u8 = 0x49;
+    pub const HWREG: u8 = 0x4a;
 }
 
 pub mod generation {

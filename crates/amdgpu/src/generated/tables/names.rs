@@ -6,6 +6,24 @@ use super::targets as on;
 use super::super::types::Opcode;
 
 pub const TABLES: &[&[Entry]] = &[
+    // counter_limit
+    &[
+        entry("vmcnt", 15, on::GFX6_TO_GFX8),
+        entry("vmcnt", 63, on::GFX9_TO_GFX11),
+        entry("lgkmcnt", 15, on::GFX6_TO_GFX9),
+        entry("lgkmcnt", 63, on::GFX10_TO_GFX11),
+        entry("expcnt", 7, on::EVERY_TARGET),
+        entry("loadcnt", 63, on::GFX12_ON),
+        entry("samplecnt", 63, on::GFX12_ON),
+        entry("bvhcnt", 7, on::GFX12_ON),
+        entry("dscnt", 63, on::GFX12_ON),
+        entry("kmcnt", 31, on::GFX12_ON),
+    ],
+    // paired_wait
+    &[
+        entry("loadcnt", 16128, on::EVERY_TARGET),
+        entry("dscnt", 63, on::EVERY_TARGET),
+    ],
     // derived
     &[
         entry("vcc", 251, on::EVERY_TARGET),
@@ -223,6 +241,8 @@ pub const TABLES: &[&[Entry]] = &[
         entry("vgpr_block", 4, on::GFX1010_WAVE64_OR_GFX1011_WAVE64_OR_GFX1012_WAVE64_OR_GFX1013_WAVE64_OR_GFX10_1_GENERIC_WAVE64),
         entry("vgpr_block", 8, on::GFX1010_WAVE32_OR_GFX1011_WAVE32_OR_GFX1012_WAVE32_OR_GFX1013_WAVE32_OR_GFX10_1_GENERIC_WAVE32_OR_GFX1030_WAVE64_OR_GFX1031_WAVE64_OR_GFX1032_WAVE64_OR_GFX1033_WAVE64_OR_GFX1034_WAVE64_OR_GFX1035_WAVE64_OR_GFX1036_WAVE64_OR_GFX10_3_GENERIC_WAVE64_OR_GFX11_TO_GFX12_WAVE64),
         entry("vgpr_block", 16, on::GFX1030_WAVE32_OR_GFX1031_WAVE32_OR_GFX1032_WAVE32_OR_GFX1033_WAVE32_OR_GFX1034_WAVE32_OR_GFX1035_WAVE32_OR_GFX1036_WAVE32_OR_GFX10_3_GENERIC_WAVE32_OR_GFX11_ON_NOT_WAVE64),
+        entry("sgpr_block", 8, on::GFX6_TO_GFX7),
+        entry("sgpr_block", 16, on::GFX8_TO_GFX9),
         entry("lds", 163840, on::CDNA4),
         entry("lds", 32768, on::GFX6),
         entry("lds", 65536, on::GFX7_TO_GFX9_NOT_CDNA4),
@@ -500,9 +520,10 @@ pub const TABLES: &[&[Entry]] = &[
     ],
     // announcing
     &[
-        entry("dpp8", 233, on::GFX11_ON),
-        entry("dpp8_fi", 234, on::GFX11_ON),
-        entry("dpp16", 250, on::GFX11_ON),
+        entry("dpp8", 233, on::GFX10_ON),
+        entry("dpp8_fi", 234, on::GFX10_ON),
+        entry("sdwa", 249, on::GFX8_TO_GFX10),
+        entry("dpp16", 250, on::GFX8_ON),
         entry("literal64", 254, on::GFX125),
         entry("literal", 255, on::EVERY_TARGET),
     ],

@@ -3,7 +3,7 @@
 use isaforge_core::bits::v1::*;
 
 use super::targets as on;
-use super::{hook, option, table, traits};
+use super::{hook, option, table, tag, traits};
 use super::kinds;
 
 // Name, text before, role, kind, constant bits, how many pieces are only watched, pieces.
@@ -882,6 +882,8 @@ table! {
     UNORM_X2540 = operand("unorm", " ", Role::Read, &kinds::UNORM_X1F3D, 0, 0, &[piece(13, 1, 0)]);
     UNORM_X6781 = operand("unorm", " ", Role::Read, &kinds::UNORM_X1F3D, 0, 0, &[piece(7, 1, 0)]);
     UNORM_XF169 = operand("unorm", " ", Role::Read, &kinds::UNORM_X1F3D, 0, 0, &[piece(12, 1, 0)]);
+    UNUSED_DIM_X44A8 = operand("unused_dim", " ", Role::Named, &kinds::UNUSED_XA95E, 0, 0, &[piece(0, 3, 0)]).with_notation(&Notation::PLAIN.with_ignored());
+    UNUSED_DMASK_X6D13 = operand("unused_dmask", " ", Role::Named, &kinds::UNUSED_X664A, 0, 0, &[piece(22, 4, 0)]).with_notation(&Notation::PLAIN.with_ignored());
     UNUSED_OP_SEL_HI_X3F0B = operand("unused_op_sel_hi", " ", Role::Named, &kinds::UNUSED_XE466, 0, 0, &[piece(123, 2, 0), piece(78, 1, 2)]).with_notation(&Notation::PLAIN.with_ignored());
     UNUSED_OP_SEL_HI_X5F4D = operand("unused_op_sel_hi", " ", Role::Named, &kinds::UNUSED_XE466, 0, 0, &[piece(59, 2, 0), piece(14, 1, 2)]).with_notation(&Notation::PLAIN.with_ignored());
     UNUSED_OP_SEL_HI_X76ED = operand("unused_op_sel_hi", " ", Role::Named, &kinds::UNUSED_XC839, 0, 0, &[piece(59, 2, 0)]).with_notation(&Notation::PLAIN.with_ignored());
@@ -899,10 +901,13 @@ table! {
     UNUSED_SCALE2_XD0FE = operand("unused_scale2", " ", Role::Named, &kinds::UNUSED_SOURCE_X76BF, 0, 0, &[piece(50, 9, 0)]).with_notation(&Notation::PLAIN.with_ignored());
     UNUSED_SCALE_DST_XCD58 = operand("unused_scale_dst", " ", Role::Named, &kinds::UNUSED_X43D0, 0, 0, &[piece(0, 8, 0)]).with_notation(&Notation::PLAIN.with_ignored());
     UNUSED_SRC0_X49F4 = operand("unused_src0", " ", Role::Named, &kinds::UNUSED_SOURCE_X2CCE, 0, 0, &[piece(32, 9, 0)]).with_notation(&Notation::PLAIN.with_ignored());
+    UNUSED_SRC0_XA828 = operand("unused_src0", " ", Role::Named, &kinds::UNUSED_SOURCE_X2CCE, 0, 0, &[piece(0, 9, 0)]).with_notation(&Notation::PLAIN.with_ignored());
     UNUSED_SRC0_XDA85 = operand("unused_src0", " ", Role::Named, &kinds::UNUSED_SOURCE_X2CCE, 0, 0, &[piece(40, 1, 8)]).with_notation(&Notation::PLAIN.with_ignored());
     UNUSED_SRC1_X8650 = operand("unused_src1", " ", Role::Named, &kinds::UNUSED_SOURCE_X01E2, 0, 0, &[piece(41, 9, 0)]).with_notation(&Notation::PLAIN.with_ignored());
     UNUSED_SRC2_X2683 = operand("unused_src2", " ", Role::Named, &kinds::UNUSED_SOURCE_X74C5, 0, 0, &[piece(50, 9, 0)]).with_notation(&Notation::PLAIN.with_ignored());
     UNUSED_SRC2_X867E = operand("unused_src2", " ", Role::Named, &kinds::UNUSED_SOURCE_X7546, 0, 0, &[piece(50, 9, 0)]).with_notation(&Notation::PLAIN.with_ignored());
+    UNUSED_VADDR4_X71F4 = operand("unused_vaddr4", " ", Role::Named, &kinds::UNUSED_X60F3, 0, 0, &[piece(56, 8, 0)]).with_notation(&Notation::PLAIN.with_ignored());
+    UNUSED_VDST_X1CCE = operand("unused_vdst", " ", Role::Named, &kinds::UNUSED_XE7AD, 0, 0, &[piece(17, 8, 0)]).with_notation(&Notation::PLAIN.with_ignored());
     UNUSED_VDST_X550F = operand("unused_vdst", " ", Role::Named, &kinds::UNUSED_X3DCE, 0, 0, &[piece(0, 8, 0)]).with_notation(&Notation::PLAIN.with_ignored());
     UNUSED_VDST_XEAF1 = operand("unused_vdst", " ", Role::Named, &kinds::UNUSED_XE7AD, 0, 0, &[piece(0, 8, 0)]).with_notation(&Notation::PLAIN.with_ignored());
     VADDR0_X12C7 = operand("vaddr0", " ", Role::Read, &kinds::SREG_X4_XFE46, 0, 0, &[piece(64, 8, 0)]);

@@ -3,7 +3,7 @@
 use isaforge_core::bits::v1::*;
 
 use super::targets as on;
-use super::{hook, option, table, traits};
+use super::{hook, option, table, tag, traits};
 
 // Encoding, size, the word with the opcode number; key, fixed and modifier bits, value.
 table! {
@@ -315,9 +315,9 @@ table! {
     VBUFFER_XF013 = pattern(4, 12, 0, [&[0xfc3fc000], &[0x3f830700ffffff80], &[0xc07c000000000000, 0xffffff00], &[0x800000c4000000]]).with_op(&[piece(14, 8, 0)]);
     VIMAGE_X1E52 = pattern(11, 12, 0, [&[0xffffc010], &[0xff0700ffffffff], &[], &[0xd3c00010]]).with_op(&[piece(14, 8, 0)]);
     VIMAGE_X7767 = pattern(11, 12, 0, [&[0xfc3fc000], &[0x30700fc3fff88], &[0xfc000003c00077], &[0xd0000000]]).with_op(&[piece(14, 8, 0)]);
-    VIMAGE_X7C9B = pattern(11, 12, 0, [&[0xff000000ffffc007], &[0xff83ffffffffff6f], &[0x7c000000000090], &[0x7c000000d0400001]]).with_op(&[piece(14, 8, 0)]);
     VIMAGE_X7DA4 = pattern(11, 12, 0, [&[0xffffc010], &[0xff0700ffffffbf], &[0x40], &[0xd3c00010]]).with_op(&[piece(14, 8, 0)]);
-    VIMAGE_XC611 = pattern(11, 12, 0, [&[0xff000000ffffc007, 0xffff0000], &[0xff83ffffffffff6f, 0xffff0000], &[0x7c000000000090], &[0x7c000000d0400001, 0x7c7c0000]]).with_op(&[piece(14, 8, 0)]);
+    VIMAGE_X99E8 = pattern(11, 12, 0, [&[0xfc3fc000], &[0x83fffffc3fff68], &[0xff7c000003c00097], &[0x7c000000d0400001]]).with_op(&[piece(14, 8, 0)]);
+    VIMAGE_XACFF = pattern(11, 12, 0, [&[0xfc3fc000, 0xffff0000], &[0x83fffffc3fff68, 0xffff0000], &[0xff7c000003c00097], &[0x7c000000d0400001, 0x7c7c0000]]).with_op(&[piece(14, 8, 0)]);
     VIMAGE_XDE58 = pattern(11, 12, 0, [&[0xfc3fc000], &[0x30700fc3fffa8], &[0xfc000003c00057], &[0xd0000000]]).with_op(&[piece(14, 8, 0)]);
     VINTERP_X1E0E = pattern(59, 8, 0, [&[0xff7f0000], &[0x18000000ffff0000], &[0xff00], &[0x4020100cd000000]]).with_op(&[piece(16, 7, 0)]);
     VINTERP_XB8D6 = pattern(59, 8, 0, [&[0xff7f0000], &[0x18000000ffff7800], &[0x8700], &[0x4020100cd000000]]).with_op(&[piece(16, 7, 0)]);
@@ -339,8 +339,8 @@ table! {
     VOP1_SDWA_XB2B0 = pattern(39, 8, 0, [&[0xfe01ffff], &[0xff480000fe01ffff], &[0x7ff0000000000], &[0x616007e0000f9]]).with_op(&[piece(9, 8, 0)]);
     VOP1_SDWA_XBB19 = pattern(39, 8, 0, [&[0xfe01ffff], &[0xff700000fe01ffff], &[0x7ff0000000000], &[0x616007e0000f9]]).with_op(&[piece(9, 8, 0)]);
     VOP1_SDWA_XE162 = pattern(39, 8, 0, [&[0xfe01ffff], &[0xff701f00fe01ffff], &[0x7e00000000000], &[0x606007e0000f9]]).with_op(&[piece(9, 8, 0)]);
-    VOP1_X7706 = pattern(22, 4, 0, [&[0xfe01fe00], &[0xffffffff], &[], &[0x7e000000]]).with_op(&[piece(9, 8, 0)]);
     VOP1_X97C7 = pattern(22, 4, 0, [&[0xfe01fe00], &[0xfe01fe00], &[], &[0x7e000000]]).with_op(&[piece(9, 8, 0)]);
+    VOP1_XBB6A = pattern(22, 4, 0, [&[0xfe01fe00], &[0xfe01fe00], &[0x1fe01ff], &[0x7e000000]]).with_op(&[piece(9, 8, 0)]);
     VOP2_DPP16_X0013 = pattern(43, 8, 0, [&[0xfe0001ff], &[0xf20000fe0001ff], &[0xff0dff0000000000], &[0xff000000000000fa]]).with_op(&[piece(25, 6, 0)]);
     VOP2_DPP16_X005A = pattern(43, 8, 0, [&[0xfe0001ff], &[0xc20000fe0001ff], &[0xff0dff0000000000], &[0xff000000000000fa]]).with_op(&[piece(25, 6, 0)]);
     VOP2_DPP16_X0E23 = pattern(43, 8, 0, [&[0xfe0001ff], &[0x20000fe0001ff], &[0xff0dff0000000000], &[0xff000000000000fa]]).with_op(&[piece(25, 6, 0)]);

@@ -57,6 +57,11 @@ impl FormEffects {
         self.rules().fold(own, |options, rule| options | rule.options)
     }
 
+    #[inline]
+    pub fn tags(self) -> u128 {
+        self.rules().fold(0, |tags, rule| tags | rule.tags)
+    }
+
     /// The registers that no operand names. One may come more than once.
     pub fn implicit(self) -> impl Iterator<Item = (&'static str, Role)> {
         let own = self.engine.opcode_implicit(self.engine.opcode_of(self.form));

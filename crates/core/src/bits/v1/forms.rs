@@ -153,6 +153,8 @@ pub struct Rule {
     pub flags: Flags,
     /// Options of the grammar, for hand-written code to ask about.
     pub options: u128,
+    /// One bit for each of the grammar's tags.
+    pub tags: u128,
     /// Registers that no operand names.
     pub implicit: &'static [(&'static str, Role)],
     /// The places of operands in the layout, and the roles that those have instead.
@@ -161,7 +163,7 @@ pub struct Rule {
 
 /// A rule that has no effect yet.
 pub const fn rule(tests: &'static [Test]) -> Rule {
-    Rule { tests, flags: Flags::NONE, options: 0, implicit: &[], roles: &[] }
+    Rule { tests, flags: Flags::NONE, options: 0, tags: 0, implicit: &[], roles: &[] }
 }
 
 impl Rule {
@@ -171,6 +173,10 @@ impl Rule {
 
     pub const fn with_options(self, options: u128) -> Self {
         Self { options, ..self }
+    }
+
+    pub const fn with_tags(self, tags: u128) -> Self {
+        Self { tags, ..self }
     }
 
     pub const fn with_implicit(self, implicit: &'static [(&'static str, Role)]) -> Self {

@@ -1,6 +1,7 @@
 //! The tables that describe an instruction set as a whole: its targets, encodings and names.
 
 use super::forms::{Effects, Form, Layout, Opcode, Pattern};
+use super::hazards::Hazard;
 use super::operands::{Entry, Operand};
 use crate::bits::{Bits, Encoded, ErrorKind, Piece, UnknownTarget};
 use crate::names::NameIndex;
@@ -51,6 +52,9 @@ pub struct Extras {
     pub word_size: u8,
     /// The definitions of the pseudo-instructions, as macros of the assembler.
     pub macros: &'static str,
+    /// The name of each tag, from the lowest bit up.
+    pub tags: &'static [&'static str],
+    pub hazards: &'static [Hazard],
 }
 
 impl Extras {
@@ -63,6 +67,8 @@ impl Extras {
         big_endian: false,
         word_size: 4,
         macros: "",
+        tags: &[],
+        hazards: &[],
     };
 
     pub const fn with_lengths(self, lengths: &'static [Length]) -> Self {
@@ -83,6 +89,14 @@ impl Extras {
 
     pub const fn with_word_size(self, word_size: u8) -> Self {
         Self { word_size, ..self }
+    }
+
+    pub const fn with_hazards(
+        self,
+        tags: &'static [&'static str],
+        hazards: &'static [Hazard],
+    ) -> Self {
+        Self { tags, hazards, ..self }
     }
 
     pub const fn with_macros(self, macros: &'static str) -> Self {

@@ -15,6 +15,7 @@
 //! that it holds for as a bit set.
 
 mod forms;
+mod hazards;
 mod isa;
 mod operands;
 mod rows;
@@ -23,6 +24,7 @@ pub use super::{Bits, Flags, Role};
 pub use crate::__bits_v1_table as table;
 pub use crate::names::NameIndex;
 pub use forms::*;
+pub use hazards::*;
 pub use isa::*;
 pub use operands::*;
 pub use rows::*;

@@ -3,7 +3,7 @@
 use isaforge_core::bits::v1::*;
 
 use super::targets as on;
-use super::{hook, option, table, traits};
+use super::{hook, option, table, tag, traits};
 
 table! {
     EFFECTS: [Effects] by u16;
@@ -35,3 +35,6 @@ pub const RULE_X6AEA: Rule = rule(&[Test::Equal(&[piece(53, 7, 0)], 1)]).with_im
 pub const RULE_XB8E7: Rule = rule(&[Test::Equal(&[piece(53, 7, 0)], 0)]).with_implicit(&[("AR", Role::Write)]);
 pub const RULE_XDE7E: Rule = rule(&[Test::NotEqual(&[piece(30, 1, 0)], 0)]).with_implicit(&[("predicate", Role::Read)]);
 pub const RULE_XE172: Rule = rule(&[Test::Equal(&[piece(53, 7, 0)], 3)]).with_implicit(&[("CF_IDX1", Role::Write)]);
+
+pub const HAZARDS: &[Hazard] = &[
+];

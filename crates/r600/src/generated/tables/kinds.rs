@@ -3,7 +3,7 @@
 use isaforge_core::bits::v1::*;
 
 use super::targets as on;
-use super::{hook, option, table, traits};
+use super::{hook, option, table, tag, traits};
 
 pub static ADDR_X0DED: Kind = Kind { name: "addr", shape: Shape::Number(Number { width: 24, signed: false, wraps: false, relative: false, scale: 1, bias: 0, min: 0, max: 16777215, hex_from: u64::MAX }), keyword: "ADDR:", optional: true, ..Kind::PLAIN };
 pub static ADDR_X225F: Kind = Kind { name: "addr", shape: Shape::Number(Number { width: 32, signed: false, wraps: false, relative: false, scale: 1, bias: 0, min: 0, max: 4294967295, hex_from: u64::MAX }), keyword: "ADDR:", optional: true, ..Kind::PLAIN };

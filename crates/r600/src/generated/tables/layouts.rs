@@ -3,7 +3,7 @@
 use isaforge_core::bits::v1::*;
 
 use super::targets as on;
-use super::{hook, option, table, traits};
+use super::{hook, option, table, tag, traits};
 use super::effects;
 use super::operands::*;
 use super::patterns;

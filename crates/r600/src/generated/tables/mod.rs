@@ -57,6 +57,9 @@ pub mod option {
     pub const VARIANTS: u128 = 8;
 }
 
+pub mod tag {
+}
+
 pub mod traits {
     /// The opcode does not look at this operand.
     pub const UNUSED: u64 = 1;

@@ -3,7 +3,7 @@
 use isaforge_core::bits::v1::*;
 
 use super::targets as on;
-use super::{hook, option, table, traits};
+use super::{hook, option, table, tag, traits};
 use super::kinds;
 
 // Name, text before, role, kind, constant bits, how many pieces are only watched, pieces.

@@ -3,7 +3,7 @@
 use isaforge_core::bits::v1::*;
 
 use super::targets as on;
-use super::{hook, option, table, traits};
+use super::{hook, option, table, tag, traits};
 
 // Encoding, size, the word with the opcode number; key, fixed and modifier bits, value.
 table! {

@@ -7,585 +7,585 @@ use super::super::{effects, layouts, targets as on};
 // The opcodes of "opcodes/matrix.toml". Each form is a layout, an opcode number and its targets.
 pub const ROWS: &[Row] = &[
     row("v_accvgpr_mov_b32", "Copies one accumulation register to another.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP1_B32_B32_X8413, 82, on::CDNA2),
+        Way(layouts::VOP1_B32_B32_XBD6F, 82, on::CDNA2),
     ]),
     row("v_accvgpr_read_b32", "Copies an accumulation register to a VGPR.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_B32_B32_XDDBB, 88, on::GFX908),
-        Way(layouts::VOP3P_B32_B32_XAFE5, 88, on::CDNA2),
+        Way(layouts::VOP3P_B32_B32_XA60A, 88, on::GFX908),
+        Way(layouts::VOP3P_B32_B32_XC2EF, 88, on::CDNA2),
     ]),
     row("v_accvgpr_write_b32", "Copies a value to an accumulation register.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_B32_B32_X1A01, 89, on::GFX908),
-        Way(layouts::VOP3P_B32_B32_X5EAF, 89, on::CDNA2),
+        Way(layouts::VOP3P_B32_B32_X840A, 89, on::GFX908),
+        Way(layouts::VOP3P_B32_B32_X6FA6, 89, on::CDNA2),
     ]),
     row("v_mfma_f32_16x16x128_f8f6f4", "Multiplies two matrices and adds a third: 16×128 by 128×16, from floats of 8, 6 or 4 bits to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_X8_X8_X4_X43B8, 45, on::CDNA4),
+        Way(layouts::VOP3P_MAI_X4_X8_X8_X4_XFA0C, 45, on::CDNA4),
     ]),
     row("v_mfma_f32_16x16x16_bf16", "Multiplies two matrices and adds a third: 16×16 by 16×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9C45, 97, on::CDNA3),
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_XF932, 97, on::CDNA3),
     ]),
     row("v_mfma_f32_16x16x16_f16", "Multiplies two matrices and adds a third: 16×16 by 16×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9C45, 77, on::CDNA3),
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_XF932, 77, on::CDNA3),
     ]),
     row("v_mfma_f32_16x16x16bf16_1k", "Multiplies two matrices and adds a third: 16×16 by 16×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9C45, 103, on::GFX90A),
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9BBA, 103, on::GFX90A),
     ]),
     row("v_mfma_f32_16x16x16f16", "Multiplies two matrices and adds a third: 16×16 by 16×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_XEDBB, 77, on::GFX908),
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9C45, 77, on::GFX90A),
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_XFC5F, 77, on::GFX908),
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9BBA, 77, on::GFX90A),
     ]),
     row("v_mfma_f32_16x16x1_4b_f32", "Multiplies two matrices and adds a third: 16×1 by 1×16, in 4 blocks, from 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X68DA, 65, on::CDNA3),
+        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X84B1, 65, on::CDNA3),
     ]),
     row("v_mfma_f32_16x16x1f32", "Multiplies two matrices and adds a third: 16×1 by 1×16, from 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_XC9E5, 65, on::GFX908),
-        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X68DA, 65, on::GFX90A),
+        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X431A, 65, on::GFX908),
+        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X6068, 65, on::GFX90A),
     ]),
     row("v_mfma_f32_16x16x2bf16", "Multiplies two matrices and adds a third: 16×2 by 2×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_XC9E5, 105, on::GFX908),
-        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X68DA, 105, on::GFX90A),
+        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X431A, 105, on::GFX908),
+        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X6068, 105, on::GFX90A),
     ]),
     row("v_mfma_f32_16x16x32_bf16", "Multiplies two matrices and adds a third: 16×32 by 32×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_X4_X4_X4_XE6E2, 53, on::CDNA4),
+        Way(layouts::VOP3P_MAI_X4_X4_X4_X4_X96B6, 53, on::CDNA4),
     ]),
     row("v_mfma_f32_16x16x32_bf8_bf8", "Multiplies two matrices and adds a third: 16×32 by 32×16, from E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9C45, 112, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_XF932, 112, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
     row("v_mfma_f32_16x16x32_bf8_fp8", "Multiplies two matrices and adds a third: 16×32 by 32×16, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9C45, 113, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_XF932, 113, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
     row("v_mfma_f32_16x16x32_f16", "Multiplies two matrices and adds a third: 16×32 by 32×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_X4_X4_X4_XE6E2, 84, on::CDNA4),
+        Way(layouts::VOP3P_MAI_X4_X4_X4_X4_X96B6, 84, on::CDNA4),
     ]),
     row("v_mfma_f32_16x16x32_fp8_bf8", "Multiplies two matrices and adds a third: 16×32 by 32×16, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9C45, 114, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_XF932, 114, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
     row("v_mfma_f32_16x16x32_fp8_fp8", "Multiplies two matrices and adds a third: 16×32 by 32×16, from E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9C45, 115, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_XF932, 115, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
     row("v_mfma_f32_16x16x4_4b_bf16", "Multiplies two matrices and adds a third: 16×4 by 4×16, in 4 blocks, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_XE5DF, 94, on::CDNA3),
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_X9DEB, 94, on::CDNA3),
     ]),
     row("v_mfma_f32_16x16x4_4b_f16", "Multiplies two matrices and adds a third: 16×4 by 4×16, in 4 blocks, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_XE5DF, 73, on::CDNA3),
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_X9DEB, 73, on::CDNA3),
     ]),
     row("v_mfma_f32_16x16x4_f32", "Multiplies two matrices and adds a third: 16×4 by 4×16, from 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X83CD, 69, on::CDNA3),
+        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X9A25, 69, on::CDNA3),
     ]),
     row("v_mfma_f32_16x16x4bf16_1k", "Multiplies two matrices and adds a third: 16×4 by 4×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_XE5DF, 100, on::GFX90A),
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_X9DEB, 100, on::GFX90A),
     ]),
     row("v_mfma_f32_16x16x4f16", "Multiplies two matrices and adds a third: 16×4 by 4×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_X1083, 73, on::GFX908),
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_XE5DF, 73, on::GFX90A),
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_X18DD, 73, on::GFX908),
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_X9DEB, 73, on::GFX90A),
     ]),
     row("v_mfma_f32_16x16x4f32", "Multiplies two matrices and adds a third: 16×4 by 4×16, from 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_XECE2, 69, on::GFX908),
-        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X83CD, 69, on::GFX90A),
+        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X7CAB, 69, on::GFX908),
+        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_XC1E1, 69, on::GFX90A),
     ]),
     row("v_mfma_f32_16x16x8_xf32", "Multiplies two matrices and adds a third: 16×8 by 8×16, from reduced-precision 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9C45, 62, on::GFX940_OR_GFX941_OR_GFX942),
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_XF932, 62, on::GFX940_OR_GFX941_OR_GFX942),
     ]),
     row("v_mfma_f32_16x16x8bf16", "Multiplies two matrices and adds a third: 16×8 by 8×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_XECE2, 109, on::GFX908),
-        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X83CD, 109, on::GFX90A),
+        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X7CAB, 109, on::GFX908),
+        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_XC1E1, 109, on::GFX90A),
     ]),
     row("v_mfma_f32_32x32x16_bf16", "Multiplies two matrices and adds a third: 32×16 by 16×32, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_X4_X4_X16_X1E43, 55, on::CDNA4),
+        Way(layouts::VOP3P_MAI_X16_X4_X4_X16_X54A4, 55, on::CDNA4),
     ]),
     row("v_mfma_f32_32x32x16_bf8_bf8", "Multiplies two matrices and adds a third: 32×16 by 16×32, from E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_XE5DF, 116, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_X9DEB, 116, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
     row("v_mfma_f32_32x32x16_bf8_fp8", "Multiplies two matrices and adds a third: 32×16 by 16×32, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_XE5DF, 117, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_X9DEB, 117, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
     row("v_mfma_f32_32x32x16_f16", "Multiplies two matrices and adds a third: 32×16 by 16×32, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_X4_X4_X16_X1E43, 85, on::CDNA4),
+        Way(layouts::VOP3P_MAI_X16_X4_X4_X16_X54A4, 85, on::CDNA4),
     ]),
     row("v_mfma_f32_32x32x16_fp8_bf8", "Multiplies two matrices and adds a third: 32×16 by 16×32, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_XE5DF, 118, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_X9DEB, 118, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
     row("v_mfma_f32_32x32x16_fp8_fp8", "Multiplies two matrices and adds a third: 32×16 by 16×32, from E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_XE5DF, 119, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_X9DEB, 119, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
     row("v_mfma_f32_32x32x1_2b_f32", "Multiplies two matrices and adds a third: 32×1 by 1×32, in 2 blocks, from 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X32_B32_B32_X32_X204E, 64, on::CDNA3),
+        Way(layouts::VOP3P_MAI_X32_B32_B32_X32_XC2AD, 64, on::CDNA3),
     ]),
     row("v_mfma_f32_32x32x1f32", "Multiplies two matrices and adds a third: 32×1 by 1×32, from 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X32_B32_B32_X32_X36B5, 64, on::GFX908),
-        Way(layouts::VOP3P_MAI_X32_B32_B32_X32_X204E, 64, on::GFX90A),
+        Way(layouts::VOP3P_MAI_X32_B32_B32_X32_X22DD, 64, on::GFX908),
+        Way(layouts::VOP3P_MAI_X32_B32_B32_X32_XDE72, 64, on::GFX90A),
     ]),
     row("v_mfma_f32_32x32x2_f32", "Multiplies two matrices and adds a third: 32×2 by 2×32, from 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X68DA, 68, on::CDNA3),
+        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X2D5E, 68, on::CDNA3),
     ]),
     row("v_mfma_f32_32x32x2bf16", "Multiplies two matrices and adds a third: 32×2 by 2×32, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X32_B32_B32_X32_X36B5, 104, on::GFX908),
-        Way(layouts::VOP3P_MAI_X32_B32_B32_X32_X204E, 104, on::GFX90A),
+        Way(layouts::VOP3P_MAI_X32_B32_B32_X32_X22DD, 104, on::GFX908),
+        Way(layouts::VOP3P_MAI_X32_B32_B32_X32_XDE72, 104, on::GFX90A),
     ]),
     row("v_mfma_f32_32x32x2f32", "Multiplies two matrices and adds a third: 32×2 by 2×32, from 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_XC9E5, 68, on::GFX908),
-        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X68DA, 68, on::GFX90A),
+        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X0065, 68, on::GFX908),
+        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_XA246, 68, on::GFX90A),
     ]),
     row("v_mfma_f32_32x32x4_2b_bf16", "Multiplies two matrices and adds a third: 32×4 by 4×32, in 2 blocks, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X32_B64_B64_X32_XDACA, 93, on::CDNA3),
+        Way(layouts::VOP3P_MAI_X32_B64_B64_X32_XD111, 93, on::CDNA3),
     ]),
     row("v_mfma_f32_32x32x4_2b_f16", "Multiplies two matrices and adds a third: 32×4 by 4×32, in 2 blocks, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X32_B64_B64_X32_XDACA, 72, on::CDNA3),
+        Way(layouts::VOP3P_MAI_X32_B64_B64_X32_XD111, 72, on::CDNA3),
     ]),
     row("v_mfma_f32_32x32x4_xf32", "Multiplies two matrices and adds a third: 32×4 by 4×32, from reduced-precision 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_XE5DF, 63, on::GFX940_OR_GFX941_OR_GFX942),
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_X9DEB, 63, on::GFX940_OR_GFX941_OR_GFX942),
     ]),
     row("v_mfma_f32_32x32x4bf16", "Multiplies two matrices and adds a third: 32×4 by 4×32, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_XC9E5, 108, on::GFX908),
-        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X68DA, 108, on::GFX90A),
+        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X0065, 108, on::GFX908),
+        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_XA246, 108, on::GFX90A),
     ]),
     row("v_mfma_f32_32x32x4bf16_1k", "Multiplies two matrices and adds a third: 32×4 by 4×32, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X32_B64_B64_X32_XDACA, 99, on::GFX90A),
+        Way(layouts::VOP3P_MAI_X32_B64_B64_X32_XD111, 99, on::GFX90A),
     ]),
     row("v_mfma_f32_32x32x4f16", "Multiplies two matrices and adds a third: 32×4 by 4×32, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X32_B64_B64_X32_XB2BC, 72, on::GFX908),
-        Way(layouts::VOP3P_MAI_X32_B64_B64_X32_XDACA, 72, on::GFX90A),
+        Way(layouts::VOP3P_MAI_X32_B64_B64_X32_X7A1B, 72, on::GFX908),
+        Way(layouts::VOP3P_MAI_X32_B64_B64_X32_XD111, 72, on::GFX90A),
     ]),
     row("v_mfma_f32_32x32x64_f8f6f4", "Multiplies two matrices and adds a third: 32×64 by 64×32, from floats of 8, 6 or 4 bits to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_X8_X8_X16_X22D3, 46, on::CDNA4),
+        Way(layouts::VOP3P_MAI_X16_X8_X8_X16_X2DC6, 46, on::CDNA4),
     ]),
     row("v_mfma_f32_32x32x8_bf16", "Multiplies two matrices and adds a third: 32×8 by 8×32, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_XE5DF, 96, on::CDNA3),
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_X9DEB, 96, on::CDNA3),
     ]),
     row("v_mfma_f32_32x32x8_f16", "Multiplies two matrices and adds a third: 32×8 by 8×32, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_XE5DF, 76, on::CDNA3),
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_X9DEB, 76, on::CDNA3),
     ]),
     row("v_mfma_f32_32x32x8bf16_1k", "Multiplies two matrices and adds a third: 32×8 by 8×32, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_XE5DF, 102, on::GFX90A),
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_X825D, 102, on::GFX90A),
     ]),
     row("v_mfma_f32_32x32x8f16", "Multiplies two matrices and adds a third: 32×8 by 8×32, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_X1083, 76, on::GFX908),
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_XE5DF, 76, on::GFX90A),
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_X469A, 76, on::GFX908),
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_X825D, 76, on::GFX90A),
     ]),
     row("v_mfma_f32_4x4x1_16b_f32", "Multiplies two matrices and adds a third: 4×1 by 1×4, in 16 blocks, from 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X83CD, 66, on::CDNA3),
+        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X7A0C, 66, on::CDNA3),
     ]),
     row("v_mfma_f32_4x4x1f32", "Multiplies two matrices and adds a third: 4×1 by 1×4, from 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_XECE2, 66, on::GFX908),
-        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X83CD, 66, on::GFX90A),
+        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X3A06, 66, on::GFX908),
+        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X4900, 66, on::GFX90A),
     ]),
     row("v_mfma_f32_4x4x2bf16", "Multiplies two matrices and adds a third: 4×2 by 2×4, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_XECE2, 107, on::GFX908),
-        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X83CD, 107, on::GFX90A),
+        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X3A06, 107, on::GFX908),
+        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X4900, 107, on::GFX90A),
     ]),
     row("v_mfma_f32_4x4x4_16b_bf16", "Multiplies two matrices and adds a third: 4×4 by 4×4, in 16 blocks, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9C45, 95, on::CDNA3),
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X17F0, 95, on::CDNA3),
     ]),
     row("v_mfma_f32_4x4x4_16b_f16", "Multiplies two matrices and adds a third: 4×4 by 4×4, in 16 blocks, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9C45, 74, on::CDNA3),
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X17F0, 74, on::CDNA3),
     ]),
     row("v_mfma_f32_4x4x4bf16_1k", "Multiplies two matrices and adds a third: 4×4 by 4×4, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9C45, 101, on::GFX90A),
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X17F0, 101, on::GFX90A),
     ]),
     row("v_mfma_f32_4x4x4f16", "Multiplies two matrices and adds a third: 4×4 by 4×4, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_XEDBB, 74, on::GFX908),
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9C45, 74, on::GFX90A),
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X0EF7, 74, on::GFX908),
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X17F0, 74, on::GFX90A),
     ]),
     row("v_mfma_f64_16x16x4_f64", "Multiplies two matrices and adds a third: 16×4 by 4×16, from 64-bit floats to 64-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X8_B64_B64_B64_XBDE2, 110, on::CDNA3),
+        Way(layouts::VOP3P_MAI_X8_B64_B64_B64_XB415, 110, on::CDNA3),
     ]),
     row("v_mfma_f64_16x16x4f64", "Multiplies two matrices and adds a third: 16×4 by 4×16, from 64-bit floats to 64-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X8_B64_B64_B64_X0E0F, 110, on::GFX90A),
+        Way(layouts::VOP3P_MAI_X8_B64_B64_B64_X33EF, 110, on::GFX90A),
     ]),
     row("v_mfma_f64_4x4x4_4b_f64", "Multiplies two matrices and adds a third: 4×4 by 4×4, in 4 blocks, from 64-bit floats to 64-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_B64_B64_B64_B64_XACAB, 111, on::CDNA3),
+        Way(layouts::VOP3P_MAI_B64_B64_B64_B64_X9BE5, 111, on::CDNA3),
     ]),
     row("v_mfma_f64_4x4x4f64", "Multiplies two matrices and adds a third: 4×4 by 4×4, from 64-bit floats to 64-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_B64_B64_B64_B64_X4438, 111, on::GFX90A),
+        Way(layouts::VOP3P_MAI_B64_B64_B64_B64_X8486, 111, on::GFX90A),
     ]),
     row("v_mfma_i32_16x16x16i8", "Multiplies two matrices and adds a third: 16×16 by 16×16, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_XECE2, 85, on::GFX908),
-        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X83CD, 85, on::GFX90A),
+        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X7CAB, 85, on::GFX908),
+        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_XC1E1, 85, on::GFX90A),
     ]),
     row("v_mfma_i32_16x16x32_i8", "Multiplies two matrices and adds a third: 16×32 by 32×16, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9C45, 87, on::CDNA3),
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_XF932, 87, on::CDNA3),
     ]),
     row("v_mfma_i32_16x16x4_4b_i8", "Multiplies two matrices and adds a third: 16×4 by 4×16, in 4 blocks, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X68DA, 81, on::CDNA3),
+        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X6068, 81, on::CDNA3),
     ]),
     row("v_mfma_i32_16x16x4i8", "Multiplies two matrices and adds a third: 16×4 by 4×16, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_XC9E5, 81, on::GFX908),
-        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X68DA, 81, on::GFX90A),
+        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X431A, 81, on::GFX908),
+        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X6068, 81, on::GFX90A),
     ]),
     row("v_mfma_i32_16x16x64_i8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_X4_X4_X4_XE6E2, 54, on::CDNA4),
+        Way(layouts::VOP3P_MAI_X4_X4_X4_X4_X96B6, 54, on::CDNA4),
     ]),
     row("v_mfma_i32_32x32x16_i8", "Multiplies two matrices and adds a third: 32×16 by 16×32, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_XE5DF, 86, on::CDNA3),
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_X9DEB, 86, on::CDNA3),
     ]),
     row("v_mfma_i32_32x32x32_i8", "Multiplies two matrices and adds a third: 32×32 by 32×32, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_X4_X4_X16_X1E43, 56, on::CDNA4),
+        Way(layouts::VOP3P_MAI_X16_X4_X4_X16_X54A4, 56, on::CDNA4),
     ]),
     row("v_mfma_i32_32x32x4_2b_i8", "Multiplies two matrices and adds a third: 32×4 by 4×32, in 2 blocks, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X32_B32_B32_X32_X204E, 80, on::CDNA3),
+        Way(layouts::VOP3P_MAI_X32_B32_B32_X32_XDE72, 80, on::CDNA3),
     ]),
     row("v_mfma_i32_32x32x4i8", "Multiplies two matrices and adds a third: 32×4 by 4×32, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X32_B32_B32_X32_X36B5, 80, on::GFX908),
-        Way(layouts::VOP3P_MAI_X32_B32_B32_X32_X204E, 80, on::GFX90A),
+        Way(layouts::VOP3P_MAI_X32_B32_B32_X32_X22DD, 80, on::GFX908),
+        Way(layouts::VOP3P_MAI_X32_B32_B32_X32_XDE72, 80, on::GFX90A),
     ]),
     row("v_mfma_i32_32x32x8i8", "Multiplies two matrices and adds a third: 32×8 by 8×32, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_XC9E5, 84, on::GFX908),
-        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X68DA, 84, on::GFX90A),
+        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X0065, 84, on::GFX908),
+        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_XA246, 84, on::GFX90A),
     ]),
     row("v_mfma_i32_4x4x4_16b_i8", "Multiplies two matrices and adds a third: 4×4 by 4×4, in 16 blocks, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X83CD, 82, on::CDNA3),
+        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X4900, 82, on::CDNA3),
     ]),
     row("v_mfma_i32_4x4x4i8", "Multiplies two matrices and adds a third: 4×4 by 4×4, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_XECE2, 82, on::GFX908),
-        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X83CD, 82, on::GFX90A),
+        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X3A06, 82, on::GFX908),
+        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X4900, 82, on::GFX90A),
     ]),
     row("v_mfma_ld_scale_b32", "Loads the scale factors for the matrix multiplication that follows.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_B32_B32_X5A9C, 44, on::CDNA4),
+        Way(layouts::VOP3P_B32_B32_XA680, 44, on::CDNA4),
     ]),
     row("v_mfma_scale_f32_16x16x128_f8f6f4", "Multiplies two scaled matrices and adds a third: 16×128 by 128×16, from floats of 8, 6 or 4 bits to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3PX2_MAI_X4_X8_X8_X4_B32_B32_X0BE1, 45, on::CDNA4),
+        Way(layouts::VOP3PX2_MAI_X4_X8_X8_X4_B32_B32_X61D3, 45, on::CDNA4),
     ]),
     row("v_mfma_scale_f32_32x32x64_f8f6f4", "Multiplies two scaled matrices and adds a third: 32×64 by 64×32, from floats of 8, 6 or 4 bits to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3PX2_MAI_X16_X8_X8_X16_B32_B32_XF65E, 46, on::CDNA4),
+        Way(layouts::VOP3PX2_MAI_X16_X8_X8_X16_B32_B32_X8D2E, 46, on::CDNA4),
     ]),
     row("v_smfmac_f32_16x16x128_bf8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_X4_X8_B32_XA3A0, 59, on::CDNA4),
+        Way(layouts::VOP3P_MAI_X4_X4_X8_B32_XBB2C, 59, on::CDNA4),
     ]),
     row("v_smfmac_f32_16x16x128_bf8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_X4_X8_B32_XA3A0, 60, on::CDNA4),
+        Way(layouts::VOP3P_MAI_X4_X4_X8_B32_XBB2C, 60, on::CDNA4),
     ]),
     row("v_smfmac_f32_16x16x128_fp8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_X4_X8_B32_XA3A0, 61, on::CDNA4),
+        Way(layouts::VOP3P_MAI_X4_X4_X8_B32_XBB2C, 61, on::CDNA4),
     ]),
     row("v_smfmac_f32_16x16x128_fp8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_X4_X8_B32_XA3A0, 67, on::CDNA4),
+        Way(layouts::VOP3P_MAI_X4_X4_X8_B32_XBB2C, 67, on::CDNA4),
     ]),
     row("v_smfmac_f32_16x16x32_bf16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_X4_B32_XAD97, 102, on::CDNA3),
+        Way(layouts::VOP3P_MAI_X4_B64_X4_B32_X6D21, 102, on::CDNA3),
     ]),
     row("v_smfmac_f32_16x16x32_f16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_X4_B32_XAD97, 98, on::CDNA3),
+        Way(layouts::VOP3P_MAI_X4_B64_X4_B32_X6D21, 98, on::CDNA3),
     ]),
     row("v_smfmac_f32_16x16x64_bf16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_X4_X8_B32_XA3A0, 57, on::CDNA4),
+        Way(layouts::VOP3P_MAI_X4_X4_X8_B32_XBB2C, 57, on::CDNA4),
     ]),
     row("v_smfmac_f32_16x16x64_bf8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_X4_B32_XAD97, 120, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
+        Way(layouts::VOP3P_MAI_X4_B64_X4_B32_X6D21, 120, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
     row("v_smfmac_f32_16x16x64_bf8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_X4_B32_XAD97, 121, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
+        Way(layouts::VOP3P_MAI_X4_B64_X4_B32_X6D21, 121, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
     row("v_smfmac_f32_16x16x64_f16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_X4_X8_B32_XA3A0, 90, on::CDNA4),
+        Way(layouts::VOP3P_MAI_X4_X4_X8_B32_XBB2C, 90, on::CDNA4),
     ]),
     row("v_smfmac_f32_16x16x64_fp8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_X4_B32_XAD97, 122, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
+        Way(layouts::VOP3P_MAI_X4_B64_X4_B32_X6D21, 122, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
     row("v_smfmac_f32_16x16x64_fp8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_X4_B32_XAD97, 123, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
+        Way(layouts::VOP3P_MAI_X4_B64_X4_B32_X6D21, 123, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
     row("v_smfmac_f32_32x32x16_bf16", "Multiplies a sparse matrix by a dense one and adds the old result: 32×16 by 16×32, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_X4_B32_XBD23, 104, on::CDNA3),
+        Way(layouts::VOP3P_MAI_X16_B64_X4_B32_X0097, 104, on::CDNA3),
     ]),
     row("v_smfmac_f32_32x32x16_f16", "Multiplies a sparse matrix by a dense one and adds the old result: 32×16 by 16×32, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_X4_B32_XBD23, 100, on::CDNA3),
+        Way(layouts::VOP3P_MAI_X16_B64_X4_B32_X0097, 100, on::CDNA3),
     ]),
     row("v_smfmac_f32_32x32x32_bf16", "Multiplies a sparse matrix by a dense one and adds the old result: 32×32 by 32×32, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_X4_X8_B32_X791C, 70, on::CDNA4),
+        Way(layouts::VOP3P_MAI_X16_X4_X8_B32_X5F09, 70, on::CDNA4),
     ]),
     row("v_smfmac_f32_32x32x32_bf8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×32 by 32×32, from E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_X4_B32_XBD23, 124, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
+        Way(layouts::VOP3P_MAI_X16_B64_X4_B32_X0097, 124, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
     row("v_smfmac_f32_32x32x32_bf8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×32 by 32×32, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_X4_B32_XBD23, 125, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
+        Way(layouts::VOP3P_MAI_X16_B64_X4_B32_X0097, 125, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
     row("v_smfmac_f32_32x32x32_f16", "Multiplies a sparse matrix by a dense one and adds the old result: 32×32 by 32×32, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_X4_X8_B32_X791C, 91, on::CDNA4),
+        Way(layouts::VOP3P_MAI_X16_X4_X8_B32_X5F09, 91, on::CDNA4),
     ]),
     row("v_smfmac_f32_32x32x32_fp8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×32 by 32×32, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_X4_B32_XBD23, 126, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
+        Way(layouts::VOP3P_MAI_X16_B64_X4_B32_X0097, 126, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
     row("v_smfmac_f32_32x32x32_fp8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×32 by 32×32, from E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_X4_B32_XBD23, 127, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
+        Way(layouts::VOP3P_MAI_X16_B64_X4_B32_X0097, 127, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
     row("v_smfmac_f32_32x32x64_bf8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×64 by 64×32, from E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_X4_X8_B32_X791C, 75, on::CDNA4),
+        Way(layouts::VOP3P_MAI_X16_X4_X8_B32_X5F09, 75, on::CDNA4),
     ]),
     row("v_smfmac_f32_32x32x64_bf8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×64 by 64×32, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_X4_X8_B32_X791C, 78, on::CDNA4),
+        Way(layouts::VOP3P_MAI_X16_X4_X8_B32_X5F09, 78, on::CDNA4),
     ]),
     row("v_smfmac_f32_32x32x64_fp8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×64 by 64×32, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_X4_X8_B32_X791C, 79, on::CDNA4),
+        Way(layouts::VOP3P_MAI_X16_X4_X8_B32_X5F09, 79, on::CDNA4),
     ]),
     row("v_smfmac_f32_32x32x64_fp8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×64 by 64×32, from E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_X4_X8_B32_X791C, 83, on::CDNA4),
+        Way(layouts::VOP3P_MAI_X16_X4_X8_B32_X5F09, 83, on::CDNA4),
     ]),
     row("v_smfmac_i32_16x16x128_i8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_X4_X8_B32_XA3A0, 58, on::CDNA4),
+        Way(layouts::VOP3P_MAI_X4_X4_X8_B32_XBB2C, 58, on::CDNA4),
     ]),
     row("v_smfmac_i32_16x16x64_i8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_X4_B32_XAD97, 106, on::CDNA3),
+        Way(layouts::VOP3P_MAI_X4_B64_X4_B32_X6D21, 106, on::CDNA3),
     ]),
     row("v_smfmac_i32_32x32x32_i8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×32 by 32×32, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_X4_B32_XBD23, 108, on::CDNA3),
+        Way(layouts::VOP3P_MAI_X16_B64_X4_B32_X0097, 108, on::CDNA3),
     ]),
     row("v_smfmac_i32_32x32x64_i8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×64 by 64×32, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_X4_X8_B32_X791C, 71, on::CDNA4),
+        Way(layouts::VOP3P_MAI_X16_X4_X8_B32_X5F09, 71, on::CDNA4),
     ]),
     row("v_swmmac_bf16_16x16x32_bf16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from bfloat16 values to bfloat16 values.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X4_X8_B32_XE4F3, 83, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X4_X4_X8_B32_X2A65, 83, on::GFX125),
-        Way(layouts::VOP3P_B64_B64_X4_B32_XB1E9, 83, on::GFX12_WAVE64),
+        Way(layouts::VOP3P_X4_X4_X8_B32_XCD90, 83, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X4_X4_X8_B32_XC6D6, 83, on::GFX125),
+        Way(layouts::VOP3P_B64_B64_X4_B32_XD29E, 83, on::GFX12_WAVE64),
     ]),
     row("v_swmmac_bf16_16x16x64_bf16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from bfloat16 values to bfloat16 values.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X16_B32_XA1EB, 104, on::GFX125),
+        Way(layouts::VOP3P_X4_X8_X16_B32_X27F3, 104, on::GFX125),
     ]),
     row("v_swmmac_bf16f32_16x16x64_bf16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from bfloat16 values to bfloat16 values, summed as 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X16_B32_XBADC, 105, on::GFX125),
+        Way(layouts::VOP3P_X8_X8_X16_B32_X4B0A, 105, on::GFX125),
     ]),
     row("v_swmmac_f16_16x16x128_bf8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E5M2 floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X16_B64_X01FD, 122, on::GFX125),
+        Way(layouts::VOP3P_X4_X8_X16_B64_X5062, 122, on::GFX125),
     ]),
     row("v_swmmac_f16_16x16x128_bf8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E5M2 floats by E4M3 floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X16_B64_X01FD, 121, on::GFX125),
+        Way(layouts::VOP3P_X4_X8_X16_B64_X5062, 121, on::GFX125),
     ]),
     row("v_swmmac_f16_16x16x128_fp8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E4M3 floats by E5M2 floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X16_B64_X01FD, 120, on::GFX125),
+        Way(layouts::VOP3P_X4_X8_X16_B64_X5062, 120, on::GFX125),
     ]),
     row("v_swmmac_f16_16x16x128_fp8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E4M3 floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X16_B64_X01FD, 119, on::GFX125),
+        Way(layouts::VOP3P_X4_X8_X16_B64_X5062, 119, on::GFX125),
     ]),
     row("v_swmmac_f16_16x16x32_f16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from 16-bit floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X4_X8_B32_XE4F3, 82, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X4_X4_X8_B32_X2A65, 82, on::GFX125),
-        Way(layouts::VOP3P_B64_B64_X4_B32_XB1E9, 82, on::GFX12_WAVE64),
+        Way(layouts::VOP3P_X4_X4_X8_B32_XCD90, 82, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X4_X4_X8_B32_XC6D6, 82, on::GFX125),
+        Way(layouts::VOP3P_B64_B64_X4_B32_XD29E, 82, on::GFX12_WAVE64),
     ]),
     row("v_swmmac_f16_16x16x64_f16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from 16-bit floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X16_B32_XA1EB, 103, on::GFX125),
+        Way(layouts::VOP3P_X4_X8_X16_B32_X27F3, 103, on::GFX125),
     ]),
     row("v_swmmac_f32_16x16x128_bf8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X16_B64_XFA64, 118, on::GFX125),
+        Way(layouts::VOP3P_X8_X8_X16_B64_X678E, 118, on::GFX125),
     ]),
     row("v_swmmac_f32_16x16x128_bf8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X16_B64_XFA64, 117, on::GFX125),
+        Way(layouts::VOP3P_X8_X8_X16_B64_X678E, 117, on::GFX125),
     ]),
     row("v_swmmac_f32_16x16x128_fp8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X16_B64_XFA64, 116, on::GFX125),
+        Way(layouts::VOP3P_X8_X8_X16_B64_X678E, 116, on::GFX125),
     ]),
     row("v_swmmac_f32_16x16x128_fp8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X16_B64_XFA64, 115, on::GFX125),
+        Way(layouts::VOP3P_X8_X8_X16_B64_X678E, 115, on::GFX125),
     ]),
     row("v_swmmac_f32_16x16x32_bf16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X4_X8_B32_X70B6, 81, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_X4_X8_B32_X6DF1, 81, on::GFX125),
-        Way(layouts::VOP3P_X4_B64_X4_B32_X33AD, 81, on::GFX12_WAVE64),
+        Way(layouts::VOP3P_X8_X4_X8_B32_XB9FE, 81, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_X4_X8_B32_X29DC, 81, on::GFX125),
+        Way(layouts::VOP3P_X4_B64_X4_B32_X218D, 81, on::GFX12_WAVE64),
     ]),
     row("v_swmmac_f32_16x16x32_bf8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_X4_B32_X6D56, 90, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B64_X4_B32_X7445, 90, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B64_B32_XDB73, 90, on::GFX12_WAVE64),
+        Way(layouts::VOP3P_X8_B64_X4_B32_X0378, 90, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B64_X4_B32_XBF72, 90, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B64_B32_X3D2A, 90, on::GFX12_WAVE64),
     ]),
     row("v_swmmac_f32_16x16x32_bf8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_X4_B32_X6D56, 89, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B64_X4_B32_X7445, 89, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B64_B32_XDB73, 89, on::GFX12_WAVE64),
+        Way(layouts::VOP3P_X8_B64_X4_B32_X0378, 89, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B64_X4_B32_XBF72, 89, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B64_B32_X3D2A, 89, on::GFX12_WAVE64),
     ]),
     row("v_swmmac_f32_16x16x32_f16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X4_X8_B32_X70B6, 80, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_X4_X8_B32_X6DF1, 80, on::GFX125),
-        Way(layouts::VOP3P_X4_B64_X4_B32_X33AD, 80, on::GFX12_WAVE64),
+        Way(layouts::VOP3P_X8_X4_X8_B32_XB9FE, 80, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_X4_X8_B32_X29DC, 80, on::GFX125),
+        Way(layouts::VOP3P_X4_B64_X4_B32_X218D, 80, on::GFX12_WAVE64),
     ]),
     row("v_swmmac_f32_16x16x32_fp8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_X4_B32_X6D56, 88, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B64_X4_B32_X7445, 88, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B64_B32_XDB73, 88, on::GFX12_WAVE64),
+        Way(layouts::VOP3P_X8_B64_X4_B32_X0378, 88, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B64_X4_B32_XBF72, 88, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B64_B32_X3D2A, 88, on::GFX12_WAVE64),
     ]),
     row("v_swmmac_f32_16x16x32_fp8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_X4_B32_X6D56, 87, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B64_X4_B32_X7445, 87, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B64_B32_XDB73, 87, on::GFX12_WAVE64),
+        Way(layouts::VOP3P_X8_B64_X4_B32_X0378, 87, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B64_X4_B32_XBF72, 87, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B64_B32_X3D2A, 87, on::GFX12_WAVE64),
     ]),
     row("v_swmmac_f32_16x16x64_bf16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X16_B32_XBADC, 102, on::GFX125),
+        Way(layouts::VOP3P_X8_X8_X16_B32_X4B0A, 102, on::GFX125),
     ]),
     row("v_swmmac_f32_16x16x64_f16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X16_B32_XBADC, 101, on::GFX125),
+        Way(layouts::VOP3P_X8_X8_X16_B32_X4B0A, 101, on::GFX125),
     ]),
     row("v_swmmac_i32_16x16x128_iu8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X16_B64_X5E9D, 123, on::GFX125),
+        Way(layouts::VOP3P_X8_X8_X16_B64_XEEB9, 123, on::GFX125),
     ]),
     row("v_swmmac_i32_16x16x32_iu4", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from 4-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B32_B64_B32_XC43C, 85, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B32_B64_B32_X7090, 85, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B32_B32_X49BF, 85, on::GFX12_WAVE64),
+        Way(layouts::VOP3P_X8_B32_B64_B32_XE21E, 85, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B32_B64_B32_X4767, 85, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B32_B32_XD037, 85, on::GFX12_WAVE64),
     ]),
     row("v_swmmac_i32_16x16x32_iu8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_X4_B32_XE4BD, 84, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B64_X4_B32_X5CF5, 84, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B64_B32_X1869, 84, on::GFX12_WAVE64),
+        Way(layouts::VOP3P_X8_B64_X4_B32_X6969, 84, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B64_X4_B32_X1789, 84, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B64_B32_XDC14, 84, on::GFX12_WAVE64),
     ]),
     row("v_swmmac_i32_16x16x64_iu4", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from 4-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_X4_B32_X8261, 86, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B64_X4_B32_X16BD, 86, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B64_B32_XF326, 86, on::GFX12_WAVE64),
+        Way(layouts::VOP3P_X8_B64_X4_B32_X7019, 86, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B64_X4_B32_X3241, 86, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B64_B32_XE899, 86, on::GFX12_WAVE64),
     ]),
     row("v_wmma_bf16_16x16x16_bf16", "Multiplies two matrices and adds a third: 16×16 by 16×16, from bfloat16 values to bfloat16 values.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X8_B64_XAC89, 67, on::GFX11_NOT_WAVE64),
-        Way(layouts::VOP3P_X4_X8_X8_X4_XBC5F, 67, on::GFX11_WAVE64),
-        Way(layouts::VOP3P_X4_X4_X4_BF16_X0C7D, 67, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X4_X4_X4_BF16_X19BA, 67, on::GFX125),
-        Way(layouts::VOP3P_B64_B64_B64_BF16_XCB1B, 67, on::GFX12_WAVE64),
+        Way(layouts::VOP3P_X8_X8_X8_B64_X8FA0, 67, on::GFX11_NOT_WAVE64),
+        Way(layouts::VOP3P_X4_X8_X8_X4_XACA9, 67, on::GFX11_WAVE64),
+        Way(layouts::VOP3P_X4_X4_X4_BF16_X2D81, 67, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X4_X4_X4_BF16_X0C50, 67, on::GFX125),
+        Way(layouts::VOP3P_B64_B64_B64_BF16_X3521, 67, on::GFX12_WAVE64),
     ]),
     row("v_wmma_bf16_16x16x32_bf16", "Multiplies two matrices and adds a third: 16×32 by 32×16, from bfloat16 values to bfloat16 values.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X8_BF16_X2216, 99, on::GFX125),
+        Way(layouts::VOP3P_X4_X8_X8_BF16_X04F0, 99, on::GFX125),
     ]),
     row("v_wmma_bf16f32_16x16x32_bf16", "Multiplies two matrices and adds a third: 16×32 by 32×16, from bfloat16 values to bfloat16 values, summed as 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X8_X8_XF47F, 100, on::GFX125),
+        Way(layouts::VOP3P_X4_X8_X8_X8_X5DD1, 100, on::GFX125),
     ]),
     row("v_wmma_f16_16x16x128_bf8_bf8", "Multiplies two matrices and adds a third: 16×128 by 128×16, from E5M2 floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X16_X16_F16_X00E3, 135, on::GFX125),
+        Way(layouts::VOP3P_X4_X16_X16_F16_X9F75, 135, on::GFX125),
     ]),
     row("v_wmma_f16_16x16x128_bf8_fp8", "Multiplies two matrices and adds a third: 16×128 by 128×16, from E5M2 floats by E4M3 floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X16_X16_F16_X00E3, 134, on::GFX125),
+        Way(layouts::VOP3P_X4_X16_X16_F16_X9F75, 134, on::GFX125),
     ]),
     row("v_wmma_f16_16x16x128_fp8_bf8", "Multiplies two matrices and adds a third: 16×128 by 128×16, from E4M3 floats by E5M2 floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X16_X16_F16_X00E3, 133, on::GFX125),
+        Way(layouts::VOP3P_X4_X16_X16_F16_X9F75, 133, on::GFX125),
     ]),
     row("v_wmma_f16_16x16x128_fp8_fp8", "Multiplies two matrices and adds a third: 16×128 by 128×16, from E4M3 floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X16_X16_F16_X00E3, 132, on::GFX125),
+        Way(layouts::VOP3P_X4_X16_X16_F16_X9F75, 132, on::GFX125),
     ]),
     row("v_wmma_f16_16x16x16_f16", "Multiplies two matrices and adds a third: 16×16 by 16×16, from 16-bit floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X8_B64_XAC89, 66, on::GFX11_NOT_WAVE64),
-        Way(layouts::VOP3P_X4_X8_X8_X4_XBC5F, 66, on::GFX11_WAVE64),
-        Way(layouts::VOP3P_X4_X4_X4_F16_X9039, 66, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X4_X4_X4_F16_X20A1, 66, on::GFX125),
-        Way(layouts::VOP3P_B64_B64_B64_F16_XDEF0, 66, on::GFX12_WAVE64),
+        Way(layouts::VOP3P_X8_X8_X8_B64_X8FA0, 66, on::GFX11_NOT_WAVE64),
+        Way(layouts::VOP3P_X4_X8_X8_X4_XACA9, 66, on::GFX11_WAVE64),
+        Way(layouts::VOP3P_X4_X4_X4_F16_X280C, 66, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X4_X4_X4_F16_X74D3, 66, on::GFX125),
+        Way(layouts::VOP3P_B64_B64_B64_F16_XFA99, 66, on::GFX12_WAVE64),
     ]),
     row("v_wmma_f16_16x16x32_f16", "Multiplies two matrices and adds a third: 16×32 by 32×16, from 16-bit floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X8_F16_X095E, 97, on::GFX125),
+        Way(layouts::VOP3P_X4_X8_X8_F16_XAFAA, 97, on::GFX125),
     ]),
     row("v_wmma_f16_16x16x64_bf8_bf8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from E5M2 floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X8_F16_X095E, 113, on::GFX125),
+        Way(layouts::VOP3P_X4_X8_X8_F16_XAFAA, 113, on::GFX125),
     ]),
     row("v_wmma_f16_16x16x64_bf8_fp8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from E5M2 floats by E4M3 floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X8_F16_X095E, 112, on::GFX125),
+        Way(layouts::VOP3P_X4_X8_X8_F16_XAFAA, 112, on::GFX125),
     ]),
     row("v_wmma_f16_16x16x64_fp8_bf8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from E4M3 floats by E5M2 floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X8_F16_X095E, 111, on::GFX125),
+        Way(layouts::VOP3P_X4_X8_X8_F16_XAFAA, 111, on::GFX125),
     ]),
     row("v_wmma_f16_16x16x64_fp8_fp8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from E4M3 floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X8_F16_X095E, 110, on::GFX125),
+        Way(layouts::VOP3P_X4_X8_X8_F16_XAFAA, 110, on::GFX125),
     ]),
     row("v_wmma_f32_16x16x128_bf8_bf8", "Multiplies two matrices and adds a third: 16×128 by 128×16, from E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X16_X16_X8_X4095, 131, on::GFX125),
+        Way(layouts::VOP3P_X8_X16_X16_X8_XE5D7, 131, on::GFX125),
     ]),
     row("v_wmma_f32_16x16x128_bf8_fp8", "Multiplies two matrices and adds a third: 16×128 by 128×16, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X16_X16_X8_X4095, 130, on::GFX125),
+        Way(layouts::VOP3P_X8_X16_X16_X8_XE5D7, 130, on::GFX125),
     ]),
     row("v_wmma_f32_16x16x128_f8f6f4", "Multiplies two matrices and adds a third: 16×128 by 128×16, from floats of 8, 6 or 4 bits to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X16_X16_X8_X2A87, 51, on::GFX125),
+        Way(layouts::VOP3P_X8_X16_X16_X8_X732A, 51, on::GFX125),
     ]),
     row("v_wmma_f32_16x16x128_fp8_bf8", "Multiplies two matrices and adds a third: 16×128 by 128×16, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X16_X16_X8_X4095, 129, on::GFX125),
+        Way(layouts::VOP3P_X8_X16_X16_X8_XE5D7, 129, on::GFX125),
     ]),
     row("v_wmma_f32_16x16x128_fp8_fp8", "Multiplies two matrices and adds a third: 16×128 by 128×16, from E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X16_X16_X8_X4095, 128, on::GFX125),
+        Way(layouts::VOP3P_X8_X16_X16_X8_XE5D7, 128, on::GFX125),
     ]),
     row("v_wmma_f32_16x16x16_bf16", "Multiplies two matrices and adds a third: 16×16 by 16×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X8_B64_X213F, 65, on::GFX11_NOT_WAVE64),
-        Way(layouts::VOP3P_X4_X8_X8_X4_XD8B3, 65, on::GFX11_WAVE64),
-        Way(layouts::VOP3P_X8_X4_X4_X8_X8F97, 65, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_X4_X4_X8_X6DB7, 65, on::GFX125),
-        Way(layouts::VOP3P_X4_B64_B64_X4_X65B6, 65, on::GFX12_WAVE64),
+        Way(layouts::VOP3P_X8_X8_X8_B64_X62D2, 65, on::GFX11_NOT_WAVE64),
+        Way(layouts::VOP3P_X4_X8_X8_X4_X5034, 65, on::GFX11_WAVE64),
+        Way(layouts::VOP3P_X8_X4_X4_X8_XC5CF, 65, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_X4_X4_X8_X4DD7, 65, on::GFX125),
+        Way(layouts::VOP3P_X4_B64_B64_X4_X046B, 65, on::GFX12_WAVE64),
     ]),
     row("v_wmma_f32_16x16x16_bf8_bf8", "Multiplies two matrices and adds a third: 16×16 by 16×16, from E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_B64_X8_XBB5B, 73, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B64_B64_X8_X4546, 73, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B32_X4_XCDF4, 73, on::GFX12_WAVE64),
+        Way(layouts::VOP3P_X8_B64_B64_X8_XAAF2, 73, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B64_B64_X8_X6B9C, 73, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B32_X4_X9D83, 73, on::GFX12_WAVE64),
     ]),
     row("v_wmma_f32_16x16x16_bf8_fp8", "Multiplies two matrices and adds a third: 16×16 by 16×16, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_B64_X8_XBB5B, 72, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B64_B64_X8_X4546, 72, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B32_X4_XCDF4, 72, on::GFX12_WAVE64),
+        Way(layouts::VOP3P_X8_B64_B64_X8_XAAF2, 72, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B64_B64_X8_X6B9C, 72, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B32_X4_X9D83, 72, on::GFX12_WAVE64),
     ]),
     row("v_wmma_f32_16x16x16_f16", "Multiplies two matrices and adds a third: 16×16 by 16×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X8_B64_X213F, 64, on::GFX11_NOT_WAVE64),
-        Way(layouts::VOP3P_X4_X8_X8_X4_XD8B3, 64, on::GFX11_WAVE64),
-        Way(layouts::VOP3P_X8_X4_X4_X8_X8F97, 64, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_X4_X4_X8_X6DB7, 64, on::GFX125),
-        Way(layouts::VOP3P_X4_B64_B64_X4_X65B6, 64, on::GFX12_WAVE64),
+        Way(layouts::VOP3P_X8_X8_X8_B64_X62D2, 64, on::GFX11_NOT_WAVE64),
+        Way(layouts::VOP3P_X4_X8_X8_X4_X5034, 64, on::GFX11_WAVE64),
+        Way(layouts::VOP3P_X8_X4_X4_X8_XC5CF, 64, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_X4_X4_X8_X4DD7, 64, on::GFX125),
+        Way(layouts::VOP3P_X4_B64_B64_X4_X046B, 64, on::GFX12_WAVE64),
     ]),
     row("v_wmma_f32_16x16x16_fp8_bf8", "Multiplies two matrices and adds a third: 16×16 by 16×16, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_B64_X8_XBB5B, 71, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B64_B64_X8_X4546, 71, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B32_X4_XCDF4, 71, on::GFX12_WAVE64),
+        Way(layouts::VOP3P_X8_B64_B64_X8_XAAF2, 71, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B64_B64_X8_X6B9C, 71, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B32_X4_X9D83, 71, on::GFX12_WAVE64),
     ]),
     row("v_wmma_f32_16x16x16_fp8_fp8", "Multiplies two matrices and adds a third: 16×16 by 16×16, from E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_B64_X8_XBB5B, 70, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B64_B64_X8_X4546, 70, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B32_X4_XCDF4, 70, on::GFX12_WAVE64),
+        Way(layouts::VOP3P_X8_B64_B64_X8_XAAF2, 70, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B64_B64_X8_X6B9C, 70, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B32_X4_X9D83, 70, on::GFX12_WAVE64),
     ]),
     row("v_wmma_f32_16x16x32_bf16", "Multiplies two matrices and adds a third: 16×32 by 32×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X8_X8_X8D83, 98, on::GFX125),
+        Way(layouts::VOP3P_X8_X8_X8_X8_XF1F1, 98, on::GFX125),
     ]),
     row("v_wmma_f32_16x16x32_f16", "Multiplies two matrices and adds a third: 16×32 by 32×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X8_X8_X8D83, 96, on::GFX125),
+        Way(layouts::VOP3P_X8_X8_X8_X8_XF1F1, 96, on::GFX125),
     ]),
     row("v_wmma_f32_16x16x4_f32", "Multiplies two matrices and adds a third: 16×4 by 4×16, from 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_B64_X8_X51E0, 93, on::GFX125),
+        Way(layouts::VOP3P_X8_B64_B64_X8_XAFFE, 93, on::GFX125),
     ]),
     row("v_wmma_f32_16x16x64_bf8_bf8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X8_X8_X8D83, 109, on::GFX125),
+        Way(layouts::VOP3P_X8_X8_X8_X8_XF1F1, 109, on::GFX125),
     ]),
     row("v_wmma_f32_16x16x64_bf8_fp8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X8_X8_X8D83, 108, on::GFX125),
+        Way(layouts::VOP3P_X8_X8_X8_X8_XF1F1, 108, on::GFX125),
     ]),
     row("v_wmma_f32_16x16x64_fp8_bf8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X8_X8_X8D83, 107, on::GFX125),
+        Way(layouts::VOP3P_X8_X8_X8_X8_XF1F1, 107, on::GFX125),
     ]),
     row("v_wmma_f32_16x16x64_fp8_fp8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X8_X8_X8D83, 106, on::GFX125),
+        Way(layouts::VOP3P_X8_X8_X8_X8_XF1F1, 106, on::GFX125),
     ]),
     row("v_wmma_f32_32x16x128_f4", "Multiplies two matrices and adds a third: 32×128 by 128×16, from 4-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X16_X16_X8_X16_X4FB7, 136, on::GFX125),
+        Way(layouts::VOP3P_X16_X16_X8_X16_X4D02, 136, on::GFX125),
     ]),
     row("v_wmma_i32_16x16x16_iu4", "Multiplies two matrices and adds a third: 16×16 by 16×16, from 4-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_B64_B64_X2EB4, 69, on::GFX11_NOT_WAVE64),
-        Way(layouts::VOP3P_X4_B64_B64_X4_XC956, 69, on::GFX11_WAVE64),
-        Way(layouts::VOP3P_X8_B32_B32_X8_XA658, 69, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B32_B32_X8_XAE81, 69, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B32_X4_X05F3, 69, on::GFX12_WAVE64),
+        Way(layouts::VOP3P_X8_B64_B64_B64_XD973, 69, on::GFX11_NOT_WAVE64),
+        Way(layouts::VOP3P_X4_B64_B64_X4_X9426, 69, on::GFX11_WAVE64),
+        Way(layouts::VOP3P_X8_B32_B32_X8_X6F04, 69, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B32_B32_X8_XBB13, 69, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B32_X4_XFAC5, 69, on::GFX12_WAVE64),
     ]),
     row("v_wmma_i32_16x16x16_iu8", "Multiplies two matrices and adds a third: 16×16 by 16×16, from 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X4_X4_B64_X0B62, 68, on::GFX11_NOT_WAVE64),
-        Way(layouts::VOP3P_X4_X4_X4_X4_X96A6, 68, on::GFX11_WAVE64),
-        Way(layouts::VOP3P_X8_B64_B64_X8_XD4EB, 68, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B64_B64_X8_X44F5, 68, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B32_X4_X05F3, 68, on::GFX12_WAVE64),
+        Way(layouts::VOP3P_X8_X4_X4_B64_XBB0B, 68, on::GFX11_NOT_WAVE64),
+        Way(layouts::VOP3P_X4_X4_X4_X4_X9632, 68, on::GFX11_WAVE64),
+        Way(layouts::VOP3P_X8_B64_B64_X8_XDBB9, 68, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B64_B64_X8_X39AD, 68, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B32_X4_XFAC5, 68, on::GFX12_WAVE64),
     ]),
     row("v_wmma_i32_16x16x32_iu4", "Multiplies two matrices and adds a third: 16×32 by 32×16, from 4-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_B64_X8_XD4EB, 74, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B64_B64_X8_X44F5, 74, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B32_X4_X05F3, 74, on::GFX12_WAVE64),
+        Way(layouts::VOP3P_X8_B64_B64_X8_XDBB9, 74, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B64_B64_X8_X39AD, 74, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B32_X4_XFAC5, 74, on::GFX12_WAVE64),
     ]),
     row("v_wmma_i32_16x16x64_iu8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X8_X8_X6435, 114, on::GFX125),
+        Way(layouts::VOP3P_X8_X8_X8_X8_X0F88, 114, on::GFX125),
     ]),
     row("v_wmma_ld_scale16_paired_b64", "Loads the scale factors, for blocks of 16, for the matrix multiplication that follows.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_B64_B64_X4DDE, 58, on::GFX125),
+        Way(layouts::VOP3P_B64_B64_X8CAC, 58, on::GFX125),
     ]),
     row("v_wmma_ld_scale_paired_b32", "Loads the scale factors for the matrix multiplication that follows.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_B32_B32_X90BD, 53, on::GFX125),
+        Way(layouts::VOP3P_B32_B32_XDD1B, 53, on::GFX125),
     ]),
     row("v_wmma_scale16_f32_16x16x128_f8f6f4", "Multiplies two matrices, scaled in blocks of 16, and adds a third: 16×128 by 128×16, from floats of 8, 6 or 4 bits to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3PX2_X8_X16_X16_X8_B64_B64_X69B2, 51, on::GFX125),
+        Way(layouts::VOP3PX2_X8_X16_X16_X8_B64_B64_X0F76, 51, on::GFX125),
     ]),
     row("v_wmma_scale16_f32_32x16x128_f4", "Multiplies two matrices, scaled in blocks of 16, and adds a third: 32×128 by 128×16, from 4-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3PX2_X16_X16_X8_X16_B64_B64_X32B4, 136, on::GFX125),
+        Way(layouts::VOP3PX2_X16_X16_X8_X16_B64_B64_X809B, 136, on::GFX125),
     ]),
     row("v_wmma_scale_f32_16x16x128_f8f6f4", "Multiplies two scaled matrices and adds a third: 16×128 by 128×16, from floats of 8, 6 or 4 bits to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3PX2_X8_X16_X16_X8_B32_B32_X0B85, 51, on::GFX125),
+        Way(layouts::VOP3PX2_X8_X16_X16_X8_B32_B32_XF336, 51, on::GFX125),
     ]),
     row("v_wmma_scale_f32_32x16x128_f4", "Multiplies two scaled matrices and adds a third: 32×128 by 128×16, from 4-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3PX2_X16_X16_X8_X16_B32_B32_X6545, 136, on::GFX125),
+        Way(layouts::VOP3PX2_X16_X16_X8_X16_B32_B32_X2168, 136, on::GFX125),
     ]),
 ];
