@@ -109,6 +109,9 @@ pub(crate) fn write() -> Result<()> {
     for target in ["gfx900", "gfx1100"] {
         compile(400, &format!("-mtriple=amdgcn-amd-amdhsa -mcpu={target} -o {target}.s"))?;
     }
+    compile(100, "-mtriple=x86_64 -filetype=obj -o x86.o")?;
+    once(&mut command("llvm-objcopy-22 -O binary --only-section=.text x86.o x86.bin"))?;
+    fs::copy(std::env::var("ISAFORGE_NVJPEG")?, "libnvjpeg.so")?;
     let module = isaforge_spirv::parse(&shader())?;
     fs::write("big.spv", module.encode())?;
     fs::write("big.spvasm", module.to_string())?;

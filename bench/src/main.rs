@@ -13,10 +13,17 @@ use anyhow::{Result, ensure};
 use measure::{Cost, best, command, once};
 
 /// The work, its input, our command, the peer's name and the peer's command. `@` is the input.
-const RACES: [[&str; 5]; 12] = [
+const RACES: [[&str; 5]; 13] = [
     ["PTX `fmt`", "big.ptx", "isaforge fmt @", "ptx-syntax", "peer ptx-syntax @"],
     ["PTX `check`", "big.ptx", "isaforge check @", "our `fmt`", "isaforge fmt @"],
     ["PTX parse, graph and liveness", "big.ptx", "peer ptx-flow @", "3 parses", "peer ptx-parse @"],
+    [
+        "`extract`, nvJPEG",
+        "libnvjpeg.so",
+        "isaforge extract @ -o extracted",
+        "cuobjdump",
+        "cuobjdump -xptx all -xelf all @",
+    ],
     ["SPIR-V `dis`", "big.spv", "isaforge dis @", "spirv-dis", "spirv-dis @"],
     [
         "SPIR-V `dis --raw-id`",

@@ -8,6 +8,9 @@ pub(crate) struct Bench {
     /// Also time clean builds of two crates and of their peers, which takes minutes
     #[arg(long)]
     builds: bool,
+    /// Also build the Python package and time it
+    #[arg(long)]
+    python: bool,
 }
 
 impl Bench {
@@ -28,7 +31,16 @@ impl Bench {
             .chain(std::env::split_paths(&path));
         let mut bench = Command::new(root.join("tests/with-tools"));
         bench.arg(programs.join("isaforge-bench")).args(self.builds.then_some("--builds"));
-        run(bench.current_dir(inputs).env("PATH", std::env::join_paths(folders)?))
+        let path = std::env::join_paths(folders)?;
+        run(bench.current_dir(&inputs).env("PATH", &path))?;
+        if self.python {
+            let environment = target.join("bench/python");
+            run(Command::new("python3").args(["-m", "venv"]).arg(&environment))?;
+            let python = || Command::new(environment.join("bin/python"));
+            run(python().args(["-m", "pip", "install", "--quiet", "capstone"]).arg(root))?;
+            run(python().arg(root.join("bench/python.py")).current_dir(inputs).env("PATH", path))?;
+        }
+        Ok(())
     }
 }
 

@@ -1,4 +1,5 @@
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Result, ensure};
 use isaforge_codegen::Output;
@@ -53,8 +54,21 @@ impl Regenerate {
             !self.check || changed == 0,
             "generated code is stale: run `cargo xtask regenerate`"
         );
-        Ok(())
+        python_stubs(self.check)
     }
+}
+
+/// The stubs come from the descriptors of the code that has just been generated, which this program
+/// must not depend on. So another one writes them.
+fn python_stubs(check: bool) -> Result<()> {
+    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+    cargo.args(["run", "--quiet", "--package", "isaforge-python", "--example", "stubs", "--"]);
+    let status = cargo.args(check.then_some("--check")).status()?;
+    ensure!(
+        status.success(),
+        "the Python stubs are stale or were not written: run `cargo xtask regenerate`"
+    );
+    Ok(())
 }
 
 fn all_isas() -> Result<Vec<PathBuf>> {

@@ -28,6 +28,12 @@ fn main() -> Result<()> {
         let text = str::from_utf8(&bytes)?;
         return (0..3).try_for_each(|_| Ok(drop(black_box(isaforge_ptx::parse(text)?))));
     }
+    if library == "ptx-print" {
+        let text = str::from_utf8(&bytes)?;
+        let print =
+            || Ok(drop(black_box(isaforge_ptx::Unparse::unparse(&isaforge_ptx::parse(text)?))));
+        return (0..ROUNDS).try_for_each(|_| print());
+    }
     if library == "ptx-flow" {
         for function in isaforge_ptx::parse(str::from_utf8(&bytes)?)?.functions() {
             black_box(function.flow().liveness());

@@ -21,6 +21,7 @@
 mod analysis;
 #[cfg(feature = "fatbin")]
 mod binary;
+mod by_name;
 mod edit;
 mod error;
 #[doc(hidden)]
@@ -43,6 +44,7 @@ pub use analysis::{
 };
 #[cfg(feature = "fatbin")]
 pub use binary::fatbin;
+pub use by_name::NamedFields;
 pub use edit::{Code, Editor, LinkError, LinkPlace, Site, link};
 pub use error::{Error, ErrorKind, Errors};
 pub use form::{

@@ -1,0 +1,7 @@
+"""AMDGPU. `__init__.pyi` describes what the native module puts here."""
+
+from .. import _classes
+from . import instructions
+
+_classes.export(globals())
+_classes.offer_instructions("amdgpu", globals()["Instruction"], globals(), vars(instructions))

@@ -1,0 +1,1 @@
+"""A class for each PTX instruction. Each is made when it is first named."""

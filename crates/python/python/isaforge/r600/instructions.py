@@ -1,0 +1,1 @@
+"""A class for each R600 instruction. Each is made when it is first named."""
