@@ -17,6 +17,9 @@ use crate::{Instruction, RegisterFile, Role};
 /// How many VGPRs an operand's own bits can name.
 pub(super) const BANK_SIZE: usize = 256;
 
+/// The pair of bits of `s_set_vgpr_msb` that is for a result.
+const RESULT_PAIR: u32 = 3;
+
 /// Which lanes of a vector register an analysis speaks of.
 ///
 /// A vector instruction writes only the lanes that `exec` has switched on, and the others keep
@@ -116,7 +119,7 @@ impl Collector<'_> {
     fn add(&mut self, position: usize, instruction: &Instruction, mode: Mode) -> bool {
         let mut is_known = !instruction.has(option::INDEXED);
         let keeps_lanes = self.lanes == Lanes::All && !mode.has_all_lanes;
-        instruction.each_access(|operand, accessed, role| match accessed {
+        each_banked_access(instruction, mode.banks, |_, touched, role, bank| match touched {
             Touched::Special(name) => {
                 let id = self.collected.numbering.add_name(name);
                 self.push(position, id, role, Access::Write);
@@ -126,7 +129,6 @@ impl Collector<'_> {
                 let is_vector =
                     matches!(named.file, RegisterFile::Vector | RegisterFile::Accumulation);
                 if is_vector {
-                    let bank = bank_of(instruction, operand, mode.banks);
                     is_known &= bank.is_some() && !mode.may_index;
                     first += bank.unwrap_or(0) * BANK_SIZE;
                 }
@@ -182,24 +184,29 @@ impl Collector<'_> {
     }
 }
 
-/// The bank of the VGPRs that `operand` names, if it is known.
+/// Like [`Instruction::each_access`], and also tells `visit` the bank of each operand's VGPRs, if
+/// that is known. `banks` is the operand of the last `s_set_vgpr_msb`.
 #[inline]
-pub(super) fn bank_of(
+pub(super) fn each_banked_access(
     instruction: &Instruction,
-    operand: &str,
     banks: Option<u8>,
-) -> Option<usize> {
-    let banks = banks?;
-    if banks == 0 {
-        return Some(0);
-    }
-    let target = instruction.target();
-    let of_buffer = target
-        .look_up(table::BUFFER_OPERAND_BANKS, operand)
-        .filter(|_| instruction.has(option::IN_BUFFER));
-    let mut pair = of_buffer.or_else(|| target.look_up(table::OPERAND_BANKS, operand))?;
-    if pair == 1 && instruction.has(option::LATE_FACTOR) {
-        pair = 2;
-    }
-    Some(usize::from(banks >> (2 * pair) & 3))
+    mut visit: impl FnMut(&'static str, Touched, Role, Option<usize>),
+) {
+    // Each half of a dual instruction starts with its result.
+    let (mut forms, mut form) = (instruction.forms(), instruction.form);
+    instruction.each_access(|operand, touched, role| {
+        let bank = banks.and_then(|banks| {
+            if banks == 0 {
+                return Some(0);
+            }
+            let mut pair = instruction.target().look_up(table::OPERAND_BANKS, operand)?;
+            if pair == RESULT_PAIR {
+                form = forms.next().unwrap_or(form);
+            }
+            let options = instruction.target().engine().layout(form).options;
+            pair += u32::from(pair == 1 && options & option::LATE_FACTOR != 0);
+            Some(usize::from(banks) >> (2 * pair) & 3)
+        });
+        visit(operand, touched, role, bank);
+    });
 }

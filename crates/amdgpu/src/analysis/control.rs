@@ -38,7 +38,10 @@ pub(super) fn find(function: &Function<'_>, steps: &[Step]) -> Control {
     let mut edges = Vec::new();
     for (position, step) in steps.iter().enumerate() {
         let Some(instruction) = &step.instruction else {
-            splitter.end_block(position + 1, [Destination::Next, Destination::Unknown]);
+            // Every register is live within a run of such bytes, so one block is enough for all.
+            if steps.get(position + 1).is_none_or(|next| next.instruction.is_some()) {
+                splitter.end_block(position + 1, [Destination::Next, Destination::Unknown]);
+            }
             continue;
         };
         if instruction.has(option::GETS_PC) {

@@ -175,6 +175,11 @@ impl Flow {
         liveness.peak(&self.graph, &self.accesses, self.counter(file))
     }
 
+    /// Whether any instruction names `register`.
+    pub(crate) fn names(&self, register: Register) -> bool {
+        self.register_id(register).is_some_and(|id| self.is_named[id.index()])
+    }
+
     pub(crate) fn has_calls(&self) -> bool {
         self.has_calls
     }

@@ -77,7 +77,8 @@ impl CodeObject<'_> {
             for kernel in metadata::items_mut(&mut root, metadata::KERNELS) {
                 let symbol = kernel[".symbol"].as_str().unwrap_or_default();
                 if let Some(name) = symbol.strip_suffix(descriptor::SUFFIX).map(str::to_owned) {
-                    described.insert(name, std::mem::replace(kernel, Value::Nil));
+                    // Of a comdat group's copies, the linker has kept the first.
+                    described.entry(name).or_insert(std::mem::replace(kernel, Value::Nil));
                 }
             }
         }

@@ -71,19 +71,20 @@ impl Mode {
             // The upper byte only repeats the banks before, for a debugger.
             self.banks = first.map(|value| value as u8);
         } else if instruction.has(option::SETS_HWREG) {
-            self.write_hwreg(instruction, first.unwrap_or_default(), values.next().flatten());
+            self.write_hwreg(instruction, values.next().flatten());
         } else {
             self.may_index = instruction.has(option::STARTS_INDEXING);
         }
     }
 
-    /// `field` has the register's number in six bits, then the lowest bit and the width less one.
-    fn write_hwreg(&mut self, instruction: &Instruction, field: u32, value: Option<u32>) {
+    /// `value` is what it writes, unless that comes from a register.
+    fn write_hwreg(&mut self, instruction: &Instruction, value: Option<u32>) {
         let bit_of = |name| instruction.target().look_up(table::MODE_BITS, name);
-        if bit_of("register") != Some(field & 63) {
+        let field = instruction.hardware_register();
+        let Some(field) = field.filter(|field| bit_of("register") == Some(field.id.into())) else {
             return;
-        }
-        let (lowest, width) = (field >> 6 & 31, (field >> 11 & 31) + 1);
+        };
+        let (lowest, width) = (field.offset, field.width);
         let mask = ((1_u64 << width) - 1) << lowest;
         let bits = value.map(|value| u64::from(value) << lowest & mask);
         if let Some(bit) = bit_of("indexing").filter(|bit| mask >> bit & 1 != 0) {

@@ -22,6 +22,7 @@ pub(crate) const VGPRS: &str = "next_free_vgpr";
 pub(crate) const ACCUM_OFFSET: &str = "accum_offset";
 pub(crate) const WAVE32: &str = "wavefront_size32";
 pub(crate) const USER_SGPRS: &str = "user_sgpr_count";
+pub(crate) const PRELOADED: &str = "user_sgpr_kernarg_preload_length";
 const XNACK_MASK: &str = "reserve_xnack_mask";
 
 /// The fields of a descriptor that each add one SGPR after the user SGPRs.
@@ -212,11 +213,13 @@ impl Given<'_> {
         reserved_sgprs(self.id.target, vcc, flat_scratch, self.id.may_use_xnack())
     }
 
+    fn limit(&self, name: &str) -> u64 {
+        self.id.target.look_up(table::SGPR_LIMITS, name).map_or(u64::MAX, u64::from)
+    }
+
     /// The most numbered SGPRs that a kernel may have.
     fn sgpr_limit(&self) -> u64 {
-        let limit =
-            |name| self.id.target.look_up(table::SGPR_LIMITS, name).map_or(u64::MAX, u64::from);
-        limit("numbered").min(limit("with_reserved") - self.reserved_sgprs())
+        self.limit("numbered").min(self.limit("with_reserved") - self.reserved_sgprs())
     }
 
     fn allocated_sgprs(&self) -> u64 {
@@ -251,6 +254,10 @@ impl Given<'_> {
                 }
                 ACCUM_OFFSET if !value.is_multiple_of(4) || !(4..=vgprs).contains(&value) => {
                     format!("expected a multiple of 4 from 4 to {vgprs}")
+                }
+                "reserve_vcc" | "reserve_flat_scratch" if value > 1 => "expected 0 or 1".into(),
+                PRELOADED if value > self.limit("preloaded") => {
+                    format!("at most {} SGPRs can be preloaded", self.limit("preloaded"))
                 }
                 XNACK_MASK if value != xnack => format!("the target needs this to be {xnack}"),
                 _ => continue,

@@ -219,9 +219,8 @@ fn relocated<'s>(object: &CodeObject<'_>, section: &'s Section<'_>) -> Option<Co
         let is_code = !object.sections[spot.section].is_debug();
         let base = if is_code { (spot.section as u64 + 1) << SECTION_SHIFT } else { 0 };
         let value = base.wrapping_add(spot.offset).wrapping_add_signed(relocation.addend);
-        let size = usize::from(relocation::size(relocation.kind));
-        let field = bytes.to_mut().get_mut(relocation.offset as usize..)?.get_mut(..size)?;
-        field.copy_from_slice(&value.to_le_bytes()[..size]);
+        let field = relocation.field(bytes.to_mut())?;
+        field.copy_from_slice(&value.to_le_bytes()[..field.len()]);
     }
     Some(bytes)
 }

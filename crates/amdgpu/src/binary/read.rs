@@ -10,7 +10,7 @@ use object::{LittleEndian as LE, SectionIndex, SymbolIndex, elf};
 
 use super::legacy;
 use super::object::{CodeObject, Group, Home, MemoryMap, Section, Spot, Symbol, damaged};
-use super::relocation::Relocation;
+use super::relocation::{self, Relocation};
 use super::target_id::TargetId;
 use crate::{Error, ErrorKind, Target};
 
@@ -20,11 +20,12 @@ type Header = elf::FileHeader64<LE>;
 const NAME_SHARING: usize = 16;
 
 /// The sections that only describe others, or that each link makes anew.
-const TABLES: [elf::SectionType; 11] = [
+const TABLES: [elf::SectionType; 12] = [
     elf::SHT_NULL,
     elf::SHT_SYMTAB,
     elf::SHT_SYMTAB_SHNDX,
     elf::SHT_STRTAB,
+    elf::SHT_REL,
     elf::SHT_RELA,
     elf::SHT_GROUP,
     elf::SHT_DYNSYM,
@@ -134,8 +135,8 @@ impl<'a> Reader<'a> {
             room = room
                 .checked_sub(data.len())
                 .ok_or_else(|| self.wrong(header, "sections overlap"))?;
-            if kind == elf::SHT_REL || kind == elf::SHT_CREL {
-                return Err(self.wrong(header, "only relocations of type SHT_RELA are read"));
+            if kind == elf::SHT_CREL {
+                return Err(self.wrong(header, "compact relocations are not read"));
             }
             self.indices.push((!TABLES.contains(&kind)).then_some(self.object.sections.len()));
             if TABLES.contains(&kind) {
@@ -235,33 +236,52 @@ impl<'a> Reader<'a> {
         named: &[usize],
         map: &MemoryMap,
     ) -> Result<(), Error> {
-        let Some((entries, _)) = header.rela(LE, self.bytes).map_err(unsound)? else {
-            return Ok(());
-        };
         // Those that a linker was asked to keep have been applied.
         if self.object.is_linked && header.sh_flags(LE).0 & elf::SHF_ALLOC.0 == 0 {
             return Ok(());
         }
-        for entry in entries {
-            let offset = entry.r_offset.get(LE);
-            let spot = match self.object.is_linked {
-                true => map.find(offset),
-                false => self.kept(header.info_link(LE)).map(|section| Spot { section, offset }),
-            };
-            let spot = spot.filter(|spot| self.object.bytes(*spot, 0).is_some());
-            let spot =
-                spot.ok_or_else(|| self.wrong(entry, "the relocation lies in no section"))?;
-            let index = entry.r_sym(LE, false) as usize;
-            let index = (index != 0).then_some(SymbolIndex(index));
-            let relocation = Relocation {
-                offset: spot.offset,
-                kind: entry.r_type(LE, false).0,
-                symbol: index.map(|index| self.symbol(entry, index, named)).transpose()?,
-                addend: entry.r_addend.get(LE),
-            };
-            self.object.sections[spot.section].relocations.push(relocation);
+        if let Some((entries, _)) = header.rela(LE, self.bytes).map_err(unsound)? {
+            for entry in entries {
+                let (section, relocation) = self.relocation(header, entry, *entry, named, map)?;
+                self.object.sections[section].relocations.push(relocation);
+            }
+        }
+        if let Some((entries, _)) = header.rel(LE, self.bytes).map_err(unsound)? {
+            for entry in entries {
+                let (section, mut relocation) =
+                    self.relocation(header, entry, (*entry).into(), named, map)?;
+                let outside = self.wrong(entry, "the relocation lies outside its section");
+                let section = &mut self.object.sections[section];
+                let field = relocation.field(section.data.to_mut()).ok_or(outside)?;
+                relocation.addend = relocation::take_addend(relocation.kind, field);
+                section.relocations.push(relocation);
+            }
         }
         Ok(())
+    }
+
+    /// Checks the `fields` of one `entry` of the table `header`, and finds its section.
+    fn relocation<T>(
+        &self,
+        header: &elf::SectionHeader64<LE>,
+        entry: &T,
+        fields: elf::Rela64<LE>,
+        named: &[usize],
+        map: &MemoryMap,
+    ) -> Result<(usize, Relocation), Error> {
+        let offset = fields.r_offset.get(LE);
+        let spot = match self.object.is_linked {
+            true => map.find(offset),
+            false => self.kept(header.info_link(LE)).map(|section| Spot { section, offset }),
+        };
+        let spot = spot.filter(|spot| self.object.bytes(*spot, 0).is_some());
+        let spot = spot.ok_or_else(|| self.wrong(entry, "the relocation lies in no section"))?;
+        let symbol = match fields.r_sym(LE, false) {
+            0 => None,
+            index => Some(self.symbol(entry, SymbolIndex(index as usize), named)?),
+        };
+        let (kind, addend) = (fields.r_type(LE, false).0, fields.r_addend.get(LE));
+        Ok((spot.section, Relocation { offset: spot.offset, kind, symbol, addend }))
     }
 
     fn group(

@@ -27,6 +27,13 @@ pub(crate) struct Relocation {
     pub(crate) addend: i64,
 }
 
+impl Relocation {
+    /// The bytes that it fills in, among those of its section.
+    pub(super) fn field<'d>(&self, data: &'d mut [u8]) -> Option<&'d mut [u8]> {
+        data.get_mut(self.offset as usize..)?.get_mut(..size(self.kind).into())
+    }
+}
+
 /// How many bytes a type fills in.
 pub(crate) fn size(kind: u32) -> u8 {
     match kind {
@@ -51,5 +58,32 @@ pub(crate) fn of_distance(kind: u32, distance: i64) -> Option<i64> {
         REL32_LO => Some(distance & 0xffff_ffff),
         REL32_HI => Some(distance >> 32),
         _ => None,
+    }
+}
+
+/// Takes the addend out of the bytes that a relocation fills in, and leaves them blank. Outside HSA,
+/// an object has it there and not in the relocation.
+pub(super) fn take_addend(kind: u32, field: &mut [u8]) -> i64 {
+    let addend = match *field {
+        [low, high] => (i64::from(i16::from_le_bytes([low, high])) + 1) * 4,
+        [first, second, third, fourth] => i32::from_le_bytes([first, second, third, fourth]).into(),
+        _ => field.first_chunk().map_or(0, |&bytes| i64::from_le_bytes(bytes)),
+    };
+    put_addend(kind, field, 0);
+    addend
+}
+
+pub(super) fn put_addend(kind: u32, field: &mut [u8], addend: i64) {
+    let value = if kind == REL16 { addend / 4 - 1 } else { addend };
+    field.copy_from_slice(&value.to_le_bytes()[..field.len()]);
+}
+
+/// Whether the bytes that a relocation fills in can hold its addend.
+pub(super) fn holds_addend(kind: u32, addend: i64) -> bool {
+    match size(kind) {
+        8 => true,
+        4 => i32::try_from(addend).is_ok(),
+        2 => addend % 4 == 0 && i16::try_from(addend / 4 - 1).is_ok(),
+        _ => addend == 0,
     }
 }

@@ -1,6 +1,7 @@
 //! A code object as a relocatable ELF file: the names, the symbols, the groups, and then each
 //! section followed by its relocations.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use object::elf;
@@ -8,6 +9,7 @@ use object::write::elf::{Rel, SectionHeader};
 
 use super::elf_file::{ElfFile, Part, Strings, encoder, symbol_table};
 use super::object::{CodeObject, Group, Section};
+use super::relocation;
 
 /// The most sections of an assembled object. With its relocations and its group, each takes up to
 /// three headers, and ELF's plain section numbers end at 0xff00.
@@ -49,9 +51,13 @@ fn write(object: &CodeObject<'_>) -> Vec<u8> {
     ];
     parts.extend(members.iter().map(|(&group, members)| group_part(group, members)));
     for (section, &number) in object.sections.iter().zip(&numbers) {
-        parts.push(Part::of(section));
+        // The loaders of Mesa and PAL expect the addends in the bytes.
+        let moved = if object.id.is_hsa() { None } else { with_addends(section) };
+        let relocations = relocations_part(section, number, moved.is_none());
+        let own = Part::of(section);
+        parts.push(Part { data: moved.map_or(own.data, Cow::Owned), ..own });
         if !section.relocations.is_empty() {
-            parts.push(relocations_part(section, number));
+            parts.push(relocations);
         }
     }
     let (id, version) = (object.id, object.version);
@@ -66,7 +72,24 @@ fn group_part(group: Group, members: &[u32]) -> Part<'static> {
     Part::new(".group", header, words.flat_map(|word| word.to_le_bytes()).collect())
 }
 
-fn relocations_part(section: &Section<'_>, number: u32) -> Part<'static> {
+/// The bytes of `section` with the addends of its relocations in them, if it has any and all fit.
+fn with_addends(section: &Section<'_>) -> Option<Vec<u8>> {
+    section.relocations.first()?;
+    let mut data = section.data.to_vec();
+    for found in &section.relocations {
+        let field = found.field(&mut data)?;
+        // Bytes that are not blank would count as a part of the addend.
+        if !relocation::holds_addend(found.kind, found.addend)
+            || relocation::take_addend(found.kind, field) != 0
+        {
+            return None;
+        }
+        relocation::put_addend(found.kind, field, found.addend);
+    }
+    Some(data)
+}
+
+fn relocations_part(section: &Section<'_>, number: u32, has_addends: bool) -> Part<'static> {
     let mut data = Vec::new();
     for relocation in &section.relocations {
         let entry = Rel {
@@ -75,13 +98,14 @@ fn relocations_part(section: &Section<'_>, number: u32) -> Part<'static> {
             r_type: elf::RelocationType(relocation.kind),
             r_addend: relocation.addend,
         };
-        encoder().relocation(&mut data, true, &entry);
+        encoder().relocation(&mut data, has_addends, &entry);
     }
     let header = SectionHeader {
         sh_flags: elf::SHF_INFO_LINK | section.flags & elf::SHF_GROUP,
         sh_link: SYMBOLS,
         sh_info: number,
-        ..encoder().relocation_section_header(true)
+        ..encoder().relocation_section_header(has_addends)
     };
-    Part::new(format!(".rela{}", section.name), header, data)
+    let prefix = if has_addends { ".rela" } else { ".rel" };
+    Part::new(format!("{prefix}{}", section.name), header, data)
 }

@@ -66,7 +66,7 @@ impl Allocator {
         self.reserved.contains(&(owner, register)) || self.reserved.contains(&(None, register))
     }
 
-    /// `unused` is the lowest number from which the function and its callers and callees use none.
+    /// From the number `unused` on, only the function's own instructions may touch a register.
     pub(super) fn reserve(
         &mut self,
         subject: &Subject<'_>,
@@ -83,7 +83,7 @@ impl Allocator {
             None => self.given.contains(&register),
         };
         let found = lowest(subject.function.target(), file, count, |number, register| {
-            number >= unused && !is_taken(register)
+            number >= unused && !subject.flow.names(register) && !is_taken(register)
         })?;
         self.reserved.extend(found.each().map(|register| (owner, register)));
         self.given.extend(found.each());
@@ -115,7 +115,7 @@ impl Allocator {
             None => self.given.contains(&register) && !self.lent.contains(&(None, register)),
         };
         let found = lowest(subject.function.target(), file, count, |number, register| {
-            (number >= unused || is_dead(register))
+            (number >= unused && !flow.names(register) || is_dead(register))
                 && !is_kept(register)
                 && !self.at_sites.contains(&(spot, register))
         })?;

@@ -1,10 +1,9 @@
 //! The editor. It collects edits, writes the object's listing with them in it, and has the
 //! assembler and the linker make the result. So all that a listing keeps right stays right.
 
-use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
 
 use isaforge_core::SourceMap;
 use isaforge_core::flow::Dominators;
@@ -17,10 +16,11 @@ use super::subject::{Subject, refusal};
 use super::{counts, hints};
 use crate::analysis::Allocation;
 use crate::binary::Spot;
+use crate::binary::descriptor::PRELOADED;
 use crate::binary::lines::LineTable;
 use crate::tables::option;
 use crate::unparser::{Insertion, Slot, edited_listing};
-use crate::{Assembler, CodeObject, Error, Errors, Function, RegisterFile, Registers};
+use crate::{Assembler, CodeObject, Error, Errors, Flow, Function, RegisterFile, Registers};
 
 /// The comments around inserted code in the listing, by which an error finds its edit.
 const OPENER: &str = "; isaforge: edit ";
@@ -54,18 +54,18 @@ const PRELOAD_PROLOGUE: usize = 256;
 /// ```
 pub struct Editor<'a> {
     object: &'a CodeObject<'a>,
-    lines: Option<Rc<LineTable>>,
-    subjects: BTreeMap<Spot, Rc<Subject<'a>>>,
+    lines: Option<Arc<LineTable>>,
+    subjects: BTreeMap<Spot, Arc<Subject<'a>>>,
     edits: Vec<Edit<'a>>,
     appended: Vec<Code>,
     allocator: Allocator,
     /// How many scalar, vector and accumulation registers any function of the object uses.
-    used_by_all: OnceCell<[u16; 3]>,
+    used_by_all: OnceLock<[u16; 3]>,
     errors: Vec<Error>,
 }
 
 struct Edit<'a> {
-    subject: Rc<Subject<'a>>,
+    subject: Arc<Subject<'a>>,
     position: usize,
     slot: Slot,
     code: Code,
@@ -86,19 +86,19 @@ impl<'a> Editor<'a> {
     pub fn new(object: &'a CodeObject<'a>) -> Self {
         Self {
             object,
-            lines: object.line_table().map(Rc::new),
+            lines: object.line_table().map(Arc::new),
             subjects: BTreeMap::new(),
             edits: Vec::new(),
             appended: Vec::new(),
             allocator: Allocator::default(),
-            used_by_all: OnceCell::new(),
+            used_by_all: OnceLock::new(),
             errors: Vec::new(),
         }
     }
 
-    fn subject(&mut self, function: &Function<'a>) -> Rc<Subject<'a>> {
+    fn subject(&mut self, function: &Function<'a>) -> Arc<Subject<'a>> {
         assert!(std::ptr::eq(function.object, self.object), "the function is of another object");
-        let new = || Rc::new(Subject::new(*function, self.lines.clone()));
+        let new = || Arc::new(Subject::new(*function, self.lines.clone()));
         self.subjects.entry(function.spot()).or_insert_with(new).clone()
     }
 
@@ -113,7 +113,7 @@ impl<'a> Editor<'a> {
         steps.filter_map(|(position, step)| Some(site(position, step.instruction?))).collect()
     }
 
-    fn add(&mut self, subject: &Rc<Subject<'a>>, position: usize, slot: Slot, code: Code) {
+    fn add(&mut self, subject: &Arc<Subject<'a>>, position: usize, slot: Slot, code: Code) {
         assert!(
             std::ptr::eq(subject.function.object, self.object),
             "the site is of another object"
@@ -204,10 +204,8 @@ impl<'a> Editor<'a> {
 
 /// The position at which the hardware enters the function.
 fn entry_position(subject: &Subject<'_>) -> usize {
-    let preloaded = subject
-        .function
-        .descriptor
-        .and_then(|(_, descriptor)| descriptor.get("user_sgpr_kernarg_preload_length"));
+    let preloaded =
+        subject.function.descriptor.and_then(|(_, descriptor)| descriptor.get(PRELOADED));
     match preloaded {
         None | Some(0) => 0,
         // A kernel written by hand may lack the prologue, and then has no padding before that place.
@@ -261,10 +259,11 @@ impl<'a> Editor<'a> {
         })
     }
 
-    /// The lowest number from which no register of `file` is used while `subject` runs.
+    /// The lowest number from which nothing but the operands of `subject` touches a register of
+    /// `file` while it runs.
     fn first_unused(&self, subject: &Subject<'_>, file: RegisterFile) -> u16 {
         if subject.function.is_kernel() && !subject.flow.has_calls() {
-            return used_by(&subject.function, &subject.flow, file);
+            return used_unnamed(&subject.function, &subject.flow, file);
         }
         let used_by_all = self.used_by_all.get_or_init(|| {
             let mut most = [0; 3];
@@ -273,7 +272,9 @@ impl<'a> Editor<'a> {
             for function in functions {
                 let flow = function.flow();
                 for (count, file) in most.iter_mut().zip(FILES) {
-                    *count = used_by(&function, &flow, file).max(*count);
+                    *count = used_unnamed(&function, &flow, file)
+                        .max(flow.used(file) as u16)
+                        .max(*count);
                 }
             }
             most
@@ -286,9 +287,9 @@ fn file_name(file: RegisterFile) -> String {
     format!("{file:?}").to_lowercase()
 }
 
-/// One more than the highest register of `file` that `function` may touch itself.
-fn used_by(function: &Function<'_>, flow: &crate::Flow, file: RegisterFile) -> u16 {
-    let Some((_, descriptor)) = function.descriptor else { return flow.used(file) as u16 };
+/// How many registers of `file` may be in use in `function` without being named there.
+fn used_unnamed(function: &Function<'_>, flow: &Flow, file: RegisterFile) -> u16 {
+    let Some((_, descriptor)) = function.descriptor else { return 0 };
     let Allocation { vgprs, agprs, sgprs } = Allocation::of(&descriptor);
     // An index may reach any register that the kernel has, and a callee of another object too.
     let reaches_all = !flow.accesses().unknown().is_empty() || flow.has_calls();
@@ -300,7 +301,8 @@ fn used_by(function: &Function<'_>, flow: &crate::Flow, file: RegisterFile) -> u
             descriptor.entry_sgprs(),
         ),
     };
-    (flow.used(file) as u16).max(set_at_entry).max(if reaches_all { allocated as u16 } else { 0 })
+    let highest = (flow.used(file) as u16).max(allocated as u16);
+    set_at_entry.max(if reaches_all { highest } else { 0 })
 }
 
 /// Applying the edits.

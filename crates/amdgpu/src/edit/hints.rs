@@ -12,13 +12,10 @@ use crate::{Instruction, Register, Value};
 /// The bits of `s_clause` that hold its length less one.
 const CLAUSE_LENGTH: i64 = 0x3f;
 
-/// `s_delay_alu` may speak for an instruction this far after the next.
-const MAX_SKIP: usize = 5;
-
-/// It counts back over at most this many vector instructions, unless it counts only the
+/// `s_delay_alu` counts back over at most this many vector instructions, unless it counts only the
 /// transcendental ones, as these values of its two dependencies do.
 const MAX_VECTOR_DISTANCE: usize = 4;
-const TRANSCENDENTAL: std::ops::RangeInclusive<i64> = 5..=7;
+const TRANSCENDENTAL: std::ops::RangeInclusive<u8> = 5..=7;
 
 fn immediate(instruction: &Instruction) -> i64 {
     match instruction.operands().next().map(|operand| operand.value) {
@@ -46,11 +43,10 @@ pub(super) fn stale(subject: &Subject<'_>, gaps: &BTreeSet<usize>) -> Vec<usize>
             if instruction.has(option::STARTS_CLAUSE) {
                 let length = (immediate(instruction) & CLAUSE_LENGTH) as usize + 1;
                 stale.extend(has_gap_within(length).then_some(position));
-            } else if instruction.has(option::DELAYS) {
-                let bits = immediate(instruction);
-                let skip = ((bits >> 4 & 7) as usize).min(MAX_SKIP);
+            } else if let Some(delay) = instruction.delay() {
+                let skip = usize::from(delay.skip);
                 let counts_far =
-                    [bits & 15, bits >> 7 & 15].iter().any(|kind| TRANSCENDENTAL.contains(kind));
+                    [delay.first, delay.second].iter().any(|kind| TRANSCENDENTAL.contains(kind));
                 let looks_over_gap =
                     since_gap.is_some_and(|count| count < MAX_VECTOR_DISTANCE || counts_far);
                 stale.extend((looks_over_gap || has_gap_within(skip + 1)).then_some(position));

@@ -1,7 +1,7 @@
 //! An instruction of a function, as the place of an edit.
 
 use std::fmt;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use isaforge_core::flow::BlockId;
 
@@ -12,7 +12,7 @@ use crate::{Function, Instruction, Register};
 /// edited, and tells of the code as it was before any edit.
 #[derive(Clone)]
 pub struct Site<'a> {
-    pub(super) subject: Rc<Subject<'a>>,
+    pub(super) subject: Arc<Subject<'a>>,
     pub(super) position: usize,
     pub(super) instruction: Instruction,
 }

@@ -1,7 +1,6 @@
 //! A function that is being edited, with the analyses that its sites share.
 
-use std::cell::OnceCell;
-use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
 
 use isaforge_core::flow::{Access, BitSet, RegisterId};
 use isaforge_core::{Diagnostic, Location};
@@ -17,9 +16,9 @@ pub(super) struct Subject<'a> {
     pub(super) flow: Flow,
     /// Before and after each instruction.
     pub(super) modes: Vec<[Mode; 2]>,
-    pub(super) lines: Option<Rc<LineTable>>,
-    live: OnceCell<Vec<Live>>,
-    loaded: OnceCell<BitSet<RegisterId>>,
+    pub(super) lines: Option<Arc<LineTable>>,
+    live: OnceLock<Vec<Live>>,
+    loaded: OnceLock<BitSet<RegisterId>>,
 }
 
 /// The registers that are live on both sides of an instruction.
@@ -30,15 +29,15 @@ pub(super) struct Live {
 }
 
 impl<'a> Subject<'a> {
-    pub(super) fn new(function: Function<'a>, lines: Option<Rc<LineTable>>) -> Self {
+    pub(super) fn new(function: Function<'a>, lines: Option<Arc<LineTable>>) -> Self {
         let flow = function.flow_of(Lanes::All);
         Self {
             function,
             modes: flow.modes(),
             flow,
             lines,
-            live: OnceCell::new(),
-            loaded: OnceCell::new(),
+            live: OnceLock::new(),
+            loaded: OnceLock::new(),
         }
     }
 

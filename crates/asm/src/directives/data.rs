@@ -72,8 +72,10 @@ impl<K: Copy + PartialEq + From<ErrorKind>> Assembly<'_, K> {
             }),
             Data::File => self.include_bytes(directive, cursor),
             Data::Space | Data::Org => {
-                let start = if matches!(data, Data::Org) { self.here().offset as i64 } else { 0 };
-                let count = self.bounded(cursor, start, i64::MAX)? - start;
+                let count = match data {
+                    Data::Org => self.distance_ahead(cursor)?,
+                    _ => self.bounded(cursor, 0, i64::MAX)?,
+                };
                 let byte = self.pattern(1, cursor)?.unwrap_or(vec![0]);
                 self.fill(&byte, count as u64, span)
             }
@@ -89,6 +91,26 @@ impl<K: Copy + PartialEq + From<ErrorKind>> Assembly<'_, K> {
                 self.align_directive(is_exponent, pattern_size, directive, cursor)
             }
         }
+    }
+
+    /// Reads a place in this section, as an offset or from a label, and returns how far ahead it is.
+    fn distance_ahead(&mut self, cursor: &mut Cursor<'_>) -> Result<i64, K> {
+        let (start, here) = (cursor.position(), self.here());
+        let mut ahead = *cursor;
+        let term = self.expression(&mut ahead, false)?;
+        let value = self.symbols.value(term).ok().filter(|value| value.minus.is_none());
+        let label = value.and_then(|value| self.symbols.address(value.plus?));
+        let (Some(value), Some(label)) =
+            (value, label.filter(|label| label.section == here.section))
+        else {
+            return Ok(self.bounded(cursor, here.offset as i64, i64::MAX)? - here.offset as i64);
+        };
+        *cursor = ahead;
+        let distance = (label.offset.wrapping_sub(here.offset) as i64).wrapping_add(value.constant);
+        if distance < 0 {
+            return Err(cursor.fault_since(start, Reason::Plain("`.org` cannot move back")).into());
+        }
+        Ok(distance)
     }
 
     /// Emits an item that may be many times as long as its text, as `.quad 0` is.

@@ -73,7 +73,8 @@ fn analyse(function: &Function<'_>) -> Analysed {
     let (mut opcode_counts, mut undecoded) = (HashMap::new(), 0);
     for step in flow.steps() {
         let Some(instruction) = &step.instruction else {
-            undecoded += 1;
+            // Zeros only pad.
+            undecoded += usize::from(!function.code()[step.offset..].starts_with(&[0; 4]));
             continue;
         };
         for opcode in [instruction.opcode()].into_iter().chain(instruction.second_opcode()) {
@@ -81,7 +82,10 @@ fn analyse(function: &Function<'_>) -> Analysed {
         }
     }
     let mut fields = Map::new();
-    fields.insert("instructions".into(), json!(flow.steps().len() - undecoded));
+    fields.insert(
+        "instructions".into(),
+        json!(flow.steps().iter().filter(|step| step.instruction.is_some()).count()),
+    );
     fields.insert("undecoded".into(), json!((undecoded != 0).then_some(undecoded)));
     fields.insert("blocks".into(), json!(flow.graph().block_count()));
     if function.is_kernel() {

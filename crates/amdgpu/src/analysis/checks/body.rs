@@ -5,7 +5,7 @@ use std::ops::Range;
 use isaforge_core::flow::{Graph, RegisterId};
 
 use crate::access::Touched;
-use crate::analysis::accesses::{BANK_SIZE, bank_of};
+use crate::analysis::accesses::{BANK_SIZE, each_banked_access};
 use crate::analysis::mode::{self, Mode};
 use crate::analysis::registers::{self, Numbering};
 use crate::analysis::step::{self, Step};
@@ -186,7 +186,7 @@ impl Collector {
         let is_vector_indexed = mode.may_index && tags & tag::VECTOR_ALU != 0;
         let data_half = (tags & (tag::UPPER_HALF | tag::LOWER_HALF) != 0)
             .then_some(tags & tag::UPPER_HALF != 0);
-        instruction.each_access(|operand, touched, role| match touched {
+        each_banked_access(instruction, mode.banks, |operand, touched, role, bank| match touched {
             Touched::Special(name) => {
                 let run = Run::new(self.numbering.add_name(name).index(), 1);
                 self.uses.push(Use {
@@ -202,7 +202,7 @@ impl Collector {
                 let channel = Channel::of(named.file);
                 let bank = match channel {
                     Channel::Scalar => Some(0),
-                    _ => bank_of(instruction, operand, mode.banks).filter(|_| !is_vector_indexed),
+                    _ => bank.filter(|_| !is_vector_indexed),
                 };
                 let Some(bank) = bank else { return };
                 let start = registers::indices(named.file).start

@@ -156,7 +156,8 @@ struct Plan<'p> {
 impl<'p> Plan<'p> {
     fn new(object: &'p CodeObject<'p>) -> Self {
         let mut names = Names::new(object);
-        let found = references::find(object, &mut names);
+        let lines = object.line_table();
+        let found = references::find(object, &mut names, lines.is_some());
         names.finish();
         let mut insertions = Vec::new();
         for (section, found) in found.iter().enumerate() {
@@ -170,7 +171,6 @@ impl<'p> Plan<'p> {
                 }
             }));
         }
-        let lines = object.line_table();
         // A linked object's debug sections hold addresses that no relocation marks any more.
         Self { object, names, found, lines, insertions, keeps_debug_sections: !object.is_linked }
     }

@@ -65,7 +65,8 @@ struct Part {
     kind: u32,
 }
 
-pub(super) fn find(object: &CodeObject<'_>, names: &mut Names<'_>) -> Vec<Found> {
+/// With `has_rows`, the line table is listed as `.loc`, and needs no labels.
+pub(super) fn find(object: &CodeObject<'_>, names: &mut Names<'_>, has_rows: bool) -> Vec<Found> {
     let sieve = Sieve::new(object.target());
     let mut all = Vec::new();
     for (index, section) in object.sections.iter().enumerate() {
@@ -73,7 +74,7 @@ pub(super) fn find(object: &CodeObject<'_>, names: &mut Names<'_>) -> Vec<Found>
         if section.is_code() {
             finder.scan_code(&sieve);
         }
-        if is_listed(object, section) {
+        if is_listed(object, section) && !(has_rows && section.name == ".debug_line") {
             finder.add_relocations();
             finder.add_entries();
         }

@@ -1,8 +1,14 @@
-//! Whole AMDGPU files against llvm-mc and ld.lld.
+//! Whole AMDGPU files against llvm-mc, llc and ld.lld.
+
+mod debug;
+mod descriptors;
+mod editor;
+mod flow;
+mod linker;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use isaforge_amdgpu::{Assembler, Bundle, CodeObject, Instruction, Target, Value};
+use isaforge_amdgpu::{Bundle, CodeObject, Instruction, Value};
 use isaforge_tests::{output_of, workspace_path};
 use object::read::elf::ElfFile64;
 use object::{
@@ -36,8 +42,8 @@ fn compile(name: &str, target: &str, options: &[&str]) -> String {
 /// Compiler output, with far branches too, and a kernel written by hand.
 fn sources() -> Vec<String> {
     let plain = TARGETS.map(|target| compile("program.ll", target, &[]));
-    let far =
-        ["gfx900", "gfx1250"].map(|it| compile("program.ll", it, &["-amdgpu-s-branch-bits=4"]));
+    let far = ["gfx900", "gfx1250"]
+        .map(|target| compile("program.ll", target, &["-amdgpu-s-branch-bits=4"]));
     let others = [
         compile("program.ll", "gfx1100", &["-O0", "-mattr=+wavefrontsize64"]),
         String::from_utf8(fixture("tuned.s")).unwrap(),
@@ -46,11 +52,13 @@ fn sources() -> Vec<String> {
 }
 
 fn llvm_mc(text: &str) -> Vec<u8> {
-    let id = text.split_once(".amdgcn_target \"").unwrap().1.split('"').next().unwrap();
-    let (triple, mut words) = id.split_once("--").map(|it| (it.0, it.1.split(':'))).unwrap();
+    let id = text.split(".amdgcn_target \"").nth(1).unwrap().split('"').next().unwrap();
+    let (triple, rest) = id.split_once("--").unwrap();
+    let mut words = rest.split(':');
     let processor = words.next().unwrap();
-    let mut features: Vec<_> =
-        words.map(|it| format!("{1}{0}", &it[..it.len() - 1], &it[it.len() - 1..])).collect();
+    let mut features: Vec<_> = words
+        .map(|word| format!("{1}{0}", &word[..word.len() - 1], &word[word.len() - 1..]))
+        .collect();
     features.extend(text.contains("wavefront_size32 0").then(|| "+wavefrontsize64".into()));
     let features = format!("-mattr={}", features.join(","));
     output_of(
@@ -81,11 +89,12 @@ fn facts(file: &[u8]) -> BTreeSet<String> {
         format!("{name} {section:?} {:#x} {} {:?}", symbol.address(), symbol.size(), symbol.flags())
     };
     let mut facts: BTreeSet<String> = elf.symbols().map(describe).collect();
+    // LLVM lists a counter of registers once the text has assigned it.
+    facts.retain(|fact| !fact.starts_with(".amdgcn."));
     facts.insert(format!("{:?}", elf.flags()));
-    for section in elf
-        .sections()
-        .filter(|it| it.kind() != SectionKind::Metadata && it.name() != Ok(".llvm_addrsig"))
-    {
+    for section in elf.sections().filter(|section| {
+        section.kind() != SectionKind::Metadata && section.name() != Ok(".llvm_addrsig")
+    }) {
         let (name, data) = (section.name().unwrap(), section.data().unwrap());
         facts.insert(format!(
             "{name} {:?} {} {} {data:02x?}",
@@ -93,10 +102,16 @@ fn facts(file: &[u8]) -> BTreeSet<String> {
             section.align(),
             section.size()
         ));
-        for (offset, it) in section.relocations() {
-            let RelocationTarget::Symbol(index) = it.target() else { panic!("{it:?}") };
+        for (offset, relocation) in section.relocations() {
+            let RelocationTarget::Symbol(index) = relocation.target() else {
+                panic!("{relocation:?}")
+            };
             let symbol = describe(elf.symbol_by_index(index).unwrap());
-            facts.insert(format!("{name}+{offset:#x} {:?} {symbol} {:+}", it.flags(), it.addend()));
+            facts.insert(format!(
+                "{name}+{offset:#x} {:?} {symbol} {:+}",
+                relocation.flags(),
+                relocation.addend()
+            ));
         }
     }
     facts
@@ -110,7 +125,7 @@ fn assert_same_facts(ours: &[u8], theirs: &[u8], text: &str) {
     assert!(
         ours == theirs,
         "{}\nours: {only_ours:#?}\ntheirs: {only_theirs:#?}",
-        text.lines().find(|it| it.contains("gfx")).unwrap()
+        text.lines().find(|line| line.contains("gfx")).unwrap()
     );
 }
 
@@ -118,34 +133,15 @@ fn assert_same_facts(ours: &[u8], theirs: &[u8], text: &str) {
 #[ignore = "needs LLVM 22"]
 fn objects_have_llvms_sections_symbols_and_relocations() {
     let shaders = ["gfx900", "gfx1100"].map(|target| compile("shader.ll", target, &[]));
-    for text in sources().iter().chain(&shaders) {
+    // Outside HSA, addends stand in the bytes.
+    let shaders =
+        [&shaders[..], &[compile("library.ll", "gfx900", &["-mtriple=amdgcn--amdpal"])]].concat();
+    let corners = String::from_utf8(fixture("corners.s")).unwrap();
+    for text in sources().iter().chain(&shaders).chain([&corners]) {
         let theirs = llvm_mc(text);
         assert_same_facts(&assemble(text), &theirs, text);
         assert_same_facts(&assemble(&listing(&theirs)), &theirs, text);
     }
-}
-
-#[test]
-#[ignore = "needs LLVM 22"]
-fn descriptors_and_headers_are_llvms_on_every_processor() {
-    let names: BTreeSet<&str> = Target::all().map(Target::name).collect();
-    for name in names {
-        let object = Assembler::new()
-            .target(name.parse().unwrap())
-            .parse(&format!(".amdhsa_kernel k\n{}.end_amdhsa_kernel", least_settings(name)));
-        let id = object.unwrap().target_id();
-        let text = format!(
-            ".amdgcn_target \"{id}\"\n.type k,@function\nk: s_endpgm\n.rodata\n.amdhsa_kernel k\n{}.end_amdhsa_kernel\n",
-            least_settings(name)
-        );
-        assert_same_facts(&assemble(&text), &llvm_mc(&text), &text);
-    }
-}
-
-fn least_settings(processor: &str) -> String {
-    let has_accumulators = ["gfx90a", "gfx942", "gfx950", "gfx9-4-generic"].contains(&processor);
-    ".amdhsa_next_free_vgpr 37\n.amdhsa_next_free_sgpr 27\n".to_owned()
-        + if has_accumulators { ".amdhsa_accum_offset 12\n" } else { "" }
 }
 
 #[test]
@@ -162,6 +158,18 @@ fn a_linked_object_comes_back_through_its_listing() {
             );
         }
     }
+}
+
+/// The section and the offset of `address`. Linkers order `.bss` as they like, so a place there is
+/// named by its variable.
+fn place(elf: &Elf<'_>, address: u64) -> Option<String> {
+    let holds = |start: u64, size: u64| start != 0 && (start..start + size).contains(&address);
+    let section = elf.sections().find(|section| holds(section.address(), section.size()))?;
+    let variable = elf.symbols().find(|symbol| holds(symbol.address(), symbol.size()));
+    Some(match variable.filter(|_| section.name() == Ok(".bss")) {
+        Some(variable) => format!("{}+{}", variable.name().unwrap(), address - variable.address()),
+        None => format!("{}+{}", section.name().unwrap(), address - section.address()),
+    })
 }
 
 const INSERTED: &str = "s_nop 13";
@@ -192,31 +200,26 @@ fn destinations(file: &[u8]) -> Vec<String> {
             places.insert(slot, format!("slot of {}", symbol.name().unwrap()));
         }
     }
-    let name = |address: u64| {
-        places.get(&address).cloned().unwrap_or_else(|| {
-            let section = elf.sections().find(|it| {
-                it.address() != 0 && (it.address()..it.address() + it.size()).contains(&address)
-            });
-            section.map(|it| format!("{}+{}", it.name().unwrap(), address - it.address())).unwrap()
+    let name =
+        |address: u64| places.get(&address).cloned().or_else(|| place(&elf, address)).unwrap();
+    let literal = |instruction: &Instruction| {
+        instruction.operands().find_map(|operand| {
+            if let Value::Literal(bits) = operand.value { Some(bits) } else { None }
         })
-    };
-    let literal = |it: &Instruction| {
-        it.operands()
-            .find_map(|it| if let Value::Literal(bits) = it.value { Some(bits) } else { None })
     };
     let mut found = Vec::new();
     for (index, (address, instruction)) in code.iter().enumerate() {
         let mnemonic = instruction.descriptor().name().replace('_', "");
         let (end, mut literals) = (
             address + instruction.size() as u64,
-            code[index..].iter().filter_map(|it| literal(&it.1)),
+            code[index..].iter().filter_map(|(_, next)| literal(next)),
         );
         if mnemonic.starts_with("sgetpc") || mnemonic.starts_with("saddpc") {
             found.push(name(end.wrapping_add_signed((literals.next().unwrap() as i32).into())));
         }
         found.extend(instruction.branch_target(*address).map(name));
     }
-    for symbol in elf.symbols().filter(|it| it.name().unwrap().ends_with(".kd")) {
+    for symbol in elf.symbols().filter(|symbol| symbol.name().unwrap().ends_with(".kd")) {
         let section = elf.section_by_index(symbol.section_index().unwrap()).unwrap();
         let field = section.data_range(symbol.address() + 16, 8).unwrap().unwrap();
         let entry = symbol.address().wrapping_add(u64::from_le_bytes(field.try_into().unwrap()));
@@ -234,7 +237,7 @@ fn every_address_survives_an_instruction_inserted_before_each() {
         let first = link(&assemble(&text));
         let edit = |line: &str| match line
             .strip_prefix('\t')
-            .is_some_and(|it| it.starts_with(char::is_alphabetic))
+            .is_some_and(|rest| rest.starts_with(char::is_alphabetic))
         {
             true => format!("\t{INSERTED}\n{line}\n"),
             false => format!("{line}\n"),
@@ -271,7 +274,7 @@ fn clangs_bundles_are_read_plain_and_compressed() {
     for options in [&["--bundle-align=4096"][..], &["--compress"]] {
         output_of("clang-offload-bundler-22", &[&common, options].concat(), b"");
         let file = std::fs::read(path("all")).unwrap();
-        assert!(Bundle::decode(&file).unwrap().entries().map(|it| it.1).eq(&objects));
+        assert!(Bundle::decode(&file).unwrap().entries().map(|(_, bytes)| bytes).eq(&objects));
         assert!(Bundle::decode(&file[..file.len() - 1]).is_err());
     }
 }
@@ -282,12 +285,12 @@ fn the_highest_vgpr_is_the_compilers_count() {
     for target in TARGETS {
         let file = link(&assemble(&compile("program.ll", target, &[])));
         let object = CodeObject::decode(&file).unwrap();
-        let kernel = object.kernels().find(|it| it.name() == "scale").unwrap();
+        let kernel = object.kernels().find(|kernel| kernel.name() == "scale").unwrap();
         assert_eq!(Some(highest_vgpr::count(&kernel).unwrap()), kernel.vgpr_count(), "{target}");
         assert_eq!((kernel.lds_size(), kernel.arguments().nth(1).unwrap().offset), (256, 8));
     }
 }
 
-#[path = "../../crates/amdgpu/examples/highest_vgpr.rs"]
+#[path = "../../../crates/amdgpu/examples/highest_vgpr.rs"]
 #[allow(dead_code, reason = "the example's `main`")]
 mod highest_vgpr;
