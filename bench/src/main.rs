@@ -13,7 +13,7 @@ use anyhow::{Result, ensure};
 use measure::{Cost, best, command, once};
 
 /// The work, its input, our command, the peer's name and the peer's command. `@` is the input.
-const RACES: [[&str; 5]; 13] = [
+const RACES: [[&str; 5]; 16] = [
     ["PTX `fmt`", "big.ptx", "isaforge fmt @", "ptx-syntax", "peer ptx-syntax @"],
     ["PTX `check`", "big.ptx", "isaforge check @", "our `fmt`", "isaforge fmt @"],
     ["PTX parse, graph and liveness", "big.ptx", "peer ptx-flow @", "3 parses", "peer ptx-parse @"],
@@ -56,6 +56,15 @@ const RACES: [[&str; 5]; 13] = [
         "isaforge dis @",
         "llvm-objdump",
         "llvm-objdump-22 -d @",
+    ],
+    ["AMDGPU `link`", "gfx900.o", "isaforge link @ -o -", "ld.lld", "ld.lld-22 -shared @ -o -"],
+    ["AMDGPU `info`", "gfx900.o", "isaforge info @", "ld.lld", "ld.lld-22 -shared @ -o -"],
+    [
+        "AMDGPU decode, graph and liveness",
+        "gfx900.o",
+        "peer amdgpu-flow @",
+        "3 decodings",
+        "peer amdgpu-decode @",
     ],
 ];
 

@@ -7,7 +7,7 @@ use isaforge_amdgpu::{Bundle, CodeObject};
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let _ = Bundle::decode(bytes).map(|bundle| bundle.entries().count());
     let Ok(object) = CodeObject::decode(bytes) else { return };
-    object.kernels().for_each(|it| drop((it.blocks(), it.arguments().count())));
+    object.kernels().for_each(|kernel| drop((kernel.blocks(), kernel.arguments().count())));
     let listing = object.to_string();
     let Ok(again) = CodeObject::parse(&listing) else { return };
     // A linked object's addresses become relocations, and a second `.text` may come first.

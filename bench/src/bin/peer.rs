@@ -40,6 +40,15 @@ fn main() -> Result<()> {
         }
         return Ok(());
     }
+    if let Some(work) = library.strip_prefix("amdgpu-") {
+        for function in isaforge_amdgpu::CodeObject::decode(&bytes)?.functions() {
+            match work {
+                "flow" => drop(black_box(function.flow().liveness())),
+                _ => (0..3).for_each(|_| _ = black_box(function.instructions().count())),
+            }
+        }
+        return Ok(());
+    }
     (0..ROUNDS).try_for_each(|_| visit_operands(&library, &bytes))
 }
 

@@ -2,10 +2,12 @@
 
 use std::fmt;
 
+use crate::operand::Field;
 use crate::syntax::NAMED;
-use crate::tables::{option, table};
+use crate::tables::{hook, option, table};
 use crate::{Flags, Instruction, RegisterFile, Registers, Role, Target, Value, WaveSize};
 use isaforge_core::bits::engine::FormEffects;
+use isaforge_core::bits::v1::Shape;
 
 /// One register of 32 bits, or `scc`. No two of these overlap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -149,23 +151,47 @@ impl Instruction {
     /// implicit use, the registers, and their role. A register may come more than once.
     pub(crate) fn each_access(&self, mut visit: impl FnMut(&'static str, Touched, Role)) {
         let names = Names { target: self.target() };
-        for operand in self.operands() {
-            match operand.value {
-                Value::Registers(registers) => {
-                    let keeps_half = registers.upper_half.is_some() && operand.role.writes();
-                    let role = if keeps_half { Role::ReadWrite } else { operand.role };
-                    visit(operand.name, Touched::Run(registers), role);
+        let mut visit_operand = |operand: &'static str, value: Value, role: Role| match value {
+            Value::Registers(registers) => {
+                let keeps_half = registers.upper_half.is_some() && role.writes();
+                visit(
+                    operand,
+                    Touched::Run(registers),
+                    if keeps_half { Role::ReadWrite } else { role },
+                );
+            }
+            Value::Special(name) => {
+                names.of_operand(name, &mut |part| visit(operand, Touched::Special(part), role))
+            }
+            _ => {}
+        };
+        // Every analysis comes through here for each instruction, so this builds no `Operand`s.
+        let engine = self.engine();
+        let forms = [self.form, self.second];
+        let forms = &forms[..1 + usize::from(self.second != self.form)];
+        for &form in forms {
+            let (layout, effects) = (engine.layout(form), engine.effects(form, self.bits));
+            for place in 0..usize::from(layout.positional) {
+                let operand = engine.operand_at(layout, place);
+                match operand.kind.shape {
+                    _ if operand.notation.is_ignored => {}
+                    Shape::Hook(hook::REGISTER) if !operand.name.is_empty() => {
+                        visit_operand(operand.name, self.value_of(operand), effects.role(place));
+                    }
+                    Shape::Hook(hook::ADDRESSES) => {
+                        for group in self.operands_of(Field { operand, role: effects.role(place) })
+                        {
+                            visit_operand(group.name, group.value, group.role);
+                        }
+                    }
+                    _ => {}
                 }
-                Value::Special(name) => {
-                    names.of_operand(name, &mut |part| {
-                        visit(operand.name, Touched::Special(part), operand.role)
-                    });
-                }
-                _ => {}
             }
         }
-        for (name, role) in self.effects().flat_map(FormEffects::implicit) {
-            names.of_effect(name, &mut |part| visit("", Touched::Special(part), role));
+        for &form in forms {
+            engine.effects(form, self.bits).implicit().for_each(|(name, role)| {
+                names.of_effect(name, &mut |part| visit("", Touched::Special(part), role));
+            });
         }
     }
 

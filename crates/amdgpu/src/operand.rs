@@ -265,6 +265,12 @@ impl Instruction {
         [self.form].into_iter().chain((self.second != self.form).then_some(self.second))
     }
 
+    /// The value of one of its operands, which must be no list of addresses.
+    #[inline]
+    pub(crate) fn value_of(&self, field: &'static v1::Operand) -> Value {
+        self.value(self.engine(), field)
+    }
+
     fn value(&self, engine: Engine, field: &'static v1::Operand) -> Value {
         let (value, size) = (field.read(&self.bits), engine.pattern(self.form).size);
         match field.kind.shape {

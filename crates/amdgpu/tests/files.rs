@@ -162,6 +162,50 @@ fn a_repeated_line_follows_its_symbols_macros_and_wave_size() {
     assert!(assemble_raw(Target::GFX1100, &format!("{compare}.wave64\n{compare}")).is_err());
 }
 
+/// `line` with its VGPRs moved, each by the next of `steps`. A tuple keeps its length.
+fn renumbered(line: &str, steps: &mut impl Iterator<Item = u32>) -> String {
+    let moved = |word: &str, step: u32| {
+        let pieces = word.split_inclusive(|character: char| !character.is_ascii_digit());
+        let moved = pieces.map(|piece| {
+            let (digits, rest) =
+                piece.split_at(piece.bytes().take_while(u8::is_ascii_digit).count());
+            digits.parse().map_or(piece.into(), |number: u32| format!("{}{rest}", number + step))
+        });
+        moved.collect::<String>()
+    };
+    let is_vgpr = |word: &str| {
+        let rest = word.trim_start_matches(['-', '|', '[']).strip_prefix('v');
+        rest.is_some_and(|rest| rest.starts_with(|next: char| next == '[' || next.is_ascii_digit()))
+    };
+    let words = line
+        .split(' ')
+        .map(|word| if is_vgpr(word) { moved(word, steps.next().unwrap()) } else { word.into() });
+    Vec::from_iter(words).join(" ")
+}
+
+#[test]
+fn lines_that_differ_only_in_their_vgprs_assemble_as_each_does_alone() {
+    for target in [Target::GFX90A, Target::GFX1030, Target::GFX1100, Target::GFX1250] {
+        let mut steps = [0, 1, 2, 0, 64, 3, 0, 2, 128, 0, 4, 0, 1].into_iter().cycle();
+        let mut lines = Vec::new();
+        for sample in isaforge_amdgpu::Instruction::samples(target, 1).step_by(3) {
+            // Without its suffix, a line leaves the choice of its encoding to the assembler.
+            let line = sample.to_string().replace("_e32", "").replace("_e64 ", " ");
+            let variants = [(); 3].map(|()| renumbered(&line, &mut steps));
+            lines.extend(variants.into_iter().chain([line]));
+        }
+        let alone: Vec<_> = lines
+            .iter()
+            .filter_map(|line| isaforge_amdgpu::Instruction::parse(target, line).ok())
+            .collect();
+        let (together, _) =
+            Assembler::new().target(target).instructions(&(lines.join("\n") + "\n"));
+        assert!(alone.len() > lines.len() / 2);
+        assert_eq!(together.iter().zip(&alone).find(|(left, right)| left != right), None);
+        assert_eq!(together.len(), alone.len());
+    }
+}
+
 #[test]
 fn only_a_descriptor_that_is_assembled_sets_the_wave_size() {
     let block = ".rodata\n.amdhsa_kernel k\n.amdhsa_wavefront_size32 SIZE\n.amdhsa_next_free_vgpr 1\n.amdhsa_next_free_sgpr 1\n.end_amdhsa_kernel\n";

@@ -13,7 +13,7 @@ use crate::types::context;
 use crate::{Instruction, Role};
 
 /// The size of the encoding whose halves have two sources each.
-const SHORT: u8 = 8;
+pub(crate) const SHORT: u8 = 8;
 
 /// The codes of each half's result and sources; zero where there is none.
 #[derive(Clone, Copy, Debug, Default)]

@@ -24,6 +24,8 @@ use isaforge_core::text::{Discard, Sink};
 
 pub(crate) use constant::{Constant, decode_constant};
 pub(crate) use counters::extract as extract_field;
+#[cfg(feature = "elf")]
+pub(crate) use dual::SHORT as SHORT_DUAL;
 pub(crate) use image::Group;
 pub(crate) use phrasebook::Phrasebook;
 pub use reference::describe_hooked;

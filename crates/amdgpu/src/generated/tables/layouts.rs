@@ -1826,7 +1826,7 @@ table! {
     SOPK_NULL_HEX_XE118 = layout(patterns::SOPK_XCA49, 0, 0, option::NULL_REGISTER, 2, &[NULL_X6D4F, SIMM16_XCEAA]).with_details(&Details::NONE.with_rules(&[effects::RULE_X3ECD]));
     SOPK_VERSION_X7F31 = layout(patterns::SOPK_XACD6, 0, 0, 0, 1, &[SIMM16_X6D9A]).with_details(&Details::NONE.with_rules(&[effects::RULE_X1649]));
     SOPP_BRANCH_X6328 = layout(patterns::SOPP_XFD64, 0, 0, 0, 1, &[SIMM16_X5066]).with_details(&Details::NONE.with_rules(&[effects::RULE_X1649]));
-    SOPP_DELAY_X82BB = layout(patterns::SOPP_XFD64, 0, 0, option::DELAYS, 1, &[SIMM16_X3B4E]).with_details(&Details::NONE.with_rules(&[effects::RULE_X1649]));
+    SOPP_DELAY_X98E9 = layout(patterns::SOPP_XFD64, 0, 0, 0, 1, &[SIMM16_X3B4E]).with_details(&Details::NONE.with_rules(&[effects::RULE_X1649]));
     SOPP_DEPCTR_X4BDD = layout(patterns::SOPP_XFD64, 0, 0, 0, 1, &[SIMM16_X8C86]).with_details(&Details::NONE.with_rules(&[effects::RULE_X1649]));
     SOPP_GPR_IDX_XF657 = layout(patterns::SOPP_XFD64, 0, 0, 0, 1, &[SIMM16_XC69B]).with_details(&Details::NONE.with_rules(&[effects::RULE_X1649]));
     SOPP_HEX_X2B95 = layout(patterns::SOPP_XFD64, 0, 0, 0, 1, &[SIMM16_XAA95]).with_details(&Details::NONE.with_rules(&[effects::RULE_X3ECD]));

@@ -114,160 +114,158 @@ pub mod option {
     pub const SETS_HWREG: u128 = 0x80000;
     /// The instructions after it form a clause, which no other kind may interrupt.
     pub const STARTS_CLAUSE: u128 = 0x100000;
-    /// It names earlier and later instructions by their distance.
-    pub const DELAYS: u128 = 0x200000;
     /// It may release the wave's VGPRs.
-    pub const MAY_RELEASE: u128 = 0x400000;
+    pub const MAY_RELEASE: u128 = 0x200000;
     /// It takes one offset.
-    pub const OFFSET: u128 = 0x800000;
+    pub const OFFSET: u128 = 0x400000;
     /// It takes two offsets.
-    pub const OFFSETS: u128 = 0x1000000;
+    pub const OFFSETS: u128 = 0x800000;
     /// Its offset is a pattern of lanes.
-    pub const SWIZZLE: u128 = 0x2000000;
+    pub const SWIZZLE: u128 = 0x1000000;
     /// It may use the global data share.
-    pub const GDS: u128 = 0x4000000;
+    pub const GDS: u128 = 0x2000000;
     /// It always uses the global data share.
-    pub const GDS_ONLY: u128 = 0x8000000;
+    pub const GDS_ONLY: u128 = 0x4000000;
     /// It may load into the local data share, not into registers.
-    pub const LDS: u128 = 0x10000000;
+    pub const LDS: u128 = 0x8000000;
     /// It always loads into the local data share.
-    pub const LDS_ONLY: u128 = 0x20000000;
+    pub const LDS_ONLY: u128 = 0x10000000;
     /// It takes `tfe`.
-    pub const TFE: u128 = 0x40000000;
+    pub const TFE: u128 = 0x20000000;
     /// It takes `d16`.
-    pub const D16: u128 = 0x80000000;
+    pub const D16: u128 = 0x40000000;
     /// It is an atomic operation that returns the old value.
-    pub const RETURNING: u128 = 0x100000000;
+    pub const RETURNING: u128 = 0x80000000;
     /// The form is of the encoding FLAT.
-    pub const FLAT: u128 = 0x200000000;
+    pub const FLAT: u128 = 0x100000000;
     /// The form is of the encoding GLOBAL.
-    pub const GLOBAL: u128 = 0x400000000;
+    pub const GLOBAL: u128 = 0x200000000;
     /// It has the encoding of a sample, though it takes no sampler.
-    pub const SAMPLED: u128 = 0x800000000;
+    pub const SAMPLED: u128 = 0x400000000;
     /// The format stands before the scalar offset, as it once had to.
-    pub const FORMAT_FIRST: u128 = 0x1000000000;
+    pub const FORMAT_FIRST: u128 = 0x800000000;
     /// Only `--legacy` takes the form.
-    pub const LEGACY: u128 = 0x2000000000;
+    pub const LEGACY: u128 = 0x1000000000;
     /// LLVM once wrote it with one more data register.
-    pub const LEGACY_DATA: u128 = 0x4000000000;
+    pub const LEGACY_DATA: u128 = 0x2000000000;
     /// The constant is written before the register.
-    pub const IMMEDIATE_FIRST: u128 = 0x8000000000;
+    pub const IMMEDIATE_FIRST: u128 = 0x4000000000;
     /// The register must be `null`.
-    pub const NULL_REGISTER: u128 = 0x10000000000;
+    pub const NULL_REGISTER: u128 = 0x8000000000;
     /// The base is a buffer resource, and the offset cannot be negative.
-    pub const BUFFER: u128 = 0x20000000000;
+    pub const BUFFER: u128 = 0x10000000000;
     /// The data operand is read, not written.
-    pub const STORE: u128 = 0x40000000000;
+    pub const STORE: u128 = 0x20000000000;
     /// It is an atomic operation.
-    pub const ATOMIC: u128 = 0x80000000000;
+    pub const ATOMIC: u128 = 0x40000000000;
     /// It takes the cache modifiers.
-    pub const CACHED: u128 = 0x100000000000;
+    pub const CACHED: u128 = 0x80000000000;
     /// It takes `scale_offset`.
-    pub const SCALED: u128 = 0x200000000000;
+    pub const SCALED: u128 = 0x100000000000;
     /// The form has no DPP word.
-    pub const PLAIN: u128 = 0x400000000000;
+    pub const PLAIN: u128 = 0x200000000000;
     /// It is a comparison.
-    pub const COMPARE: u128 = 0x800000000000;
+    pub const COMPARE: u128 = 0x400000000000;
     /// Its scalar sources share the constant bus.
-    pub const VALU: u128 = 0x1000000000000;
+    pub const VALU: u128 = 0x800000000000;
     /// It takes one scalar source, even where the bus carries two.
-    pub const ONE_SCALAR: u128 = 0x2000000000000;
+    pub const ONE_SCALAR: u128 = 0x1000000000000;
     /// `vcc` takes a place on the constant bus, though no operand names it.
-    pub const READS_VCC: u128 = 0x4000000000000;
+    pub const READS_VCC: u128 = 0x2000000000000;
     /// `m0` takes a place on the constant bus, though no operand names it.
-    pub const READS_M0: u128 = 0x8000000000000;
+    pub const READS_M0: u128 = 0x4000000000000;
     /// As half of a short dual instruction, it reads `vcc`.
-    pub const MASKED: u128 = 0x10000000000000;
+    pub const MASKED: u128 = 0x8000000000000;
     /// As half of a long dual instruction, its second source may be in any bank.
-    pub const ANY_BANK: u128 = 0x20000000000000;
+    pub const ANY_BANK: u128 = 0x10000000000000;
     /// As the first half of a dual instruction, it takes the long encoding if that fits.
-    pub const LONG_FIRST: u128 = 0x40000000000000;
+    pub const LONG_FIRST: u128 = 0x20000000000000;
     /// Only its 32-bit form takes a constant.
-    pub const SHORT_CONST: u128 = 0x80000000000000;
+    pub const SHORT_CONST: u128 = 0x40000000000000;
     /// It takes `bound_ctrl` and `fi`, with no DPP word.
-    pub const LANE_FLAGS: u128 = 0x100000000000000;
+    pub const LANE_FLAGS: u128 = 0x80000000000000;
     /// `m0` takes no place on the constant bus.
-    pub const FREE_M0: u128 = 0x200000000000000;
+    pub const FREE_M0: u128 = 0x100000000000000;
     /// It also writes a mask of lanes.
-    pub const CARRY_OUT: u128 = 0x400000000000000;
+    pub const CARRY_OUT: u128 = 0x200000000000000;
     /// A literal stands between the two sources.
-    pub const K_MIDDLE: u128 = 0x800000000000000;
+    pub const K_MIDDLE: u128 = 0x400000000000000;
     /// A literal follows the sources.
-    pub const K_LAST: u128 = 0x1000000000000000;
+    pub const K_LAST: u128 = 0x800000000000000;
     /// The 32-bit form prints with no suffix.
-    pub const BARE: u128 = 0x2000000000000000;
+    pub const BARE: u128 = 0x1000000000000000;
     /// The 64-bit form prints with its suffix, though there is no other.
-    pub const SUFFIXED: u128 = 0x4000000000000000;
+    pub const SUFFIXED: u128 = 0x2000000000000000;
     /// It has no 64-bit form.
-    pub const NO_E64: u128 = 0x8000000000000000;
+    pub const NO_E64: u128 = 0x4000000000000000;
     /// It has an SDWA form.
-    pub const SDWA: u128 = 0x10000000000000000;
+    pub const SDWA: u128 = 0x8000000000000000;
     /// Its SDWA form writes the whole result.
-    pub const NO_DST_SEL: u128 = 0x20000000000000000;
+    pub const NO_DST_SEL: u128 = 0x10000000000000000;
     /// Its 32-bit form has DPP forms.
-    pub const DPP: u128 = 0x40000000000000000;
+    pub const DPP: u128 = 0x20000000000000000;
     /// Its 64-bit form has DPP forms.
-    pub const DPP_E64: u128 = 0x80000000000000000;
+    pub const DPP_E64: u128 = 0x40000000000000000;
     /// Its DPP form only broadcasts, as the operands have 64 bits.
-    pub const BROADCAST_ONLY: u128 = 0x100000000000000000;
+    pub const BROADCAST_ONLY: u128 = 0x80000000000000000;
     /// It takes `clamp`.
-    pub const CLAMP: u128 = 0x200000000000000000;
+    pub const CLAMP: u128 = 0x100000000000000000;
     /// It takes `mul:` and `div:`.
-    pub const OMOD: u128 = 0x400000000000000000;
+    pub const OMOD: u128 = 0x200000000000000000;
     /// It takes `op_sel`, with an item for each source and for the result.
-    pub const OP_SEL: u128 = 0x800000000000000000;
+    pub const OP_SEL: u128 = 0x400000000000000000;
     /// It takes `op_sel` with two items.
-    pub const OP_SEL2: u128 = 0x1000000000000000000;
+    pub const OP_SEL2: u128 = 0x800000000000000000;
     /// It takes `op_sel` with four items.
-    pub const OP_SEL4: u128 = 0x2000000000000000000;
+    pub const OP_SEL4: u128 = 0x1000000000000000000;
     /// It takes `op_sel_hi`, which is all ones unless given.
-    pub const OP_SEL_HI: u128 = 0x4000000000000000000;
+    pub const OP_SEL_HI: u128 = 0x2000000000000000000;
     /// It takes `op_sel_hi`, which is all zeros unless given.
-    pub const MIX: u128 = 0x8000000000000000000;
+    pub const MIX: u128 = 0x4000000000000000000;
     /// It takes `neg_lo`.
-    pub const NEG_LO: u128 = 0x10000000000000000000;
+    pub const NEG_LO: u128 = 0x8000000000000000000;
     /// It takes `neg_hi`.
-    pub const NEG_HI: u128 = 0x20000000000000000000;
+    pub const NEG_HI: u128 = 0x10000000000000000000;
     /// It takes `high`.
-    pub const HIGH: u128 = 0x40000000000000000000;
+    pub const HIGH: u128 = 0x20000000000000000000;
     /// It takes a truth table.
-    pub const BITOP3: u128 = 0x80000000000000000000;
+    pub const BITOP3: u128 = 0x40000000000000000000;
     /// It takes `byte_sel`.
-    pub const BYTE_SEL: u128 = 0x100000000000000000000;
+    pub const BYTE_SEL: u128 = 0x80000000000000000000;
     /// It takes `scale_sel`.
-    pub const SCALE_SEL: u128 = 0x200000000000000000000;
+    pub const SCALE_SEL: u128 = 0x100000000000000000000;
     /// It takes an `index_key` of one bit.
-    pub const INDEX_KEY: u128 = 0x400000000000000000000;
+    pub const INDEX_KEY: u128 = 0x200000000000000000000;
     /// It takes an `index_key` of two bits.
-    pub const INDEX_KEY2: u128 = 0x800000000000000000000;
+    pub const INDEX_KEY2: u128 = 0x400000000000000000000;
     /// It takes `matrix_a_reuse` and `matrix_b_reuse`.
-    pub const REUSE: u128 = 0x1000000000000000000000;
+    pub const REUSE: u128 = 0x800000000000000000000;
     /// It takes the formats of its two matrices.
-    pub const FORMATS: u128 = 0x2000000000000000000000;
+    pub const FORMATS: u128 = 0x1000000000000000000000;
     /// It takes the rows and formats of its scale factors.
-    pub const SCALES: u128 = 0x4000000000000000000000;
+    pub const SCALES: u128 = 0x2000000000000000000000;
     /// Its scale factors have 64 bits.
-    pub const SCALE16: u128 = 0x8000000000000000000000;
+    pub const SCALE16: u128 = 0x4000000000000000000000;
     /// It takes `cbsz`.
-    pub const CBSZ: u128 = 0x10000000000000000000000;
+    pub const CBSZ: u128 = 0x8000000000000000000000;
     /// It takes `abid`.
-    pub const ABID: u128 = 0x20000000000000000000000;
+    pub const ABID: u128 = 0x10000000000000000000000;
     /// It takes `blgp`.
-    pub const BLGP: u128 = 0x40000000000000000000000;
+    pub const BLGP: u128 = 0x20000000000000000000000;
     /// It takes `neg` in the place of `blgp`.
-    pub const NEG: u128 = 0x80000000000000000000000;
+    pub const NEG: u128 = 0x40000000000000000000000;
     /// It may be the first half of a dual instruction.
-    pub const X: u128 = 0x100000000000000000000000;
+    pub const X: u128 = 0x80000000000000000000000;
     /// It may be the second half of a dual instruction.
-    pub const Y: u128 = 0x200000000000000000000000;
+    pub const Y: u128 = 0x100000000000000000000000;
     /// It may be the first half of a dual instruction with three sources.
-    pub const X3: u128 = 0x400000000000000000000000;
+    pub const X3: u128 = 0x200000000000000000000000;
     /// It may be the second half of a dual instruction with three sources.
-    pub const Y3: u128 = 0x800000000000000000000000;
+    pub const Y3: u128 = 0x400000000000000000000000;
     /// A second half follows `::`.
-    pub const FIRST_HALF: u128 = 0x1000000000000000000000000;
+    pub const FIRST_HALF: u128 = 0x800000000000000000000000;
     /// It follows `::`.
-    pub const SECOND_HALF: u128 = 0x2000000000000000000000000;
+    pub const SECOND_HALF: u128 = 0x1000000000000000000000000;
 }
 
 pub mod tag {
@@ -519,77 +517,76 @@ pub mod table {
     pub const PAIRED_WAIT: u8 = 1;
     pub const DERIVED: u8 = 2;
     pub const OPERAND_BANKS: u8 = 3;
-    pub const BUFFER_OPERAND_BANKS: u8 = 4;
-    pub const MODE_BITS: u8 = 5;
-    pub const REGISTER_FILES: u8 = 6;
-    pub const DATA_FORMAT: u8 = 7;
-    pub const NUMBER_FORMAT: u8 = 8;
-    pub const UNIFIED_FORMAT: u8 = 9;
-    pub const RESERVED_SGPRS: u8 = 0xa;
-    pub const SGPR_LIMITS: u8 = 0xb;
-    pub const OCCUPANCY: u8 = 0xc;
-    pub const SGPRS_FOR_WAVES: u8 = 0xd;
-    pub const VGPR_SCALE: u8 = 0xe;
-    pub const GENERIC_PROCESSORS: u8 = 0xf;
-    pub const PADDING: u8 = 0x10;
-    pub const RELOCATIONS: u8 = 0x11;
-    pub const SPECIFIERS: u8 = 0x12;
-    pub const DESCRIPTOR_BIT: u8 = 0x13;
-    pub const DESCRIPTOR_WIDTH: u8 = 0x14;
-    pub const DESCRIPTOR_USER_SGPRS: u8 = 0x15;
-    pub const DESCRIPTOR_DEFAULT: u8 = 0x16;
-    pub const DESCRIPTOR_GRANULE: u8 = 0x17;
-    pub const DESCRIPTOR_REQUIRED: u8 = 0x18;
-    pub const DESCRIPTOR_INPUT: u8 = 0x19;
-    pub const SCALAR_FILE: u8 = 0x1a;
-    pub const SINGLE: u8 = 0x1b;
-    pub const PAIR: u8 = 0x1c;
-    pub const SINGLE_OR_PAIR: u8 = 0x1d;
-    pub const ANY_SIZE: u8 = 0x1e;
-    pub const ANNOUNCING: u8 = 0x1f;
-    pub const OFF_BUS: u8 = 0x20;
-    pub const M0: u8 = 0x21;
-    pub const MATRIX_QUARTERS: u8 = 0x22;
-    pub const SCOPE: u8 = 0x23;
-    pub const TH_LOAD: u8 = 0x24;
-    pub const TH_STORE: u8 = 0x25;
-    pub const TH_ATOMIC: u8 = 0x26;
-    pub const TH_RETURNING: u8 = 0x27;
-    pub const TH_NOT_RETURNING: u8 = 0x28;
-    pub const DIM: u8 = 0x29;
-    pub const COORDINATES: u8 = 0x2a;
-    pub const GRADIENTS: u8 = 0x2b;
-    pub const RAY: u8 = 0x2c;
-    pub const RAY64: u8 = 0x2d;
-    pub const RAY_DUAL: u8 = 0x2e;
-    pub const RAY8: u8 = 0x2f;
-    pub const TRANSFORMED: u8 = 0x30;
-    pub const NO_OFFSET: u8 = 0x31;
-    pub const EXPORT_TARGET: u8 = 0x32;
-    pub const OMOD: u8 = 0x33;
-    pub const SELECTOR: u8 = 0x34;
-    pub const UNUSED: u8 = 0x35;
-    pub const DPP: u8 = 0x36;
-    pub const DPP_BROADCAST: u8 = 0x37;
-    pub const BOUND_CTRL: u8 = 0x38;
-    pub const FI8: u8 = 0x39;
-    pub const ATTR: u8 = 0x3a;
-    pub const ATTR_CHAN: u8 = 0x3b;
-    pub const PARAMETER: u8 = 0x3c;
-    pub const MATRIX_FMT: u8 = 0x3d;
-    pub const MATRIX_SCALE: u8 = 0x3e;
-    pub const MATRIX_SCALE_FMT: u8 = 0x3f;
-    pub const WAITCNT: u8 = 0x40;
-    pub const DEPCTR: u8 = 0x41;
-    pub const DELAY: u8 = 0x42;
-    pub const DELAY_DEPENDENCY: u8 = 0x43;
-    pub const DELAY_SKIP: u8 = 0x44;
-    pub const GPR_IDX: u8 = 0x45;
-    pub const VERSION: u8 = 0x46;
-    pub const VERSION_FLAG: u8 = 0x47;
-    pub const MESSAGE: u8 = 0x48;
-    pub const STREAM_MESSAGE: u8 = 0x49;
-    pub const HWREG: u8 = 0x4a;
+    pub const MODE_BITS: u8 = 4;
+    pub const REGISTER_FILES: u8 = 5;
+    pub const DATA_FORMAT: u8 = 6;
+    pub const NUMBER_FORMAT: u8 = 7;
+    pub const UNIFIED_FORMAT: u8 = 8;
+    pub const RESERVED_SGPRS: u8 = 9;
+    pub const SGPR_LIMITS: u8 = 0xa;
+    pub const OCCUPANCY: u8 = 0xb;
+    pub const SGPRS_FOR_WAVES: u8 = 0xc;
+    pub const VGPR_SCALE: u8 = 0xd;
+    pub const GENERIC_PROCESSORS: u8 = 0xe;
+    pub const PADDING: u8 = 0xf;
+    pub const RELOCATIONS: u8 = 0x10;
+    pub const SPECIFIERS: u8 = 0x11;
+    pub const DESCRIPTOR_BIT: u8 = 0x12;
+    pub const DESCRIPTOR_WIDTH: u8 = 0x13;
+    pub const DESCRIPTOR_USER_SGPRS: u8 = 0x14;
+    pub const DESCRIPTOR_DEFAULT: u8 = 0x15;
+    pub const DESCRIPTOR_GRANULE: u8 = 0x16;
+    pub const DESCRIPTOR_REQUIRED: u8 = 0x17;
+    pub const DESCRIPTOR_INPUT: u8 = 0x18;
+    pub const SCALAR_FILE: u8 = 0x19;
+    pub const SINGLE: u8 = 0x1a;
+    pub const PAIR: u8 = 0x1b;
+    pub const SINGLE_OR_PAIR: u8 = 0x1c;
+    pub const ANY_SIZE: u8 = 0x1d;
+    pub const ANNOUNCING: u8 = 0x1e;
+    pub const OFF_BUS: u8 = 0x1f;
+    pub const M0: u8 = 0x20;
+    pub const MATRIX_QUARTERS: u8 = 0x21;
+    pub const SCOPE: u8 = 0x22;
+    pub const TH_LOAD: u8 = 0x23;
+    pub const TH_STORE: u8 = 0x24;
+    pub const TH_ATOMIC: u8 = 0x25;
+    pub const TH_RETURNING: u8 = 0x26;
+    pub const TH_NOT_RETURNING: u8 = 0x27;
+    pub const DIM: u8 = 0x28;
+    pub const COORDINATES: u8 = 0x29;
+    pub const GRADIENTS: u8 = 0x2a;
+    pub const RAY: u8 = 0x2b;
+    pub const RAY64: u8 = 0x2c;
+    pub const RAY_DUAL: u8 = 0x2d;
+    pub const RAY8: u8 = 0x2e;
+    pub const TRANSFORMED: u8 = 0x2f;
+    pub const NO_OFFSET: u8 = 0x30;
+    pub const EXPORT_TARGET: u8 = 0x31;
+    pub const OMOD: u8 = 0x32;
+    pub const SELECTOR: u8 = 0x33;
+    pub const UNUSED: u8 = 0x34;
+    pub const DPP: u8 = 0x35;
+    pub const DPP_BROADCAST: u8 = 0x36;
+    pub const BOUND_CTRL: u8 = 0x37;
+    pub const FI8: u8 = 0x38;
+    pub const ATTR: u8 = 0x39;
+    pub const ATTR_CHAN: u8 = 0x3a;
+    pub const PARAMETER: u8 = 0x3b;
+    pub const MATRIX_FMT: u8 = 0x3c;
+    pub const MATRIX_SCALE: u8 = 0x3d;
+    pub const MATRIX_SCALE_FMT: u8 = 0x3e;
+    pub const WAITCNT: u8 = 0x3f;
+    pub const DEPCTR: u8 = 0x40;
+    pub const DELAY: u8 = 0x41;
+    pub const DELAY_DEPENDENCY: u8 = 0x42;
+    pub const DELAY_SKIP: u8 = 0x43;
+    pub const GPR_IDX: u8 = 0x44;
+    pub const VERSION: u8 = 0x45;
+    pub const VERSION_FLAG: u8 = 0x46;
+    pub const MESSAGE: u8 = 0x47;
+    pub const STREAM_MESSAGE: u8 = 0x48;
+    pub const HWREG: u8 = 0x49;
 }
 
 pub mod generation {

@@ -37,17 +37,14 @@ pub const TABLES: &[&[Entry]] = &[
         entry("addr", 0, on::EVERY_TARGET),
         entry("vaddr", 0, on::EVERY_TARGET),
         entry("src1", 1, on::EVERY_TARGET),
-        entry("vsrc1", 1, on::EVERY_TARGET),
+        entry("data", 1, on::EVERY_TARGET),
         entry("data0", 1, on::EVERY_TARGET),
-        entry("vdata", 1, on::EVERY_TARGET),
         entry("src2", 2, on::EVERY_TARGET),
-        entry("vsrc2", 2, on::EVERY_TARGET),
         entry("data1", 2, on::EVERY_TARGET),
         entry("vdst", 3, on::EVERY_TARGET),
-    ],
-    // buffer_operand_banks
-    &[
         entry("vdata", 3, on::EVERY_TARGET),
+        entry("scale0", 4, on::EVERY_TARGET),
+        entry("scale1", 4, on::EVERY_TARGET),
     ],
     // mode_bits
     &[
@@ -224,6 +221,8 @@ pub const TABLES: &[&[Entry]] = &[
         entry("numbered", 102, on::GFX8_TO_GFX9),
         entry("with_reserved", 104, on::GFX6_TO_GFX7),
         entry("with_reserved", 96, on::SGPR_INIT_BUG),
+        entry("preloaded", 16, on::CDNA2),
+        entry("preloaded", 32, on::GFX125),
         entry("least", 96, on::SGPR_INIT_BUG),
     ],
     // occupancy

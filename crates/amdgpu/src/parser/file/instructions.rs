@@ -2,12 +2,13 @@
 
 use isaforge_asm::{Cursor, Place, SymbolId, Term};
 use isaforge_core::Span;
-use isaforge_core::bits::cursor::Parsed;
+use isaforge_core::bits::cursor;
 
+use super::patterns::{Line, Parsed, Patterns};
 use super::references::{References, Usage};
 use super::statement::{Assembly, Result};
 use crate::binary::Spot;
-use crate::syntax::{Evaluated, Symbols, Syntax};
+use crate::syntax::{Evaluated, Fixup, Symbols, Syntax};
 use crate::{Instruction, Target};
 
 /// The symbols that count the scalar and the vector registers which the text has named so far.
@@ -18,6 +19,9 @@ pub(super) struct Instructions {
     next_free: [SymbolId; 2],
     /// The operands of the instruction at hand whose value comes later.
     unresolved: Vec<Term>,
+    patterns: Option<Patterns>,
+    /// The line at hand.
+    line: Line,
     traces: bool,
     pub(super) traced: Vec<(Spot, Instruction)>,
     keeps_places: bool,
@@ -35,6 +39,8 @@ impl Instructions {
             legacy,
             next_free: NEXT_FREE.map(|name| assembly.symbols_mut().predefine(name, 0)),
             unresolved: Vec::new(),
+            patterns: None,
+            line: Line::new(),
             traces,
             traced: Vec::new(),
             keeps_places,
@@ -51,12 +57,20 @@ impl Instructions {
         cursor: &mut Cursor<'_>,
     ) -> Result {
         let start = cursor.position();
-        self.unresolved.clear();
-        let operands = Operands { assembly, unresolved: &mut self.unresolved, next_free: [0; 2] };
-        let mut syntax = Syntax::new(target, operands);
-        syntax.legacy = self.legacy;
-        let instruction = syntax.parse(cursor)?;
-        let (fixup, next_free) = (syntax.fixup(), syntax.symbols.next_free);
+        // Another wave size changes what a line means.
+        let patterns = match &mut self.patterns {
+            Some(patterns) if patterns.target() == target => patterns,
+            stale => stale.insert(Patterns::new(target)),
+        };
+        let is_plain = self.line.scan(cursor.rest());
+        let known = if is_plain { patterns.find(&self.line) } else { None };
+        let (Parsed { instruction, next_free }, fixup) = match known {
+            Some(parsed) => {
+                cursor.advance(self.line.length);
+                (parsed, None)
+            }
+            None => self.parse(assembly, target, is_plain, cursor)?,
+        };
 
         for (symbol, count) in self.next_free.into_iter().zip(next_free) {
             if let Some(kept) = assembly.symbols_mut().predefined_mut(symbol) {
@@ -82,6 +96,38 @@ impl Instructions {
         }
         Ok(())
     }
+
+    /// Has the parser read the instruction, and returns it with its operand whose value comes later.
+    /// If the line `is_plain`, its pattern is kept.
+    #[inline(never)]
+    fn parse(
+        &mut self,
+        assembly: &mut Assembly<'_>,
+        target: Target,
+        is_plain: bool,
+        cursor: &mut Cursor<'_>,
+    ) -> Result<(Parsed, Option<Fixup>)> {
+        let end = cursor.position() + self.line.length;
+        self.unresolved.clear();
+        let operands = Operands {
+            assembly,
+            unresolved: &mut self.unresolved,
+            next_free: [0; 2],
+            has_expression: false,
+        };
+        let mut syntax = Syntax::new(target, operands);
+        syntax.legacy = self.legacy;
+        let parsed =
+            Parsed { instruction: syntax.parse(cursor)?, next_free: syntax.symbols.next_free };
+        if is_plain
+            && cursor.position() == end
+            && !syntax.symbols.has_expression
+            && let Some(patterns) = &mut self.patterns
+        {
+            patterns.learn(&self.line, &parsed);
+        }
+        Ok((parsed, syntax.fixup()))
+    }
 }
 
 /// Brings the symbols of the run to the operands of one instruction.
@@ -90,11 +136,18 @@ struct Operands<'r, 'a> {
     unresolved: &'r mut Vec<Term>,
     /// One more than the highest scalar and the highest vector register that it names.
     next_free: [i64; 2],
+    /// Whether it has more than plain numbers, so that its text may mean something else elsewhere.
+    has_expression: bool,
 }
 
 impl Symbols for Operands<'_, '_> {
-    fn evaluate(&mut self, cursor: &mut Cursor<'_>, stop_at_bar: bool) -> Parsed<Evaluated> {
+    fn evaluate(
+        &mut self,
+        cursor: &mut Cursor<'_>,
+        stop_at_bar: bool,
+    ) -> cursor::Parsed<Evaluated> {
         let term = self.assembly.expression(cursor, stop_at_bar)?;
+        self.has_expression = true;
         // A distance between labels is never an inline constant, so an edit cannot change the size.
         if let Ok(value) = self.assembly.symbols().value(term)
             && let Some(number) = value.number()

@@ -14,6 +14,7 @@ mod lines;
 mod machine;
 mod notes;
 mod object;
+mod patterns;
 mod references;
 mod sections;
 mod statement;

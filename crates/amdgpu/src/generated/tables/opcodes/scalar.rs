@@ -1243,7 +1243,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SOPP_IMM_X9116, 57, on::GFX11_ON),
     ]),
     row("s_delay_alu", "Tells the hardware which earlier results the next instructions wait for.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_DELAY_X82BB, 7, on::GFX11_ON),
+        Way(layouts::SOPP_DELAY_X98E9, 7, on::GFX11_ON),
     ]),
     row("s_denorm_mode", "Sets how floating-point instructions treat denormal numbers.", effects::SIDE_EFFECTS_X29A4, &[
         Way(layouts::SOPP_IMM_X9116, 37, on::GFX10),
