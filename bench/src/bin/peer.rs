@@ -26,7 +26,10 @@ fn main() -> Result<()> {
     // Graph and liveness may take the time of two parses, beside the one that they need.
     if library == "ptx-parse" {
         let text = str::from_utf8(&bytes)?;
-        return (0..3).try_for_each(|_| Ok(drop(black_box(isaforge_ptx::parse(text)?))));
+        for _ in 0..3 {
+            black_box(isaforge_ptx::parse(text)?);
+        }
+        return Ok(());
     }
     if library == "ptx-print" {
         let text = str::from_utf8(&bytes)?;

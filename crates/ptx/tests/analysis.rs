@@ -124,3 +124,13 @@ fn a_built_kernel_reads_back() {
     let module = vector_add::vector_add().unwrap();
     assert_eq!(module.to_string().parse::<Module>().unwrap(), module);
 }
+
+#[test]
+fn a_module_with_externs_is_not_lowered_past_linking() {
+    let lowest = |rest: &str| {
+        let mut module: Module = format!(".version 8.0 .target sm_20 {rest}").parse().unwrap();
+        module.lower_version().unwrap()
+    };
+    assert_eq!(lowest(".func f() { ret; }"), Version::new(2, 0));
+    assert_eq!(lowest(".extern .func f();"), Version::new(3, 1));
+}

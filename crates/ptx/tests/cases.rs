@@ -155,3 +155,17 @@ fn serde_keeps_a_module_and_checks_its_leaves() {
     assert!(read(&json.replace("\"twice\"", "\"a; b\"")).is_err());
     assert!(read(&json.replace("// trailing", "// a\\nret;")).is_err());
 }
+
+/// `fabric.try_atom` has since gained a flag and an operand.
+#[cfg(feature = "serde")]
+#[test]
+fn an_instruction_that_was_stored_before_its_form_grew_still_loads() {
+    let stored = r#"{"FabricTryAtom":{"op":"Add","ty":"U32",
+        "endpoint":{"Name":"e"},"endpoint_offset":{"Name":"o"},
+        "dst":{"base":"d","offset":null,"indexed":false,"unified":false},
+        "src":{"base":"s","offset":null,"indexed":false,"unified":false},
+        "mbar":{"base":"m","offset":null,"indexed":false,"unified":false}}}"#;
+    let instruction: isaforge_ptx::types::Instruction = serde_json::from_str(stored).unwrap();
+    instruction.validate().unwrap();
+    assert!(instruction.to_string().ends_with(".relaxed.sys.add.u32 [e, o], [d], [s], [m];"));
+}

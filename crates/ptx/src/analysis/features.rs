@@ -6,9 +6,10 @@ use isaforge_core::Span;
 use super::layout::end_of;
 use crate::form::{DirectiveRow, FeatureRow, Reading, Requirement, SpecialRegister, TypeClass};
 use crate::generated::tables::{
-    BYTE_MASK, GENERIC_INITIALIZER, HANDLE_IN_REGISTER, LABEL_DIFFERENCE, LARGE_PARAMETERS,
-    MAX_SMALL_PARAMETER_BYTES, MODULE_REGISTER, OPAQUE_TYPE, SAMPLED_HANDLE_IN_REGISTER,
-    SECTION_LABEL, TARGET_OPTIONS, TEXTURE_SPACE, UNSIZED_PARAMETER, WIDE_VARIABLE,
+    BYTE_MASK, FILE_TIMESTAMP, GENERIC_INITIALIZER, HANDLE_IN_REGISTER, LABEL_DIFFERENCE,
+    LARGE_PARAMETERS, MAX_SMALL_PARAMETER_BYTES, MODULE_REGISTER, OPAQUE_TYPE, PARAMETER_LIST,
+    SAMPLED_HANDLE_IN_REGISTER, SECTION_LABEL, TARGET_OPTIONS, TEXTURE_SPACE, UNSIZED_PARAMETER,
+    WIDE_VARIABLE,
 };
 use crate::parser::declaration::PRAGMA;
 use crate::types::{StateSpace, Type};
@@ -122,6 +123,9 @@ impl Features {
             StatementKind::Pragma(texts) => texts.iter().for_each(|text| self.pragma(text)),
             StatementKind::Declaration(declaration) => self.declaration(declaration, scope),
             StatementKind::Function(function) => self.function(function),
+            StatementKind::File(file) if file.timestamp.or(file.size).is_some() => {
+                self.add_row(&FILE_TIMESTAMP)
+            }
             StatementKind::Section(section) => self.section(section),
             _ => {}
         }
@@ -167,6 +171,9 @@ impl Features {
             if let Argument::Text(text) = argument {
                 self.pragma(text);
             }
+        }
+        if function.kind == FunctionKind::Kernel && function.signature.inputs().len() > 0 {
+            self.add_row(&PARAMETER_LIST);
         }
         let mut parameters = function.signature.inputs().flat_map(|input| &input.variables);
         if parameters.any(|parameter| parameter.dimensions.contains(&None)) {

@@ -3,6 +3,8 @@
 use isaforge_core::Location;
 
 use super::statements::{refuse_unknown, retain};
+use crate::form::Requirement;
+use crate::generated::tables::SEPARATE_COMPILATION;
 use crate::{Error, ErrorKind, Errors, Module, Name, Statement, StatementKind, Target, Version};
 
 impl Module {
@@ -25,7 +27,13 @@ impl Module {
         refuse_unknown(self, "find the lowest version of")?;
         let no_target = || ErrorKind::Edit.at(Location::Whole, "the module has no known `.target`");
         let target = self.target().ok_or_else(no_target)?;
-        let version = self.needs().version(target).or(self.version()).unwrap_or(target.since());
+        let own = self.version().unwrap_or(target.since());
+        let mut version = self.needs().version(target).unwrap_or(own);
+        // A module with externs is valid in older versions, but could no longer be linked there.
+        if !self.externs().is_empty() {
+            let linkable = Requirement::combine(SEPARATE_COMPILATION.requirements).since(target);
+            version = version.max(linkable.map_or(own, |linkable| linkable.min(own)));
+        }
         self.set_header(version, target)?;
         Ok(version)
     }

@@ -1158,6 +1158,21 @@ pub(crate) static LABEL_DIFFERENCE: form::FeatureRow = form::FeatureRow {
     requirements: &[since(7, 5)],
 };
 
+pub(crate) static PARAMETER_LIST: form::FeatureRow = form::FeatureRow {
+    summary: "a kernel's list of parameters",
+    requirements: &[since(1, 4)],
+};
+
+pub(crate) static FILE_TIMESTAMP: form::FeatureRow = form::FeatureRow {
+    summary: "a timestamp in .file",
+    requirements: &[since(3, 2)],
+};
+
+pub(crate) static SEPARATE_COMPILATION: form::FeatureRow = form::FeatureRow {
+    summary: "compiling a module by itself, with ptxas -c",
+    requirements: &[since(3, 1)],
+};
+
 pub(crate) const MAX_SMALL_PARAMETER_BYTES: u64 = 4352;
 
 pub(crate) const MAX_PARAMETER_BYTES: u64 = 32764;
