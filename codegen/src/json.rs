@@ -37,7 +37,7 @@ pub(crate) fn mistake(text: &str, error: &serde_json::Error) -> Mistake {
     let lines = text.split_inclusive('\n').take(error.line().saturating_sub(1));
     let at = lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
     let message = error.to_string();
-    (at..at, message.rsplit_once(" at line ").map_or(&*message, |it| it.0).to_owned())
+    (at..at, message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause).to_owned())
 }
 
 fn place(text: &str, part: &str) -> Range<usize> {

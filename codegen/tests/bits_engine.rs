@@ -97,7 +97,7 @@ fn descriptors_and_formats_carry_the_facts() {
     let target: Target = "chick".parse().unwrap();
     let load = Instruction::parse(target, "load r1, -8(r2)").unwrap();
     let operands: Vec<_> =
-        load.operands().map(|(it, value)| (it.name(), it.role(), value)).collect();
+        load.operands().map(|(operand, value)| (operand.name(), operand.role(), value)).collect();
     assert_eq!(operands, [("d", Role::Write, 1), ("imm", Role::Read, -8), ("s", Role::Read, 2)]);
     assert!(matches!(load.format(), Format::Long(long) if long.imm == 0xff8));
     assert!(load.descriptor().flags().may_load() && !load.descriptor().flags().branch());

@@ -114,7 +114,7 @@ fn json_means_the_same_as_toml_and_its_mistakes_have_their_place() {
     let generate = |json: &str| {
         fs::write(folder.join("isa.json"), json).unwrap();
         isaforge_codegen::generate(&folder)
-            .map_err(|it| it.to_string().replace(&*folder.to_string_lossy(), "DIR"))
+            .map_err(|error| error.to_string().replace(&*folder.to_string_lossy(), "DIR"))
     };
     let json = format!("{value:#}");
     let (of_json, of_toml) = (generate(&json).unwrap(), isaforge_codegen::generate(toml).unwrap());

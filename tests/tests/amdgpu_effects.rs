@@ -264,9 +264,7 @@ fn every_form_has_llvms_effects_or_a_stated_difference() {
     }
     assert!(unexplained.is_empty());
     assert!(unjudged.len() * 50 < all.count(), "LLVM takes no sample of too many forms");
-    assert_eq!(
-        Vec::from_iter((0..stated.len()).filter(|row| !used.contains(row)).map(|row| &stated[row])),
-        [&vec![""]; 0],
-        "stale differences"
-    );
+    let stale =
+        Vec::from_iter((0..stated.len()).filter(|row| !used.contains(row)).map(|row| &stated[row]));
+    assert!(stale.is_empty(), "stale differences: {stale:?}");
 }

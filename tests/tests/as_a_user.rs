@@ -36,7 +36,9 @@ fn the_tutorial_works_word_for_word() {
                 .unwrap();
             continue;
         }
-        for (line, expected) in block.split("$ ").skip(1).map(|it| it.split_once('\n').unwrap()) {
+        for (line, expected) in
+            block.split("$ ").skip(1).map(|command| command.split_once('\n').unwrap())
+        {
             match &Vec::from_iter(line.split(' '))[..] {
                 ["cd", name] => folder.push(name),
                 ["mkdir", name] => fs::create_dir(folder.join(name)).unwrap(),

@@ -19,15 +19,21 @@ fn every_instruction_agrees_in_both_directions() {
     let samples: Vec<_> =
         (0..100).flat_map(|seed| Instruction::samples(Target::RV32I, seed)).collect();
     assert_eq!(BTreeSet::from_iter(samples.iter().map(Instruction::opcode)).len(), 41);
-    let bytes = |it: &Instruction| {
+    let bytes = |sample: &Instruction| {
         format!(
             "[{}]",
-            Vec::from_iter(it.encode().iter().map(|byte| format!("{byte:#04x}"))).join(",")
+            Vec::from_iter(sample.encode().iter().map(|byte| format!("{byte:#04x}"))).join(",")
         )
     };
-    let ours: Vec<_> = samples.iter().map(|it| (it.to_string(), bytes(it))).collect();
-    assert_eq!(llvm_mc("-assemble", ours.iter().map(|it| it.0.clone() + "\n").collect()), ours);
-    assert_eq!(llvm_mc("-disassemble", ours.iter().map(|it| it.1.clone() + "\n").collect()), ours);
+    let ours: Vec<_> = samples.iter().map(|sample| (sample.to_string(), bytes(sample))).collect();
+    assert_eq!(
+        llvm_mc("-assemble", ours.iter().map(|(text, _)| text.clone() + "\n").collect()),
+        ours
+    );
+    assert_eq!(
+        llvm_mc("-disassemble", ours.iter().map(|(_, bytes)| bytes.clone() + "\n").collect()),
+        ours
+    );
     for (sample, (text, _)) in samples.iter().zip(&ours) {
         assert_eq!(Instruction::parse(Target::RV32I, text).as_ref(), Ok(sample));
         assert_eq!(Instruction::decode(Target::RV32I, &sample.encode()).as_ref(), Ok(sample));

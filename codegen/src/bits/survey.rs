@@ -79,13 +79,20 @@ impl Survey {
         let encodings = source.encodings.items.iter().map(|(&name, &item)| {
             let all =
                 targets.cover(targets.all(), |view| Encoding::resolve(view, item)).into_iter();
-            (name.to_owned(), all.filter_map(|(set, it)| Some((set, frame(it?)))).collect())
+            (
+                name.to_owned(),
+                all.filter_map(|(set, encoding)| Some((set, frame(encoding?)))).collect(),
+            )
         });
         let mut tags: Vec<_> =
             targets.tags.iter().map(|(&name, &set)| (name.into(), set)).collect();
         let names = source.opcodes.names().chain(source.aliases.names());
         Self {
-            targets: targets.variants.iter().map(|it| (it.name.clone(), it.mode.clone())).collect(),
+            targets: targets
+                .variants
+                .iter()
+                .map(|variant| (variant.name.clone(), variant.mode.clone()))
+                .collect(),
             generations: tags.drain(..targets.generations.len()).collect(),
             tags,
             mnemonics: names.map(|name| name.text.to_owned()).collect(),

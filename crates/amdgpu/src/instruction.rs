@@ -127,6 +127,10 @@ impl Iterator for Instructions<'_> {
         let rest = self.bytes.get(offset..).filter(|rest| !rest.is_empty())?;
         let decoded = self.syntax.decode(rest, &mut Discard);
         self.offset += decoded.as_ref().map_or_else(DecodeError::size, Instruction::size);
-        Some(decoded.map(|it| (offset, it)).map_err(|error| DecodeError(error.0.at(offset))))
+        Some(
+            decoded
+                .map(|instruction| (offset, instruction))
+                .map_err(|error| DecodeError(error.0.at(offset))),
+        )
     }
 }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use isaforge_core::bits::Bits;
 use isaforge_core::text::{CHUNK, Sink};
 
-use crate::syntax::{NoSymbols, Phrasebook, Symbols, Syntax};
+use crate::syntax::{NoSymbols, OperandTextCache, Symbols, Syntax};
 use crate::{DecodeError, Target};
 
 /// Writes a line for each instruction of `code`. Bytes that are no instruction, or whose text
@@ -15,9 +15,9 @@ use crate::{DecodeError, Target};
 /// If `out` fails.
 pub fn disassemble_raw(target: Target, mut code: &[u8], mut out: impl Write) -> io::Result<()> {
     let (mut syntax, mut text) = (Syntax::new(target, NoSymbols), Vec::with_capacity(CHUNK + 512));
-    let mut book = Phrasebook::new(code.len());
+    let mut cache = OperandTextCache::new(code.len());
     while !code.is_empty() {
-        code = &code[book.list(&mut syntax, code, code.len(), &mut text)..];
+        code = &code[cache.list(&mut syntax, code, code.len(), &mut text)..];
         if !code.is_empty() {
             text.push(b'\t');
             code = &code[syntax.list(code, &mut text)..];

@@ -32,16 +32,16 @@ fn every_form_survives_bytes_and_text() {
         let (target, text) = (sample.target(), sample.to_string());
         // Two forms of an opcode can share a word: an offset of 0 is also the register `null`.
         let decoded = Instruction::decode(target, &sample.encode());
-        let decoded = decoded.map(|it| (it.opcode(), it.encode()));
+        let decoded = decoded.map(|decoded| (decoded.opcode(), decoded.encode()));
         assert_eq!(decoded, Ok((sample.opcode(), sample.encode())), "{target:?}: {text}");
-        let parsed = Instruction::parse(target, &text).map(|it| it.encode());
+        let parsed = Instruction::parse(target, &text).map(|parsed| parsed.encode());
         assert_eq!(parsed.as_ref().ok(), Some(&sample.encode()), "{target:?}: {text}: {parsed:?}");
     }
 }
 
 #[test]
 fn decoding_allocates_nothing() {
-    let words: Vec<_> = samples().iter().map(|it| (it.target(), it.encode())).collect();
+    let words: Vec<_> = samples().iter().map(|sample| (sample.target(), sample.encode())).collect();
     let heap = allocation_counter::measure(|| {
         for (target, word) in &words {
             let instruction = Instruction::decode(*target, word).unwrap();
@@ -59,7 +59,7 @@ fn every_form_can_be_given_the_operands_of_another_sample() {
         let mut others = Instruction::samples_of(sample.target(), sample.opcode(), 8);
         let Some(other) = others.find(|other| other.form() == sample.form()) else { continue };
         let mut wanted = other.operands();
-        let changed = sample.map_operands(|it| *it = wanted.next().unwrap_or(*it));
+        let changed = sample.map_operands(|operand| *operand = wanted.next().unwrap_or(*operand));
         tried += 1;
         // Modifiers may ask for other operands, but what is taken is taken as it is.
         let Ok(changed) = changed else { continue };
@@ -89,7 +89,8 @@ fn target() -> impl Strategy<Value = Target> {
 
 /// Few random words are instructions, so some pieces are instructions with a bit or none flipped.
 fn code(target: Target) -> impl Strategy<Value = Vec<u8>> {
-    let opcodes = Opcode::ALL.iter().filter(|it| it.descriptor().forms(target).next().is_some());
+    let opcodes =
+        Opcode::ALL.iter().filter(|opcode| opcode.descriptor().forms(target).next().is_some());
     let opcode = prop::sample::select(opcodes.copied().collect::<Vec<_>>());
     let near = (opcode, any::<u64>(), 0..160_usize).prop_map(move |(opcode, seed, bit)| {
         let samples: Vec<_> = Instruction::samples_of(target, opcode, seed).collect();
@@ -117,14 +118,14 @@ proptest! {
     })]
 
     #[test]
-    fn any_bytes_assemble_back((target, code) in target().prop_flat_map(|it| (Just(it), code(it)))) {
+    fn any_bytes_assemble_back((target, code) in target().prop_flat_map(|target| (Just(target), code(target)))) {
         let text = listing(target, &code);
         prop_assert_eq!(assemble_raw(target, &text).unwrap(), code, "{}", text);
     }
 
     #[test]
     fn a_damaged_line_is_refused_or_means_what_it_prints_as(
-        (target, code) in target().prop_flat_map(|it| (Just(it), code(it))),
+        (target, code) in target().prop_flat_map(|target| (Just(target), code(target))),
         place: prop::sample::Index,
         noise in "[-|\\[\\]():,.a-z0-9 é]{0,3}",
     ) {
@@ -132,7 +133,7 @@ proptest! {
             let at = place.index(line.len());
             let damaged = [&line[..at], &noise, &line[at + 1..]].concat();
             if let Ok(parsed) = Instruction::parse(target, &damaged) {
-                let again = Instruction::parse(target, &parsed.to_string()).map(|it| it.encode());
+                let again = Instruction::parse(target, &parsed.to_string()).map(|again| again.encode());
                 prop_assert_eq!(again.ok(), Some(parsed.encode()), "{}", damaged);
             }
         }

@@ -1,6 +1,6 @@
 //! Why a statement was not carried out.
 
-use isaforge_core::bits::cursor::Fault;
+use isaforge_core::bits::cursor::SyntaxError;
 use isaforge_core::{Diagnostic, Error, Span};
 
 /// The class of an error. A [`Machine`](crate::Machine) may have classes of its own, which these
@@ -31,7 +31,7 @@ pub struct StatementError<K = ErrorKind>(Cause<K>);
 #[derive(Debug)]
 enum Cause<K> {
     /// The message quotes the text, so it is only written once the text is at hand.
-    Syntax(Fault),
+    Syntax(SyntaxError),
     Described(Error<K>),
 }
 
@@ -53,8 +53,8 @@ impl<K: Copy + From<ErrorKind>> StatementError<K> {
     }
 }
 
-impl<K> From<Fault> for StatementError<K> {
-    fn from(fault: Fault) -> Self {
+impl<K> From<SyntaxError> for StatementError<K> {
+    fn from(fault: SyntaxError) -> Self {
         Self(Cause::Syntax(fault))
     }
 }

@@ -3,7 +3,7 @@
 use half::{bf16, f16};
 use isaforge_core::Span;
 use isaforge_core::bits::Bits;
-use isaforge_core::bits::cursor::{Cursor, Fault, Parsed, Reason};
+use isaforge_core::bits::cursor::{Cursor, Parsed, Reason, SyntaxError};
 use isaforge_core::bits::engine::Checked;
 use isaforge_core::bits::v1::Kind;
 use isaforge_core::number::scan_hex_float;
@@ -109,7 +109,11 @@ impl Type {
             -16..=-1 => 192 + integer.unsigned_abs(),
             _ => {
                 FIRST_FLOAT
-                    + self.floats().iter().position(|it| it.1[self.column()] == bits)? as u64
+                    + self
+                        .floats()
+                        .iter()
+                        .position(|(_, patterns)| patterns[self.column()] == bits)?
+                        as u64
             }
         };
         Some(Encoding::Inline(code))
@@ -353,8 +357,9 @@ impl<Y: Symbols> Syntax<Y> {
     ) -> Parsed<u64> {
         let start = cursor.position();
         let mut wrappers = [("lit(", 4), ("lit64(", 8)].into_iter();
-        let forced =
-            wrappers.find(|it| cursor.peek() == b'l' && cursor.eat_text(it.0)).map(|it| it.1);
+        let forced = wrappers
+            .find(|(opener, _)| cursor.peek() == b'l' && cursor.eat_text(opener))
+            .map(|(_, size)| size);
         let size = forced.or((is_fixed && of.has_long_literals()).then_some(8));
         let takes_inline = forced.is_none() && !is_fixed;
         let mut unresolved = None;
@@ -394,7 +399,7 @@ impl<Y: Symbols> Syntax<Y> {
             cursor.expect(")")?;
         }
         let span = Span::new(start, cursor.position());
-        let refuse = |reason| Err(Fault { span, reason: Reason::Plain(reason) });
+        let refuse = |reason| Err(SyntaxError { span, reason: Reason::Plain(reason) });
         match encoding {
             None => refuse("the constant does not fit in the operand"),
             Some(Encoding::Inline(code)) => Ok(code),

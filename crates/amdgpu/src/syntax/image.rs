@@ -2,7 +2,7 @@
 
 use isaforge_core::Span;
 use isaforge_core::bits::Bits;
-use isaforge_core::bits::cursor::{Cursor, Fault, Parsed, Reason};
+use isaforge_core::bits::cursor::{Cursor, Parsed, Reason, SyntaxError};
 use isaforge_core::bits::engine::{Checked, Engine};
 use isaforge_core::bits::v1::Operand;
 use isaforge_core::text::Sink;
@@ -64,7 +64,10 @@ fn has_tail(operand: &Operand) -> bool {
 fn word_count(engine: Engine, operand: &Operand, value: u64) -> u8 {
     let has = |wanted: u64| operand.kind.traits & wanted != 0;
     let of_dim = |table| {
-        engine.entries(table).nth((value >> part::DIM & 7) as usize).map_or(0, |it| it.value as u8)
+        engine
+            .entries(table)
+            .nth((value >> part::DIM & 7) as usize)
+            .map_or(0, |entry| entry.value as u8)
     };
     let place = u8::from(has(traits::COORDINATES)) * of_dim(table::COORDINATES)
         + u8::from(has(traits::LOD));
@@ -160,10 +163,10 @@ impl<Y: Symbols> Syntax<Y> {
             let wrong = cursor.fault(Reason::Expected("a vector register"));
             let register = self
                 .register(cursor)?
-                .filter(|it| it.code >= VGPR && !it.accumulates && it.half.is_none());
+                .filter(|place| place.code >= VGPR && !place.accumulates && place.half.is_none());
             let register = register.ok_or(wrong)?;
             let too_long =
-                Fault { reason: Reason::Plain("the list has too many registers"), ..wrong };
+                SyntaxError { reason: Reason::Plain("the list has too many registers"), ..wrong };
             groups.push(register.code as u8, register.count as u8).ok_or(too_long)?;
         }
         if is_list {
@@ -171,7 +174,7 @@ impl<Y: Symbols> Syntax<Y> {
         }
         let span = Span::new(start, cursor.position());
         if (groups.length > slots(operand)) != has_tail(operand) {
-            return Err(Fault {
+            return Err(SyntaxError {
                 span,
                 reason: Reason::Plain("this form cannot encode such a list"),
             });
@@ -186,10 +189,11 @@ impl<Y: Symbols> Syntax<Y> {
     /// Checks the address against the modifiers, and appends the registers that follow.
     pub(super) fn finish_addresses(&mut self, bits: &mut Bits) -> Parsed<()> {
         let Some(Typed { operand, span, groups }) = self.typed.addresses else { return Ok(()) };
-        let refuse = |reason| Fault { span, reason };
+        let refuse = |reason| SyntaxError { span, reason };
         let wanted = sizes(self.engine, operand, operand.read(bits))
             .map_err(|why| refuse(Reason::Plain(why)))?;
-        let total = |groups: &Groups| groups.as_slice().iter().map(|it| u32::from(it.count)).sum();
+        let total =
+            |groups: &Groups| groups.as_slice().iter().map(|group| u32::from(group.count)).sum();
         // Assemblers once had no tuples of 5 to 7 registers.
         let is_padded = groups.length == 1
             && wanted.length == 1
@@ -199,8 +203,8 @@ impl<Y: Symbols> Syntax<Y> {
             && !groups
                 .as_slice()
                 .iter()
-                .map(|it| it.count)
-                .eq(wanted.as_slice().iter().map(|it| it.count))
+                .map(|group| group.count)
+                .eq(wanted.as_slice().iter().map(|group| group.count))
         {
             return Err(refuse(match total(&groups) == total(&wanted) {
                 true => Reason::Count(wanted.length as u32, "item"),

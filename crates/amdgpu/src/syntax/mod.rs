@@ -8,15 +8,17 @@ mod constant;
 mod counters;
 mod dual;
 mod image;
-mod phrasebook;
 mod reference;
 mod register;
 mod source;
 mod symbolic;
+mod text_cache;
+
+use std::cell::Cell;
 
 use isaforge_core::Span;
 use isaforge_core::bits::Bits;
-use isaforge_core::bits::cursor::{Cursor, Fault, Parsed, Reason};
+use isaforge_core::bits::cursor::{Cursor, Parsed, Reason, SyntaxError};
 use isaforge_core::bits::engine::{Checked, Engine, Hooks, Raw};
 use isaforge_core::bits::expression;
 use isaforge_core::bits::v1::{Layout, Number, Operand, Pattern, Shape};
@@ -27,9 +29,9 @@ pub(crate) use counters::extract as extract_field;
 #[cfg(feature = "elf")]
 pub(crate) use dual::SHORT as SHORT_DUAL;
 pub(crate) use image::Group;
-pub(crate) use phrasebook::Phrasebook;
 pub use reference::describe_hooked;
 pub(crate) use register::{NAMED, Place, loose_count};
+pub(crate) use text_cache::OperandTextCache;
 
 use crate::tables::{hook, option};
 use crate::types::context;
@@ -108,6 +110,8 @@ pub(crate) struct Syntax<Y> {
     /// The options and the size of the form at hand.
     options: u128,
     size: u8,
+    /// The options that [`Syntax::has`] was asked about, for the [`OperandTextCache`].
+    asked_options: Cell<u128>,
     written: Written,
     typed: Typed,
 }
@@ -144,7 +148,17 @@ impl<Y: Symbols> Syntax<Y> {
     #[inline]
     pub(crate) fn new(target: Target, symbols: Y) -> Self {
         let (engine, written, typed) = (target.engine(), Written::default(), Typed::default());
-        Self { target, engine, symbols, legacy: false, options: 0, size: 0, written, typed }
+        Self {
+            target,
+            engine,
+            symbols,
+            legacy: false,
+            options: 0,
+            size: 0,
+            asked_options: Cell::new(0),
+            written,
+            typed,
+        }
     }
 
     pub(crate) fn target(&self) -> Target {
@@ -210,6 +224,7 @@ impl<Y: Symbols> Syntax<Y> {
 
     #[inline]
     fn has(&self, options: u128) -> bool {
+        self.asked_options.set(self.asked_options.get() | options);
         self.options & options != 0
     }
 
@@ -229,7 +244,10 @@ impl<Y: Symbols> Syntax<Y> {
     fn add_fixup(&mut self, fixup: Fixup) -> Parsed<()> {
         let reason =
             Reason::Plain("an instruction has room for only one value that is not known yet");
-        self.typed.fixup.replace(fixup).map_or(Ok(()), |_| Err(Fault { span: fixup.span, reason }))
+        self.typed
+            .fixup
+            .replace(fixup)
+            .map_or(Ok(()), |_| Err(SyntaxError { span: fixup.span, reason }))
     }
 
     /// Reads an integer from 0 to `max`.

@@ -41,7 +41,8 @@ fn register(operand: &Operand) -> String {
         (traits::LITERAL, "literal"),
         (traits::OFF, "off"),
     ];
-    let choices: Vec<_> = choices.into_iter().filter(|it| has(it.0)).map(|it| it.1).collect();
+    let choices: Vec<_> =
+        choices.into_iter().filter(|&(wanted, _)| has(wanted)).map(|(_, name)| name).collect();
     let size = match u32::from(operand.kind.size) {
         _ if has(traits::LOOSE) => "any size".to_owned(),
         0 => "sized by modifiers".to_owned(),
@@ -49,6 +50,6 @@ fn register(operand: &Operand) -> String {
         count => format!("{} bits", count * 32),
     };
     let signs = [(NEG, ", -x"), (ABS, ", |x|"), (SEXT, ", sext(x)")];
-    let signs = signs.into_iter().filter(|it| operand.room & it.0 != 0).map(|it| it.1);
+    let signs = signs.into_iter().filter(|(bit, _)| operand.room & bit != 0).map(|(_, text)| text);
     format!("{size}: {}{}", choices.join(" or "), signs.collect::<String>())
 }

@@ -2,7 +2,7 @@
 
 use isaforge_core::Span;
 use isaforge_core::bits::Bits;
-use isaforge_core::bits::cursor::{Cursor, Fault, Parsed, Reason, is_word_byte};
+use isaforge_core::bits::cursor::{Cursor, Parsed, Reason, SyntaxError, is_word_byte};
 use isaforge_core::bits::v1::{Operand, Piece};
 use isaforge_core::number::parse_digits;
 
@@ -113,7 +113,7 @@ impl<Y: Symbols> Syntax<Y> {
         }
         if operand.room & ON == 0 {
             if operand.kind.size != 0 {
-                return Err(Fault { span, reason: Reason::Expected(describe(operand)) });
+                return Err(SyntaxError { span, reason: Reason::Expected(describe(operand)) });
             }
             self.claim(operand, span, Claimed::Register(None));
         }
@@ -129,7 +129,7 @@ impl<Y: Symbols> Syntax<Y> {
     ) -> Parsed<u64> {
         let (kind, Register { mut code, count, accumulates, half }) = (operand.kind, register);
         let has = |wanted: u64| kind.traits & wanted != 0;
-        let refuse = |reason| Err(Fault { span, reason });
+        let refuse = |reason| Err(SyntaxError { span, reason });
         let allowed = match code >= VGPR {
             true if accumulates => traits::AGPR,
             true => traits::VGPR,
@@ -160,7 +160,8 @@ impl<Y: Symbols> Syntax<Y> {
             code |= if half == Some(true) { SHORT_HIGH } else { 0 };
         }
         if self.has(option::FIRST_HALF | option::SECOND_HALF) {
-            code = self.dual_result(operand, code).map_err(|reason| Fault { span, reason })?;
+            code =
+                self.dual_result(operand, code).map_err(|reason| SyntaxError { span, reason })?;
         }
         let upper = if half == Some(true) { HIGH } else { 0 };
         Ok(code | operand.room & (ON | upper | if accumulates { ACC } else { 0 }))
@@ -176,7 +177,8 @@ impl<Y: Symbols> Syntax<Y> {
     #[inline]
     pub(super) fn check_claims(&mut self, bits: &mut Bits) -> Parsed<()> {
         for claim in self.typed.claims[..self.typed.claim_count].iter().flatten() {
-            self.check_claim(claim, bits).map_err(|reason| Fault { span: claim.span, reason })?;
+            self.check_claim(claim, bits)
+                .map_err(|reason| SyntaxError { span: claim.span, reason })?;
         }
         Ok(())
     }
@@ -265,8 +267,8 @@ impl<Y: Symbols> Syntax<Y> {
             _ => {
                 let mut files = self.engine.entries(table::SCALAR_FILE);
                 files
-                    .find(|it| it.name.bytes().eq(prefix.iter().copied()))
-                    .map(|it| (it.value.into(), it.count.into()))
+                    .find(|entry| entry.name.bytes().eq(prefix.iter().copied()))
+                    .map(|entry| (entry.value.into(), entry.count.into()))
             }
         };
         let mut ahead = *cursor;
@@ -288,7 +290,7 @@ impl<Y: Symbols> Syntax<Y> {
         *cursor = ahead;
         let half = [(".l", false), (".h", true)]
             .into_iter()
-            .find(|it| cursor.peek() == b'.' && base == VGPR && cursor.eat_text(it.0));
+            .find(|(suffix, _)| cursor.peek() == b'.' && base == VGPR && cursor.eat_text(suffix));
         if first >= size || last < first || last - first >= 32 {
             return Err(cursor.fault_since(start, Reason::Plain("the target has no such register")));
         }
@@ -300,7 +302,7 @@ impl<Y: Symbols> Syntax<Y> {
             code: base + first,
             count: last - first + 1,
             accumulates,
-            half: half.map(|it| it.1),
+            half: half.map(|(_, is_upper)| is_upper),
         }))
     }
 
@@ -309,7 +311,7 @@ impl<Y: Symbols> Syntax<Y> {
         for (table, sizes) in NAMED {
             for entry in self.engine.isa.tables[usize::from(table)]
                 .iter()
-                .filter(|it| it.name.as_bytes() == word)
+                .filter(|entry| entry.name.as_bytes() == word)
             {
                 if entry.classes & self.engine.class != 0 {
                     cursor.advance(word.len());

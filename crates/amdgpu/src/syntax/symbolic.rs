@@ -146,7 +146,7 @@ impl<Y: Symbols> Syntax<Y> {
         let all = engine.entries(table::MESSAGE).chain(engine.entries(table::STREAM_MESSAGE));
         let find = |place: usize, cursor: &mut Cursor<'_>| {
             let is_here = |entry: &&Entry| {
-                entry.name.split(", ").nth(place).is_some_and(|it| cursor.eat_text(it))
+                entry.name.split(", ").nth(place).is_some_and(|word| cursor.eat_text(word))
             };
             all.clone().find(is_here).map(|entry| u64::from(entry.value))
         };
@@ -188,7 +188,10 @@ impl<Y: Symbols> Syntax<Y> {
             out.put_byte(b')');
         };
         let character = |bit: u64| {
-            MASK_BITS.iter().find(|it| it.1 == value >> bit & MASK_COLUMN).map(|it| it.0)
+            MASK_BITS
+                .iter()
+                .find(|&&(_, bits)| bits == value >> bit & MASK_COLUMN)
+                .map(|&(letter, _)| letter)
         };
         let mask = [4, 3, 2, 1, 0].map(character);
         match value {
@@ -248,11 +251,12 @@ impl<Y: Symbols> Syntax<Y> {
                     cursor.fault(Reason::Expected("five of `0`, `1`, `p` and `i`")),
                 );
                 let add = |all: u64, character: &u8| {
-                    Some(all << 1 | MASK_BITS.iter().find(|it| it.0 == *character)?.1)
+                    let (_, bits) = MASK_BITS.iter().find(|(letter, _)| letter == character)?;
+                    Some(all << 1 | bits)
                 };
                 let value = Some(mask)
-                    .filter(|it| it.len() == 5)
-                    .and_then(|it| it.iter().try_fold(0, add))
+                    .filter(|text| text.len() == 5)
+                    .and_then(|text| text.iter().try_fold(0, add))
                     .ok_or(wrong)?;
                 cursor.advance(mask.len());
                 cursor.expect("\"").map(|()| value)?
@@ -267,8 +271,11 @@ impl<Y: Symbols> Syntax<Y> {
             return out.put_hex(value, 0);
         }
         out.put("gpr_idx(");
-        for (index, mode) in
-            self.engine.entries(table).filter(|it| value & u64::from(it.value) != 0).enumerate()
+        for (index, mode) in self
+            .engine
+            .entries(table)
+            .filter(|entry| value & u64::from(entry.value) != 0)
+            .enumerate()
         {
             out.put(if index == 0 { "" } else { "," });
             out.put(mode.name);
@@ -294,8 +301,10 @@ impl<Y: Symbols> Syntax<Y> {
     }
 
     pub(super) fn write_version<S: Sink>(&self, value: u64, out: &mut S) {
-        let flags =
-            self.engine.entries(table::VERSION_FLAG).filter(|it| value & u64::from(it.value) != 0);
+        let flags = self
+            .engine
+            .entries(table::VERSION_FLAG)
+            .filter(|flag| value & u64::from(flag.value) != 0);
         let code = flags.clone().fold(value, |code, flag| code & !u64::from(flag.value));
         if code > 0xff {
             return out.put_hex(value, 0);
@@ -312,9 +321,10 @@ impl<Y: Symbols> Syntax<Y> {
     pub(super) fn parse_version(&mut self, cursor: &mut Cursor<'_>) -> Parsed<Option<u64>> {
         let (mut ahead, mut value) = (*cursor, None);
         while value.is_none() || ahead.eat(b'|') {
-            let named = self
-                .name(table::VERSION, &mut ahead)?
-                .map_or_else(|| self.name(table::VERSION_FLAG, &mut ahead), |it| Ok(Some(it)))?;
+            let named = self.name(table::VERSION, &mut ahead)?.map_or_else(
+                || self.name(table::VERSION_FLAG, &mut ahead),
+                |value| Ok(Some(value)),
+            )?;
             let number = || match self.evaluate(&mut ahead, true) {
                 Ok(super::Evaluated::Known(number @ 0..=0xffff)) => Some(number as u64),
                 _ => None,
@@ -374,21 +384,24 @@ impl<Y: Symbols> Syntax<Y> {
         let name = |table, value| {
             self.engine
                 .entries(table)
-                .find(|it| it.covers(value))?
+                .find(|entry| entry.covers(value))?
                 .name
                 .split_once("FORMAT")
-                .map(|it| it.1)
+                .map(|(_, part)| part)
         };
         let parts = name(table::DATA_FORMAT, data).zip(name(table::NUMBER_FORMAT, number));
         let is_it = |entry: &&Entry| {
             parts.is_some_and(|(data, number)| {
                 let name = entry.name.strip_suffix(number).filter(|_| entry.value != 0);
                 let name = name.or((entry.value == 0 && number == "_UNORM").then_some(entry.name));
-                name.and_then(|it| it.strip_suffix(data)) == Some("BUF_FMT")
+                name.and_then(|name| name.strip_suffix(data)) == Some("BUF_FMT")
             })
         };
-        let unified =
-            self.engine.entries(table::UNIFIED_FORMAT).find(is_it).map(|it| Some(it.value.into()));
+        let unified = self
+            .engine
+            .entries(table::UNIFIED_FORMAT)
+            .find(is_it)
+            .map(|entry| Some(entry.value.into()));
         unified.ok_or_else(|| {
             cursor.fault_since(start, Reason::Plain("the target has no such format"))
         })

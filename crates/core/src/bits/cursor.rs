@@ -39,8 +39,6 @@ pub struct SyntaxError {
     pub reason: Reason,
 }
 
-pub type Fault = SyntaxError;
-
 pub type Parsed<T> = Result<T, SyntaxError>;
 
 impl SyntaxError {

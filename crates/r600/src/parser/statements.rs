@@ -237,7 +237,7 @@ impl Statements {
         slot: Option<u8>,
     ) -> Result<(), LineError> {
         let (start, text) = (cursor.position(), cursor.text());
-        let syntax = |fault: isaforge_core::bits::cursor::Fault| {
+        let syntax = |fault: isaforge_core::bits::cursor::SyntaxError| {
             Error::new(ErrorKind::Syntax, fault.diagnostic(text))
         };
         cursor.advance(1);

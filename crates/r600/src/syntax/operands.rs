@@ -1,7 +1,7 @@
 //! The text of the operands that the grammar leaves to hooks.
 
 use isaforge_core::Span;
-use isaforge_core::bits::cursor::{Cursor, Fault, Parsed, Reason};
+use isaforge_core::bits::cursor::{Cursor, Parsed, Reason, SyntaxError};
 use isaforge_core::bits::engine::{Checked, Engine, Hooks, NoHooks};
 use isaforge_core::bits::v1::{Kind, Operand, Shape};
 use isaforge_core::bits::{Bits, InstructionSet, expression};
@@ -294,7 +294,7 @@ fn parse_register(kind: &Kind, cursor: &mut Cursor<'_>) -> Parsed<u64> {
     let (start, rest) = (cursor.position(), cursor.rest());
     let length =
         rest.iter().take_while(|it| it.is_ascii_alphanumeric() || b"_?".contains(it)).count();
-    let fault = |reason| Fault { span: Span::new(start, start + length), reason };
+    let fault = |reason| SyntaxError { span: Span::new(start, start + length), reason };
     if length != kind.size.into() {
         return Err(fault(Reason::Count(kind.size.into(), "channel")));
     }

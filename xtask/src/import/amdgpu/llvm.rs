@@ -150,7 +150,8 @@ fn read_answer(chunk: &str) -> Answer {
     let (text, rest) = chunk.split_once("; encoding: [").ok_or("nothing is printed")?;
     let items = rest.split(']').next().unwrap_or_default().split(',');
     // A byte that a fixup fills is printed as a letter.
-    let byte = |item: &str| item.strip_prefix("0x").and_then(|it| u8::from_str_radix(it, 16).ok());
+    let byte =
+        |item: &str| item.strip_prefix("0x").and_then(|digits| u8::from_str_radix(digits, 16).ok());
     let bytes: Vec<_> = items.map(|item| byte(item).unwrap_or_default()).collect();
     Ok(Assembled { text: text.trim().to_owned(), bits: Bits::load(&bytes), size: bytes.len() })
 }

@@ -14,7 +14,7 @@ impl Probe<'_> {
             _ => self.image(encoding, seed),
         };
         let is_store = self.named.store.has(&seed.name)
-            || self.with(seed, "th:TH_STORE_NT").is_some_and(|it| it.contains("TH_STORE"));
+            || self.with(seed, "th:TH_STORE_NT").is_some_and(|text| text.contains("TH_STORE"));
         row.option("store", is_store).option("atomic", self.named.atomic.has(&seed.name))
     }
 
@@ -78,8 +78,9 @@ impl Probe<'_> {
         if encoding != "SCRATCH" && operands[1].is_some() {
             arguments[1] = "x2".to_owned();
         }
-        let signature =
-            ["flat", "global", "scratch"].into_iter().find(|it| it.eq_ignore_ascii_case(encoding));
+        let signature = ["flat", "global", "scratch"]
+            .into_iter()
+            .find(|segment| segment.eq_ignore_ascii_case(encoding));
         // An offset is scaled only when it is added to a scalar base.
         let mut based = seed.clone();
         if let (Some(address), false, false) = (operands[1], has_base, encoding == "SCRATCH") {
@@ -102,7 +103,7 @@ impl Probe<'_> {
             return Row::new("ray", seed, arguments).option("d16", seed.size(0) == 4);
         }
         let extras = [&named.offset, &named.bias, &named.depth_compare];
-        let extra = extras.iter().filter(|it| it.has(name)).count();
+        let extra = extras.iter().filter(|extra| extra.has(name)).count();
         let (gradients, lod) = (kinds.gradients.of(name), kinds.level.of(name));
         let is_gather = self.named.gather.has(&seed.name)
             || (self.named.gather_since_gfx11.has(&seed.name) && self.since("gfx11"));

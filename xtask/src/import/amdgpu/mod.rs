@@ -44,13 +44,20 @@ impl Amdgpu {
         let (survey, version) = (Survey::read(folder)?, llvm::version(&self.llvm_mc)?);
         let swept = self.sweep(&survey, hints)?;
         let seeds_of = |name: &str| {
-            let index = survey.targets.iter().position(|it| it.0 == name && it.1 == "wave64");
+            let index =
+                survey.targets.iter().position(|(target, mode)| target == name && mode == "wave64");
             index.map(|index| &swept[index]).with_context(|| format!("the grammar lacks {name}"))
         };
-        let donors = hints.donors.iter().map(|it| seeds_of(it)).collect::<Result<Vec<_>>>()?;
+        let donors =
+            hints.donors.iter().map(|donor| seeds_of(donor)).collect::<Result<Vec<_>>>()?;
         let halves = seeds_of(&hints.true16)?.iter().filter_map(|(name, seeds)| {
-            let seed = ["VOP3", "VINTERP", "VOP1", "VOP2"].iter().find_map(|it| seeds.get(it))?;
-            Some((name.clone(), seed.operands.iter().map(|it| it.ends_with(".l")).collect()))
+            let seed = ["VOP3", "VINTERP", "VOP1", "VOP2"]
+                .iter()
+                .find_map(|encoding| seeds.get(encoding))?;
+            Some((
+                name.clone(),
+                seed.operands.iter().map(|operand| operand.ends_with(".l")).collect(),
+            ))
         });
         let halves = halves.collect();
         let names = swept.iter().flat_map(Seeds::keys).chain(&survey.mnemonics).chain(&self.names);
@@ -70,7 +77,9 @@ impl Amdgpu {
             let mut meanings = BTreeMap::new();
             seeds.retain(|name, found| {
                 let same = |(encoding, seed): (_, &Seed)| {
-                    own.iter().find(|(_, it)| it.get(encoding).is_some_and(|it| it.op == seed.op))
+                    own.iter().find(|(_, seeds)| {
+                        seeds.get(encoding).is_some_and(|other| other.op == seed.op)
+                    })
                 };
                 let meant = found.iter().find_map(same).map(|(meant, _)| meant.clone());
                 meanings.extend(meant.clone().map(|meant| (name.clone(), meant)));
@@ -136,7 +145,7 @@ impl Amdgpu {
 fn alike(survey: &Survey, swept: &[Seeds]) -> Vec<(usize, Set)> {
     let shared = survey.generations.iter().chain(&survey.tags);
     let shared: Vec<_> =
-        shared.filter(|tag| survey.targets.iter().all(|it| it.0 != tag.0)).collect();
+        shared.filter(|(tag, _)| survey.targets.iter().all(|(target, _)| target != tag)).collect();
     let mut groups = Vec::new();
     for (target, seeds) in swept.iter().enumerate() {
         let tags: Vec<_> = shared.iter().map(|tag| tag.1 >> target & 1).collect();

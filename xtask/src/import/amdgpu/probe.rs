@@ -25,7 +25,9 @@ impl Row {
         arguments: impl IntoIterator<Item = String>,
     ) -> Self {
         let mut arguments: Vec<_> = arguments.into_iter().collect();
-        arguments.truncate(arguments.iter().rposition(|it| it != NONE).map_or(0, |last| last + 1));
+        arguments.truncate(
+            arguments.iter().rposition(|argument| argument != NONE).map_or(0, |last| last + 1),
+        );
         Self { signature, arguments, options: Vec::new(), op: Some(seed.op) }
     }
 
@@ -123,7 +125,7 @@ impl Probe<'_> {
         };
         let lines: Vec<_> = (0..seed.operands.len()).map(moved).collect();
         fields.map(|field| {
-            lines.iter().position(|line| line.is_some_and(|it| frame.get(it.bits, field) == 32))
+            lines.iter().position(|line| line.is_some_and(|line| frame.get(line.bits, field) == 32))
         })
     }
 
@@ -145,7 +147,7 @@ impl Probe<'_> {
         };
         let [half, brain, single, double, high, constant] =
             ["0x3c00", "0x3f80", "0x3f800000", "0x3ff0000000000000", "0x3ff00000", "1.0"]
-                .map(|it| prints(it, "1.0"));
+                .map(|line| prints(line, "1.0"));
         let is_narrow = prints("0xffff", "-1");
         Some(match () {
             () if half && is_narrow => "f16",

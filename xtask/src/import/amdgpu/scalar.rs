@@ -18,7 +18,7 @@ impl Probe<'_> {
     pub(super) fn scalar(&self, encoding: &str, seed: &Seed) -> Row {
         let count = seed.operands.len();
         let register =
-            |index: Option<usize>| index.map_or_else(none, |it| sized(None, seed.size(it)));
+            |index: Option<usize>| index.map_or_else(none, |index| sized(None, seed.size(index)));
         let source = |index: usize| {
             sized(self.number(seed, index), seed.size(index))
                 + self.classes(seed, index, false, true)
@@ -28,11 +28,12 @@ impl Probe<'_> {
         match encoding {
             "SOP1" | "SOP2" => {
                 let [result] = self.by_field(seed, encoding, ["sdst"]);
-                let constant = seed.operands.iter().position(|it| it.starts_with("0x"));
+                let constant = seed.operands.iter().position(|operand| operand.starts_with("0x"));
                 if let Some(symbol) = symbol {
                     return Row::new("sop1_immediate", seed, [register(result), symbol.to_owned()]);
                 }
-                let sources = (0..count).filter(|&it| Some(it) != result && Some(it) != constant);
+                let sources =
+                    (0..count).filter(|&index| Some(index) != result && Some(index) != constant);
                 let arguments = [register(result)].into_iter().chain(sources.map(source));
                 Row::new(if encoding == "SOP1" { "sop1" } else { "sop2" }, seed, arguments)
                     .option("k_middle", constant.is_some() && constant != last)
@@ -45,8 +46,9 @@ impl Probe<'_> {
             "SOPK" => {
                 let is_first = count == 2 && self.symbol(seed, 0).is_some();
                 let immediate = if is_first { 0 } else { count - 1 };
-                let other = (0..count)
-                    .find(|&it| it != immediate && seed.operands[it].starts_with(['s', 'n']));
+                let other = (0..count).find(|&index| {
+                    index != immediate && seed.operands[index].starts_with(['s', 'n'])
+                });
                 // Only the name tells whether the register is written.
                 let is_read = is_first || self.named.reads_sopk_register.has(&seed.name);
                 let [d, a] = [!is_read, is_read].map(|is| register(other.filter(|_| is)));
@@ -54,9 +56,9 @@ impl Probe<'_> {
                     .option("immediate_first", is_first)
                     .option(
                         "null_register",
-                        other.is_some_and(|it| {
-                            self.ask(&seed.with_operand(it, "s0")).is_none()
-                                && seed.operands[it] == "null"
+                        other.is_some_and(|index| {
+                            self.ask(&seed.with_operand(index, "s0")).is_none()
+                                && seed.operands[index] == "null"
                         }),
                     )
             }
@@ -79,7 +81,8 @@ impl Probe<'_> {
     fn symbol(&self, seed: &Seed, index: usize) -> Option<&'static str> {
         let one = self.ask(&seed.with_operand(index, "1")).map_or("", |line| &line.text);
         let others = |text: &str| {
-            (0..seed.operands.len()).any(|it| it != index && seed.operands[it].contains(text))
+            (0..seed.operands.len())
+                .any(|other| other != index && seed.operands[other].contains(text))
         };
         let found = SYMBOLS.iter().find(|(text, _)| {
             !others(text) && (one.contains(text) || seed.operands[index].contains(text))
@@ -89,11 +92,11 @@ impl Probe<'_> {
 
     fn immediate(&self, seed: &Seed, index: usize) -> String {
         let is_hex = |typed: &str| {
-            self.ask(&seed.with_operand(index, typed)).is_some_and(|it| it.text.contains("0x"))
+            self.ask(&seed.with_operand(index, typed)).is_some_and(|line| line.text.contains("0x"))
         };
         let takes_label = self
             .ask(&seed.with_operand(index, "label"))
-            .is_some_and(|it| it.text.contains("label"));
+            .is_some_and(|line| line.text.contains("label"));
         let plain = match (is_hex("1"), is_hex("100")) {
             (true, _) => "hex",
             (false, true) => "imm",
@@ -104,11 +107,13 @@ impl Probe<'_> {
     }
 
     fn scalar_memory(&self, encoding: &str, seed: &Seed) -> Row {
-        let registers =
-            |index: Option<usize>| index.map_or_else(none, |it| format!("x{}", seed.size(it)));
+        let registers = |index: Option<usize>| {
+            index.map_or_else(none, |index| format!("x{}", seed.size(index)))
+        };
         let [data] = self.by_field(seed, encoding, ["sdata"]);
         // The base is the one tuple besides the data.
-        let base = (0..seed.operands.len()).find(|&it| Some(it) != data && seed.size(it) > 1);
+        let base =
+            (0..seed.operands.len()).find(|&index| Some(index) != data && seed.size(index) > 1);
         if encoding == "SMRD" {
             return Row::new("smrd", seed, [registers(data), registers(base)]);
         }

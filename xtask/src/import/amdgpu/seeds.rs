@@ -98,7 +98,8 @@ const NARROW_LITERAL: u64 = 0x4321;
 impl Seed {
     fn parse(text: &str, op: u64) -> Self {
         let (mnemonic, rest) = text.split_once(' ').unwrap_or((text, ""));
-        let suffix = ["_e32", "_e64"].into_iter().find(|it| mnemonic.ends_with(it)).unwrap_or("");
+        let suffix =
+            ["_e32", "_e64"].into_iter().find(|suffix| mnemonic.ends_with(suffix)).unwrap_or("");
         let (mut operands, mut modifiers, mut depth) = (Vec::new(), String::new(), 0);
         let mut is_operand = true;
         for word in rest.split_whitespace() {
@@ -114,7 +115,9 @@ impl Seed {
                 word.matches(['[', '(']).count() as i32 - word.matches([']', ')']).count() as i32;
             is_operand = word.ends_with(',');
         }
-        operands.iter_mut().for_each(|it| it.truncate(it.trim_end_matches(',').len()));
+        operands
+            .iter_mut()
+            .for_each(|operand| operand.truncate(operand.trim_end_matches(',').len()));
         Self {
             name: mnemonic[..mnemonic.len() - suffix.len()].to_owned(),
             suffix,
@@ -216,7 +219,7 @@ pub(super) fn sweep(
     let bare = texts
         .iter()
         .map(|text| Seed::parse(text, 0))
-        .filter(|it| hints.mnemonics.vector.has(&it.name) && it.suffix.is_empty());
+        .filter(|seed| hints.mnemonics.vector.has(&seed.name) && seed.suffix.is_empty());
     let suffixed: Vec<_> = bare.map(|seed| Seed { suffix: "_e64", ..seed }.line()).collect();
     texts.extend(suffixed);
     llvm.settle(|llvm| collect(survey, target, texts.iter().filter_map(|text| llvm.ask(text))))
@@ -274,7 +277,7 @@ pub(super) fn borrow(
         shapes.entry((seed.name.clone(), false)).or_default().insert((rank, seed.shape()));
     }
     for (name, seeds) in
-        namesakes.iter().flatten().filter(|it| names.binary_search(&it.0.as_str()).is_ok())
+        namesakes.iter().flatten().filter(|(name, _)| names.binary_search(&name.as_str()).is_ok())
     {
         let own = shapes.entry((name.clone(), false)).or_default();
         for (&encoding, seed) in seeds {
@@ -309,8 +312,11 @@ pub(super) fn borrow(
     let own: Vec<_> = known.iter().map(|&&name| (name, (name.to_owned(), false))).collect();
     let mut found = attempt(&own)?;
     // A vector opcode may have an encoding here that it has on no donor.
-    let done: BTreeSet<_> =
-        found.iter().map(|it| it.0.as_str()).filter(|it| !hints.mnemonics.vector.has(it)).collect();
+    let done: BTreeSet<_> = found
+        .iter()
+        .map(|(name, _)| name.as_str())
+        .filter(|name| !hints.mnemonics.vector.has(name))
+        .collect();
     let rest: Vec<_> = known
         .iter()
         .filter(|name| !done.contains(**name))
@@ -329,7 +335,7 @@ pub(super) fn from_borrowed(
     collect(
         survey,
         target,
-        lines.iter().filter(|(name, line)| printed_name(line) == *name).map(|it| &it.1),
+        lines.iter().filter(|(name, line)| printed_name(line) == *name).map(|(_, line)| line),
     )
 }
 

@@ -27,7 +27,9 @@ const MODIFIERS: [(&str, &str); 15] = [
 impl Probe<'_> {
     /// The rows of a mnemonic's vector encodings. A short one and its VOP3 twin are one row.
     pub(super) fn vector(&self, seeds: &BTreeMap<&str, Seed>) -> Vec<Row> {
-        let short = ["VOP1", "VOP2", "VOPC"].into_iter().find_map(|it| Some((it, seeds.get(it)?)));
+        let short = ["VOP1", "VOP2", "VOPC"]
+            .into_iter()
+            .find_map(|encoding| Some((encoding, seeds.get(encoding)?)));
         let is_twin = |long: &&Seed| {
             short.is_some_and(|(encoding, short)| {
                 match (encoding, long.op.wrapping_sub(short.op)) {
@@ -48,7 +50,9 @@ impl Probe<'_> {
         let mut rows: Vec<_> =
             short.map(|(encoding, seed)| self.short(encoding, seed, twin)).into_iter().collect();
         let by_order = ["VINTRP", "VOP3", "VOP3P", "VOP3PX2", "VOP3PX2_MAI", "VINTERP", "LDSDIR"];
-        for (encoding, seed) in by_order.into_iter().filter_map(|it| Some((it, seeds.get(it)?))) {
+        for (encoding, seed) in
+            by_order.into_iter().filter_map(|encoding| Some((encoding, seeds.get(encoding)?)))
+        {
             let has_attr = seed.operands.iter().any(|operand| operand.starts_with("attr"));
             rows.push(match encoding {
                 "VOP3" if twin.is_some() => continue,
@@ -82,11 +86,13 @@ impl Probe<'_> {
                 [result.map_or_else(none, |_| "lanes".to_owned())],
             );
         }
-        let first = arguments.get_mut(1).filter(|it| it.ends_with(".no_const"));
+        let first = arguments.get_mut(1).filter(|source| source.ends_with(".no_const"));
         let short_const = first.filter(|_| self.ask(&short.with_operand(1, "1")).is_some());
-        let short_const = short_const.map(|it| it.truncate(it.len() - ".no_const".len())).is_some();
-        let signature =
-            ["vop1", "vop2", "vopc"].into_iter().find(|it| it.eq_ignore_ascii_case(encoding));
+        let short_const =
+            short_const.map(|source| source.truncate(source.len() - ".no_const".len())).is_some();
+        let signature = ["vop1", "vop2", "vopc"]
+            .into_iter()
+            .find(|signature| signature.eq_ignore_ascii_case(encoding));
         let row = Row::new(signature.unwrap_or_default(), short, arguments)
             .option("k_middle", constant == Some(2))
             .option("k_last", constant == Some(3))
@@ -109,8 +115,8 @@ impl Probe<'_> {
 
     /// Whether there is a DPP form, and whether it only broadcasts.
     fn dpp(&self, seed: &Seed) -> (bool, bool) {
-        let [any, new, shared] =
-            ["row_shl:1", "row_newbcast:1", "row_share:1"].map(|it| self.with(seed, it).is_some());
+        let [any, new, shared] = ["row_shl:1", "row_newbcast:1", "row_share:1"]
+            .map(|control| self.with(seed, control).is_some());
         (any || new || shared, !any)
     }
 
@@ -126,8 +132,11 @@ impl Probe<'_> {
             && self.since("gfx11")
             && self.op_sel_items(seed).is_none()
         {
-            let halves =
-                row.arguments.iter_mut().zip(&seed.operands).filter(|it| it.1.ends_with(".l"));
+            let halves = row
+                .arguments
+                .iter_mut()
+                .zip(&seed.operands)
+                .filter(|(_, operand)| operand.ends_with(".l"));
             halves.for_each(|(argument, _)| argument.push_str(".own_half"));
         }
         let items = self.op_sel_items(seed).or(implied.then_some(sources + 1));
@@ -156,9 +165,9 @@ impl Probe<'_> {
             .operands
             .iter()
             .enumerate()
-            .filter_map(|(at, it)| Some((at, it.strip_suffix(".l")?)));
-        let by_half = halves.map(|(at, it)| {
-            self.ask(&seed.with_operand(at, format!("{it}.h"))).map(|it| it.text.as_str())
+            .filter_map(|(at, operand)| Some((at, operand.strip_suffix(".l")?)));
+        let by_half = halves.map(|(at, register)| {
+            self.ask(&seed.with_operand(at, format!("{register}.h"))).map(|line| line.text.as_str())
         });
         let by_list = ["1,0", "0,1", "0,0,1", "0,0,0,1"]
             .map(|list| self.with(seed, &format!("op_sel:[{list}]")));
@@ -187,8 +196,8 @@ impl Probe<'_> {
             _ => self
                 .halves
                 .get(&seed.name)
-                .filter(|it| it.len() == seed.operands.len())
-                .map_or(usual, |it| it[index]),
+                .filter(|halves| halves.len() == seed.operands.len())
+                .map_or(usual, |halves| halves[index]),
         }
     }
 
@@ -244,7 +253,7 @@ impl Probe<'_> {
         let size = |text| self.ask(&seed.with_operand(index, text)).map(|line| line.size);
         if size("1").is_some()
             && size("1") == size("0x1234")
-            && size("1") > self.ask(seed).map(|it| it.size)
+            && size("1") > self.ask(seed).map(|line| line.size)
         {
             return "v2f16.signs.no_inline".to_owned();
         }
@@ -273,7 +282,7 @@ impl Probe<'_> {
         let source = |at: usize| {
             seed.operands
                 .get(at)
-                .filter(|it| it.starts_with('v'))
+                .filter(|operand| operand.starts_with('v'))
                 .map_or_else(none, |_| "f32".to_owned())
         };
         if encoding == "VINTRP" {
@@ -372,7 +381,7 @@ impl Probe<'_> {
             .option("k_last", constant == Some(3))
             .option("bitop3", self.named.bitop3.has(&seed.name));
             places.iter().fold(row, |row, (encoding, option)| {
-                row.option(option, seeds.get(encoding).is_some_and(|it| it.op == seed.op))
+                row.option(option, seeds.get(encoding).is_some_and(|other| other.op == seed.op))
             })
         };
         by_op.into_values().map(row).collect()

@@ -31,7 +31,7 @@ impl Merged {
             return false;
         }
         known.options.extend(
-            row.options.iter().filter(|it| !known.options.contains(it)).collect::<Vec<_>>(),
+            row.options.iter().filter(|option| !known.options.contains(option)).collect::<Vec<_>>(),
         );
         add(&mut self.ops, set, row.op);
         true
@@ -62,16 +62,16 @@ impl Writer {
                     () if first == last => from.clone(),
                     () => format!("{from}..{to}"),
                 };
-                terms.push((name, generations[first..=last].iter().map(|it| it.1).sum()));
+                terms.push((name, generations[first..=last].iter().map(|(_, set)| set).sum()));
             }
         }
         let is_target = |name: &str| survey.targets.iter().any(|target| target.0 == name);
         let (targets, mut features): (Vec<_>, Vec<_>) =
-            survey.tags.iter().cloned().partition(|it| is_target(&it.0));
+            survey.tags.iter().cloned().partition(|(name, _)| is_target(name));
         // These say how a chip is built, so an opcode that follows one does so by chance.
         features
             .retain(|(name, _)| !["xnack", "sramecc", "aligned_vgprs"].contains(&name.as_str()));
-        terms.extend(features.iter().filter(|it| !it.0.starts_with("wave")).cloned());
+        terms.extend(features.iter().filter(|(name, _)| !name.starts_with("wave")).cloned());
         for _ in 0..2 {
             for (name, set) in terms.clone() {
                 for (feature, having) in &features {
@@ -85,11 +85,11 @@ impl Writer {
         }
         for (name, set) in targets {
             terms.push((name.clone(), set));
-            let modes = features.iter().filter(|it| it.0.starts_with("wave"));
+            let modes = features.iter().filter(|(name, _)| name.starts_with("wave"));
             terms.extend(modes.map(|(mode, having)| (format!("{name} & {mode}"), set & having)));
         }
         let header = format!("`cargo xtask import amdgpu` wrote this from llvm-mc {version}.");
-        Self { header, all: generations.iter().map(|it| it.1).sum(), terms }
+        Self { header, all: generations.iter().map(|(_, set)| set).sum(), terms }
     }
 
     fn condition(&self, set: Set) -> String {
@@ -122,7 +122,8 @@ impl Writer {
         if !row.arguments.is_empty() {
             is += &format!("({})", row.arguments.join(", "));
         }
-        let mut options: Vec<_> = row.options.iter().filter(|it| it.1).map(|it| it.0).collect();
+        let mut options: Vec<_> =
+            row.options.iter().filter(|&&(_, holds)| holds).map(|&(name, _)| name).collect();
         options.sort_unstable();
         is.extend(options.into_iter().flat_map(|option| [" ", option]));
         match ops.iter().map(|&(set, op)| Some((set, op?.to_string()))).collect::<Option<Vec<_>>>()
@@ -146,7 +147,9 @@ impl Writer {
             let mut merged: Vec<Merged> = Vec::new();
             for (set, row) in rows {
                 // The parser tries rows in order, so a row joins none before one of its own target.
-                let first = merged.iter().rposition(|it| it.ops.iter().any(|op| op.0 & set != 0));
+                let first = merged
+                    .iter()
+                    .rposition(|row| row.ops.iter().any(|(targets, _)| targets & set != 0));
                 if !merged[first.map_or(0, |at| at + 1)..]
                     .iter_mut()
                     .any(|known| known.absorb(*set, row))
@@ -163,7 +166,7 @@ impl Writer {
                 [only] => writeln!(text, "{name} = {}", self.row(only)),
                 _ => {
                     let rows: String =
-                        merged.iter().map(|it| format!("  {},\n", self.row(it))).collect();
+                        merged.iter().map(|row| format!("  {},\n", self.row(row))).collect();
                     writeln!(text, "{name} = [\n{rows}]")
                 }
             };

@@ -12,7 +12,7 @@ use super::names::Names;
 use super::references::{LEAST_ZEROS, Reference};
 use super::walk::Walk;
 use crate::binary::Spot;
-use crate::syntax::{Phrasebook, Symbols, Syntax};
+use crate::syntax::{OperandTextCache, Symbols, Syntax};
 use crate::{Instruction, Target, Value, WaveSize};
 
 /// Where comments start, after the tab.
@@ -115,7 +115,7 @@ impl Listing<'_> {
     fn plain_run(&mut self, walk: &mut Walk<'_>, syntax: &mut Syntax<Operands<'_, '_>>, stop: u64) {
         let cache = self.caches[self.target.wave_size() as usize].get_or_insert_with(|| {
             let code = self.object.sections.iter().filter(|section| section.is_code());
-            Phrasebook::new(code.map(|section| section.data.len()).sum())
+            OperandTextCache::new(code.map(|section| section.data.len()).sum())
         });
         let rest = &walk.section.data[walk.at as usize..];
         walk.at += cache.list(syntax, rest, (stop - walk.at) as usize, &mut self.text) as u64;

@@ -6,7 +6,7 @@ use isaforge_core::text::CHUNK;
 
 use super::names::Names;
 use crate::binary::lines::LineTable;
-use crate::syntax::Phrasebook;
+use crate::syntax::OperandTextCache;
 use crate::{CodeObject, Target};
 
 pub(super) struct Listing<'l> {
@@ -19,7 +19,7 @@ pub(super) struct Listing<'l> {
     /// What the assembler will take for `is_stmt` if the next `.loc` does not say.
     pub(super) is_statement: bool,
     /// The text of operands, for each wave size that has been met.
-    pub(super) caches: [Option<Phrasebook>; 2],
+    pub(super) caches: [Option<OperandTextCache>; 2],
     /// What has not yet gone to `out`.
     pub(super) text: Vec<u8>,
     pub(super) out: &'l mut dyn Write,

@@ -1,12 +1,12 @@
-//! The table of phrases, and the line that they are copied into.
+//! The table of texts, and the line that they are copied into.
 
 /// Beyond these sizes, the table would leave the processor's caches.
 const MAX_PAIRS: usize = 1 << 13;
 const MAX_TEXT: usize = 1 << 18;
 
-/// A phrase of up to this many bytes lies in its slot.
+/// A text of up to this many bytes lies in its slot.
 const SHORT: usize = 16;
-/// The longest phrase.
+/// The longest text.
 const LONG: usize = 96;
 
 /// Room for a line of up to 255 bytes, and for the spare bytes of a copy.
@@ -20,13 +20,13 @@ impl Key {
     pub(super) const BITS: u32 = 48;
     /// Runs are numbered below this.
     pub(super) const RUNS: u64 = 1 << 14;
-    /// Marks the slot of a phrase that takes more than one short copy, so that the usual path has
+    /// Marks the slot of a text that takes more than one short copy, so that the usual path has
     /// only the key to test.
     const UNUSUAL: u64 = 1 << 63;
     const WITH_LITERAL: u64 = 1 << 62;
 }
 
-/// What phrases add up to, in one number so that one addition counts it all.
+/// What texts add up to, in one number so that one addition counts it all.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Tally(u32);
 
@@ -52,19 +52,19 @@ impl Tally {
     }
 }
 
-/// The word that follows a form. The tally also tells whether it is used, but only once all phrases
+/// The word that follows a form. The tally also tells whether it is used, but only once all texts
 /// are loaded, and the processor would wait for that before it starts on the next instruction.
 pub(super) struct Literal {
     pub(super) value: u32,
     pub(super) is_used: bool,
 }
 
-/// The default is the phrase of no operands.
+/// The default is the text of no operands.
 #[derive(Clone, Copy, Default)]
 struct Slot {
     key: Key,
     tally: Tally,
-    /// Where a long text starts, or a number that tells the phrases with a literal apart.
+    /// Where a long text starts, or a number that tells the texts with a literal apart.
     start: u32,
     text: [u8; SHORT],
 }
@@ -74,17 +74,22 @@ struct Slot {
 #[repr(align(64))]
 struct Pair([Slot; 2]);
 
-pub(super) struct Phrases {
+pub(super) struct Texts {
     /// A power of two of them.
     pairs: Vec<Pair>,
     long_texts: Vec<u8>,
 }
 
-impl Phrases {
+impl Texts {
     /// A table for `size` bytes of code.
     pub(super) fn new(size: usize) -> Self {
         let count = size.min(MAX_PAIRS).next_power_of_two();
         Self { pairs: vec![Pair::default(); count], long_texts: Vec::new() }
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.pairs.fill(Pair::default());
+        self.long_texts.clear();
     }
 
     pub(super) fn is_full(&self) -> bool {
@@ -101,7 +106,7 @@ impl Phrases {
         self.pairs.get(self.home(key))?.0.iter().find(|slot| slot.key.0 & !Key::UNUSUAL == key.0)
     }
 
-    /// Appends the phrase of `key` to what `tally` counts.
+    /// Appends the text of `key` to what `tally` counts.
     #[inline(always)]
     pub(super) fn put(
         &self,
@@ -133,7 +138,7 @@ impl Phrases {
         Some(slot)
     }
 
-    /// Adds a phrase, unless it is too long.
+    /// Adds a text, unless it is too long.
     pub(super) fn add(
         &mut self,
         mut key: Key,
@@ -161,7 +166,7 @@ impl Phrases {
         (self.long_texts.len() - text.len()) as u32
     }
 
-    /// The oldest phrase of the pair gives way, unless it is that of no operands.
+    /// The oldest text of the pair gives way, unless it is that of no operands.
     fn place(&mut self, mut slot: Slot, is_unusual: bool) -> Slot {
         let (home, kept) = (self.home(slot.key), self.home(Key::default()));
         slot.key.0 |= if is_unusual { Key::UNUSUAL } else { 0 };

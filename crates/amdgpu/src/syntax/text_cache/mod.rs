@@ -1,33 +1,37 @@
 //! The fast way to list code. However many instructions differ, they are made of few distinct
-//! operands, so the text of each, its phrase, is worked out once and then copied.
+//! operands, so the text of each operand is worked out once and then copied.
 //!
-//! No rule is stated again here. A phrase is what the engine wrote for the same bits, and whatever
-//! is new or out of the ordinary goes to the engine. A wrongly guessed branch costs as much as a
-//! copied line, so every instruction takes the same steps: one plan, and four phrases.
+//! A [`Plan`] says which bits of a form belong to each of four runs of operands, and [`Texts`] maps
+//! a run and its bits to text. No rule is stated again here: a text is what the engine wrote for the
+//! same bits, and whatever is new or out of the ordinary goes to the engine. A wrongly guessed branch
+//! costs as much as a copied line, so every instruction takes the same steps: one plan, four texts.
 
-mod phrases;
 mod plan;
+mod texts;
 
 use isaforge_core::bits::Bits;
 use isaforge_core::text::CHUNK;
 
 use super::{Symbols, Syntax};
 use crate::types::context;
-use phrases::{Line, Phrases, Tally};
 use plan::{Plan, RunNumbers, Window, word};
+use texts::{Line, Tally, Texts};
 
-/// With more, the book would leave the processor's caches, and so it starts anew.
+/// With more, the cache would leave the processor's caches, and so it starts anew.
 const MAX_ENTRIES: usize = 1 << 11;
 
-/// The plans and the phrases of one target.
-pub(crate) struct Phrasebook {
+/// The plans and the texts of one target.
+pub(crate) struct OperandTextCache {
     /// By an instruction's highest nine bits, the bits of the opcodes that have been met there.
     opcode_bits: [u32; 512],
     /// By the hash of those bits, a few indices into `entries`, whose first fits nothing.
     groups: Box<[[u16; 4]; MAX_ENTRIES]>,
     entries: Vec<Entry>,
     run_numbers: RunNumbers,
-    phrases: Phrases,
+    /// The options of forms that some operand has asked about. Forms that agree in these share their
+    /// texts. When an operand asks about another, the cache starts anew with that one added.
+    options: u128,
+    texts: Texts,
     /// Where lines gather before they are appended to the listing.
     page: Vec<u8>,
 }
@@ -45,17 +49,26 @@ fn hash(key: u64, count: usize) -> usize {
     (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - count.ilog2())) as usize
 }
 
-impl Phrasebook {
-    /// A book for `size` bytes of code.
+impl OperandTextCache {
+    /// A cache for `size` bytes of code.
     pub(crate) fn new(size: usize) -> Self {
         Self {
+            options: 0,
             opcode_bits: [0; 512],
             groups: Box::new([[0; 4]; MAX_ENTRIES]),
             entries: vec![Entry { mask: [0; 2], value: [1; 2], plan: None }],
             run_numbers: RunNumbers::default(),
-            phrases: Phrases::new(size),
+            texts: Texts::new(size),
             page: vec![0; 1 << 12],
         }
+    }
+
+    fn clear(&mut self) {
+        self.opcode_bits.fill(0);
+        self.groups.fill([0; 4]);
+        self.entries.truncate(1);
+        self.run_numbers.clear();
+        self.texts.clear();
     }
 
     /// Appends a line for each instruction of `code` that ends within `room` bytes, and gives the
@@ -70,14 +83,14 @@ impl Phrasebook {
     ) -> usize {
         let (mut done, mut has_learnt) = (0, false);
         loop {
-            if self.entries.len() == MAX_ENTRIES || self.phrases.is_full() {
-                *self = Self::new(code.len());
+            if self.entries.len() == MAX_ENTRIES || self.texts.is_full() {
+                self.clear();
             }
             let mut page = std::mem::take(&mut self.page);
             let (size, length, lacking) = self.copy_lines(&code[done..], room - done, &mut page);
             out.extend_from_slice(&page[..length]);
             (self.page, done) = (page, done + size);
-            // An instruction's own phrases may push each other out.
+            // An instruction's own texts may push each other out.
             let lacking = lacking.filter(|_| size != 0 || !has_learnt);
             has_learnt = lacking.and_then(|bytes| self.learn(syntax, bytes)) == Some(true);
             if out.len() >= CHUNK || !has_learnt && (size == 0 || lacking.is_some()) {
@@ -115,10 +128,10 @@ impl Phrasebook {
         let literal = &mut plan.literal(bytes);
         let [first, second, third, rest] = plan.runs.each_ref().map(|run| run.key(bytes));
         // Written out, so that the processor learns each run's habits by themselves.
-        let tally = self.phrases.put(first, literal, line, plan.tally)?;
-        let tally = self.phrases.put(second, literal, line, tally)?;
-        let tally = self.phrases.put(third, literal, line, tally)?;
-        let tally = self.phrases.put(rest, literal, line, tally)?;
+        let tally = self.texts.put(first, literal, line, plan.tally)?;
+        let tally = self.texts.put(second, literal, line, tally)?;
+        let tally = self.texts.put(third, literal, line, tally)?;
+        let tally = self.texts.put(rest, literal, line, tally)?;
         line[usize::from(u8::try_from(tally.length()).ok()?)] = b'\n';
         let size = usize::from(plan.size) + if literal.is_used { 4 } else { 0 };
         (tally.bus_count() <= plan.bus_room).then_some((size, tally.length() + 1))
@@ -138,7 +151,7 @@ impl Phrasebook {
         })
     }
 
-    /// Adds the plan and the phrases that an instruction lacks, and tells whether there were any.
+    /// Adds the plan and the texts that an instruction lacks, and tells whether there were any.
     #[inline(never)]
     fn learn<Y: Symbols>(&mut self, syntax: &mut Syntax<Y>, bytes: &Window) -> Option<bool> {
         let known = self.find(bytes);
@@ -148,14 +161,19 @@ impl Phrasebook {
         let (literal, mut line) = (&mut plan.literal(bytes), [0; size_of::<Line>()]);
         syntax.symbols.was_asked();
         for (place, run) in plan.runs.iter().enumerate() {
-            if self.phrases.put(run.key(bytes), literal, &mut line, Tally::default()).is_none() {
-                let (text, tally) = syntax.phrase(plan, place, bytes)?;
+            if self.texts.put(run.key(bytes), literal, &mut line, Tally::default()).is_none() {
+                let (text, tally) = syntax.run_text(plan, place, bytes)?;
+                if syntax.asked_options.get() & !self.options != 0 {
+                    self.options |= syntax.asked_options.get();
+                    self.clear();
+                    return None;
+                }
                 // The same bits of a branch lead to another label in each place.
                 if syntax.symbols.was_asked() {
                     self.entries[index].plan = None;
                     return None;
                 }
-                self.phrases.add(run.key(bytes), literal.value, &text, tally)?;
+                self.texts.add(run.key(bytes), literal.value, &text, tally)?;
                 is_news = true;
             }
         }
@@ -168,11 +186,16 @@ impl Phrasebook {
             return None;
         };
         let (mask, value) = ([low, high], [bits.0[0] & low, bits.0[1] & high]);
-        self.entries.push(Entry { mask, value, plan: syntax.plan(form, &mut self.run_numbers) });
+        self.entries.push(Entry {
+            mask,
+            value,
+            plan: syntax.plan(form, self.options, &mut self.run_numbers),
+        });
         self.opcode_bits[bits.0[0] as u32 as usize >> 23] |= engine.pattern(form).key.0[0] as u32;
         let at = self.group(bytes);
         let group = &mut self.groups[at];
-        group[group.iter().position(|&it| it == 0).unwrap_or(index % group.len())] = index as u16;
+        group[group.iter().position(|&entry| entry == 0).unwrap_or(index % group.len())] =
+            index as u16;
         Some(index)
     }
 }

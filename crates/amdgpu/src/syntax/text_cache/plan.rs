@@ -5,16 +5,12 @@ use isaforge_core::bits::Bits;
 use isaforge_core::bits::engine::{Engine, Hooks};
 use isaforge_core::bits::v1::Layout;
 
-use super::phrases::{Key, Literal, Tally};
+use super::texts::{Key, Literal, Tally};
 use crate::syntax::{Symbols, Syntax, Written, tail};
 use crate::tables::option;
 
 /// The first three operands, and then all that follows.
 const RUNS: usize = 4;
-
-/// The options that bear on the text of an operand, or on what it takes.
-const OPTIONS: u128 =
-    option::VALU | option::FREE_M0 | option::BROADCAST_ONLY | option::K_MIDDLE | option::K_LAST;
 
 pub(super) type Window = [u8; Bits::CAPACITY];
 
@@ -39,7 +35,7 @@ pub(super) struct Plan {
     pub(super) bus_room: u8,
 }
 
-/// Operands that make one phrase. The default has none.
+/// Operands that make one text. The default has none.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Run {
     /// Their bits, once the 64 from byte `offset` on are rotated.
@@ -68,7 +64,8 @@ impl Run {
         operands.iter().for_each(|&at| own.set(engine.isa.operands[usize::from(at)].pieces, !0));
         let offset = (0..16).step_by(4).find(|&at| tail(&own, at).count_ones() == own.count())?;
         let mask = |rotation: u8| tail(&own, offset).rotate_right(rotation.into());
-        let rotation = (0..64).find(|&it| mask(it) >> Key::BITS == 0 && number < Key::RUNS)?;
+        let rotation =
+            (0..64).find(|&rotation| mask(rotation) >> Key::BITS == 0 && number < Key::RUNS)?;
         Some(Self { mask: mask(rotation), number: number as u16, offset, rotation })
     }
 
@@ -80,8 +77,13 @@ impl Run {
 }
 
 impl<Y: Symbols> Syntax<Y> {
-    /// Nothing if the form is left to the engine.
-    pub(super) fn plan(&mut self, form: u16, numbers: &mut RunNumbers) -> Option<Plan> {
+    /// Nothing if the form is left to the engine. Of its options, only `options` set its runs apart.
+    pub(super) fn plan(
+        &mut self,
+        form: u16,
+        options: u128,
+        numbers: &mut RunNumbers,
+    ) -> Option<Plan> {
         let (engine, mut name, mut head) = (self.engine, vec![b'\t'], [0; 32]);
         let (layout, pattern) = (engine.layout(form), engine.pattern(form));
         engine.write_mnemonic(form, &mut name);
@@ -90,13 +92,15 @@ impl<Y: Symbols> Syntax<Y> {
         for (place, run) in runs.iter_mut().enumerate() {
             if let operands @ [_, ..] = operands_of(layout, place) {
                 let next = numbers.len() as u64 + 1;
-                let number = numbers.entry((operands, layout.options & OPTIONS)).or_insert(next);
+                let number = numbers.entry((operands, layout.options & options)).or_insert(next);
                 *run = Run::new(engine, operands, *number)?;
             }
         }
         self.begin_write(layout, pattern);
         // The operands of a dual instruction depend on each other.
-        (!self.has(option::FIRST_HALF) && pattern.size < 16).then_some(())?;
+        if self.has(option::FIRST_HALF) || pattern.size >= 16 {
+            return None;
+        }
         let bus_room = (0..=Layout::CAPACITY as u8).rfind(|&bus_count| {
             self.written = Written { bus_count, ..Written::default() };
             self.check_bus().is_ok()
@@ -106,7 +110,7 @@ impl<Y: Symbols> Syntax<Y> {
     }
 
     /// The text of one run. Nothing if it is invalid, or more than a short literal follows for it.
-    pub(super) fn phrase(
+    pub(super) fn run_text(
         &mut self,
         plan: &Plan,
         run: usize,
@@ -116,7 +120,7 @@ impl<Y: Symbols> Syntax<Y> {
         let (layout, pattern) = (engine.layout(plan.form), engine.pattern(plan.form));
         self.typed.loose_count = 0;
         self.begin_write(layout, pattern);
-        self.options &= OPTIONS;
+        self.asked_options.set(0);
         for &index in operands_of(layout, run) {
             let operand = &engine.isa.operands[usize::from(index)];
             engine.write_operand(operand, &bits, self, &mut text).ok()?;
