@@ -119,7 +119,10 @@ impl<'b> Group<'b> {
                 }
                 distance = distance.saturating_add(self.wait_states(first));
             }
-            for &earlier in graph.predecessors(block).iter().take(MAX_LOOK_BACK) {
+            for &earlier in graph.predecessors(block) {
+                if seen.len() >= MAX_LOOK_BACK {
+                    break;
+                }
                 if !seen.iter().any(|&(other, nearest)| other == earlier && nearest <= distance) {
                     seen.push((earlier, distance));
                     paths.push((earlier, graph.range(earlier).end, distance));
