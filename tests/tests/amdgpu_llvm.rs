@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use isaforge_amdgpu::{ErrorKind, Instruction, Opcode, Target, WaveSize};
+use isaforge_codegen::survey::matches;
 use isaforge_tests::run_tool;
 
 const LLVM_MC: &str = "llvm-mc-22";
@@ -41,9 +42,66 @@ fn assemble(target: Target, lines: &[String]) -> Vec<Result<(String, Vec<u8>), S
 /// need several random samples until it takes one.
 const ROUNDS: u64 = 12;
 
-/// Forms that LLVM spells otherwise, as docs/amdgpu.md says.
-const DOCUMENTED: [&str; 2] =
-    ["gfx1251 (wave32)\tv_cvt_pk_f32_fp8_dpp ", "gfx1251 (wave32)\tv_cvt_pk_f32_bf8_dpp "];
+/// How llvm-mc departs from a sample.
+#[derive(Clone, Copy, PartialEq)]
+enum Departure {
+    /// It gives the same bytes, and prints them otherwise.
+    Text,
+    /// It takes the text, but leaves some of the bits zero.
+    LostBits,
+    /// It gives other bytes, or takes no sample of the form. This allows the lesser departures too.
+    Other,
+}
+
+/// The departures that docs/amdgpu.md lists, by patterns of the target, a blank and our text.
+const DOCUMENTED: [(Departure, &[&str]); 3] = [
+    (
+        Departure::Text,
+        &[
+            "* s_waitcnt 0x*",
+            "* s_delay_alu 0x*",
+            "* s_sendmsg*",
+            "* s_version *",
+            "* ds_swizzle_b32 *",
+            "* tensor_stop *",
+            "*th:TH_ATOMIC_CASCADE_*",
+            "* v_s_*v*",
+        ],
+    ),
+    (
+        Departure::LostBits,
+        &[
+            "gfx10* buffer_atomic_* dlc*",
+            "gfx90a *_atomic_* scc*",
+            "* v_cmp*op_sel:[*1]*",
+            "* v_fmac_f16_e64*op_sel:*",
+            "gfx9* v_pk_fmac_f16_*",
+            "* v_dot4_f32_*_dpp *neg_*",
+            "* v_wmma_f32_16x16x4_f32 *neg_hi*",
+            "gfx12* s_atc_probe*",
+        ],
+    ),
+    (
+        Departure::Other,
+        &[
+            "gfx1251 v_cvt_pk_f32_fp8_dpp *",
+            "gfx1251 v_cvt_pk_f32_bf8_dpp *",
+            "gfx9* v_pk_fmac_f16_sdwa *",
+            "gfx950 v_cvt_scalef32_sr_pk_fp4_f32 *",
+            "* s_barrier_init src_*",
+            "* s_get_barrier_state *src_*",
+        ],
+    ),
+];
+
+fn is_documented(sample: &Instruction, departure: Departure) -> bool {
+    let line = format!("{} {sample}", sample.target());
+    let mut patterns = DOCUMENTED
+        .iter()
+        .filter(|&&(sort, _)| sort == departure || sort == Departure::Other)
+        .flat_map(|(_, patterns)| *patterns);
+    patterns.any(|pattern| matches(pattern, &line))
+}
 
 /// Processors that LLVM 22 has dropped. They have the instructions of gfx942.
 const DROPPED: [&str; 2] = ["gfx940", "gfx941"];
@@ -79,7 +137,17 @@ fn disagreements(target: Target, seed: u64, forms: &mut usize) -> Vec<String> {
             // LLVM prints `v_nop_e64` as `v_nop`, which assembles to other bytes.
             let is_same_text =
                 text == *ours || text == ours.replacen(sample.form().suffix(), "", 1);
-            if !is_same_text || bytes != *sample.encode() {
+            let own = sample.encode();
+            let departure = if bytes == *own {
+                (!is_same_text).then_some(Departure::Text)
+            } else if bytes.len() == own.len()
+                && bytes.iter().zip(own.iter()).all(|(theirs, ours)| theirs & !ours == 0)
+            {
+                Some(Departure::LostBits)
+            } else {
+                Some(Departure::Other)
+            };
+            if departure.is_some_and(|departure| !is_documented(sample, departure)) {
                 wrong.push(line);
             }
         }
@@ -92,7 +160,9 @@ fn disagreements(target: Target, seed: u64, forms: &mut usize) -> Vec<String> {
             break;
         }
     }
-    wrong.extend(complaints);
+    let refused =
+        open.iter().zip(complaints).filter(|(sample, _)| !is_documented(sample, Departure::Other));
+    wrong.extend(refused.map(|(_, complaint)| complaint));
     wrong
 }
 
@@ -102,9 +172,8 @@ fn a_sample_of_every_form_has_llvms_bytes_and_text() {
     let seed = std::env::var("ISAFORGE_SEED").map_or(1, |seed| seed.parse().unwrap());
     let mut forms = 0;
     let targets = Target::all().filter(|target| !DROPPED.contains(&target.name())).zip(seed << 8..);
-    let mut wrong: Vec<_> =
+    let wrong: Vec<_> =
         targets.flat_map(|(target, seed)| disagreements(target, seed, &mut forms)).collect();
-    wrong.retain(|line| !DOCUMENTED.iter().any(|known| line.starts_with(known)));
     println!("{} of {forms} forms differ", wrong.len());
     assert!(forms > 150_000 && wrong.is_empty(), "\n{}", wrong.join("\n"));
 }

@@ -28,6 +28,7 @@ table! {
     MAY_LOAD_READS_EXEC_READS_M0_XDFA4 = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[("exec", Role::Read, on::EVERY_TARGET), ("m0", Role::Read, on::GFX6_TO_GFX10)] };
     MAY_LOAD_READS_EXEC_X0F67 = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[("exec", Role::Read, on::EVERY_TARGET)] };
     MAY_LOAD_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_READS_EXEC_XDF6A = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[("flat_scratch_lo", Role::Read, on::GFX7_TO_GFX10), ("flat_scratch_hi", Role::Read, on::GFX7_TO_GFX10), ("exec", Role::Read, on::EVERY_TARGET)] };
+    MAY_LOAD_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_X9C2E = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[("flat_scratch_lo", Role::Read, on::GFX7_TO_GFX10), ("flat_scratch_hi", Role::Read, on::GFX7_TO_GFX10)] };
     MAY_LOAD_READS_M0_READS_EXEC_X632A = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[("m0", Role::Read, on::GFX6_TO_GFX8), ("exec", Role::Read, on::EVERY_TARGET)] };
     MAY_LOAD_READS_M0_READS_EXEC_X984B = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[("m0", Role::Read, on::EVERY_TARGET), ("exec", Role::Read, on::EVERY_TARGET)] };
     MAY_LOAD_READS_M0_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_READS_EXEC_X6643 = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[("m0", Role::Read, on::EVERY_TARGET), ("flat_scratch_lo", Role::Read, on::GFX7_TO_GFX10), ("flat_scratch_hi", Role::Read, on::GFX7_TO_GFX10), ("exec", Role::Read, on::EVERY_TARGET)] };
@@ -35,6 +36,7 @@ table! {
     MAY_LOAD_X962D = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[] };
     MAY_STORE_READS_EXEC_X48F2 = Effects { summary: "", flags: Flags::MAY_STORE, implicit: &[("exec", Role::Read, on::EVERY_TARGET)] };
     MAY_STORE_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_READS_EXEC_X4BB3 = Effects { summary: "", flags: Flags::MAY_STORE, implicit: &[("flat_scratch_lo", Role::Read, on::GFX7_TO_GFX10), ("flat_scratch_hi", Role::Read, on::GFX7_TO_GFX10), ("exec", Role::Read, on::EVERY_TARGET)] };
+    MAY_STORE_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_XA69B = Effects { summary: "", flags: Flags::MAY_STORE, implicit: &[("flat_scratch_lo", Role::Read, on::GFX7_TO_GFX10), ("flat_scratch_hi", Role::Read, on::GFX7_TO_GFX10)] };
     MAY_STORE_READS_M0_READS_EXEC_X6C51 = Effects { summary: "", flags: Flags::MAY_STORE, implicit: &[("m0", Role::Read, on::GFX6_TO_GFX8), ("exec", Role::Read, on::EVERY_TARGET)] };
     MAY_STORE_READS_M0_READS_EXEC_X8C82 = Effects { summary: "", flags: Flags::MAY_STORE, implicit: &[("m0", Role::Read, on::EVERY_TARGET), ("exec", Role::Read, on::EVERY_TARGET)] };
     MAY_STORE_READS_M0_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_READS_EXEC_XAEEC = Effects { summary: "", flags: Flags::MAY_STORE, implicit: &[("m0", Role::Read, on::EVERY_TARGET), ("flat_scratch_lo", Role::Read, on::GFX7_TO_GFX10), ("flat_scratch_hi", Role::Read, on::GFX7_TO_GFX10), ("exec", Role::Read, on::EVERY_TARGET)] };

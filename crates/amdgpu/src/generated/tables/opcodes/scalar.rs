@@ -393,7 +393,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SOPP_X9817, 10, on::GFX6_TO_GFX10),
         Way(layouts::SOPP_X9817, 61, on::GFX11),
     ]),
-    row("s_barrier_init", "Sets how many waves a named barrier has.", effects::SIDE_EFFECTS_X29A4, &[
+    row("s_barrier_init", "Sets how many waves a named barrier has.", effects::SIDE_EFFECTS_READS_M0_X033E, &[
         Way(layouts::SOP1_B32_X9A6D, 81, on::GFX12_ON),
     ]),
     row("s_barrier_join", "Makes the wave a member of a named barrier.", effects::SIDE_EFFECTS_X29A4, &[
@@ -1819,7 +1819,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SOPP_HEX_X6E20, 36, on::GFX10),
         Way(layouts::SOPP_HEX_X6E20, 17, on::GFX11_ON),
     ]),
-    row("s_scratch_load_dword", "Loads 32 bits from private memory, through the scalar cache.", effects::MAY_LOAD_X962D, &[
+    row("s_scratch_load_dword", "Loads 32 bits from private memory, through the scalar cache.", effects::MAY_LOAD_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_X9C2E, &[
         Way(layouts::SMEM_X1_X2_SREG_X1510, 5, on::GFX10_NOT_RDNA2),
         Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_X1670, 5, on::GFX9),
         Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_X2159, 5, on::GFX10_NOT_RDNA2),
@@ -1827,7 +1827,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X1_X2_SREG_XD01D, 5, on::GFX9),
         Way(layouts::SMEM_X1_X2_SREG_X4CB5, 5, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_scratch_load_dwordx2", "Loads 64 bits from private memory, through the scalar cache.", effects::MAY_LOAD_X962D, &[
+    row("s_scratch_load_dwordx2", "Loads 64 bits from private memory, through the scalar cache.", effects::MAY_LOAD_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_X9C2E, &[
         Way(layouts::SMEM_X2_X2_SREG_X47F9, 6, on::GFX10_NOT_RDNA2),
         Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_XED94, 6, on::GFX9),
         Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_XFD63, 6, on::GFX10_NOT_RDNA2),
@@ -1835,7 +1835,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X2_X2_SREG_X1882, 6, on::GFX9),
         Way(layouts::SMEM_X2_X2_SREG_X95B1, 6, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_scratch_load_dwordx4", "Loads 128 bits from private memory, through the scalar cache.", effects::MAY_LOAD_X962D, &[
+    row("s_scratch_load_dwordx4", "Loads 128 bits from private memory, through the scalar cache.", effects::MAY_LOAD_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_X9C2E, &[
         Way(layouts::SMEM_X4_X2_SREG_X5DB3, 7, on::GFX10_NOT_RDNA2),
         Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_X79E7, 7, on::GFX9),
         Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_X9D31, 7, on::GFX10_NOT_RDNA2),
@@ -1843,7 +1843,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X4_X2_SREG_XCFDB, 7, on::GFX9),
         Way(layouts::SMEM_X4_X2_SREG_X15C4, 7, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_scratch_store_dword", "Stores 32 bits to private memory, through the scalar cache.", effects::MAY_STORE_X2287, &[
+    row("s_scratch_store_dword", "Stores 32 bits to private memory, through the scalar cache.", effects::MAY_STORE_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_XA69B, &[
         Way(layouts::SMEM_X1_X2_SREG_XF141, 21, on::GFX10_NOT_RDNA2),
         Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_X09FC, 21, on::GFX9),
         Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_X2CE2, 21, on::GFX10_NOT_RDNA2),
@@ -1851,7 +1851,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X1_X2_SREG_X7013, 21, on::GFX9),
         Way(layouts::SMEM_X1_X2_SREG_X7DA0, 21, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_scratch_store_dwordx2", "Stores 64 bits to private memory, through the scalar cache.", effects::MAY_STORE_X2287, &[
+    row("s_scratch_store_dwordx2", "Stores 64 bits to private memory, through the scalar cache.", effects::MAY_STORE_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_XA69B, &[
         Way(layouts::SMEM_X2_X2_SREG_X9991, 22, on::GFX10_NOT_RDNA2),
         Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_XBD82, 22, on::GFX9),
         Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X8E2E, 22, on::GFX10_NOT_RDNA2),
@@ -1859,7 +1859,7 @@ pub const ROWS: &[Row] = &[
         Way(layouts::SMEM_X2_X2_SREG_XB234, 22, on::GFX9),
         Way(layouts::SMEM_X2_X2_SREG_XDD20, 22, on::GFX10_NOT_RDNA2),
     ]),
-    row("s_scratch_store_dwordx4", "Stores 128 bits to private memory, through the scalar cache.", effects::MAY_STORE_X2287, &[
+    row("s_scratch_store_dwordx4", "Stores 128 bits to private memory, through the scalar cache.", effects::MAY_STORE_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_XA69B, &[
         Way(layouts::SMEM_X4_X2_SREG_X1BE4, 23, on::GFX10_NOT_RDNA2),
         Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_XE55C, 23, on::GFX10_NOT_RDNA2),
         Way(layouts::SMEM_X4_X2_SREG_X227B, 23, on::GFX10_NOT_RDNA2),
