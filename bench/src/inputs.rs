@@ -103,6 +103,25 @@ fn shader() -> String {
     [head, &names, SHADER_TYPES, &code].concat()
 }
 
+/// Random RV32I instructions, with a label and a branch back to it in every twenty lines.
+fn rv32i_program() -> String {
+    let (mut random, mut text) = (random(1), String::new());
+    for line in 0..400_000 {
+        let [d, a, b] = [(); 3].map(|()| random() % 32);
+        let number = (random() % 4096) as i64 - 2048;
+        let _ = match (line % 20, random() % 5) {
+            (0, _) => writeln!(text, ".L{}:", line / 20),
+            (19, _) => writeln!(text, "\tbne x{a}, x{b}, .L{}", line / 20),
+            (_, 0) => writeln!(text, "\tadd x{d}, x{a}, x{b}"),
+            (_, 1) => writeln!(text, "\txor x{d}, x{a}, x{b}"),
+            (_, 2) => writeln!(text, "\taddi x{d}, x{a}, {number}"),
+            (_, 3) => writeln!(text, "\tlw x{d}, {number}(x{a})"),
+            _ => writeln!(text, "\tsw x{d}, {number}(x{a})"),
+        };
+    }
+    text
+}
+
 /// Writes every input to the current folder.
 pub(crate) fn write() -> Result<()> {
     compile(200, "-mtriple=nvptx64 -mcpu=sm_80 -o big.ptx")?;
@@ -112,6 +131,10 @@ pub(crate) fn write() -> Result<()> {
     compile(100, "-mtriple=x86_64 -filetype=obj -o x86.o")?;
     once(&mut command("llvm-objcopy-22 -O binary --only-section=.text x86.o x86.bin"))?;
     fs::copy(std::env::var("ISAFORGE_NVJPEG")?, "libnvjpeg.so")?;
+    fs::create_dir_all("rv32i")?;
+    fs::write("rv32i/isa.toml", include_str!("../../examples/rv32i/grammar/isa.toml"))?;
+    fs::write("rv32i.s", rv32i_program())?;
+    once(&mut command("isaforge asm --grammar rv32i rv32i.s -o rv32i.bin"))?;
     let module = isaforge_spirv::parse(&shader())?;
     fs::write("big.spv", module.encode())?;
     fs::write("big.spvasm", module.to_string())?;

@@ -13,7 +13,7 @@ use anyhow::{Result, ensure};
 use measure::{Cost, best, command, once};
 
 /// The work, its input, our command, the peer's name and the peer's command. `@` is the input.
-const RACES: [[&str; 5]; 16] = [
+const RACES: &[[&str; 5]] = &[
     ["PTX `fmt`", "big.ptx", "isaforge fmt @", "ptx-syntax", "peer ptx-syntax @"],
     ["PTX `check`", "big.ptx", "isaforge check @", "our `fmt`", "isaforge fmt @"],
     ["PTX parse, graph and liveness", "big.ptx", "peer ptx-flow @", "3 parses", "peer ptx-parse @"],
@@ -66,6 +66,27 @@ const RACES: [[&str; 5]; 16] = [
         "3 decodings",
         "peer amdgpu-decode @",
     ],
+    [
+        "AMDGPU `check`, gfx900",
+        "gfx900.o",
+        "isaforge check @",
+        "llvm-objdump",
+        "llvm-objdump-22 -d @",
+    ],
+    [
+        "`--grammar` `asm`, RV32I",
+        "rv32i.s",
+        "isaforge asm --grammar rv32i @ -o -",
+        "llvm-mc",
+        "llvm-mc-22 -triple=riscv32 -filetype=obj @ -o rv32i.o",
+    ],
+    [
+        "`--grammar` `dis`, RV32I",
+        "rv32i.bin",
+        "isaforge dis --grammar rv32i @",
+        "llvm-objdump",
+        "llvm-objdump-22 -d rv32i.o",
+    ],
 ];
 
 const BUILDS: [[&str; 2]; 2] = [["isaforge-ptx", "ptx-syntax"], ["isaforge-spirv", "rspirv"]];
@@ -78,7 +99,7 @@ fn main() -> Result<()> {
     // A child's peak memory starts at its parent's, so this process never holds an input.
     once(Command::new(std::env::current_exe()?).arg("--write-inputs"))?;
     println!("| work | input | isaforge | peer | faster |\n|---|--:|--:|---|--:|");
-    for [work, input, ours, peer, theirs] in RACES {
+    for &[work, input, ours, peer, theirs] in RACES {
         let costs = best([&ours.replace('@', input), &theirs.replace('@', input)])?;
         print_row(
             work,
@@ -104,6 +125,9 @@ fn main() -> Result<()> {
         tiny.seconds * 1e3,
         nothing.seconds * 1e3
     );
+    std::fs::write("tiny.s", "add a0, a1, a2\n")?;
+    let [loaded, _] = best(["isaforge asm --grammar rv32i tiny.s -o -", "true"])?;
+    println!("With `--grammar` on RV32I, it takes {:.1} ms.", loaded.seconds * 1e3);
     Ok(())
 }
 
