@@ -122,6 +122,18 @@ fn rv32i_program() -> String {
     text
 }
 
+/// The module with three functions in four exported, under names that start with `prefix`.
+fn exporting(module: &isaforge_spirv::Module, prefix: &str) -> Result<isaforge_spirv::Module> {
+    use isaforge_spirv::types::{Decoration, LinkageType, OpDecorate};
+    let mut editor = module.editor();
+    for (number, function) in module.functions().enumerate().filter(|(number, _)| number % 4 != 0) {
+        let linkage =
+            Decoration::LinkageAttributes(format!("{prefix}{number}"), LinkageType::Export);
+        editor.add(OpDecorate::new(function.id(), linkage));
+    }
+    Ok(editor.apply()?)
+}
+
 /// Writes every input to the current folder.
 pub(crate) fn write() -> Result<()> {
     compile(200, "-mtriple=nvptx64 -mcpu=sm_80 -o big.ptx")?;
@@ -138,5 +150,7 @@ pub(crate) fn write() -> Result<()> {
     let module = isaforge_spirv::parse(&shader())?;
     fs::write("big.spv", module.encode())?;
     fs::write("big.spvasm", module.to_string())?;
+    fs::write("library.spv", exporting(&module, "a")?.encode())?;
+    fs::write("other.spv", exporting(&module, "b")?.encode())?;
     crate::growth::write_inputs()
 }

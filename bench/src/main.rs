@@ -33,6 +33,28 @@ const RACES: &[[&str; 5]] = &[
         "spirv-dis --raw-id @",
     ],
     ["SPIR-V `asm`", "big.spvasm", "isaforge asm @ -o -", "spirv-as", "spirv-as @ -o -"],
+    [
+        "SPIR-V `edit --strip --prune --compact`",
+        "library.spv",
+        "isaforge edit @ --strip --prune --compact -o -",
+        "spirv-opt",
+        "spirv-opt --skip-validation --strip-debug --eliminate-dead-functions --eliminate-dead-variables \
+         --eliminate-dead-const --compact-ids @ -o -",
+    ],
+    [
+        "SPIR-V `link` of two",
+        "library.spv",
+        "isaforge link @ other.spv -o -",
+        "spirv-link",
+        "spirv-link --create-library @ other.spv -o -",
+    ],
+    [
+        "SPIR-V editor, 100,000 inserts",
+        "big.spv",
+        "peer insert-100000 @",
+        "a million inserts",
+        "peer insert-1000000 @",
+    ],
     ["SPIR-V decode and visit, 10 times", "big.spv", "peer isaforge @", "rspirv", "peer rspirv @"],
     ["SPIR-V decode and visit, 10 times", "big.spv", "peer isaforge @", "spirt", "peer spirt @"],
     [

@@ -2,6 +2,9 @@
 
 #![no_main]
 
+#[path = "../../crates/spirv/tests/exercise/mod.rs"]
+mod exercise;
+
 use isaforge_spirv::types::*;
 use isaforge_spirv::{Assembler, Builder, Disassembler, Module, parse};
 
@@ -32,6 +35,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         Err(errors) => assert!(errors.iter().all(|error| error.offset().unwrap() < bytes.len())),
     }
     analyse(&module);
+    exercise::analyses_and_passes(&module);
     rewrite(module);
 });
 

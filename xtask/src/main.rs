@@ -2,6 +2,7 @@
 
 mod bench;
 mod import;
+mod lexer;
 mod regenerate;
 
 use std::path::Path;

@@ -52,7 +52,29 @@ fn main() -> Result<()> {
         }
         return Ok(());
     }
+    if let Some(count) = library.strip_prefix("insert-") {
+        return insert(&bytes, count.parse()?);
+    }
     (0..ROUNDS).try_for_each(|_| visit_operands(&library, &bytes))
+}
+
+/// Makes `count` inserts all over a SPIR-V module, with a look-up before each.
+fn insert(bytes: &[u8], count: usize) -> Result<()> {
+    use isaforge_spirv::types::{OpCopyObject, OpStore};
+    let module = isaforge_spirv::Module::decode(bytes)?;
+    let stores =
+        module.instructions().filter_map(|next| Some((next, next.to::<OpStore>()?.object)));
+    let stores: Vec<_> = stores.collect();
+    let mut editor = module.editor();
+    for &(store, value) in stores.iter().cycle().take(count) {
+        let value_type = module.definition(value).and_then(|found| found.result_type());
+        editor.insert_before(
+            store,
+            OpCopyObject::new(value_type.context("a value has a type")?, value),
+        );
+    }
+    black_box(editor.apply()?);
+    Ok(())
 }
 
 fn visit_operands(library: &str, bytes: &[u8]) -> Result<()> {

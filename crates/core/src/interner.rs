@@ -70,11 +70,18 @@ impl Interner {
         &self.text[self.start(number)..self.ends[number]]
     }
 
+    /// The text from the start of a name on, and the name's length, for a copy of a fixed size.
+    #[inline(always)]
+    pub fn text_from(&self, number: usize) -> (&[u8], usize) {
+        let start = self.start(number);
+        (&self.text[start..], self.ends[number] - start)
+    }
+
     /// Appends a name to `text`.
     #[inline(always)]
     pub fn put(&self, number: usize, text: &mut Vec<u8>) {
-        let start = self.start(number);
-        put_start::<32>(text, &self.text[start..], self.ends[number] - start);
+        let (from_name, length) = self.text_from(number);
+        put_start::<32>(text, from_name, length);
     }
 
     #[inline]

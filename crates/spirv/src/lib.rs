@@ -1,4 +1,4 @@
-//! SPIR-V modules: read, query, change, build, assemble and disassemble them, and lose nothing.
+//! SPIR-V modules: read, reflect, edit, link, build, assemble and disassemble them.
 //!
 //! ```
 //! # let bytes = isaforge_spirv::parse("OpDecorate %x Binding 2")?.encode();
@@ -14,7 +14,8 @@
 //! A [`Module`] holds its words as they came, so that what the grammar does not list survives.
 //! The structs of [`types`] are read from those words and written to them on demand, and
 //! [`Instruction::operands`] reads any instruction by the tables of [`grammar`]. A [`Builder`]
-//! makes new modules. [`parse`] and `Display` use the text of `spirv-as` and `spirv-dis`;
+//! makes new modules, [`edit`] changes and links them, and [`analysis`] reflects and checks them.
+//! [`parse`] and `Display` use the text of `spirv-as` and `spirv-dis`;
 //! [`Assembler`] and [`Disassembler`] have their options.
 
 pub mod analysis;

@@ -127,6 +127,11 @@ fn unknown_words_stop_what_would_change_ids() {
     assert_eq!(module.compact().unwrap_err().to_string(), expected);
     module.prune().unwrap();
     assert!(module.definition(Id(1)).is_some() && module.definition(Id(2)).is_none());
+
+    let text = "OpUnknown(9999, 2) %label %f = OpFunction %t None %t %label = OpLabel OpReturn OpFunctionEnd";
+    let mut module = parse(text).unwrap();
+    module.prune().unwrap();
+    assert_eq!(module, parse(text).unwrap());
 }
 
 #[test]

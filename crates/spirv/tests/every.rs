@@ -102,3 +102,17 @@ fn every_alias_names_its_row() {
     assert_eq!(grammar::core().named("OpSDotKHR").unwrap().name(), "OpSDot");
     assert_eq!(types::BuiltIn::SubgroupEqMaskKHR, types::BuiltIn::SubgroupEqMask);
 }
+
+/// Plain lines have a faster printer of their own, which an option such as `offsets` turns off.
+#[test]
+fn every_sample_prints_the_same_with_and_without_options() {
+    for sample in samples::all() {
+        let with_offsets = Disassembler::new().header(false).offsets(true).to_text(&sample.module);
+        let plain = Disassembler::new().header(false).to_text(&sample.module);
+        let without_comment = |line| str::split(line, " ; ").next().unwrap().trim_end();
+        assert!(
+            plain.lines().map(without_comment).eq(with_offsets.lines().map(without_comment)),
+            "{plain}"
+        );
+    }
+}

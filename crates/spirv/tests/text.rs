@@ -159,3 +159,36 @@ proptest! {
         prop_assert!(errors.iter().flatten().all(|error| error.position().is_some() || error.message().contains("version")));
     }
 }
+
+#[test]
+fn long_lines_and_long_runs_of_escapes_survive() {
+    let ids = " %a".repeat(30_000);
+    let text = format!(
+        "OpName %a \"{}\"\n%t = OpTypeStruct{ids}{}",
+        "\\\"".repeat(100_000),
+        "\n ".repeat(100_000)
+    );
+    let module = parse(&text).unwrap();
+    let printed = Disassembler::new().raw_id(true).to_text(&module);
+    assert_eq!(parse(&printed).unwrap(), module);
+}
+
+#[test]
+fn reading_in_pieces_gives_the_same_module_or_none() {
+    let read = |text: &str| Assembler::new().try_read(text.as_bytes(), text.len() as u64);
+    let lines =
+        String::from_iter((0..9_000).map(|n| format!("%c{n} = OpConstant %float\n{n}\n OpNop\n")));
+    let long = format!("{SHADER}{lines}");
+    for text in [
+        &long,
+        &format!("\u{feff}{}", long.replace('\n', "\r\n")),
+        &long.replace("\n OpNop\n", " "),
+    ] {
+        assert_eq!(read(text), parse(text).ok());
+    }
+    let cut_in_a_string = format!("OpName %a \"{}\"", &lines[..100_000]);
+    assert!(parse(&cut_in_a_string).is_ok() && read(&cut_in_a_string).is_none());
+    for refused in ["", "OpNope", &format!("{long}; keep-ids: %main=77")] {
+        assert_eq!(read(refused), None);
+    }
+}

@@ -103,6 +103,12 @@ pub trait Isa: Sync {
         Err(no_such_command(self.title(), "asm"))
     }
 
+    /// A faster `asm` that reads a regular file by itself. `None` leaves the file to
+    /// [`Isa::assemble`], and is the answer for a file that has a fault or is not its own.
+    fn assemble_file(&self, _job: &Job<'_>, _path: &Path) -> Option<Assembled> {
+        None
+    }
+
     /// Where the command line puts the result of `asm` if the user does not say.
     fn default_output(&self, _options: &Options) -> &'static str {
         "out.bin"
@@ -139,6 +145,9 @@ pub trait Isa: Sync {
         Err(Diagnostic::error(isaforge_core::Location::Whole, message))
     }
 }
+
+/// Writes the binary that [`Isa::assemble_file`] has made.
+pub type Assembled = Box<dyn FnOnce(&mut dyn Write) -> Outcome>;
 
 fn no_such_command(title: &str, command: &str) -> Failure {
     Failure::Usage(format!("{title} has no `{command}` command"))

@@ -45,7 +45,7 @@ pub use dot::Dot;
 pub use failure::{Failure, Outcome};
 pub use grammar::{generate, load_grammar};
 pub use input::{Comments, Input, Source};
-pub use isa::{BUILT_IN, Effects, Isa, isa_named};
+pub use isa::{Assembled, BUILT_IN, Effects, Isa, isa_named};
 pub use job::Job;
 pub use kind::{Kind, Representation};
 pub use message::{Collector, Message, MessageFormat, Sink};

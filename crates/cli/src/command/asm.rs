@@ -47,10 +47,18 @@ impl Asm {
         options.preserve_numeric_ids = self.preserve_numeric_ids;
         options.show_encoding = self.show_encoding;
         run_job(options, self.grammar.as_deref(), reporter, |job| {
-            let input = output::source(&self.file)?.read()?;
+            let source = output::source(&self.file)?;
+            let output_of = |isa: &dyn isaforge_tools::Isa| {
+                let default = Path::new(isa.default_output(job.options));
+                let path = self.output.as_deref().unwrap_or(default);
+                output::protect_input(&self.file, path).map(|()| path)
+            };
+            if let Some((isa, write)) = job.assemble_file(&source) {
+                return output::write(output_of(isa)?, write);
+            }
+            let input = source.read()?;
             let isa = job.assembler_of(&input)?;
-            let path = self.output.as_deref().unwrap_or(Path::new(isa.default_output(job.options)));
-            output::protect_input(&self.file, path)?;
+            let path = output_of(isa)?;
             if !self.show_encoding {
                 return output::write(path, |out| isa.assemble(job, &input, out));
             }

@@ -1,6 +1,6 @@
 //! Where an instruction holds ids, and which instructions use an id.
 
-use crate::grammar::Group;
+use crate::grammar::{Group, Tail};
 use crate::types::{OpGroupDecorate, OpGroupMemberDecorate};
 use crate::{Id, Instruction, Module, Operands, Value};
 
@@ -19,11 +19,14 @@ impl<'m> Instruction<'m> {
         let words = self.words();
         let Some(info) = self.descriptor() else { return &words[1..] };
         // Most instructions have only ids, which need no look at the operand table.
-        let leading_end = words.len().min(1 + usize::from(info.leading_ids));
+        let leading_end = match info.tail {
+            Tail::Ids => words.len(),
+            _ => words.len().min(1 + usize::from(info.leading_ids)),
+        };
         for (position, &word) in words[..leading_end].iter().enumerate().skip(1) {
             visit(position, Id(word));
         }
-        if leading_end < words.len() {
+        if leading_end < words.len() && !matches!(info.tail, Tail::Integers | Tail::Number) {
             for operand in Operands::after_leading_ids(*self, info) {
                 match operand.value {
                     Value::Id(id) | Value::Result(id) => visit(operand.position, id),
@@ -66,6 +69,7 @@ impl<'m> Instruction<'m> {
     }
 
     /// The words of each target, if it applies a decoration group: an id, and maybe a member.
+    #[inline]
     pub(crate) fn group_targets(&self) -> Option<std::slice::Chunks<'m, u32>> {
         let length = match self {
             _ if self.is::<OpGroupDecorate>() => 1,
@@ -76,13 +80,17 @@ impl<'m> Instruction<'m> {
     }
 
     /// Whether it belongs to one of the extended sets of debug information.
+    #[inline]
     pub(crate) fn is_debug_info(&self) -> bool {
         self.import().and_then(|import| import.set).is_some_and(|set| set.is_debug)
     }
 
     /// Whether it is an extended instruction that does not change what the module computes.
+    #[inline]
     pub(crate) fn is_non_semantic(&self) -> bool {
-        self.import().is_some_and(|import| import.is_non_semantic) || self.is_debug_info()
+        self.import().is_some_and(|import| {
+            import.is_non_semantic || import.set.is_some_and(|set| set.is_debug)
+        })
     }
 }
 

@@ -127,12 +127,12 @@ impl<'m> Instruction<'m> {
     }
 
     /// The import that an extended instruction names, if that stands before it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn import(&self) -> Option<&'m Import> {
         let is_extended =
             matches!(self.opcode(), OpExtInst::OPCODE | OpExtInstWithForwardRefsKHR::OPCODE);
         let id = self.words.get(SET_WORD).filter(|_| is_extended)?;
-        self.module.imports().get(id).filter(|import| import.index < self.index)
+        self.module.import_before(*id, self.index)
     }
 
     /// Only earlier definitions count, as they do for the assembler.

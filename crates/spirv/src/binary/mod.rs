@@ -9,7 +9,7 @@ pub(crate) mod reader;
 mod serde;
 pub(crate) mod writer;
 
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -215,6 +215,19 @@ impl Module {
         }
     }
 
+    /// Like [`Module::encode`], but the bytes are never in memory beside the words.
+    ///
+    /// # Errors
+    /// If `output` fails.
+    pub fn write(&self, mut output: impl Write) -> io::Result<()> {
+        if self.is_scattered {
+            return output.write_all(&self.encode());
+        }
+        let header = self.header.to_words();
+        let mut pieces = [&header[..]].into_iter().chain(self.words.chunks(CHUNK / 4));
+        pieces.try_for_each(|piece| output.write_all(&self.header.byte_order.encode(&[piece])))
+    }
+
     /// The binary as words in the host's byte order, as Vulkan takes it.
     pub fn to_words(&self) -> Vec<u32> {
         let mut words = Vec::with_capacity(HEADER_WORDS + self.words.len() - self.garbage);
@@ -319,6 +332,10 @@ impl Module {
                 |import: Instruction<'_>| Import::read(import.words(), import.index(), &self.sets);
             self.with_opcode(OpExtInstImport::OPCODE).rev().filter_map(read).collect()
         })
+    }
+
+    fn import_before(&self, id: u32, index: usize) -> Option<&Import> {
+        self.imports().get(&id).filter(|import| import.index < index)
     }
 
     fn offset_of(&self, index: usize) -> usize {

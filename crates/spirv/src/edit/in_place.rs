@@ -122,14 +122,33 @@ impl Module {
     }
 
     /// Removes the instructions that `keep` refuses. It sees the module as it was.
-    pub fn retain(&mut self, mut keep: impl FnMut(Instruction<'_>) -> bool) {
-        let (mut words, mut starts) = (Vec::new(), Vec::new());
-        for instruction in self.instructions().filter(|&instruction| keep(instruction)) {
-            starts.push(words.len() as u32);
-            words.extend(instruction.words());
+    pub fn retain(&mut self, keep: impl FnMut(Instruction<'_>) -> bool) {
+        let is_kept: Vec<_> = self.instructions().map(keep).collect();
+        self.retain_flagged(&is_kept);
+    }
+
+    /// Removes each instruction whose flag is false, and closes the gaps.
+    pub(super) fn retain_flagged(&mut self, is_kept: &[bool]) {
+        let mut flags = is_kept.iter();
+        self.starts.retain(|_| flags.next() == Some(&true));
+        // Words that are in order only move down, which needs no second buffer.
+        let source = self.is_scattered.then(|| self.words.clone());
+        let mut end = 0;
+        for start in &mut self.starts {
+            let from = *start as usize;
+            let from = from..from + word_count_of(source.as_ref().unwrap_or(&self.words)[from]);
+            *start = end as u32;
+            match &source {
+                Some(source) => {
+                    self.words[end..end + from.len()].copy_from_slice(&source[from.clone()])
+                }
+                None if from.start != end => self.words.copy_within(from.clone(), end),
+                None => {}
+            }
+            end += from.len();
         }
-        (self.words, self.starts, self.garbage, self.is_scattered) = (words, starts, 0, false);
-        self.caches = Caches::default();
+        self.words.truncate(end);
+        (self.garbage, self.is_scattered, self.caches) = (0, false, Caches::default());
     }
 
     /// Lets `change` overwrite the operand words of each instruction. It sees the module as it was.
@@ -183,7 +202,7 @@ impl Module {
         (self.words.len() - words.len()) as u32
     }
 
-    fn overwrite(&mut self, index: usize, words: &[u32]) {
+    pub(super) fn overwrite(&mut self, index: usize, words: &[u32]) {
         let identity = |module: &Self| {
             let instruction = module.instruction(index).expect("the caller checked the index");
             (instruction.result(), instruction.is::<OpExtInstImport>())

@@ -3,7 +3,7 @@
 use isaforge_core::names::NameIndex;
 use isaforge_core::number_index::NumberIndex;
 
-use super::info::{FriendlyName, Group, LiteralNeed, Pattern};
+use super::info::{FriendlyName, Group, LiteralNeed, Pattern, Tail};
 use super::{
     Category, Descriptor, EnumerantInfo, InstructionSet, KindInfo, OperandInfo, Quantifier,
     Requirements,
@@ -116,6 +116,17 @@ pub const fn instruction(
     {
         (leading_ids, rest) = (leading_ids + 1, after);
     }
+    let tail = match rest {
+        [OperandInfo { quantifier: Quantifier::Repeated, category: Category::Id, .. }] => Tail::Ids,
+        [OperandInfo { quantifier: Quantifier::Repeated, category: Category::Integer, .. }] => {
+            Tail::Integers
+        }
+        [OperandInfo { quantifier: Quantifier::One, category: Category::Number, .. }] => {
+            Tail::Number
+        }
+        [OperandInfo { quantifier: Quantifier::One, .. }, ..] => Tail::Required,
+        _ => Tail::Optional,
+    };
     Descriptor {
         name,
         opcode,
@@ -127,6 +138,7 @@ pub const fn instruction(
         groups: 0,
         result_word,
         leading_ids,
+        tail,
         literal_needs: &[],
         heading: None,
         friendly_names: &[],

@@ -129,6 +129,22 @@ pub enum Group {
     Pure,
 }
 
+/// What may follow the leading ids of an instruction. The common shapes are read without a look at
+/// the operand table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Tail {
+    /// Any number of ids.
+    Ids,
+    /// Any number of integers.
+    Integers,
+    /// One number of the result's type.
+    Number,
+    /// Nothing, or other operands that may all be left out.
+    Optional,
+    /// At least one other operand.
+    Required,
+}
+
 /// What the grammar says of an instruction.
 #[derive(Debug)]
 pub struct Descriptor {
@@ -145,6 +161,7 @@ pub struct Descriptor {
     pub(crate) result_word: u8,
     /// How many of its first operands are single ids, the result among them.
     pub(crate) leading_ids: u8,
+    pub(crate) tail: Tail,
     pub(crate) literal_needs: &'static [LiteralNeed],
     pub(crate) heading: Option<&'static str>,
     pub(crate) friendly_names: &'static [FriendlyName],

@@ -19,7 +19,7 @@ pub use info::{
     Category, Descriptor, EnumerantInfo, InstructionSet, KindInfo, OperandInfo, Quantifier,
     Requirements,
 };
-pub(crate) use info::{Group, fits};
+pub(crate) use info::{Group, Tail, fits};
 
 use crate::Version;
 use crate::generated::tables;

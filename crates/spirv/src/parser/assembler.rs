@@ -6,7 +6,7 @@ use isaforge_core::{Diagnostic, Location, Span};
 
 use super::header::Preamble;
 use super::ids::{BYTES_PER_ID, Ids};
-use super::lexer::{Lexer, Token};
+use super::lexer::{self, Kind, Lexer, Token};
 use crate::analysis::check;
 use crate::binary::{Import, MAX_WORD_COUNT, first_word, opcode_of, register, word_count_of};
 use crate::grammar::{self, Descriptor, InstructionSet};
@@ -23,9 +23,9 @@ use crate::{Error, ErrorKind, Errors, Header, Module, Section, Version};
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Assembler {
-    version: Option<Version>,
-    preserve_numeric_ids: bool,
-    sets: Vec<&'static InstructionSet>,
+    pub(super) version: Option<Version>,
+    pub(super) preserve_numeric_ids: bool,
+    pub(super) sets: Vec<&'static InstructionSet>,
 }
 
 impl Assembler {
@@ -70,7 +70,7 @@ impl Assembler {
     /// # Errors
     /// With every fault in the text.
     pub fn assemble(&self, text: impl AsRef<[u8]>) -> Result<Vec<u8>, Errors> {
-        let (header, words, _) = self.run(text.as_ref(), false)?;
+        let Assembly { header, words, .. } = self.run(text.as_ref(), false)?;
         Ok(header.byte_order.encode(&[&header.to_words(), &words]))
     }
 
@@ -85,7 +85,7 @@ impl Assembler {
     }
 
     fn module(&self, text: &[u8], with_spans: bool) -> Result<(Module, Vec<Span>), Errors> {
-        let (header, words, spans) = self.run(text, with_spans)?;
+        let Assembly { header, words, spans } = self.run(text, with_spans)?;
         let place = |word| spans.get(word).copied().map_or(Location::Whole, Location::Text);
         match Module::frame(header, words, &place) {
             Ok(mut module) => {
@@ -97,7 +97,7 @@ impl Assembler {
         }
     }
 
-    fn run(&self, text: &[u8], with_spans: bool) -> Result<(Header, Vec<u32>, Vec<Span>), Errors> {
+    fn run(&self, text: &[u8], with_spans: bool) -> Result<Assembly, Errors> {
         if u32::try_from(text.len()).is_err() {
             return Err(ErrorKind::TooLarge
                 .at(Location::Whole, "a text holds less than 4 GiB")
@@ -118,35 +118,42 @@ impl Assembler {
             Preamble::read(text, &mut errors);
         locate(text, errors)?;
 
-        let mut ids = Ids::new(text, self.preserve_numeric_ids || is_lossless);
-        // A bound near the limit would leave no room for new names.
-        if is_lossless && header.bound < 1 << 30 {
-            ids.start_after(header.bound.saturating_sub(1));
-        }
-        let first_line = text.split_inclusive(|&byte| byte == b'\n').next();
-        let mut pass = Pass {
-            options: self,
-            lexer: Lexer::new(text),
-            ids,
-            words: Vec::with_capacity(text.len() / 10),
-            spans: with_spans.then(Vec::new),
-            definitions: IdMap::new(text.len() / BYTES_PER_ID),
-            imports: HashMap::default(),
-            failed: HashSet::default(),
-            errors: Vec::new(),
-            is_lossless,
-            has_crlf: first_line.is_some_and(|line| line.ends_with(b"\r\n")),
+        let preserves_numbers = self.preserve_numeric_ids || is_lossless;
+        let run_with = |mut ids: Ids| {
+            // A bound near the limit would leave no room for new names.
+            if is_lossless && header.bound < 1 << 30 {
+                ids.start_after(header.bound.saturating_sub(1));
+            }
+            let mut pass = Pass::new(self, text.len(), ids).with_text(self, text);
+            (pass.is_lossless, pass.has_crlf) = (is_lossless, lexer::has_crlf(text));
+            pass.spans = with_spans.then(Vec::new);
+            pass.run();
+            pass
         };
-        while !pass.lexer.is_at_end() {
-            pass.instruction();
-        }
+        // Few texts have a comment that keeps ids, so it is cheaper to start again than to search.
+        let fresh_pass = (!preserves_numbers).then(|| run_with(Ids::new(text.len())));
+        let pass = match fresh_pass {
+            Some(pass) if !pass.lexer.has_met_kept_ids => pass,
+            _ => run_with(Ids::with_reserved(text, preserves_numbers)),
+        };
         locate(text, pass.errors)?;
         header.version = self.version.unwrap_or(header.version);
         if !is_bound_exact {
             header.bound = header.bound.max(pass.ids.bound);
         }
-        Ok((header, pass.words, pass.spans.unwrap_or_default()))
+        Ok(Assembly { header, words: pass.words, spans: pass.spans.unwrap_or_default() })
     }
+}
+
+/// About the fewest bytes of text that a listing has for each word.
+const BYTES_PER_WORD: usize = 8;
+
+/// What a text spells.
+struct Assembly {
+    header: Header,
+    words: Vec<u32>,
+    /// Where each word came from, if that was asked for.
+    spans: Vec<Span>,
 }
 
 /// Fails with `errors`, if there are any, at their lines and columns.
@@ -177,13 +184,66 @@ pub(super) struct Pass<'a> {
     pub(super) imports: HashMap<u32, Import>,
     /// The results of instructions that had errors.
     pub(super) failed: HashSet<u32>,
-    errors: Vec<Error>,
+    pub(super) errors: Vec<Error>,
     is_lossless: bool,
     /// Whether lines end in CRLF, so that those within strings do too.
     pub(super) has_crlf: bool,
 }
 
 impl<'a> Pass<'a> {
+    /// Makes room for a text of `length` bytes, which [`Pass::with_text`] then gives.
+    pub(super) fn new(options: &'a Assembler, length: usize, ids: Ids) -> Self {
+        Self {
+            options,
+            lexer: Lexer::new(b""),
+            ids,
+            words: Vec::with_capacity(length / BYTES_PER_WORD),
+            spans: None,
+            definitions: IdMap::new(length / BYTES_PER_ID),
+            imports: HashMap::default(),
+            failed: HashSet::default(),
+            errors: Vec::new(),
+            is_lossless: false,
+            has_crlf: false,
+        }
+    }
+
+    /// The same pass, going on with another text.
+    pub(super) fn with_text<'b>(self, options: &'b Assembler, text: &'b [u8]) -> Pass<'b> {
+        let Self {
+            ids,
+            words,
+            spans,
+            definitions,
+            imports,
+            failed,
+            errors,
+            is_lossless,
+            has_crlf,
+            ..
+        } = self;
+        let lexer = Lexer::new(text);
+        Pass {
+            options,
+            lexer,
+            ids,
+            words,
+            spans,
+            definitions,
+            imports,
+            failed,
+            errors,
+            is_lossless,
+            has_crlf,
+        }
+    }
+
+    pub(super) fn run(&mut self) {
+        while !self.lexer.is_at_end() {
+            self.instruction();
+        }
+    }
+
     #[cold]
     pub(super) fn fail(&mut self, kind: ErrorKind, span: Span, message: String) -> Skip {
         self.errors.push(kind.at(span, message));
@@ -232,12 +292,10 @@ impl<'a> Pass<'a> {
     #[inline]
     fn instruction(&mut self) {
         let start = self.words.len();
-        let first = self.lexer.next();
-        let result = (first.after(b'%').is_some() && self.lexer.eat_equals()).then_some(first);
-        let name = if result.is_some() { self.lexer.next() } else { first };
+        let (result, name) = self.lexer.start_instruction();
         if self.encode(result, name).is_err() {
             self.words.truncate(start);
-            self.failed.extend(result.and_then(|result| self.ids.get(&result.text[1..])));
+            self.failed.extend(result.and_then(|result| self.ids.get(result)));
             while self.lexer.operand().is_some() {}
         }
     }
@@ -327,7 +385,7 @@ impl<'a> Pass<'a> {
     fn encode_raw(&mut self, result: Option<Token<'a>>, name: Token<'a>) -> Result<(), Skip> {
         let start = self.words.len();
         let is_unknown = name.text == b"OpUnknown";
-        if !is_unknown && name.is_opcode() {
+        if !is_unknown && name.kind == Kind::Opcode {
             let names = grammar::core().instructions().iter().map(Descriptor::name);
             return Err(self.unknown(
                 ErrorKind::UnknownOpcode,

@@ -3,7 +3,7 @@
 use isaforge_core::number::parse_integer;
 
 use super::LOSSLESS_FORMAT;
-use super::lexer::{Lexer, Token};
+use super::lexer::{self, Kind, Token};
 use crate::{ByteOrder, Error, ErrorKind, Header, Version};
 
 #[derive(Default)]
@@ -16,7 +16,8 @@ pub(super) struct Preamble {
 
 impl Preamble {
     pub(super) fn read(text: &[u8], errors: &mut Vec<Error>) -> Self {
-        let comments = Lexer::leading_comments(text);
+        let comments =
+            Vec::from_iter(lexer::scan(text).take_while(|token| token.kind == Kind::Comment));
         let field = |name: &str| {
             let value = |comment: Token<'_>| {
                 let value = comment

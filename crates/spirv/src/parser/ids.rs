@@ -1,12 +1,11 @@
 //! Giving numbers to the names of ids.
 
 use foldhash::HashSet;
-use isaforge_core::bits::cursor::is_word_byte;
 use isaforge_core::interner::Interner;
 use isaforge_core::number::parse_integer;
 
 use super::KEEP_IDS;
-use super::lexer::Lexer;
+use super::lexer::{self, Token};
 use crate::id_map::IdMap;
 
 /// Names get numbers from 1 in the order in which they are met, around the reserved ones.
@@ -20,10 +19,10 @@ pub(super) struct Ids {
     pub(super) bound: u32,
 }
 
-/// The id of each name.
+/// The id of each name, which is zero until the name is met.
 #[derive(Default)]
 struct Table {
-    /// For names such as `%17`, which most ids of a listing have. Zero until one is met.
+    /// For names such as `%17`, which most ids of a listing have.
     by_number: IdMap<u32>,
     names: Interner,
     /// For each of `names`.
@@ -31,15 +30,21 @@ struct Table {
 }
 
 impl Table {
-    #[inline]
-    fn slot(&mut self, name: &[u8]) -> Option<&mut u32> {
-        if let Some(number) = plain_decimal(name) {
-            return Some(self.by_number.slot(number));
+    /// None if `token` is no id.
+    #[inline(always)]
+    fn slot(&mut self, token: Token<'_>) -> Option<&mut u32> {
+        if token.number != 0 {
+            return Some(self.by_number.slot(token.number));
         }
+        token.is_id().then(|| self.named_slot(token.text))
+    }
+
+    fn named_slot(&mut self, name: &[u8]) -> &mut u32 {
         let (number, is_new) = self.names.insert(name);
-        self.by_name.extend(is_new.then_some(0));
-        let is_valid = || !name.is_empty() && name.iter().all(|&byte| is_word_byte(byte));
-        Some(&mut self.by_name[number]).filter(|id| **id != 0 || is_valid())
+        if is_new {
+            self.by_name.push(0);
+        }
+        &mut self.by_name[number]
     }
 }
 
@@ -47,65 +52,64 @@ impl Table {
 pub(super) const BYTES_PER_ID: usize = 16;
 
 impl Ids {
-    pub(super) fn new(text: &[u8], preserves_numbers: bool) -> Self {
-        let mut ids = Self {
-            table: Table { by_number: IdMap::new(text.len() / BYTES_PER_ID), ..Table::default() },
-            preserves_numbers,
-            ..Self::default()
-        };
-        // The search of `str` is many times faster than a scan of the tokens.
-        let may_keep_ids = std::str::from_utf8(text).map_or(true, |text| text.contains(KEEP_IDS));
-        if !preserves_numbers && !may_keep_ids {
-            return ids;
-        }
+    /// Makes room for the ids of a text of `length` bytes.
+    pub(super) fn new(length: usize) -> Self {
+        let table = Table { by_number: IdMap::new(length / BYTES_PER_ID), ..Table::default() };
+        Self { table, ..Self::default() }
+    }
+
+    /// First scans `text` for the numbers that its comments keep, and for its numeric ids if those
+    /// are to be preserved.
+    pub(super) fn with_reserved(text: &[u8], preserves_numbers: bool) -> Self {
+        let mut ids = Self { preserves_numbers, ..Self::new(text.len()) };
         let (mut numbers, mut has_names) = (Vec::new(), false);
-        Lexer::scan(text, |token| {
-            if let Some(name) = token.after(b'%').filter(|_| preserves_numbers) {
-                numbers.extend(number_of(name));
-                has_names |= number_of(name).is_none();
+        for token in lexer::scan(text) {
+            if preserves_numbers && token.after(b'%').is_some() {
+                numbers.extend(number_of(token));
+                has_names |= number_of(token).is_none();
             } else if let Some(pairs) = token.text.strip_prefix(KEEP_IDS.as_bytes()) {
-                pairs.split(u8::is_ascii_whitespace).for_each(|pair| _ = ids.keep(pair));
+                pairs.split(u8::is_ascii_whitespace).for_each(|pair| ids.keep(pair));
             }
-        });
+        }
         if has_names {
             ids.reserved.extend(numbers);
         }
         ids
     }
 
-    /// Takes in `%name=number`.
-    fn keep(&mut self, pair: &[u8]) -> Option<()> {
-        let (name, number) = pair
-            .strip_prefix(b"%")?
-            .split_at_checked(pair.iter().position(|&byte| byte == b'=')? - 1)?;
-        let id = number_of(&number[1..])?;
+    /// Takes in `%name=number`. Anything else is only a comment.
+    fn keep(&mut self, pair: &[u8]) {
+        let Some(equals) = pair.iter().position(|&byte| byte == b'=') else { return };
+        let (name, number) =
+            (lexer::scan(&pair[..equals]).next(), parse_number(&pair[equals + 1..]));
+        let (Some(slot), Some(id)) = (name.and_then(|name| self.table.slot(name)), number) else {
+            return;
+        };
         if self.reserved.insert(id) {
-            *self.table.slot(name)? = id;
+            *slot = id;
         }
         self.bound = self.bound.max(id.saturating_add(1));
-        Some(())
     }
 
-    /// The id of `name`, which stands after a `%`; none if it is no valid name.
-    #[inline]
-    pub(super) fn get(&mut self, name: &[u8]) -> Option<u32> {
-        let id = match self.preserves_numbers.then(|| number_of(name)).flatten() {
-            Some(id) => id,
-            None => {
-                let slot = self.table.slot(name)?;
-                if *slot != 0 {
-                    return Some(*slot);
-                }
+    /// The id that `token` names, if it is an id.
+    #[inline(always)]
+    pub(super) fn get(&mut self, token: Token<'_>) -> Option<u32> {
+        if self.preserves_numbers
+            && let Some(id) = number_of(token)
+        {
+            self.bound = self.bound.max(id.saturating_add(1));
+            return Some(id);
+        }
+        let slot = self.table.slot(token)?;
+        if *slot == 0 {
+            self.last += 1;
+            while !self.reserved.is_empty() && self.reserved.contains(&self.last) {
                 self.last += 1;
-                while self.reserved.contains(&self.last) {
-                    self.last += 1;
-                }
-                *slot = self.last;
-                self.last
             }
-        };
-        self.bound = self.bound.max(id.saturating_add(1));
-        Some(id)
+            *slot = self.last;
+            self.bound = self.bound.max(self.last.saturating_add(1));
+        }
+        Some(*slot)
     }
 
     /// Makes new names count on from `last`, so that they miss the ids in raw words.
@@ -114,22 +118,15 @@ impl Ids {
     }
 }
 
-/// The number that `name` is the one plain spelling of.
-#[inline]
-fn plain_decimal(name: &[u8]) -> Option<u32> {
-    if !matches!(name, [b'1'..=b'9', ..]) || name.len() > 9 {
-        return None;
-    }
-    name.iter().try_fold(0, |number, byte| {
-        byte.is_ascii_digit().then(|| number * 10 + u32::from(byte - b'0'))
-    })
+/// The number that `spirv-as` reads in an id.
+fn number_of(token: Token<'_>) -> Option<u32> {
+    if token.number != 0 { Some(token.number) } else { parse_number(token.after(b'%')?) }
 }
 
-/// The number that `spirv-as` reads in `name`: decimal, octal or hexadecimal.
-#[inline]
-fn number_of(name: &[u8]) -> Option<u32> {
-    plain_decimal(name).or_else(|| match name {
+/// A decimal, octal or hexadecimal number.
+fn parse_number(text: &[u8]) -> Option<u32> {
+    match text {
         [b'0', b'b' | b'B', ..] => None,
-        _ => parse_integer(name).ok()?.try_into().ok(),
-    })
+        _ => parse_integer(text).ok()?.try_into().ok(),
+    }
 }

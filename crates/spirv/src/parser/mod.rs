@@ -17,6 +17,10 @@ mod header;
 mod ids;
 mod lexer;
 mod operands;
+mod streaming;
+#[rustfmt::skip]
+#[allow(clippy::all, unused, reason = "logos wrote it")]
+mod tokens;
 
 pub use assembler::Assembler;
 

@@ -21,8 +21,22 @@ impl<'a> Pass<'a> {
         name: Token<'a>,
         result: Token<'a>,
     ) -> Result<(), Skip> {
-        let mut expected = Expected::new(info.operands());
         let mut last = name;
+        // Most operands are the ids that an instruction starts with, which need no look at the table.
+        let mut count = 0;
+        while count < info.leading_ids {
+            let is_result = count + 1 == info.result_word;
+            let token =
+                if is_result { Some(result).filter(Token::is_id) } else { self.lexer.id_operand() };
+            let Some(token) = token else { break };
+            self.id(token)?;
+            self.mark(token);
+            (count, last) = (count + 1, token);
+        }
+        if usize::from(count) == info.operands().len() {
+            return Ok(());
+        }
+        let mut expected = Expected::new(&info.operands()[count.into()..]);
         while let Some(operand) = expected.take() {
             let token = match operand.category {
                 Category::Result => Some(result),
@@ -53,9 +67,9 @@ impl<'a> Pass<'a> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn id(&mut self, token: Token<'a>) -> Result<(), Skip> {
-        let Some(id) = token.after(b'%').and_then(|name| self.ids.get(name)) else {
+        let Some(id) = self.ids.get(token) else {
             return Err(self.unexpected(
                 ErrorKind::BadOperand,
                 token,

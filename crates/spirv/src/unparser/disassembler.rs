@@ -8,7 +8,7 @@ use isaforge_core::text::CHUNK;
 
 use super::line::{Fidelity, GREY, INDENT, Printer, RESET};
 use super::names::Names;
-use super::nesting;
+use super::{nesting, plain};
 use crate::grammar::{self, Descriptor};
 use crate::parser::{KEEP_IDS, LOSSLESS_FORMAT};
 use crate::types::{OpDecorate, OpFunction, OpFunctionEnd, OpLabel, OpName};
@@ -128,7 +128,7 @@ impl Disassembler {
                 (true, false, false, Fidelity::Exact);
         }
         let printer = Printer {
-            text: Vec::with_capacity(CHUNK + 1024),
+            text: Vec::new(),
             names: if self.raw_id { Names::default() } else { Names::friendly(module) },
             indent: if self.no_indent { 0 } else { INDENT },
             color: self.color,
@@ -160,6 +160,13 @@ impl Listing<'_> {
             self.header()?;
         }
         let holds_blocks_back = self.options.nested_indent || self.options.reorder_blocks;
+        if !(holds_blocks_back
+            || self.options.comment
+            || self.options.offsets
+            || self.options.color)
+        {
+            return self.write_plain();
+        }
         // The indexes of the labels of the function whose blocks are held back.
         let mut labels = Vec::new();
         for instruction in self.module.instructions() {
@@ -180,6 +187,43 @@ impl Listing<'_> {
             self.blocks(labels, self.module.instructions().len())?;
         }
         self.output.write_all(&self.printer.text)
+    }
+
+    /// A listing with no option that adds to its lines or moves them.
+    fn write_plain(mut self) -> io::Result<()> {
+        let mut chunk = vec![0; CHUNK + plain::WINDOW];
+        let (forms, mut length) = (plain::Form::table(), 0);
+        self.output.write_all(&std::mem::take(&mut self.printer.text))?;
+        for instruction in self.module.instructions() {
+            let (form, printer) = (forms.get(instruction.opcode() as usize), &self.printer);
+            let window =
+                chunk[length..].first_chunk_mut().expect("a full chunk is written at once");
+            let printed = match form {
+                Some(Some(form)) => {
+                    plain::print(instruction, form, &printer.names, printer.indent, window)
+                }
+                _ => None,
+            };
+            match printed {
+                Some(line_length) => length += line_length,
+                None => {
+                    self.print_line(instruction, instruction.descriptor(), 0);
+                    let line = &mut self.printer.text;
+                    if let Some(room) = chunk.get_mut(length..length + line.len()) {
+                        room.copy_from_slice(line);
+                        length += line.len();
+                    } else {
+                        self.output.write_all(&chunk[..std::mem::take(&mut length)])?;
+                        self.output.write_all(line)?;
+                    }
+                    line.clear();
+                }
+            }
+            if length >= CHUNK {
+                self.output.write_all(&chunk[..std::mem::take(&mut length)])?;
+            }
+        }
+        self.output.write_all(&chunk[..length])
     }
 
     fn header(&mut self) -> io::Result<()> {
@@ -255,19 +299,28 @@ impl Listing<'_> {
         Ok(())
     }
 
-    #[inline]
-    fn line(
+    #[inline(never)]
+    fn print_line(
         &mut self,
         instruction: Instruction<'_>,
         info: Option<&'static Descriptor>,
         nesting: usize,
-    ) -> io::Result<()> {
+    ) {
         let start = self.printer.text.len();
         let raw = self.printer.instruction(instruction, info, nesting);
         if self.options.offsets || self.options.comment || !raw.is_empty() {
             self.comments(instruction, start, raw);
         }
         self.printer.text.push(b'\n');
+    }
+
+    fn line(
+        &mut self,
+        instruction: Instruction<'_>,
+        info: Option<&'static Descriptor>,
+        nesting: usize,
+    ) -> io::Result<()> {
+        self.print_line(instruction, info, nesting);
         if self.printer.text.len() >= CHUNK {
             self.output.write_all(&self.printer.text)?;
             self.printer.text.clear();

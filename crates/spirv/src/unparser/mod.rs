@@ -16,6 +16,7 @@ mod disassembler;
 mod line;
 mod names;
 mod nesting;
+mod plain;
 
 pub use disassembler::Disassembler;
 

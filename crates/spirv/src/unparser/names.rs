@@ -31,8 +31,16 @@ impl Names {
         let names = Self { entries: module.id_map(), taken: Interner::default() };
         let budget = BUDGET + BUDGET_PER_INSTRUCTION * module.instructions().len();
         let mut namer = Namer { names, budget, suffixes: Vec::new(), has_numerals: false };
+        // After the last instruction that gives a name, which in a valid module is before the first
+        // function, every id keeps its number, unless that number is some other id's name.
+        let gives_name = |next: &Instruction<'_>| {
+            next.descriptor().is_some_and(|info| !info.friendly_names.is_empty())
+        };
+        let last = module.instructions().rfind(gives_name).map_or(0, |last| last.index());
         for instruction in module.instructions() {
-            if let Some(info) = instruction.descriptor() {
+            if instruction.index() > last && !namer.has_numerals {
+                break;
+            } else if let Some(info) = instruction.descriptor() {
                 namer.visit(instruction, info);
             }
         }
@@ -45,6 +53,12 @@ impl Names {
             ..2 => id.checked_ilog10().unwrap_or(0) as usize + 1,
             entry => self.taken.name(entry - 2).len(),
         }
+    }
+
+    /// Text that starts with the name of `id`, and that name's length. None if it shows as its number.
+    #[inline(always)]
+    pub(super) fn spelling(&self, id: u32) -> Option<(&[u8], usize)> {
+        Some(self.taken.text_from(self.entry(id).checked_sub(2)?))
     }
 
     #[inline]

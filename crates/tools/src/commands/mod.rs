@@ -139,8 +139,20 @@ impl<'a> Job<'a> {
         }
     }
 
+    /// Assembles a file without holding its text, if its instruction set can and it has no fault.
+    pub fn assemble_file(&self, source: &Source<'_>) -> Option<(&'a dyn Isa, crate::Assembled)> {
+        let Source::File(path) = source else { return None };
+        let mut candidates = self.candidates().into_iter();
+        let (isa, assembled) =
+            candidates.find_map(|isa| Some((isa, isa.assemble_file(self, path)?)))?;
+        Some((self.employ(isa), assembled))
+    }
+
     /// Writes the binary of a text.
     pub fn assemble(&self, source: Source<'_>, out: &mut dyn Write) -> Outcome {
+        if let Some((_, write)) = self.assemble_file(&source) {
+            return write(out);
+        }
         let input = source.read()?;
         self.assembler_of(&input)?.assemble(self, &input, out)
     }

@@ -40,7 +40,7 @@ pub(super) fn edit(job: &Job<'_>, input: &Input, out: &mut dyn Write) -> Outcome
         accept(job, input, module.compact())?;
     }
     if is_binary(input) {
-        out.write_all(&module.encode())?;
+        module.write(out)?;
     } else {
         Disassembler::new().write(&module, out)?;
     }
@@ -68,7 +68,7 @@ pub(super) fn link(job: &Job<'_>, inputs: &[Input], out: &mut dyn Write) -> Outc
     let loaded: Vec<_> = inputs.iter().map(|input| load(job, input)).collect();
     let modules = loaded.into_iter().collect::<Outcome<Vec<_>>>()?;
     match Linker::new().library(job.options.create_library).link(&modules) {
-        Ok(module) => Ok(out.write_all(&module.encode())?),
+        Ok(module) => Ok(module.write(out)?),
         Err(error) => {
             let numbered =
                 inputs.iter().zip(1..).map(|(input, number)| format!("{number} is {}", input.name));

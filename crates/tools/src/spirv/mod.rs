@@ -16,7 +16,9 @@ use isaforge_spirv::types::{Decoration, LinkageType, OpDecorate, OpEntryPoint};
 use isaforge_spirv::{Assembler, Disassembler, Id, Module, Version, grammar};
 use serde_json::Value;
 
-use crate::{Dot, Effects, Failure, Flag, Input, Isa, Job, Options, Outcome, Representation};
+use crate::{
+    Assembled, Dot, Effects, Failure, Flag, Input, Isa, Job, Options, Outcome, Representation,
+};
 
 pub(crate) struct Spirv;
 
@@ -109,10 +111,16 @@ impl Isa for Spirv {
         if job.options.raw {
             return Err(Failure::usage("SPIR-V has no bare code: leave --raw out"));
         }
-        let assembler = Assembler::new()
-            .version(version(job)?)
-            .preserve_numeric_ids(job.options.preserve_numeric_ids);
-        Ok(out.write_all(&job.accept(input, assembler.assemble(&input.bytes))?)?)
+        Ok(out.write_all(&job.accept(input, assembler(job)?.assemble(&input.bytes))?)?)
+    }
+
+    fn assemble_file(&self, job: &Job<'_>, path: &Path) -> Option<Assembled> {
+        if job.options.raw || path.extension()? != "spvasm" || !path.is_file() {
+            return None;
+        }
+        let file = File::open(path).ok()?;
+        let module = assembler(job).ok()?.try_read(&file, file.metadata().ok()?.len())?;
+        Some(Box::new(move |out| Ok(module.write(out)?)))
     }
 
     fn default_output(&self, _options: &Options) -> &'static str {
@@ -161,6 +169,12 @@ fn version(job: &Job<'_>) -> Outcome<Option<Version>> {
         Some(&(_, version)) => Ok(Some(version)),
         None => Err(Failure::Usage(format!("`{chosen}` is no environment of SPIR-V"))),
     }
+}
+
+fn assembler(job: &Job<'_>) -> Outcome<Assembler> {
+    Ok(Assembler::new()
+        .version(version(job)?)
+        .preserve_numeric_ids(job.options.preserve_numeric_ids))
 }
 
 fn list(job: &Job<'_>, module: &Module, out: &mut dyn Write) -> Outcome {

@@ -17,8 +17,10 @@ pub(super) fn check(checker: &mut Checker<'_>, module: &Module) {
     let forward_pointers: HashSet<Id> =
         module.all::<OpTypeForwardPointer>().map(|op| op.pointer_type).collect();
     for instruction in module.instructions() {
-        // The debug sets have rules of their own for what may come later.
-        if !instruction.is_in(Group::Forward) && !instruction.is_debug_info() {
+        // The older debug sets have rules of their own for what may come later.
+        let is_old_debug_info = instruction.is_debug_info()
+            && instruction.import().is_some_and(|import| !import.is_non_semantic);
+        if !instruction.is_in(Group::Forward) && !is_old_debug_info {
             order(checker, instruction, &forward_pointers);
         }
         if instruction.is::<OpExecutionMode>() || instruction.is::<OpExecutionModeId>() {

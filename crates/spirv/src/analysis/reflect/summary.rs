@@ -4,9 +4,10 @@ use foldhash::{HashMap, HashSet};
 
 use crate::analysis::ConstantValue;
 use crate::types::{
-    BuiltIn, Decoration, ExecutionMode, ExecutionModel, OpEntryPoint, OpExecutionMode,
+    BuiltIn, Decoration, ExecutionMode, ExecutionModel, OpDecorate, OpEntryPoint, OpExecutionMode,
     OpExecutionModeId, StorageClass,
 };
+use crate::unparser::Encode;
 use crate::{Id, Instruction, Module};
 
 /// A function that a pipeline or a host can start.
@@ -110,10 +111,14 @@ impl Module {
 
     /// The constant that is the built-in `WorkgroupSize`. It overrides every execution mode.
     pub(crate) fn workgroup_size_constant(&self) -> Option<Id> {
-        let constants = self
-            .globals()
-            .filter(|next| next.result_type().is_some() && next.variable_class().is_none());
-        let mut ids = constants.filter_map(|next| next.result());
+        let wanted = Decoration::BuiltIn(BuiltIn::WorkgroupSize).to_words();
+        // Few modules have it, and this search costs less than an index of every decoration.
+        self.globals()
+            .find(|next| next.is::<OpDecorate>() && next.words().get(2..) == Some(&wanted))?;
+        let is_constant = |next: &Instruction<'_>| {
+            next.result_type().is_some() && next.variable_class().is_none()
+        };
+        let mut ids = self.globals().filter(is_constant).filter_map(|next| next.result());
         ids.find(|&id| self.built_in(id) == Some(BuiltIn::WorkgroupSize))
     }
 

@@ -61,6 +61,7 @@ fn order_declarations(module: &mut Module) {
         let indexes = declarations.indexes();
         let starts: Vec<_> = order.into_iter().map(|index| module.starts[index]).collect();
         module.starts[indexes].copy_from_slice(&starts);
+        module.is_scattered = true;
         module.retain(|_| true);
     }
 }

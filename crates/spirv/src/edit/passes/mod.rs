@@ -48,11 +48,19 @@ pub(super) fn copy_unless_dead(
 }
 
 impl Module {
-    /// Replaces the instructions by `words`, which a pass has made of whole instructions.
-    fn rebuild(&mut self, words: Vec<u32>) -> Result<(), Error> {
-        let mut rebuilt = Self::frame(self.header, words, &|_| Location::Whole)?;
-        self.own_sets().iter().for_each(|set| rebuilt.register(set));
-        *self = rebuilt;
-        Ok(())
+    /// Removes each instruction whose flag is false, and what describes dead ids.
+    fn sweep(&mut self, mut is_kept: Vec<bool>, is_dead: impl Fn(Id) -> bool) {
+        let mut shortened = Vec::new();
+        for (instruction, is_kept) in self.globals().zip(&mut is_kept) {
+            if instruction.group_targets().is_none() {
+                *is_kept = *is_kept && !instruction.described().is_some_and(&is_dead);
+            } else if *is_kept {
+                let mut words = Vec::new();
+                *is_kept = copy_unless_dead(instruction, &is_dead, &mut words);
+                shortened.extend(is_kept.then_some((instruction.index(), words)));
+            }
+        }
+        shortened.into_iter().for_each(|(index, words)| self.overwrite(index, &words));
+        self.retain_flagged(&is_kept);
     }
 }

@@ -8,18 +8,18 @@
 //! are handled after the marking: debug information says `DebugInfoNone` in place of what is gone,
 //! and an instruction of another set goes with what it spoke of.
 
-use std::collections::hash_map::Entry;
+use std::collections::btree_map::{BTreeMap, Entry};
+use std::ops::Range;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use isaforge_core::text::excerpt;
 use isaforge_core::{Diagnostic, Location};
 
-use super::copy_unless_dead;
-use crate::binary::{SET_WORD, first_word};
+use crate::binary::SET_WORD;
 use crate::grammar::{self, Group};
 use crate::id_map::IdMap;
 use crate::types::*;
-use crate::{Error, ErrorKind, Instruction, Module, Section};
+use crate::{Error, ErrorKind, Header, Instruction, Module, Section};
 
 impl Module {
     /// Removes the functions, variables, constants, types and imports that no entry point or export
@@ -65,16 +65,37 @@ impl Module {
             open: Vec::new(),
             last_attached: self.id_map(),
             attached: Vec::new(),
+            functions: Vec::new(),
         };
         let observers = marker.find_roots(is_wanted);
         marker.run();
         marker.observe(&observers);
         let mut header = self.header;
-        let words = marker.sweep(&mut header)?;
-        self.rebuild(words)?;
+        let Patches { nones, changed } = marker.patch_debug_info(&observers, &mut header)?;
+        let Marker { is_kept, is_live, .. } = marker;
         self.header = header;
+        changed.into_iter().for_each(|(index, words)| self.overwrite(index, &words));
+        self.sweep(is_kept, |id| !is_live.get(id.0));
+        for mut none in nones.into_values() {
+            let is_of_set = |next: &Instruction<'_>| {
+                next.is_debug_info() && next.id_at(SET_WORD) == Some(none.set)
+            };
+            if let Some(first) = self.instructions().find(is_of_set) {
+                none.result_type = first.result_type().unwrap_or_default();
+                self.insert(first.index(), none)?;
+            }
+        }
         Ok(())
     }
+}
+
+/// How debug information changes so that it names nothing that is gone.
+#[derive(Default)]
+struct Patches {
+    /// A new `DebugInfoNone` for each import that needs one. It has no type yet.
+    nones: BTreeMap<Id, OpExtInst>,
+    /// The new words of each instruction, by its index.
+    changed: Vec<(usize, Vec<u32>)>,
 }
 
 fn exported_name(decoration: &Decoration) -> Option<&str> {
@@ -96,6 +117,8 @@ struct Marker<'m> {
     /// One more than the index in `attached` of each id's last attachment.
     last_attached: IdMap<u32>,
     attached: Vec<Attachment<'m>>,
+    /// The id of each function and the indexes of its instructions, in order.
+    functions: Vec<(Id, Range<usize>)>,
 }
 
 /// A link of the list of instructions that live if an id does.
@@ -105,6 +128,7 @@ struct Attachment<'m> {
 }
 
 impl<'m> Marker<'m> {
+    #[inline]
     fn mark(&mut self, id: Id) {
         if !std::mem::replace(self.is_live.slot(id.0), true) {
             self.open.push(id);
@@ -137,9 +161,16 @@ impl<'m> Marker<'m> {
         for instruction in self.module.instructions() {
             if is_in_function && !instruction.is::<OpFunction>() {
                 is_in_function = !instruction.is::<OpFunctionEnd>();
+                if let Some((_, indexes)) = self.functions.last_mut() {
+                    indexes.end += 1;
+                }
                 continue;
             }
             is_in_function = instruction.is::<OpFunction>();
+            if is_in_function {
+                let index = instruction.index();
+                self.functions.push((instruction.result().unwrap_or_default(), index..index + 1));
+            }
             let section = instruction.descriptor().and_then(|info| info.section());
             if let Some(entry) = instruction.to::<OpEntryPoint>() {
                 if is_wanted(&entry.name) {
@@ -193,6 +224,8 @@ impl<'m> Marker<'m> {
     }
 
     fn run(&mut self) {
+        // The function that was last looked up. Ids come in runs of one function.
+        let mut current = 0..0;
         while let Some(id) = self.open.pop() {
             let mut link = self.last_attached.get(id.0);
             while let Some(index) = link.checked_sub(1) {
@@ -202,15 +235,25 @@ impl<'m> Marker<'m> {
             }
             let Some(definition) = self.module.definition(id) else { continue };
             self.keep(definition);
-            if definition.is::<OpFunction>() {
-                let body = self
-                    .module
-                    .function(id)
-                    .into_iter()
-                    .flat_map(|function| function.instructions());
-                body.filter(|next| !is_pure(*next)).for_each(|next| self.keep(next));
+            if current.contains(&definition.index()) && !definition.is::<OpFunction>() {
+                continue;
             }
+            let Some((function, indexes)) = self.function_at(definition.index()) else { continue };
+            if definition.is::<OpFunction>() {
+                let body = self.module.slice(indexes.clone());
+                body.filter(|next| !is_pure(*next)).for_each(|next| self.keep(next));
+            } else {
+                // An unknown instruction may name an id within a function that nothing calls.
+                self.mark(function);
+            }
+            current = indexes;
         }
+    }
+
+    fn function_at(&self, index: usize) -> Option<(Id, Range<usize>)> {
+        let found =
+            self.functions.get(self.functions.partition_point(|(_, indexes)| indexes.end <= index));
+        found.filter(|(_, indexes)| indexes.contains(&index)).cloned()
     }
 
     /// Whether `id` is a function or a global variable that is going away.
@@ -240,43 +283,42 @@ impl<'m> Marker<'m> {
         self.run();
     }
 
-    fn sweep(&self, header: &mut crate::Header) -> Result<Vec<u32>, Error> {
-        let mut words = Vec::with_capacity(self.module.words.len());
-        // The `DebugInfoNone` that has been added for each import.
-        let mut nones = HashMap::default();
-        for instruction in self.module.instructions().filter(|next| self.is_kept[next.index()]) {
-            if !instruction.is_debug_info() {
-                copy_unless_dead(instruction, |id| !self.is_live.get(id.0), &mut words);
+    fn patch_debug_info(
+        &self,
+        observers: &[Instruction<'_>],
+        header: &mut Header,
+    ) -> Result<Patches, Error> {
+        let mut patches = Patches::default();
+        for observer in observers.iter().filter(|observer| observer.is_debug_info()) {
+            let mut gone = Vec::new();
+            observer.visit_ids(|position, id| gone.extend(self.is_gone(id).then_some(position)));
+            if gone.is_empty() {
                 continue;
             }
-            let mut own = instruction.words().to_vec();
-            let mut gone = Vec::new();
-            instruction.visit_ids(|position, id| gone.extend(self.is_gone(id).then_some(position)));
-            if !gone.is_empty() {
-                let import = own[SET_WORD];
-                if let Entry::Vacant(entry) = nones.entry(import) {
-                    let none = header.fresh_id()?.0;
+            let mut words = observer.words().to_vec();
+            let none = match patches.nones.entry(Id(words[SET_WORD])) {
+                Entry::Occupied(entry) => entry.into_mut(),
+                Entry::Vacant(entry) => {
                     // Its number is the same in every debug set.
-                    let number = debug_info::DebugInfoNone::OPCODE;
-                    words.extend([first_word(OpExtInst::OPCODE, 5), own[1], none, import, number]);
-                    entry.insert(none);
+                    let mut none =
+                        OpExtInst::new(Id::NONE, *entry.key(), debug_info::DebugInfoNone::OPCODE);
+                    none.result = header.fresh_id()?;
+                    entry.insert(none)
                 }
-                gone.into_iter().for_each(|position| own[position] = nones[&import]);
-            }
-            words.extend(own);
+            };
+            gone.into_iter().for_each(|position| words[position] = none.result.0);
+            patches.changed.push((observer.index(), words));
         }
-        Ok(words)
+        Ok(patches)
     }
 }
 
 /// Whether the target of a decoration matters though no instruction uses it.
 fn is_root_decoration(instruction: Instruction<'_>, is_wanted: impl Fn(&str) -> bool) -> bool {
-    match instruction.to::<OpDecorate>().map(|op| op.decoration) {
-        // An unknown decoration may mean anything.
-        Some(Decoration::Unlisted(_)) => true,
-        Some(decoration) => exported_name(&decoration).is_some_and(is_wanted),
-        None => false,
-    }
+    let Some(op) = instruction.to::<OpDecorate>() else { return false };
+    // An unknown decoration may mean anything.
+    matches!(op.decoration, Decoration::Unlisted(_))
+        || exported_name(&op.decoration).is_some_and(is_wanted)
 }
 
 /// Whether an instruction within a function can go if nothing uses its result.

@@ -91,8 +91,9 @@ impl Module {
         let Freezer { header, words, unfrozen, .. } = freezer;
         spec_id_decorations.retain(|(target, _)| !unfrozen.contains(target));
         let stale: HashSet<_> = spec_id_decorations.into_iter().map(|(_, start)| start).collect();
-        self.rebuild(words)?;
-        self.header = header;
+        let mut frozen = Self::frame(header, words, &|_| Location::Whole)?;
+        self.own_sets().iter().for_each(|set| frozen.register(set));
+        *self = frozen;
         self.retain(|next| !stale.contains(&(next.module().starts[next.index()] as usize)));
         Ok(())
     }

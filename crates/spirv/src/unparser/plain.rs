@@ -1,0 +1,180 @@
+//! A faster way to print the lines that make up most of a listing.
+//!
+//! [`Printer`](super::line::Printer) appends to a vector, whose length and capacity go through memory
+//! for every piece. A line with no colour, comment, string or float is instead put together in a
+//! window of fixed size, with its length in a register and pieces copied in fixed sizes. Any other
+//! line is left to the printer, and a test holds the two to the same text.
+
+use isaforge_core::text::Sink;
+
+use super::line::shows_number;
+use super::names::Names;
+use crate::grammar::{self, Descriptor, Tail};
+use crate::{Instruction, Operands, Value};
+
+/// The longest line that is printed here.
+const MAX_LINE: usize = 512;
+
+/// The most bytes that are copied for a piece, however short it is.
+const PIECE: usize = 32;
+
+/// The room that [`print`] needs.
+pub(super) const WINDOW: usize = MAX_LINE + PIECE;
+
+struct Line<'a> {
+    window: &'a mut [u8; WINDOW],
+    /// Past [`MAX_LINE`], it goes on counting but nothing is written.
+    length: usize,
+}
+
+impl Line<'_> {
+    /// Appends the first `length` bytes of `piece`.
+    #[inline(always)]
+    fn put_start<const N: usize>(&mut self, piece: &[u8; N], length: usize) {
+        if self.length <= MAX_LINE {
+            self.window[self.length..self.length + N].copy_from_slice(piece);
+        }
+        self.length += length;
+    }
+
+    #[inline(always)]
+    fn put_bytes(&mut self, bytes: &[u8]) {
+        let end = self.length + bytes.len();
+        if let Some(room) = self.window.get_mut(self.length..end) {
+            room.copy_from_slice(bytes);
+        }
+        self.length = end;
+    }
+
+    #[inline(always)]
+    fn put_id(&mut self, prefix: &str, id: u32, names: &Names) {
+        let Some((from_name, length)) = names.spelling(id) else {
+            return self.put_numbered(prefix, id.into());
+        };
+        self.put(prefix);
+        match from_name.first_chunk::<PIECE>() {
+            Some(piece) if length <= PIECE => self.put_start(piece, length),
+            _ => self.put_bytes(&from_name[..length]),
+        }
+    }
+}
+
+impl Sink for Line<'_> {
+    #[inline(always)]
+    fn put(&mut self, text: &str) {
+        self.put_bytes(text.as_bytes());
+    }
+
+    #[inline(always)]
+    fn put_word(&mut self, word: u64, length: usize) {
+        self.put_start(&word.to_le_bytes(), length);
+    }
+
+    fn mark(&self) -> usize {
+        self.length
+    }
+
+    fn rewind(&mut self, mark: usize) {
+        self.length = mark;
+    }
+}
+
+/// What printing needs of an opcode, in one cache line.
+#[derive(Clone, Copy)]
+pub(super) struct Form {
+    info: &'static Descriptor,
+    /// The name, padded so that it is copied in one step.
+    name: [u8; PIECE],
+    name_length: u8,
+    result_word: u8,
+    leading_ids: u8,
+    tail: Tail,
+}
+
+impl Form {
+    /// The form of each opcode below 512, which are those of nearly every instruction.
+    pub(super) fn table() -> Vec<Option<Self>> {
+        (0..512).map(|opcode| Self::of(grammar::core().instruction(opcode)?)).collect()
+    }
+
+    fn of(info: &'static Descriptor) -> Option<Self> {
+        let mut name = [0; PIECE];
+        name.get_mut(..info.name().len())?.copy_from_slice(info.name().as_bytes());
+        let Descriptor { result_word, leading_ids, tail, .. } = *info;
+        Some(Self {
+            info,
+            name,
+            name_length: info.name().len() as u8,
+            result_word,
+            leading_ids,
+            tail,
+        })
+    }
+}
+
+/// Writes `instruction` and a line end at the start of `window`, and returns their length. None if
+/// the line is not plain.
+#[inline(always)]
+pub(super) fn print(
+    instruction: Instruction<'_>,
+    form: &Form,
+    names: &Names,
+    indent: usize,
+    window: &mut [u8; WINDOW],
+) -> Option<usize> {
+    const SPACES: [u8; 16] = [b' '; 16];
+    let mut line = Line { window, length: 0 };
+    let operands = &instruction.words()[1..];
+    let (mut ids, mut tail) = operands.split_at_checked(form.leading_ids.into())?;
+    if form.tail == Tail::Ids {
+        (ids, tail) = (operands, &[]);
+    }
+    let (type_and_result, others) = ids.split_at_checked(form.result_word.into())?;
+    if let Some(&result) = type_and_result.last() {
+        line.put_start(&SPACES, indent.saturating_sub(names.length(result) + "% = ".len()));
+        line.put_id("%", result, names);
+        line.put_start(b" = ", 3);
+    } else {
+        line.put_start(&SPACES, indent);
+    }
+    line.put_start(&form.name, form.name_length.into());
+    if let [result_type, _] = *type_and_result {
+        line.put_id(" %", result_type, names);
+    }
+    for &id in others {
+        line.put_id(" %", id, names);
+    }
+
+    if form.tail == Tail::Integers {
+        tail.iter().for_each(|&value| line.put_numbered(" ", value.into()));
+    } else if form.tail == Tail::Number {
+        return None;
+    } else if form.tail == Tail::Required || !tail.is_empty() {
+        let mut operands = Operands::after_leading_ids(instruction, form.info);
+        for operand in &mut operands {
+            let name = match operand.value {
+                Value::Id(id) => {
+                    line.put_id(" %", id.0, names);
+                    continue;
+                }
+                Value::Integer(value) => {
+                    line.put_numbered(" ", value.into());
+                    continue;
+                }
+                Value::Enumerant(enumerant) => enumerant.name(),
+                Value::Mask(kind, mask) if mask.count_ones() <= 1 => kind.enumerant(mask)?.name(),
+                Value::Extended(extended) if !shows_number(instruction, extended) => {
+                    extended.name()
+                }
+                _ => return None,
+            };
+            line.put_byte(b' ');
+            line.put(name);
+        }
+        if operands.missing().is_some() {
+            return None;
+        }
+    }
+    line.put_byte(b'\n');
+    (line.length <= MAX_LINE).then_some(line.length)
+}
