@@ -24,7 +24,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let path = std::env::args_os().nth(1).ok_or("usage: highest_vgpr CODE_OBJECT")?;
     let bytes = std::fs::read(path)?;
     for kernel in CodeObject::decode(&bytes)?.kernels() {
-        let makes_calls = kernel.instructions().flatten().any(|(_, it)| it.flags().call());
+        let makes_calls =
+            kernel.instructions().flatten().any(|(_, instruction)| instruction.flags().call());
         let stated = kernel.vgpr_count().map_or("nothing".into(), |count| count.to_string());
         let remark = if makes_calls { ", with the functions that it calls" } else { "" };
         println!(

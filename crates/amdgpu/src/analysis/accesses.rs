@@ -37,6 +37,7 @@ pub enum Lanes {
 }
 
 /// The accesses of a function, with the registers that its instructions name.
+#[derive(Clone, Debug)]
 pub(super) struct Collected {
     pub(super) accesses: Accesses,
     pub(super) numbering: Numbering,

@@ -12,6 +12,7 @@ use crate::binary::relocation;
 use crate::tables::option;
 
 /// A function's graph, and the instructions at which other code runs.
+#[derive(Clone, Debug)]
 pub(super) struct Control {
     pub(super) graph: Graph,
     /// The positions of the calls that follow LLVM's convention, and of the jumps to other

@@ -1,14 +1,15 @@
 //! The flow of control and of values through one function, for `isaforge_core::flow`.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use isaforge_core::flow::{Accesses, BitSet, Graph, Liveness, Peak, RegisterId};
 
 use super::accesses::{self, Collected, Lanes};
-use super::control;
+use super::control::{self, Control};
 use super::function::Function;
 use super::mode::{self, Mode};
-use super::registers::{self, Numbering};
+use super::registers;
 use super::step::{self, Step};
 use crate::{Register, RegisterFile};
 
@@ -48,13 +49,12 @@ use crate::{Register, RegisterFile};
 #[derive(Clone, Debug)]
 pub struct Flow {
     steps: Vec<Step>,
-    graph: Graph,
-    accesses: Accesses,
-    numbering: Numbering,
-    is_named: Vec<bool>,
+    control: Control,
     modes: Vec<Mode>,
     lanes: Lanes,
-    has_calls: bool,
+    follows_writes: bool,
+    /// The accesses take most of the time, and whoever wants only the graph never asks for them.
+    collected: OnceLock<Collected>,
 }
 
 /// Instructions that run one after another.
@@ -90,10 +90,7 @@ impl Function<'_> {
         let control = control::find(self, &steps);
         let follows_writes = self.is_kernel() && (lanes == Lanes::All || !control.calls.is_empty());
         let modes = mode::at_blocks(self, &control.graph, &steps, follows_writes);
-        let Collected { accesses, numbering, is_named } =
-            accesses::collect(&control, &steps, &modes, lanes, follows_writes);
-        let has_calls = !control.calls.is_empty() || !control.unknown_calls.is_empty();
-        Flow { steps, graph: control.graph, accesses, numbering, is_named, modes, lanes, has_calls }
+        Flow { steps, control, modes, lanes, follows_writes, collected: OnceLock::new() }
     }
 
     /// Returns its basic blocks in order, the entry first. A call does not end a block.
@@ -112,6 +109,18 @@ impl Function<'_> {
 }
 
 impl Flow {
+    fn collected(&self) -> &Collected {
+        self.collected.get_or_init(|| {
+            accesses::collect(
+                &self.control,
+                &self.steps,
+                &self.modes,
+                self.lanes,
+                self.follows_writes,
+            )
+        })
+    }
+
     /// Returns the instructions, by position.
     pub fn steps(&self) -> &[Step] {
         &self.steps
@@ -124,12 +133,12 @@ impl Flow {
 
     /// Returns the basic blocks and the edges between them.
     pub fn graph(&self) -> &Graph {
-        &self.graph
+        &self.control.graph
     }
 
     /// Returns what each instruction does with registers.
     pub fn accesses(&self) -> &Accesses {
-        &self.accesses
+        &self.collected().accesses
     }
 
     /// Returns which lanes the accesses speak of.
@@ -139,7 +148,7 @@ impl Flow {
 
     /// Computes which registers are live where.
     pub fn liveness(&self) -> Liveness {
-        Liveness::new(&self.graph, &self.accesses)
+        Liveness::new(self.graph(), self.accesses())
     }
 
     /// Returns the register that has this id.
@@ -147,19 +156,20 @@ impl Flow {
     /// # Panics
     /// If the id comes from another function.
     pub fn register(&self, id: RegisterId) -> Register {
-        self.numbering.register(id)
+        self.collected().numbering.register(id)
     }
 
     /// Returns the id of `register`. A named one such as `xnack_mask_lo` has one only if the
     /// function touches it.
     pub fn register_id(&self, register: Register) -> Option<RegisterId> {
-        self.numbering.find(register)
+        self.collected().numbering.find(register)
     }
 
     /// Returns one more than the highest register of `file` that the function names.
     pub fn used(&self, file: RegisterFile) -> usize {
-        let highest =
-            self.is_named[registers::indices(file)].iter().rposition(|&is_named| is_named);
+        let highest = self.collected().is_named[registers::indices(file)]
+            .iter()
+            .rposition(|&is_named| is_named);
         highest.map_or(0, |number| number + 1)
     }
 
@@ -172,24 +182,24 @@ impl Flow {
 
     /// Returns where the most registers of `file` are live, unless the function is empty.
     pub fn peak(&self, liveness: &Liveness, file: RegisterFile) -> Option<Peak> {
-        liveness.peak(&self.graph, &self.accesses, self.counter(file))
+        liveness.peak(self.graph(), self.accesses(), self.counter(file))
     }
 
     /// Whether any instruction names `register`.
     pub(crate) fn names(&self, register: Register) -> bool {
-        self.register_id(register).is_some_and(|id| self.is_named[id.index()])
+        self.register_id(register).is_some_and(|id| self.collected().is_named[id.index()])
     }
 
     pub(crate) fn has_calls(&self) -> bool {
-        self.has_calls
+        !self.control.calls.is_empty() || !self.control.unknown_calls.is_empty()
     }
 
     /// The mode before and after each instruction. Only its banks and indexing are kept
     /// up within a block.
     pub(crate) fn modes(&self) -> Vec<[Mode; 2]> {
         let mut all = Vec::with_capacity(self.steps.len());
-        for (block, mut mode) in self.graph.blocks().zip(self.modes.iter().copied()) {
-            for step in &self.steps[self.graph.range(block)] {
+        for (block, mut mode) in self.graph().blocks().zip(self.modes.iter().copied()) {
+            for step in &self.steps[self.graph().range(block)] {
                 let before = mode;
                 mode.pass(step, false);
                 all.push([before, mode]);

@@ -263,8 +263,8 @@ impl Patterns {
         if numbers != pattern.numbers {
             let changes = (numbers ^ pattern.numbers).to_le_bytes();
             let mut flipped = 0;
-            for index in 0..line.number_count {
-                flipped |= u128::from(changes[index]) << pattern.places[index] >> 1;
+            for (&change, place) in changes[..line.number_count].iter().zip(pattern.places) {
+                flipped |= u128::from(change) << place >> 1;
             }
             instruction.bits =
                 instruction.bits ^ Bits::from_words(&[flipped as u64, (flipped >> 64) as u64]);
