@@ -8,6 +8,7 @@ use std::process::{Command, Output};
 /// Runs the examples in the documentation.
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/command.md")]
 #[doc = include_str!("../../docs/ptx.md")]
 #[doc = include_str!("../../docs/spirv.md")]
 #[doc = include_str!("../../docs/amdgpu.md")]
