@@ -6,10 +6,10 @@ use std::str::FromStr;
 
 use isaforge_core::Flags;
 use isaforge_tools::{Collector, Input, Job, Options};
-use pyo3::exceptions::PyAttributeError;
+use pyo3::exceptions::{PyAttributeError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use pyo3::types::{PyBytes, PyDict, PyList, PyMemoryView};
+use pyo3::types::{PyBytes, PyDict, PyList, PyMemoryView, PyString};
 use pyo3::IntoPyObjectExt;
 use serde_json::Value;
 
@@ -92,4 +92,17 @@ pub(crate) fn spent_editor() -> PyErr {
 /// A Python iterator over `items`.
 pub(crate) fn iterate<'py>(py: Python<'py>, items: Vec<impl IntoPyObject<'py>>) -> PyResult<Py<PyAny>> {
     PyList::new(py, items)?.try_iter()?.into_py_any(py)
+}
+
+/// The text of what an editor is given: a string, an `Instruction`, or several of those.
+pub(crate) fn code_text<Instruction: pyo3::PyTypeInfo>(code: &Bound<'_, PyAny>) -> PyResult<String> {
+    let is_one = |item: &Bound<'_, PyAny>| item.is_instance_of::<PyString>() || item.is_instance_of::<Instruction>();
+    let text = |item: &Bound<'_, PyAny>| match is_one(item) {
+        true => item.str()?.extract::<String>(),
+        false => Err(PyTypeError::new_err("code is text or instructions")),
+    };
+    if is_one(code) {
+        return text(code);
+    }
+    Ok(code.try_iter()?.map(|item| text(&item?)).collect::<PyResult<Vec<_>>>()?.join("\n"))
 }

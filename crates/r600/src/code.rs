@@ -107,7 +107,7 @@ impl Code {
     /// Takes the padding off the tails of programs that each reach to the start of the next.
     pub(crate) fn drop_padding(&mut self) {
         let Some((_, followed)) = self.programs.split_last_mut() else { return };
-        let padding = followed.iter().find_map(|it| it.tail.last_chunk().copied());
+        let padding = followed.iter().find_map(|program| program.tail.last_chunk().copied());
         let padding: [u8; 4] = padding.unwrap_or_default();
         for Program { tail, .. } in followed {
             let words = tail.rchunks(4).take(ALIGNMENT / 4 - 1);

@@ -13,7 +13,7 @@ use crate::{Context, Opcode, Select, Source, Target, Word};
 /// A field that every ALU encoding of every target has at the same bits, so that a word which is
 /// no instruction has it there too.
 fn common_field(name: &str) -> &'static [Piece] {
-    let encodings = ISA.encodings.iter().filter(|it| it.context == Context::Alu as u8);
+    let encodings = ISA.encodings.iter().filter(|encoding| encoding.context == Context::Alu as u8);
     let field = encodings.flat_map(|encoding| encoding.fields).find(|field| field.name == name);
     field.expect("the ALU encodings have this field").places[0].1
 }
@@ -119,7 +119,8 @@ impl Group {
         let mut taken = [false; 5];
         let widest = if has_slot_t(target) { Slots::Any } else { Slots::Vector };
         self.words.iter().map(move |word| {
-            let allowed = word.instruction().and_then(|it| it.opcode().slots(target));
+            let allowed =
+                word.instruction().and_then(|instruction| instruction.opcode().slots(target));
             let choices = [Slot::ALL[word.bits().get(&CHANNEL) as usize], Slot::T];
             let is_free =
                 |&slot: &Slot| allowed.unwrap_or(widest).contains(slot) && !taken[slot as usize];

@@ -131,13 +131,13 @@ impl Instruction {
     pub fn sources(&self) -> impl Iterator<Item = Source> + use<> {
         let (engine, bits) = (self.engine(), self.raw.bits);
         let sources =
-            self.form().operands().filter(|it| it.0.kind.shape == Shape::Hook(hook::SOURCE));
+            self.form().operands().filter(|info| info.0.kind.shape == Shape::Hook(hook::SOURCE));
         sources.map(move |source| Source::new(engine, source.0.read(&bits)))
     }
 
     /// Where the result of an ALU instruction goes.
     pub fn destination(&self) -> Option<Destination> {
-        self.hooked(hook::DESTINATION).map(|it| Destination::new(it.read(&self.raw.bits)))
+        self.hooked(hook::DESTINATION).map(|operand| Destination::new(operand.read(&self.raw.bits)))
     }
 
     /// What it may do to memory and to the flow of control. `END_OF_PROGRAM` ends the program
@@ -216,8 +216,9 @@ impl Word {
     /// Whether it may stand at such a place.
     pub(crate) fn fits(&self, target: Target, context: Context) -> bool {
         match self {
-            Self::Instruction(it) => {
-                it.engine().class == Isa::engine(target).class && it.context() == context
+            Self::Instruction(instruction) => {
+                instruction.engine().class == Isa::engine(target).class
+                    && instruction.context() == context
             }
             Self::Unknown(bytes) => bytes.len() == context.size(),
         }

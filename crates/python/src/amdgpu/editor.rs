@@ -3,13 +3,12 @@
 use std::sync::Arc;
 
 use isaforge_amdgpu::{RegisterFile, edit};
-use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::exceptions::{PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::PyString;
 
 use super::instruction::Instruction;
 use super::object::{CodeObject, Function, Loaded};
-use crate::convert::{spent_editor, strings};
+use crate::convert::{code_text, spent_editor, strings};
 use crate::error::Raise;
 
 struct Batch<'a> {
@@ -69,18 +68,6 @@ impl Editor {
     }
 }
 
-/// The text of a string, an instruction, or a list of those.
-fn text_of(code: &Bound<'_, PyAny>) -> PyResult<String> {
-    let one = |item: &Bound<'_, PyAny>| match item.cast::<Instruction>() {
-        Ok(instruction) => Ok(instruction.get().inner.to_string()),
-        Err(_) => item.extract().map_err(|_| PyTypeError::new_err("code is text or instructions")),
-    };
-    if code.is_instance_of::<PyString>() || code.is_instance_of::<Instruction>() {
-        return one(code);
-    }
-    Ok(code.try_iter()?.map(|item| one(&item?)).collect::<PyResult<Vec<String>>>()?.join("\n"))
-}
-
 fn file_named(letter: &str) -> PyResult<RegisterFile> {
     match letter {
         "s" => Ok(RegisterFile::Scalar),
@@ -102,17 +89,17 @@ impl Editor {
     }
 
     fn insert_before(this: &Bound<'_, Self>, site: &Site, code: &Bound<'_, PyAny>) -> PyResult<()> {
-        let text = text_of(code)?;
+        let text = code_text::<Instruction>(code)?;
         Self::at_site(this, site, |editor, site| editor.insert_before(site, text))
     }
 
     fn insert_after(this: &Bound<'_, Self>, site: &Site, code: &Bound<'_, PyAny>) -> PyResult<()> {
-        let text = text_of(code)?;
+        let text = code_text::<Instruction>(code)?;
         Self::at_site(this, site, |editor, site| editor.insert_after(site, text))
     }
 
     fn replace(this: &Bound<'_, Self>, site: &Site, code: &Bound<'_, PyAny>) -> PyResult<()> {
-        let text = text_of(code)?;
+        let text = code_text::<Instruction>(code)?;
         Self::at_site(this, site, |editor, site| editor.replace(site, text))
     }
 
@@ -121,12 +108,12 @@ impl Editor {
     }
 
     fn at_entry(&mut self, function: &Function, code: &Bound<'_, PyAny>) -> PyResult<()> {
-        let text = text_of(code)?;
+        let text = code_text::<Instruction>(code)?;
         self.at_function(function, |editor, function, _| editor.at_entry(function, text))
     }
 
     fn before_exits(&mut self, function: &Function, code: &Bound<'_, PyAny>) -> PyResult<()> {
-        let text = text_of(code)?;
+        let text = code_text::<Instruction>(code)?;
         self.at_function(function, |editor, function, _| editor.before_exits(function, text))
     }
 

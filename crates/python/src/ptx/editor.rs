@@ -2,13 +2,12 @@
 
 use isaforge_ptx::types::Type;
 use isaforge_ptx::{self as ptx, Modifier, StatementKind};
-use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::exceptions::{PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::PyString;
 
 use super::instruction::Instruction;
 use super::{Module, Revision};
-use crate::convert::spent_editor;
+use crate::convert::{code_text, spent_editor};
 use crate::error::{Raise, StaleError};
 
 /// Collects changes to one function. Nothing moves until `apply`, or the end of a `with` block.
@@ -45,18 +44,6 @@ impl Editor {
     }
 }
 
-/// The text of a string, an instruction, or a list of those.
-fn text_of(code: &Bound<'_, PyAny>) -> PyResult<String> {
-    let one = |item: &Bound<'_, PyAny>| match item.cast::<Instruction>() {
-        Ok(instruction) => instruction.try_borrow()?.__str__(item.py()),
-        Err(_) => item.extract().map_err(|_| PyTypeError::new_err("code is text or instructions")),
-    };
-    if code.is_instance_of::<PyString>() || code.is_instance_of::<Instruction>() {
-        return one(code);
-    }
-    Ok(code.try_iter()?.map(|item| one(&item?)).collect::<PyResult<Vec<_>>>()?.join("\n"))
-}
-
 fn type_named(name: &str) -> PyResult<Type> {
     let unknown = || PyValueError::new_err(format!("PTX has no type `{name}`"));
     Type::from_word(name.trim_start_matches('.')).ok_or_else(unknown)
@@ -65,17 +52,17 @@ fn type_named(name: &str) -> PyResult<Type> {
 #[pymethods]
 impl Editor {
     fn insert_before(&mut self, site: &Bound<'_, PyAny>, code: &Bound<'_, PyAny>) -> PyResult<()> {
-        let (position, text) = (self.position(site)?, text_of(code)?);
+        let (position, text) = (self.position(site)?, code_text::<Instruction>(code)?);
         self.batch().map(|batch| batch.insert_before(position, text))
     }
 
     fn insert_after(&mut self, site: &Bound<'_, PyAny>, code: &Bound<'_, PyAny>) -> PyResult<()> {
-        let (position, text) = (self.position(site)?, text_of(code)?);
+        let (position, text) = (self.position(site)?, code_text::<Instruction>(code)?);
         self.batch().map(|batch| batch.insert_after(position, text))
     }
 
     fn replace(&mut self, site: &Bound<'_, PyAny>, code: &Bound<'_, PyAny>) -> PyResult<()> {
-        let (position, text) = (self.position(site)?, text_of(code)?);
+        let (position, text) = (self.position(site)?, code_text::<Instruction>(code)?);
         self.batch().map(|batch| batch.replace(position, text))
     }
 
@@ -85,12 +72,12 @@ impl Editor {
     }
 
     fn at_entry(&mut self, code: &Bound<'_, PyAny>) -> PyResult<()> {
-        let text = text_of(code)?;
+        let text = code_text::<Instruction>(code)?;
         self.batch().map(|batch| batch.at_entry(text))
     }
 
     fn before_exits(&mut self, code: &Bound<'_, PyAny>) -> PyResult<()> {
-        let text = text_of(code)?;
+        let text = code_text::<Instruction>(code)?;
         self.batch().map(|batch| batch.before_exits(text))
     }
 

@@ -226,7 +226,7 @@ impl Instruction {
         self.with(other.py(), |own| other.with(other.py(), |theirs| own == theirs))?
     }
 
-    pub(super) fn __str__(&self, py: Python<'_>) -> PyResult<String> {
+    fn __str__(&self, py: Python<'_>) -> PyResult<String> {
         self.with(py, Guarded::to_string)
     }
 

@@ -71,7 +71,9 @@ impl Program {
                     let placed =
                         at(&group.words, start, Context::Alu).zip(group.slots(self.target));
                     all.extend(
-                        placed.filter_map(|(it, slot)| Some(Placed { slot, literals, ..it? })),
+                        placed.filter_map(|(placed, slot)| {
+                            Some(Placed { slot, literals, ..placed? })
+                        }),
                     );
                     start += group.size(self.target);
                 }
@@ -83,7 +85,7 @@ impl Program {
     /// How many general-purpose registers it needs: one more than the highest that it names.
     /// A relative operand may reach further.
     pub fn gpr_count(&self) -> usize {
-        let all = self.instructions().flat_map(|it| it.reads().chain(it.writes()));
+        let all = self.instructions().flat_map(|placed| placed.reads().chain(placed.writes()));
         let counts = all.filter_map(|storage| match storage {
             crate::Storage::Gpr { number, .. } => Some(usize::from(number) + 1),
             _ => None,

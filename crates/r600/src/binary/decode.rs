@@ -312,7 +312,7 @@ impl Decoder<'_> {
     }
 
     fn range(&self, claim: Claim) -> String {
-        let [start, end] = [claim.start, claim.end].map(|it| it.saturating_add(self.base));
+        let [start, end] = [claim.start, claim.end].map(|offset| offset.saturating_add(self.base));
         format!("{start:#x}..{end:#x}")
     }
 

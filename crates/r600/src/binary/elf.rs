@@ -34,7 +34,7 @@ pub(crate) fn header(bytes: &[u8]) -> Result<&FileHeader32<LittleEndian>, Error>
 
 pub(crate) fn read(target: Option<Target>, bytes: &[u8]) -> Result<Code, Error> {
     let machine = header(bytes)?.e_flags(LittleEndian).0 & 0xff;
-    let named = Target::all().find(|it| it.value("elf_machine") == Some(machine.into()));
+    let named = Target::all().find(|target| target.value("elf_machine") == Some(machine.into()));
     let target = target.or(named).ok_or_else(|| {
         let message = format!("the object is for the unknown GPU {machine:#x}");
         ErrorKind::WrongTarget.at(Location::Offset(FLAGS_OFFSET), message)
@@ -49,7 +49,9 @@ pub(crate) fn read(target: Option<Target>, bytes: &[u8]) -> Result<Code, Error> 
         }
     }
     let (mut code, mut total) = (Code::new(target), 0);
-    let sections = file.sections().filter(|it| it.kind() == SectionKind::Text && it.size() != 0);
+    let sections = file
+        .sections()
+        .filter(|section| section.kind() == SectionKind::Text && section.size() != 0);
     let sections: Vec<_> = sections.collect();
     for section in &sections {
         let (text, index) = (section.data().map_err(damaged)?, section.index().0);

@@ -115,7 +115,10 @@ fn write_channel(channel: usize, out: &mut impl Sink) {
 }
 
 fn select_of(letter: u8) -> Option<u64> {
-    SELECTS.iter().position(|&known| known == letter.to_ascii_lowercase()).map(|it| it as u64)
+    SELECTS
+        .iter()
+        .position(|&known| known == letter.to_ascii_lowercase())
+        .map(|select| select as u64)
 }
 
 pub(crate) fn parse_channel(cursor: &mut Cursor<'_>) -> Parsed<u64> {
@@ -211,10 +214,11 @@ impl<'e> Operands<'e> {
         cursor.expect(")")?;
         let (relative, channel) = (cursor.eat_text("[AR]"), optional_channel(cursor)?);
         let alone = Reason::Plain("only a group holds a literal's value: write `L.x`");
-        let placed = self.literals.as_mut().ok_or(alone).and_then(|it| it.place(value, channel));
+        let placed =
+            self.literals.as_mut().ok_or(alone).and_then(|literals| literals.place(value, channel));
         let channel = placed.map_err(|reason| cursor.fault_since(start, reason))?;
         let is_literal = |&select: &u64| Source::new(engine, select).select == Select::Literal;
-        let select = engine.entries(table::VECTOR).map(|it| it.value.into()).find(is_literal);
+        let select = engine.entries(table::VECTOR).map(|entry| entry.value.into()).find(is_literal);
         Ok((select.expect("the table `vector` has the literals"), relative, channel))
     }
 
@@ -293,7 +297,7 @@ fn parse_register(kind: &Kind, cursor: &mut Cursor<'_>) -> Parsed<u64> {
     cursor.expect(".")?;
     let (start, rest) = (cursor.position(), cursor.rest());
     let length =
-        rest.iter().take_while(|it| it.is_ascii_alphanumeric() || b"_?".contains(it)).count();
+        rest.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"_?".contains(byte)).count();
     let fault = |reason| SyntaxError { span: Span::new(start, start + length), reason };
     if length != kind.size.into() {
         return Err(fault(Reason::Count(kind.size.into(), "channel")));

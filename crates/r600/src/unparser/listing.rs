@@ -157,8 +157,13 @@ impl Listing {
 
     fn word(&mut self, word: &Word, operands: &mut Operands<'_>) {
         match word {
-            Word::Instruction(it) => {
-                let written = it.engine().write(it.raw.form, &it.raw.bits, operands, &mut self.out);
+            Word::Instruction(instruction) => {
+                let written = instruction.engine().write(
+                    instruction.raw.form,
+                    &instruction.raw.bits,
+                    operands,
+                    &mut self.out,
+                );
                 debug_assert!(written.is_ok(), "an instruction is checked when it is made");
             }
             Word::Unknown(bytes) => self.numbers(".long ", bytes, 4),
@@ -187,7 +192,11 @@ impl Listing {
             self.word(&word.with_last(is_last && word.instruction().is_none()), &mut operands);
         }
         // Literals that no source shows.
-        let sources = group.words.iter().filter_map(Word::instruction).flat_map(|it| it.sources());
+        let sources = group
+            .words
+            .iter()
+            .filter_map(Word::instruction)
+            .flat_map(|instruction| instruction.sources());
         let literals = sources.filter(|source| source.select == Select::Literal);
         let shown = literals.fold(0, |all, source| all | 1 << source.channel as u8);
         let needed = group.words.iter().fold(0, |all, word| all | word.literals_read(self.target));
@@ -206,7 +215,7 @@ impl Listing {
         const LINE: usize = 16;
         while !bytes.is_empty() {
             let zeros: usize =
-                bytes.chunks(LINE).take_while(|it| is_zero(it)).map(<[u8]>::len).sum();
+                bytes.chunks(LINE).take_while(|line| is_zero(line)).map(<[u8]>::len).sum();
             let length = if zeros != 0 {
                 self.out.put("    .zero ");
                 self.out.put_unsigned(zeros as u64);

@@ -16,7 +16,7 @@ pub(super) fn describe(job: &Job<'_>, input: &Input) -> Outcome<Value> {
         "isa": "r600",
         "target": code.target.name(),
         "kernels": Value::from_iter(code.kernels().map(kernel)),
-        "instruction_mix": instruction_mix(instructions.map(|it| it.descriptor().name())),
+        "instruction_mix": instruction_mix(instructions.map(|placed| placed.descriptor().name())),
     }))
 }
 
@@ -25,7 +25,7 @@ fn kernel(program: &Program) -> Value {
         Body::Alu(groups) => groups.len(),
         Body::Fetch(_) => 0,
     });
-    let operands = program.instructions().flat_map(|it| it.operands());
+    let operands = program.instructions().flat_map(|placed| placed.operands());
     let buffers = operands.filter_map(|(_, operand)| match operand {
         Operand::CacheLock(lock) if lock.count != 0 => Some(lock.bank),
         _ => None,
