@@ -26,10 +26,14 @@ fn live_but_unset(kernel: &Kernel<'_>) -> Vec<Register> {
             field("user_sgpr_flat_scratch_init")
                 > field("system_sgpr_private_segment_wavefront_offset"),
         );
+    // Every `s_sendmsg` reads `m0`, which LLVM leaves undefined for a message that ignores it.
+    let sends =
+        kernel.instructions().flatten().any(|(_, sent)| sent.descriptor().name() == "s_sendmsg");
     let is_set = |register: &Register| match *register {
         Register::Scalar(number) => number < sgprs,
         Register::Vector(number) => number <= field("system_vgpr_workitem_id"),
         Register::Trap(_) => true,
+        Register::Special("m0") => sends,
         Register::Special(name) => {
             ["exec", "flat_scratch", "src_"].iter().any(|start| name.starts_with(start))
         }
