@@ -58,6 +58,10 @@ fn assert_within_the_compilers_counts(kernel: &Kernel<'_>) {
 fn only_what_the_hardware_sets_is_live_into_a_kernel() {
     for target in TARGETS {
         for options in [&[][..], &["-amdgpu-s-branch-bits=4"]] {
+            // With branches that short, llc never ends for this target.
+            if target == "gfx1201" && !options.is_empty() {
+                continue;
+            }
             let file = super::assemble(&compile("program.ll", target, options));
             for file in [link(&file), file] {
                 let object = CodeObject::decode(&file).unwrap();
