@@ -48,6 +48,9 @@ fn a_file_is_told_by_its_name_or_content_and_survives_a_failure() {
         .code(1)
         .stderr_eq("bad.spvasm:2:14: error: unknown Capability `Shadr` (did you mean `Shader`?)\n");
     assert_eq!(std::fs::read(folder.path().join("module")).unwrap(), assembled("--isa spirv"));
+    let whole = "OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450\n";
+    std::fs::write(folder.path().join("good.spvasm"), whole).unwrap();
+    run("asm good.spvasm -o module").success();
     run("check module good.spvasm").success();
     run("asm good.spvasm --target-env vulkan9").code(2);
 }
@@ -74,12 +77,13 @@ fn info_shows_entry_points_and_bindings() {
     let done = isaforge("info --isa spirv --json -").stdin(shader).assert().success();
     let sheet: serde_json::Value = serde_json::from_slice(&done.get_output().stdout).unwrap();
     assert_eq!(sheet["entry_points"][0]["workgroup_size"], serde_json::json!([8, 4, 1]));
-    assert_eq!(sheet["requires"]["version"], "1.3");
+    // Before 1.4, an interface holds only inputs and outputs.
+    assert_eq!(sheet["requires"]["version"], "1.4");
     isaforge("info --isa spirv -").stdin(shader).assert().success().stdout_eq(
         "...
 bindings:
-  set  binding  storage class  id  name
-    1        3  StorageBuffer   2  data
+  set  binding  storage class  id  name  count  type  access
+    1        3  StorageBuffer   2  data      1  %0    read_write
 
 instruction mix:
   opcode           count  percent
