@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 use std::fs;
 
 use anyhow::Result;
-use isaforge_core::bits::sample::random;
+use isaforge_core::bits::engine::random;
 
 use crate::measure::{command, once};
 

@@ -8,7 +8,7 @@ use proptest::test_runner::RngSeed;
 
 /// Each form of the grammar once, on the first target that has it.
 fn samples() -> Vec<Instruction> {
-    let mut all = Vec::new();
+    let (mut all, mut lacking) = (Vec::new(), Vec::new());
     for &opcode in Opcode::ALL {
         let mut seen = Vec::new();
         for target in opcode.descriptor().targets() {
@@ -17,12 +17,15 @@ fn samples() -> Vec<Instruction> {
                 let drawn: Vec<_> = Instruction::samples_of(target, opcode, 7).collect();
                 // A form that is only another spelling decodes as its usual one.
                 let decoded = forms.iter().filter(|form| !form.is_parse_only()).count();
-                assert_eq!(drawn.len(), decoded, "a form of {opcode} has no sample on {target:?}");
+                if drawn.len() != decoded {
+                    lacking.push(format!("{opcode} on {target}"));
+                }
                 all.extend(drawn);
                 seen.extend(forms);
             }
         }
     }
+    assert!(lacking.is_empty(), "a form has no sample: {lacking:?}");
     all
 }
 

@@ -16,7 +16,6 @@ pub static ADDRESS_EXTRA0_GRADIENTS_LOD_SCATTERED_X439E: Kind = Kind { name: "ad
 pub static ADDRESS_EXTRA0_GRADIENTS_LOD_X64EB: Kind = Kind { name: "address.extra0.gradients.lod", shape: Shape::Hook(hook::ADDRESSES), always: true, traits: traits::GRADIENTS | traits::COORDINATES | traits::LOD, ..Kind::PLAIN };
 pub static ADDRESS_EXTRA0_GRADIENTS_SCATTERED_X04FD: Kind = Kind { name: "address.extra0.gradients.scattered", shape: Shape::Hook(hook::ADDRESSES), always: true, traits: traits::GRADIENTS | traits::COORDINATES, ..Kind::PLAIN };
 pub static ADDRESS_EXTRA0_GRADIENTS_X0A25: Kind = Kind { name: "address.extra0.gradients", shape: Shape::Hook(hook::ADDRESSES), always: true, traits: traits::GRADIENTS | traits::COORDINATES, ..Kind::PLAIN };
-pub static ADDRESS_EXTRA0_LEVEL_SCATTERED_X7DE2: Kind = Kind { name: "address.extra0.level.scattered", shape: Shape::Hook(hook::ADDRESSES), always: true, traits: traits::LOD, ..Kind::PLAIN };
 pub static ADDRESS_EXTRA0_LEVEL_XE81B: Kind = Kind { name: "address.extra0.level", shape: Shape::Hook(hook::ADDRESSES), always: true, traits: traits::LOD, ..Kind::PLAIN };
 pub static ADDRESS_EXTRA0_LOD_SCATTERED_X7626: Kind = Kind { name: "address.extra0.lod.scattered", shape: Shape::Hook(hook::ADDRESSES), always: true, traits: traits::COORDINATES | traits::LOD, ..Kind::PLAIN };
 pub static ADDRESS_EXTRA0_LOD_X759F: Kind = Kind { name: "address.extra0.lod", shape: Shape::Hook(hook::ADDRESSES), always: true, traits: traits::COORDINATES | traits::LOD, ..Kind::PLAIN };

@@ -72,200 +72,202 @@ pub mod feature {
 }
 
 pub mod option {
+    /// Its address is always one register, so it has no form with a list of them.
+    pub const ONE_ADDRESS: u128 = 1;
     /// It accesses global memory.
-    pub const IN_GLOBAL: u128 = 1;
+    pub const IN_GLOBAL: u128 = 2;
     /// It accesses the local data share.
-    pub const IN_LOCAL: u128 = 2;
+    pub const IN_LOCAL: u128 = 4;
     /// It accesses the global data share.
-    pub const IN_REGION: u128 = 4;
+    pub const IN_REGION: u128 = 8;
     /// It accesses private memory.
-    pub const IN_PRIVATE: u128 = 8;
+    pub const IN_PRIVATE: u128 = 0x10;
     /// Its address tells which memory it accesses.
-    pub const IN_GENERIC: u128 = 0x10;
+    pub const IN_GENERIC: u128 = 0x20;
     /// It accesses a buffer.
-    pub const IN_BUFFER: u128 = 0x20;
+    pub const IN_BUFFER: u128 = 0x40;
     /// It accesses an image.
-    pub const IN_IMAGE: u128 = 0x40;
+    pub const IN_IMAGE: u128 = 0x80;
     /// Its result is the address of the next instruction.
-    pub const GETS_PC: u128 = 0x80;
+    pub const GETS_PC: u128 = 0x100;
     /// It branches by as many bytes as its source says.
-    pub const ADDS_TO_PC: u128 = 0x100;
+    pub const ADDS_TO_PC: u128 = 0x200;
     /// It adds the lower halves of two addresses, or the whole of them.
-    pub const ADDS_LOW: u128 = 0x200;
+    pub const ADDS_LOW: u128 = 0x400;
     /// It adds the upper halves of two addresses.
-    pub const ADDS_HIGH: u128 = 0x400;
+    pub const ADDS_HIGH: u128 = 0x800;
     /// It adds two signed numbers, as Tensile does to make the distance of a long branch.
-    pub const ADDS_OFFSET: u128 = 0x800;
+    pub const ADDS_OFFSET: u128 = 0x1000;
     /// It subtracts the lower halves of two addresses.
-    pub const SUBTRACTS_LOW: u128 = 0x1000;
+    pub const SUBTRACTS_LOW: u128 = 0x2000;
     /// It subtracts the upper halves of two addresses.
-    pub const SUBTRACTS_HIGH: u128 = 0x2000;
+    pub const SUBTRACTS_HIGH: u128 = 0x4000;
     /// It adds `m0` to the number of a register.
-    pub const INDEXED: u128 = 0x4000;
+    pub const INDEXED: u128 = 0x8000;
     /// After it, vector instructions may add `m0` to the numbers of their registers.
-    pub const STARTS_INDEXING: u128 = 0x8000;
+    pub const STARTS_INDEXING: u128 = 0x10000;
     /// After it, vector instructions name their registers directly again.
-    pub const ENDS_INDEXING: u128 = 0x10000;
+    pub const ENDS_INDEXING: u128 = 0x20000;
     /// It sets the upper bits of the numbers of the VGPRs that later instructions name.
-    pub const SETS_BANKS: u128 = 0x20000;
+    pub const SETS_BANKS: u128 = 0x40000;
     /// Its constant stands second, so its last source takes the third bank.
-    pub const LATE_FACTOR: u128 = 0x40000;
+    pub const LATE_FACTOR: u128 = 0x80000;
     /// It writes a hardware register, whose `MODE` holds the banks and the indexing.
-    pub const SETS_HWREG: u128 = 0x80000;
+    pub const SETS_HWREG: u128 = 0x100000;
     /// The instructions after it form a clause, which no other kind may interrupt.
-    pub const STARTS_CLAUSE: u128 = 0x100000;
+    pub const STARTS_CLAUSE: u128 = 0x200000;
     /// It may release the wave's VGPRs.
-    pub const MAY_RELEASE: u128 = 0x200000;
+    pub const MAY_RELEASE: u128 = 0x400000;
     /// It takes one offset.
-    pub const OFFSET: u128 = 0x400000;
+    pub const OFFSET: u128 = 0x800000;
     /// It takes two offsets.
-    pub const OFFSETS: u128 = 0x800000;
+    pub const OFFSETS: u128 = 0x1000000;
     /// Its offset is a pattern of lanes.
-    pub const SWIZZLE: u128 = 0x1000000;
+    pub const SWIZZLE: u128 = 0x2000000;
     /// It may use the global data share.
-    pub const GDS: u128 = 0x2000000;
+    pub const GDS: u128 = 0x4000000;
     /// It always uses the global data share.
-    pub const GDS_ONLY: u128 = 0x4000000;
+    pub const GDS_ONLY: u128 = 0x8000000;
     /// It may load into the local data share, not into registers.
-    pub const LDS: u128 = 0x8000000;
+    pub const LDS: u128 = 0x10000000;
     /// It always loads into the local data share.
-    pub const LDS_ONLY: u128 = 0x10000000;
+    pub const LDS_ONLY: u128 = 0x20000000;
     /// It takes `tfe`.
-    pub const TFE: u128 = 0x20000000;
+    pub const TFE: u128 = 0x40000000;
     /// It takes `d16`.
-    pub const D16: u128 = 0x40000000;
+    pub const D16: u128 = 0x80000000;
     /// It is an atomic operation that returns the old value.
-    pub const RETURNING: u128 = 0x80000000;
+    pub const RETURNING: u128 = 0x100000000;
     /// The form is of the encoding FLAT.
-    pub const FLAT: u128 = 0x100000000;
+    pub const FLAT: u128 = 0x200000000;
     /// The form is of the encoding GLOBAL.
-    pub const GLOBAL: u128 = 0x200000000;
+    pub const GLOBAL: u128 = 0x400000000;
     /// It has the encoding of a sample, though it takes no sampler.
-    pub const SAMPLED: u128 = 0x400000000;
+    pub const SAMPLED: u128 = 0x800000000;
     /// The format stands before the scalar offset, as it once had to.
-    pub const FORMAT_FIRST: u128 = 0x800000000;
+    pub const FORMAT_FIRST: u128 = 0x1000000000;
     /// Only `--legacy` takes the form.
-    pub const LEGACY: u128 = 0x1000000000;
+    pub const LEGACY: u128 = 0x2000000000;
     /// LLVM once wrote it with one more data register.
-    pub const LEGACY_DATA: u128 = 0x2000000000;
+    pub const LEGACY_DATA: u128 = 0x4000000000;
     /// The constant is written before the register.
-    pub const IMMEDIATE_FIRST: u128 = 0x4000000000;
+    pub const IMMEDIATE_FIRST: u128 = 0x8000000000;
     /// The register must be `null`.
-    pub const NULL_REGISTER: u128 = 0x8000000000;
+    pub const NULL_REGISTER: u128 = 0x10000000000;
     /// The base is a buffer resource, and the offset cannot be negative.
-    pub const BUFFER: u128 = 0x10000000000;
+    pub const BUFFER: u128 = 0x20000000000;
     /// The data operand is read, not written.
-    pub const STORE: u128 = 0x20000000000;
+    pub const STORE: u128 = 0x40000000000;
     /// It is an atomic operation.
-    pub const ATOMIC: u128 = 0x40000000000;
+    pub const ATOMIC: u128 = 0x80000000000;
     /// It takes the cache modifiers.
-    pub const CACHED: u128 = 0x80000000000;
+    pub const CACHED: u128 = 0x100000000000;
     /// It takes `scale_offset`.
-    pub const SCALED: u128 = 0x100000000000;
+    pub const SCALED: u128 = 0x200000000000;
     /// The form has no DPP word.
-    pub const PLAIN: u128 = 0x200000000000;
+    pub const PLAIN: u128 = 0x400000000000;
     /// It is a comparison.
-    pub const COMPARE: u128 = 0x400000000000;
+    pub const COMPARE: u128 = 0x800000000000;
     /// Its scalar sources share the constant bus.
-    pub const VALU: u128 = 0x800000000000;
+    pub const VALU: u128 = 0x1000000000000;
     /// It takes one scalar source, even where the bus carries two.
-    pub const ONE_SCALAR: u128 = 0x1000000000000;
+    pub const ONE_SCALAR: u128 = 0x2000000000000;
     /// `vcc` takes a place on the constant bus, though no operand names it.
-    pub const READS_VCC: u128 = 0x2000000000000;
+    pub const READS_VCC: u128 = 0x4000000000000;
     /// `m0` takes a place on the constant bus, though no operand names it.
-    pub const READS_M0: u128 = 0x4000000000000;
+    pub const READS_M0: u128 = 0x8000000000000;
     /// As half of a short dual instruction, it reads `vcc`.
-    pub const MASKED: u128 = 0x8000000000000;
+    pub const MASKED: u128 = 0x10000000000000;
     /// As half of a long dual instruction, its second source may be in any bank.
-    pub const ANY_BANK: u128 = 0x10000000000000;
+    pub const ANY_BANK: u128 = 0x20000000000000;
     /// As the first half of a dual instruction, it takes the long encoding if that fits.
-    pub const LONG_FIRST: u128 = 0x20000000000000;
+    pub const LONG_FIRST: u128 = 0x40000000000000;
     /// Only its 32-bit form takes a constant.
-    pub const SHORT_CONST: u128 = 0x40000000000000;
+    pub const SHORT_CONST: u128 = 0x80000000000000;
     /// It takes `bound_ctrl` and `fi`, with no DPP word.
-    pub const LANE_FLAGS: u128 = 0x80000000000000;
+    pub const LANE_FLAGS: u128 = 0x100000000000000;
     /// `m0` takes no place on the constant bus.
-    pub const FREE_M0: u128 = 0x100000000000000;
+    pub const FREE_M0: u128 = 0x200000000000000;
     /// It also writes a mask of lanes.
-    pub const CARRY_OUT: u128 = 0x200000000000000;
+    pub const CARRY_OUT: u128 = 0x400000000000000;
     /// A literal stands between the two sources.
-    pub const K_MIDDLE: u128 = 0x400000000000000;
+    pub const K_MIDDLE: u128 = 0x800000000000000;
     /// A literal follows the sources.
-    pub const K_LAST: u128 = 0x800000000000000;
+    pub const K_LAST: u128 = 0x1000000000000000;
     /// The 32-bit form prints with no suffix.
-    pub const BARE: u128 = 0x1000000000000000;
+    pub const BARE: u128 = 0x2000000000000000;
     /// The 64-bit form prints with its suffix, though there is no other.
-    pub const SUFFIXED: u128 = 0x2000000000000000;
+    pub const SUFFIXED: u128 = 0x4000000000000000;
     /// It has no 64-bit form.
-    pub const NO_E64: u128 = 0x4000000000000000;
+    pub const NO_E64: u128 = 0x8000000000000000;
     /// It has an SDWA form.
-    pub const SDWA: u128 = 0x8000000000000000;
+    pub const SDWA: u128 = 0x10000000000000000;
     /// Its SDWA form writes the whole result.
-    pub const NO_DST_SEL: u128 = 0x10000000000000000;
+    pub const NO_DST_SEL: u128 = 0x20000000000000000;
     /// Its 32-bit form has DPP forms.
-    pub const DPP: u128 = 0x20000000000000000;
+    pub const DPP: u128 = 0x40000000000000000;
     /// Its 64-bit form has DPP forms.
-    pub const DPP_E64: u128 = 0x40000000000000000;
+    pub const DPP_E64: u128 = 0x80000000000000000;
     /// Its DPP form only broadcasts, as the operands have 64 bits.
-    pub const BROADCAST_ONLY: u128 = 0x80000000000000000;
+    pub const BROADCAST_ONLY: u128 = 0x100000000000000000;
     /// It takes `clamp`.
-    pub const CLAMP: u128 = 0x100000000000000000;
+    pub const CLAMP: u128 = 0x200000000000000000;
     /// It takes `mul:` and `div:`.
-    pub const OMOD: u128 = 0x200000000000000000;
+    pub const OMOD: u128 = 0x400000000000000000;
     /// It takes `op_sel`, with an item for each source and for the result.
-    pub const OP_SEL: u128 = 0x400000000000000000;
+    pub const OP_SEL: u128 = 0x800000000000000000;
     /// It takes `op_sel` with two items.
-    pub const OP_SEL2: u128 = 0x800000000000000000;
+    pub const OP_SEL2: u128 = 0x1000000000000000000;
     /// It takes `op_sel` with four items.
-    pub const OP_SEL4: u128 = 0x1000000000000000000;
+    pub const OP_SEL4: u128 = 0x2000000000000000000;
     /// It takes `op_sel_hi`, which is all ones unless given.
-    pub const OP_SEL_HI: u128 = 0x2000000000000000000;
+    pub const OP_SEL_HI: u128 = 0x4000000000000000000;
     /// It takes `op_sel_hi`, which is all zeros unless given.
-    pub const MIX: u128 = 0x4000000000000000000;
+    pub const MIX: u128 = 0x8000000000000000000;
     /// It takes `neg_lo`.
-    pub const NEG_LO: u128 = 0x8000000000000000000;
+    pub const NEG_LO: u128 = 0x10000000000000000000;
     /// It takes `neg_hi`.
-    pub const NEG_HI: u128 = 0x10000000000000000000;
+    pub const NEG_HI: u128 = 0x20000000000000000000;
     /// It takes `high`.
-    pub const HIGH: u128 = 0x20000000000000000000;
+    pub const HIGH: u128 = 0x40000000000000000000;
     /// It takes a truth table.
-    pub const BITOP3: u128 = 0x40000000000000000000;
+    pub const BITOP3: u128 = 0x80000000000000000000;
     /// It takes `byte_sel`.
-    pub const BYTE_SEL: u128 = 0x80000000000000000000;
+    pub const BYTE_SEL: u128 = 0x100000000000000000000;
     /// It takes `scale_sel`.
-    pub const SCALE_SEL: u128 = 0x100000000000000000000;
+    pub const SCALE_SEL: u128 = 0x200000000000000000000;
     /// It takes an `index_key` of one bit.
-    pub const INDEX_KEY: u128 = 0x200000000000000000000;
+    pub const INDEX_KEY: u128 = 0x400000000000000000000;
     /// It takes an `index_key` of two bits.
-    pub const INDEX_KEY2: u128 = 0x400000000000000000000;
+    pub const INDEX_KEY2: u128 = 0x800000000000000000000;
     /// It takes `matrix_a_reuse` and `matrix_b_reuse`.
-    pub const REUSE: u128 = 0x800000000000000000000;
+    pub const REUSE: u128 = 0x1000000000000000000000;
     /// It takes the formats of its two matrices.
-    pub const FORMATS: u128 = 0x1000000000000000000000;
+    pub const FORMATS: u128 = 0x2000000000000000000000;
     /// It takes the rows and formats of its scale factors.
-    pub const SCALES: u128 = 0x2000000000000000000000;
+    pub const SCALES: u128 = 0x4000000000000000000000;
     /// Its scale factors have 64 bits.
-    pub const SCALE16: u128 = 0x4000000000000000000000;
+    pub const SCALE16: u128 = 0x8000000000000000000000;
     /// It takes `cbsz`.
-    pub const CBSZ: u128 = 0x8000000000000000000000;
+    pub const CBSZ: u128 = 0x10000000000000000000000;
     /// It takes `abid`.
-    pub const ABID: u128 = 0x10000000000000000000000;
+    pub const ABID: u128 = 0x20000000000000000000000;
     /// It takes `blgp`.
-    pub const BLGP: u128 = 0x20000000000000000000000;
+    pub const BLGP: u128 = 0x40000000000000000000000;
     /// It takes `neg` in the place of `blgp`.
-    pub const NEG: u128 = 0x40000000000000000000000;
+    pub const NEG: u128 = 0x80000000000000000000000;
     /// It may be the first half of a dual instruction.
-    pub const X: u128 = 0x80000000000000000000000;
+    pub const X: u128 = 0x100000000000000000000000;
     /// It may be the second half of a dual instruction.
-    pub const Y: u128 = 0x100000000000000000000000;
+    pub const Y: u128 = 0x200000000000000000000000;
     /// It may be the first half of a dual instruction with three sources.
-    pub const X3: u128 = 0x200000000000000000000000;
+    pub const X3: u128 = 0x400000000000000000000000;
     /// It may be the second half of a dual instruction with three sources.
-    pub const Y3: u128 = 0x400000000000000000000000;
+    pub const Y3: u128 = 0x800000000000000000000000;
     /// A second half follows `::`.
-    pub const FIRST_HALF: u128 = 0x800000000000000000000000;
+    pub const FIRST_HALF: u128 = 0x1000000000000000000000000;
     /// It follows `::`.
-    pub const SECOND_HALF: u128 = 0x1000000000000000000000000;
+    pub const SECOND_HALF: u128 = 0x2000000000000000000000000;
 }
 
 pub mod tag {

@@ -1001,13 +1001,11 @@ table! {
     VADDR_XA259 = operand("vaddr", ", ", Role::Read, &kinds::LOOSE_X1_X0A16, 0x100, 0, &[piece(32, 8, 0)]);
     VADDR_XA40E = operand("vaddr", ", ", Role::Read, &kinds::ADDRESS_RAY_X6121, 0, 2, &[piece(32, 8, 0), piece(3, 3, 44), piece(62, 1, 47)]);
     VADDR_XA641 = operand("vaddr", ", ", Role::Read, &kinds::ADDRESS_EXTRA0_GRADIENTS_LOD_X64EB, 0, 2, &[piece(64, 32, 0), piece(0, 3, 44), piece(6, 1, 47)]);
-    VADDR_XA696 = operand("vaddr", ", ", Role::Read, &kinds::ADDRESS_EXTRA0_LEVEL_SCATTERED_X7DE2, 0, 2, &[piece(32, 8, 0), piece(1, 2, 40), piece(3, 3, 44), piece(62, 1, 47)]);
     VADDR_XA9F8 = operand("vaddr", ", ", Role::Read, &kinds::ADDRESS_EXTRA1_GRADIENTS_SCATTERED_XBB8E, 0, 2, &[piece(32, 8, 0), piece(0, 1, 40), piece(2, 3, 44), piece(16, 1, 47)]);
     VADDR_XAB2A = operand("vaddr", ", ", Role::Read, &kinds::ADDRESS_EXTRA0_G16_SCATTERED_XC50C, 0, 2, &[piece(32, 8, 0), piece(0, 1, 40), piece(2, 3, 44), piece(16, 1, 47)]);
     VADDR_XABA4 = operand("vaddr", ", ", Role::Read, &kinds::ADDRESS_EXTRA3_SCATTERED_XECC2, 0, 2, &[piece(32, 8, 0), piece(1, 2, 40), piece(3, 3, 44), piece(62, 1, 47)]);
     VADDR_XABDF = operand("vaddr", ", ", Role::Read, &kinds::ADDRESS_EXTRA2_G16_X9634, 0, 2, &[piece(32, 8, 0), piece(3, 3, 44), piece(62, 1, 47)]);
     VADDR_XAC72 = operand("vaddr", ", ", Role::Read, &kinds::ADDRESS_EXTRA3_LOD_SCATTERED_XB2E8, 0, 2, &[piece(32, 8, 0), piece(0, 1, 40), piece(2, 3, 44), piece(16, 1, 47)]);
-    VADDR_XACE8 = operand("vaddr", ", ", Role::Read, &kinds::ADDRESS_EXTRA0_LEVEL_SCATTERED_X7DE2, 0, 2, &[piece(32, 8, 0), piece(0, 1, 40), piece(2, 3, 44), piece(16, 1, 47)]);
     VADDR_XAF6F = operand("vaddr", ", ", Role::Read, &kinds::ADDRESS_EXTRA2_GRADIENTS_SCATTERED_X3857, 0, 2, &[piece(32, 8, 0), piece(0, 1, 40), piece(2, 3, 44), piece(16, 1, 47)]);
     VADDR_XB288 = operand("vaddr", ", ", Role::Read, &kinds::BUFFER_ADDRESS_X0DBE, 0x100, 2, &[piece(32, 8, 0), piece(13, 1, 28), piece(12, 1, 29)]);
     VADDR_XB417 = operand("vaddr", ", ", Role::Read, &kinds::ADDRESS_EXTRA0_GRADIENTS_LOD_SCATTERED_X439E, 0, 2, &[piece(32, 8, 0), piece(0, 1, 40), piece(2, 3, 44), piece(16, 1, 47)]);
