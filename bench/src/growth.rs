@@ -39,10 +39,11 @@ pub(crate) fn write_inputs() -> Result<()> {
                 (0..size).map(|number| line.replace('#', &number.to_string())).collect();
             std::fs::write(path(index, size), [head, &lines, tail].concat())?;
             if arguments == "dis" {
+                let file = path(index, size);
                 crate::measure::once(&mut crate::measure::command(&format!(
-                    "isaforge asm {0} -o {0}",
-                    path(index, size)
+                    "isaforge asm {file} -o binary"
                 )))?;
+                std::fs::rename("binary", file)?;
             }
         }
     }

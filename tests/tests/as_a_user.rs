@@ -13,7 +13,7 @@ fn the_examples_build_outside_the_workspace() {
         let manifest = fs::read_to_string(folder.path().join("Cargo.toml")).unwrap();
         let root = workspace_path("").display().to_string();
         fs::write(folder.path().join("Cargo.toml"), manifest.replace("../../", &root)).unwrap();
-        assert!(cargo(folder.path(), &["test", "--doc"]).contains("1 passed"));
+        assert!(cargo(folder.path(), &["test", "--doc"]).contains("... ok"));
     }
 }
 

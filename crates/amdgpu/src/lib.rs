@@ -70,8 +70,6 @@ pub use binary::{Bundle, CodeObject, MAX_UNPACKED, TargetId};
 pub use edit::{Editor, Linker};
 pub use error::{DecodeError, Error, ErrorKind, Errors};
 pub use instruction::{Instruction, Instructions};
-#[cfg(feature = "elf")]
-pub use isaforge_asm::{MAX_EXPANSION, MAX_FILL, MAX_NESTING};
 pub use listing::{disassemble_one, disassemble_raw};
 pub use operand::{Modifier, Operand, RegisterFile, Registers, Value};
 #[cfg(feature = "elf")]
@@ -86,3 +84,15 @@ pub use visit::{Visit, VisitMut};
 
 /// The facts about one opcode.
 pub type Descriptor = isaforge_core::bits::Descriptor<types::Isa>;
+
+/// How deep macros, repetitions and included files may nest.
+#[cfg(feature = "elf")]
+pub const MAX_NESTING: usize = isaforge_asm::MAX_NESTING;
+
+/// How many bytes of text all macros, repetitions and included files together may add.
+#[cfg(feature = "elf")]
+pub const MAX_EXPANSION: u64 = isaforge_asm::MAX_EXPANSION;
+
+/// How many bytes `.fill`, `.zero`, alignment and their like together may add.
+#[cfg(feature = "elf")]
+pub const MAX_FILL: u64 = isaforge_asm::MAX_FILL;

@@ -14,8 +14,6 @@ mod source;
 mod symbolic;
 mod text_cache;
 
-use std::cell::Cell;
-
 use isaforge_core::Span;
 use isaforge_core::bits::Bits;
 use isaforge_core::bits::cursor::{Cursor, Parsed, Reason, SyntaxError};
@@ -32,6 +30,8 @@ pub(crate) use image::Group;
 pub use reference::describe_hooked;
 pub(crate) use register::{NAMED, Place, loose_count};
 pub(crate) use text_cache::OperandTextCache;
+
+use text_cache::AskedOptions;
 
 use crate::tables::{hook, option};
 use crate::types::context;
@@ -111,7 +111,7 @@ pub(crate) struct Syntax<Y> {
     options: u128,
     size: u8,
     /// The options that [`Syntax::has`] was asked about, for the [`OperandTextCache`].
-    asked_options: Cell<u128>,
+    asked_options: AskedOptions,
     written: Written,
     typed: Typed,
 }
@@ -155,7 +155,7 @@ impl<Y: Symbols> Syntax<Y> {
             legacy: false,
             options: 0,
             size: 0,
-            asked_options: Cell::new(0),
+            asked_options: AskedOptions::default(),
             written,
             typed,
         }
@@ -224,7 +224,7 @@ impl<Y: Symbols> Syntax<Y> {
 
     #[inline]
     fn has(&self, options: u128) -> bool {
-        self.asked_options.set(self.asked_options.get() | options);
+        self.asked_options.add(options);
         self.options & options != 0
     }
 

@@ -1682,14 +1682,6 @@ pub enum Opcode {
     /// - `CfAlu` on `r6xx`: `ALU_BREAK <addr> [KC0<kcache0>] [KC1<kcache1>] [USES_WATERFALL] [WHOLE_QUAD] [<barrier>]`
     /// - `CfAlu` on `r7xx..evergreen`: `ALU_BREAK <addr> [KC0<kcache0>] [KC1<kcache1>] [ALT_CONST] [WHOLE_QUAD] [<barrier>]`
     AluBreak,
-    /// `ALU_REACTIVATE_BEFORE`
-    ///
-    /// - `CfAlu` on `cayman`: `ALU_REACTIVATE_BEFORE <addr> [KC0<kcache0>] [KC1<kcache1>] [ALT_CONST] [WHOLE_QUAD] [<barrier>]`
-    AluReactivateBefore,
-    /// `ALU_VALID_PIXEL_MODE`: Runs an ALU clause for the valid pixels only, and not for their helpers.
-    ///
-    /// - `CfAlu` on `cayman`: `ALU_VALID_PIXEL_MODE <addr> [KC0<kcache0>] [KC1<kcache1>] [ALT_CONST] [WHOLE_QUAD] [<barrier>]`
-    AluValidPixelMode,
     /// `ALU_ELSE_AFTER`
     ///
     /// - `CfAlu` on `r6xx`: `ALU_ELSE_AFTER <addr> [KC0<kcache0>] [KC1<kcache1>] [USES_WATERFALL] [WHOLE_QUAD] [<barrier>]`
@@ -2168,6 +2160,14 @@ pub enum Opcode {
     ///
     /// - `TessFactor` on `evergreen+`: `TF_WRITE <dst>, <src>, <src2_gpr> [PADDING:<padding>] [SRC_GLOBAL] [DST_GLOBAL] [UAV:<uav_id>] [UAV_INDEX:<uav_index_mode>] [ALLOC_CONSUME] [BCAST_FIRST_REQ]`
     TfWrite,
+    /// `ALU_REACTIVATE_BEFORE`
+    ///
+    /// - `CfAlu` on `cayman`: `ALU_REACTIVATE_BEFORE <addr> [KC0<kcache0>] [KC1<kcache1>] [ALT_CONST] [WHOLE_QUAD] [<barrier>]`
+    AluReactivateBefore,
+    /// `ALU_VALID_PIXEL_MODE`: Runs an ALU clause for the valid pixels only, and not for their helpers.
+    ///
+    /// - `CfAlu` on `cayman`: `ALU_VALID_PIXEL_MODE <addr> [KC0<kcache0>] [KC1<kcache1>] [ALT_CONST] [WHOLE_QUAD] [<barrier>]`
+    AluValidPixelMode,
     /// Never made. It keeps other crates from casting to a number, which new rows move.
     #[doc(hidden)]
     #[non_exhaustive]
@@ -2524,8 +2524,6 @@ impl Opcode {
         Self::AluExtended,
         Self::AluContinue,
         Self::AluBreak,
-        Self::AluReactivateBefore,
-        Self::AluValidPixelMode,
         Self::AluElseAfter,
         Self::Vfetch,
         Self::Semfetch,
@@ -2631,6 +2629,8 @@ impl Opcode {
         Self::GdsUshortReadRet,
         Self::GdsAtomicOrderedAlloc,
         Self::TfWrite,
+        Self::AluReactivateBefore,
+        Self::AluValidPixelMode,
     ];
     /// Its operands, effects and targets.
     pub fn descriptor(self) -> Descriptor<Isa> {

@@ -6,6 +6,7 @@
 //! same bits, and whatever is new or out of the ordinary goes to the engine. A wrongly guessed branch
 //! costs as much as a copied line, so every instruction takes the same steps: one plan, four texts.
 
+mod asked;
 mod plan;
 mod texts;
 
@@ -14,6 +15,7 @@ use isaforge_core::text::CHUNK;
 
 use super::{Symbols, Syntax};
 use crate::types::context;
+pub(super) use asked::AskedOptions;
 use plan::{Plan, RunNumbers, Window, word};
 use texts::{Line, Tally, Texts};
 

@@ -5,6 +5,7 @@ use isaforge_core::bits::Bits;
 use isaforge_core::bits::engine::{Engine, Hooks};
 use isaforge_core::bits::v1::Layout;
 
+use super::AskedOptions;
 use super::texts::{Key, Literal, Tally};
 use crate::syntax::{Symbols, Syntax, Written, tail};
 use crate::tables::option;
@@ -120,7 +121,7 @@ impl<Y: Symbols> Syntax<Y> {
         let (layout, pattern) = (engine.layout(plan.form), engine.pattern(plan.form));
         self.typed.loose_count = 0;
         self.begin_write(layout, pattern);
-        self.asked_options.set(0);
+        self.asked_options = AskedOptions::default();
         for &index in operands_of(layout, run) {
             let operand = &engine.isa.operands[usize::from(index)];
             engine.write_operand(operand, &bits, self, &mut text).ok()?;

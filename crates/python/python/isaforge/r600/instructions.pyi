@@ -2232,16 +2232,6 @@ class AluBreak(_Base, metaclass=_Class):
     __match_args__ = ("addr",)
     addr: Any
 
-class AluReactivateBefore(_Base, metaclass=_Class):
-    """`ALU_REACTIVATE_BEFORE`"""
-    __match_args__ = ("addr",)
-    addr: Any
-
-class AluValidPixelMode(_Base, metaclass=_Class):
-    """`ALU_VALID_PIXEL_MODE`: Runs an ALU clause for the valid pixels only, and not for their helpers."""
-    __match_args__ = ("addr",)
-    addr: Any
-
 class AluElseAfter(_Base, metaclass=_Class):
     """`ALU_ELSE_AFTER`"""
     __match_args__ = ("addr",)
@@ -2922,3 +2912,13 @@ class TfWrite(_Base, metaclass=_Class):
     dst: Any
     src: Any
     src2_gpr: Any
+
+class AluReactivateBefore(_Base, metaclass=_Class):
+    """`ALU_REACTIVATE_BEFORE`"""
+    __match_args__ = ("addr",)
+    addr: Any
+
+class AluValidPixelMode(_Base, metaclass=_Class):
+    """`ALU_VALID_PIXEL_MODE`: Runs an ALU clause for the valid pixels only, and not for their helpers."""
+    __match_args__ = ("addr",)
+    addr: Any

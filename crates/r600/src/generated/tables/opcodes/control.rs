@@ -354,12 +354,6 @@ pub const ROWS: &[Row] = &[
         Way(layouts::CF_ALU_ALU_CLAUSE_X91DD, 14, on::R6XX),
         Way(layouts::CF_ALU_ALU_CLAUSE_XA042, 14, on::R7XX_TO_EVERGREEN),
     ]),
-    row("ALU_REACTIVATE_BEFORE", "", effects::PURE_X5C1F, &[
-        Way(layouts::CF_ALU_ALU_CLAUSE_XA042, 13, on::CAYMAN),
-    ]),
-    row("ALU_VALID_PIXEL_MODE", "Runs an ALU clause for the valid pixels only, and not for their helpers.", effects::PURE_X5C1F, &[
-        Way(layouts::CF_ALU_ALU_CLAUSE_XA042, 14, on::CAYMAN),
-    ]),
     row("ALU_ELSE_AFTER", "", effects::BRANCH_CONDITIONAL_XB462, &[
         Way(layouts::CF_ALU_ALU_CLAUSE_X91DD, 15, on::R6XX),
         Way(layouts::CF_ALU_ALU_CLAUSE_XA042, 15, on::R7XX_ON),

@@ -3,6 +3,7 @@
 mod alu;
 mod control;
 mod fetch;
+mod later;
 
 use isaforge_core::bits::v1::*;
 
@@ -13,6 +14,7 @@ const FILES: Files<'static> = &[
     self::alu::ROWS,
     self::control::ROWS,
     self::fetch::ROWS,
+    self::later::ROWS,
 ];
 
 pub static OPCODES: [Opcode; count_opcodes(FILES)] = flat_opcodes(FILES);
