@@ -81,15 +81,15 @@ fn visit_operands(library: &str, bytes: &[u8]) -> Result<()> {
     match library {
         "isaforge" => {
             let module = isaforge_spirv::Module::decode(bytes)?;
-            module
-                .instructions()
-                .for_each(|it| it.operands().for_each(|operand| _ = black_box(&operand)));
+            module.instructions().for_each(|instruction| {
+                instruction.operands().for_each(|operand| _ = black_box(&operand))
+            });
         }
         "rspirv" => {
             let module = rspirv::dr::load_bytes(bytes).map_err(|error| anyhow!("{error}"))?;
             module
                 .all_inst_iter()
-                .flat_map(|it| &it.operands)
+                .flat_map(|instruction| &instruction.operands)
                 .for_each(|operand| _ = black_box(operand));
         }
         "spirt" => {

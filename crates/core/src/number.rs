@@ -39,7 +39,7 @@ pub fn scan_hex_float(text: &[u8]) -> Option<(u64, i64, usize)> {
     let digits = rest.iter().take_while(|byte| byte.is_ascii_hexdigit() || **byte == b'.').count();
     let (digits, [b'p' | b'P', rest @ ..]) = rest.split_at(digits) else { return None };
     let (is_negative, rest) = split_sign(rest);
-    let (power, rest) = rest.split_at(rest.iter().take_while(|it| it.is_ascii_digit()).count());
+    let (power, rest) = rest.split_at(rest.iter().take_while(|byte| byte.is_ascii_digit()).count());
     let power = match parse_digits(power, 10) {
         Err(IntegerError::Malformed) => return None,
         // Far past every format's range, and far from overflow.

@@ -106,7 +106,8 @@ fn faults_tell_their_causes_apart() {
     // Three sources leave no bit for an absolute value.
     assert_eq!(text("MULADD R0.x, |R0.x|, R0.x, R0.x"), ErrorKind::BadOperand);
 
-    let bytes = |it: &[u8]| Instruction::decode(Target::CYPRESS, Context::Control, it).unwrap_err();
+    let bytes =
+        |word: &[u8]| Instruction::decode(Target::CYPRESS, Context::Control, word).unwrap_err();
     assert_eq!(bytes(&[0; 7]).kind(), Fault::Truncated);
     assert_eq!(bytes(&(0x3f_u64 << 54).to_le_bytes()).kind(), Fault::UnknownOpcode);
     assert_eq!(bytes(&(1_u64 << 31).to_le_bytes()).kind(), Fault::StrayBits);

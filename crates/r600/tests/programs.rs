@@ -46,9 +46,11 @@ fn a_listing_may_be_saved_and_typed_in_other_ways() {
 #[test]
 fn instructions_know_their_offsets_slots_and_literals() {
     let shader = shader();
-    let alu = shader.instructions().filter(|it| it.context() == Context::Alu);
-    let literals = |it: &isaforge_r600::Placed| it.sources().find_map(|source| it.literal(source));
-    let found: Vec<_> = alu.map(|it| (it.offset(), it.slot().unwrap(), literals(&it))).collect();
+    let alu = shader.instructions().filter(|placed| placed.context() == Context::Alu);
+    let literals =
+        |placed: &isaforge_r600::Placed| placed.sources().find_map(|source| placed.literal(source));
+    let found: Vec<_> =
+        alu.map(|placed| (placed.offset(), placed.slot().unwrap(), literals(&placed))).collect();
     let quarter = Some(0.25_f32.to_bits());
     let expected = [
         (96, Slot::X, quarter),
@@ -64,7 +66,7 @@ fn instructions_know_their_offsets_slots_and_literals() {
 fn blocks_follow_the_branches() {
     let blocks = shader().blocks();
     let found: Vec<_> =
-        blocks.iter().map(|it| (it.control(), Vec::from_iter(it.successors()))).collect();
+        blocks.iter().map(|block| (block.control(), Vec::from_iter(block.successors()))).collect();
     let expected: [(_, &[usize]); 6] = [
         (0..2, &[1, 5]),
         (2..4, &[2, 4]),
@@ -73,7 +75,7 @@ fn blocks_follow_the_branches() {
         (6..7, &[5, 1]),
         (7..8, &[]),
     ];
-    assert_eq!(found, expected.map(|it| (it.0, it.1.to_vec())));
+    assert_eq!(found, expected.map(|(control, next)| (control, next.to_vec())));
 }
 
 #[test]
@@ -142,7 +144,8 @@ fn a_bad_clause_gets_its_offset_and_its_cause() {
     ];
     for (control, kind, message) in cases {
         let clause = ["MOV R0.x, R1.x", "MOV R0.y, R1.x LAST", "MOV R0.x, L.x LAST", "NOP"];
-        let words = control.lines().chain(clause).map(|it| Instruction::parse(Target::CAYMAN, it));
+        let words =
+            control.lines().chain(clause).map(|line| Instruction::parse(Target::CAYMAN, line));
         let bytes: Vec<u8> = words.flat_map(|word| word.unwrap().encode().to_vec()).collect();
         let error = Program::decode(Target::CAYMAN, &bytes).unwrap_err();
         assert_eq!((error.kind(), error.to_string().as_str()), (kind, message));

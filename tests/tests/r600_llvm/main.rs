@@ -50,8 +50,8 @@ fn instructions_agree_with_the_listings_and_the_docs_name_them() {
         let compiled = names.map(|name| compare(target, &[], &fixture(name)));
         let given = compare(target, machine_ir::FLAGS, &machine_ir::for_target(target));
         for code in compiled.chain([given]) {
-            let instructions = code.kernels().flat_map(|it| it.instructions());
-            confirmed.extend(instructions.map(|it| it.descriptor().name()));
+            let instructions = code.kernels().flat_map(|kernel| kernel.instructions());
+            confirmed.extend(instructions.map(|placed| placed.descriptor().name()));
         }
     }
     assert!(confirmed.iter().copied().eq(include_str!("confirmed.txt").lines()), "{confirmed:?}");

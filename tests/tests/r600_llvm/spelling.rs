@@ -35,7 +35,7 @@ pub(crate) fn lines_of_program(program: &Program) -> Vec<String> {
         *word.instruction().unwrap_or_else(|| panic!("{word:x?} in\n{program}"))
     };
     let mut lines = vec![format!("{}:", program.name)];
-    lines.extend(program.control.iter().map(|it| control(&known(&it.word))));
+    lines.extend(program.control.iter().map(|placed| control(&known(&placed.word))));
     for clause in &program.clauses {
         match &clause.body {
             Body::Fetch(words) => lines.extend(words.iter().map(|word| fetch(&known(word)))),
@@ -148,7 +148,7 @@ fn fetch(it: &Instruction) -> String {
         );
     }
     let bits: u32 =
-        plain(it, "data_format").split('_').filter_map(|it| it.parse::<u32>().ok()).sum();
+        plain(it, "data_format").split('_').filter_map(|part| part.parse::<u32>().ok()).sum();
     let (result, source, offset) =
         (swizzled(result, ""), swizzled(source, ""), plain(it, "offset"));
     format!("VTX_READ_{bits} {result} {source} {offset} #{resource}")
