@@ -1,7 +1,7 @@
 //! Tries samples of every form, to find text that parses to other bytes or not at all.
 //!
 //! Whether a syntax is ambiguous cannot be decided from its parts in general, so this is a test. A
-//! listing does not rely on it: it parses each of its lines again.
+//! listing does not rely on it: it parses each line again whose form is not proven to be safe.
 
 use std::collections::HashSet;
 

@@ -26,7 +26,10 @@ pub type Result<T, K = ErrorKind> = std::result::Result<T, StatementError<K>>;
 /// Its span counts within the text of the cursor, which may be the expansion of a macro. The
 /// assembler moves it to the right line of the right file, and goes on with the next statement.
 #[derive(Debug)]
-pub struct StatementError<K = ErrorKind>(Cause<K>);
+pub struct StatementError<K = ErrorKind> {
+    /// Every statement returns a `Result` of this, which the box keeps as small as a register.
+    cause: Box<Cause<K>>,
+}
 
 #[derive(Debug)]
 enum Cause<K> {
@@ -46,7 +49,7 @@ impl<K> StatementError<K> {
 impl<K: Copy + From<ErrorKind>> StatementError<K> {
     /// The finished error, where `text` is what the cursor read.
     pub(crate) fn describe(self, text: &str) -> Error<K> {
-        match self.0 {
+        match *self.cause {
             Cause::Syntax(fault) => Error::new(ErrorKind::Directive.into(), fault.diagnostic(text)),
             Cause::Described(error) => error,
         }
@@ -54,13 +57,15 @@ impl<K: Copy + From<ErrorKind>> StatementError<K> {
 }
 
 impl<K> From<SyntaxError> for StatementError<K> {
+    #[cold]
     fn from(fault: SyntaxError) -> Self {
-        Self(Cause::Syntax(fault))
+        Self { cause: Box::new(Cause::Syntax(fault)) }
     }
 }
 
 impl<K> From<Error<K>> for StatementError<K> {
+    #[cold]
     fn from(error: Error<K>) -> Self {
-        Self(Cause::Described(error))
+        Self { cause: Box::new(Cause::Described(error)) }
     }
 }

@@ -81,6 +81,10 @@ pub trait Machine {
         false
     }
 
+    /// Tells of a macro that has been defined. It hides an instruction of the same name, which
+    /// matters to a machine that reads instructions in [`Machine::line`].
+    fn note_macro(&mut self, _name: &str) {}
+
     /// Gets the first look at each line, before labels, macros and directives are recognised, and
     /// returns whether it has read all of it. If not, the assembler goes on from the cursor, so the
     /// machine may also read just a prefix of its own, such as a brace.

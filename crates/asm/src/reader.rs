@@ -10,7 +10,7 @@ use isaforge_core::bits::cursor::Cursor;
 use isaforge_core::text::excerpt;
 use isaforge_core::{Diagnostic, Error, Span};
 
-use crate::assembly::{Assembly, Guesses, Operand, Output, defined_twice};
+use crate::assembly::{Assembly, Guesses, Operand, OperandId, Output, defined_twice};
 use crate::directives::conditions::{Condition, Test};
 use crate::directives::data::Data;
 use crate::directives::expansion::{Input, Stretch};
@@ -39,7 +39,8 @@ impl<'a, K: Copy + PartialEq + From<ErrorKind>> Assembly<'a, K> {
         for instruction in unfinished {
             for operand in &instruction.operands {
                 if let Ok(value) = self.symbols.value(operand.term) {
-                    guesses.0.insert((instruction.number, operand.start), value);
+                    let id = OperandId { instruction: instruction.number, start: operand.start };
+                    guesses.values.insert(id, value);
                 }
             }
             if self.is_abandoned() {
@@ -205,7 +206,19 @@ impl<'r, 'a, M: Machine> Reader<'r, 'a, M> {
                 return Next::Statement;
             }
             let start = cursor.position();
-            let outcome = self.statement(cursor);
+            let outcome = match self.machine.line(self.assembly, cursor) {
+                // Most lines of a long text end here.
+                Ok(true) if cursor.rest().first() == Some(&b'\n') => {
+                    if let Err(error) = self.assembly.check_records(start) {
+                        self.assembly.report_here(error);
+                    }
+                    cursor.advance(1);
+                    continue;
+                }
+                Ok(true) => Ok(Next::Statement),
+                Ok(false) => self.statement(cursor),
+                Err(error) => Err(error),
+            };
             let next = match self.assembly.check_records(start).and(outcome) {
                 Ok(Next::AtCursor) => continue,
                 Ok(next) => next,
@@ -287,11 +300,8 @@ impl<'r, 'a, M: Machine> Reader<'r, 'a, M> {
     }
 
     /// Reads the labels at the cursor and the statement after them.
-    #[inline]
+    #[inline(never)]
     fn statement(&mut self, cursor: &mut Cursor<'_>) -> Result<Next<'a>, M::ErrorKind> {
-        if self.machine.line(self.assembly, cursor)? {
-            return Ok(Next::Statement);
-        }
         loop {
             let start = cursor.position();
             let word = lexical::peek_name(cursor);
@@ -427,7 +437,7 @@ impl<'r, 'a, M: Machine> Reader<'r, 'a, M> {
                 self.open_condition(directive)?;
                 self.conditions.pop();
             }
-            Builtin::Macro => assembly.define_macro(directive, cursor)?,
+            Builtin::Macro => self.machine.note_macro(assembly.define_macro(directive, cursor)?),
             Builtin::PurgeMacro => assembly.purge_macro(directive, cursor)?,
             Builtin::AlternateMacros(is_on) => assembly.macro_mode.is_alternate = is_on,
             Builtin::ExitMacro if self.calls.is_empty() => {

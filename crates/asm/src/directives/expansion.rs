@@ -149,11 +149,12 @@ impl<'a, K: Copy + PartialEq + From<ErrorKind>> Assembly<'a, K> {
         Macro::new(parameters, self.origin.text[body].to_owned(), place)
     }
 
-    pub(crate) fn define_macro(
+    /// Reads a macro's header and its body, and returns its name.
+    pub(crate) fn define_macro<'t>(
         &mut self,
         directive: Directive<'_>,
-        cursor: &mut Cursor<'_>,
-    ) -> Result<(), K> {
+        cursor: &mut Cursor<'t>,
+    ) -> Result<&'t str, K> {
         // The body is skipped even after a wrong header, or each of its lines would be an error.
         let header = self.macro_header(cursor);
         let body = self.block(&MACRO, directive, cursor);
@@ -162,7 +163,7 @@ impl<'a, K: Copy + PartialEq + From<ErrorKind>> Assembly<'a, K> {
         self.spent.places += 4 + parameters.in_order.len();
         let definition = self.template(parameters, body?);
         self.macros.insert(name.into(), Rc::new(definition));
-        Ok(())
+        Ok(name)
     }
 
     fn macro_header<'t>(&self, cursor: &mut Cursor<'t>) -> Result<(&'t str, Parameters), K> {

@@ -4,10 +4,11 @@ use std::{fmt, io};
 
 use isaforge_core::bits::Processor;
 use isaforge_core::bits::cursor::{Parsed, Reason};
-use isaforge_core::bits::engine::{Engine, Hooks, NoHooks};
+use isaforge_core::bits::engine::{Engine, Hooks, NoHooks, PlainForms, Raw};
 use isaforge_core::bits::v1::{Layout, Number, Operand, Pattern};
-use isaforge_core::{Error, Errors};
+use isaforge_core::{Error, Errors, Span};
 
+use crate::assembly::Loader;
 use crate::{Assembly, Cursor, Dialect, ErrorKind, Guesses, Machine, Output, Result, lexical};
 
 /// How often a text is read while its instructions still change their sizes.
@@ -24,8 +25,6 @@ pub fn assemble(
     let Output { result, mut sections, .. } = Assembler::new(processor).run(text);
     result.map(|()| sections.swap_remove(0).bytes)
 }
-
-type Loader<'a> = Box<dyn FnMut(&str) -> io::Result<Vec<u8>> + 'a>;
 
 /// [`assemble`] with included files and predefined symbols.
 pub struct Assembler<'a> {
@@ -62,16 +61,17 @@ impl<'a> Assembler<'a> {
 
     /// Assembles `text`. The program is the one section of the output.
     pub fn run(&mut self, text: &str) -> Output {
-        let mut output = self.run_once(text, Guesses::default());
+        let mut machine = BitFields::new(self.processor.engine());
+        let mut output = self.run_once(&mut machine, text, Guesses::default());
         for _ in 1..MAX_RUNS {
             let Some(guesses) = output.retry.take() else { break };
-            output = self.run_once(text, guesses);
+            output = self.run_once(&mut machine, text, guesses);
         }
         output
     }
 
-    fn run_once(&mut self, text: &str, guesses: Guesses) -> Output {
-        let engine = self.processor.engine();
+    fn run_once(&mut self, machine: &mut BitFields, text: &str, guesses: Guesses) -> Output {
+        let engine = machine.engine;
         let dialect = Dialect::new(engine.isa.dialect.comments)
             .big_endian(engine.extras.big_endian)
             .word_size(engine.extras.word_size);
@@ -85,61 +85,122 @@ impl<'a> Assembler<'a> {
         for (name, value) in &self.symbols {
             assembly.symbols_mut().set(name, *value);
         }
-        assembly.run(&mut BitFields { engine })
+        assembly.run(machine)
     }
 }
 
 struct BitFields {
     engine: Engine,
+    plain: PlainForms,
+    registers: Registers,
+    /// Whether a macro has the name of a mnemonic.
+    has_hidden_mnemonic: bool,
+}
+
+impl BitFields {
+    fn new(engine: Engine) -> Self {
+        Self {
+            engine,
+            plain: PlainForms::new(engine),
+            registers: Registers::new(engine),
+            has_hidden_mnemonic: false,
+        }
+    }
+
+    /// Has the engine's parser read a line that is not plain, or that is wrong.
+    #[inline(never)]
+    fn parse(&self, assembly: &mut Assembly<'_>, cursor: &mut Cursor<'_>) -> Result<Raw> {
+        let (engine, start) = (self.engine, *cursor);
+        assembly.restart_operands();
+        // Without symbols first, so that a register is never taken for an undefined one.
+        let first_error = match engine.parse(None, cursor, &mut NoHooks) {
+            Ok(raw) => return Ok(raw),
+            Err(error) => error,
+        };
+        *cursor = start;
+        let mut hooks = WithSymbols { registers: &self.registers, assembly, size: 0 };
+        let second_error = match engine.parse(None, cursor, &mut hooks) {
+            Ok(raw) => return Ok(raw),
+            Err(error) => error,
+        };
+        // A wrong register that only got a form one word further as a symbol is still that.
+        let is_wrong_name = matches!(first_error.fault.reason, Reason::NotInTable(_))
+            && second_error.fault.span.start() <= first_error.fault.span.end();
+        let error = if is_wrong_name { first_error } else { second_error };
+        let error: Error<isaforge_core::bits::ErrorKind> = engine.error(error, cursor.text());
+        Err(Error::new(ErrorKind::Instruction, error.diagnostic().clone()).into())
+    }
 }
 
 impl Machine for BitFields {
     type ErrorKind = ErrorKind;
 
+    /// A plain line with no symbol needs nothing else of the assembler.
+    #[inline(always)]
+    fn line(&mut self, assembly: &mut Assembly<'_>, cursor: &mut Cursor<'_>) -> Result<bool> {
+        if self.has_hidden_mnemonic {
+            return Ok(false);
+        }
+        let start = cursor.position();
+        let Some(raw) = self.plain.parse(cursor, None::<&mut NoHooks>) else { return Ok(false) };
+        // Guesses go by this count, which must not depend on the way that a line takes.
+        assembly.instruction_count += 1;
+        assembly.emit_encoded(raw.bits, raw.size, Span::new(start, cursor.position()))?;
+        Ok(true)
+    }
+
+    fn note_macro(&mut self, name: &str) {
+        self.has_hidden_mnemonic |= self.engine.find_mnemonic(name.as_bytes()).is_some();
+    }
+
     fn instruction(&mut self, assembly: &mut Assembly<'_>, cursor: &mut Cursor<'_>) -> Result<()> {
-        let (engine, start) = (self.engine, *cursor);
-        // Without symbols first, so that a register is never taken for an undefined one.
-        let parsed = engine.parse(None, cursor, &mut NoHooks).or_else(|plain| {
-            *cursor = start;
-            let parsed = engine.parse(None, cursor, &mut WithSymbols { engine, assembly, size: 0 });
-            // A wrong register that only got a form one word further as a symbol is still that.
-            let is_wrong_name = matches!(plain.fault.reason, Reason::NotInTable(_));
-            parsed.map_err(|error| {
-                let gained_nothing = error.fault.span.start() <= plain.fault.span.end();
-                if is_wrong_name && gained_nothing { plain } else { error }
-            })
-        });
-        let raw = parsed.map_err(|error| {
-            let error: Error<isaforge_core::bits::ErrorKind> = engine.error(error, cursor.text());
-            Error::new(ErrorKind::Instruction, error.diagnostic().clone())
-        })?;
-        assembly.emit(&raw.bits.encode(raw.size.into()), cursor.since(start.position()))
+        let start = cursor.position();
+        let mut hooks = WithSymbols { registers: &self.registers, assembly, size: 0 };
+        let raw = match self.plain.parse(cursor, Some(&mut hooks)) {
+            Some(raw) => raw,
+            None => self.parse(assembly, cursor)?,
+        };
+        assembly.emit_encoded(raw.bits, raw.size, Span::new(start, cursor.position()))
     }
 
     fn is_register(&self, name: &str) -> bool {
-        starts_instruction(self.engine, name)
+        self.registers.starts_instruction(name)
     }
 }
 
-/// Whether `name = ...` is an instruction, as in eBPF, and no assignment.
-pub(super) fn starts_instruction(engine: Engine, name: &str) -> bool {
-    !engine.extras.unnamed_forms.is_empty() && is_register(engine, name)
+/// Tells the names of registers from those of symbols.
+pub(super) struct Registers {
+    engine: Engine,
+    /// The tables that hold registers.
+    tables: Vec<u8>,
 }
 
-fn is_register(engine: Engine, name: &str) -> bool {
-    let registers = engine.isa.operands.iter().filter(|operand| operand.notation.registers != 0);
-    let mut tried = [false; 256];
-    registers.map(|operand| operand.kind.table).any(|table| {
-        let mut cursor = Cursor::new(name, 0);
-        !std::mem::replace(&mut tried[usize::from(table)], true)
-            && matches!(engine.parse_name(table, &mut cursor, &mut NoHooks), Ok(Some(_)))
-            && cursor.rest().is_empty()
-    })
+impl Registers {
+    pub(super) fn new(engine: Engine) -> Self {
+        let operands = engine.isa.operands.iter().filter(|operand| operand.notation.registers != 0);
+        let mut tables: Vec<_> = operands.map(|operand| operand.kind.table).collect();
+        tables.sort_unstable();
+        tables.dedup();
+        Self { engine, tables }
+    }
+
+    /// Whether `name = ...` is an instruction, as in eBPF, and no assignment.
+    pub(super) fn starts_instruction(&self, name: &str) -> bool {
+        !self.engine.extras.unnamed_forms.is_empty() && self.has(name)
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.tables.iter().any(|&table| {
+            let mut cursor = Cursor::new(name, 0);
+            matches!(self.engine.parse_name(table, &mut cursor, &mut NoHooks), Ok(Some(_)))
+                && cursor.rest().is_empty()
+        })
+    }
 }
 
 /// Lets the numbers of an instruction be expressions with symbols.
 struct WithSymbols<'h, 'a> {
-    engine: Engine,
+    registers: &'h Registers,
     assembly: &'h mut Assembly<'a>,
     /// That of the form at hand.
     size: usize,
@@ -167,7 +228,7 @@ impl Hooks for WithSymbols<'_, '_> {
         cursor: &mut Cursor<'_>,
     ) -> Parsed<i64> {
         let (start, name) = (cursor.position(), lexical::peek_name(cursor));
-        if !name.is_empty() && is_register(self.engine, name) {
+        if !name.is_empty() && self.registers.has(name) {
             return Err(cursor.fault(Reason::Expected("a number")));
         }
         let Some(value) = self.assembly.operand(cursor)? else { return Ok(placeholder(number)) };

@@ -1,20 +1,22 @@
 //! A listing of bare bytes that assembles to the same bytes.
 //!
-//! A first pass finds the instructions and the places that they branch to. The second prints each
-//! instruction and parses its text again, as the assembler will. A grammar may be ambiguous, so only
-//! that proves that the text is safe; if it is not, the bytes are listed as data.
+//! A first pass finds the instructions and the places that they branch to, and the second prints
+//! them. A grammar may be ambiguous, so a line is parsed again, as the assembler will parse it, and
+//! its bytes are listed as data if that gives others. Only [`PlainForms`] are spared this, since
+//! their text is proven to be safe.
 
 use std::io::{self, Write};
 
 use isaforge_core::bits::Processor;
 use isaforge_core::bits::cursor::Parsed;
-use isaforge_core::bits::engine::{Engine, Hooks, NoHooks, Raw};
-use isaforge_core::bits::v1::{Layout, Number, Operand, Pattern};
+use isaforge_core::bits::engine::{Engine, Hooks, NoHooks, PlainForms, Raw};
+use isaforge_core::bits::expression::is_operator_start;
+use isaforge_core::bits::v1::{Layout, Number, Operand, Pattern, Shape};
 use isaforge_core::flow::BitSet;
 use isaforge_core::number::parse_digits;
 use isaforge_core::text::{CHUNK, Discard, Sink};
 
-use super::assembler::{distance, placeholder, starts_instruction};
+use super::assembler::{Registers, distance, placeholder};
 use crate::{Cursor, lexical};
 
 /// A label is this and its address in hexadecimal.
@@ -31,45 +33,103 @@ pub fn disassemble(
     mut out: impl Write,
 ) -> io::Result<()> {
     let engine = processor.into().engine();
-    let (mut starts, mut labels) = (BitSet::new(), BitSet::new());
-    let mut address = 0;
-    while address < code.len() {
-        starts.insert(address);
-        match engine.decode(0, &code[address..], &mut NoHooks, &mut Discard) {
-            Ok(raw) => {
-                let targets = engine.targets(raw, address as u64);
-                labels.extend(
-                    targets
-                        .filter(|&target| target <= code.len() as u64)
-                        .map(|target| target as usize),
-                );
-                address += usize::from(raw.size);
-            }
-            Err(error) => address += error.size(),
-        }
-    }
-    starts.insert(code.len());
-    labels.intersect_with(&starts);
-
-    let mut lister = Lister { engine, labels: &labels, text: String::with_capacity(CHUNK + 512) };
+    let plain = PlainForms::new(engine);
+    let labels = find_labels(engine, &plain, code);
+    let mut lister = Lister {
+        engine,
+        takes_labels: (0..)
+            .zip(engine.isa.forms)
+            .map(|(form, _)| takes_labels(engine, &plain, form))
+            .collect(),
+        plain,
+        registers: Registers::new(engine),
+        labels: &labels,
+        text: Vec::with_capacity(CHUNK + 512),
+    };
     let mut pending = labels.iter().peekable();
     let mut address = 0;
     loop {
         if pending.next_if_eq(&address).is_some() {
             write_label(address as u64, &mut lister.text);
-            lister.text.push_str(":\n");
+            lister.text.put(":\n");
         }
         if address == code.len() {
-            return out.write_all(lister.text.as_bytes());
+            return out.write_all(&lister.text);
         }
-        lister.text.push('\t');
+        lister.text.push(b'\t');
         address += lister.list(&code[address..], address as u64);
-        lister.text.push('\n');
+        lister.text.push(b'\n');
         if lister.text.len() >= CHUNK {
-            out.write_all(lister.text.as_bytes())?;
+            out.write_all(&lister.text)?;
             lister.text.clear();
         }
     }
+}
+
+/// The addresses that some instruction branches to, and at which one starts or the code ends.
+fn find_labels(engine: Engine, plain: &PlainForms, code: &[u8]) -> BitSet<usize> {
+    let mut targets = Targets { address: 0, size: 0, found: Vec::new() };
+    let mut is_start = vec![false; code.len() + 1];
+    let mut address = 0;
+    while address < code.len() {
+        is_start[address] = true;
+        targets.address = address as u64;
+        let (rest, known) = (&code[address..], targets.found.len());
+        address += match plain.decode(0, rest, &mut targets, &mut Discard) {
+            Some(raw) => raw.size.into(),
+            None => {
+                targets.found.truncate(known);
+                match engine.decode(0, rest, &mut NoHooks, &mut Discard) {
+                    Ok(raw) => {
+                        targets.found.extend(engine.targets(raw, address as u64));
+                        raw.size.into()
+                    }
+                    Err(error) => error.size(),
+                }
+            }
+        };
+    }
+    is_start[code.len()] = true;
+    let mut labels = BitSet::new();
+    let addresses = targets.found.into_iter().filter_map(|target| usize::try_from(target).ok());
+    labels.extend(addresses.filter(|&target| is_start.get(target) == Some(&true)));
+    labels
+}
+
+/// Notes where the relative operands of the instruction at `address` lead.
+struct Targets {
+    address: u64,
+    /// That of the form at hand.
+    size: usize,
+    found: Vec<u64>,
+}
+
+impl Hooks for Targets {
+    fn begin_write(&mut self, _: &'static Layout, pattern: &'static Pattern) {
+        self.size = pattern.size.into();
+    }
+
+    fn write_relative<S: Sink>(&mut self, operand: &Operand, number: i64, _: &mut S) -> bool {
+        self.found.push(operand.notation.target(number, self.address, self.size));
+        true
+    }
+}
+
+/// Whether a plain form's text is as safe with labels as with numbers. No other form may take it,
+/// the form must take what stands for a later label at first, and no distance may overflow.
+fn takes_labels(engine: Engine, plain: &PlainForms, form: u16) -> bool {
+    let takes_label = |operand: &Operand| match operand.kind.shape {
+        Shape::Number(number) if number.relative => {
+            let stand_in = placeholder(&number);
+            let fits = |value| value & !operand.room == operand.base;
+            let unit = i64::from(operand.notation.unit);
+            (number.min..=number.max).contains(&stand_in)
+                && number.encode(stand_in).is_ok_and(fits)
+                && [number.min, number.max].iter().all(|bound| bound.checked_mul(unit).is_some())
+        }
+        _ => true,
+    };
+    plain.takes_symbols(form) && engine.operands(engine.layout(form)).all(takes_label)
 }
 
 fn write_label(address: u64, out: &mut impl Sink) {
@@ -79,38 +139,75 @@ fn write_label(address: u64, out: &mut impl Sink) {
 
 struct Lister<'l> {
     engine: Engine,
+    plain: PlainForms,
+    /// By the index of the form.
+    takes_labels: Vec<bool>,
+    registers: Registers,
     labels: &'l BitSet<usize>,
-    text: String,
+    text: Vec<u8>,
 }
 
 impl Lister<'_> {
     /// Prints what `code` starts with, and gives its size.
+    #[inline]
     fn list(&mut self, code: &[u8], address: u64) -> usize {
-        let (engine, start) = (self.engine, self.text.len());
-        let mut hooks =
-            Labels { labels: self.labels, address, size: 0, is_used: false, knows_later: true };
-        let raw = match engine.decode(0, code, &mut hooks, &mut self.text) {
-            Ok(raw) => raw,
-            Err(error) => return self.list_data(&code[..error.size()], error.message()),
-        };
-        if hooks.is_used {
-            if hooks.lead_to(engine, &self.text[start..], raw) {
-                return raw.size.into();
-            }
-            // With a label, the assembler might pick a form of another size.
-            self.text.truncate(start);
-            self.text.push_str(&engine.text(&raw, &mut NoHooks));
-        }
-        if parse(engine, &self.text[start..], &mut NoHooks)
-            .is_some_and(|parsed| is_same(parsed, raw))
+        let (start, mut hooks) = (self.text.len(), Labels::new(self.labels, address));
+        if let Some(raw) = self.plain.decode(0, code, &mut hooks, &mut self.text)
+            && (!hooks.is_used || self.takes_labels[usize::from(raw.form)])
         {
             return raw.size.into();
         }
-        let reading = self.text.split_off(start).replace("*/", "* /");
-        self.list_data(
-            &code[..raw.size.into()],
-            &format!("`{reading}` would not assemble to these bytes"),
-        )
+        self.text.truncate(start);
+        self.list_and_check(code, address)
+    }
+
+    /// Like [`Lister::list`], for an instruction whose text has to be parsed to be trusted.
+    #[inline(never)]
+    fn list_and_check(&mut self, code: &[u8], address: u64) -> usize {
+        let (engine, mut hooks) = (self.engine, Labels::new(self.labels, address));
+        let mut line = String::with_capacity(96);
+        let raw = match engine.decode(0, code, &mut hooks, &mut line) {
+            Ok(raw) => raw,
+            Err(error) => return self.list_data(&code[..error.size()], error.message()),
+        };
+        if !hooks.is_used || !self.assembles_with_labels(&line, hooks, raw) {
+            if hooks.is_used {
+                // With a label, the assembler might pick a form of another size.
+                line = engine.text(&raw, &mut NoHooks);
+            }
+            if !self.parse(&line, &mut NoHooks).is_some_and(|parsed| is_same(parsed, raw)) {
+                let reading = line.replace("*/", "* /");
+                let reason = format!("`{reading}` would not assemble to these bytes");
+                return self.list_data(&code[..raw.size.into()], &reason);
+            }
+        }
+        self.text.put(&line);
+        raw.size.into()
+    }
+
+    /// Whether both of the assembler's readings of `line` agree with `raw`.
+    fn assembles_with_labels(&self, line: &str, mut hooks: Labels<'_>, raw: Raw) -> bool {
+        let first = self.parse(line, &mut Labels { knows_later: false, ..hooks });
+        first.is_some_and(|first| first.size == raw.size)
+            && self.parse(line, &mut hooks).is_some_and(|last| is_same(last, raw))
+    }
+
+    /// The instruction that the assembler will make of `line`, unless it takes that for something else.
+    fn parse(&self, line: &str, hooks: &mut impl Hooks) -> Option<Raw> {
+        let mut cursor = Cursor::new(line, 0);
+        let (name, mut after) = (lexical::peek_name(&cursor), cursor);
+        after.advance(name.len());
+        let is_statement = match after.peek() {
+            b':' => !name.is_empty(),
+            b'=' => !name.is_empty() && !self.registers.starts_instruction(name),
+            _ => false,
+        };
+        let starts_otherwise = matches!(cursor.peek(), b'.' | b'#' | b'"' | b'\n');
+        if is_statement || starts_otherwise || line.contains("/*") {
+            return None;
+        }
+        let raw = self.engine.parse(None, &mut cursor, hooks).ok()?;
+        cursor.rest().is_empty().then_some(raw)
     }
 
     #[cold]
@@ -119,11 +216,16 @@ impl Lister<'_> {
             self.text.put(if index == 0 { ".byte " } else { ", " });
             self.text.put_hex(byte.into(), 2);
         }
-        match self.engine.isa.dialect.comments.iter().find(|marker| !matches!(**marker, "" | "/*"))
-        {
-            Some(marker) => self.text.extend([" ", marker, " ", reason]),
-            None => self.text.extend([" /* ", reason, " */"]),
-        }
+        // After a number, a marker such as `%` or `--` would be read as an operator.
+        let is_safe = |marker: &&&str| {
+            let first = marker.bytes().next();
+            marker.starts_with("//") || first.is_some_and(|first| !is_operator_start(first))
+        };
+        let mut markers = self.engine.isa.dialect.comments.iter();
+        self.text.put(&match markers.find(is_safe) {
+            Some(marker) => format!(" {marker} {reason}"),
+            None => format!(" /* {reason} */"),
+        });
         bytes.len()
     }
 }
@@ -132,24 +234,8 @@ fn is_same(a: Raw, b: Raw) -> bool {
     a.size == b.size && a.bits.first(a.size.into()) == b.bits.first(b.size.into())
 }
 
-/// The instruction that the assembler will make of `line`, unless it takes that for something else.
-fn parse(engine: Engine, line: &str, hooks: &mut impl Hooks) -> Option<Raw> {
-    let mut cursor = Cursor::new(line, 0);
-    let (name, mut after) = (lexical::peek_name(&cursor), cursor);
-    after.advance(name.len());
-    let is_statement = match after.peek() {
-        b':' => !name.is_empty(),
-        b'=' => !name.is_empty() && !starts_instruction(engine, name),
-        _ => false,
-    };
-    if is_statement || matches!(cursor.peek(), b'.' | b'#' | b'"' | b'\n') || line.contains("/*") {
-        return None;
-    }
-    let raw = engine.parse(None, &mut cursor, hooks).ok()?;
-    cursor.rest().is_empty().then_some(raw)
-}
-
 /// Prints and reads the labels of the instruction at `address`.
+#[derive(Clone, Copy)]
 struct Labels<'l> {
     labels: &'l BitSet<usize>,
     address: u64,
@@ -160,14 +246,9 @@ struct Labels<'l> {
     knows_later: bool,
 }
 
-impl Labels<'_> {
-    /// Whether both of the assembler's readings of `line` agree with `raw`.
-    fn lead_to(&mut self, engine: Engine, line: &str, raw: Raw) -> bool {
-        self.knows_later = false;
-        let first = parse(engine, line, self);
-        self.knows_later = true;
-        first.is_some_and(|first| first.size == raw.size)
-            && parse(engine, line, self).is_some_and(|last| is_same(last, raw))
+impl<'l> Labels<'l> {
+    fn new(labels: &'l BitSet<usize>, address: u64) -> Self {
+        Self { labels, address, size: 0, is_used: false, knows_later: true }
     }
 }
 

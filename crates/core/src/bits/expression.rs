@@ -3,7 +3,7 @@
 //! The reader climbs by precedence and hands each part to an [`Algebra`], so that the same code
 //! computes a constant or builds an assembler's symbolic value.
 
-use super::cursor::{Cursor, Parsed, Reason};
+use super::cursor::{Cursor, Parsed, Reason, is_word_byte};
 use crate::number::{IntegerError, parse_integer};
 
 /// How deep parentheses and signs may nest.
@@ -54,18 +54,53 @@ pub fn evaluate(cursor: &mut Cursor<'_>, stop_at_bar: bool) -> Parsed<i64> {
 }
 
 /// Reads a number, perhaps negative, that no operator follows: nearly every operand is one.
-#[inline]
+#[inline(always)]
 pub fn plain(cursor: &mut Cursor<'_>) -> Option<i64> {
     let mut ahead = *cursor;
-    let negative = ahead.eat(b'-');
-    let digits = ahead.peek_word();
-    let value = parse_integer(digits).ok()? as i64;
-    ahead.advance(digits.len());
-    if b"+-*/%<>=!&|^.".contains(&ahead.peek()) {
+    // Signs come at random, so this takes no branch on one.
+    let is_negative = ahead.peek() == b'-';
+    ahead.advance(is_negative.into());
+    let (value, length) = match short_decimal(ahead.rest()) {
+        Some(found) => found,
+        None => (parse_integer(ahead.peek_word()).ok()? as i64, ahead.peek_word().len()),
+    };
+    ahead.advance(length);
+    if is_operator_start(ahead.peek()) || ahead.peek() == b'.' {
         return None;
     }
     *cursor = ahead;
-    Some(if negative { value.wrapping_neg() } else { value })
+    Some(if is_negative { value.wrapping_neg() } else { value })
+}
+
+/// Whether an expression may go on with this byte.
+#[inline]
+pub fn is_operator_start(byte: u8) -> bool {
+    matches!(
+        byte,
+        b'+' | b'-' | b'*' | b'/' | b'%' | b'<' | b'>' | b'=' | b'!' | b'&' | b'|' | b'^'
+    )
+}
+
+/// The value and the length of a word of up to seven decimal digits that `text` starts with. The
+/// digits are converted all at once, since a loop over them would end at an unpredictable point.
+#[inline(always)]
+fn short_decimal(text: &[u8]) -> Option<(i64, usize)> {
+    const EACH: u64 = u64::from_le_bytes([1; 8]);
+    let bytes: &[u8; 8] = text.first_chunk()?;
+    let digits = u64::from_le_bytes(*bytes) ^ (EACH * u64::from(b'0'));
+    // Adding sets the high bit of a byte above 9. A carry may spoil only the bytes after that one.
+    let others = (digits.wrapping_add(EACH * (0x80 - 10)) | digits) & (EACH << 7);
+    let length = others.trailing_zeros() as usize / 8;
+    let is_octal = (bytes[0] == b'0') & (length > 1);
+    if length == 0 || is_octal || is_word_byte(*bytes.get(length)?) {
+        return None;
+    }
+    // With zeros before them there are eight digits, which join in pairs, fours and eights.
+    let digits = digits << (64 - 8 * length);
+    let pairs = (digits.wrapping_mul(10) + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs.wrapping_mul(100) + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+    let all = (fours.wrapping_mul(10_000) + (fours >> 32)) & 0xffff_ffff;
+    Some((all as i64, length))
 }
 
 /// Longer operators come before those that they start with.
@@ -210,6 +245,18 @@ mod tests {
         assert_eq!(value("-(0x10 >> 2) * ~0 // note"), Some(4));
         assert_eq!(value("3 > 2"), Some(-1));
         assert_eq!(value("!0 + !7"), Some(1));
+    }
+
+    #[test]
+    fn a_short_number_reads_the_same_wherever_the_text_ends() {
+        let powers = (0..10).map(|power| 10_i64.pow(power));
+        for number in powers.flat_map(|ten| [ten - 1, ten, -ten, 987_654_321 / ten]) {
+            for after in ["", ", v0, v1, v2", "(sp)      ", "\u{e9}\u{e9}\u{e9}\u{e9}"] {
+                assert_eq!(value(&format!("{number}{after}")), Some(number));
+            }
+        }
+        assert_eq!(value("017, v0, v1"), Some(15));
+        assert_eq!(value("12ab, v0, v1"), None);
     }
 
     #[test]

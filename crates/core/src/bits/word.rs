@@ -56,6 +56,7 @@ impl Bits {
     pub const ALL: Self = Self([u64::MAX; 3]);
 
     /// The first words, with zeros after them.
+    #[inline]
     pub const fn from_words(words: &[u64]) -> Self {
         let mut all = [0; 3];
         all.split_at_mut(words.len()).0.copy_from_slice(words);

@@ -22,6 +22,8 @@ pub(super) struct Instructions {
     patterns: Option<Patterns>,
     /// The line at hand.
     line: Line,
+    /// Whether that line may have a pattern.
+    is_plain: bool,
     traces: bool,
     pub(super) traced: Vec<(Spot, Instruction)>,
     keeps_places: bool,
@@ -41,6 +43,7 @@ impl Instructions {
             unresolved: Vec::new(),
             patterns: None,
             line: Line::new(),
+            is_plain: false,
             traces,
             traced: Vec::new(),
             keeps_places,
@@ -48,7 +51,48 @@ impl Instructions {
         }
     }
 
-    #[inline]
+    /// The instruction at the cursor, if an earlier line was the same but for its VGPRs.
+    #[inline(always)]
+    pub(super) fn recall(&mut self, target: Target, cursor: &mut Cursor<'_>) -> Option<Parsed> {
+        // Another wave size changes what a line means.
+        let patterns = match &mut self.patterns {
+            Some(patterns) if patterns.target() == target => patterns,
+            stale => stale.insert(Patterns::new(target)),
+        };
+        self.is_plain = self.line.scan(cursor.rest());
+        if !self.is_plain {
+            return None;
+        }
+        let parsed = patterns.find(&self.line)?;
+        cursor.advance(self.line.length);
+        Some(parsed)
+    }
+
+    /// Appends an instruction whose text runs from `start` to the cursor, and returns its place in the section.
+    #[inline(always)]
+    pub(super) fn emit(
+        &mut self,
+        assembly: &mut Assembly<'_>,
+        Parsed { instruction, next_free }: Parsed,
+        start: usize,
+        cursor: &Cursor<'_>,
+    ) -> Result<Spot> {
+        for (symbol, count) in self.next_free.into_iter().zip(next_free) {
+            if let Some(kept) = assembly.symbols_mut().predefined_mut(symbol) {
+                *kept = count.max(*kept);
+            }
+        }
+        let (spot, span) = (assembly.here(), Span::new(start, cursor.position()));
+        assembly.emit_encoded(instruction.bits, instruction.size() as u8, span)?;
+        if self.traces {
+            self.traced.push((spot, instruction));
+        }
+        if self.keeps_places {
+            self.places.push((spot, assembly.place(cursor.since(start))));
+        }
+        Ok(spot)
+    }
+
     pub(super) fn read(
         &mut self,
         assembly: &mut Assembly<'_>,
@@ -57,34 +101,11 @@ impl Instructions {
         cursor: &mut Cursor<'_>,
     ) -> Result {
         let start = cursor.position();
-        // Another wave size changes what a line means.
-        let patterns = match &mut self.patterns {
-            Some(patterns) if patterns.target() == target => patterns,
-            stale => stale.insert(Patterns::new(target)),
+        let (parsed, fixup) = match self.recall(target, cursor) {
+            Some(parsed) => (parsed, None),
+            None => self.parse(assembly, target, cursor)?,
         };
-        let is_plain = self.line.scan(cursor.rest());
-        let known = if is_plain { patterns.find(&self.line) } else { None };
-        let (Parsed { instruction, next_free }, fixup) = match known {
-            Some(parsed) => {
-                cursor.advance(self.line.length);
-                (parsed, None)
-            }
-            None => self.parse(assembly, target, is_plain, cursor)?,
-        };
-
-        for (symbol, count) in self.next_free.into_iter().zip(next_free) {
-            if let Some(kept) = assembly.symbols_mut().predefined_mut(symbol) {
-                *kept = count.max(*kept);
-            }
-        }
-        let spot = assembly.here();
-        assembly.emit(&instruction.encode(), Span::new(start, cursor.position()))?;
-        if self.traces {
-            self.traced.push((spot, instruction));
-        }
-        if self.keeps_places {
-            self.places.push((spot, assembly.place(cursor.since(start))));
-        }
+        let spot = self.emit(assembly, parsed, start, cursor)?;
         if let Some(fixup) = fixup {
             let usage = match fixup.size {
                 2 => Usage::Branch,
@@ -98,13 +119,12 @@ impl Instructions {
     }
 
     /// Has the parser read the instruction, and returns it with its operand whose value comes later.
-    /// If the line `is_plain`, its pattern is kept.
+    /// If the line is plain, its pattern is kept.
     #[inline(never)]
     fn parse(
         &mut self,
         assembly: &mut Assembly<'_>,
         target: Target,
-        is_plain: bool,
         cursor: &mut Cursor<'_>,
     ) -> Result<(Parsed, Option<Fixup>)> {
         let end = cursor.position() + self.line.length;
@@ -119,7 +139,7 @@ impl Instructions {
         syntax.legacy = self.legacy;
         let parsed =
             Parsed { instruction: syntax.parse(cursor)?, next_free: syntax.symbols.next_free };
-        if is_plain
+        if self.is_plain
             && cursor.position() == end
             && !syntax.symbols.has_expression
             && let Some(patterns) = &mut self.patterns

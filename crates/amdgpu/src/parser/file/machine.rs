@@ -162,7 +162,19 @@ impl Gpu {
 impl Machine for Gpu {
     type ErrorKind = ErrorKind;
 
-    #[inline]
+    /// A line that is like an earlier instruction is no label and no directive.
+    #[inline(always)]
+    fn line(&mut self, assembly: &mut Assembly<'_>, cursor: &mut Cursor<'_>) -> Result<bool> {
+        let (start, Some(id)) = (cursor.position(), self.target.id()) else { return Ok(false) };
+        if assembly.is_macro(cursor) {
+            return Ok(false);
+        }
+        let Some(parsed) = self.instructions.recall(id.target, cursor) else { return Ok(false) };
+        self.lines.start_row(assembly);
+        self.instructions.emit(assembly, parsed, start, cursor)?;
+        Ok(true)
+    }
+
     fn instruction(&mut self, assembly: &mut Assembly<'_>, cursor: &mut Cursor<'_>) -> Result {
         let Some(id) = self.target.id() else {
             let (start, name) = (cursor.position(), isaforge_asm::lexical::peek_name(cursor));

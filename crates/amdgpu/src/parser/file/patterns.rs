@@ -7,8 +7,8 @@
 //! ```
 //!
 //! A pattern is what the parser made of the first such line, with the place of each number in its
-//! bits. A later line gets those bits with its own numbers, and then passes the same checks as any
-//! instruction that is parsed. So no rule is stated again here, and whatever fails goes to the parser.
+//! bits. A later line gets those bits with its own numbers, and if there are rules about
+//! those, it passes the same checks as any instruction that is parsed. Whatever fails goes to the parser.
 
 use foldhash::HashMap;
 use isaforge_core::bits::Bits;
@@ -24,6 +24,9 @@ use crate::{Instruction, RegisterFile, Registers, Target, Value};
 /// Longer lines, and those with more VGPRs, go to the parser.
 const MAX_KEY: usize = 160;
 const MAX_NUMBERS: usize = 8;
+
+/// How many bytes of a line are looked at in one step.
+const CHUNK: usize = 16;
 
 /// With more keys, the table would leave the processor's caches, and so it starts anew.
 const MAX_KEYS: usize = 1 << 15;
@@ -95,12 +98,16 @@ impl Line {
     /// Takes the first line of `text` apart, and returns whether it is one that may have a pattern.
     #[inline]
     pub(super) fn scan(&mut self, text: &[u8]) -> bool {
-        let (mut at, mut key_length) = (0, 0);
-        self.number_count = 0;
-        while key_length < MAX_KEY - 9 {
-            // Eight bytes are copied at once, and those after the first notable one are overwritten.
-            let Some(chunk) = text[at..].first_chunk::<8>() else { return false };
-            self.key[key_length..key_length + 8].copy_from_slice(chunk);
+        // A mnemonic starts with a letter. Most start with a `v`, which is no reason to stop.
+        let Some(&first) = text.first().filter(|first| first.is_ascii_alphabetic()) else {
+            return false;
+        };
+        (self.key[0], self.number_count) = (first, 0);
+        let (mut at, mut key_length) = (1, 1);
+        while key_length < MAX_KEY - CHUNK - 1 {
+            // A whole chunk is copied, and what follows its first notable byte is overwritten.
+            let Some(chunk) = text[at..].first_chunk::<CHUNK>() else { return false };
+            self.key[key_length..key_length + CHUNK].copy_from_slice(chunk);
             let plain = plain_length(*chunk);
             (at, key_length) = (at + plain, key_length + plain);
             let Some(&byte) = chunk.get(plain) else { continue };
@@ -111,8 +118,7 @@ impl Line {
                     || byte == b';'
                     || byte == b'/' && text.get(at) == Some(&b'/');
             }
-            if at > 1
-                && !is_word_byte(text[at - 2])
+            if !is_word_byte(text[at - 2])
                 && let Some((first, count, length)) = registers(&text[at..])
             {
                 if self.number_count == MAX_NUMBERS {
@@ -142,16 +148,16 @@ impl Line {
 
 /// How many of `bytes` come before one that may start a VGPR or end a line, or that no key may hold.
 #[inline]
-fn plain_length(bytes: [u8; 8]) -> usize {
-    const EACH: u64 = u64::from_le_bytes([1; 8]);
-    let word = u64::from_le_bytes(bytes);
+fn plain_length(bytes: [u8; CHUNK]) -> usize {
+    const EACH: u128 = u128::from_le_bytes([1; CHUNK]);
+    let word = u128::from_le_bytes(bytes);
     // Subtracting 1 sets the high bit of a byte that is zero. It may set those of later bytes too,
     // but only the first counts.
     let mut notable = word;
     for wanted in *b"v\n;/" {
-        notable |= (word ^ (EACH * u64::from(wanted))).wrapping_sub(EACH);
+        notable |= (word ^ (EACH * u128::from(wanted))).wrapping_sub(EACH);
     }
-    (notable & (EACH * u64::from(NUMBER))).trailing_zeros() as usize / 8
+    (notable & (EACH * u128::from(NUMBER))).trailing_zeros() as usize / 8
 }
 
 /// An instruction, with one more than the highest scalar and vector register that its text names.
@@ -169,6 +175,9 @@ struct Pattern {
     fixed: u64,
     /// Where bit 1 of each number lies in the instruction. Bit 0 is not always stored.
     places: [u8; MAX_NUMBERS],
+    /// Whether other numbers may be invalid. Only a tuple has an alignment and an end to keep to,
+    /// and only a dual instruction has rules between its registers.
+    needs_check: bool,
 }
 
 fn packed_numbers(line: &Line) -> u64 {
@@ -223,6 +232,7 @@ impl Pattern {
             numbers: packed_numbers(line),
             fixed: u64::from_le_bytes(fixed),
             places,
+            needs_check: is_dual || line.counts[..line.number_count].iter().any(|&count| count > 1),
         })
     }
 }
@@ -260,19 +270,21 @@ impl Patterns {
         let first = Some(&self.firsts[key]).filter(fits);
         let pattern = first.or_else(|| self.others.get(&key)?.iter().find(fits))?;
         let mut instruction = pattern.instruction;
-        if numbers != pattern.numbers {
-            let changes = (numbers ^ pattern.numbers).to_le_bytes();
-            let mut flipped = 0;
-            for (&change, place) in changes[..line.number_count].iter().zip(pattern.places) {
-                flipped |= u128::from(change) << place >> 1;
-            }
-            instruction.bits =
-                instruction.bits ^ Bits::from_words(&[flipped as u64, (flipped >> 64) as u64]);
-            instruction
-                .engine()
-                .write(instruction.form, &instruction.bits, &mut self.syntax, &mut Discard)
-                .ok()?;
+        // The numbers that the line lacks are zero, and a loop of a fixed length is the quicker.
+        let changes = (numbers ^ pattern.numbers).to_le_bytes();
+        let mut flipped = 0;
+        for (&change, place) in changes[..line.number_count.max(4)].iter().zip(pattern.places) {
+            flipped |= u128::from(change) << place >> 1;
         }
+        instruction.bits = instruction.bits ^ Bits([flipped as u64, (flipped >> 64) as u64, 0]);
+        let mut is_valid = || {
+            let Instruction { form, bits, .. } = instruction;
+            instruction.engine().write(form, &bits, &mut self.syntax, &mut Discard).is_ok()
+        };
+        if pattern.needs_check && flipped != 0 && !is_valid() {
+            return None;
+        }
+        debug_assert!(is_valid(), "a rule about a single register needs `needs_check`");
         Some(Parsed {
             instruction,
             next_free: [pattern.next_free_sgpr.into(), line.next_free_vgpr()],

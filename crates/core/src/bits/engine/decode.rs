@@ -50,7 +50,7 @@ impl Engine {
 
     /// The few forms that `bits` may have. `note` sees each piece that was looked at to find them.
     #[inline(always)]
-    fn candidates(
+    pub(super) fn candidates(
         &self,
         context: u8,
         bits: &Bits,
@@ -71,7 +71,7 @@ impl Engine {
 
     /// The fixed bits of a form that `bits` do not have.
     #[inline]
-    fn stray_bits(&self, form: u16, bits: &Bits) -> Bits {
+    pub(super) fn stray_bits(&self, form: u16, bits: &Bits) -> Bits {
         (*bits ^ self.blank(form)) & self.pattern(form).fixed
     }
 

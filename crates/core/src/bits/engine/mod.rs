@@ -6,6 +6,7 @@
 //! A form's text is usually its mnemonic and a list of operands, which `parse` and `write` go
 //! through in one quick loop. Any other syntax is a template, which `template` matches. `values`
 //! reads a single operand for both, and [`Hooks`] add operand kinds that tables cannot say.
+//! For whole programs, [`PlainForms`] is a quicker way through the simplest forms.
 
 mod decode;
 mod effects;
@@ -14,6 +15,7 @@ mod hooks;
 mod message;
 mod mnemonic;
 mod parse;
+mod plain;
 mod sample;
 mod template;
 mod values;
@@ -23,6 +25,7 @@ pub use effects::FormEffects;
 pub use hooks::{Checked, Hooks, NoHooks};
 pub use message::ParseError;
 pub use mnemonic::Mnemonic;
+pub use plain::PlainForms;
 pub use sample::random;
 pub use write::WriteError;
 

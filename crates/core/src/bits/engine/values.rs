@@ -200,6 +200,12 @@ impl Engine {
 }
 
 impl Number {
+    /// Whether the field value `raw` stands for a number within the bounds.
+    #[inline]
+    pub(super) fn allows(&self, raw: u64) -> bool {
+        (self.min..=self.max).contains(&self.decode(raw))
+    }
+
     /// The field value for `number`.
     #[inline]
     pub fn encode(&self, number: i64) -> Result<u64, Reason> {

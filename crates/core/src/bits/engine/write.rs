@@ -240,17 +240,17 @@ impl Engine {
 }
 
 #[inline]
-fn write_number<H: Hooks, S: Sink>(
+pub(super) fn write_number<H: Hooks, S: Sink>(
     operand: &Operand,
     number: &Number,
     value: u64,
     hooks: &mut H,
     out: &mut S,
 ) -> Checked {
-    let shown = number.decode(value);
-    if shown < number.min || shown > number.max {
+    if !number.allows(value) {
         return Err("a number is out of range");
     }
+    let shown = number.decode(value);
     if number.relative && hooks.write_relative(operand, shown, out) {
         return Ok(());
     }
