@@ -122,6 +122,16 @@ fn rv32i_program() -> String {
     text
 }
 
+/// Three copies of all the code of `listing` as one function, of about a million instructions.
+fn one_function(listing: &str) -> String {
+    let is_code = |line: &&str| !line.starts_with("\t.") && !line.contains("s_setpc");
+    let lines = listing.lines().filter(|line| line.starts_with('\t') || line.starts_with(".LBB"));
+    let lines = lines.take_while(|line| !line.contains(".amdgpu_metadata")).filter(is_code);
+    let code: String = lines.flat_map(|line| [line, "\n"]).collect();
+    let copies = ["a", "b", "c"].map(|copy| code.replace(".LBB", &format!(".L{copy}")));
+    format!(".type f,@function\nf:\n{}s_endpgm\n", copies.concat())
+}
+
 /// The module with three functions in four exported, under names that start with `prefix`.
 fn exporting(module: &isaforge_spirv::Module, prefix: &str) -> Result<isaforge_spirv::Module> {
     use isaforge_spirv::types::{Decoration, LinkageType, OpDecorate};
@@ -140,6 +150,8 @@ pub(crate) fn write() -> Result<()> {
     for target in ["gfx900", "gfx1100"] {
         compile(400, &format!("-mtriple=amdgcn-amd-amdhsa -mcpu={target} -o {target}.s"))?;
     }
+    fs::write("one.s", one_function(&fs::read_to_string("gfx900.s")?))?;
+    once(&mut command("isaforge asm --target gfx900 one.s -o one.o"))?;
     compile(100, "-mtriple=x86_64 -filetype=obj -o x86.o")?;
     once(&mut command("llvm-objcopy-22 -O binary --only-section=.text x86.o x86.bin"))?;
     fs::copy(std::env::var("ISAFORGE_NVJPEG")?, "libnvjpeg.so")?;

@@ -89,6 +89,13 @@ const RACES: &[[&str; 5]] = &[
         "peer amdgpu-decode @",
     ],
     [
+        "the same, for one function of a million instructions",
+        "one.o",
+        "peer amdgpu-flow @",
+        "3 decodings",
+        "peer amdgpu-decode @",
+    ],
+    [
         "AMDGPU `check`, gfx900",
         "gfx900.o",
         "isaforge check @",

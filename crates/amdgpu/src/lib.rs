@@ -29,7 +29,6 @@
 
 #![cfg_attr(not(feature = "elf"), allow(dead_code, reason = "symbols serve whole files only"))]
 
-mod access;
 #[cfg(feature = "elf")]
 pub mod analysis;
 #[cfg(feature = "elf")]
@@ -40,17 +39,11 @@ mod error;
 #[rustfmt::skip]
 mod generated;
 mod instruction;
-mod listing;
-mod operand;
 pub mod parser;
-mod rewrite;
-#[cfg(feature = "serde")]
-mod serial;
 mod syntax;
 mod target;
 mod typed;
 pub mod unparser;
-mod visit;
 
 #[doc(hidden)]
 pub use generated::tables;
@@ -61,7 +54,6 @@ pub use isaforge_core::bits::{
 };
 pub use types::{Format, Opcode, Target};
 
-pub use access::{AddressSpace, Register};
 #[cfg(feature = "elf")]
 pub use analysis::{Argument, Block, Finding, FindingKind, Flow, Function, Kernel, Lanes};
 #[cfg(feature = "elf")]
@@ -69,9 +61,10 @@ pub use binary::{Bundle, CodeObject, MAX_UNPACKED, TargetId};
 #[cfg(feature = "elf")]
 pub use edit::{Editor, Linker};
 pub use error::{DecodeError, Error, ErrorKind, Errors};
+pub use instruction::effects::{AddressSpace, Register};
+pub use instruction::operand::{Modifier, Operand, RegisterFile, Registers, Value};
+pub use instruction::visit::{Visit, VisitMut};
 pub use instruction::{Instruction, Instructions};
-pub use listing::{disassemble_one, disassemble_raw};
-pub use operand::{Modifier, Operand, RegisterFile, Registers, Value};
 #[cfg(feature = "elf")]
 pub use parser::{Assembler, assemble_raw};
 #[doc(hidden)]
@@ -80,7 +73,7 @@ pub use target::WaveSize;
 pub use typed::{Constant, DataType, Delay, Dpp, HardwareRegister, Wait};
 #[cfg(feature = "elf")]
 pub use unparser::Disassembler;
-pub use visit::{Visit, VisitMut};
+pub use unparser::{disassemble_one, disassemble_raw};
 
 /// The facts about one opcode.
 pub type Descriptor = isaforge_core::bits::Descriptor<types::Isa>;

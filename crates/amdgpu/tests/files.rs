@@ -86,6 +86,30 @@ fn a_listing_names_what_code_points_at() {
 }
 
 #[test]
+fn a_listing_is_the_same_on_every_core() {
+    // Enough code for several batches, with rows, branches, gaps and both wave sizes.
+    let mut text = format!("{KERNEL}.text\n.wave32\n.file 1 \"a.c\"\n");
+    for number in 0..150 {
+        let is_statement = number % 3 % 2;
+        text += &format!(
+            ".p2align 8\n.type f{number},@function\nf{number}:\n.loc 1 {number} 0 is_stmt {is_statement}
+            .rept 100\nv_cmp_eq_u32 vcc_lo, {number}, v1\n.endr\ns_cbranch_vccz -2\n.zero 16
+            s_mov_b32 s0, table@abs32@lo\n.long 0xffffffff\ns_endpgm\n.size f{number}, .-f{number}\n"
+        );
+    }
+    let object = CodeObject::parse(&text).unwrap();
+    for options in [Disassembler::new(), Disassembler::new().offsets(true).live(true)] {
+        let [alone, side_by_side] = [false, true].map(|parallel| {
+            let mut listing = Vec::new();
+            options.parallel(parallel).write(&object, &mut listing).unwrap();
+            String::from_utf8(listing).unwrap()
+        });
+        assert!(alone.lines().count() > 15_000);
+        assert!(alone == side_by_side);
+    }
+}
+
+#[test]
 fn text_as_editors_save_it_gives_the_same_object() {
     let clean = CodeObject::parse(KERNEL).unwrap().encode();
     for text in [

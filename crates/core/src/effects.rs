@@ -18,11 +18,13 @@ pub enum Role {
 
 impl Role {
     /// Whether the instruction uses the operand's value.
+    #[inline]
     pub fn reads(self) -> bool {
         matches!(self, Self::Read | Self::ReadWrite)
     }
 
     /// Whether the instruction changes the operand.
+    #[inline]
     pub fn writes(self) -> bool {
         matches!(self, Self::Write | Self::ReadWrite)
     }

@@ -24,6 +24,8 @@ pub mod number;
 #[doc(hidden)]
 pub mod number_index;
 #[doc(hidden)]
+pub mod parallel;
+#[doc(hidden)]
 pub mod text;
 
 pub use diagnostic::{Diagnostic, Location, Severity};

@@ -7,34 +7,21 @@ use isaforge_core::flow::{Access, Accesses, RegisterId};
 
 use super::control::Control;
 use super::convention::{self, Arguments};
+use super::decoded::{Decoded, Lanes};
 use super::mode::Mode;
 use super::registers::{self, Numbering};
-use super::step::Step;
-use crate::access::Touched;
+use crate::instruction::effects::Touched;
 use crate::tables::{option, table};
 use crate::{Instruction, RegisterFile, Role};
 
 /// How many VGPRs an operand's own bits can name.
 pub(super) const BANK_SIZE: usize = 256;
 
+/// Compiled code has fewer accesses than this for each instruction.
+const USUAL_ACCESSES: usize = 6;
+
 /// The pair of bits of `s_set_vgpr_msb` that is for a result.
 const RESULT_PAIR: u32 = 3;
-
-/// Which lanes of a vector register an analysis speaks of.
-///
-/// A vector instruction writes only the lanes that `exec` has switched on, and the others keep
-/// their values.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Lanes {
-    /// The view of one thread, and of a compiler: a write replaces the register. Use it to see which
-    /// values a program needs. A register that is dead in this view may still hold a value for the
-    /// lanes that are off.
-    Active,
-    /// The view of the whole wave: a vector write replaces the register only while every lane is
-    /// surely on, which is in a kernel until it first writes `exec`. Use it to overwrite a register.
-    All,
-}
 
 /// The accesses of a function, with the registers that its instructions name.
 #[derive(Clone, Debug)]
@@ -46,8 +33,7 @@ pub(super) struct Collected {
 }
 
 struct Collector<'c> {
-    control: &'c Control,
-    lanes: Lanes,
+    decoded: &'c Decoded,
     collected: Collected,
     /// The registers that the whole function names. Only calls need them.
     named: Vec<RegisterId>,
@@ -55,20 +41,16 @@ struct Collector<'c> {
     at_entry: Arguments,
 }
 
-pub(super) fn collect(
-    control: &Control,
-    steps: &[Step],
-    modes: &[Mode],
-    lanes: Lanes,
-    follows_writes: bool,
-) -> Collected {
-    let numbering = Numbering::new();
+pub(super) fn collect(decoded: &Decoded) -> Collected {
+    let Decoded { target, control, steps, modes, .. } = decoded;
+    let numbering = Numbering::new(*target);
     let count = numbering.count();
-    let collected =
-        Collected { accesses: Accesses::new(count), numbering, is_named: vec![false; count] };
+    let mut accesses = Accesses::new(count);
+    accesses.reserve(USUAL_ACCESSES * steps.len());
+    let collected = Collected { accesses, numbering, is_named: vec![false; count] };
     let at_entry = modes.first().map(|mode| mode.defined).unwrap_or_default();
-    let mut collector = Collector { control, lanes, collected, named: Vec::new(), at_entry };
-    collector.walk(steps, modes, follows_writes);
+    let mut collector = Collector { decoded, collected, named: Vec::new(), at_entry };
+    collector.walk();
     if control.calls.is_empty() && !control.has_return {
         return collector.collected;
     }
@@ -78,7 +60,7 @@ pub(super) fn collect(
     collector.named = named.map(|(index, _)| RegisterId::new(index)).collect();
     if !control.calls.is_empty() {
         collector.collected.accesses = Accesses::new(count);
-        collector.walk(steps, modes, follows_writes);
+        collector.walk();
     }
     let Collector { mut collected, named, .. } = collector;
     if control.has_return {
@@ -93,36 +75,32 @@ pub(super) fn collect(
 }
 
 impl Collector<'_> {
-    fn walk(&mut self, steps: &[Step], modes: &[Mode], follows_writes: bool) {
-        let Control { graph, calls, unknown_calls, .. } = self.control;
+    fn walk(&mut self) {
+        let Control { calls, unknown_calls, .. } = &self.decoded.control;
         let mut calls = calls.iter().peekable();
         let mut unknown_calls = unknown_calls.iter().peekable();
-        for (block, mut mode) in graph.blocks().zip(modes.iter().copied()) {
-            for position in graph.range(block) {
-                let step = &steps[position];
-                let is_known = step
-                    .instruction
-                    .as_ref()
-                    .is_some_and(|instruction| self.add(position, instruction, mode));
-                if unknown_calls.next_if_eq(&&position).is_some() || !is_known {
-                    self.collected.accesses.push_unknown(position);
-                }
-                if calls.next_if_eq(&&position).is_some() {
-                    self.add_call(position, mode);
-                }
-                mode.pass(step, follows_writes);
+        self.decoded.each_step(|position, step, mode| {
+            let is_known = step.instruction.as_ref().is_some_and(|instruction| {
+                self.add(position, instruction, mode)
+                    && (step.is_plain || !instruction.has(option::INDEXED))
+            });
+            if unknown_calls.next_if_eq(&&position).is_some() || !is_known {
+                self.collected.accesses.push_unknown(position);
             }
-        }
+            if calls.next_if_eq(&&position).is_some() {
+                self.add_call(position, mode);
+            }
+        });
     }
 
-    /// Adds the accesses of one instruction, and returns whether those are all that it can make.
+    /// Adds the accesses of one instruction, and returns whether `mode` tells which registers it names.
     #[inline]
     fn add(&mut self, position: usize, instruction: &Instruction, mode: Mode) -> bool {
-        let mut is_known = !instruction.has(option::INDEXED);
-        let keeps_lanes = self.lanes == Lanes::All && !mode.has_all_lanes;
+        let mut is_known = true;
+        let keeps_lanes = self.decoded.lanes == Lanes::All && !mode.has_all_lanes;
         each_banked_access(instruction, mode.banks, |_, touched, role, bank| match touched {
-            Touched::Special(name) => {
-                let id = self.collected.numbering.add_name(name);
+            Touched::Special(special) => {
+                let id = RegisterId::new(registers::special_index(special));
                 self.push(position, id, role, Access::Write);
             }
             Touched::Run(named) => {
@@ -146,9 +124,6 @@ impl Collector<'_> {
     #[inline]
     fn push(&mut self, position: usize, id: RegisterId, role: Role, write: Access) {
         let Collected { accesses, is_named, .. } = &mut self.collected;
-        if is_named.len() <= id.index() {
-            is_named.resize(id.index() + 1, false);
-        }
         is_named[id.index()] = true;
         if role.reads() {
             accesses.push(position, id, Access::Read);
@@ -193,21 +168,36 @@ pub(super) fn each_banked_access(
     banks: Option<u8>,
     mut visit: impl FnMut(&'static str, Touched, Role, Option<usize>),
 ) {
-    // Each half of a dual instruction starts with its result.
-    let (mut forms, mut form) = (instruction.forms(), instruction.form);
+    let mut operand_banks = OperandBanks { instruction, form: instruction.form, has_result: false };
     instruction.each_access(|operand, touched, role| {
-        let bank = banks.and_then(|banks| {
-            if banks == 0 {
-                return Some(0);
-            }
-            let mut pair = instruction.target().look_up(table::OPERAND_BANKS, operand)?;
-            if pair == RESULT_PAIR {
-                form = forms.next().unwrap_or(form);
-            }
-            let options = instruction.target().engine().layout(form).options;
-            pair += u32::from(pair == 1 && options & option::LATE_FACTOR != 0);
-            Some(usize::from(banks) >> (2 * pair) & 3)
-        });
+        let bank = match banks {
+            Some(0) => Some(0),
+            _ => banks.and_then(|banks| operand_banks.next(operand, banks)),
+        };
         visit(operand, touched, role, bank);
     });
+}
+
+/// Finds the bank of each operand of one instruction, in the order of its text.
+struct OperandBanks<'i> {
+    instruction: &'i Instruction,
+    /// The form that the last operand belonged to.
+    form: u16,
+    has_result: bool,
+}
+
+impl OperandBanks<'_> {
+    #[inline(never)]
+    fn next(&mut self, operand: &str, banks: u8) -> Option<usize> {
+        let target = self.instruction.target();
+        let mut pair = target.look_up(table::OPERAND_BANKS, operand)?;
+        // Each half of a dual instruction starts with its result.
+        if pair == RESULT_PAIR && std::mem::replace(&mut self.has_result, true) {
+            self.form = self.instruction.second;
+        }
+        if pair == 1 && target.engine().layout(self.form).options & option::LATE_FACTOR != 0 {
+            pair += 1;
+        }
+        Some(usize::from(banks) >> (2 * pair) & 3)
+    }
 }

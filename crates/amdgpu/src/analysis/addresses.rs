@@ -4,6 +4,7 @@
 //! added to them. LLVM adds its two halves as literals, or from gfx1250 on the whole. Tensile first
 //! makes the distance in a third register, and adds that or subtracts its absolute value.
 
+use crate::instruction::effects::Touched;
 use crate::tables::option;
 use crate::{Instruction, Register, Registers, Value};
 
@@ -32,7 +33,7 @@ impl Addend {
     pub(crate) fn of(instruction: &Instruction, start: u64) -> Option<Self> {
         let within = instruction.form().size();
         let literal = Literal { within: within as u64, size: (instruction.size() - within) as u8 };
-        let found = instruction.operands().find_map(|operand| match operand.value {
+        let found = instruction.values().find_map(|value| match value {
             Value::Literal(value) => Some(Self { value, start, literal: Some(literal) }),
             _ => None,
         });
@@ -56,7 +57,7 @@ impl Addend {
 }
 
 fn inline_constant(instruction: &Instruction) -> Option<i64> {
-    instruction.operands().find_map(|operand| match operand.value {
+    instruction.values().find_map(|value| match value {
         Value::Integer(value) => Some(value),
         _ => None,
     })
@@ -105,14 +106,18 @@ impl Sum {
 }
 
 fn destination(instruction: &Instruction) -> Option<Registers> {
-    match instruction.operands().next()?.value {
+    match instruction.values().next()? {
         Value::Registers(registers) => Some(registers),
         _ => None,
     }
 }
 
 fn has_source(instruction: &Instruction, registers: Registers) -> bool {
-    instruction.operands().any(|operand| operand.role.reads() && operand.value == registers.into())
+    let mut is_read = false;
+    instruction.each_access(|_, touched, role| {
+        is_read |= role.reads() && matches!(touched, Touched::Run(run) if run == registers);
+    });
+    is_read
 }
 
 /// The next few instructions of `code` from `start` on, each with its offset.

@@ -37,7 +37,7 @@ pub(super) fn find(function: &Function<'_>, steps: &[Step]) -> Control {
     // Those are judged last, once every other way into their sequences is known.
     let mut waiting = Vec::new();
     let mut edges = Vec::new();
-    for (position, step) in steps.iter().enumerate() {
+    for (position, step) in steps.iter().enumerate().filter(|(_, step)| !step.is_plain) {
         let Some(instruction) = &step.instruction else {
             // Every register is live within a run of such bytes, so one block is enough for all.
             if steps.get(position + 1).is_none_or(|next| next.instruction.is_some()) {

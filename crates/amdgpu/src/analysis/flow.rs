@@ -5,10 +5,11 @@ use std::sync::OnceLock;
 
 use isaforge_core::flow::{Accesses, BitSet, Graph, Liveness, Peak, RegisterId};
 
-use super::accesses::{self, Collected, Lanes};
-use super::control::{self, Control};
+use super::accesses::{self, Collected};
+use super::control;
+use super::decoded::{Decoded, Lanes};
 use super::function::Function;
-use super::mode::{self, Mode};
+use super::mode::Mode;
 use super::registers;
 use super::step::{self, Step};
 use crate::{Register, RegisterFile};
@@ -48,11 +49,7 @@ use crate::{Register, RegisterFile};
 /// [`Liveness::is_exact`] is false if a function has anything that may touch any register.
 #[derive(Clone, Debug)]
 pub struct Flow {
-    steps: Vec<Step>,
-    control: Control,
-    modes: Vec<Mode>,
-    lanes: Lanes,
-    follows_writes: bool,
+    decoded: Decoded,
     /// The accesses take most of the time, and whoever wants only the graph never asks for them.
     collected: OnceLock<Collected>,
 }
@@ -86,11 +83,7 @@ impl Function<'_> {
 
     /// Decodes the function and finds its flow, in the view that `lanes` names.
     pub fn flow_of(&self, lanes: Lanes) -> Flow {
-        let steps = step::decode(self.target(), self.code());
-        let control = control::find(self, &steps);
-        let follows_writes = self.is_kernel() && (lanes == Lanes::All || !control.calls.is_empty());
-        let modes = mode::at_blocks(self, &control.graph, &steps, follows_writes);
-        Flow { steps, control, modes, lanes, follows_writes, collected: OnceLock::new() }
+        Flow { decoded: Decoded::new(self, lanes), collected: OnceLock::new() }
     }
 
     /// Returns its basic blocks in order, the entry first. A call does not end a block.
@@ -110,30 +103,22 @@ impl Function<'_> {
 
 impl Flow {
     fn collected(&self) -> &Collected {
-        self.collected.get_or_init(|| {
-            accesses::collect(
-                &self.control,
-                &self.steps,
-                &self.modes,
-                self.lanes,
-                self.follows_writes,
-            )
-        })
+        self.collected.get_or_init(|| accesses::collect(&self.decoded))
     }
 
     /// Returns the instructions, by position.
     pub fn steps(&self) -> &[Step] {
-        &self.steps
+        &self.decoded.steps
     }
 
     /// Returns the position of the instruction that starts at `offset` in [`Function::code`].
     pub fn position_at(&self, offset: usize) -> Option<usize> {
-        step::position_at(&self.steps, offset)
+        step::position_at(&self.decoded.steps, offset)
     }
 
     /// Returns the basic blocks and the edges between them.
     pub fn graph(&self) -> &Graph {
-        &self.control.graph
+        &self.decoded.control.graph
     }
 
     /// Returns what each instruction does with registers.
@@ -143,7 +128,7 @@ impl Flow {
 
     /// Returns which lanes the accesses speak of.
     pub fn lanes(&self) -> Lanes {
-        self.lanes
+        self.decoded.lanes
     }
 
     /// Computes which registers are live where.
@@ -160,7 +145,7 @@ impl Flow {
     }
 
     /// Returns the id of `register`. A named one such as `xnack_mask_lo` has one only if the
-    /// function touches it.
+    /// target has it.
     pub fn register_id(&self, register: Register) -> Option<RegisterId> {
         self.collected().numbering.find(register)
     }
@@ -191,20 +176,17 @@ impl Flow {
     }
 
     pub(crate) fn has_calls(&self) -> bool {
-        !self.control.calls.is_empty() || !self.control.unknown_calls.is_empty()
+        !self.decoded.control.calls.is_empty() || !self.decoded.control.unknown_calls.is_empty()
     }
 
-    /// The mode before and after each instruction. Only its banks and indexing are kept
-    /// up within a block.
+    /// The mode before and after each instruction.
     pub(crate) fn modes(&self) -> Vec<[Mode; 2]> {
-        let mut all = Vec::with_capacity(self.steps.len());
-        for (block, mut mode) in self.graph().blocks().zip(self.modes.iter().copied()) {
-            for step in &self.steps[self.graph().range(block)] {
-                let before = mode;
-                mode.pass(step, false);
-                all.push([before, mode]);
-            }
-        }
+        let mut all = Vec::with_capacity(self.steps().len());
+        self.decoded.each_step(|_, step, before| {
+            let mut after = before;
+            after.pass(step, false);
+            all.push([before, after]);
+        });
         all
     }
 }

@@ -10,6 +10,7 @@ pub(crate) mod addresses;
 mod checks;
 mod control;
 mod convention;
+mod decoded;
 mod flow;
 mod function;
 mod kernel;
@@ -18,8 +19,8 @@ mod occupancy;
 mod registers;
 mod step;
 
-pub use accesses::Lanes;
 pub use checks::{Finding, FindingKind};
+pub use decoded::Lanes;
 pub use flow::{Block, Flow};
 pub use function::Function;
 pub use kernel::{Allocation, Argument, Kernel};

@@ -5,13 +5,11 @@ use isaforge_core::flow::{Analysis, BlockId, Direction, Graph, solve};
 
 use super::convention::Arguments;
 use super::function::Function;
-use super::step::Step;
+use super::step::{CHANGES_NAMING, Step};
+use crate::instruction::effects::Touched;
+use crate::instruction::special::SpecialRegisters;
 use crate::tables::{option, table};
-use crate::{Instruction, Register, Value};
-
-/// The instructions that change [`Mode::banks`] or [`Mode::may_index`].
-const CHANGES_NAMING: u128 =
-    option::SETS_BANKS | option::STARTS_INDEXING | option::ENDS_INDEXING | option::SETS_HWREG;
+use crate::{Instruction, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Mode {
@@ -42,20 +40,26 @@ impl Mode {
             (self.has_all_lanes, self.defined) = (false, Arguments::ALL);
             return;
         };
-        if instruction.has(CHANGES_NAMING) {
+        if !step.is_plain && instruction.has(CHANGES_NAMING) {
             self.change_naming(instruction);
         }
         if follows_writes {
-            for register in instruction.writes() {
-                self.has_all_lanes &= !matches!(register, Register::Special("exec_lo" | "exec_hi"));
-                self.defined.insert(register);
+            self.follow_writes(instruction);
+        }
+    }
+
+    fn follow_writes(&mut self, instruction: &Instruction) {
+        let specials = SpecialRegisters::of(instruction.target());
+        instruction.each_access(|_, touched, role| match touched {
+            _ if !role.writes() => {}
+            Touched::Run(registers) => registers.each().for_each(|one| self.defined.insert(one)),
+            Touched::Special(special) => {
+                self.has_all_lanes &= !matches!(specials.name(special), "exec_lo" | "exec_hi");
             }
-            if instruction.descriptor().flags().call()
-                || instruction.has(option::INDEXED)
-                || self.may_index
-            {
-                self.defined = Arguments::ALL;
-            }
+        });
+        let is_indexed = instruction.has(option::INDEXED) || self.may_index;
+        if is_indexed || instruction.descriptor().flags().call() {
+            self.defined = Arguments::ALL;
         }
     }
 
@@ -146,7 +150,8 @@ pub(super) fn at_blocks(
     follows_writes: bool,
 ) -> Vec<Mode> {
     let entry = Mode::at_entry(function);
-    let mut instructions = steps.iter().filter_map(|step| step.instruction.as_ref());
+    let mut instructions =
+        steps.iter().filter(|step| !step.is_plain).filter_map(|step| step.instruction);
     if !follows_writes && !instructions.any(|instruction| instruction.has(CHANGES_NAMING)) {
         return vec![entry; graph.block_count()];
     }

@@ -1,10 +1,11 @@
 //! The numbers that the dataflow engine knows registers by. Each file has a fixed range, so that
-//! counting its live registers is counting bits. The named registers follow, as they are met.
+//! counting its live registers is counting bits. The named registers follow.
 
 use std::ops::Range;
 
 use isaforge_core::flow::RegisterId;
 
+use crate::instruction::special::{Special, SpecialRegisters};
 use crate::tables::table;
 use crate::{Register, RegisterFile, Target};
 
@@ -13,9 +14,6 @@ const TRAP: Range<usize> = 112..128;
 const ACCUMULATION: Range<usize> = 128..384;
 /// A tuple that starts at the last VGPR of the last bank runs past it.
 const VECTOR: Range<usize> = 384..1472;
-
-/// Every function may hold a value in these, even if none of its own instructions names them.
-const ALWAYS_NAMED: [&str; 6] = ["exec_lo", "exec_hi", "vcc_lo", "vcc_hi", "scc", "m0"];
 
 /// How many registers of `file` the code of `target` can name.
 pub(crate) fn file_size(target: Target, file: RegisterFile) -> u16 {
@@ -28,6 +26,7 @@ pub(crate) fn file_size(target: Target, file: RegisterFile) -> u16 {
     target.look_up(table::REGISTER_FILES, name).unwrap_or_default() as u16
 }
 
+#[inline]
 pub(super) fn indices(file: RegisterFile) -> Range<usize> {
     match file {
         RegisterFile::Scalar => SCALAR,
@@ -37,14 +36,20 @@ pub(super) fn indices(file: RegisterFile) -> Range<usize> {
     }
 }
 
-#[derive(Clone, Debug)]
+#[inline]
+pub(super) fn special_index(special: Special) -> usize {
+    VECTOR.end + special.index()
+}
+
+/// Turns the registers of one target into ids, and back.
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Numbering {
-    names: Vec<&'static str>,
+    names: &'static [&'static str],
 }
 
 impl Numbering {
-    pub(super) fn new() -> Self {
-        Self { names: ALWAYS_NAMED.to_vec() }
+    pub(super) fn new(target: Target) -> Self {
+        Self { names: SpecialRegisters::of(target).names() }
     }
 
     pub(super) fn count(&self) -> usize {
@@ -63,14 +68,6 @@ impl Numbering {
             }
         };
         range.nth(number.into()).map(RegisterId::new)
-    }
-
-    pub(super) fn add_name(&mut self, name: &'static str) -> RegisterId {
-        let known = self.names.iter().position(|&known| known == name);
-        if known.is_none() {
-            self.names.push(name);
-        }
-        RegisterId::new(VECTOR.end + known.unwrap_or(self.names.len() - 1))
     }
 
     pub(super) fn register(&self, id: RegisterId) -> Register {

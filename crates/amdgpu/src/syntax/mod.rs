@@ -28,7 +28,7 @@ pub(crate) use counters::extract as extract_field;
 pub(crate) use dual::SHORT as SHORT_DUAL;
 pub(crate) use image::Group;
 pub use reference::describe_hooked;
-pub(crate) use register::{NAMED, Place, loose_count};
+pub(crate) use register::{NAMED, Place, loose_count, plain_vgpr};
 pub(crate) use text_cache::OperandTextCache;
 
 use text_cache::AskedOptions;

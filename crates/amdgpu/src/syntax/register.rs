@@ -82,6 +82,18 @@ pub(crate) fn loose_count(typed: u8, first: u64, usual: u64) -> u64 {
     if typed == 0 { usual.min(VGPR - first) } else { typed.into() }
 }
 
+/// The number of the VGPR that `value` stands for, if it is a single whole one with no modifier. Most
+/// operands are, and this is far quicker than [`Place::of`].
+#[inline(always)]
+pub(crate) fn plain_vgpr(operand: &Operand, value: u64) -> Option<u8> {
+    const RARE: u64 = traits::HALF | traits::IMAGE | traits::LOOSE;
+    let is_plain = value & !(VGPR - 1) == VGPR
+        && operand.kind.size == 1
+        && operand.kind.traits & (RARE | traits::VGPR) == traits::VGPR
+        && operand.room & ON == 0;
+    is_plain.then_some(value as u8)
+}
+
 impl Place {
     /// Reads `value`, and checks that the operand may be that.
     #[inline(always)]
@@ -204,17 +216,11 @@ impl<Y: Symbols> Syntax<Y> {
         bits: &Bits,
         out: &mut S,
     ) -> Checked {
-        let kind = operand.kind;
-        // Most operands are one plain VGPR.
-        const RARE: u64 = traits::HALF | traits::IMAGE | traits::LOOSE;
-        if value & !(VGPR - 1) == VGPR
-            && kind.size == 1
-            && kind.traits & (RARE | traits::VGPR) == traits::VGPR
-            && operand.room & ON == 0
+        if let Some(number) = plain_vgpr(operand, value)
             && !self.has(option::FIRST_HALF | option::SECOND_HALF)
         {
             out.put_byte(b'v');
-            out.put_unsigned(value - VGPR);
+            out.put_unsigned(number.into());
             return Ok(());
         }
         self.write_any_register(operand, value, bits, out)

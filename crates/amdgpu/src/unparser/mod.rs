@@ -9,16 +9,17 @@
 //!
 //! With the feature `elf`, `Disassembler` writes the listing of a code object.
 
+pub(crate) mod bare;
 #[cfg(feature = "elf")]
 mod file;
 
+pub use bare::{disassemble_one, disassemble_raw};
 #[cfg(feature = "elf")]
 pub use file::{Disassembler, unparse_object};
 #[cfg(feature = "elf")]
 pub(crate) use file::{Insertion, Slot, edited_listing};
 
 use crate::Instruction;
-pub use crate::listing::{disassemble_one, disassemble_raw};
 
 /// Returns the text of `instruction`, as LLVM prints it.
 pub fn unparse_instruction(instruction: &Instruction) -> String {

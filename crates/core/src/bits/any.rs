@@ -194,8 +194,9 @@ impl AnyInstruction {
                 });
             }
         }
-        let implicit = effects.implicit().filter(|&(_, role)| is_wanted(role));
-        registers.extend(implicit.map(|(name, _)| Register::named(name)));
+        effects.each_implicit(|name, role| {
+            registers.extend(is_wanted(role).then(|| Register::named(name)));
+        });
         registers.sort_unstable();
         registers.dedup();
         registers.into_iter()

@@ -210,7 +210,7 @@ impl Renamer {
         let mut writes = Vec::new();
         for &block in dominators.preorder() {
             let entries = accesses.within(graph.range(block)).iter();
-            let written = entries.filter(|entry| entry.access != Access::Read);
+            let written = entries.filter(|entry| entry.access() != Access::Read);
             writes.extend(written.map(|entry| (entry.register.index(), block)));
         }
         let writers = Lists::new(accesses.register_count(), writes.iter().copied());
@@ -278,14 +278,14 @@ impl Renamer {
 
     fn rename_block(&mut self, graph: &Graph, accesses: &Accesses, block: BlockId) {
         for instruction in by_instruction(accesses.within(graph.range(block))) {
-            let position = instruction[0].position;
-            for entry in instruction.iter().filter(|entry| entry.access == Access::Read) {
+            let position = instruction[0].position();
+            for entry in instruction.iter().filter(|entry| entry.access() == Access::Read) {
                 let value = self.current[entry.register.index()];
                 self.reads.push(Binding { position, register: entry.register, value });
             }
             let first_own_value = self.origins.len();
             for access in [Access::Write, Access::PartialWrite] {
-                for entry in instruction.iter().filter(|entry| entry.access == access) {
+                for entry in instruction.iter().filter(|entry| entry.access() == access) {
                     let previous = self.current[entry.register.index()];
                     // An instruction that writes a register twice still makes one value.
                     if previous >= first_own_value {

@@ -1,6 +1,8 @@
 //! Which registers hold a value that may yet be read.
 
-use super::accesses::{Entry, by_instruction};
+use std::ops::Range;
+
+use super::accesses::Entry;
 use super::lists::Lists;
 use super::solver::Solver;
 use super::{Access, Accesses, Analysis, BitSet, BlockId, Direction, Graph, RegisterId, Solution};
@@ -128,7 +130,7 @@ impl LiveCursor<'_> {
     pub fn move_before(&mut self, position: usize) -> &BitSet<RegisterId> {
         while let Some(previous) = self.previous_position().filter(|&previous| previous >= position)
         {
-            let own = self.entries.iter().rev().take_while(|entry| entry.position == previous);
+            let own = self.entries.iter().rev().take_while(|entry| entry.position() == previous);
             let (earlier, own) = self.entries.split_at(self.entries.len() - own.count());
             self.entries = earlier;
             if let Some(earlier) = self.unknown.strip_suffix(&[previous]) {
@@ -136,10 +138,10 @@ impl LiveCursor<'_> {
                 self.live.clone_from(self.everything);
                 continue;
             }
-            for entry in own.iter().filter(|entry| entry.access == Access::Write) {
+            for entry in own.iter().filter(|entry| entry.access() == Access::Write) {
                 self.live.remove(entry.register);
             }
-            for entry in own.iter().filter(|entry| entry.access == Access::Read) {
+            for entry in own.iter().filter(|entry| entry.access() == Access::Read) {
                 self.live.insert(entry.register);
             }
         }
@@ -148,14 +150,13 @@ impl LiveCursor<'_> {
 
     /// The nearest instruction before the cursor that touches a register.
     fn previous_position(&self) -> Option<usize> {
-        self.entries.last().map(|entry| entry.position).max(self.unknown.last().copied())
+        self.entries.last().map(|entry| entry.position()).max(self.unknown.last().copied())
     }
 }
 
 /// Each block reduced to its net effect, so that a value that stays within one never enters a set.
 struct Problem<'a> {
-    /// The registers that each block reads or replaces, with whichever it does first.
-    first_accesses: Lists<(RegisterId, Access)>,
+    first_accesses: Lists<FirstAccess>,
     /// Whether each block has an unknown instruction or ends with an unknown jump.
     is_unknown: Vec<bool>,
     everything: &'a Registers,
@@ -164,43 +165,82 @@ struct Problem<'a> {
 
 impl<'a> Problem<'a> {
     fn new(graph: &Graph, accesses: &'a Accesses, everything: &'a Registers) -> Self {
-        let mut first_accesses = Vec::new();
         let mut is_unknown = Vec::with_capacity(graph.block_count());
-        let mut latest_block = vec![None; accesses.register_count()];
-        // Whether any block reads the register before it replaces it.
-        let mut crosses_blocks = vec![false; accesses.register_count()];
+        let mut finder = FirstAccesses::new(accesses);
         for block in graph.blocks() {
             let range = graph.range(block);
             // All is live at an unknown instruction, so what follows it has no effect.
             let first_unknown = accesses.unknown_within(range.clone()).first().copied();
             is_unknown.push(first_unknown.is_some() || graph.has_unknown_successors(block));
-            let known = accesses.within(range.start..first_unknown.unwrap_or(range.end));
-            for instruction in by_instruction(known) {
-                for access in [Access::Read, Access::Write] {
-                    for entry in instruction.iter().filter(|entry| entry.access == access) {
-                        let index = entry.register.index();
-                        if latest_block[index].replace(block) != Some(block) {
-                            crosses_blocks[index] |= access == Access::Read;
-                            first_accesses.push((block, entry.register, access));
-                        }
-                    }
-                }
-            }
+            finder.add_block(block, range.start..first_unknown.unwrap_or(range.end));
         }
-        for register in accesses.exit_reads() {
-            crosses_blocks[register.index()] = true;
-        }
+        let mut found = finder.found;
         if everything.is_empty() {
-            first_accesses.retain(|(_, register, _)| crosses_blocks[register.index()]);
+            let reads = found.iter().filter(|first| first.is_read).map(|first| &first.register);
+            let mut crosses_blocks = vec![false; accesses.register_count()];
+            for register in reads.chain(accesses.exit_reads()) {
+                crosses_blocks[register.index()] = true;
+            }
+            found.retain(|first| crosses_blocks[first.register.index()]);
         }
-        let by_block = first_accesses.iter();
-        let by_block =
-            by_block.map(|&(block, register, access)| (block.index(), (register, access)));
+        let by_block = found.iter().map(|&first| (first.block.index(), first));
         Self {
             first_accesses: Lists::new(graph.block_count(), by_block),
             is_unknown,
             everything,
             exit_reads: accesses.exit_reads(),
+        }
+    }
+}
+
+/// The first thing that a block does with a register: it reads it, or else replaces it.
+#[derive(Clone, Copy)]
+struct FirstAccess {
+    block: BlockId,
+    register: RegisterId,
+    is_read: bool,
+}
+
+/// Finds the first accesses of each block in turn, in one pass over all accesses.
+struct FirstAccesses<'a> {
+    /// The accesses that lie after the last block that was added.
+    rest: &'a [Entry],
+    found: Vec<FirstAccess>,
+    /// For each register, its latest first access.
+    latest: Vec<Latest>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Latest {
+    /// The position after the instruction that makes it, or 0 if there is none.
+    end: usize,
+    /// Its index in [`FirstAccesses::found`].
+    index: usize,
+}
+
+impl<'a> FirstAccesses<'a> {
+    fn new(accesses: &'a Accesses) -> Self {
+        let latest = vec![Latest::default(); accesses.register_count()];
+        Self { rest: accesses.entries(), found: Vec::new(), latest }
+    }
+
+    fn add_block(&mut self, block: BlockId, positions: Range<usize>) {
+        while let [entry, rest @ ..] = self.rest
+            && entry.position() < positions.end
+        {
+            self.rest = rest;
+            if entry.position() < positions.start || entry.access() == Access::PartialWrite {
+                continue;
+            }
+            let (register, is_read) = (entry.register, entry.access() == Access::Read);
+            let latest = &mut self.latest[register.index()];
+            if latest.end <= positions.start {
+                *latest = Latest { end: entry.position() + 1, index: self.found.len() };
+                self.found.push(FirstAccess { block, register, is_read });
+            } else if latest.end == entry.position() + 1 {
+                // An instruction reads before it writes, in whichever order it lists the two.
+                self.found[latest.index].is_read |= is_read;
+            }
         }
     }
 }
@@ -225,11 +265,12 @@ impl Analysis for Problem<'_> {
         if self.is_unknown[block.index()] {
             live.clone_from(self.everything);
         }
-        for &(register, access) in &self.first_accesses[block.index()] {
-            match access {
-                Access::Read => live.insert(register),
-                _ => live.remove(register),
-            };
+        for first in &self.first_accesses[block.index()] {
+            if first.is_read {
+                live.insert(first.register);
+            } else {
+                live.remove(first.register);
+            }
         }
     }
 }

@@ -108,9 +108,7 @@ impl Instruction {
                 _ => {}
             }
         }
-        for (name, role) in effects.implicit() {
-            add(role, Storage::Special(name));
-        }
+        effects.each_implicit(|name, role| add(role, Storage::Special(name)));
         all.into_iter()
     }
 

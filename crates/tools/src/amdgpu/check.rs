@@ -1,11 +1,13 @@
 //! `check`: the findings of each function, as warnings at their lines or offsets.
 
+use std::convert::Infallible;
+
 use isaforge_amdgpu::parser::CodeMap;
 use isaforge_amdgpu::{CodeObject, Finding, Function, Instruction};
 use isaforge_core::{Diagnostic, Location};
 
 use super::{Amdgpu, info, objects, text};
-use crate::{Input, Isa, Job, Outcome};
+use crate::{Input, Isa, Job, Outcome, map_in_order};
 
 pub(super) fn check(job: &Job<'_>, input: &Input) -> Outcome {
     if Amdgpu.is_binary(&input.bytes) {
@@ -40,9 +42,11 @@ fn warnings(
         add(&kernel, kernel.metadata_findings());
     }
     let functions: Vec<Function<'_>> = object.loose_code().chain(object.functions()).collect();
-    for function in info::distinct(&functions) {
-        add(&function, function.findings());
-    }
+    let Ok(()) =
+        map_in_order(&info::distinct(&functions), Function::findings, |function, found| {
+            add(function, found);
+            Ok::<(), Infallible>(())
+        });
     warnings
 }
 

@@ -8,6 +8,9 @@ use isaforge_core::{Diagnostic, Span};
 use super::objects::{require_one_target, wanted_functions, with_decoded};
 use crate::{Failure, Input, Job, Outcome, map_in_order};
 
+/// One core lists less code than this in a few hundredths of a second, so threads would only cost.
+const LEAST_PARALLEL_SIZE: usize = 4 << 20;
+
 const MAX_SOURCE_SIZE: u64 = 16 << 20;
 
 pub(super) fn disassemble(job: &Job<'_>, input: &Input, out: &mut dyn Write) -> Outcome {
@@ -50,7 +53,9 @@ fn list_objects(
         return Ok(());
     }
     if let [object] = objects {
-        return Ok(disassembler.write(object, out)?);
+        let size: usize = object.functions().map(|function| function.code().len()).sum();
+        let is_slow = job.options.live || job.options.offsets || size >= LEAST_PARALLEL_SIZE;
+        return Ok(disassembler.parallel(is_slow).write(object, out)?);
     }
     let list = |object: &CodeObject<'_>| {
         let mut listing = Vec::new();

@@ -4,12 +4,14 @@ use std::ops::Range;
 
 use isaforge_core::flow::{Graph, RegisterId};
 
-use crate::access::Touched;
+use crate::analysis::Function;
 use crate::analysis::accesses::{BANK_SIZE, each_banked_access};
-use crate::analysis::mode::{self, Mode};
+use crate::analysis::decoded::{Decoded, Lanes};
+use crate::analysis::mode::Mode;
 use crate::analysis::registers::{self, Numbering};
-use crate::analysis::step::{self, Step};
-use crate::analysis::{Function, control};
+use crate::analysis::step::Step;
+use crate::instruction::effects::Touched;
+use crate::instruction::special::SpecialRegisters;
 use crate::tables::{option, tag};
 use crate::{Instruction, Register, RegisterFile, Role, Target};
 
@@ -108,20 +110,16 @@ pub(super) struct Body {
 
 impl Body {
     pub(super) fn new(function: &Function<'_>) -> Self {
-        let target = function.target();
-        let steps = step::decode(target, function.code());
-        let graph = control::find(function, &steps).graph;
-        let modes = mode::at_blocks(function, &graph, &steps, false);
-        let mut collector =
-            Collector { uses: Vec::with_capacity(4 * steps.len()), numbering: Numbering::new() };
-        let mut items = Vec::with_capacity(steps.len());
-        for (block, mut mode) in graph.blocks().zip(modes) {
-            for step in &steps[graph.range(block)] {
-                items.push(collector.item(step, mode));
-                mode.pass(step, false);
-            }
-        }
-        let Collector { uses, numbering } = collector;
+        let decoded = Decoded::new(function, Lanes::Active);
+        let (target, count) = (decoded.target, decoded.steps.len());
+        let mut collector = Collector {
+            uses: Vec::with_capacity(5 * count),
+            specials: SpecialRegisters::of(target),
+        };
+        let mut items = Vec::with_capacity(count);
+        decoded.each_step(|_, step, mode| items.push(collector.item(step, mode)));
+        let (steps, graph) = (decoded.steps, decoded.control.graph);
+        let (uses, numbering) = (collector.uses, Numbering::new(target));
         Self { target, steps, graph, items, uses, numbering }
     }
 
@@ -149,7 +147,7 @@ impl Body {
 
 struct Collector {
     uses: Vec<Use>,
-    numbering: Numbering,
+    specials: &'static SpecialRegisters,
 }
 
 impl Collector {
@@ -187,13 +185,13 @@ impl Collector {
         let data_half = (tags & (tag::UPPER_HALF | tag::LOWER_HALF) != 0)
             .then_some(tags & tag::UPPER_HALF != 0);
         each_banked_access(instruction, mode.banks, |operand, touched, role, bank| match touched {
-            Touched::Special(name) => {
-                let run = Run::new(self.numbering.add_name(name).index(), 1);
+            Touched::Special(special) => {
+                let run = Run::new(registers::special_index(special), 1);
                 self.uses.push(Use {
                     operand,
                     run,
                     role,
-                    channel: Channel::named(name),
+                    channel: Channel::named(self.specials.name(special)),
                     upper_half: None,
                 });
             }

@@ -1,6 +1,9 @@
 //! The comments that a listing may add: counts of live registers, and lines of the source.
 
+use std::convert::Infallible;
+
 use foldhash::HashMap;
+use isaforge_core::parallel::map_in_order;
 
 use super::insertion::{Insertion, Slot};
 use crate::binary::lines::{LineTable, SourceFile};
@@ -23,28 +26,42 @@ fn distinct<'f>(functions: &'f [Function<'f>]) -> impl Iterator<Item = &'f Funct
     })
 }
 
-pub(super) fn live_counts(functions: &[Function<'_>], insertions: &mut Vec<Insertion>) {
-    for function in distinct(functions) {
-        let flow = function.flow();
-        let (graph, liveness) = (flow.graph(), flow.liveness());
-        let files = [RegisterFile::Vector, RegisterFile::Scalar, RegisterFile::Accumulation];
-        let [vector, scalar, accumulation] = files.map(|file| flow.counter(file));
-        let has_accumulators = flow.used(RegisterFile::Accumulation) != 0;
-        let heading = if liveness.is_exact() { "live:" } else { "live, at most:" };
-        for block in graph.blocks() {
-            let mut cursor = liveness.cursor(graph, flow.accesses(), block);
-            for position in graph.range(block).rev() {
-                let live = cursor.move_before(position);
-                let mut text =
-                    format!("{heading} {} vector, {} scalar", vector(live), scalar(live));
-                if has_accumulators {
-                    text += &format!(", {} accumulation", accumulation(live));
-                }
-                let spot = function.spot().after(flow.steps()[position].offset as u64);
-                insertions.push(Insertion { spot, slot: Slot::Comment, text });
+pub(super) fn live_counts(
+    functions: &[Function<'_>],
+    is_parallel: bool,
+    insertions: &mut Vec<Insertion>,
+) {
+    let functions: Vec<Function<'_>> = distinct(functions).copied().collect();
+    if !is_parallel {
+        return insertions.extend(functions.iter().flat_map(live_counts_of));
+    }
+    let Ok(()) = map_in_order(&functions, live_counts_of, |_, found| {
+        insertions.extend(found);
+        Ok::<(), Infallible>(())
+    });
+}
+
+fn live_counts_of(function: &Function<'_>) -> Vec<Insertion> {
+    let flow = function.flow();
+    let (graph, liveness) = (flow.graph(), flow.liveness());
+    let files = [RegisterFile::Vector, RegisterFile::Scalar, RegisterFile::Accumulation];
+    let [vector, scalar, accumulation] = files.map(|file| flow.counter(file));
+    let has_accumulators = flow.used(RegisterFile::Accumulation) != 0;
+    let heading = if liveness.is_exact() { "live:" } else { "live, at most:" };
+    let mut insertions = Vec::with_capacity(flow.steps().len());
+    for block in graph.blocks() {
+        let mut cursor = liveness.cursor(graph, flow.accesses(), block);
+        for position in graph.range(block).rev() {
+            let live = cursor.move_before(position);
+            let mut text = format!("{heading} {} vector, {} scalar", vector(live), scalar(live));
+            if has_accumulators {
+                text += &format!(", {} accumulation", accumulation(live));
             }
+            let spot = function.spot().after(flow.steps()[position].offset as u64);
+            insertions.push(Insertion { spot, slot: Slot::Comment, text });
         }
     }
+    insertions
 }
 
 /// A source file's path, and its lines if they could be read.

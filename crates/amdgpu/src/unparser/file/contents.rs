@@ -20,8 +20,8 @@ fn holds_code(walk: &Walk<'_>) -> bool {
     walk.section.is_code() && walk.section.kind != elf::SHT_NOBITS
 }
 
-impl Listing<'_> {
-    pub(super) fn contents(&mut self, mut walk: Walk<'_>) -> io::Result<()> {
+impl<'l> Listing<'l> {
+    pub(super) fn contents(&mut self, mut walk: Walk<'l>) -> io::Result<()> {
         let walk = &mut walk;
         // Up to where the symbols so far say that there is data, and that there is anything at all.
         // After a symbol without a size, the latter is not known.
@@ -55,9 +55,9 @@ impl Listing<'_> {
             let padding = self.padding(walk, used_end, next);
             let end = next - padding;
             self.data(walk, if holds_code(walk) { data_end.min(end) } else { end })?;
-            self.code(walk, end.min(used_end))?;
+            self.code_or_defer(walk, end.min(used_end))?;
             self.trailer(walk, end)?;
-            self.code(walk, end)?;
+            self.code_or_defer(walk, end)?;
             if padding != 0 {
                 self.marks(walk, 1)?;
                 walk.at += padding;

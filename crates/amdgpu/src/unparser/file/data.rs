@@ -12,7 +12,7 @@ use super::text::string;
 use super::walk::Walk;
 use crate::binary::note::{self, Note};
 use crate::binary::{Spot, descriptor, yaml};
-use crate::listing::write_data;
+use crate::unparser::bare::write_data;
 
 /// How many bytes stand on a line, and how many zeros make a line of their own.
 const ROW: usize = 16;

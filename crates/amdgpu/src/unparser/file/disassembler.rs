@@ -33,6 +33,7 @@ pub struct Disassembler {
     offsets: bool,
     live: bool,
     lines: Option<SourceReader>,
+    parallel: bool,
 }
 
 impl Disassembler {
@@ -65,6 +66,14 @@ impl Disassembler {
         self
     }
 
+    /// Lets the functions of an object be listed on every core. The listing stays the same. It
+    /// costs a few milliseconds of CPU time for each core, so it suits megabytes of code.
+    #[must_use]
+    pub fn parallel(mut self, parallel: bool) -> Self {
+        self.parallel = parallel;
+        self
+    }
+
     /// Streams the listing to `out` in large pieces.
     ///
     /// # Errors
@@ -74,7 +83,7 @@ impl Disassembler {
         if self.live || self.lines.is_some() {
             self.add_comments(&mut plan, &object.functions().collect::<Vec<_>>());
         }
-        plan.write_all(self.offsets, &mut out)
+        plan.write_all(self, &mut out)
     }
 
     /// Streams a listing of some `functions` of `object` alone, each with its descriptor if it is a
@@ -93,7 +102,7 @@ impl Disassembler {
     ) -> io::Result<()> {
         let mut plan = Plan::new(object);
         self.add_comments(&mut plan, functions);
-        plan.write_functions(functions, self.offsets, &mut out)
+        plan.write_functions(functions, self, &mut out)
     }
 
     /// Streams a listing of bare `code` to `out`, with labels for the targets of its branches.
@@ -112,7 +121,7 @@ impl Disassembler {
             comments::source_lines(table, functions, read, &mut plan.insertions);
         }
         if self.live {
-            comments::live_counts(functions, &mut plan.insertions);
+            comments::live_counts(functions, self.parallel, &mut plan.insertions);
         }
     }
 }
@@ -177,13 +186,18 @@ impl<'p> Plan<'p> {
 
     fn into_text(mut self) -> String {
         let mut text = Vec::new();
-        self.write_all(false, &mut text).expect("a vector takes every byte");
+        self.write_all(&Disassembler::new(), &mut text).expect("a vector takes every byte");
         String::from_utf8_lossy(&text).into_owned()
     }
 
-    fn start<'l>(&'l self, shows_offsets: bool, out: &'l mut dyn Write) -> io::Result<Listing<'l>> {
+    fn start<'l>(
+        &'l self,
+        options: &Disassembler,
+        out: &'l mut dyn Write,
+    ) -> io::Result<Listing<'l>> {
         let mut listing = Listing::new(self.object, &self.names, self.lines.as_ref(), out);
-        listing.shows_offsets = shows_offsets;
+        listing.shows_offsets = options.offsets;
+        listing.deferred = options.parallel.then(Vec::new);
         listing.target_header()?;
         Ok(listing)
     }
@@ -201,9 +215,9 @@ impl<'p> Plan<'p> {
         )
     }
 
-    fn write_all(&mut self, shows_offsets: bool, out: &mut dyn Write) -> io::Result<()> {
+    fn write_all(&mut self, options: &Disassembler, out: &mut dyn Write) -> io::Result<()> {
         self.insertions.sort_by_key(|insertion| insertion.spot);
-        let mut listing = self.start(shows_offsets, out)?;
+        let mut listing = self.start(options, out)?;
         listing.sectionless_symbols()?;
         // Code comes first and the metadata last, as in a compiler's output.
         let mut sections: Vec<_> = self.object.sections.iter().enumerate().collect();
@@ -239,11 +253,11 @@ impl<'p> Plan<'p> {
     fn write_functions(
         &mut self,
         functions: &[Function<'_>],
-        shows_offsets: bool,
+        options: &Disassembler,
         out: &mut dyn Write,
     ) -> io::Result<()> {
         self.insertions.sort_by_key(|insertion| insertion.spot);
-        let mut listing = self.start(shows_offsets, out)?;
+        let mut listing = self.start(options, out)?;
         for function in functions {
             let end = function.spot().offset + function.code().len() as u64;
             let start = function.symbol.spot().unwrap_or(function.spot());

@@ -8,6 +8,7 @@ mod code;
 mod comments;
 mod contents;
 mod data;
+mod deferred;
 mod disassembler;
 mod headers;
 mod insertion;

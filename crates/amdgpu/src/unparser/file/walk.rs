@@ -47,6 +47,7 @@ impl Mark<'_> {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Walk<'w> {
     pub(super) section: &'w Section<'w>,
     pub(super) index: usize,
@@ -122,6 +123,17 @@ impl<'w> Walk<'w> {
             replacement: None,
             comments: Vec::new(),
         }
+    }
+
+    /// Moves on to `end`, and returns a walk with the marks and references that were passed.
+    pub(super) fn split_to(&mut self, end: u64) -> Self {
+        let marks = self.marks.split_off(self.marks.partition_point(|mark| mark.offset >= end));
+        let references = self.take_references(end);
+        // Each walk would otherwise pass all the zeros before its own again.
+        self.next_zeros();
+        let passed = Self { marks, references, comments: Vec::new(), ..*self };
+        self.at = end;
+        passed
     }
 
     /// The offset of the next mark or reference.

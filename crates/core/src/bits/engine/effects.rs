@@ -2,7 +2,7 @@
 
 use super::Engine;
 use crate::bits::Bits;
-use crate::bits::v1::{Effects, Rule, Test};
+use crate::bits::v1::{Effects, Layout, Rule, Test};
 use crate::{Flags, Role};
 
 /// The effects of an instruction of one form.
@@ -10,13 +10,14 @@ use crate::{Flags, Role};
 pub struct FormEffects {
     engine: Engine,
     form: u16,
+    layout: &'static Layout,
     bits: Bits,
 }
 
 impl Engine {
     #[inline]
     pub fn effects(self, form: u16, bits: Bits) -> FormEffects {
-        FormEffects { engine: self, form, bits }
+        FormEffects { engine: self, form, layout: self.layout(form), bits }
     }
 
     /// What holds for every instruction of an opcode.
@@ -26,57 +27,94 @@ impl Engine {
     }
 
     /// The registers that every instruction of an opcode uses on the target, with no operand.
+    #[inline]
     pub fn opcode_implicit(self, opcode: u16) -> impl Iterator<Item = (&'static str, Role)> {
         let all = self.opcode_effects(opcode).implicit.iter();
         all.filter(move |(.., classes)| classes & self.class != 0)
             .map(|&(name, role, _)| (name, role))
     }
+
+    /// The name of every register that some instruction uses with no operand, each once, and the
+    /// commonest first.
+    pub fn implicit_names(self) -> Vec<&'static str> {
+        let of_opcodes = self.isa.effects.iter().flat_map(|effects| effects.implicit);
+        let rules = self.isa.layouts.iter().flat_map(|layout| layout.details.rules);
+        let of_rules = rules.flat_map(|rule| rule.implicit).map(|&(name, _)| name);
+        let mut counts: Vec<(&str, usize)> = Vec::new();
+        for name in of_opcodes.map(|&(name, ..)| name).chain(of_rules) {
+            match counts.iter_mut().find(|(known, _)| *known == name) {
+                Some((_, count)) => *count += 1,
+                None => counts.push((name, 1)),
+            }
+        }
+        counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        counts.into_iter().map(|(name, _)| name).collect()
+    }
 }
 
 impl FormEffects {
+    /// The rules that pass `is_wanted`, and whose tests the bits pass.
     #[inline]
-    fn rules(self) -> impl Iterator<Item = &'static Rule> {
-        let holds = move |test: &Test| match *test {
+    fn rules(&self, is_wanted: impl Fn(&Rule) -> bool) -> impl Iterator<Item = &'static Rule> {
+        let all = self.layout.details.rules.iter();
+        all.filter(move |rule| is_wanted(rule) && rule.tests.iter().all(|test| self.passes(test)))
+    }
+
+    #[inline]
+    fn passes(&self, test: &Test) -> bool {
+        match *test {
             Test::Equal(pieces, value) => self.bits.get(pieces) == value,
             Test::NotEqual(pieces, value) => self.bits.get(pieces) != value,
-        };
-        let all = self.engine.layout(self.form).details.rules.iter();
-        all.filter(move |rule| rule.tests.iter().all(holds))
+        }
     }
 
     #[inline]
-    pub fn flags(self) -> Flags {
+    pub fn flags(&self) -> Flags {
         let own = self.engine.opcode_effects(self.engine.opcode_of(self.form)).flags;
-        self.rules().fold(own, |flags, rule| flags | rule.flags)
+        self.rules(|rule| rule.flags != Flags::NONE).fold(own, |flags, rule| flags | rule.flags)
     }
 
-    /// The options of its form and of its rules.
+    /// Whether its form or one of its rules has any of `options`.
     #[inline]
-    pub fn options(self) -> u128 {
-        let own = self.engine.layout(self.form).options;
-        self.rules().fold(own, |options, rule| options | rule.options)
+    pub fn has_option(&self, options: u128) -> bool {
+        self.layout.options & options != 0
+            || self.layout.details.ruled.options & options != 0
+                && self.rules(|rule| rule.options & options != 0).next().is_some()
     }
 
     #[inline]
-    pub fn tags(self) -> u128 {
-        self.rules().fold(0, |tags, rule| tags | rule.tags)
+    pub fn tags(&self) -> u128 {
+        self.rules(|rule| rule.tags != 0).fold(0, |tags, rule| tags | rule.tags)
     }
 
-    /// The registers that no operand names. One may come more than once.
-    pub fn implicit(self) -> impl Iterator<Item = (&'static str, Role)> {
-        let own = self.engine.opcode_implicit(self.engine.opcode_of(self.form));
-        own.chain(self.rules().flat_map(|rule| rule.implicit).copied())
-    }
-
-    /// The role of the operand at `place` in the layout. A later rule overrides an earlier one.
+    /// Tells `visit` of the registers that no operand names. One may come more than once.
     #[inline]
-    pub fn role(self, place: usize) -> Role {
-        let mut role = self.engine.operand_at(self.engine.layout(self.form), place).role;
-        for &(changed, new_role) in self.rules().flat_map(|rule| rule.roles) {
-            if usize::from(changed) == place {
-                role = new_role;
+    pub fn each_implicit(&self, mut visit: impl FnMut(&'static str, Role)) {
+        for (name, role) in self.engine.opcode_implicit(self.engine.opcode_of(self.form)) {
+            visit(name, role);
+        }
+        if self.layout.details.ruled.has_implicit {
+            for rule in self.rules(|rule| !rule.implicit.is_empty()) {
+                rule.implicit.iter().for_each(|&(name, role)| visit(name, role));
             }
         }
-        role
+    }
+
+    /// The role of the operand at `place` in the layout.
+    #[inline]
+    pub fn role(&self, place: usize) -> Role {
+        let own = self.engine.operand_at(self.layout, place).role;
+        if self.layout.details.ruled.has_roles {
+            self.ruled_role(place).unwrap_or(own)
+        } else {
+            own
+        }
+    }
+
+    /// A later rule overrides an earlier one.
+    fn ruled_role(&self, place: usize) -> Option<Role> {
+        let changes = self.rules(|rule| !rule.roles.is_empty()).flat_map(|rule| rule.roles);
+        let own = changes.filter(|&&(changed, _)| usize::from(changed) == place);
+        own.last().map(|&(_, role)| role)
     }
 }

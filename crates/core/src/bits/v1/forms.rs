@@ -101,13 +101,36 @@ pub struct Details {
     pub rules: &'static [Rule],
     pub template: &'static [Element],
     pub twins: &'static [Twin],
+    /// What `rules` may change, so that most questions need not look at them.
+    pub(crate) ruled: Ruled,
+}
+
+/// All that some rules can add to an instruction's effects, whatever its bits are.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Ruled {
+    pub(crate) options: u128,
+    pub(crate) has_implicit: bool,
+    pub(crate) has_roles: bool,
+}
+
+impl Ruled {
+    const fn of(mut rules: &[Rule]) -> Self {
+        let mut all = Self { options: 0, has_implicit: false, has_roles: false };
+        while let [rule, rest @ ..] = rules {
+            all.options |= rule.options;
+            all.has_implicit |= !rule.implicit.is_empty();
+            all.has_roles |= !rule.roles.is_empty();
+            rules = rest;
+        }
+        all
+    }
 }
 
 impl Details {
-    pub const NONE: Self = Self { rules: &[], template: &[], twins: &[] };
+    pub const NONE: Self = Self { rules: &[], template: &[], twins: &[], ruled: Ruled::of(&[]) };
 
     pub const fn with_rules(self, rules: &'static [Rule]) -> Self {
-        Self { rules, ..self }
+        Self { rules, ruled: Ruled::of(rules), ..self }
     }
 
     pub const fn with_template(self, template: &'static [Element]) -> Self {

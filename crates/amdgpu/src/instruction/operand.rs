@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use isaforge_core::bits::engine::Engine;
 use isaforge_core::bits::v1::{self, Shape};
 
 use crate::syntax::{Constant, Group, Place, decode_constant, loose_count, tail};
@@ -17,7 +16,7 @@ pub struct Operand {
     /// The name of its field, such as `vdst` or `src0`.
     pub name: &'static str,
     /// Whether it is read or written.
-    #[cfg_attr(feature = "serde", serde(serialize_with = "crate::serial::role"))]
+    #[cfg_attr(feature = "serde", serde(serialize_with = "crate::instruction::serial::role"))]
     pub role: Role,
     /// What it is.
     pub value: Value,
@@ -201,6 +200,16 @@ impl Instruction {
         self.fields(true).flat_map(move |field| this.operands_of(field))
     }
 
+    /// The values of the operands of an instruction that is not dual and has no list of addresses,
+    /// as scalar ones are. It is several times as quick as [`Instruction::operands`].
+    #[cfg(feature = "elf")]
+    pub(crate) fn values(&self) -> impl Iterator<Item = Value> {
+        let (engine, layout) = (self.engine(), self.engine().layout(self.form));
+        let in_order = engine.operands(layout).take(layout.positional.into());
+        let named = in_order.filter(|field| !field.name.is_empty() && !field.notation.is_ignored);
+        named.map(|field| self.value_of(field))
+    }
+
     /// None for mere text, several for a list of addresses, and otherwise one.
     pub(crate) fn operands_of(
         self,
@@ -218,8 +227,7 @@ impl Instruction {
                 (registers.into(), if is_written { Role::ReadWrite } else { role })
             },
         );
-        let single =
-            (!is_address && !field.name.is_empty()).then(|| (self.value(engine, field), role));
+        let single = (!is_address && !field.name.is_empty()).then(|| (self.value_of(field), role));
         let bits = if shape == Shape::Hook(hook::REGISTER) { field.read(&self.bits) } else { 0 };
         let [neg, abs, sext] = [part::NEG, part::ABS, part::SEXT].map(|at| bits >> at & 1 != 0);
         groups.chain(single).map(move |(value, role)| {
@@ -262,59 +270,62 @@ impl Instruction {
 
     /// Its form, and then that of the second half if it is a dual instruction.
     pub(crate) fn forms(&self) -> impl Iterator<Item = u16> + use<> {
-        [self.form].into_iter().chain((self.second != self.form).then_some(self.second))
+        [self.form].into_iter().chain(self.is_dual().then_some(self.second))
     }
 
     /// The value of one of its operands, which must be no list of addresses.
-    #[inline]
     pub(crate) fn value_of(&self, field: &'static v1::Operand) -> Value {
-        self.value(self.engine(), field)
-    }
-
-    fn value(&self, engine: Engine, field: &'static v1::Operand) -> Value {
-        let (value, size) = (field.read(&self.bits), engine.pattern(self.form).size);
+        let (value, size) = (field.read(&self.bits), self.engine().pattern(self.form).size);
         match field.kind.shape {
-            Shape::Hook(hook::REGISTER) => self.register(engine, field, value),
+            Shape::Hook(hook::REGISTER) => match self.place_of(field) {
+                Place::Scalar { entry, .. } if entry.count == 0 => Value::Special(entry.name),
+                Place::Constant { code } => match decode_constant(code, &self.bits, size) {
+                    Constant::Integer(value) => Value::Integer(value),
+                    Constant::Float(value) => Value::Float(value),
+                    Constant::Literal(value, _) => Value::Literal(value),
+                },
+                place => place.registers().map_or(Value::Off, Value::Registers),
+            },
             Shape::Hook(hook::LITERAL) => Value::Literal(tail(&self.bits.first(self.size()), size)),
             Shape::Number(number) if number.relative => Value::Branch(i32::from(value as i16) * 4),
             _ => Value::Integer(OperandInfo(field).value(&self.bits)),
         }
     }
 
-    fn register(&self, engine: Engine, field: &'static v1::Operand, mut value: u64) -> Value {
+    /// What one of its operands of the hook `register` stands for.
+    #[inline(always)]
+    pub(super) fn place_of(&self, field: &'static v1::Operand) -> Place {
+        let engine = self.engine();
+        let mut value = field.read(&self.bits);
         // The second result of a dual instruction is odd if the first is even.
-        if self.second != self.form && field.room & 1 == 0 {
-            value |=
-                self.fields(true).next().map_or(0, |first| !first.operand.read(&self.bits) & 1);
+        if self.is_dual() && field.room & 1 == 0 {
+            value |= !engine.operand_at(engine.layout(self.form), 0).read(&self.bits) & 1;
         }
-        let registers = |file, first: u64, count: u64, upper_half| {
-            Registers { upper_half, ..Registers::new(file, first as u16, count as u16) }.into()
-        };
-        match Place::of(engine, field, value).unwrap_or(Place::Off) {
-            Place::Off => Value::Off,
-            Place::Vector { accumulates, first, mut count, half } => {
-                if field.kind.traits & traits::LOOSE != 0 {
-                    count = loose_count(self.addresses, first, count);
-                }
-                registers(
-                    if accumulates { RegisterFile::Accumulation } else { RegisterFile::Vector },
-                    first,
-                    count,
-                    half,
-                )
+        let mut place = Place::of(engine, field, value).unwrap_or(Place::Off);
+        if field.kind.traits & traits::LOOSE != 0
+            && let Place::Vector { first, count, .. } = &mut place
+        {
+            *count = loose_count(self.addresses, *first, *count);
+        }
+        place
+    }
+}
+
+impl Place {
+    /// The numbered registers that it stands for, if it does.
+    #[inline(always)]
+    pub(super) fn registers(self) -> Option<Registers> {
+        match self {
+            Self::Vector { accumulates, first, count, half } => {
+                let file =
+                    if accumulates { RegisterFile::Accumulation } else { RegisterFile::Vector };
+                Some(Registers { file, first: first as u16, count: count as u16, upper_half: half })
             }
-            Place::Scalar { entry, .. } if entry.count == 0 => Value::Special(entry.name),
-            Place::Scalar { entry, code, count } => {
+            Self::Scalar { entry, code, count } if entry.count != 0 => {
                 let file = if entry.value == 0 { RegisterFile::Scalar } else { RegisterFile::Trap };
-                registers(file, code - u64::from(entry.value), count, None)
+                Some(Registers::new(file, (code - u64::from(entry.value)) as u16, count as u16))
             }
-            Place::Constant { code } => {
-                match decode_constant(code, &self.bits, engine.pattern(self.form).size) {
-                    Constant::Integer(value) => Value::Integer(value),
-                    Constant::Float(value) => Value::Float(value),
-                    Constant::Literal(value, _) => Value::Literal(value),
-                }
-            }
+            _ => None,
         }
     }
 }

@@ -1,4 +1,18 @@
+//! One instruction: how it is read, and what can be asked of it or changed in it.
+//!
+//! An instruction is only its bits and the index of its form. Its operands and effects are read from
+//! the grammar's tables when they are asked for.
+
+pub(crate) mod effects;
+pub(crate) mod operand;
+mod rewrite;
+#[cfg(feature = "serde")]
+mod serial;
+pub(crate) mod special;
+pub(crate) mod visit;
+
 use std::fmt;
+use std::num::NonZeroU8;
 
 use isaforge_core::bits::engine::Raw;
 use isaforge_core::bits::{Bits, InstructionSet, engine};
@@ -15,7 +29,8 @@ pub struct Instruction {
     pub(crate) form: u16,
     /// The form of the second half of a dual instruction, and otherwise the same as `form`.
     pub(crate) second: u16,
-    size: u8,
+    /// Its type leaves a spare value, so that an `Option<Instruction>` is no larger.
+    size: NonZeroU8,
     /// How many address registers the text had, where the bits do not tell; otherwise zero.
     pub(crate) addresses: u8,
     target: Target,
@@ -27,6 +42,7 @@ impl Instruction {
     pub(crate) fn new<Y: Symbols>(raw: Raw, syntax: &Syntax<Y>) -> Self {
         let Raw { bits, form, size } = raw;
         let (second, addresses) = (syntax.second_form().unwrap_or(form), syntax.addresses());
+        let size = NonZeroU8::new(size).expect("an encoding has at least one word");
         Self { bits, form, second, size, addresses, target: syntax.target() }
     }
 
@@ -81,7 +97,7 @@ impl Instruction {
 
     #[inline]
     fn raw(&self) -> Raw {
-        Raw { bits: self.bits, form: self.form, size: self.size }
+        Raw { bits: self.bits, form: self.form, size: self.size.get() }
     }
 
     isaforge_core::bits_instruction_methods!(Isa);
@@ -93,7 +109,12 @@ impl Instruction {
 
     /// The mnemonic of the second half of a dual instruction. `opcode` gives the first half's.
     pub fn second_opcode(&self) -> Option<Opcode> {
-        (self.second != self.form).then(|| Isa::opcode(self.target.engine().opcode_of(self.second)))
+        self.is_dual().then(|| Isa::opcode(self.target.engine().opcode_of(self.second)))
+    }
+
+    #[inline]
+    pub(crate) fn is_dual(&self) -> bool {
+        self.second != self.form
     }
 }
 
@@ -122,6 +143,7 @@ pub struct Instructions<'a> {
 impl Iterator for Instructions<'_> {
     type Item = Result<(usize, Instruction), DecodeError>;
 
+    #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         let offset = self.offset;
         let rest = self.bytes.get(offset..).filter(|rest| !rest.is_empty())?;

@@ -8,7 +8,7 @@ use isaforge_core::bits::v1::{self, Shape};
 use isaforge_core::text::Sink;
 use isaforge_core::{Diagnostic, Location};
 
-use crate::operand::modifier_name;
+use crate::instruction::operand::modifier_name;
 use crate::syntax::{NoSymbols, Syntax};
 use crate::tables::hook;
 use crate::{Error, ErrorKind, Instruction, Opcode, Operand, Target, Value};

@@ -2,12 +2,14 @@
 
 use std::fmt;
 
-use crate::operand::Field;
-use crate::syntax::NAMED;
-use crate::tables::{hook, option, table};
-use crate::{Flags, Instruction, RegisterFile, Registers, Role, Target, Value, WaveSize};
 use isaforge_core::bits::engine::FormEffects;
 use isaforge_core::bits::v1::Shape;
+
+use super::operand::Field;
+use super::special::{Special, SpecialRegisters};
+use crate::syntax::{Place, plain_vgpr};
+use crate::tables::{hook, option};
+use crate::{Flags, Instruction, RegisterFile, Registers, Role, Value};
 
 /// One register of 32 bits, or `scc`. No two of these overlap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -86,8 +88,7 @@ const SPACES: [(u128, AddressSpace); 7] = [
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Touched {
     Run(Registers),
-    /// One register of 32 bits, or `scc`, as in [`Register::Special`].
-    Special(&'static str),
+    Special(Special),
 }
 
 impl Instruction {
@@ -108,7 +109,7 @@ impl Instruction {
     /// What it may do to memory and to the flow of control: the flags of its opcode, and those that
     /// depend on its modifiers, such as `may_store` for a load that `lds` sends to the data share.
     pub fn flags(&self) -> Flags {
-        self.effects().fold(Flags::NONE, |flags, effects| flags | effects.flags())
+        self.effects(self.form).flags() | self.effects(self.second).flags()
     }
 
     /// Which memory it loads from or stores to. One that copies to or from the local data share
@@ -123,120 +124,108 @@ impl Instruction {
 
     /// Where it branches or calls to if it stands at `address`, unless a register tells that.
     pub fn branch_target(&self, address: u64) -> Option<u64> {
-        let end = address.wrapping_add(self.size() as u64);
-        self.operands().find_map(|operand| match operand.value {
-            Value::Branch(bytes) => Some(end.wrapping_add_signed(bytes.into())),
-            _ => None,
-        })
+        let engine = self.engine();
+        let mut operands = engine.operands(engine.layout(self.form));
+        let relative = operands.find(
+            |operand| matches!(operand.kind.shape, Shape::Number(number) if number.relative),
+        )?;
+        let Value::Branch(bytes) = self.value_of(relative) else { return None };
+        Some(address.wrapping_add(self.size() as u64).wrapping_add_signed(bytes.into()))
     }
 
     /// Whether the grammar gives it any of `options`.
+    #[inline]
     pub(crate) fn has(&self, options: u128) -> bool {
-        self.effects().any(|effects| effects.options() & options != 0)
+        self.effects(self.form).has_option(options)
+            || self.is_dual() && self.effects(self.second).has_option(options)
     }
 
     /// The grammar's tags that it has.
     #[cfg(feature = "elf")]
     pub(crate) fn tags(&self) -> u128 {
-        self.effects().fold(0, |tags, effects| tags | effects.tags())
+        let second = if self.is_dual() { self.effects(self.second).tags() } else { 0 };
+        self.effects(self.form).tags() | second
     }
 
-    /// The effects of its form, and of the second half's if it is a dual instruction.
-    fn effects(&self) -> impl Iterator<Item = FormEffects> + use<> {
-        let (engine, bits) = (self.engine(), self.bits);
-        self.forms().map(move |form| engine.effects(form, bits))
+    #[inline]
+    fn effects(&self, form: u16) -> FormEffects {
+        self.engine().effects(form, self.bits)
     }
 
     /// Tells `visit` of each use of registers: the name of the operand, which is empty for an
     /// implicit use, the registers, and their role. A register may come more than once.
+    ///
+    /// Every analysis comes through here for each instruction, so this builds no `Operand`s.
+    #[inline]
     pub(crate) fn each_access(&self, mut visit: impl FnMut(&'static str, Touched, Role)) {
-        let names = Names { target: self.target() };
-        let mut visit_operand = |operand: &'static str, value: Value, role: Role| match value {
-            Value::Registers(registers) => {
-                let keeps_half = registers.upper_half.is_some() && role.writes();
-                visit(
-                    operand,
-                    Touched::Run(registers),
-                    if keeps_half { Role::ReadWrite } else { role },
-                );
-            }
-            Value::Special(name) => {
-                names.of_operand(name, &mut |part| visit(operand, Touched::Special(part), role))
-            }
-            _ => {}
-        };
-        // Every analysis comes through here for each instruction, so this builds no `Operand`s.
-        let engine = self.engine();
-        let forms = [self.form, self.second];
-        let forms = &forms[..1 + usize::from(self.second != self.form)];
+        let (engine, specials) = (self.engine(), SpecialRegisters::of(self.target()));
+        let forms = &[self.form, self.second][..1 + usize::from(self.is_dual())];
         for &form in forms {
-            let (layout, effects) = (engine.layout(form), engine.effects(form, self.bits));
+            let (layout, effects) = (engine.layout(form), self.effects(form));
             for place in 0..usize::from(layout.positional) {
-                let operand = engine.operand_at(layout, place);
-                match operand.kind.shape {
-                    _ if operand.notation.is_ignored => {}
-                    Shape::Hook(hook::REGISTER) if !operand.name.is_empty() => {
-                        visit_operand(operand.name, self.value_of(operand), effects.role(place));
-                    }
-                    Shape::Hook(hook::ADDRESSES) => {
-                        for group in self.operands_of(Field { operand, role: effects.role(place) })
-                        {
-                            visit_operand(group.name, group.value, group.role);
-                        }
-                    }
-                    _ => {}
-                }
+                let field =
+                    Field { operand: engine.operand_at(layout, place), role: effects.role(place) };
+                self.each_access_of(field, specials, &mut visit);
             }
         }
         for &form in forms {
-            engine.effects(form, self.bits).implicit().for_each(|(name, role)| {
-                names.of_effect(name, &mut |part| visit("", Touched::Special(part), role));
+            self.effects(form).each_implicit(|name, role| {
+                for &special in specials.of_effect(name) {
+                    visit("", Touched::Special(special), role);
+                }
             });
         }
     }
 
+    #[inline]
+    fn each_access_of(
+        &self,
+        field: Field,
+        specials: &SpecialRegisters,
+        visit: &mut impl FnMut(&'static str, Touched, Role),
+    ) {
+        let Field { operand, role } = field;
+        match operand.kind.shape {
+            _ if operand.notation.is_ignored => {}
+            Shape::Hook(hook::REGISTER) if !operand.name.is_empty() => {
+                if let Some(number) = plain_vgpr(operand, operand.read(&self.bits))
+                    && !self.is_dual()
+                {
+                    let register = Registers::new(RegisterFile::Vector, number.into(), 1);
+                    return visit(operand.name, Touched::Run(register), role);
+                }
+                let place = self.place_of(operand);
+                if let Some(registers) = place.registers() {
+                    let keeps_half = registers.upper_half.is_some() && role.writes();
+                    let role = if keeps_half { Role::ReadWrite } else { role };
+                    visit(operand.name, Touched::Run(registers), role);
+                } else if let Place::Scalar { code, count, .. } = place {
+                    for &special in specials.of_operand(code, count) {
+                        visit(operand.name, Touched::Special(special), role);
+                    }
+                }
+            }
+            Shape::Hook(hook::ADDRESSES) => {
+                for group in self.operands_of(field) {
+                    if let Value::Registers(registers) = group.value {
+                        visit(group.name, Touched::Run(registers), group.role);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
     fn accessed(&self, is_wanted: fn(Role) -> bool) -> std::vec::IntoIter<Register> {
+        let specials = SpecialRegisters::of(self.target());
         let mut all = Vec::new();
         self.each_access(|_, touched, role| match touched {
             _ if !is_wanted(role) => {}
             Touched::Run(registers) => all.extend(registers.each()),
-            Touched::Special(name) => all.push(Register::Special(name)),
+            Touched::Special(special) => all.push(Register::Special(specials.name(special))),
         });
         all.sort_unstable();
         all.dedup();
         all.into_iter()
-    }
-}
-
-/// Takes the names of special registers apart into those of 32 bits.
-struct Names {
-    target: Target,
-}
-
-impl Names {
-    fn of_operand(&self, name: &'static str, visit: &mut impl FnMut(&'static str)) {
-        let found = NAMED
-            .into_iter()
-            .find_map(|(table, _)| Some((table, self.target.look_up(table, name)?)));
-        let Some((table, code)) = found else { return };
-        match self.target.name_in(table::DERIVED, code) {
-            Some(origin) => self.of_effect(origin, visit),
-            None if table == table::ANY_SIZE => {}
-            None if table == table::PAIR => self.halves(code).for_each(visit),
-            None => visit(name),
-        }
-    }
-
-    /// In the grammar's effects, a pair is a mask of lanes, of which a wave of 32 uses half.
-    fn of_effect(&self, name: &'static str, visit: &mut impl FnMut(&'static str)) {
-        let count = if self.target.wave_size() == WaveSize::Wave32 { 1 } else { 2 };
-        match self.target.look_up(table::PAIR, name) {
-            Some(code) => self.halves(code).take(count).for_each(visit),
-            None => visit(name),
-        }
-    }
-
-    fn halves(&self, code: u32) -> impl Iterator<Item = &'static str> {
-        (code..code + 2).filter_map(|code| self.target.name_in(table::SINGLE, code))
     }
 }
