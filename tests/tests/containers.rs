@@ -17,7 +17,7 @@ fn module(target: &str) -> String {
 fn extract(source: Source<'_>) -> (Vec<Member>, Vec<String>) {
     let (options, messages, mut members) = (Options::default(), Collector::default(), Vec::new());
     let outcome = Job::new(&options, &messages).unwrap().extract(source, |member| {
-        members.push(member);
+        members.push(member.clone());
         Ok(())
     });
     let messages: Vec<String> = messages.take().into_iter().map(|message| message.text).collect();

@@ -252,13 +252,12 @@ fn parameters_lie_where_ptxas_puts_them_on_every_target() {
 
 /// Words that ptxas lets pass on the families that start so, though the manual gives them no meaning
 /// there.
-const STRAY_WORDS: [(&str, &[&str]); 7] = [
+const STRAY_WORDS: [(&str, &[&str]); 6] = [
     ("cp.async.bulk", &["inc", "dec"]),
     ("cp.async.bulk.tensor", &["cta", "cluster", "gpu", "sys"]),
     ("cp.reduce.async.bulk.tensor", &["cta", "cluster", "gpu", "sys"]),
     ("mbarrier.check_layout", &["cta", "cluster"]),
     ("multimem.cp.async.bulk", &["inc", "dec"]),
-    ("st.async", &["shared", "shared::cta"]),
     ("tcgen05", &["b2"]),
 ];
 

@@ -5,7 +5,7 @@ use std::fs;
 use anyhow::{Result, anyhow};
 
 const SOURCE: &str = "crates/spirv/src/parser/tokens.logos";
-const EXPANDED: &str = "crates/spirv/src/parser/tokens.rs";
+const EXPANDED: &str = "crates/spirv/src/generated/tokens.rs";
 
 /// Whether the expanded file was out of date. It is written again unless `check` is set.
 pub(crate) fn regenerate(check: bool) -> Result<bool> {

@@ -65,6 +65,21 @@ pub(crate) fn write(path: &Path, produce: impl FnOnce(&mut dyn Write) -> Outcome
     })
 }
 
+/// Like [`write`], but does not wait for the disk. That takes three syncs, which is most of the time
+/// of `extract`, and its files can be made again.
+pub(crate) fn write_unsynced(path: &Path, bytes: &[u8]) -> Outcome {
+    if fs::symlink_metadata(path).is_ok_and(|found| !found.is_file()) {
+        return write(path, |out| Ok(out.write_all(bytes)?));
+    }
+    let draft = path.with_extension(format!("{}.tmp", std::process::id()));
+    let failure = |error| Failure::Io(path.display().to_string(), error);
+    let mut file = File::create_new(&draft).map_err(failure)?;
+    file.write_all(bytes).and_then(|()| fs::rename(&draft, path)).map_err(|error| {
+        _ = fs::remove_file(&draft);
+        failure(error)
+    })
+}
+
 /// Prints the answer of `info`, `explain` or `extract`.
 pub(crate) fn print_sheet(sheet: &Value, as_json: bool) -> Outcome {
     write(Path::new("-"), |stream| {

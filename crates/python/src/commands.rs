@@ -161,7 +161,7 @@ impl Container {
         let mut members = Vec::new();
         run(py, &options, |job| {
             job.extract(self.origin.source(), |member| {
-                members.push(Member(member));
+                members.push(Member(member.clone()));
                 Ok(())
             })
         })?;

@@ -32,15 +32,17 @@ impl Extract {
             let Some(folder) = &self.output else {
                 return output::print_sheet(&job.contents(source)?, self.json);
             };
+            if output::is_standard_stream(folder) {
+                return job.extract(source, |member| {
+                    output::write(folder, |out| Ok(out.write_all(&member.bytes)?))
+                });
+            }
             job.extract(source, |member| {
-                let mut path = folder.clone();
-                if !output::is_standard_stream(folder) {
-                    let failure = |error| Failure::Io(folder.display().to_string(), error);
-                    fs::create_dir_all(folder).map_err(failure)?;
-                    path.push(&member.name);
-                }
+                let failure = |error| Failure::Io(folder.display().to_string(), error);
+                fs::create_dir_all(folder).map_err(failure)?;
+                let path = folder.join(&member.name);
                 output::protect_input(&self.file, &path)?;
-                output::write(&path, |out| Ok(out.write_all(&member.bytes)?))
+                output::write_unsynced(&path, &member.bytes)
             })
         })
     }

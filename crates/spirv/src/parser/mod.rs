@@ -20,6 +20,7 @@ mod operands;
 mod streaming;
 #[rustfmt::skip]
 #[allow(clippy::all, unused, reason = "logos wrote it")]
+#[path = "../generated/tokens.rs"]
 mod tokens;
 
 pub use assembler::Assembler;

@@ -1,6 +1,6 @@
 //! Running commands on what a container holds, and `extract`.
 //!
-//! Pieces are unpacked and worked on by all cores. Their messages and results are held, and are
+//! A command unpacks and works on pieces with all cores. Their messages and results are held, and are
 //! passed on in the order of the file. A damaged or refused member does not stop the others.
 
 use std::collections::BTreeSet;
@@ -45,7 +45,7 @@ impl Job<'_> {
 
     /// Gives each member of a container to `consume`, in order. `--target` and `--isa` pick among
     /// them. If some are damaged, it fails after the others have had their turn.
-    pub fn extract(&self, source: Source<'_>, consume: impl FnMut(Member) -> Outcome) -> Outcome {
+    pub fn extract(&self, source: Source<'_>, consume: impl FnMut(&Member) -> Outcome) -> Outcome {
         self.for_each_member(source, false, consume)
     }
 
@@ -53,7 +53,7 @@ impl Job<'_> {
         &self,
         source: Source<'_>,
         only_list: bool,
-        mut consume: impl FnMut(Member) -> Outcome,
+        mut consume: impl FnMut(&Member) -> Outcome,
     ) -> Outcome {
         let container = match source.open()? {
             Opened::Container(container) => container,
@@ -66,17 +66,21 @@ impl Job<'_> {
             self.options.isa.as_deref().is_none_or(is_chosen) && self.is_picked(target)
         };
         let (mut overall, mut is_empty) = (self.report_damage(&container, &container.damage), true);
-        let unpack = |piece: &Piece| container.members(piece, &wanted, only_list);
-        map_in_order(&container.pieces, unpack, |_, members| {
-            for member in members {
+        // Unpacking is faster than writing the result, so threads would only add fresh memory and
+        // waiting, which cost more than the work.
+        let mut spare = Vec::new();
+        for piece in &container.pieces {
+            for member in container.members(piece, &wanted, only_list, &mut spare) {
                 is_empty = false;
                 match member {
-                    Ok(member) => consume(member)?,
+                    Ok(member) => {
+                        consume(&member)?;
+                        spare = std::cmp::max_by_key(spare, member.bytes, Vec::capacity);
+                    }
                     Err(damage) => overall = self.report_damage(&container, &[damage]),
                 }
             }
-            Outcome::Ok(())
-        })?;
+        }
         if is_empty && overall.is_ok() {
             return Err(self.refuse_empty(&container, "code"));
         }
@@ -171,7 +175,7 @@ impl Job<'_> {
             return Ok(inputs);
         }
         let wanted = |kind, target: &str| reader(kind).is_some() && self.is_picked(target);
-        for member in container.members(piece, &wanted, false) {
+        for member in container.members(piece, &wanted, false, &mut Vec::new()) {
             let member = member?;
             inputs.extend(reader(member.kind).map(|isa| (isa, container.input(member))));
         }
@@ -193,7 +197,8 @@ impl Job<'_> {
     fn refuse_empty(&self, container: &Container, what: &str) -> Failure {
         let mut present = BTreeSet::new();
         for piece in &container.pieces {
-            let members = container.members(piece, &|_, _| true, true).into_iter().flatten();
+            let members = container.members(piece, &|_, _| true, true, &mut Vec::new());
+            let members = members.into_iter().flatten();
             present.extend(members.map(|member| (member.kind.extension(), member.target)));
         }
         let present = Vec::from_iter(present);

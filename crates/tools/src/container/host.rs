@@ -16,9 +16,13 @@ const CUDA_SECTIONS: [&str; 4] = [".nv_fatbin", "__nv_relfatbin", ".nv_fatb", "_
 const HIP_SECTIONS: [&str; 2] = [".hip_fatbin", ".hip_fat"];
 
 const ARCHIVE: &[u8] = b"!<arch>\n";
+const THIN_ARCHIVE: &[u8] = b"!<thin>\n";
 
 pub(super) fn may_be_container(head: &[u8]) -> bool {
-    fatbin::is_fat_binary(head) || head.starts_with(ARCHIVE) || is_host_file(head)
+    fatbin::is_fat_binary(head)
+        || head.starts_with(ARCHIVE)
+        || head.starts_with(THIN_ARCHIVE)
+        || is_host_file(head)
 }
 
 fn is_host_file(head: &[u8]) -> bool {
@@ -40,7 +44,14 @@ fn is_host_file(head: &[u8]) -> bool {
 
 pub(super) fn search(store: &Store, findings: &mut Findings) {
     let whole = 0..store.size();
-    if !head_of(store, &whole).starts_with(ARCHIVE) {
+    let head = head_of(store, &whole);
+    if head.starts_with(THIN_ARCHIVE) {
+        // Following its paths would read files that the user never named.
+        let message = "the file is a thin archive, which holds only the paths of its members";
+        let help = "name the members themselves, which `ar t` lists";
+        return findings.damage.push(Diagnostic::error(Location::Whole, message).with_help(help));
+    }
+    if !head.starts_with(ARCHIVE) {
         return search_file(store, whole, findings);
     }
     if let Err(error) = search_archive(store, findings) {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use isaforge_amdgpu::{Bundle, CodeObject};
 use isaforge_core::{Diagnostic, Location};
-use isaforge_ptx::fatbin::{Entry, Image, ImageKind};
+use isaforge_ptx::fatbin::{Compression, Entry, Image, ImageKind};
 
 use super::{Container, Content, Piece};
 use crate::Input;
@@ -65,16 +65,18 @@ pub(crate) type Filter<'a> = &'a (dyn Fn(MemberKind, &str) -> bool + Sync);
 
 impl Container {
     /// The `wanted` members of a piece. An error takes the place of the members that it concerns.
-    /// With `only_list`, nothing is unpacked that a header describes.
+    /// With `only_list`, nothing is unpacked that a header describes. An entry is unpacked into the
+    /// memory of `spare`, which the caller may refill with a member that it is done with.
     pub(crate) fn members(
         &self,
         piece: &Piece,
         wanted: Filter<'_>,
         only_list: bool,
+        spare: &mut Vec<u8>,
     ) -> Vec<Result<Member, Diagnostic>> {
         let number = piece.first_number;
         let mut members = match &piece.content {
-            Content::Entry(entry) => match self.images(entry, number, wanted, only_list) {
+            Content::Entry(entry) => match self.images(entry, number, wanted, only_list, spare) {
                 Ok(members) => members.into_iter().map(Ok).collect(),
                 Err(error) => vec![Err(error)],
             },
@@ -110,26 +112,28 @@ impl Container {
         first_number: usize,
         wanted: Filter<'_>,
         only_list: bool,
+        spare: &mut Vec<u8>,
     ) -> Result<Vec<Member>, Diagnostic> {
         let is_wanted = |image: &Image| wanted(MemberKind::of(image), &image.target);
-        let mut unpacked = None;
-        if !only_list && entry.images().iter().any(is_wanted) {
-            let result = entry.unpack(self.read(&entry.stored())?);
-            unpacked = Some(result.map_err(|error| error.diagnostic().clone())?);
+        let unpacks = !only_list && entry.images().iter().any(is_wanted);
+        if unpacks {
+            let stored = self.read(&entry.stored())?;
+            let outcome = match entry.compression() {
+                Compression::None => entry.unpack(stored).map(|bytes| *spare = bytes),
+                _ => entry.unpack_into(&stored, spare),
+            };
+            outcome.map_err(|error| error.diagnostic().clone())?;
         }
         let mut members = Vec::new();
         for (image, number) in entry.images().iter().zip(first_number..) {
             let mut member = self.member(number, MemberKind::of(image), &image.target);
-            member.size = image.size();
-            if let Some(whole) = &mut unpacked {
-                member.size = image.content(whole).len();
-                if whole.len() == image.size() && entry.images().len() == 1 {
-                    // The usual entry is one image, which then needs no copy.
-                    whole.truncate(member.size);
-                    member.bytes = std::mem::take(whole);
-                } else {
-                    member.bytes = image.content(whole).to_vec();
-                }
+            member.size = if unpacks { image.content(spare).len() } else { image.size() };
+            if unpacks && entry.images().len() == 1 && spare.len() == image.size() {
+                // The usual entry is one image, which then needs no copy.
+                spare.truncate(member.size);
+                member.bytes = std::mem::take(spare);
+            } else if unpacks {
+                member.bytes = image.content(spare).to_vec();
             }
             members.push(member);
         }

@@ -3,15 +3,15 @@
 //! Starts a store, and goes on without waiting for it.
 //!
 //! ```text
-//! st.async{.weak}{.cluster}{.shared::cluster}.mbarrier::complete_tx::bytes{.vec}.type [a], b, [mbar]
+//! st.async{.weak}{.cluster}{.shared}{.shared::cta}{.shared::cluster}.mbarrier::complete_tx::bytes{.vec}.type [a], b, [mbar]
 //! st.async{.mmio}.release.scope{.global}.type [a], b
 //! ```
 
 use crate::form::Modifier;
 use crate::form;
 use crate::form::vocabulary::{
-    absent, case, fixed, flag, in_word, is, onwards, operand, optional, present,
-    required, rule, since,
+    absent, all, any, case, fixed, flag, in_word, is, onwards, operand, optional,
+    present, required, rule, since,
 };
 use crate::types::{Instruction, Scope, StAsync, StAsyncRelease, Type, VectorSize};
 
@@ -19,12 +19,14 @@ pub(crate) static ST_ASYNC: form::Descriptor = form::Descriptor {
     name: "StAsync",
     opcode: "st.async",
     summary: "Starts a store to a cluster's shared memory, which reports to an mbarrier.",
-    syntax: "st.async{.weak}{.cluster}{.shared::cluster}.mbarrier::complete_tx::bytes{.vec}.type [a], b, [mbar]",
+    syntax: "st.async{.weak}{.cluster}{.shared}{.shared::cta}{.shared::cluster}.mbarrier::complete_tx::bytes{.vec}.type [a], b, [mbar]",
     slots: &[
         fixed("st"),
         fixed("async"),
         flag("weak", "weak"),
         flag("cluster", "cluster"),
+        flag("shared", "shared"),
+        flag("shared_cta", "shared::cta"),
         flag("shared_cluster", "shared::cluster"),
         fixed("mbarrier::complete_tx::bytes"),
         optional("vec", VectorSize::WORDS, "v2|v4"),
@@ -35,7 +37,7 @@ pub(crate) static ST_ASYNC: form::Descriptor = form::Descriptor {
         operand(
                 "a",
                 form::Role::Write,
-                &[case().typed_by("shared_cluster").with(form::Trait::Sized)],
+                &[case().typed_by("shared").with(form::Trait::Sized)],
             )
             .shape(form::Shape::Address),
         operand(
@@ -46,12 +48,17 @@ pub(crate) static ST_ASYNC: form::Descriptor = form::Descriptor {
         operand(
                 "mbar",
                 form::Role::ReadWrite,
-                &[case().typed_by("shared_cluster").variable_in("shared")],
+                &[case().typed_by("shared").variable_in_space_of("shared")],
             )
             .shape(form::Shape::Address),
     ],
     rules: &[
         rule(present("weak"), absent("cluster")),
+        rule(present("shared"), absent("shared_cta")),
+        rule(
+            any(&[present("shared"), present("shared_cta")]),
+            all(&[absent("shared_cluster"), absent("cluster")]),
+        ),
         rule(is("type", "b128"), absent("vec")),
         rule(is("vec", "v4"), is("type", "b32|u32|s32|f32")),
     ],
@@ -69,6 +76,8 @@ fn build_st_async(parsed: &mut form::Parsed<'_>) -> Instruction {
     Instruction::from(StAsync {
         weak: parsed.flag(),
         cluster: parsed.flag(),
+        shared: parsed.flag(),
+        shared_cta: parsed.flag(),
         shared_cluster: parsed.flag(),
         vec: parsed.optional_modifier(),
         ty: parsed.modifier(),

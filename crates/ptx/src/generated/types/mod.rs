@@ -816,7 +816,7 @@ pub enum Instruction {
     Sqrt(Box<Sqrt>),
     /// `sqrt.approx{.ftz}.f32 d, a`
     SqrtApprox(Box<SqrtApprox>),
-    /// `st.async{.weak}{.cluster}{.shared::cluster}.mbarrier::complete_tx::bytes{.vec}.type [a], b, [mbar]`
+    /// `st.async{.weak}{.cluster}{.shared}{.shared::cta}{.shared::cluster}.mbarrier::complete_tx::bytes{.vec}.type [a], b, [mbar]`
     StAsync(Box<StAsync>),
     /// `st.async{.mmio}.release.scope{.global}.type [a], b`
     StAsyncRelease(Box<StAsyncRelease>),

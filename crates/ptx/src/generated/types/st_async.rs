@@ -3,7 +3,7 @@
 //! Starts a store, and goes on without waiting for it.
 //!
 //! ```text
-//! st.async{.weak}{.cluster}{.shared::cluster}.mbarrier::complete_tx::bytes{.vec}.type [a], b, [mbar]
+//! st.async{.weak}{.cluster}{.shared}{.shared::cta}{.shared::cluster}.mbarrier::complete_tx::bytes{.vec}.type [a], b, [mbar]
 //! st.async{.mmio}.release.scope{.global}.type [a], b
 //! ```
 
@@ -13,7 +13,7 @@ use crate::{Address, Operand};
 /// Starts a store to a cluster's shared memory, which reports to an mbarrier.
 ///
 /// ```text
-/// st.async{.weak}{.cluster}{.shared::cluster}.mbarrier::complete_tx::bytes{.vec}.type [a], b, [mbar]
+/// st.async{.weak}{.cluster}{.shared}{.shared::cta}{.shared::cluster}.mbarrier::complete_tx::bytes{.vec}.type [a], b, [mbar]
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -25,6 +25,12 @@ pub struct StAsync {
     /// `.cluster`
     #[cfg_attr(feature = "serde", serde(default))]
     pub cluster: bool,
+    /// `.shared`
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub shared: bool,
+    /// `.shared::cta`
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub shared_cta: bool,
     /// `.shared::cluster`
     #[cfg_attr(feature = "serde", serde(default))]
     pub shared_cluster: bool,
@@ -41,7 +47,7 @@ pub struct StAsync {
 }
 
 impl StAsync {
-    /// Creates this form of `st`. Use `with_weak`, `with_cluster`, `with_shared_cluster`, `with_vec` to set the rest.
+    /// Creates this form of `st`. Use `with_weak`, `with_cluster`, `with_shared`, `with_shared_cta`, `with_shared_cluster`, `with_vec` to set the rest.
     pub fn new(
         ty: Type,
         a: impl Into<Address>,
@@ -51,6 +57,8 @@ impl StAsync {
         Self {
             weak: false,
             cluster: false,
+            shared: false,
+            shared_cta: false,
             shared_cluster: false,
             vec: None,
             ty,
@@ -71,6 +79,20 @@ impl StAsync {
     #[must_use]
     pub fn with_cluster(mut self) -> Self {
         self.cluster = true;
+        self
+    }
+    /// Sets [`Self::shared`].
+    #[inline]
+    #[must_use]
+    pub fn with_shared(mut self) -> Self {
+        self.shared = true;
+        self
+    }
+    /// Sets [`Self::shared_cta`].
+    #[inline]
+    #[must_use]
+    pub fn with_shared_cta(mut self) -> Self {
+        self.shared_cta = true;
         self
     }
     /// Sets [`Self::shared_cluster`].

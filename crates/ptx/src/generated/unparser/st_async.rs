@@ -3,7 +3,7 @@
 //! Starts a store, and goes on without waiting for it.
 //!
 //! ```text
-//! st.async{.weak}{.cluster}{.shared::cluster}.mbarrier::complete_tx::bytes{.vec}.type [a], b, [mbar]
+//! st.async{.weak}{.cluster}{.shared}{.shared::cta}{.shared::cluster}.mbarrier::complete_tx::bytes{.vec}.type [a], b, [mbar]
 //! st.async{.mmio}.release.scope{.global}.type [a], b
 //! ```
 
@@ -23,6 +23,8 @@ impl Fields for StAsync {
                 "async",
                 form::flag(self.weak, "weak"),
                 form::flag(self.cluster, "cluster"),
+                form::flag(self.shared, "shared"),
+                form::flag(self.shared_cta, "shared::cta"),
                 form::flag(self.shared_cluster, "shared::cluster"),
                 "mbarrier::complete_tx::bytes",
                 form::word(self.vec),

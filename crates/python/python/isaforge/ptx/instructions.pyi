@@ -2175,17 +2175,19 @@ class SqrtApprox(_Base, metaclass=_Class):
     def __new__(cls, *, d: int | str, a: int | str, ftz: bool = ...) -> SqrtApprox: ...
 
 class StAsync(_Base, metaclass=_Class):
-    """`st.async{.weak}{.cluster}{.shared::cluster}.mbarrier::complete_tx::bytes{.vec}.type [a], b, [mbar]`: Starts a store to a cluster's shared memory, which reports to an mbarrier."""
+    """`st.async{.weak}{.cluster}{.shared}{.shared::cta}{.shared::cluster}.mbarrier::complete_tx::bytes{.vec}.type [a], b, [mbar]`: Starts a store to a cluster's shared memory, which reports to an mbarrier."""
     __match_args__ = ("a", "b", "mbar")
     a: str
     b: str
     mbar: str
     weak: bool
     cluster: bool
+    shared: bool
+    shared_cta: bool
     shared_cluster: bool
     vec: Literal["v2", "v4"] | None
     type: Literal["b32", "u32", "s32", "f32", "b64", "u64", "s64", "f64", "b128"]
-    def __new__(cls, *, a: int | str, b: int | str, mbar: int | str, weak: bool = ..., cluster: bool = ..., shared_cluster: bool = ..., vec: Literal["v2", "v4"] | None = ..., type: Literal["b32", "u32", "s32", "f32", "b64", "u64", "s64", "f64", "b128"]) -> StAsync: ...
+    def __new__(cls, *, a: int | str, b: int | str, mbar: int | str, weak: bool = ..., cluster: bool = ..., shared: bool = ..., shared_cta: bool = ..., shared_cluster: bool = ..., vec: Literal["v2", "v4"] | None = ..., type: Literal["b32", "u32", "s32", "f32", "b64", "u64", "s64", "f64", "b128"]) -> StAsync: ...
 
 class StAsyncRelease(_Base, metaclass=_Class):
     """`st.async{.mmio}.release.scope{.global}.type [a], b`: Starts a store to global memory that releases earlier writes."""
