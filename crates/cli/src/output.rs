@@ -74,7 +74,12 @@ pub(crate) fn write_unsynced(path: &Path, bytes: &[u8]) -> Outcome {
     let draft = path.with_extension(format!("{}.tmp", std::process::id()));
     let failure = |error| Failure::Io(path.display().to_string(), error);
     let mut file = File::create_new(&draft).map_err(failure)?;
-    file.write_all(bytes).and_then(|()| fs::rename(&draft, path)).map_err(|error| {
+    let put_in_place = |()| {
+        // ext4 starts to write a file out if it is renamed over another.
+        _ = fs::remove_file(path);
+        fs::rename(&draft, path)
+    };
+    file.write_all(bytes).and_then(put_in_place).map_err(|error| {
         _ = fs::remove_file(&draft);
         failure(error)
     })

@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
+use crate::names::is_same;
 use crate::text::put_start;
 
 /// Numbers distinct names from 0, in the order in which they come.
@@ -56,8 +57,9 @@ impl Interner {
 
     #[inline]
     fn search(&self, hash: u32, name: &[u8]) -> Option<usize> {
-        let is_it = |slot: &Slot| slot.hash == hash && self.name(slot.number as usize) == name;
-        self.table.find(widen(hash), is_it).map(|slot| slot.number as usize)
+        let has_name =
+            |slot: &Slot| slot.hash == hash && is_same(self.name(slot.number as usize), name);
+        self.table.find(widen(hash), has_name).map(|slot| slot.number as usize)
     }
 
     #[inline]

@@ -42,11 +42,27 @@ impl NameIndex {
         let mut slot = hash(name) & mask;
         loop {
             let index = usize::from(self.slots[slot]).checked_sub(1)?;
-            if name_at(index).as_bytes() == name {
+            if is_same(name_at(index).as_bytes(), name) {
                 return Some(index);
             }
             slot = (slot + 1) & mask;
         }
+    }
+}
+
+/// Compares names of up to 32 bytes by their two ends, which may overlap. `==` would call `memcmp`,
+/// and the call takes longer than the comparison.
+#[inline(always)]
+pub(crate) fn is_same(one: &[u8], other: &[u8]) -> bool {
+    fn ends<const N: usize>(name: &[u8]) -> [Option<&[u8; N]>; 2] {
+        [name.first_chunk(), name.last_chunk()]
+    }
+    match one.len() {
+        length if length != other.len() => false,
+        4..8 => ends::<4>(one) == ends(other),
+        8..=16 => ends::<8>(one) == ends(other),
+        17..=32 => ends::<16>(one) == ends(other),
+        _ => one == other,
     }
 }
 

@@ -49,20 +49,16 @@ pub trait Sink {
         self.put_numbered("", value);
     }
 
-    /// Appends a `prefix` of at most two bytes, and `value` in decimal. The small numbers that fill
-    /// a listing are put together in a register, with no branch on their length.
+    /// Appends a `prefix` of at most two bytes, and `value` in decimal.
     #[inline(always)]
     fn put_numbered(&mut self, prefix: &str, value: u64) {
-        if value >= 1_000_000 {
-            self.put(prefix);
-            return self.put(itoa::Buffer::new().format(value));
+        match ShortNumber::new(prefix, value) {
+            Some(text) => self.put_word(text.word, text.length),
+            None => {
+                self.put(prefix);
+                self.put(itoa::Buffer::new().format(value));
+            }
         }
-        let triple = |number: u32| u64::from(TRIPLES[number as usize]);
-        let digits = triple(value as u32 / 1000) | triple(value as u32 % 1000) << 24;
-        let zeros = (digits | 1 << 40).trailing_zeros() / 8;
-        let ascii = (digits | 0x3030_3030_3030) >> (zeros * 8);
-        let all = prefix.bytes().rfold(ascii, |all, byte| all << 8 | u64::from(byte));
-        self.put_word(all, prefix.len() + 6 - zeros as usize);
     }
 
     #[inline]
@@ -89,6 +85,31 @@ pub trait Sink {
         }
         let count = count.min(8);
         self.put_word(hex_digits(value as u32) >> (8 * (8 - count)), count);
+    }
+}
+
+/// The text of a number below a million, such as those that fill a listing. It is put together in a
+/// register, with no branch on its length.
+#[derive(Clone, Copy, Debug)]
+pub struct ShortNumber {
+    /// The characters, from the lowest byte.
+    pub word: u64,
+    pub length: usize,
+}
+
+impl ShortNumber {
+    /// A `prefix` of at most two bytes and `value` in decimal, unless that is too large.
+    #[inline(always)]
+    pub fn new(prefix: &str, value: u64) -> Option<Self> {
+        if value >= 1_000_000 {
+            return None;
+        }
+        let triple = |number: u32| u64::from(TRIPLES[number as usize]);
+        let digits = triple(value as u32 / 1000) | triple(value as u32 % 1000) << 24;
+        let zeros = (digits | 1 << 40).trailing_zeros() / 8;
+        let ascii = (digits | 0x3030_3030_3030) >> (zeros * 8);
+        let word = prefix.bytes().rfold(ascii, |word, byte| word << 8 | u64::from(byte));
+        Some(Self { word, length: prefix.len() + 6 - zeros as usize })
     }
 }
 

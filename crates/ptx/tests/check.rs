@@ -15,3 +15,18 @@ fn check_gives_each_recorded_verdict() {
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
+
+#[test]
+fn a_check_without_trees_gives_the_same_verdicts() {
+    let options = isaforge_ptx::CheckOptions::default();
+    for verdict in verdicts::all() {
+        // The lines near the end of a text always get trees.
+        let padded = format!("{}{:300}", verdict.module, "");
+        assert_eq!(
+            options.check_and_warn(&padded).is_ok(),
+            verdict.check_accepts,
+            "{}",
+            verdict.line
+        );
+    }
+}

@@ -36,7 +36,7 @@ pub struct Feature {
 pub(super) struct Features {
     pub(super) list: Vec<Feature>,
     /// For each reading, by its number, the place of its feature in `list`.
-    of_reading: Vec<usize>,
+    of_reading: Vec<Option<usize>>,
     named: HashMap<&'static str, usize>,
     /// The places in `list` of the features of the latest statement.
     latest: Vec<usize>,
@@ -49,7 +49,7 @@ impl Features {
         self.latest.iter().map(|&index| &self.list[index])
     }
 
-    /// Takes in an instruction. Each reading must come here as soon as it is made.
+    /// Takes in an instruction.
     pub(super) fn instruction(
         &mut self,
         span: Span,
@@ -59,13 +59,13 @@ impl Features {
     ) {
         self.span = span;
         self.latest.clear();
-        if reading.number == self.of_reading.len() {
+        self.of_reading.resize(self.of_reading.len().max(reading.number + 1), None);
+        self.latest.push(*self.of_reading[reading.number].get_or_insert_with(|| {
             let choice = &reading.plan.choice;
             let (name, availability) = (choice.spelling(usize::MAX), choice.availability());
-            self.of_reading.push(self.list.len());
             self.list.push(Feature { name, availability, span });
-        }
-        self.latest.push(self.of_reading[reading.number]);
+            self.list.len() - 1
+        }));
         for (expected, &operand) in reading.plan.operands.iter().zip(operands) {
             if expected.case.has(crate::form::Trait::Special) {
                 self.special_registers(operand, scope);

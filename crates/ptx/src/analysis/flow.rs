@@ -1,26 +1,16 @@
 //! A function's control flow and dataflow, in the terms of [`isaforge_core::flow`].
 //!
 //! One walk resolves every name, so a register is an identity and not a spelling: the `t` of an inner
-//! block is not the outer one. Registers are numbered as they are first used, so `%r<2000000000>`
-//! costs nothing.
+//! block is not the outer one.
 
 use std::sync::OnceLock;
 
-use foldhash::HashMap;
-use isaforge_core::flow::{Access, Accesses, BitSet, BlockId, Graph, Liveness, Peak, RegisterId};
+use isaforge_core::flow::{Accesses, BitSet, BlockId, Graph, Liveness, Peak, RegisterId};
 
-use super::effects::for_each_use;
 use super::outline::{Outline, Tables, has_position};
+use super::registers::{Register, Registers};
 use crate::form::{Reading, Readings};
-use crate::types::StateSpace;
-use crate::{
-    CARRY_FLAG, Declaration, Definition, Function, Guarded, Name, OperandRef, Scope,
-    SourcePosition, Statement, StatementKind, Variable,
-};
-
-/// With more results, they count as read after every exit and not by each `ret`, which would take
-/// quadratic memory.
-const MAX_RESULTS_AT_RET: usize = 64;
+use crate::{Function, Guarded, OperandRef, Scope, SourcePosition, Statement, StatementKind};
 
 /// The control-flow graph of one function, and what its instructions do with its registers.
 ///
@@ -66,31 +56,6 @@ pub struct Flow<'f> {
     liveness: OnceLock<Liveness>,
 }
 
-/// One register of a [`Flow`].
-#[derive(Clone, Copy, Debug)]
-pub struct Register<'f> {
-    /// None for the carry flag.
-    declared: Option<(&'f Declaration, &'f Variable)>,
-    /// Its number within a range.
-    index: u64,
-}
-
-impl<'f> Register<'f> {
-    /// Its name, such as `%r5`, or [`CARRY_FLAG`].
-    pub fn name(&self) -> Name {
-        match self.declared {
-            None => Name::lexed(CARRY_FLAG),
-            Some((_, Variable { name, count: None, .. })) => name.clone(),
-            Some((_, range)) => Name::lexed(&format!("{}{}", range.name, self.index)),
-        }
-    }
-
-    /// The declaration that gives its type. The carry flag has none.
-    pub fn declaration(&self) -> Option<&'f Declaration> {
-        self.declared.map(|(declaration, _)| declaration)
-    }
-}
-
 impl Function {
     /// Finds the function's basic blocks, and the registers that each instruction touches.
     pub fn flow(&self) -> Flow<'_> {
@@ -102,7 +67,13 @@ impl<'f> Flow<'f> {
     /// `readings` may be shared by the functions of a module, which have much the same ones.
     pub(crate) fn new(function: &'f Function, readings: &mut Readings<'f>) -> Self {
         let mut scope = Scope::of_function(function);
-        let mut builder = FlowBuilder::new(function, &scope);
+        let mut builder = FlowBuilder {
+            outline: Outline::default(),
+            accesses: Accesses::new(0),
+            registers: Registers::new(function, 0, 0),
+            locs: Vec::new(),
+        };
+        builder.registers.add_results(function, &scope);
         scope.walk(function.body.as_deref().unwrap_or_default(), |statement, scope| {
             let read =
                 statement.as_instruction().map(|guarded| readings.read(&guarded.instruction));
@@ -162,20 +133,24 @@ impl<'f> Flow<'f> {
 
     /// For each block, whether a path of known edges leads to it from the entry.
     pub(crate) fn reachable_blocks(&self) -> Vec<bool> {
-        let mut is_reachable = vec![false; self.graph.block_count()];
-        let mut pending = Vec::from_iter(self.graph.entry());
-        while let Some(block) = pending.pop() {
-            if !std::mem::replace(&mut is_reachable[block.index()], true) {
-                pending.extend(self.graph.successors(block));
-            }
-        }
-        is_reachable
+        reachable_blocks(&self.graph)
     }
 
     /// Whether control can run past the function's closing brace.
     pub(crate) fn falls_off_end(&self) -> bool {
         self.falls_off_end
     }
+}
+
+pub(super) fn reachable_blocks(graph: &Graph) -> Vec<bool> {
+    let mut is_reachable = vec![false; graph.block_count()];
+    let mut pending = Vec::from_iter(graph.entry());
+    while let Some(block) = pending.pop() {
+        if !std::mem::replace(&mut is_reachable[block.index()], true) {
+            pending.extend(graph.successors(block));
+        }
+    }
+    is_reachable
 }
 
 /// An instruction with its place in a [`Flow`].
@@ -225,89 +200,15 @@ impl<'f> FlowSite<'_, 'f> {
     }
 }
 
-/// Numbers the registers of a function as they are first used.
-#[derive(Default)]
-struct Numbering<'f> {
-    registers: Vec<Register<'f>>,
-    /// Where each definition's registers start in `dense`, by the definition's serial number.
-    starts: Vec<Option<usize>>,
-    dense: Vec<Option<RegisterId>>,
-    /// How long `dense` may grow. It follows the size of the function, not that of its ranges.
-    dense_limit: usize,
-    /// The registers of the ranges that are too long for `dense`, by serial number and index.
-    sparse: HashMap<(u32, u64), Option<RegisterId>>,
-    carry: Option<RegisterId>,
-}
-
-impl<'f> Numbering<'f> {
-    /// The register that `name` stands for, if it is one.
-    #[inline]
-    fn id_of(&mut self, name: &Name, scope: &Scope<'f>) -> Option<RegisterId> {
-        // Few names have a selector, so it is searched for only when the whole name is unknown.
-        let binding = scope
-            .binding(name)
-            .or_else(|| name.selector().and_then(|_| scope.binding(name.symbol())))?;
-        let Definition::Variable(declaration, variable) = binding.definition else { return None };
-        if declaration.space != StateSpace::Reg {
-            return None;
-        }
-        let slot = match self.start_of(binding.serial as usize, variable) {
-            Some(start) => &mut self.dense[start + binding.index as usize],
-            None => self.sparse.entry((binding.serial, binding.index)).or_default(),
-        };
-        let register = Register { declared: Some((declaration, variable)), index: binding.index };
-        Some(*slot.get_or_insert_with(|| push(&mut self.registers, register)))
-    }
-
-    #[inline]
-    fn start_of(&mut self, serial: usize, variable: &Variable) -> Option<usize> {
-        if serial >= self.starts.len() {
-            self.starts.resize(serial + 1, None);
-        }
-        let count = variable.count.unwrap_or(1);
-        if self.starts[serial].is_none() && count <= (self.dense_limit - self.dense.len()) as u64 {
-            self.starts[serial] = Some(self.dense.len());
-            self.dense.resize(self.dense.len() + count as usize, None);
-        }
-        self.starts[serial]
-    }
-
-    fn carry(&mut self) -> RegisterId {
-        let carry = Register { declared: None, index: 0 };
-        *self.carry.get_or_insert_with(|| push(&mut self.registers, carry))
-    }
-}
-
-fn push<'f>(registers: &mut Vec<Register<'f>>, register: Register<'f>) -> RegisterId {
-    registers.push(register);
-    RegisterId::new(registers.len() - 1)
-}
-
 /// Makes a [`Flow`] from the statements of a walk.
 struct FlowBuilder<'f> {
     outline: Outline<'f>,
     accesses: Accesses,
-    numbering: Numbering<'f>,
-    results: Vec<RegisterId>,
+    registers: Registers<'f>,
     locs: Vec<(usize, SourcePosition)>,
 }
 
 impl<'f> FlowBuilder<'f> {
-    /// `scope` is that at the start of the function's body.
-    fn new(function: &'f Function, scope: &Scope<'f>) -> Self {
-        let dense_limit = 1024 + 8 * function.body.as_ref().map_or(0, Vec::len);
-        let mut numbering = Numbering { dense_limit, ..Numbering::default() };
-        let results = function.signature.outputs().flat_map(|result| &result.variables);
-        let results = results.filter_map(|result| numbering.id_of(&result.name, scope)).collect();
-        Self {
-            outline: Outline::default(),
-            accesses: Accesses::new(0),
-            numbering,
-            results,
-            locs: Vec::new(),
-        }
-    }
-
     #[inline]
     fn add(
         &mut self,
@@ -319,7 +220,9 @@ impl<'f> FlowBuilder<'f> {
         self.outline.add(statement, read, scope);
         match (&statement.kind, read) {
             (StatementKind::Instruction(guarded), Some((reading, operands))) => {
-                self.instruction(position, guarded, reading, operands, scope);
+                self.registers.visit(guarded, reading, operands, scope, |register, access| {
+                    self.accesses.push(position, register, access);
+                });
             }
             (StatementKind::Loc(loc), _) => self.locs.push((position, loc.position)),
             (StatementKind::Verbatim(_), _) if has_position(statement) => {
@@ -329,53 +232,18 @@ impl<'f> FlowBuilder<'f> {
         }
     }
 
-    fn instruction(
-        &mut self,
-        position: usize,
-        guarded: &Guarded,
-        reading: &Reading,
-        operands: &[OperandRef<'f>],
-        scope: &Scope<'f>,
-    ) {
-        let write = if guarded.guard.is_some() { Access::PartialWrite } else { Access::Write };
-        let mut record = |name: &Name, access| {
-            if let Some(id) = self.numbering.id_of(name, scope) {
-                self.accesses.push(
-                    position,
-                    id,
-                    if access == Access::Write { write } else { access },
-                );
-            }
-        };
-        if let Some(guard) = &guarded.guard {
-            record(&guard.predicate, Access::Read);
-        }
-        for (expected, &operand) in reading.plan.operands.iter().zip(operands) {
-            for_each_use(expected.spec.role, operand, &mut record);
-        }
-        if reading.reads_carry {
-            self.accesses.push(position, self.numbering.carry(), Access::Read);
-        }
-        if reading.writes_carry {
-            self.accesses.push(position, self.numbering.carry(), write);
-        }
-        if reading.returns && self.results.len() <= MAX_RESULTS_AT_RET {
-            self.results.iter().for_each(|&id| self.accesses.push(position, id, Access::Read));
-        }
-    }
-
     fn finish(mut self) -> Flow<'f> {
         let falls_off_end = self.outline.falls_off_end();
-        if falls_off_end || self.results.len() > MAX_RESULTS_AT_RET {
-            self.results.iter().for_each(|&id| self.accesses.read_at_exit(id));
+        if falls_off_end || !self.registers.ret_reads_results() {
+            self.registers.results.iter().for_each(|&id| self.accesses.read_at_exit(id));
         }
         Flow {
             graph: self.outline.graph(Tables::Expand),
             statements: self.outline.statements,
             accesses: self.accesses,
-            registers: self.numbering.registers,
+            registers: self.registers.list,
             locs: self.locs,
-            results: self.results,
+            results: self.registers.results,
             falls_off_end,
             liveness: OnceLock::new(),
         }

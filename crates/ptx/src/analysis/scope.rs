@@ -64,6 +64,8 @@ struct Entry<'m> {
     name: &'m str,
     /// The number of `name` in [`Scope::names`].
     number: u32,
+    /// The number of its prefix, if it is a single name that ends with digits.
+    prefix: Option<u32>,
     serial: u32,
     /// The entry that this one hides.
     hidden: Option<u32>,
@@ -74,9 +76,9 @@ struct Entry<'m> {
 struct Innermost {
     single: Option<u32>,
     range: Option<u32>,
-    /// Whether a variable was ever declared singly with this prefix and a number. If none was, a
-    /// member of the range needs no second look-up.
-    has_numbered_singles: bool,
+    /// How many names of the open blocks are defined singly, with this prefix and a number. With
+    /// none, a member of the range needs no second look-up.
+    numbered_singles: u32,
 }
 
 impl Innermost {
@@ -163,6 +165,7 @@ pub struct Scope<'m> {
     /// for a later range to clash with.
     lowest_singles: Vec<HashMap<&'m str, (u64, Span)>>,
     definition_count: u32,
+    revision: u64,
     function: Option<&'m Function>,
     pub(super) clashes: Vec<Clash>,
 }
@@ -200,11 +203,29 @@ impl<'m> Scope<'m> {
         if let Some((prefix, index)) = split_number(name)
             && let Some(known) = self.innermost(prefix)
             && let Some(range) = self.range_with(known, index)
-            && (!known.has_numbered_singles || single() < Some(range))
+            && (known.numbered_singles == 0 || single() < Some(range))
         {
             return Some(bind(range, index));
         }
         single().map(|at| bind(at, 0))
+    }
+
+    /// The range that every name of `prefix` and a number below its count stands for, and that count.
+    /// None if there is no such range, or if some of these names are defined singly.
+    pub(super) fn range(&self, prefix: &str) -> Option<(Binding<'m>, u64)> {
+        let known = self.innermost(prefix).filter(|known| known.numbered_singles == 0)?;
+        let Entry { definition, home, serial, .. } = self.entries[known.range? as usize];
+        Some((Binding { definition, home, serial, index: 0 }, range_count(definition)?))
+    }
+
+    /// Changes whenever a name may come to stand for something else.
+    pub(super) fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    /// The [`Binding::serial`] of the next definition.
+    pub(super) fn next_serial(&self) -> u32 {
+        self.definition_count
     }
 
     #[inline]
@@ -240,12 +261,16 @@ impl<'m> Scope<'m> {
     }
 
     fn define(&mut self, name: &'m str, definition: Definition<'m>, home: Home, origin: Span) {
-        self.compare_with_ranges(name, definition, origin);
+        let prefix = self.compare_with_ranges(name, definition, origin);
         let (number, serial) = (self.number(name), self.definition_count);
         self.definition_count += 1;
+        self.revision += 1;
         let hidden = *self.innermost[number].of(definition);
         let Some(same) = hidden.filter(|&entry| self.is_in_open_block(entry)) else {
             *self.innermost[number].of(definition) = Some(self.entries.len() as u32);
+            if let Some(prefix) = prefix {
+                self.innermost[prefix as usize].numbered_singles += 1;
+            }
             let number = number as u32;
             return self.entries.push(Entry {
                 definition,
@@ -253,6 +278,7 @@ impl<'m> Scope<'m> {
                 origin,
                 name,
                 number,
+                prefix,
                 serial,
                 hidden,
             });
@@ -267,8 +293,13 @@ impl<'m> Scope<'m> {
         }
     }
 
-    /// Finds the clash of `%r3` with `%r<5>`, whichever comes first.
-    fn compare_with_ranges(&mut self, name: &'m str, definition: Definition<'m>, later: Span) {
+    /// Finds the clash of `%r3` with `%r<5>`, whichever comes first. Returns [`Entry::prefix`].
+    fn compare_with_ranges(
+        &mut self,
+        name: &'m str,
+        definition: Definition<'m>,
+        later: Span,
+    ) -> Option<u32> {
         let depth = self.blocks.len() - 1;
         if let Some(count) = range_count(definition) {
             if let Some(&(index, earlier)) = self.lowest_singles[depth].get(name)
@@ -276,14 +307,13 @@ impl<'m> Scope<'m> {
             {
                 self.clashes.push(Clash { name: format!("{name}{index}"), earlier, later });
             }
-            return;
+            return None;
         }
-        let Some((prefix, index)) = split_number(name) else { return };
+        let (prefix, index) = split_number(name)?;
         let number = self.number(prefix);
-        self.innermost[number].has_numbered_singles = true;
         // ptxas lets a label have the name of a register of a range.
         if matches!(definition, Definition::Label(_)) {
-            return;
+            return Some(number as u32);
         }
         let lowest = self.lowest_singles[depth].entry(prefix).or_insert((index, later));
         *lowest = (*lowest).min((index, later));
@@ -292,6 +322,7 @@ impl<'m> Scope<'m> {
             let earlier = self.entries[range as usize].origin;
             self.clashes.push(Clash { name: name.to_owned(), earlier, later });
         }
+        Some(number as u32)
     }
 
     fn declare(&mut self, declaration: &'m Declaration, home: Home, origin: Span) {
@@ -324,8 +355,12 @@ impl<'m> Scope<'m> {
 
     fn close(&mut self) {
         self.lowest_singles.pop();
+        self.revision += 1;
         for entry in self.entries.drain(self.blocks.pop().unwrap_or_default()..) {
             *self.innermost[entry.number as usize].of(entry.definition) = entry.hidden;
+            if let Some(prefix) = entry.prefix {
+                self.innermost[prefix as usize].numbered_singles -= 1;
+            }
         }
         if self.blocks.len() == 1 {
             self.function = None;

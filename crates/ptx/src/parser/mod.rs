@@ -25,6 +25,7 @@ pub(crate) mod lexer;
 mod operand;
 mod plain;
 mod recovery;
+pub(crate) mod sketch;
 mod statement;
 
 use std::str::FromStr;
@@ -33,6 +34,7 @@ use isaforge_core::Location;
 
 pub use self::lexer::TokenKind;
 use self::lexer::{Lexeme, Lexer};
+use self::sketch::Sketches;
 use crate::form::{Piece, Plans};
 use crate::types::Instruction;
 use crate::{
@@ -81,8 +83,15 @@ pub struct ParseOptions {
     forms: Vec<&'static Descriptor>,
 }
 
-/// Takes the statements that were read so far.
-type Take<'a> = &'a mut dyn FnMut(&mut Vec<Statement>);
+/// What a module is read for. Only a tree needs every instruction parsed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Tree,
+    /// Runs of plain instructions come as formatted text: see [`plain`].
+    Format,
+    /// Runs of ordinary instructions come as placeholders: see [`sketch`].
+    Check,
+}
 
 /// All that could be read of a module, whatever its faults.
 pub(crate) struct Recovered {
@@ -90,6 +99,7 @@ pub(crate) struct Recovered {
     pub(crate) errors: Vec<Error>,
     /// Whether a statement that may declare names was not understood.
     pub(crate) lost_names: bool,
+    pub(crate) sketches: Sketches,
 }
 
 impl ParseOptions {
@@ -113,7 +123,7 @@ impl ParseOptions {
     /// # Errors
     /// With every fault in `source`.
     pub fn parse(&self, source: &str) -> Result<Module, Errors> {
-        let recovered = self.recover(source, None)?;
+        let recovered = self.recover(source, Purpose::Tree, &mut |_| ())?;
         Errors::check_text(source, recovered.errors)?;
         Ok(recovered.module)
     }
@@ -133,19 +143,21 @@ impl ParseOptions {
         })
     }
 
-    /// `print` is called after each function, and removes the statements read so far. With it, they are
-    /// good for nothing but printing: runs of instructions may come as formatted text.
+    /// Reads what it can of `source`. `take` is called after each function, and may remove the
+    /// statements read so far.
     pub(crate) fn recover(
         &self,
         source: &str,
-        print: Option<Take<'_>>,
+        purpose: Purpose,
+        take: &mut dyn FnMut(&mut Vec<Statement>),
     ) -> Result<Recovered, Error> {
         let mut parser = Parser::new(source)?;
         parser.lenient = self.lenient;
         parser.plans = Plans::with_forms(&self.forms);
-        parser.only_formats = print.is_some();
-        let module = Module { statements: parser.module(print.unwrap_or(&mut |_| ())) };
-        Ok(Recovered { module, errors: parser.errors, lost_names: parser.lost_names })
+        parser.purpose = purpose;
+        let module = Module { statements: parser.module(take) };
+        let Parser { errors, lost_names, sketches, .. } = parser;
+        Ok(Recovered { module, errors, lost_names, sketches })
     }
 }
 
@@ -159,8 +171,8 @@ struct Parser<'s> {
     errors: Vec<Error>,
     lost_names: bool,
     lenient: bool,
-    /// Whether the statements will be printed and dropped, so that plain ones need no tree.
-    only_formats: bool,
+    purpose: Purpose,
+    sketches: Sketches,
     /// The run of plain instructions at hand; kept to reuse its memory.
     formatted: Vec<u8>,
     plans: Plans,
@@ -187,7 +199,8 @@ impl<'s> Parser<'s> {
             errors: Vec::new(),
             lost_names: false,
             lenient: false,
-            only_formats: false,
+            purpose: Purpose::Tree,
+            sketches: Sketches::default(),
             formatted: Vec::new(),
             plans: Plans::default(),
             pieces: Vec::new(),

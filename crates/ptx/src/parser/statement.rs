@@ -2,7 +2,7 @@
 
 use isaforge_core::{Diagnostic, Span};
 
-use super::{MAX_BLOCK_DEPTH, Parser};
+use super::{MAX_BLOCK_DEPTH, Parser, Purpose};
 use crate::parser::lexer::TokenKind;
 use crate::{Error, ErrorKind, Guard, Statement, StatementKind};
 
@@ -77,14 +77,26 @@ impl Parser<'_> {
                     self.errors.push(ErrorKind::Syntax.at(open, "this `{` is never closed"));
                 }
                 return Ok(statements);
-            } else if self.only_formats
-                && place == Place::Body
-                && let Some(run) = self.plain_run(1 + enclosing.len())
+            } else if place == Place::Body
+                && let Some(run) = self.run_without_trees(1 + enclosing.len())
             {
                 statements.push(run);
             } else {
                 self.push_statement(place, &mut statements);
             }
+        }
+    }
+
+    /// One statement for the next instructions of a block at `depth`, if the purpose allows that.
+    #[inline]
+    fn run_without_trees(&mut self, depth: usize) -> Option<Statement> {
+        match self.purpose {
+            Purpose::Tree => None,
+            Purpose::Format => self.plain_run(depth),
+            // Inline assembly declares names such as `%p1` singly in blocks of its own, and a line
+            // that used one would send the whole module back to be read as a tree.
+            Purpose::Check if depth > 1 => None,
+            Purpose::Check => self.sketched_run(),
         }
     }
 

@@ -56,14 +56,10 @@ impl ParseOptions {
     pub fn format(&self, source: &str) -> Result<String, Errors> {
         let mut printer = Printer::new(None);
         printer.text.reserve(source.len());
-        let rest = self.recover(
-            source,
-            Some(&mut |statements| {
-                printer.part_of_module(statements);
-                statements.clear();
-            }),
-        )?;
-
+        let rest = self.recover(source, crate::parser::Purpose::Format, &mut |statements| {
+            printer.part_of_module(statements);
+            statements.clear();
+        })?;
         Errors::check_text(source, rest.errors)?;
         printer.module(&rest.module);
         Ok(printer.text)

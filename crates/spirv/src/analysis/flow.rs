@@ -4,13 +4,18 @@
 //! variables and labels are none. An `OpPhi` reads each value at the end of the block that the value
 //! comes from, so that a value is not live along the phi's other edges.
 
-use foldhash::HashMap;
+use std::ops::Range;
+
 use isaforge_core::flow::{
-    Access, Accesses, BlockId, Destination, Graph, Liveness, RegisterId, Splitter,
+    Access, Accesses, BitSet, BlockId, Destination, Graph, Liveness, Peak, RegisterId, Splitter,
 };
 
+use crate::id_map::IdMap;
 use crate::types::{OpFunctionEnd, OpLabel, OpPhi};
 use crate::{Function, Id, Instruction, Instructions};
+
+/// The word of an `OpPhi` at which its pairs of a value and a block start.
+pub(super) const FIRST_INCOMING: usize = 3;
 
 /// The blocks of one function and what its instructions read and write.
 ///
@@ -37,17 +42,34 @@ use crate::{Function, Id, Instruction, Instructions};
 pub struct Flow<'m> {
     body: Body<'m>,
     accesses: Accesses,
-    registers: Vec<Id>,
-    register_ids: HashMap<Id, RegisterId>,
 }
 
-/// A function's instructions from its first label, with their graph.
+/// What an id stands for within one function.
+#[derive(Clone, Copy, Debug, Default)]
+enum Local {
+    /// Nothing: it belongs to the module.
+    #[default]
+    None,
+    Label(BlockId),
+    Value(RegisterId),
+}
+
+/// A function's instructions from its first label, with their graph and the ids that they define.
 #[derive(Clone, Debug)]
 pub(crate) struct Body<'m> {
     pub(crate) instructions: Instructions<'m>,
     pub(crate) graph: Graph,
-    /// The block of each label.
-    pub(crate) labels: HashMap<Id, BlockId>,
+    locals: IdMap<Local>,
+    /// The id of each register.
+    values: Vec<Id>,
+    phis: Vec<Instruction<'m>>,
+}
+
+/// A block, before the graph is made.
+struct Outline<'m> {
+    /// The index of its label in the module.
+    start: usize,
+    terminator: Option<Instruction<'m>>,
 }
 
 impl<'m> Body<'m> {
@@ -56,38 +78,62 @@ impl<'m> Body<'m> {
         if instructions.clone().next_back().is_some_and(|last| last.is::<OpFunctionEnd>()) {
             instructions.next_back();
         }
-        while instructions.clone().next().is_some_and(|first| !first.is::<OpLabel>()) {
-            instructions.next();
-        }
-        let first_index = instructions.indexes().start;
-        let (mut starts, mut labels) = (Vec::new(), HashMap::default());
-        for label in instructions.clone().filter(Instruction::is::<OpLabel>) {
-            labels.entry(label.result().unwrap_or_default()).or_insert(BlockId::new(starts.len()));
-            starts.push(label.index() - first_index);
-        }
-
-        let mut splitter = Splitter::new(instructions.len());
-        let mut destinations = Vec::new();
-        for (number, block) in function.blocks().enumerate() {
-            match block.terminator() {
-                Some(terminator) => {
-                    let targets = terminator.reads().filter_map(|id| labels.get(&id));
-                    destinations
-                        .extend(targets.map(|block| Destination::Position(starts[block.index()])));
-                    if !terminator.visit_ids(|_, _| {}).is_empty() {
-                        destinations.push(Destination::Unknown);
-                    } else if destinations.is_empty() {
-                        destinations.push(Destination::Exit);
-                    }
+        let mut locals = map_for_results(&instructions);
+        let mut values = Vec::with_capacity(instructions.len());
+        let (mut blocks, mut phis) = (Vec::<Outline<'_>>::new(), Vec::new());
+        for instruction in instructions.clone().skip(1) {
+            let Some(info) = instruction.descriptor() else { continue };
+            let result = info.result_in(instruction.words());
+            if instruction.is::<OpLabel>() {
+                let slot = locals.slot(result.unwrap_or_default());
+                if !matches!(slot, Local::Label(_)) {
+                    *slot = Local::Label(BlockId::new(blocks.len()));
                 }
-                // It may end with a terminator that the grammar does not know.
-                None => destinations.push(Destination::Unknown),
+                blocks.push(Outline { start: instruction.index(), terminator: None });
+            } else if let Some(id) = result {
+                *locals.slot(id) = Local::Value(RegisterId::new(values.len()));
+                values.push(Id(id));
+                if instruction.is::<OpPhi>() {
+                    phis.push(instruction);
+                }
+            } else if let Some(block) = blocks.last_mut().filter(|_| info.is_terminator()) {
+                block.terminator.get_or_insert(instruction);
             }
-            // An `OpLine` after the terminator still counts as part of the block.
-            let end = starts.get(number + 1).copied().unwrap_or(instructions.len());
-            splitter.end_block(end, destinations.drain(..));
         }
-        Self { instructions, graph: splitter.finish(), labels }
+        let end = instructions.indexes().end;
+        let start = blocks.first().map_or(end, |first| first.start);
+        let graph = graph_of(&blocks, start..end, &locals);
+        Self { instructions: instructions.within(start..end), graph, locals, values, phis }
+    }
+
+    /// The block that `label` starts.
+    pub(crate) fn block(&self, label: Id) -> Option<BlockId> {
+        match self.locals.get(label.0) {
+            Local::Label(block) => Some(block),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    fn register(&self, id: Id) -> Option<RegisterId> {
+        match self.locals.get(id.0) {
+            Local::Value(register) => Some(register),
+            _ => None,
+        }
+    }
+
+    /// The values that phis read at the end of each block, in the order of the blocks.
+    fn reads_of_phis(&self) -> Vec<(BlockId, RegisterId)> {
+        let mut reads = Vec::new();
+        for phi in &self.phis {
+            for &[value, parent] in
+                phi.words().get(FIRST_INCOMING..).unwrap_or_default().as_chunks().0
+            {
+                reads.extend(self.block(Id(parent)).zip(self.register(Id(value))));
+            }
+        }
+        reads.sort_by_key(|&(block, _)| block);
+        reads
     }
 
     pub(crate) fn instruction(&self, position: usize) -> Option<Instruction<'m>> {
@@ -101,52 +147,79 @@ impl<'m> Body<'m> {
     }
 }
 
+/// Compilers number a function's results in a row, so a window around a result in the middle holds
+/// most or all of them.
+fn map_for_results(instructions: &Instructions<'_>) -> IdMap<Local> {
+    let count = instructions.len();
+    let middle = instructions.clone().skip(count / 2).find_map(|next| next.result());
+    IdMap::starting_at(middle.unwrap_or_default().0.saturating_sub(count as u32), 2 * count)
+}
+
+/// The graph of `blocks`, which together hold the instructions at `indexes` of the module.
+fn graph_of(blocks: &[Outline<'_>], indexes: Range<usize>, locals: &IdMap<Local>) -> Graph {
+    let position = |block: &Outline<'_>| block.start - indexes.start;
+    let mut splitter = Splitter::new(indexes.len());
+    let mut destinations = Vec::new();
+    for (number, block) in blocks.iter().enumerate() {
+        // With no terminator, it may end with one that the grammar does not know.
+        let is_understood = block.terminator.is_some_and(|terminator| {
+            let unknown_words = terminator.visit_ids(|_, id| {
+                if let Local::Label(target) = locals.get(id.0) {
+                    destinations.push(Destination::Position(position(&blocks[target.index()])));
+                }
+            });
+            unknown_words.is_empty()
+        });
+        if !is_understood {
+            destinations.push(Destination::Unknown);
+        } else if destinations.is_empty() {
+            destinations.push(Destination::Exit);
+        }
+        // An `OpLine` after the terminator still counts as part of the block.
+        let end = blocks.get(number + 1).map_or(indexes.len(), position);
+        splitter.end_block(end, destinations.drain(..));
+    }
+    splitter.finish()
+}
+
 impl<'m> Function<'m> {
     /// Its graph of blocks and its accesses to values, from which liveness and the other analyses
     /// of `isaforge_core::flow` follow.
     pub fn flow(&self) -> Flow<'m> {
         let body = Body::of(self);
-        let values = self.instructions().skip(1).filter(|next| !next.is::<OpLabel>());
-        let registers: Vec<_> = values.filter_map(|next| next.result()).collect();
-        let register_ids: HashMap<_, _> =
-            registers.iter().enumerate().map(|(index, &id)| (id, RegisterId::new(index))).collect();
-
-        let mut read_at_end = vec![Vec::new(); body.graph.block_count()];
-        for phi in body.instructions.clone().filter_map(|next| next.to::<OpPhi>()) {
-            for (value, parent) in phi.incoming {
-                if let (Some(&value), Some(parent)) =
-                    (register_ids.get(&value), body.labels.get(&parent))
-                {
-                    read_at_end[parent.index()].push(value);
-                }
-            }
-        }
-
-        let mut accesses = Accesses::new(registers.len());
+        let mut reads_of_phis = body.reads_of_phis().into_iter().peekable();
+        let mut accesses = Accesses::new(body.values.len());
         let mut instructions = body.instructions.clone();
         for block in body.graph.blocks() {
             let positions = body.graph.range(block);
             for (position, instruction) in positions.clone().zip(&mut instructions) {
-                let result_word =
-                    instruction.descriptor().map(|info| usize::from(info.result_word));
-                let unknown = instruction.visit_ids(|word, id| match register_ids.get(&id) {
-                    Some(&register) if Some(word) == result_word => {
-                        accesses.push(position, register, Access::Write);
-                    }
-                    Some(&register) if !instruction.is::<OpPhi>() => {
-                        accesses.push(position, register, Access::Read);
-                    }
-                    _ => {}
-                });
-                if !unknown.is_empty() || result_word.is_none() {
-                    accesses.push_unknown(position);
-                }
+                record(instruction, position, &body, &mut accesses);
             }
-            for &value in &read_at_end[block.index()] {
+            while let Some((_, value)) = reads_of_phis.next_if(|&(parent, _)| parent == block) {
                 accesses.push(positions.end - 1, value, Access::Read);
             }
         }
-        Flow { body, accesses, registers, register_ids }
+        Flow { body, accesses }
+    }
+}
+
+/// Adds what `instruction` reads and writes where it stands, which for a phi is its result alone.
+#[inline(always)]
+fn record(instruction: Instruction<'_>, position: usize, body: &Body<'_>, accesses: &mut Accesses) {
+    let Some(info) = instruction.descriptor() else { return accesses.push_unknown(position) };
+    let unknown_words = instruction.visit_ids(
+        #[inline(always)]
+        |word, id| {
+            let Some(register) = body.register(id) else { return };
+            if word == usize::from(info.result_word) {
+                accesses.push(position, register, Access::Write);
+            } else if !instruction.is::<OpPhi>() {
+                accesses.push(position, register, Access::Read);
+            }
+        },
+    );
+    if !unknown_words.is_empty() {
+        accesses.push_unknown(position);
     }
 }
 
@@ -166,22 +239,40 @@ impl<'m> Flow<'m> {
         Liveness::new(self.graph(), &self.accesses)
     }
 
+    /// The most values that are live at once, whatever their types, and where. A variable counts as
+    /// one value, its pointer, because what it holds is in memory.
+    pub fn peak(&self) -> Option<Peak> {
+        self.liveness().peak(self.graph(), &self.accesses, BitSet::len)
+    }
+
+    /// Calls `visit` with each instruction's index in the module, and how many values are live
+    /// before it.
+    pub(crate) fn visit_live_counts(&self, mut visit: impl FnMut(usize, usize)) {
+        let (liveness, first) = (self.liveness(), self.body.instructions.indexes().start);
+        for block in self.graph().blocks() {
+            let mut cursor = liveness.cursor(self.graph(), &self.accesses, block);
+            for position in self.graph().range(block).rev() {
+                visit(first + position, cursor.move_before(position).len());
+            }
+        }
+    }
+
     /// The id that `register` stands for.
     ///
     /// # Panics
     /// If `register` is not one of this function's.
     pub fn register(&self, register: RegisterId) -> Id {
-        self.registers[register.index()]
+        self.body.values[register.index()]
     }
 
     /// The register that stands for `id`, if that is a parameter or a result within the function.
     pub fn register_id(&self, id: Id) -> Option<RegisterId> {
-        self.register_ids.get(&id).copied()
+        self.body.register(id)
     }
 
     /// The block that `label` starts.
     pub fn block(&self, label: Id) -> Option<BlockId> {
-        self.body.labels.get(&label).copied()
+        self.body.block(label)
     }
 
     /// The instruction at `position`.

@@ -52,7 +52,7 @@ impl<'m> Instruction<'m> {
     /// What the core grammar says of its opcode; none if that is unknown.
     #[inline]
     pub fn descriptor(&self) -> Option<&'static Descriptor> {
-        grammar::core().instruction(self.opcode())
+        grammar::core_instruction(self.opcode())
     }
 
     /// The set and the instruction that an `OpExtInst` invokes, if they are known.
@@ -168,6 +168,11 @@ impl<'m> Instructions<'m> {
     /// The indexes of the instructions that are left.
     pub fn indexes(&self) -> Range<usize> {
         self.indexes.clone()
+    }
+
+    /// Another run of the same module.
+    pub(crate) fn within(&self, indexes: Range<usize>) -> Self {
+        Self { module: self.module, indexes }
     }
 
     #[inline]

@@ -65,30 +65,27 @@ impl Module {
 
     /// Every function, with or without a body.
     pub fn functions(&self) -> impl Iterator<Item = Function<'_>> {
-        runs(
-            self.instructions(),
-            |first| first.is::<OpFunction>(),
-            |last| last.is::<OpFunctionEnd>(),
-        )
-        .map(Function)
+        functions_among(self.instructions())
     }
 
     /// The function whose result is `id`.
     pub fn function(&self, id: Id) -> Option<Function<'_>> {
         let first = self.definition(id).filter(Instruction::is::<OpFunction>)?;
-        let rest = self.slice(first.index()..self.starts.len());
-        runs(rest, |first| first.is::<OpFunction>(), |last| last.is::<OpFunctionEnd>())
-            .map(Function)
-            .next()
+        functions_among(self.slice(first.index()..self.starts.len())).next()
     }
+}
+
+fn functions_among(instructions: Instructions<'_>) -> impl Iterator<Item = Function<'_>> {
+    runs(instructions, Instruction::is::<OpFunction>, Instruction::is::<OpFunctionEnd>)
+        .map(Function)
 }
 
 /// The runs of `instructions` from one that `opens` through one that `closes`. A run that is
 /// not closed ends before the next.
 fn runs<'m>(
     mut instructions: Instructions<'m>,
-    opens: fn(&Instruction<'m>) -> bool,
-    closes: fn(&Instruction<'m>) -> bool,
+    opens: impl Fn(&Instruction<'m>) -> bool + Copy,
+    closes: impl Fn(&Instruction<'m>) -> bool,
 ) -> impl Iterator<Item = Instructions<'m>> {
     std::iter::from_fn(move || {
         let first = instructions.find(opens)?;
@@ -96,7 +93,8 @@ fn runs<'m>(
             Some(next) => next.index() + usize::from(closes(&next)),
             None => instructions.indexes().end,
         };
-        Some(first.module().slice(first.index()..end))
+        instructions = instructions.within(end..instructions.indexes().end);
+        Some(instructions.within(first.index()..end))
     })
 }
 

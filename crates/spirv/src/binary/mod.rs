@@ -67,6 +67,8 @@ pub(crate) struct Caches {
     /// The same for what stands before the first function, which is all that most searches want.
     globals: OnceLock<IdMap<u32>>,
     imports: OnceLock<HashMap<u32, Import>>,
+    /// Those in their own section, which in a valid module are all, and take no search of the rest.
+    leading_imports: OnceLock<HashMap<u32, Import>>,
     /// `starts` as it would be with no gaps.
     pub(crate) packed_starts: OnceLock<Vec<u32>>,
     pub(crate) indexes: crate::analysis::Indexes,
@@ -141,15 +143,15 @@ impl Module {
     /// If `reader` fails, or with [`io::ErrorKind::InvalidData`] around the [`Error`] of `decode`.
     pub fn read(mut reader: impl Read) -> io::Result<Self> {
         let invalid = |error: Error| io::Error::new(io::ErrorKind::InvalidData, error);
-        let mut chunk = Vec::with_capacity(CHUNK);
-        let mut length = reader.by_ref().take(byte_offset(0) as u64).read_to_end(&mut chunk)?;
-        let header = Header::decode(&chunk).map_err(invalid)?;
+        let mut chunk = vec![0; CHUNK];
+        let mut length = fill(&mut reader, &mut chunk[..byte_offset(0)])?;
+        let header = Header::decode(&chunk[..length]).map_err(invalid)?;
         let mut words = Vec::new();
         loop {
-            chunk.clear();
-            length += reader.by_ref().take(CHUNK as u64).read_to_end(&mut chunk)?;
-            header.byte_order.decode(&chunk, &mut words);
-            if chunk.len() < CHUNK {
+            let count = fill(&mut reader, &mut chunk)?;
+            header.byte_order.decode(&chunk[..count], &mut words);
+            length += count;
+            if count < CHUNK {
                 words.shrink_to_fit();
                 return Self::frame_binary(header, words, length).map_err(invalid);
             }
@@ -250,6 +252,7 @@ impl Module {
     pub fn register(&mut self, set: &'static InstructionSet) {
         if register(&mut self.sets, set) {
             self.caches.imports.take();
+            self.caches.leading_imports.take();
         }
     }
 
@@ -327,15 +330,23 @@ impl Module {
     }
 
     pub(crate) fn imports(&self) -> &HashMap<u32, Import> {
-        self.caches.imports.get_or_init(|| {
-            let read =
-                |import: Instruction<'_>| Import::read(import.words(), import.index(), &self.sets);
-            self.with_opcode(OpExtInstImport::OPCODE).rev().filter_map(read).collect()
-        })
+        self.caches.imports.get_or_init(|| self.read_imports(self.instructions()))
     }
 
+    /// The imports among `instructions`. Of two with one id, the first holds.
+    fn read_imports(&self, instructions: Instructions<'_>) -> HashMap<u32, Import> {
+        let read = |next: Instruction<'_>| Import::read(next.words(), next.index(), &self.sets);
+        instructions.rev().filter_map(read).collect()
+    }
+
+    #[inline]
     fn import_before(&self, id: u32, index: usize) -> Option<&Import> {
-        self.imports().get(&id).filter(|import| import.index < index)
+        let leading = self.caches.leading_imports.get_or_init(|| {
+            let is_leading = |(section, _): &(Section, _)| *section <= Section::Imports;
+            self.read_imports(self.slice(0..self.placed().take_while(is_leading).count()))
+        });
+        let import = leading.get(&id).or_else(|| self.imports().get(&id))?;
+        (import.index < index).then_some(import)
     }
 
     fn offset_of(&self, index: usize) -> usize {
@@ -354,6 +365,21 @@ impl Module {
     }
 }
 
+/// Reads until `buffer` is full or the input ends, and returns the count. `read_to_end` would start
+/// each buffer with small reads.
+pub(crate) fn fill(reader: &mut dyn Read, buffer: &mut [u8]) -> io::Result<usize> {
+    let mut length = 0;
+    while length < buffer.len() {
+        match reader.read(&mut buffer[length..]) {
+            Ok(0) => break,
+            Ok(count) => length += count,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(length)
+}
+
 /// Adds `set` to the user's own `sets`. False if it is known already.
 pub(crate) fn register(
     sets: &mut Vec<&'static InstructionSet>,
@@ -369,8 +395,7 @@ pub(crate) fn register(
 
 /// The name of an opcode, for a message.
 pub(crate) fn opcode_label(opcode: u32) -> String {
-    grammar::core()
-        .instruction(opcode)
+    grammar::core_instruction(opcode)
         .map_or_else(|| format!("opcode {opcode}"), |info| info.name().to_owned())
 }
 
@@ -387,8 +412,11 @@ fn framing_error(first: u32, left: usize, location: Location) -> Error {
 /// Modules are equal if they encode to the same bytes.
 impl PartialEq for Module {
     fn eq(&self, other: &Self) -> bool {
+        fn words(instruction: Instruction<'_>) -> &[u32] {
+            instruction.words()
+        }
         self.header == other.header
-            && self.instructions().map(|i| i.words()).eq(other.instructions().map(|i| i.words()))
+            && self.instructions().map(words).eq(other.instructions().map(words))
     }
 }
 

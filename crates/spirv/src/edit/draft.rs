@@ -49,7 +49,7 @@ fn sharing_key(words: &[u32]) -> Option<Vec<u32>> {
 }
 
 fn result_of(words: &[u32]) -> Id {
-    let info = grammar::core().instruction(opcode_of(words[0]));
+    let info = grammar::core_instruction(opcode_of(words[0]));
     Id(info.and_then(|info| info.result_in(words)).unwrap_or(0))
 }
 

@@ -32,7 +32,7 @@ impl Header {
 }
 
 pub(super) fn result_mut(instruction: &mut [u32]) -> Option<&mut u32> {
-    let info = grammar::core().instruction(opcode_of(instruction[0]))?;
+    let info = grammar::core_instruction(opcode_of(instruction[0]))?;
     instruction.get_mut(usize::from(info.result_word)).filter(|_| info.result_word != 0)
 }
 

@@ -81,7 +81,7 @@ pub(super) fn fixed_section(words: &[u32]) -> Option<Section> {
     match variable_class(words) {
         Some(StorageClass::Function) => Some(Section::Functions),
         Some(_) => Some(Section::Declarations),
-        None => grammar::core().instruction(opcode_of(words[0]))?.section(),
+        None => grammar::core_instruction(opcode_of(words[0]))?.section(),
     }
 }
 

@@ -31,6 +31,35 @@ pub fn core() -> &'static InstructionSet {
     &tables::core::SET
 }
 
+/// Nearly every instruction of a module has an opcode below this. Vendors' opcodes start at 4096.
+pub(crate) const COMMON_OPCODES: usize = 512;
+
+static BY_COMMON_OPCODE: [Option<&Descriptor>; COMMON_OPCODES] = {
+    let mut table = [None; COMMON_OPCODES];
+    let mut rest = tables::core::SET.instructions;
+    while let [info, later @ ..] = rest {
+        if (info.opcode as usize) < COMMON_OPCODES {
+            table[info.opcode as usize] = Some(info);
+        }
+        rest = later;
+    }
+    table
+};
+
+/// As `core().instruction(opcode)`, but with no hashing for a common opcode.
+#[inline]
+pub(crate) fn core_instruction(opcode: u32) -> Option<&'static Descriptor> {
+    match BY_COMMON_OPCODE.get(opcode as usize) {
+        Some(&info) => info,
+        None => rare_core_instruction(opcode),
+    }
+}
+
+#[cold]
+fn rare_core_instruction(opcode: u32) -> Option<&'static Descriptor> {
+    core().instruction(opcode)
+}
+
 /// Every extended instruction set that Khronos publishes.
 pub fn extended_sets() -> &'static [&'static InstructionSet] {
     tables::SETS

@@ -38,7 +38,7 @@ impl NumberType {
         definition: impl Fn(u32) -> Option<&'a [u32]>,
     ) -> Option<Self> {
         let result_type = |words: &[u32]| {
-            let info = grammar::core().instruction(opcode_of(words[0]))?;
+            let info = grammar::core_instruction(opcode_of(words[0]))?;
             words.get(1).copied().filter(|_| info.has_result_type())
         };
         match result_type(instruction) {

@@ -84,7 +84,11 @@ impl Assembler {
         locate(text, check::faults(&module, Some(check::Source { text, spans: &spans })))
     }
 
-    fn module(&self, text: &[u8], with_spans: bool) -> Result<(Module, Vec<Span>), Errors> {
+    pub(super) fn module(
+        &self,
+        text: &[u8],
+        with_spans: bool,
+    ) -> Result<(Module, Vec<Span>), Errors> {
         let Assembly { header, words, spans } = self.run(text, with_spans)?;
         let place = |word| spans.get(word).copied().map_or(Location::Whole, Location::Text);
         match Module::frame(header, words, &place) {
@@ -139,7 +143,7 @@ impl Assembler {
         locate(text, pass.errors)?;
         header.version = self.version.unwrap_or(header.version);
         if !is_bound_exact {
-            header.bound = header.bound.max(pass.ids.bound);
+            header.bound = header.bound.max(pass.ids.bound());
         }
         Ok(Assembly { header, words: pass.words, spans: pass.spans.unwrap_or_default() })
     }
@@ -173,14 +177,14 @@ const MAX_SUGGESTIONS: usize = 100;
 
 /// One run over a text.
 pub(super) struct Pass<'a> {
-    options: &'a Assembler,
+    pub(super) options: &'a Assembler,
     pub(super) lexer: Lexer<'a>,
     pub(super) ids: Ids,
     pub(super) words: Vec<u32>,
     /// Where each word came from.
     spans: Option<Vec<Span>>,
     /// One more than the start, in `words`, of the first instruction that defines each id.
-    definitions: IdMap<u32>,
+    pub(super) definitions: IdMap<u32>,
     pub(super) imports: HashMap<u32, Import>,
     /// The results of instructions that had errors.
     pub(super) failed: HashSet<u32>,
@@ -240,6 +244,9 @@ impl<'a> Pass<'a> {
 
     pub(super) fn run(&mut self) {
         while !self.lexer.is_at_end() {
+            if self.spans.is_none() {
+                self.plain_lines();
+            }
             self.instruction();
         }
     }
@@ -323,8 +330,12 @@ impl<'a> Pass<'a> {
             }
             _ => {}
         }
-        if let Some(version) = self.options.version {
-            self.check_version(info, name, version)?;
+        if let Some(target) = self.options.version
+            && let Some(first) = later_version(info, target)
+        {
+            let message =
+                format!("{} needs SPIR-V {first}, and the target has {target}", info.name());
+            return Err(self.fail(ErrorKind::Undeclared, name.span(), message));
         }
         self.words.push(info.opcode());
         self.mark(name);
@@ -347,24 +358,6 @@ impl<'a> Pass<'a> {
         }
     }
 
-    /// An extension may bring an opcode to any version, so only the core's own are refused.
-    fn check_version(
-        &mut self,
-        info: &Descriptor,
-        name: Token<'_>,
-        version: Version,
-    ) -> Result<(), Skip> {
-        let needs = info.requirements();
-        match needs.version().filter(|&first| first > version) {
-            Some(first) if needs.extensions().is_empty() && needs.capabilities.is_empty() => {
-                let message =
-                    format!("{} needs SPIR-V {first}, and the target has {version}", info.name());
-                Err(self.fail(ErrorKind::Undeclared, name.span(), message))
-            }
-            _ => Ok(()),
-        }
-    }
-
     /// Records the result of the last instruction. Returns what defined it before, if anything did.
     #[inline]
     fn define(&mut self, info: &Descriptor, start: usize) -> Option<&'static Descriptor> {
@@ -375,7 +368,7 @@ impl<'a> Pass<'a> {
         match self.definitions.slot(info.result_in(words)?) {
             slot @ 0 => *slot = start as u32 + 1,
             &mut first => {
-                return grammar::core().instruction(opcode_of(self.words[first as usize - 1]));
+                return grammar::core_instruction(opcode_of(self.words[first as usize - 1]));
             }
         }
         None
@@ -411,7 +404,7 @@ impl<'a> Pass<'a> {
         }
         let is_framed = word_count_of(self.words[start]) == self.words.len() - start;
         if let Some(info) =
-            grammar::core().instruction(opcode_of(self.words[start])).filter(|_| is_framed)
+            grammar::core_instruction(opcode_of(self.words[start])).filter(|_| is_framed)
         {
             self.define(info, start);
         }
@@ -453,6 +446,15 @@ impl<'a> Pass<'a> {
             _ => Ok(()),
         }
     }
+}
+
+/// The version that an instruction needs, if that is later than `target`. An extension may bring an
+/// opcode to any version, so only the core's own count.
+#[inline]
+pub(super) fn later_version(info: &Descriptor, target: Version) -> Option<Version> {
+    let needs = info.requirements();
+    let is_core = needs.extensions().is_empty() && needs.capabilities.is_empty();
+    needs.version().filter(|&first| is_core && first > target)
 }
 
 /// Whether one id for both would leave the meaning of later literals or sets in doubt. Those

@@ -13,10 +13,38 @@ use crate::id_map::IdMap;
 pub(super) struct Ids {
     table: Table,
     preserves_numbers: bool,
+    counter: Counter,
+}
+
+/// Hands out the numbers.
+#[derive(Default)]
+struct Counter {
     reserved: HashSet<u32>,
     last: u32,
-    /// One more than the greatest id so far.
-    pub(super) bound: u32,
+    bound: u32,
+}
+
+impl Counter {
+    /// The id in `slot`, which gets the next free number if it has none.
+    #[inline(always)]
+    fn fill(&mut self, slot: &mut u32) -> u32 {
+        if *slot == 0 {
+            self.last += 1;
+            if !self.reserved.is_empty() {
+                self.pass_reserved();
+            }
+            *slot = self.last;
+            self.bound = self.bound.max(self.last.saturating_add(1));
+        }
+        *slot
+    }
+
+    #[cold]
+    fn pass_reserved(&mut self) {
+        while self.reserved.contains(&self.last) {
+            self.last += 1;
+        }
+    }
 }
 
 /// The id of each name, which is zero until the name is met.
@@ -31,12 +59,11 @@ struct Table {
 
 impl Table {
     /// None if `token` is no id.
-    #[inline(always)]
     fn slot(&mut self, token: Token<'_>) -> Option<&mut u32> {
         if token.number != 0 {
             return Some(self.by_number.slot(token.number));
         }
-        token.is_id().then(|| self.named_slot(token.text))
+        if token.is_id() { Some(self.named_slot(token.text)) } else { None }
     }
 
     fn named_slot(&mut self, name: &[u8]) -> &mut u32 {
@@ -72,7 +99,7 @@ impl Ids {
             }
         }
         if has_names {
-            ids.reserved.extend(numbers);
+            ids.counter.reserved.extend(numbers);
         }
         ids
     }
@@ -85,36 +112,50 @@ impl Ids {
         let (Some(slot), Some(id)) = (name.and_then(|name| self.table.slot(name)), number) else {
             return;
         };
-        if self.reserved.insert(id) {
+        if self.counter.reserved.insert(id) {
             *slot = id;
         }
-        self.bound = self.bound.max(id.saturating_add(1));
+        self.preserved(id);
     }
 
     /// The id that `token` names, if it is an id.
-    #[inline(always)]
     pub(super) fn get(&mut self, token: Token<'_>) -> Option<u32> {
         if self.preserves_numbers
             && let Some(id) = number_of(token)
         {
-            self.bound = self.bound.max(id.saturating_add(1));
-            return Some(id);
+            return Some(self.preserved(id));
         }
-        let slot = self.table.slot(token)?;
-        if *slot == 0 {
-            self.last += 1;
-            while !self.reserved.is_empty() && self.reserved.contains(&self.last) {
-                self.last += 1;
-            }
-            *slot = self.last;
-            self.bound = self.bound.max(self.last.saturating_add(1));
+        Some(self.counter.fill(self.table.slot(token)?))
+    }
+
+    /// The id of `%number`, where the number has no leading zero and at most seven digits.
+    #[inline(always)]
+    pub(super) fn numbered(&mut self, number: u32) -> u32 {
+        if self.preserves_numbers {
+            return self.preserved(number);
         }
-        Some(*slot)
+        self.counter.fill(self.table.by_number.slot(number))
+    }
+
+    /// The id of `name`, which is `%` and a word that does not start with a digit.
+    #[inline]
+    pub(super) fn named(&mut self, name: &[u8]) -> u32 {
+        self.counter.fill(self.table.named_slot(name))
+    }
+
+    fn preserved(&mut self, id: u32) -> u32 {
+        self.counter.bound = self.counter.bound.max(id.saturating_add(1));
+        id
+    }
+
+    /// One more than the greatest id so far.
+    pub(super) fn bound(&self) -> u32 {
+        self.counter.bound
     }
 
     /// Makes new names count on from `last`, so that they miss the ids in raw words.
     pub(super) fn start_after(&mut self, last: u32) {
-        self.last = last;
+        self.counter.last = last;
     }
 }
 

@@ -1,8 +1,6 @@
 //! Splitting text into tokens. Lines mean nothing, except that they end comments.
 //!
-//! `tokens.logos` defines the tokens. Half of those in a listing are ids such as `%17` and `=`, with
-//! one space or an indent between them, so these are recognized here before the state machine is
-//! started. A test holds the two ways to the same result.
+//! `tokens.logos` defines the tokens. Most lines of a listing never come here: see [`super::plain`].
 //!
 //! An instruction has no terminator: it ends before an opcode, or before an id that `=` follows.
 //! Such an id is set aside for the next instruction.
@@ -64,27 +62,6 @@ fn token_at(text: &[u8], start: usize) -> Token<'_> {
     Token { text, start: start as u32, kind, number }
 }
 
-/// The token at `start`, if it is an id of at most seven digits before a space or a line end. The
-/// digits are found and converted eight at a time, with no branch on their count.
-#[inline(always)]
-fn short_id_at(text: &[u8], start: usize) -> Option<Token<'_>> {
-    const EACH: u64 = 0x0101_0101_0101_0101;
-    let [b'%', bytes @ ..] = text.get(start..)?.first_chunk::<9>()? else { return None };
-    let digits = u64::from_le_bytes(*bytes) ^ (u64::from(b'0') * EACH);
-    let non_digits = (digits.wrapping_add((0x80 - 10) * EACH) | digits) & (0x80 * EACH);
-    let count = non_digits.trailing_zeros() as usize / 8;
-    if !matches!(bytes[0], b'1'..=b'9') || !matches!(bytes.get(count), Some(b' ' | b'\n')) {
-        return None;
-    }
-    // Neighbours are joined into pairs, fours and then all eight.
-    let mut number = digits << (64 - 8 * count);
-    number = (number.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
-    number = (number.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-    number = number.wrapping_mul(10_000 << 32 | 1) >> 32;
-    let text = &text[start..start + 1 + count];
-    Some(Token { text, start: start as u32, kind: Kind::NumberedId, number: number as u32 })
-}
-
 /// Whether the first line of `text` ends in CRLF, so that the lines within its strings do too.
 pub(super) fn has_crlf(text: &[u8]) -> bool {
     text.split_inclusive(|&byte| byte == b'\n').next().is_some_and(|line| line.ends_with(b"\r\n"))
@@ -121,7 +98,7 @@ impl<'a> Lexer<'a> {
     pub(super) fn new(text: &'a [u8]) -> Self {
         let (text, at) = content(text);
         let mut lexer = Self { text, at, result: None, has_met_kept_ids: false };
-        lexer.skip_any_gap();
+        lexer.skip_gap();
         lexer
     }
 
@@ -130,49 +107,49 @@ impl<'a> Lexer<'a> {
         self.at >= self.text.len()
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn next(&mut self) -> Token<'a> {
-        let token = short_id_at(self.text, self.at).unwrap_or_else(|| token_at(self.text, self.at));
+        let token = token_at(self.text, self.at);
         self.at += token.text.len();
         self.skip_gap();
         token
     }
 
-    #[inline(always)]
+    /// Skips white space and comments.
+    #[inline]
     fn skip_gap(&mut self) {
-        const SPACES: u128 = u128::from_le_bytes([b' '; 16]);
-        match self.text[self.at..].first_chunk::<17>() {
-            Some([b' ', ..]) => self.at += 1,
-            // Listings indent by up to fifteen spaces.
-            Some([b'\n', indent @ ..]) => {
-                self.at +=
-                    1 + (u128::from_le_bytes(*indent) ^ SPACES).trailing_zeros() as usize / 8;
+        loop {
+            match self.text.get(self.at) {
+                Some(b' ' | b'\t' | b'\r' | b'\n') => self.at += 1,
+                Some(b';') => {
+                    let comment = token_at(self.text, self.at).text;
+                    self.has_met_kept_ids |= comment.starts_with(KEEP_IDS.as_bytes());
+                    self.at += comment.len();
+                }
+                _ => return,
             }
-            _ => {}
-        }
-        if matches!(self.text.get(self.at), Some(..=b' ' | b';')) {
-            self.skip_any_gap();
         }
     }
 
-    /// Skips white space and comments.
-    #[inline(never)]
-    fn skip_any_gap(&mut self) {
-        while matches!(self.text.get(self.at), Some(b' ' | b'\t' | b'\r' | b'\n' | b';')) {
-            let token = token_at(self.text, self.at);
-            self.has_met_kept_ids |= token.text.starts_with(KEEP_IDS.as_bytes());
-            self.at += token.text.len();
-        }
+    /// Between two instructions, the text from the start of the second on.
+    pub(super) fn rest(&self) -> &'a [u8] {
+        &self.text[self.result.map_or(self.at, |result| result.start as usize)..]
+    }
+
+    /// Goes on at `rest`, which is an end of [`Lexer::rest`] that starts with a token.
+    pub(super) fn resume(&mut self, rest: &[u8]) {
+        self.at = self.text.len() - rest.len();
+        self.result = None;
     }
 
     /// Whether the next token is `=` by itself.
-    #[inline(always)]
+    #[inline]
     fn is_at_equals(&self) -> bool {
         matches!(self.text[self.at..], [b'='] | [b'=', b' ' | b'\t' | b'\r' | b'\n' | b';', ..])
     }
 
     /// Starts an instruction. Returns its result, if it has one, and what should be its opcode.
-    #[inline(always)]
+    #[inline]
     pub(super) fn start_instruction(&mut self) -> (Option<Token<'a>>, Token<'a>) {
         let first = self.result.take().unwrap_or_else(|| self.next());
         if !self.is_at_equals() || first.after(b'%').is_none() {
@@ -183,50 +160,23 @@ impl<'a> Lexer<'a> {
         (Some(first), self.next())
     }
 
-    /// Like [`Lexer::operand`], but leaves a token that does not start with `%`.
-    #[inline(always)]
-    pub(super) fn id_operand(&mut self) -> Option<Token<'a>> {
-        if self.text.get(self.at) != Some(&b'%') {
+    /// The next token, unless the text ends or another instruction starts there.
+    #[inline]
+    pub(super) fn operand(&mut self) -> Option<Token<'a>> {
+        if self.result.is_some() || self.is_at_end() || is_opcode(&self.text[self.at..]) {
             return None;
         }
         let token = self.next();
-        if self.is_at_equals() {
+        if token.after(b'%').is_some() && self.is_at_equals() {
             self.result = Some(token);
             return None;
         }
         Some(token)
     }
-
-    /// The next token, unless the text ends or another instruction starts there.
-    #[inline]
-    pub(super) fn operand(&mut self) -> Option<Token<'a>> {
-        match self.text[self.at..] {
-            [] | [b'O', b'p', b'A'..=b'Z', ..] => None,
-            [b'%', ..] => self.id_operand(),
-            _ if self.result.is_some() => None,
-            _ => Some(self.next()),
-        }
-    }
 }
 
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
-
-        #[test]
-        fn the_short_cuts_give_the_tokens_of_the_state_machine(
-            text in r#"(%[0-9]{0,10}| {1,18}|\n|[=;"\\a,\t\r\x01é]|OpA){0,40}"#
-        ) {
-            let mut lexer = Lexer::new(text.as_bytes());
-            for token in scan(text.as_bytes()).filter(|token| token.kind != Kind::Comment) {
-                prop_assert_eq!(lexer.next(), token);
-            }
-            prop_assert!(lexer.is_at_end());
-        }
-    }
+/// Whether `text` starts as an opcode does, and so starts an instruction.
+#[inline(always)]
+pub(super) fn is_opcode(text: &[u8]) -> bool {
+    matches!(text, [b'O', b'p', b'A'..=b'Z', ..])
 }

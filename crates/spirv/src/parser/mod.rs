@@ -17,6 +17,7 @@ mod header;
 mod ids;
 mod lexer;
 mod operands;
+mod plain;
 mod streaming;
 #[rustfmt::skip]
 #[allow(clippy::all, unused, reason = "logos wrote it")]

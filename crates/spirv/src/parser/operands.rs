@@ -22,21 +22,7 @@ impl<'a> Pass<'a> {
         result: Token<'a>,
     ) -> Result<(), Skip> {
         let mut last = name;
-        // Most operands are the ids that an instruction starts with, which need no look at the table.
-        let mut count = 0;
-        while count < info.leading_ids {
-            let is_result = count + 1 == info.result_word;
-            let token =
-                if is_result { Some(result).filter(Token::is_id) } else { self.lexer.id_operand() };
-            let Some(token) = token else { break };
-            self.id(token)?;
-            self.mark(token);
-            (count, last) = (count + 1, token);
-        }
-        if usize::from(count) == info.operands().len() {
-            return Ok(());
-        }
-        let mut expected = Expected::new(&info.operands()[count.into()..]);
+        let mut expected = Expected::new(info.operands());
         while let Some(operand) = expected.take() {
             let token = match operand.category {
                 Category::Result => Some(result),
@@ -67,7 +53,6 @@ impl<'a> Pass<'a> {
         Ok(())
     }
 
-    #[inline(always)]
     fn id(&mut self, token: Token<'a>) -> Result<(), Skip> {
         let Some(id) = self.ids.get(token) else {
             return Err(self.unexpected(

@@ -56,7 +56,7 @@ impl Assembler {
         }
         let mut header = header?;
         header.version = self.version.unwrap_or(header.version);
-        header.bound = header.bound.max(parked.ids.bound);
+        header.bound = header.bound.max(parked.ids.bound());
         let mut module = Module::frame(header, parked.words, &|_| Location::Whole).ok()?;
         self.sets.iter().for_each(|set| module.register(set));
         Some(module)

@@ -34,6 +34,7 @@ pub struct Disassembler {
     no_indent: bool,
     offsets: bool,
     comment: bool,
+    live: bool,
     nested_indent: bool,
     reorder_blocks: bool,
     color: bool,
@@ -74,6 +75,13 @@ impl Disassembler {
     #[must_use]
     pub fn comment(self, comment: bool) -> Self {
         Self { comment, ..self }
+    }
+
+    /// Shows how many values are live before each instruction of a block, as
+    /// [`Flow`](crate::analysis::Flow) counts them. `spirv-dis` has no such flag.
+    #[must_use]
+    pub fn live(self, live: bool) -> Self {
+        Self { live, ..self }
     }
 
     /// Indents blocks by their depth in structured control flow.
@@ -135,10 +143,32 @@ impl Disassembler {
             fidelity,
             ids_end: 0,
         };
-        let (headings, decorations) = Default::default();
-        Listing { options: self, module, printer, output, headings, decorations, comment_column: 0 }
-            .write()
+        let listing = Listing {
+            options: self,
+            module,
+            printer,
+            output,
+            headings: Vec::new(),
+            decorations: HashMap::default(),
+            live_counts: if self.live { live_counts(module) } else { Vec::new() },
+            comment_column: 0,
+        };
+        listing.write()
     }
+
+    /// Whether lines may get comments for other reasons than raw words.
+    fn adds_comments(&self) -> bool {
+        self.comment || self.offsets || self.live
+    }
+}
+
+/// For each instruction of a block, how many values are live before it.
+fn live_counts(module: &Module) -> Vec<Option<u32>> {
+    let mut counts = vec![None; module.instructions().len()];
+    for function in module.functions() {
+        function.flow().visit_live_counts(|index, count| counts[index] = Some(count as u32));
+    }
+    counts
 }
 
 struct Listing<'a> {
@@ -150,6 +180,8 @@ struct Listing<'a> {
     headings: Vec<&'static str>,
     /// The text of each id's decorations so far.
     decorations: HashMap<u32, Vec<u8>>,
+    /// By the index of the instruction; empty unless they were asked for.
+    live_counts: Vec<Option<u32>>,
     /// Of the line above; zero if it had no comment.
     comment_column: usize,
 }
@@ -160,11 +192,7 @@ impl Listing<'_> {
             self.header()?;
         }
         let holds_blocks_back = self.options.nested_indent || self.options.reorder_blocks;
-        if !(holds_blocks_back
-            || self.options.comment
-            || self.options.offsets
-            || self.options.color)
-        {
+        if !(holds_blocks_back || self.options.adds_comments() || self.options.color) {
             return self.write_plain();
         }
         // The indexes of the labels of the function whose blocks are held back.
@@ -282,7 +310,7 @@ impl Listing<'_> {
         labels.push(end);
         let blocks: Vec<_> =
             labels.windows(2).map(|pair| self.module.slice(pair[0]..pair[1])).collect();
-        let (levels, mut order) = nesting::analyse(&blocks);
+        let nesting::Nesting { levels, mut order } = nesting::analyse(&blocks);
         if !self.options.reorder_blocks {
             order.sort_unstable();
         }
@@ -308,7 +336,7 @@ impl Listing<'_> {
     ) {
         let start = self.printer.text.len();
         let raw = self.printer.instruction(instruction, info, nesting);
-        if self.options.offsets || self.options.comment || !raw.is_empty() {
+        if self.options.adds_comments() || !raw.is_empty() {
             self.comments(instruction, start, raw);
         }
         self.printer.text.push(b'\n');
@@ -338,6 +366,9 @@ impl Listing<'_> {
         }
         if self.options.comment {
             self.describe(instruction, &mut parts);
+        }
+        if let Some(Some(count)) = self.live_counts.get(instruction.index()) {
+            parts.push(format!("live: {count}").into_bytes());
         }
         let printer = &mut self.printer;
         let mut kept = Vec::new();

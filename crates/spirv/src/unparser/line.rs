@@ -257,7 +257,7 @@ impl Printer {
 }
 
 /// After a number the assembler takes only ids, so any other instruction keeps its name.
-pub(super) fn shows_number(instruction: Instruction<'_>, extended: &Descriptor) -> bool {
+fn shows_number(instruction: Instruction<'_>, extended: &Descriptor) -> bool {
     instruction
         .import()
         .is_some_and(|import| import.is_non_semantic && import.set.is_some_and(|set| set.numbered))

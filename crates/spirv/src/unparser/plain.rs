@@ -5,12 +5,11 @@
 //! window of fixed size, with its length in a register and pieces copied in fixed sizes. Any other
 //! line is left to the printer, and a test holds the two to the same text.
 
-use isaforge_core::text::Sink;
+use isaforge_core::text::{ShortNumber, Sink};
 
-use super::line::shows_number;
 use super::names::Names;
-use crate::grammar::{self, Descriptor, Tail};
-use crate::{Instruction, Operands, Value};
+use crate::Instruction;
+use crate::grammar::{self, COMMON_OPCODES, Category, Descriptor, OperandInfo, Quantifier, Tail};
 
 /// The longest line that is printed here.
 const MAX_LINE: usize = 512;
@@ -57,6 +56,59 @@ impl Line<'_> {
             _ => self.put_bytes(&from_name[..length]),
         }
     }
+
+    /// Appends the operands that `words` hold, if each is one word and they are what is `expected`.
+    /// Parameters are plain only at the end of the line, where nothing has to wait behind them.
+    #[inline(always)]
+    fn put_tail(
+        &mut self,
+        instruction: Instruction<'_>,
+        mut expected: &'static [OperandInfo],
+        words: &[u32],
+        names: &Names,
+    ) -> Option<()> {
+        for &word in words {
+            let (operand, later) = expected.split_first()?;
+            if operand.quantifier() != Quantifier::Repeated {
+                expected = later;
+            }
+            match operand.category {
+                Category::Id => self.put_id(" %", word, names),
+                Category::Integer => self.put_numbered(" ", word.into()),
+                Category::Mask if !word.is_power_of_two() && word != 0 => return None,
+                Category::Value | Category::Mask => {
+                    let enumerant = operand.kind().enumerant(word)?;
+                    match (expected, enumerant.parameters()) {
+                        (_, []) => {}
+                        ([], parameters) => expected = parameters,
+                        _ => return None,
+                    }
+                    self.put_name(enumerant.name());
+                }
+                Category::ExtendedOpcode => {
+                    let import = instruction.import().filter(|import| !import.is_non_semantic)?;
+                    let extended = import.set?.instruction(word)?;
+                    expected = extended.operands();
+                    self.put_name(extended.name());
+                }
+                _ => return None,
+            }
+        }
+        expected.first().is_none_or(|next| next.quantifier() != Quantifier::One).then_some(())
+    }
+
+    /// Appends a space and `name`. Most are copied as two pieces that overlap, which needs no call.
+    #[inline(always)]
+    fn put_name(&mut self, name: &str) {
+        self.put_byte(b' ');
+        match (name.as_bytes().first_chunk::<4>(), name.as_bytes().last_chunk::<4>()) {
+            (Some(first), Some(last)) if name.len() <= 8 => {
+                self.put_start(first, name.len() - 4);
+                self.put_start(last, 4);
+            }
+            _ => self.put(name),
+        }
+    }
 }
 
 impl Sink for Line<'_> {
@@ -92,9 +144,11 @@ pub(super) struct Form {
 }
 
 impl Form {
-    /// The form of each opcode below 512, which are those of nearly every instruction.
+    /// The form of each common opcode.
     pub(super) fn table() -> Vec<Option<Self>> {
-        (0..512).map(|opcode| Self::of(grammar::core().instruction(opcode)?)).collect()
+        (0..COMMON_OPCODES as u32)
+            .map(|opcode| Self::of(grammar::core_instruction(opcode)?))
+            .collect()
     }
 
     fn of(info: &'static Descriptor) -> Option<Self> {
@@ -131,9 +185,14 @@ pub(super) fn print(
     }
     let (type_and_result, others) = ids.split_at_checked(form.result_word.into())?;
     if let Some(&result) = type_and_result.last() {
-        line.put_start(&SPACES, indent.saturating_sub(names.length(result) + "% = ".len()));
-        line.put_id("%", result, names);
-        line.put_start(b" = ", 3);
+        if let (None, Some(text)) = (names.spelling(result), ShortNumber::new("%", result.into())) {
+            line.put_start(&SPACES, indent.saturating_sub(text.length + " = ".len()));
+            line.put_word(text.word, text.length);
+        } else {
+            line.put_start(&SPACES, indent.saturating_sub(names.length(result) + "% = ".len()));
+            line.put_id("%", result, names);
+        }
+        line.put_start(b" =  ", 3);
     } else {
         line.put_start(&SPACES, indent);
     }
@@ -145,34 +204,12 @@ pub(super) fn print(
         line.put_id(" %", id, names);
     }
 
-    if form.tail == Tail::Integers {
-        tail.iter().for_each(|&value| line.put_numbered(" ", value.into()));
-    } else if form.tail == Tail::Number {
-        return None;
-    } else if form.tail == Tail::Required || !tail.is_empty() {
-        let mut operands = Operands::after_leading_ids(instruction, form.info);
-        for operand in &mut operands {
-            let name = match operand.value {
-                Value::Id(id) => {
-                    line.put_id(" %", id.0, names);
-                    continue;
-                }
-                Value::Integer(value) => {
-                    line.put_numbered(" ", value.into());
-                    continue;
-                }
-                Value::Enumerant(enumerant) => enumerant.name(),
-                Value::Mask(kind, mask) if mask.count_ones() <= 1 => kind.enumerant(mask)?.name(),
-                Value::Extended(extended) if !shows_number(instruction, extended) => {
-                    extended.name()
-                }
-                _ => return None,
-            };
-            line.put_byte(b' ');
-            line.put(name);
-        }
-        if operands.missing().is_some() {
-            return None;
+    match form.tail {
+        Tail::Integers => tail.iter().for_each(|&value| line.put_numbered(" ", value.into())),
+        Tail::Ids | Tail::Optional if tail.is_empty() => {}
+        _ => {
+            let expected = &form.info.operands()[form.leading_ids.into()..];
+            line.put_tail(instruction, expected, tail, names)?;
         }
     }
     line.put_byte(b'\n');

@@ -59,8 +59,7 @@ impl Isa for Ptx {
             options = options.target(target);
         }
         let text = job.text_with_any_comments(input, COMMENTS)?;
-        let module = job.accept(input, options.check_text(&text))?;
-        let warnings: Vec<_> = module.warnings().collect();
+        let warnings = job.accept(input, options.check_and_warn(&text))?;
         job.show(&input.sources(), &warnings);
         Ok(())
     }

@@ -1,10 +1,11 @@
 //! What `info` says of a SPIR-V module.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use isaforge_core::{Diagnostic, Location};
 use isaforge_spirv::types::{Enumerated, OpCapability, OpExtInstImport, OpExtension};
-use isaforge_spirv::{Instruction, grammar};
+use isaforge_spirv::{Id, Instruction, Module, grammar};
 use serde_json::{Value, json};
 
 use crate::sheet::instruction_mix;
@@ -36,8 +37,34 @@ pub(super) fn describe(job: &Job<'_>, input: &Input) -> Outcome<Value> {
     for (key, value) in reflected {
         sheet[key] = value;
     }
+    // Many entry points may name one function.
+    let mut peaks = HashMap::new();
+    for (index, stage) in reflection.stages.iter().enumerate() {
+        let function = stage.entry_point.function;
+        let peak = *peaks.entry(function).or_insert_with(|| Peak::of(&module, function));
+        let entry = &mut sheet["entry_points"][index];
+        entry["peak_live_values"] = peak.map(|peak| peak.count).into();
+        entry["peak_offset"] = peak.and_then(|peak| peak.offset).into();
+    }
     sheet["instruction_mix"] = instruction_mix(module.instructions().map(opcode));
     Ok(sheet)
+}
+
+/// The most values that are live at once in a function, without those of its callees.
+#[derive(Clone, Copy)]
+struct Peak {
+    count: usize,
+    /// The byte offset of the instruction before which they are.
+    offset: Option<usize>,
+}
+
+impl Peak {
+    fn of(module: &Module, function: Id) -> Option<Self> {
+        let flow = module.function(function)?.flow();
+        let peak = flow.peak()?;
+        let offset = flow.instruction(peak.position).map(|instruction| instruction.offset());
+        Some(Self { count: peak.count, offset })
+    }
 }
 
 pub(super) fn name_of<T: Enumerated>(enumerant: &T) -> Cow<'static, str> {

@@ -57,6 +57,7 @@ impl Isa for Spirv {
     fn flags(&self) -> &[Flag] {
         &[
             Flag::Offsets,
+            Flag::Live,
             Flag::TargetEnv,
             Flag::PreserveNumericIds,
             Flag::RawId,
@@ -186,6 +187,7 @@ fn list(job: &Job<'_>, module: &Module, out: &mut dyn Write) -> Outcome {
         .indent(!options.no_indent)
         .offsets(options.offsets)
         .comment(options.comment)
+        .live(options.live)
         .nested_indent(options.nested_indent)
         .reorder_blocks(options.reorder_blocks)
         .color(options.color);

@@ -10,18 +10,25 @@ mod functions;
 mod header;
 mod memory;
 mod operands;
+mod sketched;
 mod variables;
 mod warnings;
 
+use std::mem::take;
+
 use foldhash::HashSet;
-use isaforge_core::{Diagnostic, Span};
+use isaforge_core::{Diagnostic, Location, Span};
 
 pub(crate) use self::debug::DEBUG_OPTION;
 pub(crate) use self::functions::{difference, have_one_type};
 use self::operands::{Externs, Names};
+use self::sketched::SketchChecker;
+use self::warnings::Linter;
 use super::features::{Feature, Features};
 use super::outline::{MAX_TABLE_LABELS, label_count};
 use crate::form::Readings;
+use crate::parser::Purpose;
+use crate::parser::sketch::{is_placeholder, span_of_line};
 use crate::{
     Availability, BranchTarget, Error, ErrorKind, Errors, Guarded, Module, ParseOptions, Scope,
     Statement, StatementKind, Target, Version,
@@ -80,7 +87,7 @@ impl CheckOptions {
     /// # Errors
     /// With every fault.
     pub fn check(&self, module: &Module) -> Result<(), Errors> {
-        Errors::check(faults(module, self))
+        Errors::check(Checker::new(module, self).walk(module))
     }
 
     /// Parses `source`, and checks the module.
@@ -88,15 +95,70 @@ impl CheckOptions {
     /// # Errors
     /// With the faults of both steps.
     pub fn check_text(&self, source: &str) -> Result<Module, Errors> {
-        let mut read = self.parse.recover(source, None)?;
+        self.check_tree(source, false).map(|checked| checked.module)
+    }
+
+    /// Checks `source` as [`CheckOptions::check_text`] does, and returns its [`Module::warnings`].
+    /// It builds no tree for most instructions, and takes about a third of the time of those two.
+    ///
+    /// # Errors
+    /// As for [`CheckOptions::check_text`].
+    pub fn check_and_warn(&self, source: &str) -> Result<Vec<Diagnostic>, Errors> {
+        match self.warnings_by_sketches(source) {
+            Some(warnings) => Ok(warnings),
+            None => self.check_tree(source, true).map(|checked| checked.warnings),
+        }
+    }
+
+    fn check_tree(&self, source: &str, with_warnings: bool) -> Result<Checked, Errors> {
+        let mut read = self.parse.recover(source, Purpose::Tree, &mut |_| ())?;
+        let mut checker = Checker::new(&read.module, self);
+        checker.linter = with_warnings.then(Linter::default);
         if !read.module.statements.is_empty() {
             // A declaration that was not read would make each use of its names an error.
             let is_news = |error: &Error| !read.lost_names || error.kind() != ErrorKind::Name;
-            read.errors.extend(faults(&read.module, self).into_iter().filter(is_news));
+            read.errors.extend(checker.walk(&read.module).into_iter().filter(is_news));
         }
         Errors::check_text(source, read.errors)?;
-        Ok(read.module)
+        let warnings = checker.linter.map(Linter::finish).unwrap_or_default();
+        Ok(Checked { module: read.module, warnings })
     }
+
+    /// The warnings of a module that its sketches show to be right. None leaves it to the tree.
+    fn warnings_by_sketches(&self, source: &str) -> Option<Vec<Diagnostic>> {
+        let read = self.parse.recover(source, Purpose::Check, &mut |_| ()).ok()?;
+        if !read.errors.is_empty() {
+            return None;
+        }
+        let mut sketched = SketchChecker::new(&read.sketches);
+        let mut checker = Checker::new(&read.module, self);
+        checker.linter = Some(Linter::default());
+        let (mut scope, mut is_in_doubt) = (Scope::default(), false);
+        scope.walk_module(&read.module, |statement, scope| {
+            if !is_in_doubt {
+                is_in_doubt = checker.statement(statement, scope).is_err()
+                    || is_placeholder(statement)
+                        && sketched.run(statement, &mut checker, scope).is_err();
+            }
+        });
+        if is_in_doubt || !checker.finish(&read.module, scope).is_empty() {
+            return None;
+        }
+        let mut warnings = checker.linter?.finish();
+        for warning in &mut warnings {
+            if let Location::Text(span) = &mut warning.location
+                && span.range().is_empty()
+            {
+                *span = span_of_line(source, span.start());
+            }
+        }
+        Some(warnings)
+    }
+}
+
+struct Checked {
+    module: Module,
+    warnings: Vec<Diagnostic>,
 }
 
 impl Module {
@@ -119,40 +181,6 @@ impl Module {
     }
 }
 
-fn faults(module: &Module, options: &CheckOptions) -> Vec<Error> {
-    let mut checker = Checker {
-        version: module.version(),
-        target: options.target,
-        is_ported: options.target.is_some(),
-        externs: Externs::Matching(&options.externs),
-        features: Features::default(),
-        readings: Readings::default(),
-        declared: functions::Declared::default(),
-        debug: debug::DebugInformation::default(),
-        memory: memory::Totals::default(),
-        table_labels: 0,
-        errors: header::faults(module),
-    };
-    let mut scope = Scope::default();
-    scope.walk_module(module, |statement, scope| {
-        let outcome = checker.statement(statement, scope);
-        checker.errors.extend(outcome.err());
-    });
-    let mut errors = checker.errors;
-    let faulty: HashSet<_> = errors.iter().filter_map(Error::span).collect();
-    for clash in scope.clashes {
-        let (first, second) = (clash.earlier.min(clash.later), clash.earlier.max(clash.later));
-        if !faulty.contains(&second) || second == Span::default() {
-            let twice = Diagnostic::error(second, format!("`{}` is defined twice", clash.name));
-            errors.push(ErrorKind::Name.of(twice.with_related(first, "first defined here")));
-        }
-    }
-    checker.declared.finish(&mut errors);
-    checker.debug.finish(&mut errors);
-    checker.memory.finish(module, checker.target, &mut errors);
-    errors
-}
-
 struct Checker<'m> {
     version: Option<Version>,
     target: Option<Target>,
@@ -167,15 +195,68 @@ struct Checker<'m> {
     /// How many labels the `.branchtargets` of the function at hand have named.
     table_labels: u64,
     errors: Vec<Error>,
+    /// Finds the warnings in the same walk, if they are wanted.
+    linter: Option<Linter<'m>>,
 }
 
 impl<'m> Checker<'m> {
+    fn new(module: &Module, options: &'m CheckOptions) -> Self {
+        Self {
+            version: module.version(),
+            target: options.target,
+            is_ported: options.target.is_some(),
+            externs: Externs::Matching(&options.externs),
+            features: Features::default(),
+            readings: Readings::default(),
+            declared: functions::Declared::default(),
+            debug: debug::DebugInformation::default(),
+            memory: memory::Totals::default(),
+            table_labels: 0,
+            errors: header::faults(module),
+            linter: None,
+        }
+    }
+
+    /// Returns every fault of `module`.
+    fn walk(&mut self, module: &'m Module) -> Vec<Error> {
+        let mut scope = Scope::default();
+        scope.walk_module(module, |statement, scope| {
+            let outcome = self.statement(statement, scope);
+            self.errors.extend(outcome.err());
+        });
+        self.finish(module, scope)
+    }
+
+    /// Returns the faults so far, and those that show only once `scope` has walked all of `module`.
+    fn finish(&mut self, module: &Module, scope: Scope<'_>) -> Vec<Error> {
+        let mut errors = take(&mut self.errors);
+        let faulty: HashSet<_> = errors.iter().filter_map(Error::span).collect();
+        for clash in scope.clashes {
+            let (first, second) = (clash.earlier.min(clash.later), clash.earlier.max(clash.later));
+            if !faulty.contains(&second) || second == Span::default() {
+                let twice = Diagnostic::error(second, format!("`{}` is defined twice", clash.name));
+                errors.push(ErrorKind::Name.of(twice.with_related(first, "first defined here")));
+            }
+        }
+        take(&mut self.declared).finish(&mut errors);
+        take(&mut self.debug).finish(&mut errors);
+        take(&mut self.memory).finish(module, self.target, &mut errors);
+        errors
+    }
+
     fn statement(&mut self, statement: &'m Statement, scope: &Scope<'m>) -> Result<(), Error> {
+        if let Some(linter) = &mut self.linter {
+            let read =
+                statement.as_instruction().map(|guarded| self.readings.read(&guarded.instruction));
+            linter.add(statement, read, scope);
+        }
         let span = statement.head_span();
         let names = Names { scope, span, externs: self.externs };
         match &statement.kind {
             StatementKind::Instruction(guarded) => return self.instruction(guarded, &names),
-            StatementKind::Label(_) | StatementKind::Comment(_) => return Ok(()),
+            StatementKind::Label(_) | StatementKind::Comment(_) | StatementKind::Verbatim(_) => {
+                return Ok(());
+            }
             StatementKind::Loc(loc) => self.debug.loc(loc, span)?,
             StatementKind::Target(words) => self.set_target(words, span)?,
             StatementKind::File(file) => self.debug.file(file, span)?,

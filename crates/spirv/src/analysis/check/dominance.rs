@@ -4,12 +4,9 @@
 use isaforge_core::flow::{BlockId, Dominators};
 
 use super::Checker;
-use crate::analysis::flow::Body;
+use crate::analysis::flow::{Body, FIRST_INCOMING};
 use crate::types::{OpFunction, OpLabel, OpPhi};
 use crate::{Function, Id, Instruction, Module};
-
-/// The word of an `OpPhi` at which its pairs of a value and a parent start.
-const FIRST_INCOMING: usize = 3;
 
 struct Dominance<'c, 'a, 'm> {
     checker: &'c mut Checker<'a>,
@@ -83,7 +80,7 @@ impl Dominance<'_, '_, '_> {
         for (pair, words) in phi.words()[FIRST_INCOMING..].chunks_exact(2).enumerate() {
             let position = FIRST_INCOMING + 2 * pair;
             let predecessors = self.body.graph.predecessors(block);
-            let parent = self.body.labels.get(&Id(words[1])).copied();
+            let parent = self.body.block(Id(words[1]));
             let Some(parent) = parent.filter(|parent| predecessors.binary_search(parent).is_ok())
             else {
                 return self.checker.bad_use(
