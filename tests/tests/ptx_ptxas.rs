@@ -51,7 +51,9 @@ fn refusals<'a>(
     let shown = String::from_utf8_lossy(&done.stderr);
     let complaint = |line: &str| {
         let (number, message) = line.strip_prefix("ptxas /dev/stdin, line ")?.split_once("; ")?;
-        (!message.starts_with("info")).then_some(())?;
+        if message.starts_with("info") {
+            return None;
+        }
         Some((number.parse::<usize>().ok()?.checked_sub(4)?, message.to_owned()))
     };
     let mut complaints: BTreeMap<usize, String> = shown.lines().filter_map(complaint).collect();

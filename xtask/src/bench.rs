@@ -1,3 +1,5 @@
+//! `cargo xtask bench`: builds the command and the package `bench`, and runs that beside the peers.
+
 use std::path::Path;
 use std::process::Command;
 

@@ -1,3 +1,5 @@
+//! `cargo xtask regenerate`: writes or checks every generated file of the workspace.
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 

@@ -1,14 +1,16 @@
+//! The errors of this crate. They are those of `isaforge_core`, with a kind of their own.
+
 use std::fmt;
 
 use isaforge_core::bits;
 
-/// One fault in a text or a file.
+/// One error in a text or a file, with its kind and its place.
 pub type Error = isaforge_core::Error<ErrorKind>;
 
-/// Every fault in a text or a file.
+/// Every error in a text or a file, in order.
 pub type Errors = isaforge_core::Errors<ErrorKind>;
 
-/// The class of a fault.
+/// The kinds of [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -51,22 +53,22 @@ impl From<bits::ErrorKind> for ErrorKind {
 pub struct DecodeError(pub(crate) bits::DecodeError);
 
 impl DecodeError {
-    /// The class of fault, for a caller to match.
+    /// Returns the kind of error, for a caller to match.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind().into()
     }
 
-    /// What is wrong, without the place.
+    /// Returns what is wrong, without the place.
     pub fn message(&self) -> &'static str {
         self.0.message()
     }
 
-    /// The offset of the instruction's first byte.
+    /// Returns the offset of the instruction's first byte.
     pub fn offset(&self) -> usize {
         self.0.offset()
     }
 
-    /// How many bytes to skip to reach the next instruction.
+    /// Returns how many bytes to skip to reach the next instruction.
     pub fn size(&self) -> usize {
         self.0.size()
     }

@@ -1,3 +1,5 @@
+//! What the generated [`Target`] lacks: its wave size, and ways to ask the grammar's tables about it.
+
 use isaforge_core::bits::InstructionSet;
 use isaforge_core::bits::engine::Engine;
 

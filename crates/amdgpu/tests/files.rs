@@ -294,6 +294,9 @@ fn a_kernel_of_code_object_version_2_is_read() {
     (file[8], file[0x30]) = (0, 0);
     let object = CodeObject::decode(&file).unwrap();
     assert_eq!((object.version(), object.target()), (Some(2), Target::GFX803));
+    assert!(
+        object.to_string().contains("_version 4 ; the object has 2, which cannot be written\n")
+    );
     let kernel = object.kernels().next().unwrap();
     assert_eq!(
         (kernel.sgpr_count(), kernel.vgpr_count(), kernel.lds_size()),

@@ -8,23 +8,29 @@ use snapbox::cmd::Command;
 const PTX: &str = ".version 8.0\n.target sm_80\n.entry k(.param .u32 n) { .reg .b32 r; redux.sync.add.s32 r,r,-1; }";
 const AMDGPU: &str = include_str!("../../amdgpu/tests/files/listing.s");
 
-/// The exit code, standard output and standard error.
-fn run(folder: &Path, args: &str, input: impl AsRef<[u8]>) -> (i32, Vec<u8>, String) {
+struct Run {
+    code: i32,
+    stdout: Vec<u8>,
+    stderr: String,
+}
+
+fn run(folder: &Path, args: &str, input: impl AsRef<[u8]>) -> Run {
     let command =
         Command::new(env!("CARGO_BIN_EXE_isaforge")).args(args.split(' ')).current_dir(folder);
     let done = command.stdin(input.as_ref()).output().unwrap();
-    (done.status.code().unwrap(), done.stdout, String::from_utf8(done.stderr).unwrap())
+    let stderr = String::from_utf8(done.stderr).unwrap().trim_end().to_owned();
+    Run { code: done.status.code().unwrap(), stdout: done.stdout, stderr }
 }
 
 fn output(args: &str, input: impl AsRef<[u8]>) -> Vec<u8> {
-    let (code, stdout, stderr) = run(Path::new("."), args, input);
+    let Run { code, stdout, stderr } = run(Path::new("."), args, input);
     assert_eq!(code, 0, "{args}: {stderr}");
     stdout
 }
 
-fn refusal(args: &str, input: impl AsRef<[u8]>) -> (i32, String) {
-    let (code, _, stderr) = run(Path::new("."), &format!("{args} --message-format short"), input);
-    (code, stderr.trim_end().to_owned())
+/// Runs a command that should fail, with its messages on one line each.
+fn refusal(args: &str, input: impl AsRef<[u8]>) -> Run {
+    run(Path::new("."), &format!("{args} --message-format short"), input)
 }
 
 #[test]
@@ -34,9 +40,12 @@ fn folders_are_searched_and_reported_in_order() {
     for number in 10..30 {
         fs::write(folder.path().join(format!("{number}.ptx")), PTX).unwrap();
     }
-    let (code, _, stderr) = run("check --target sm_75 --message-format short .");
+    let Run { code, stderr, .. } = run("check --target sm_75 --message-format short .");
     assert!(code == 1 && stderr.lines().count() == 20 && stderr.lines().is_sorted(), "{stderr}");
-    assert_eq!([run("fmt --check .").0, run("fmt --write .").0, run("fmt --check .").0], [1, 0, 0]);
+    assert_eq!(
+        [run("fmt --check .").code, run("fmt --write .").code, run("fmt --check .").code],
+        [1, 0, 0]
+    );
     assert_eq!(fs::read(folder.path().join("29.ptx")).unwrap(), output("fmt -", PTX));
 }
 
@@ -45,8 +54,11 @@ fn a_failure_leaves_the_old_output_whole() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("k.ptx");
     fs::write(&path, "old").unwrap();
-    assert_eq!(run(folder.path(), "asm --target gfx900 - -o k.ptx", "s_nop 0\ns_branch far").0, 1);
-    assert_eq!(run(folder.path(), "fmt --write k.ptx", "").0, 1);
+    assert_eq!(
+        run(folder.path(), "asm --target gfx900 - -o k.ptx", "s_nop 0\ns_branch far").code,
+        1
+    );
+    assert_eq!(run(folder.path(), "fmt --write k.ptx", "").code, 1);
     assert_eq!(
         (fs::read(path).unwrap(), folder.path().read_dir().unwrap().count()),
         (b"old".to_vec(), 1)
@@ -56,7 +68,7 @@ fn a_failure_leaves_the_old_output_whole() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_full_disk_is_an_error() {
-    let (code, message) = refusal("asm - -o /dev/full", AMDGPU);
+    let Run { code, stderr: message, .. } = refusal("asm - -o /dev/full", AMDGPU);
     assert!(code == 1 && message.contains("No space left"), "{message}");
 }
 
@@ -90,13 +102,13 @@ fn a_wrong_kind_of_file_is_named() {
         ("dis", PTX.as_bytes(), "PTX"),
     ];
     for (command, input, kind) in cases {
-        let (code, message) = refusal(&format!("{command} -"), input);
+        let Run { code, stderr: message, .. } = refusal(&format!("{command} -"), input);
         assert!(
             code == 1 && message.starts_with(&format!("<stdin>: error: the file is {kind}")),
             "{message}"
         );
     }
-    assert_eq!(refusal("asm --target gfx999 -", "s_endpgm").0, 2);
+    assert_eq!(refusal("asm --target gfx999 -", "s_endpgm").code, 2);
 }
 
 #[test]
@@ -104,11 +116,11 @@ fn amdgpu_goes_from_text_to_an_object_and_back() {
     let object = output("asm - -o -", AMDGPU);
     assert_eq!(output("dis --offsets -", &object), AMDGPU.replace("\r\n", "\n").as_bytes());
     assert_eq!(
-        refusal("dis --target gfx900 -", &object).1,
+        refusal("dis --target gfx900 -", &object).stderr,
         "<stdin>: error: the file has no code object for gfx900 (pass --target with one of gfx1100)"
     );
     assert_eq!(output("dis --target gfx600 --hex -", "00 00 81 bf"), b"s_endpgm\n");
-    let (code, shown, _) =
+    let Run { code, stdout: shown, stderr: _ } =
         run(Path::new("."), "asm --target gfx900 --show-encoding -", "a: bad\ns_branch a");
     assert_eq!(
         (code, &shown[..]),
@@ -125,7 +137,7 @@ fn included_files_are_searched_for() {
     let run = |flags: &str| {
         run(folder.path(), &format!("asm --target gfx900 --raw -o - {flags}"), ".include \"a.inc\"")
     };
-    assert_eq!((run("-").0, run("-I lib -").1), (1, vec![7]));
+    assert_eq!((run("-").code, run("-I lib -").stdout), (1, vec![7]));
 }
 
 #[test]
@@ -144,7 +156,7 @@ fn gen_writes_and_checks() {
     .unwrap();
     let codes =
         ["gen . -o out --check", "gen . -o out", "gen . -o out --check", "gen missing -o out"]
-            .map(|args| run(folder.path(), args, "").0);
+            .map(|args| run(folder.path(), args, "").code);
     assert_eq!(codes, [1, 0, 0, 1]);
 }
 

@@ -16,7 +16,7 @@ impl Folder {
         let folder = Self(tempfile::tempdir().unwrap());
         folder.write("v.spvasm", "OpCapability Shader\n");
         folder.write("bad.ptx", ".version 8.0 oops\n");
-        assert_eq!(folder.run("asm v.spvasm -o v.spv").0, 0);
+        assert_eq!(folder.run("asm v.spvasm -o v.spv").code, 0);
         folder
     }
 
@@ -38,12 +38,20 @@ impl Folder {
         command
     }
 
-    /// The exit code and standard error.
-    fn run(&self, line: &str) -> (i32, String) {
+    fn run(&self, line: &str) -> Run {
         let done = self.command(line).output().unwrap();
-        (done.status.code().unwrap(), String::from_utf8(done.stderr).unwrap())
+        Run { code: done.status.code().unwrap(), messages: String::from_utf8(done.stderr).unwrap() }
     }
 }
+
+/// How a command ended, and what it wrote to standard error.
+#[derive(Debug, PartialEq)]
+struct Run {
+    code: i32,
+    messages: String,
+}
+
+const SILENT: Run = Run { code: 0, messages: String::new() };
 
 #[test]
 fn a_log_that_is_appended_to_keeps_its_start() {
@@ -61,7 +69,7 @@ fn a_log_that_is_appended_to_keeps_its_start() {
 fn a_dangling_link_gets_a_plain_file() {
     let folder = Folder::new();
     symlink("real", folder.path("link")).unwrap();
-    assert_eq!(folder.run("asm v.spvasm -o link").0, 0);
+    assert_eq!(folder.run("asm v.spvasm -o link").code, 0);
     assert!(folder.path("link").is_symlink() && folder.read("real") == folder.read("v.spv"));
     assert_eq!(folder.path("real").metadata().unwrap().permissions().mode() & 0o111, 0);
 }
@@ -72,14 +80,14 @@ fn the_input_is_not_written_over_by_any_name() {
     symlink("v.spvasm", folder.path("soft")).unwrap();
     fs::hard_link(folder.path("v.spvasm"), folder.path("hard")).unwrap();
     for output in ["./v.spvasm", "soft", "hard"] {
-        assert_eq!(folder.run(&format!("asm v.spvasm -o {output}")).0, 2, "{output}");
+        assert_eq!(folder.run(&format!("asm v.spvasm -o {output}")).code, 2, "{output}");
     }
     let source = File::open(folder.path("v.spvasm")).unwrap();
     let done = folder.command("asm - -o v.spvasm").stdin(source).output().unwrap();
     assert_eq!(done.status.code(), Some(2));
     assert_eq!(folder.read("v.spvasm"), "OpCapability Shader\n");
     for line in ["dis v.spv -o v.spv", "graph v.spv -o v.spv", "link v.spvasm v.spv -o v.spv"] {
-        assert!(folder.run(line).1.contains("would be lost"), "{line}");
+        assert!(folder.run(line).messages.contains("would be lost"), "{line}");
     }
 }
 
@@ -89,13 +97,13 @@ fn formatting_keeps_line_ends_and_the_byte_order_mark() {
     let windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
     folder.write("unix.ptx", ROUGH);
     folder.write("windows.ptx", windows(ROUGH));
-    assert_eq!(folder.run("fmt --write unix.ptx windows.ptx").0, 0);
+    assert_eq!(folder.run("fmt --write unix.ptx windows.ptx").code, 0);
     let neat = folder.read("unix.ptx");
     assert!(neat != ROUGH && folder.read("windows.ptx") == windows(&neat));
 
     folder.write("unended.ptx", neat.trim_end());
     assert_eq!(
-        [folder.run("fmt --check unended.ptx").0, folder.run("fmt --write unended.ptx").0],
+        [folder.run("fmt --check unended.ptx").code, folder.run("fmt --write unended.ptx").code],
         [0, 0]
     );
     assert_eq!(folder.read("unended.ptx"), neat.trim_end());
@@ -107,7 +115,7 @@ fn no_file_hides_the_errors_of_another() {
     folder.write("notes.txt", "x");
     fs::create_dir_all(folder.path("empty")).and(fs::create_dir(folder.path("objects"))).unwrap();
     folder.write("objects/k.co", b"\x7fELF cut");
-    let (code, messages) = folder.run("check notes.txt empty gone.ptx objects bad.ptx");
+    let Run { code, messages } = folder.run("check notes.txt empty gone.ptx objects bad.ptx");
     assert_eq!(code, 2);
     for name in ["notes.txt", "empty", "gone.ptx", "k.co", "oops"] {
         assert!(messages.contains(name), "{name}: {messages}");
@@ -126,7 +134,7 @@ fn every_message_is_json_on_request() {
         "gen nowhere -o out",
     ];
     for line in lines {
-        let (code, messages) = folder.run(&format!("{line} --message-format json"));
+        let Run { code, messages } = folder.run(&format!("{line} --message-format json"));
         assert!(code != 0 && !messages.is_empty(), "{line}");
         for message in messages.lines() {
             let message: serde_json::Value = serde_json::from_str(message).expect(line);
@@ -140,10 +148,13 @@ fn a_flag_that_does_not_apply_is_a_warning() {
     let folder = Folder::new();
     let warning = "warning: `--legacy` does not apply to SPIR-V\n".to_owned();
     folder.write("k.s", ".amdgcn_target \"amdgcn-amd-amdhsa--gfx900\"\n");
-    assert_eq!(folder.run("asm --legacy v.spvasm --message-format short"), (0, warning));
-    assert_eq!(folder.run("check --legacy --deny-warnings k.s"), (0, String::new()));
-    assert_eq!(folder.run("check --lenient k.s").0, 0);
-    assert_eq!(folder.run("check --lenient --deny-warnings k.s").0, 1);
+    assert_eq!(
+        folder.run("asm --legacy v.spvasm --message-format short"),
+        Run { code: 0, messages: warning }
+    );
+    assert_eq!(folder.run("check --legacy --deny-warnings k.s"), SILENT);
+    assert_eq!(folder.run("check --lenient k.s").code, 0);
+    assert_eq!(folder.run("check --lenient --deny-warnings k.s").code, 1);
 }
 
 #[test]
@@ -158,10 +169,10 @@ fn latin_1_may_stand_in_a_comment_only() {
     for (name, content) in files {
         folder.write(name, content);
         for command in ["check", "info"] {
-            assert_eq!(folder.run(&format!("{command} {name}")), (0, String::new()), "{name}");
+            assert_eq!(folder.run(&format!("{command} {name}")), SILENT, "{name}");
         }
     }
-    assert_eq!([folder.run("asm k.s").0, folder.run("fmt --write k.ptx").0], [0, 1]);
+    assert_eq!([folder.run("asm k.s").code, folder.run("fmt --write k.ptx").code], [0, 1]);
     folder.write("string.s", b".ascii \"; Andr\xe9\"\n");
-    assert!(folder.run("asm --target gfx900 string.s").1.contains("byte 0xe9 is not UTF-8"));
+    assert!(folder.run("asm --target gfx900 string.s").messages.contains("byte 0xe9 is not UTF-8"));
 }

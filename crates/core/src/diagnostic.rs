@@ -1,3 +1,5 @@
+//! Errors and warnings as plain data, so that a caller can show them as text or as JSON.
+
 use crate::Span;
 
 /// Whether a [`Diagnostic`] stops the work.
@@ -11,7 +13,7 @@ pub enum Severity {
 }
 
 impl Severity {
-    /// `error` or `warning`.
+    /// Returns `error` or `warning`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Error => "error",
@@ -58,7 +60,7 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
-    /// An error at `location`.
+    /// Creates an error at `location`.
     pub fn error(location: impl Into<Location>, message: impl Into<String>) -> Self {
         Self {
             severity: Severity::Error,
@@ -70,7 +72,7 @@ impl Diagnostic {
         }
     }
 
-    /// A warning at `location`.
+    /// Creates a warning at `location`.
     pub fn warning(location: impl Into<Location>, message: impl Into<String>) -> Self {
         Self { severity: Severity::Warning, ..Self::error(location, message) }
     }

@@ -1,8 +1,11 @@
+//! The error types of every ISA crate: a [`Diagnostic`] with a kind that a program can match.
+
 use std::fmt;
 
 use crate::{Diagnostic, Location, Position, SourceMap, Span};
 
-/// One fault in an input, the size of a pointer. `K` is the ISA's kind of error.
+/// One error in an input. `K` is the ISA's kind of error. It is boxed, so that a `Result` that may
+/// hold one stays small.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Error<K>(Box<Details<K>>);
 
@@ -20,7 +23,7 @@ impl<K> Error<K> {
         Self(Box::new(Details { kind, diagnostic, position: None }))
     }
 
-    /// The class of fault, for a caller to match.
+    /// Returns the kind of error, for a caller to match.
     pub fn kind(&self) -> K
     where
         K: Copy,
@@ -28,12 +31,12 @@ impl<K> Error<K> {
         self.0.kind
     }
 
-    /// What is wrong, without the place.
+    /// Returns what is wrong, without the place.
     pub fn message(&self) -> &str {
         &self.0.diagnostic.message
     }
 
-    /// The faulty range, if the input was text.
+    /// Returns the faulty range, if the input was text.
     pub fn span(&self) -> Option<Span> {
         match self.0.diagnostic.location {
             Location::Text(span) => Some(span),
@@ -41,7 +44,7 @@ impl<K> Error<K> {
         }
     }
 
-    /// The offset of the first faulty byte, in a text or a binary.
+    /// Returns the offset of the first faulty byte, in a text or a binary.
     pub fn offset(&self) -> Option<usize> {
         match self.0.diagnostic.location {
             Location::Text(span) => Some(span.start()),
@@ -50,12 +53,12 @@ impl<K> Error<K> {
         }
     }
 
-    /// The line and column, if the error is one of the [`Errors`] of a text.
+    /// Returns the line and column, if the error is one of the [`Errors`] of a text.
     pub fn position(&self) -> Option<Position> {
         self.0.position
     }
 
-    /// The whole message, to show with a [`SourceMap`](crate::SourceMap).
+    /// Returns the whole message, to show with a [`SourceMap`](crate::SourceMap).
     pub fn diagnostic(&self) -> &Diagnostic {
         &self.0.diagnostic
     }
@@ -82,7 +85,7 @@ impl<K: fmt::Debug> fmt::Debug for Error<K> {
 
 impl<K: fmt::Debug> std::error::Error for Error<K> {}
 
-/// Every fault in an input, in the input's order. There is at least one.
+/// Every error in an input, in the input's order. There is at least one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Errors<K>(Vec<Error<K>>);
 
@@ -104,12 +107,13 @@ impl<K> Errors<K> {
     #[doc(hidden)]
     pub fn check_sources(sources: &SourceMap<'_>, mut errors: Vec<Error<K>>) -> Result<(), Self> {
         for error in &mut errors {
-            error.0.position = error.span().and_then(|span| Some(sources.locate(span)?.1));
+            let place = error.span().and_then(|span| sources.locate(span));
+            error.0.position = place.map(|(_, position)| position);
         }
         Self::check(errors)
     }
 
-    /// The fault nearest the start of the input.
+    /// Returns the error nearest the start of the input.
     pub fn first(&self) -> &Error<K> {
         &self.0[0]
     }

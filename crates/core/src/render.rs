@@ -1,3 +1,5 @@
+//! Turns a [`Diagnostic`] into text, with a snippet of its source or on one line.
+
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use crate::{Diagnostic, Location, Severity, SourceMap, Span};
@@ -7,7 +9,7 @@ use crate::{Diagnostic, Location, Severity, SourceMap, Span};
 const CONTEXT: usize = 400;
 
 impl SourceMap<'_> {
-    /// `diagnostic` with a snippet of its source, in ANSI colours if `color` is set.
+    /// Returns `diagnostic` with a snippet of its source, in ANSI colours if `color` is set.
     pub fn render(&self, diagnostic: &Diagnostic, color: bool) -> String {
         let level = match diagnostic.severity {
             Severity::Error => Level::ERROR,
@@ -28,7 +30,7 @@ impl SourceMap<'_> {
         renderer.render(&[group])
     }
 
-    /// `diagnostic` as one line: `file:line:column: error: message`.
+    /// Returns `diagnostic` as one line: `file:line:column: error: message`.
     pub fn render_short(&self, diagnostic: &Diagnostic) -> String {
         let place = self.place(diagnostic.location).map(|place| place + ": ").unwrap_or_default();
         let help = diagnostic.help.as_ref().map(|help| format!(" ({help})")).unwrap_or_default();
@@ -53,13 +55,14 @@ impl SourceMap<'_> {
     ) -> Option<Snippet<'s, Annotation<'s>>> {
         let file = self.file(span.start())?;
         let text: &str = &file.text;
-        let boundary = |at: usize| (0..=at.min(text.len())).rfind(|&at| text.is_char_boundary(at));
-        let start = boundary(span.start() - file.start)?;
+        let start = boundary(text, span.start() - file.start);
         let position = file.position(start);
-        let before = &text[boundary(start.saturating_sub(CONTEXT))?..start];
+        let before = &text[boundary(text, start.saturating_sub(CONTEXT))..start];
+        let after = &text[start..boundary(text, start + CONTEXT)];
+        // The part of the line that is shown. A byte-order mark is no part of the first.
         let from = start - before.rsplit(['\n', '\u{feff}']).next()?.len();
-        let to = start + text[start..boundary(start + CONTEXT)?].split(['\r', '\n']).next()?.len();
-        let end = boundary(span.end() - file.start)?.min(to);
+        let to = start + after.split(['\r', '\n']).next()?.len();
+        let end = boundary(text, span.end() - file.start).min(to);
         let snippet = Snippet::source(&text[from..to])
             .line_start(position.line)
             .annotation(kind.span(start - from..end - from).label(label));
@@ -71,6 +74,11 @@ impl SourceMap<'_> {
             file.name.clone()
         }))
     }
+}
+
+/// The start of the character that holds the byte `at`, or the end of `text` if that comes first.
+fn boundary(text: &str, at: usize) -> usize {
+    (0..=at.min(text.len())).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0)
 }
 
 #[cfg(test)]

@@ -1,3 +1,6 @@
+//! From offsets to files, lines and columns. Parsers keep only offsets, and the lines of a text are
+//! counted when the first error needs them.
+
 use std::borrow::Cow;
 use std::fmt;
 use std::sync::OnceLock;
@@ -69,7 +72,7 @@ impl SourceFile<'_> {
 }
 
 impl<'a> SourceMap<'a> {
-    /// A map of one text.
+    /// Creates a map of one text.
     pub fn of(name: impl Into<String>, text: impl Into<Cow<'a, str>>) -> Self {
         let mut map = Self::default();
         map.add(name, text);
@@ -85,14 +88,14 @@ impl<'a> SourceMap<'a> {
         start
     }
 
-    /// The name of the file that holds `span`, and the span's start in it.
+    /// Returns the name of the file that holds `span`, and the span's start in it.
     pub fn locate(&self, span: Span) -> Option<(&str, Position)> {
         let file = self.file(span.start())?;
         Some((&file.name, file.position(span.start() - file.start)))
     }
 
-    /// The text from the start of `span` to the end of that line, or its first 1,000 bytes. The
-    /// limit keeps many lookups on one huge line cheap.
+    /// Returns the text from the start of `span` to the end of that line, or its first 1,000 bytes.
+    /// The limit keeps many lookups on one huge line cheap.
     pub fn rest_of_line(&self, span: Span) -> &str {
         let Some(file) = self.file(span.start()) else { return "" };
         let rest = file.text.get(span.start() - file.start..).unwrap_or_default();

@@ -1,3 +1,5 @@
+//! A place in a text, in eight bytes, since every node of a tree has one.
+
 use std::ops::Range;
 
 /// A range of bytes in a text.
@@ -11,32 +13,32 @@ impl Span {
     /// The largest offset that a span holds, and so the longest text that a parser takes.
     pub const MAX_OFFSET: usize = u32::MAX as usize;
 
-    /// The bytes from `start` up to `end`. Offsets stop at [`Span::MAX_OFFSET`].
+    /// Creates the span of the bytes from `start` up to `end`. Offsets stop at [`Span::MAX_OFFSET`].
     #[inline]
     pub fn new(start: usize, end: usize) -> Self {
         let narrow = |offset: usize| u32::try_from(offset).unwrap_or(u32::MAX);
         Self { start: narrow(start), end: narrow(end.max(start)) }
     }
 
-    /// The offset of the first byte.
+    /// Returns the offset of the first byte.
     #[inline]
     pub fn start(self) -> usize {
         self.start as usize
     }
 
-    /// The offset after the last byte.
+    /// Returns the offset after the last byte.
     #[inline]
     pub fn end(self) -> usize {
         self.end as usize
     }
 
-    /// The span as a range, to index its text with.
+    /// Returns the span as a range, to index its text with.
     #[inline]
     pub fn range(self) -> Range<usize> {
         self.start()..self.end()
     }
 
-    /// The smallest span that covers both.
+    /// Returns the smallest span that covers both.
     #[inline]
     pub fn to(self, other: Self) -> Self {
         Self { start: self.start.min(other.start), end: self.end.max(other.end) }

@@ -75,7 +75,7 @@ fn sheet(fields: &Map<String, Value>) -> Vec<String> {
     lines
 }
 
-/// None unless every item is an object of inline values. Columns of numbers are set right.
+/// The lines of a table, if every item is an object of inline values. Numbers are aligned right.
 fn table(items: &[Value]) -> Option<Vec<String>> {
     let rows: Vec<_> = items.iter().map(Value::as_object).collect::<Option<_>>()?;
     let mut keys = Vec::new();
@@ -109,6 +109,7 @@ fn wrap(value: &Value, width: usize) -> Vec<String> {
     let mut lines = Vec::<String>::new();
     for item in items.iter().map(cell) {
         match lines.last_mut() {
+            // The 5 is for the blanks after the label, the separator and a closing comma.
             Some(line) if line.len() + item.len() + 5 <= width => *line += &format!(", {item}"),
             Some(line) => {
                 line.push(',');
@@ -154,8 +155,12 @@ fn label(key: &str) -> String {
 /// A name from a file must not steer the terminal.
 fn printable(text: &str) -> String {
     let mut shown = String::new();
-    for c in text.chars() {
-        if c.is_control() { shown.extend(c.escape_default()) } else { shown.push(c) }
+    for character in text.chars() {
+        if character.is_control() {
+            shown.extend(character.escape_default());
+        } else {
+            shown.push(character);
+        }
     }
     shown
 }

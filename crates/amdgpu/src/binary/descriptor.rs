@@ -83,9 +83,14 @@ impl Field {
         })
     }
 
-    /// The first byte of its word, and its lowest bit there. No field crosses a word.
-    fn place(self) -> (usize, usize) {
-        (self.first_bit / 32 * 4, self.first_bit % 32)
+    /// The first byte of its word. No field crosses a word.
+    fn word_offset(self) -> usize {
+        self.first_bit / 32 * 4
+    }
+
+    /// Its lowest bit within its word.
+    fn shift(self) -> usize {
+        self.first_bit % 32
     }
 }
 
@@ -117,7 +122,7 @@ impl Descriptor {
     /// The largest value of a directive that gives this field. SGPRs include the reserved ones.
     pub(crate) fn get(&self, name: &str) -> Option<u64> {
         let field = Field::of(self.target(), name)?;
-        let (at, shift) = field.place();
+        let (at, shift) = (field.word_offset(), field.shift());
         Some(((self.word(at) >> shift & field.max) + field.implied) * field.granule)
     }
 
@@ -130,7 +135,7 @@ impl Descriptor {
             let message = format!("{} is out of range: 0 to {most} fit", value as i64);
             return Err(SettingError { name, message });
         }
-        let (at, shift) = field.place();
+        let (at, shift) = (field.word_offset(), field.shift());
         let word = self.word(at) & !(field.max << shift) | blocks << shift;
         self.bytes[at..at + 4].copy_from_slice(&(word as u32).to_le_bytes());
         Ok(())

@@ -42,7 +42,7 @@ impl fmt::Display for Register {
 }
 
 impl Registers {
-    /// Each of them.
+    /// Returns each of the registers in turn.
     pub fn each(self) -> impl Iterator<Item = Register> {
         (self.first..self.first.saturating_add(self.count)).map(match self.file {
             RegisterFile::Scalar => Register::Scalar,
@@ -92,7 +92,7 @@ pub(crate) enum Touched {
 }
 
 impl Instruction {
-    /// The registers that it may read, implicit ones included, in order and each once.
+    /// Returns the registers that it may read, implicit ones included, in order and each once.
     ///
     /// A result that keeps part of its old value counts as read: half of a register, or one that
     /// SDWA or DPP may leave. Lanes that `exec` switches off do not make it so. Registers are those
@@ -101,7 +101,7 @@ impl Instruction {
         self.accessed(Role::reads)
     }
 
-    /// The registers that it may write, implicit ones included, in order and each once.
+    /// Returns the registers that it may write, implicit ones included, in order and each once.
     pub fn writes(&self) -> impl Iterator<Item = Register> + use<> {
         self.accessed(Role::writes)
     }

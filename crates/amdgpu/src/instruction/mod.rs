@@ -79,13 +79,13 @@ impl Instruction {
         Instructions { syntax: Syntax::new(target, NoSymbols), bytes, offset: 0 }
     }
 
-    /// A random instruction of each form that `target` has, for tests and fuzzers. The same seed
-    /// gives the same ones.
+    /// Returns a random instruction of each form that `target` has, for tests and fuzzers. The same
+    /// seed gives the same ones.
     pub fn samples(target: Target, seed: u64) -> impl Iterator<Item = Self> {
         Opcode::ALL.iter().flat_map(move |&opcode| Self::samples_of(target, opcode, seed))
     }
 
-    /// Those of [`Instruction::samples`] that have `opcode`.
+    /// Returns those of [`Instruction::samples`] that have `opcode`.
     pub fn samples_of(target: Target, opcode: Opcode, seed: u64) -> impl Iterator<Item = Self> {
         let mut random = engine::random(seed ^ (opcode as u64) << 32);
         let mut syntax = Syntax::new(target, NoSymbols);
@@ -102,12 +102,12 @@ impl Instruction {
 
     isaforge_core::bits_instruction_methods!(Isa);
 
-    /// The target that it was read for.
+    /// Returns the target that it was read for.
     pub fn target(&self) -> Target {
         self.target
     }
 
-    /// The mnemonic of the second half of a dual instruction. `opcode` gives the first half's.
+    /// Returns the opcode of the second half of a dual instruction. `opcode` gives the first half's.
     pub fn second_opcode(&self) -> Option<Opcode> {
         self.is_dual().then(|| Isa::opcode(self.target.engine().opcode_of(self.second)))
     }

@@ -7,20 +7,20 @@ use crate::{Error, Instruction, Modifier, Operand, Registers, Role, Value};
 /// Each `visit_` method calls the `walk_` method of the same name, which visits what lies
 /// within. Override the first, and call the second to go on below.
 pub trait Visit {
-    /// An instruction.
+    /// Is called for each instruction.
     fn visit_instruction(&mut self, instruction: &Instruction) {
         self.walk_instruction(instruction);
     }
 
-    /// An operand.
+    /// Is called for each operand.
     fn visit_operand(&mut self, operand: &Operand) {
         self.walk_operand(operand);
     }
 
-    /// The numbered registers of an operand.
+    /// Is called for an operand that is numbered registers.
     fn visit_registers(&mut self, _role: Role, _registers: &Registers) {}
 
-    /// A modifier, whether or not the text shows it.
+    /// Is called for each modifier, whether or not the text shows it.
     fn visit_modifier(&mut self, _modifier: &Modifier) {}
 
     /// Visits an instruction's operands, and then its modifiers.
@@ -61,7 +61,7 @@ pub trait Visit {
 /// # Ok::<(), isaforge_amdgpu::Error>(())
 /// ```
 pub trait VisitMut {
-    /// An instruction.
+    /// Is called for each instruction.
     ///
     /// # Errors
     /// If the changed instruction has no encoding. It then stays as it was.
@@ -69,15 +69,15 @@ pub trait VisitMut {
         self.walk_instruction(instruction)
     }
 
-    /// An operand.
+    /// Is called for each operand.
     fn visit_operand(&mut self, operand: &mut Operand) {
         self.walk_operand(operand);
     }
 
-    /// The numbered registers of an operand.
+    /// Is called for an operand that is numbered registers.
     fn visit_registers(&mut self, _role: Role, _registers: &mut Registers) {}
 
-    /// A modifier, whether or not the text shows it.
+    /// Is called for each modifier, whether or not the text shows it.
     fn visit_modifier(&mut self, _modifier: &mut Modifier) {}
 
     /// Visits an instruction's operands, and then its modifiers.

@@ -1,3 +1,5 @@
+//! `isaforge asm`: from text to a binary.
+
 use std::path::{Path, PathBuf};
 
 use isaforge_tools::{Failure, Outcome};

@@ -1,3 +1,5 @@
+//! `isaforge check`: errors and warnings for many files.
+
 use std::path::PathBuf;
 
 use isaforge_tools::Outcome;

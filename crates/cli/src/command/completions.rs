@@ -1,3 +1,5 @@
+//! `isaforge completions`: a script for a shell, which clap derives from the arguments.
+
 use std::path::Path;
 
 use clap::CommandFactory;

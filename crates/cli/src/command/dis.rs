@@ -1,3 +1,5 @@
+//! `isaforge dis`: from a binary to text.
+
 use std::path::PathBuf;
 
 use anstream::{AutoStream, ColorChoice};

@@ -1,3 +1,5 @@
+//! `isaforge edit`: passes over one module.
+
 use std::path::PathBuf;
 
 use isaforge_tools::{Outcome, Rebinding, Specialization};

@@ -1,3 +1,5 @@
+//! `isaforge explain`: the reference entry of an opcode, or the effects of an instruction.
+
 use std::path::PathBuf;
 
 use isaforge_tools::{Options, Outcome};

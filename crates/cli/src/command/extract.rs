@@ -1,3 +1,5 @@
+//! `isaforge extract`: the members of a container, as a list or as files.
+
 use std::fs;
 use std::path::PathBuf;
 

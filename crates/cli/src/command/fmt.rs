@@ -1,3 +1,5 @@
+//! `isaforge fmt`: prints PTX, or compares or replaces a file with what would be printed.
+
 use std::path::{Path, PathBuf};
 
 use isaforge_core::{Diagnostic, Span};

@@ -1,3 +1,5 @@
+//! `isaforge gen`: from a grammar to Rust.
+
 use std::path::PathBuf;
 
 use isaforge_tools::Outcome;

@@ -1,3 +1,5 @@
+//! `isaforge graph`: control-flow graphs as DOT.
+
 use std::path::PathBuf;
 
 use isaforge_tools::Outcome;

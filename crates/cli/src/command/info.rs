@@ -1,3 +1,5 @@
+//! `isaforge info`: what a file holds and needs.
+
 use std::path::PathBuf;
 
 use isaforge_tools::Outcome;

@@ -1,3 +1,5 @@
+//! `isaforge link`: several modules or objects into one.
+
 use std::path::PathBuf;
 
 use isaforge_tools::Outcome;

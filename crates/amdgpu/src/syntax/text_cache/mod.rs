@@ -5,6 +5,12 @@
 //! a run and its bits to text. No rule is stated again here: a text is what the engine wrote for the
 //! same bits, and whatever is new or out of the ordinary goes to the engine. A wrongly guessed branch
 //! costs as much as a copied line, so every instruction takes the same steps: one plan, four texts.
+//!
+//! ```text
+//! v_fma_f32 v1, v2, -s3, v4 clamp
+//! \_______/\_/\__/\___/\________/
+//!   head    1   2    3      4        the runs
+//! ```
 
 mod asked;
 mod plan;
@@ -17,17 +23,19 @@ use super::{Symbols, Syntax};
 use crate::types::context;
 pub(super) use asked::AskedOptions;
 use plan::{Plan, RunNumbers, Window, word};
-use texts::{Line, Tally, Texts};
+use texts::{Line, MAX_LINE, Texts};
 
 /// With more, the cache would leave the processor's caches, and so it starts anew.
 const MAX_ENTRIES: usize = 1 << 11;
 
 /// The plans and the texts of one target.
 pub(crate) struct OperandTextCache {
-    /// By an instruction's highest nine bits, the bits of the opcodes that have been met there.
+    /// By an instruction's highest nine bits, which tell its encoding: the bits of its first word
+    /// that hold the opcodes that have been met there.
     opcode_bits: [u32; 512],
-    /// By the hash of those bits, a few indices into `entries`, whose first fits nothing.
+    /// By the hash of those bits, a few indices into `entries`. A free place has index 0.
     groups: Box<[[u16; 4]; MAX_ENTRIES]>,
+    /// The first matches no instruction, so that a search need not test for free places.
     entries: Vec<Entry>,
     run_numbers: RunNumbers,
     /// The options of forms that some operand has asked about. Forms that agree in these share their
@@ -42,10 +50,20 @@ pub(crate) struct OperandTextCache {
 struct Entry {
     mask: [u64; 2],
     value: [u64; 2],
+    /// `None` if those instructions are left to the engine.
     plan: Option<Plan>,
 }
 
-/// A number below `count`, which is a power of two.
+/// How far lines have been copied.
+#[derive(Clone, Copy, Default)]
+struct Copied {
+    /// The bytes of code.
+    size: usize,
+    /// The bytes of text.
+    length: usize,
+}
+
+/// A number below `count`, which is a power of two, by Fibonacci hashing.
 #[inline(always)]
 fn hash(key: u64, count: usize) -> usize {
     (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - count.ilog2())) as usize
@@ -83,48 +101,55 @@ impl OperandTextCache {
         room: usize,
         out: &mut Vec<u8>,
     ) -> usize {
-        let (mut done, mut has_learnt) = (0, false);
+        let mut done = 0;
+        let mut has_just_learnt = false;
         loop {
             if self.entries.len() == MAX_ENTRIES || self.texts.is_full() {
                 self.clear();
             }
             let mut page = std::mem::take(&mut self.page);
-            let (size, length, lacking) = self.copy_lines(&code[done..], room - done, &mut page);
-            out.extend_from_slice(&page[..length]);
-            (self.page, done) = (page, done + size);
-            // An instruction's own texts may push each other out.
-            let lacking = lacking.filter(|_| size != 0 || !has_learnt);
-            has_learnt = lacking.and_then(|bytes| self.learn(syntax, bytes)) == Some(true);
-            if out.len() >= CHUNK || !has_learnt && (size == 0 || lacking.is_some()) {
+            let (copied, lacking) = self.copy_lines(&code[done..], room - done, &mut page);
+            out.extend_from_slice(&page[..copied.length]);
+            self.page = page;
+            done += copied.size;
+            let can_go_on = match lacking {
+                None => copied.size != 0,
+                // An instruction's own texts may push each other out, and it would be learnt forever.
+                Some(_) if has_just_learnt && copied.size == 0 => false,
+                Some(bytes) => self.learn(syntax, bytes),
+            };
+            if !can_go_on || out.len() >= CHUNK {
                 return done;
             }
+            has_just_learnt = lacking.is_some();
         }
     }
 
-    /// Gives the size of the instructions, the length of their lines, and the one that it lacks.
+    /// Fills `page` with lines. If it stops at an instruction that the cache lacks, it returns that.
     #[inline(never)]
     fn copy_lines<'c>(
         &self,
         code: &'c [u8],
         room: usize,
         page: &mut [u8],
-    ) -> (usize, usize, Option<&'c Window>) {
-        let (mut done, mut length) = (0, 0);
+    ) -> (Copied, Option<&'c Window>) {
+        let mut all = Copied::default();
         while let (Some(bytes), Some(line)) =
-            (code[done..].first_chunk(), page[length..].first_chunk_mut())
+            (code[all.size..].first_chunk(), page[all.length..].first_chunk_mut())
         {
-            match self.copy_line(bytes, line) {
-                Some((size, _)) if done + size > room => break,
-                Some((size, written)) => (done, length) = (done + size, length + written),
-                None => return (done, length, Some(bytes)),
+            let Some(one) = self.copy_line(bytes, line) else { return (all, Some(bytes)) };
+            if all.size + one.size > room {
+                break;
             }
+            all.size += one.size;
+            all.length += one.length;
         }
-        (done, length, None)
+        (all, None)
     }
 
-    /// Gives the instruction's size and the line's length.
+    /// Writes the line of one instruction, if the cache has all its parts.
     #[inline(always)]
-    fn copy_line(&self, bytes: &Window, line: &mut Line) -> Option<(usize, usize)> {
+    fn copy_line(&self, bytes: &Window, line: &mut Line) -> Option<Copied> {
         let plan = self.entries[self.find(bytes)?].plan.as_ref()?;
         line[..plan.head.len()].copy_from_slice(&plan.head);
         let literal = &mut plan.literal(bytes);
@@ -134,11 +159,16 @@ impl OperandTextCache {
         let tally = self.texts.put(second, literal, line, tally)?;
         let tally = self.texts.put(third, literal, line, tally)?;
         let tally = self.texts.put(rest, literal, line, tally)?;
-        line[usize::from(u8::try_from(tally.length()).ok()?)] = b'\n';
+        // Only the engine knows whether two of the sources are the same one.
+        if tally.length() > MAX_LINE || tally.bus_count() > plan.bus_room {
+            return None;
+        }
+        line[tally.length()] = b'\n';
         let size = usize::from(plan.size) + if literal.is_used { 4 } else { 0 };
-        (tally.bus_count() <= plan.bus_room).then_some((size, tally.length() + 1))
+        Some(Copied { size, length: tally.length() + 1 })
     }
 
+    /// The index of the group in which an instruction's entry would be.
     #[inline(always)]
     fn group(&self, bytes: &Window) -> usize {
         let first = word(bytes, 0) as u32;
@@ -153,51 +183,56 @@ impl OperandTextCache {
         })
     }
 
-    /// Adds the plan and the texts that an instruction lacks, and tells whether there were any.
+    /// Adds the plan and the texts that an instruction lacks, and returns whether another try at
+    /// copying its line is worth while.
     #[inline(never)]
-    fn learn<Y: Symbols>(&mut self, syntax: &mut Syntax<Y>, bytes: &Window) -> Option<bool> {
+    fn learn<Y: Symbols>(&mut self, syntax: &mut Syntax<Y>, bytes: &Window) -> bool {
         let known = self.find(bytes);
-        let (index, mut is_news) =
-            (known.or_else(|| self.add_entry(syntax, bytes))?, known.is_none());
-        let plan = self.entries[index].plan.as_ref()?;
-        let (literal, mut line) = (&mut plan.literal(bytes), [0; size_of::<Line>()]);
+        let Some(index) = known.or_else(|| self.add_entry(syntax, bytes)) else { return false };
+        let Some(plan) = &self.entries[index].plan else { return false };
+        let mut has_added = known.is_none();
+        let literal = plan.literal(bytes).value;
+        // Asking forgets what earlier instructions have asked.
         syntax.symbols.was_asked();
         for (place, run) in plan.runs.iter().enumerate() {
-            if self.texts.put(run.key(bytes), literal, &mut line, Tally::default()).is_none() {
-                let (text, tally) = syntax.run_text(plan, place, bytes)?;
-                if syntax.asked_options.get() & !self.options != 0 {
-                    self.options |= syntax.asked_options.get();
-                    self.clear();
-                    return None;
-                }
-                // The same bits of a branch lead to another label in each place.
-                if syntax.symbols.was_asked() {
-                    self.entries[index].plan = None;
-                    return None;
-                }
-                self.texts.add(run.key(bytes), literal.value, &text, tally)?;
-                is_news = true;
+            if self.texts.has(run.key(bytes), literal) {
+                continue;
             }
+            let Some((text, tally)) = syntax.run_text(plan, place, bytes) else { return false };
+            if syntax.asked_options.get() & !self.options != 0 {
+                self.options |= syntax.asked_options.get();
+                self.clear();
+                return false;
+            }
+            // The same bits of a branch lead to another label in each place.
+            if syntax.symbols.was_asked() {
+                self.entries[index].plan = None;
+                return false;
+            }
+            if !self.texts.add(run.key(bytes), literal, &text, tally) {
+                return false;
+            }
+            has_added = true;
         }
-        Some(is_news)
+        has_added
     }
 
+    /// Adds the entry for an instruction's form, if its first 16 bytes tell that form.
     fn add_entry<Y: Symbols>(&mut self, syntax: &mut Syntax<Y>, bytes: &Window) -> Option<usize> {
         let (engine, bits, index) = (syntax.engine, Bits::load(bytes), self.entries.len());
-        let (form, Bits([low, high, 0])) = engine.first_form(context::CODE, &bits)? else {
-            return None;
-        };
-        let (mask, value) = ([low, high], [bits.0[0] & low, bits.0[1] & high]);
-        self.entries.push(Entry {
-            mask,
-            value,
-            plan: syntax.plan(form, self.options, &mut self.run_numbers),
-        });
-        self.opcode_bits[bits.0[0] as u32 as usize >> 23] |= engine.pattern(form).key.0[0] as u32;
-        let at = self.group(bytes);
-        let group = &mut self.groups[at];
-        group[group.iter().position(|&entry| entry == 0).unwrap_or(index % group.len())] =
-            index as u16;
+        let (form, deciding) = engine.first_form(context::CODE, &bits)?;
+        let [low_mask, high_mask, 0] = deciding.words() else { return None };
+        let [low, high, _] = (bits & deciding).words();
+        let plan = syntax.plan(form, self.options, &mut self.run_numbers);
+        self.entries.push(Entry { mask: [low_mask, high_mask], value: [low, high], plan });
+
+        let [key, ..] = engine.pattern(form).key.words();
+        self.opcode_bits[word(bytes, 0) as u32 as usize >> 23] |= key as u32;
+        let group = self.group(bytes);
+        let group = &mut self.groups[group];
+        // In a full group, any one gives way.
+        let free = group.iter().position(|&entry| entry == 0);
+        group[free.unwrap_or(index % group.len())] = index as u16;
         Some(index)
     }
 }

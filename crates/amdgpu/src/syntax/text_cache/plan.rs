@@ -13,6 +13,7 @@ use crate::tables::option;
 /// The first three operands, and then all that follows.
 const RUNS: usize = 4;
 
+/// The bytes from the start of an instruction on, however long it is.
 pub(super) type Window = [u8; Bits::CAPACITY];
 
 /// Numbers each run of operands from 1, with the options that it is written under.
@@ -59,14 +60,18 @@ impl Plan {
 }
 
 impl Run {
-    /// Nothing if the bits of `operands` lie too far apart for a key.
+    /// Returns `None` if the bits of `operands` lie too far apart for a key, or keys have run out.
     fn new(engine: Engine, operands: &[u16], number: u64) -> Option<Self> {
+        if number >= Key::RUNS {
+            return None;
+        }
         let mut own = Bits::default();
-        operands.iter().for_each(|&at| own.set(engine.isa.operands[usize::from(at)].pieces, !0));
+        for &index in operands {
+            own.set(engine.isa.operands[usize::from(index)].pieces, !0);
+        }
         let offset = (0..16).step_by(4).find(|&at| tail(&own, at).count_ones() == own.count())?;
         let mask = |rotation: u8| tail(&own, offset).rotate_right(rotation.into());
-        let rotation =
-            (0..64).find(|&rotation| mask(rotation) >> Key::BITS == 0 && number < Key::RUNS)?;
+        let rotation = (0..64).find(|&rotation| mask(rotation) >> Key::BITS == 0)?;
         Some(Self { mask: mask(rotation), number: number as u16, offset, rotation })
     }
 
@@ -78,7 +83,8 @@ impl Run {
 }
 
 impl<Y: Symbols> Syntax<Y> {
-    /// Nothing if the form is left to the engine. Of its options, only `options` set its runs apart.
+    /// Returns the plan of a form, unless it is left to the engine. Of its options, only `options`
+    /// set its runs apart from those of other forms.
     pub(super) fn plan(
         &mut self,
         form: u16,
@@ -102,6 +108,7 @@ impl<Y: Symbols> Syntax<Y> {
         if self.has(option::FIRST_HALF) || pattern.size >= 16 {
             return None;
         }
+        // The rule for the constant bus is asked, so that it is not stated twice.
         let bus_room = (0..=Layout::CAPACITY as u8).rfind(|&bus_count| {
             self.written = Written { bus_count, ..Written::default() };
             self.check_bus().is_ok()
@@ -110,7 +117,7 @@ impl<Y: Symbols> Syntax<Y> {
         Some(Plan { head, tally, runs, form, size: pattern.size, bus_room })
     }
 
-    /// The text of one run. Nothing if it is invalid, or more than a short literal follows for it.
+    /// Returns the text of one run, if it is valid and needs at most four bytes after the form.
     pub(super) fn run_text(
         &mut self,
         plan: &Plan,

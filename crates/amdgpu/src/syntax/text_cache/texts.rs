@@ -1,4 +1,9 @@
 //! The table of texts, and the line that they are copied into.
+//!
+//! It is a hash table of fixed size with two slots for each hash, in which a new text pushes an old
+//! one out. A short text lies in its slot, and is copied with one move of all 16 bytes. A text that
+//! shows the instruction's literal takes two look-ups: its key leads to a slot with a number of its
+//! own, and that number with the literal leads to the text.
 
 /// Beyond these sizes, the table would leave the processor's caches.
 const MAX_PAIRS: usize = 1 << 13;
@@ -9,8 +14,11 @@ const SHORT: usize = 16;
 /// The longest text.
 const LONG: usize = 96;
 
-/// Room for a line of up to 255 bytes, and for the spare bytes of a copy.
-pub(super) type Line = [u8; 256 + LONG];
+/// The longest line that is copied, without its end.
+pub(super) const MAX_LINE: usize = 255;
+
+/// Room for a line, and for the spare bytes of a copy.
+pub(super) type Line = [u8; MAX_LINE + 1 + LONG];
 
 /// The number of a run of operands, above the [`Key::BITS`] bits that they have.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -23,6 +31,7 @@ impl Key {
     /// Marks the slot of a text that takes more than one short copy, so that the usual path has
     /// only the key to test.
     const UNUSUAL: u64 = 1 << 63;
+    /// Sets the keys of the second look-up apart from the others.
     const WITH_LITERAL: u64 = 1 << 62;
 }
 
@@ -115,7 +124,8 @@ impl Texts {
         line: &mut Line,
         tally: Tally,
     ) -> Option<Tally> {
-        let room = &mut line[tally.length() % 256..];
+        // A line that is too long wraps round here, and is refused when it is complete.
+        let room = &mut line[tally.length() % (MAX_LINE + 1)..];
         let Pair([first, second]) = self.pairs.get(self.home(key))?;
         let mut slot = std::hint::select_unpredictable(first.key == key, first, second);
         if slot.key != key {
@@ -126,30 +136,36 @@ impl Texts {
         Some(Tally(tally.0 + slot.tally.0))
     }
 
+    /// The slot of the text of `key`, in an instruction that `literal` follows.
+    #[inline(always)]
+    fn find_text(&self, key: Key, literal: u32) -> Option<&Slot> {
+        let slot = self.find(key)?;
+        if slot.tally.has_literal() { self.find(slot.with_literal(literal)) } else { Some(slot) }
+    }
+
+    pub(super) fn has(&self, key: Key, literal: u32) -> bool {
+        self.find_text(key, literal).is_some()
+    }
+
     #[inline(never)]
     fn put_unusual(&self, key: Key, literal: u32, room: &mut [u8; LONG]) -> Option<&Slot> {
-        let mut slot = self.find(key)?;
-        if slot.tally.has_literal() {
-            slot = self.find(slot.with_literal(literal))?;
-        }
+        let slot = self.find_text(key, literal)?;
         if slot.tally.length() > SHORT {
             *room = *self.long_texts.get(slot.start as usize..)?.first_chunk()?;
         }
         Some(slot)
     }
 
-    /// Adds a text, unless it is too long.
-    pub(super) fn add(
-        &mut self,
-        mut key: Key,
-        literal: u32,
-        text: &[u8],
-        tally: Tally,
-    ) -> Option<()> {
+    /// Adds a text, and returns whether it was short enough for that.
+    pub(super) fn add(&mut self, mut key: Key, literal: u32, text: &[u8], tally: Tally) -> bool {
+        if text.len() > LONG {
+            return false;
+        }
         let mut padded = [0; LONG];
-        padded.get_mut(..text.len())?.copy_from_slice(text);
+        padded[..text.len()].copy_from_slice(text);
         if tally.has_literal() {
             let mark = self.find(key).copied().unwrap_or_else(|| {
+                // Storing a byte gives it a number that no other slot has.
                 let mark = Slot { key, tally, start: self.store(&[0]), ..Slot::default() };
                 self.place(mark, true)
             });
@@ -157,8 +173,9 @@ impl Texts {
         }
         let is_long = text.len() > SHORT;
         let start = if is_long { self.store(&padded) } else { 0 };
-        self.place(Slot { key, tally, start, text: *padded.first_chunk()? }, is_long);
-        Some(())
+        let text = std::array::from_fn(|at| padded[at]);
+        self.place(Slot { key, tally, start, text }, is_long);
+        true
     }
 
     fn store(&mut self, text: &[u8]) -> u32 {

@@ -16,7 +16,13 @@ impl Listing<'_> {
         let object = self.object;
         writeln!(self.text, "\t.amdgcn_target \"{}\"", object.id)?;
         if object.id.is_hsa() {
-            writeln!(self.text, "\t.amdhsa_code_object_version {}", object.version.clamp(4, 6))?;
+            // Like LLVM, the assembler writes no other versions.
+            let version = object.version.clamp(4, 6);
+            write!(self.text, "\t.amdhsa_code_object_version {version}")?;
+            if version != object.version {
+                write!(self.text, " ; the object has {}, which cannot be written", object.version)?;
+            }
+            writeln!(self.text)?;
         }
         let Some(table) = self.lines else { return Ok(()) };
         for (number, file) in (table.first_number..).zip(&table.files) {
