@@ -10,7 +10,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let (mut plain, mut labelled) = (Vec::new(), Vec::new());
     disassemble_raw(target, code, &mut plain).unwrap();
     Disassembler::new().write_raw(target, code, &mut labelled).unwrap();
-    for listing in [plain, labelled].map(|it| String::from_utf8(it).unwrap()) {
+    for listing in [plain, labelled].map(|bytes| String::from_utf8(bytes).unwrap()) {
         assert_eq!(assemble_raw(target, &listing).expect(&listing), code, "{target:?}\n{listing}");
     }
     for (_, instruction) in Instruction::decode_all(target, code).flatten() {

@@ -12,7 +12,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let folder = tempfile::tempdir().unwrap();
     fs::create_dir(folder.path().join("common")).unwrap();
     let files = text.split('\0').filter_map(|file| file.split_once('\n'));
-    for (name, content) in files.filter(|file| NAMES.contains(&file.0)) {
+    for (name, content) in files.filter(|(name, _)| NAMES.contains(name)) {
         fs::write(folder.path().join(name), content).unwrap();
     }
     if let Ok(code) = isaforge_codegen::generate(&folder) {

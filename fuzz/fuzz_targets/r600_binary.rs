@@ -6,7 +6,7 @@ use isaforge_r600::{Code, Target};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let through_text = |code: &Code| {
-        code.kernels().for_each(|it| drop((it.blocks(), it.gpr_count())));
+        code.kernels().for_each(|kernel| drop((kernel.blocks(), kernel.gpr_count())));
         let listing = code.to_string();
         Code::parse(None, &listing).expect(&listing).encode().expect(&listing)
     };
@@ -14,7 +14,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         assert_eq!(through_text(&code), code.encode().unwrap());
     }
     let [target, bare @ ..] = bytes else { return };
-    if let Some(Ok(code)) = Target::all().nth(usize::from(*target)).map(|it| Code::decode(it, bare))
+    if let Some(Ok(code)) =
+        Target::all().nth(usize::from(*target)).map(|target| Code::decode(target, bare))
     {
         assert_eq!(through_text(&code), bare);
     }
