@@ -255,23 +255,21 @@ fn effects(model: &Model, own: &model::Effects) -> v1::Effects {
 }
 
 fn hazard(model: &Model, own: &model::Hazard) -> v1::Hazard {
-    let party = |party: &model::Party| {
-        v1::party(
-            party.tags,
-            party.lacks,
-            party.reads,
-            party.writes,
-            texts(&party.operands),
-            texts(&party.others),
-        )
-    };
-    v1::hazard(
-        text(&own.summary),
-        model.classes_of(own.set),
-        party(&own.first),
-        party(&own.second),
-        own.wait,
-        texts(&own.through),
-    )
-    .with_limits(own.same_opcode, own.same_registers, own.counted)
+    let mut hazard = v1::hazard(text(&own.summary), model.classes_of(own.set))
+        .with_first(party(&own.first))
+        .with_second(party(&own.second))
+        .with_through(texts(&own.through))
+        .with_counted(own.counted)
+        .with_wait(own.wait);
+    hazard.same_opcode = own.same_opcode;
+    hazard.same_registers = own.same_registers;
+    hazard
+}
+
+fn party(own: &model::Party) -> v1::Party {
+    let mut party =
+        v1::party(own.tags).lacking(own.lacks).by(texts(&own.operands)).not_by(texts(&own.others));
+    party.reads = own.reads;
+    party.writes = own.writes;
+    party
 }

@@ -50,6 +50,14 @@ impl Target {
         self.engine().entries(table).find(|entry| entry.value == value).map(|entry| entry.name)
     }
 
+    /// The first of this target's mnemonics that the grammar gives `option`.
+    #[cfg(feature = "elf")]
+    pub(crate) fn mnemonic_with(self, option: u128) -> Option<&'static str> {
+        let engine = self.engine();
+        let form = engine.all_forms().find(|&form| engine.layout(form).options & option != 0)?;
+        Some(engine.opcode(engine.opcode_of(form)).name)
+    }
+
     pub(crate) fn has_feature(self, feature: u64) -> bool {
         self.engine().variant.features & feature != 0
     }

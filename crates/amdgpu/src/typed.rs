@@ -3,7 +3,7 @@
 use half::{bf16, f16};
 use isaforge_core::bits::v1::{self, Kind, Shape};
 
-use crate::syntax::extract_field;
+use crate::syntax::{BitField, extract_field, quad_lanes};
 use crate::tables::{hook, table, traits};
 use crate::{Instruction, Operand, Value};
 
@@ -191,14 +191,9 @@ impl Instruction {
     /// The field that `s_getreg_b32` reads, or that `s_setreg_b32` writes.
     pub fn hardware_register(&self) -> Option<HardwareRegister> {
         let (field, value) = self.hooked(hook::HWREG)?;
-        let id = value & 63;
+        let BitField { id, offset, size } = BitField::decode(self.engine(), value);
         let name = self.engine().entry_for(field.kind.table, id).map(|entry| entry.name);
-        Some(HardwareRegister {
-            id: id as u8,
-            name,
-            offset: (value >> 6 & 31) as u8,
-            width: (value >> 11) as u8 + 1,
-        })
+        Some(HardwareRegister { id: id as u8, name, offset: offset as u8, width: size as u8 })
     }
 
     /// The fields of `s_delay_alu`.
@@ -211,17 +206,17 @@ impl Instruction {
 
     /// Its DPP control, if it has a DPP word.
     pub fn dpp(&self) -> Option<Dpp> {
-        let Some((_, value)) = self.hooked(hook::DPP) else {
-            let lanes =
-                self.engine().field(self.engine().pattern(self.form), "dpp8", &self.bits)?;
+        let (engine, pattern) = (self.engine(), self.engine().pattern(self.form));
+        let Some(control) = engine.field(pattern, "dpp_ctrl", &self.bits) else {
+            let lanes = engine.field(pattern, "dpp8", &self.bits)?;
             return Some(Dpp::Octet(std::array::from_fn(|lane| (lanes >> (3 * lane) & 7) as u8)));
         };
-        Some(match self.engine().entry_for(table::DPP, value) {
+        Some(match engine.entry_for(table::DPP, control) {
             Some(entry) => Dpp::Named {
                 name: entry.name.trim_end_matches(':'),
-                amount: entry.number_of(value).map(|amount| amount as u8),
+                amount: entry.number_of(control).map(|amount| amount as u8),
             },
-            None => Dpp::Quad(std::array::from_fn(|lane| (value >> (2 * lane) & 3) as u8)),
+            None => Dpp::Quad(quad_lanes(control).map(|lane| lane as u8)),
         })
     }
 }

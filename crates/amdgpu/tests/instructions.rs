@@ -92,3 +92,64 @@ fn an_instruction_is_built_from_its_own_operands_and_modifiers() {
     let error = Instruction::build(Target::GFX900, Opcode::SMovB32, &[], &[]).unwrap_err();
     assert_eq!(error.message(), "no form of `s_mov_b32` has 0 operands and takes []");
 }
+
+/// Builds `instruction` again from what it tells of itself.
+fn rebuild(instruction: &Instruction) -> Result<Instruction, isaforge_amdgpu::Error> {
+    let (target, opcode) = (instruction.target(), instruction.opcode());
+    let operands = Vec::from_iter(instruction.operands());
+    let modifiers = Vec::from_iter(instruction.modifiers().map(|each| (each.name, each.value)));
+    match instruction.second_opcode() {
+        Some(second) => Instruction::build_dual(target, [opcode, second], &operands, &modifiers),
+        None => Instruction::build(target, opcode, &operands, &modifiers),
+    }
+}
+
+#[test]
+fn every_form_is_built_from_its_own_operands() {
+    let targets =
+        [Target::GFX600, Target::GFX942, Target::GFX1030, Target::GFX1100, Target::GFX1250];
+    let values = |of: &Instruction| {
+        Vec::from_iter(of.operands().map(|each| (each.value, each.neg, each.abs, each.sext)))
+    };
+    let mut failures = Vec::new();
+    for sample in targets.into_iter().flat_map(|target| Instruction::samples(target, 3)) {
+        // An earlier form may take the same operands, or take a sign into its constant.
+        let unsuffixed =
+            || Instruction::parse(sample.target(), &sample.to_string().replacen("_e64", "", 1));
+        let is_valid = |built: Instruction| {
+            Instruction::parse(built.target(), &built.to_string()) == Ok(built)
+        };
+        match rebuild(&sample) {
+            Ok(built) if built == sample || Ok(built) == unsuffixed() => {}
+            Ok(built) if values(&built) == values(&sample) && is_valid(built) => {}
+            other => failures.push(format!("{} `{sample}`: {other:?}", sample.target())),
+        }
+    }
+    assert!(failures.is_empty(), "{} failures:\n{}", failures.len(), failures.join("\n"));
+}
+
+#[test]
+fn a_constructor_names_the_operand_that_it_refuses() {
+    use isaforge_amdgpu::{Operand, RegisterFile, Registers, Value};
+    let v = |first| Operand::from(Registers::new(RegisterFile::Vector, first, 1));
+    let add = |sources: [Operand; 2]| {
+        let operands = [v(0), sources[0], sources[1]];
+        let error =
+            Instruction::build(Target::GFX900, Opcode::VAddF32, &operands, &[]).unwrap_err();
+        error.message().to_owned()
+    };
+    let pair = Registers::new(RegisterFile::Vector, 2, 2).into();
+    let refused = "cannot encode operand 2 of `v_add_f32`: ";
+    assert_eq!(add([v(1), pair]), format!("{refused}expected 1 register, found `v[2:3]`"));
+    assert_eq!(add([v(1), v(256)]), format!("{refused}the target has no such register"));
+    assert!(add([Value::Float(f64::NAN).into(), v(1)]).ends_with("does not fit in the operand"));
+
+    let dual = |opcodes, numbers: [u16; 4]| {
+        let built = Instruction::build_dual(Target::GFX1100, opcodes, &numbers.map(v), &[]);
+        built.unwrap_err().message().to_owned()
+    };
+    let moves = [Opcode::VDualMovB32; 2];
+    assert!(dual(moves, [0, 1, 2, 3]).ends_with("is even, and the other odd"));
+    assert!(dual(moves, [0, 4, 1, 8]).ends_with("from different banks"));
+    assert!(dual([Opcode::VMovB32; 2], [0, 1, 3, 2]).starts_with("no form of"));
+}

@@ -1,20 +1,27 @@
 //! The tables of opcodes, and of the named rows that their forms are made of.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use heck::ToSnakeCase;
+use isaforge_core::bits::Flags;
 use isaforge_core::bits::v1::{Anchor, Layout as Marks, Shape};
-use isaforge_core::bits::{Flags, Role};
 
-use super::Emitter;
-use super::rust::{
-    NamedRow, constant, hex, name_rows, pieces, rows, slice, sorted, words, words_of,
-};
+use super::row_names::{RowNames, names_in};
+use super::rust::{constant, hex, pieces, rows, slice, words, words_of};
 use super::tables::IMPORTS;
+use super::{Emitter, TableFile};
 use crate::bits::model::{
-    Effects, Element, Kind, Layout, Notation, Operand, Pattern, RangePart, Rule,
+    Effects, Element, Kind, Layout, Notation, Operand, Pattern, RangePart, Rule, Twin,
 };
 use crate::bits::source::Section;
+
+const OPERAND_COLUMNS: &str =
+    "// Name, text before, role, kind, constant bits, how many pieces are only watched, pieces.\n";
+const PATTERN_COLUMNS: &str =
+    "// Encoding, size, the word with the opcode number; key, fixed and modifier bits, value.\n";
+const LAYOUT_COLUMNS: &str =
+    "// Pattern, suffix, marks, options, how many operands stand in order, operands.\n";
 
 const MARKS: [(u8, &str); 5] = [
     (Marks::BARE, "Layout::BARE"),
@@ -24,64 +31,59 @@ const MARKS: [(u8, &str); 5] = [
     (Marks::TEMPLATE, "Layout::TEMPLATE"),
 ];
 
-/// The rows that a layout refers to, at their indices in the model.
-struct Parts {
-    operands: Vec<NamedRow>,
-    patterns: Vec<NamedRow>,
-    rules: Vec<NamedRow>,
-}
-
 impl Emitter<'_, '_> {
-    /// The path of each file under `tables`, and its text.
-    pub(super) fn form_files(&self) -> Vec<(String, String)> {
-        let pools = &self.model.pools;
-        let kinds = name_rows(pools.kinds.iter().map(|kind| (kind.name.clone(), self.kind(kind))));
-        let parts = Parts {
-            operands: name_rows(pools.operands.iter().map(|operand| self.operand(operand, &kinds))),
-            patterns: name_rows(pools.patterns.iter().map(|pattern| self.pattern(pattern))),
-            rules: name_rows(pools.rules.iter().map(|rule| ("rule".to_owned(), self.rule(rule)))),
-        };
-        let layouts = name_rows(pools.layouts.iter().map(|layout| self.layout(layout, &parts)));
-        let effects = name_rows(pools.effects.iter().map(|effects| self.effects(effects)));
-
+    /// The files under `tables` that hold the opcodes and all that their forms are made of.
+    pub(super) fn form_files(&self) -> Vec<TableFile> {
+        let (pools, names) = (&self.model.pools, self.row_names());
         let constants = if self.stands_alone() {
             ""
         } else {
             "use super::{hook, option, table, tag, traits};\n"
         };
-        let imports = |modules: &str| format!("{IMPORTS}{constants}{modules}\n");
-        let mut kind_file = imports("");
-        for NamedRow { name, source } in sorted(&kinds) {
-            let _ = writeln!(kind_file, "pub static {name}: Kind = {source};");
-        }
-        let mut effect_file = imports("") + &table("EFFECTS: [Effects]", &effects);
-        for NamedRow { name, source } in sorted(&parts.rules) {
-            let _ = write!(effect_file, "\npub const {name}: Rule = {source};");
-        }
-        effect_file += &self.hazards();
-        let operand_file = imports("use super::kinds;\n")
-            + "// Name, text before, role, kind, constant bits, how many pieces are only watched, pieces.\n"
-            + &table("OPERANDS: [Operand]", &parts.operands);
-        let pattern_file = imports("")
-            + "// Encoding, size, the word with the opcode number; key, fixed and modifier bits, value.\n"
-            + &table("PATTERNS: [Pattern]", &parts.patterns);
-        let layout_file = imports(
-            "use super::effects;\nuse super::operands::*;\nuse super::patterns;\n",
-        ) + "// Pattern, suffix, marks, options, how many operands stand in order, operands.\n"
-            + &table("LAYOUTS: [Layout]", &layouts);
+        let file = |path: &str, imports: &str, body: String| {
+            TableFile::new(path, format!("{IMPORTS}{constants}{imports}\n{body}"))
+        };
+        let kinds = pools.kinds.iter().map(|kind| self.kind(kind));
+        let kinds = sorted(&names.kinds, kinds)
+            .map(|(name, source)| format!("pub static {name}: Kind = {source};\n"));
+        let rules = pools.rules.iter().map(|rule| self.rule(rule));
+        let rules = sorted(&names.rules, rules)
+            .map(|(name, source)| format!("pub const {name}: Rule = {source};\n"));
+        let effects = pools.effects.iter().map(|effects| self.effects(effects));
+        let operands = pools.operands.iter().map(|operand| self.operand(operand, &names));
+        let layouts = pools.layouts.iter().map(|layout| self.layout(layout, &names));
         let mut files = vec![
-            ("kinds.rs".to_owned(), kind_file),
-            ("effects.rs".to_owned(), effect_file + "\n"),
-            ("operands.rs".to_owned(), operand_file),
-            ("patterns.rs".to_owned(), pattern_file),
-            ("layouts.rs".to_owned(), layout_file),
+            file("kinds.rs", "", kinds.collect()),
+            file("effects.rs", "", table("EFFECTS: [Effects]", "", &names.effects, effects)),
+            file("rules.rs", "", rules.collect()),
+            file("hazards.rs", "", self.hazards()),
+            file(
+                "operands.rs",
+                "use super::kinds;\n",
+                table("OPERANDS: [Operand]", OPERAND_COLUMNS, &names.operands, operands),
+            ),
+            file(
+                "patterns.rs",
+                "",
+                table(
+                    "PATTERNS: [Pattern]",
+                    PATTERN_COLUMNS,
+                    &names.patterns,
+                    pools.patterns.iter().map(pattern),
+                ),
+            ),
+            file(
+                "layouts.rs",
+                "use super::{operands as o, patterns, rules};\n",
+                table("LAYOUTS: [Layout]", LAYOUT_COLUMNS, &names.layouts, layouts),
+            ),
         ];
-        files.extend(self.opcode_files(&layouts, &effects));
+        files.extend(self.opcode_files(&names));
         files
     }
 
     /// A file for each of the grammar's that has opcodes, and one that joins them.
-    fn opcode_files(&self, layouts: &[NamedRow], effects: &[NamedRow]) -> Vec<(String, String)> {
+    fn opcode_files(&self, names: &RowNames) -> Vec<TableFile> {
         let (mut files, mut modules) = (Vec::new(), Vec::<String>::new());
         for opcodes in self.model.opcodes.chunk_by(|a, b| a.file == b.file) {
             let file = &opcodes[0].file;
@@ -96,7 +98,7 @@ impl Emitter<'_, '_> {
                 let ways = self.model.forms[opcode.forms.clone()].iter().map(|form| {
                     format!(
                         "Way(layouts::{}, {}, {})",
-                        layouts[form.layout].name,
+                        names.layouts[form.layout],
                         form.op,
                         self.on(form.set)
                     )
@@ -105,7 +107,7 @@ impl Emitter<'_, '_> {
                     "row({:?}, {:?}, effects::{}, {})",
                     opcode.name,
                     opcode.summary,
-                    effects[opcode.effects].name,
+                    names.effects[opcode.effects],
                     rows(1, ways)
                 )
             });
@@ -115,7 +117,7 @@ impl Emitter<'_, '_> {
                  pub const ROWS: &[Row] = {};\n",
                 rows(0, all)
             );
-            files.push((format!("opcodes/{module}.rs"), text));
+            files.push(TableFile::new(&format!("opcodes/{module}.rs"), text));
             modules.push(module);
         }
         let root = format!(
@@ -126,7 +128,7 @@ impl Emitter<'_, '_> {
             String::from_iter(modules.iter().map(|module| format!("mod {module};\n"))),
             rows(0, modules.iter().map(|module| format!("self::{module}::ROWS"))),
         );
-        files.push(("opcodes/mod.rs".to_owned(), root));
+        files.push(TableFile::new("opcodes/mod.rs", root));
         files
     }
 
@@ -140,8 +142,8 @@ impl Emitter<'_, '_> {
         if bits == 0 || self.stands_alone() {
             return hex(bits);
         }
-        let set = section.items.keys().enumerate().filter(|(index, _)| bits >> index & 1 != 0);
-        Vec::from_iter(set.map(|(_, name)| format!("{module}::{}", constant(name)))).join(" | ")
+        let names = names_in(section, bits).map(|name| format!("{module}::{}", constant(name)));
+        Vec::from_iter(names).join(" | ")
     }
 
     fn kind(&self, kind: &Kind) -> String {
@@ -175,12 +177,12 @@ impl Emitter<'_, '_> {
         format!("Kind {{ name: {:?}, shape: Shape::{shape}, {fields} }}", kind.name)
     }
 
-    fn operand(&self, operand: &Operand, kinds: &[NamedRow]) -> (String, String) {
+    fn operand(&self, operand: &Operand, names: &RowNames) -> String {
         let Operand { name, before, role, owned, watched, .. } = operand;
         let kind = &self.model.pools.kinds[operand.kind];
         let mut source = format!(
             "operand({name:?}, {before:?}, Role::{role:?}, &kinds::{}, {}, {}, {})",
-            kinds[operand.kind].name,
+            names.kinds[operand.kind],
             hex(operand.base),
             watched.len(),
             pieces(owned.iter().chain(watched)),
@@ -188,65 +190,40 @@ impl Emitter<'_, '_> {
         if let calls @ [_, ..] = &notation_calls(&kind.notation)[..] {
             let _ = write!(source, ".with_notation(&Notation::PLAIN.{})", calls.join("."));
         }
-        (if name.is_empty() { format!("text {}", kind.keyword) } else { name.clone() }, source)
+        source
     }
 
-    fn pattern(&self, pattern: &Pattern) -> (String, String) {
-        let Pattern { encoding, size, code_word, .. } = pattern;
-        let bits =
-            [pattern.key, pattern.fixed, pattern.modifiers, pattern.value].map(words).join(", ");
+    fn layout(&self, layout: &Layout, names: &RowNames) -> String {
+        let marks = MARKS.iter().filter(|(mark, _)| layout.marks & mark != 0);
+        let marks = Vec::from_iter(marks.map(|(_, name)| *name));
         let source = format!(
-            "pattern({encoding}, {size}, {code_word}, [{bits}]).with_op({})",
-            pieces(&pattern.op)
-        );
-        (self.model.encodings[*encoding].name.clone(), source)
-    }
-
-    fn layout(&self, layout: &Layout, parts: &Parts) -> (String, String) {
-        let pools = &self.model.pools;
-        let marks = Vec::from_iter(
-            MARKS.iter().filter(|(mark, _)| layout.marks & mark != 0).map(|(_, name)| *name),
-        );
-        let mut source = format!(
             "layout(patterns::{}, {}, {}, {}, {}, {})",
-            parts.patterns[layout.pattern].name,
+            names.patterns[layout.pattern],
             layout.suffix,
             if marks.is_empty() { "0".to_owned() } else { marks.join(" | ") },
             self.named_bits("option", &self.targets.source.options, layout.options),
             layout.positional,
-            slice(layout.operands.iter().map(|&index| &parts.operands[index].name)),
+            slice(layout.operands.iter().map(|&index| format!("o::{}", names.operands[index]))),
         );
-        let twins = layout.twins.iter().map(|twin| {
-            format!("Twin {{ copy: {}, original: {} }}", pieces(&twin.copy), pieces(&twin.original))
-        });
-        let details = [
-            (
-                "rules",
-                slice(
-                    layout
-                        .rules
-                        .iter()
-                        .map(|&index| format!("effects::{}", parts.rules[index].name)),
-                ),
-            ),
-            ("template", elements(&layout.template)),
-            ("twins", slice(twins)),
-        ];
-        let calls = details
-            .iter()
-            .filter(|(_, list)| list != "&[]")
-            .map(|(name, list)| format!(".with_{name}({list})"));
-        if let calls @ [_, ..] = &Vec::from_iter(calls)[..] {
-            let _ = write!(source, ".with_details(&Details::NONE{})", calls.concat());
+        let mut details = String::new();
+        if !layout.rules.is_empty() {
+            let rules = layout.rules.iter().map(|&index| format!("rules::{}", names.rules[index]));
+            details += &format!(".with_rules({})", slice(rules));
         }
-        // Of `source.first.f32.e64`, the row's own argument says the most.
-        let arguments = layout.operands[..layout.positional].iter().map(|&index| {
-            let name = &pools.kinds[pools.operands[index].kind].name;
-            let has_size = |part: &&str| part.ends_with(|last: char| last.is_ascii_digit());
-            name.split('.').find(has_size).or(name.split('.').next()).unwrap_or_default()
-        });
-        let encoding = &self.model.encodings[pools.patterns[layout.pattern].encoding].name;
-        (format!("{encoding} {}", Vec::from_iter(arguments).join(" ")), source)
+        if !layout.template.is_empty() {
+            details += &format!(".with_template({})", elements(&layout.template));
+        }
+        if !layout.twins.is_empty() {
+            let twins = layout.twins.iter().map(|Twin { copy, original }| {
+                format!("Twin {{ copy: {}, original: {} }}", pieces(copy), pieces(original))
+            });
+            details += &format!(".with_twins({})", slice(twins));
+        }
+        if details.is_empty() {
+            source
+        } else {
+            format!("{source}.with_details(&Details::NONE{details})")
+        }
     }
 
     fn rule(&self, rule: &Rule) -> String {
@@ -284,31 +261,44 @@ impl Emitter<'_, '_> {
         source
     }
 
-    fn effects(&self, effects: &Effects) -> (String, String) {
-        let mut hint: Vec<_> = effects.flags.names().map(str::to_owned).collect();
-        for register in &effects.implicit {
-            let verb = if register.role == Role::Read { "reads" } else { "writes" };
-            hint.push(format!("{verb} {}", register.name));
-        }
+    fn effects(&self, effects: &Effects) -> String {
         let implicit = effects.implicit.iter().map(|register| {
             format!("({:?}, Role::{:?}, {})", register.name, register.role, self.on(register.set))
         });
-        let source = format!(
+        format!(
             "Effects {{ summary: \"\", flags: {}, implicit: {} }}",
             flags(effects.flags),
             slice(implicit)
-        );
-        (if hint.is_empty() { "pure".to_owned() } else { hint.join(" ") }, source)
+        )
     }
 }
 
+/// Each row after its name, in the order of the names.
+fn sorted(
+    names: &[String],
+    rows: impl Iterator<Item = String>,
+) -> impl Iterator<Item = (&String, String)> {
+    BTreeMap::from_iter(names.iter().zip(rows)).into_iter()
+}
+
 /// A static slice of `rows`, with a constant for the index of each.
-fn table(declaration: &str, rows: &[NamedRow]) -> String {
-    let mut text = format!("table! {{\n    {declaration} by u16;\n");
-    for NamedRow { name, source } in sorted(rows) {
+fn table(
+    declaration: &str,
+    columns: &str,
+    names: &[String],
+    rows: impl Iterator<Item = String>,
+) -> String {
+    let mut text = format!("{columns}table! {{\n    {declaration} by u16;\n");
+    for (name, source) in sorted(names, rows) {
         let _ = writeln!(text, "    {name} = {source};");
     }
     text + "}\n"
+}
+
+fn pattern(pattern: &Pattern) -> String {
+    let Pattern { encoding, size, code_word, key, fixed, modifiers, value, op } = pattern;
+    let bits = [*key, *fixed, *modifiers, *value].map(words).join(", ");
+    format!("pattern({encoding}, {size}, {code_word}, [{bits}]).with_op({})", pieces(op))
 }
 
 fn flags(flags: Flags) -> String {

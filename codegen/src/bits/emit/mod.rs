@@ -1,12 +1,13 @@
 //! The model as Rust: the public `types`, `parser` and `unparser`, and the tables that they run on.
 //!
-//! The tables are written to be reviewed. Every row has a name that comes from its content, and
+//! The tables are written to be reviewed. Every row has a name that says what it is, and
 //! rows refer to each other by those names, so a new opcode changes few lines. What cannot be read
 //! in any form, the hashes and the decision tree, lies apart in `index.rs`.
 
 mod forms;
 mod index;
 mod parser;
+mod row_names;
 mod rust;
 mod sets;
 mod structs;
@@ -33,6 +34,18 @@ struct Emitter<'e, 'a> {
     /// The name of the constant for each set of targets.
     set_names: HashMap<Set, String>,
     describer: sets::Describer,
+}
+
+/// A generated file of the folder `tables`, without its header.
+struct TableFile {
+    path: String,
+    text: String,
+}
+
+impl TableFile {
+    fn new(name: &str, text: String) -> Self {
+        Self { path: format!("tables/{name}"), text }
+    }
 }
 
 pub(super) fn emit(
@@ -76,15 +89,15 @@ pub(super) fn emit(
     }
     // One row a line reads and diffs better than what a formatter makes of these.
     let tables = [
-        ("mod.rs".to_owned(), emitter.root_table()),
-        ("targets.rs".to_owned(), emitter.target_tables()),
-        ("encodings.rs".to_owned(), emitter.encoding_tables()),
-        ("names.rs".to_owned(), emitter.name_tables()),
-        ("index.rs".to_owned(), emitter.index()),
+        TableFile::new("mod.rs", emitter.root_table()),
+        TableFile::new("targets.rs", emitter.target_tables()),
+        TableFile::new("encodings.rs", emitter.encoding_tables()),
+        TableFile::new("names.rs", emitter.name_tables()),
+        TableFile::new("index.rs", emitter.index()),
     ];
-    for (path, text) in tables.into_iter().chain(emitter.form_files()) {
+    for TableFile { path, text } in tables.into_iter().chain(emitter.form_files()) {
         let header = format!("{MARK} from {}. Do not edit.\n\n", origin.escape_default());
-        output.add(format!("tables/{path}"), header + &text);
+        output.add(path, header + &text);
     }
     output
 }

@@ -1,6 +1,5 @@
 //! Small pieces of Rust source: names, numbers and lists.
 
-use std::collections::HashSet;
 use std::fmt::{Display, Write};
 
 use heck::{ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
@@ -64,36 +63,4 @@ pub(super) fn pieces<'p>(pieces: impl IntoIterator<Item = &'p Piece>) -> String 
             .into_iter()
             .map(|Piece { at, width, shift }| format!("piece({at}, {width}, {shift})")),
     )
-}
-
-/// A row of a table, and the name by which others refer to it.
-pub(super) struct NamedRow {
-    pub(super) name: String,
-    pub(super) source: String,
-}
-
-/// Names each row after its hint and a hash of its source, so that no other row bears on its name.
-pub(super) fn name_rows(rows: impl Iterator<Item = (String, String)>) -> Vec<NamedRow> {
-    let mut taken = HashSet::new();
-    let name_row = |(hint, source): (String, String)| {
-        // FNV-1a, which is the same on every host and in every release.
-        let hash = source
-            .bytes()
-            .fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
-        let mut name = constant(&words_of(&format!("{hint} x"))).to_string();
-        name.pop();
-        let _ = write!(name, "X{:04X}", hash >> 16);
-        while !taken.insert(name.clone()) {
-            name.push('_');
-        }
-        NamedRow { name, source }
-    };
-    rows.map(name_row).collect()
-}
-
-/// The rows in the order of their names.
-pub(super) fn sorted(rows: &[NamedRow]) -> Vec<&NamedRow> {
-    let mut sorted: Vec<_> = rows.iter().collect();
-    sorted.sort_by_key(|row| &row.name);
-    sorted
 }

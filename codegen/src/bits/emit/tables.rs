@@ -21,7 +21,7 @@ impl Emitter<'_, '_> {
         let optional = [
             model.unnamed_forms().map(|_| "with_templates(index::UNNAMED_FORMS)".to_owned()),
             (!source.tags.items.is_empty()).then(|| {
-                format!("with_hazards({}, effects::HAZARDS)", strings(source.tags.items.keys()))
+                format!("with_hazards({}, hazards::HAZARDS)", strings(source.tags.items.keys()))
             }),
             settings.any_case.then(|| "with_any_case()".to_owned()),
             (settings.byte_order == ByteOrder::Big).then(|| "with_big_endian()".to_owned()),
@@ -32,8 +32,8 @@ impl Emitter<'_, '_> {
             let _ = write!(extras, "\n    .{call}");
         }
         format!(
-            "mod effects;\nmod encodings;\nmod index;\nmod kinds;\nmod layouts;\nmod names;\n\
-             mod opcodes;\nmod operands;\nmod patterns;\nmod targets;\n\n\
+            "mod effects;\nmod encodings;\nmod hazards;\nmod index;\nmod kinds;\nmod layouts;\nmod names;\n\
+             mod opcodes;\nmod operands;\nmod patterns;\nmod rules;\nmod targets;\n\n\
              use isaforge_core::bits::v1::*;\n\n\
              pub static ISA: Isa = Isa {{
     unit: {unit},
@@ -185,25 +185,55 @@ pub static EXTRAS: Extras = {extras};
         )
     }
 
-    /// The end of `tables/effects.rs`.
+    /// What `tables/hazards.rs` holds.
     pub(super) fn hazards(&self) -> String {
-        let tags = |bits| self.named_bits("tag", &self.targets.source.tags, bits);
-        let party = |party: &Party| {
-            let Party { reads, writes, .. } = party;
-            format!(
-                "party({}, {}, {reads}, {writes}, {}, {})",
-                tags(party.tags),
-                tags(party.lacks),
-                strings(&party.operands),
-                strings(&party.others)
-            )
-        };
         let all = self.model.hazards.iter().map(|hazard| {
-            let Hazard { summary, wait, same_opcode, same_registers, .. } = hazard;
-            let (on, first, second, through) = (self.on(hazard.set), party(&hazard.first), party(&hazard.second), strings(&hazard.through));
-            format!("hazard({summary:?}, {on}, {first}, {second}, {wait}, {through}).with_limits({same_opcode:?}, {same_registers:?}, {})", tags(hazard.counted))
+            let Hazard { summary, wait, .. } = hazard;
+            let mut lines = vec![
+                format!("hazard({summary:?}, {})", self.on(hazard.set)),
+                format!(".with_first({})", self.party(&hazard.first)),
+                format!(".with_second({})", self.party(&hazard.second)),
+            ];
+            if !hazard.through.is_empty() {
+                lines.push(format!(".with_through({})", strings(&hazard.through)));
+            }
+            if let Some(is_same) = hazard.same_opcode {
+                lines.push(format!(".with_same_opcode({is_same})"));
+            }
+            if let Some(is_same) = hazard.same_registers {
+                lines.push(format!(".with_same_registers({is_same})"));
+            }
+            if hazard.counted != 0 {
+                lines.push(format!(".with_counted({})", self.tags(hazard.counted)));
+            }
+            lines.push(format!(".with_wait({wait})"));
+            lines.join("\n        ")
         });
-        format!("\n\npub const HAZARDS: &[Hazard] = {};", rows(0, all))
+        format!("pub const HAZARDS: &[Hazard] = {};\n", rows(0, all))
+    }
+
+    fn party(&self, party: &Party) -> String {
+        let mut source = format!("party({})", self.tags(party.tags));
+        if party.lacks != 0 {
+            source += &format!(".lacking({})", self.tags(party.lacks));
+        }
+        if party.reads {
+            source += ".reading()";
+        }
+        if party.writes {
+            source += ".writing()";
+        }
+        if !party.operands.is_empty() {
+            source += &format!(".by({})", strings(&party.operands));
+        }
+        if !party.others.is_empty() {
+            source += &format!(".not_by({})", strings(&party.others));
+        }
+        source
+    }
+
+    fn tags(&self, bits: u128) -> String {
+        self.named_bits("tag", &self.targets.source.tags, bits)
     }
 
     /// `tables/names.rs`.

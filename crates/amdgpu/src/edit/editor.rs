@@ -443,10 +443,16 @@ impl Edit<'_> {
             None => Err("the banks of the VGPRs there depend on the path"),
             Some(0) => Ok(text.clone()),
             // The upper byte of the operand repeats the banks before.
-            Some(banks) => Ok(format!(
-                "s_set_vgpr_msb {:#x}\n{text}s_set_vgpr_msb {banks:#x}\n",
-                u16::from(banks) << 8
-            )),
+            Some(banks) => {
+                let set = subject
+                    .function
+                    .object
+                    .id
+                    .target
+                    .mnemonic_with(crate::tables::option::SETS_BANKS);
+                let set = set.ok_or("the target has no instruction that sets the banks")?;
+                Ok(format!("{set} {:#x}\n{text}{set} {banks:#x}\n", u16::from(banks) << 8))
+            }
         }
     }
 }

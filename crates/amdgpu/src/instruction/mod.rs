@@ -3,6 +3,7 @@
 //! An instruction is only its bits and the index of its form. Its operands and effects are read from
 //! the grammar's tables when they are asked for.
 
+mod build;
 pub(crate) mod effects;
 pub(crate) mod operand;
 mod rewrite;

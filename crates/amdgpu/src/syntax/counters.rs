@@ -1,7 +1,6 @@
 //! Immediates that are lists of named bit fields: wait counters and ALU delays.
 //!
-//! Here and in `symbolic`, a value prints as names only if those say all of it, and a parser
-//! gives nothing if the text is not in its notation.
+//! The grammar gives each field as a mask, whose bits need not be neighbours.
 
 use isaforge_core::bits::cursor::{Cursor, Parsed, Reason};
 use isaforge_core::bits::v1::Entry;
@@ -21,17 +20,26 @@ pub(crate) fn extract(value: u64, field: &Entry) -> u64 {
     bits_of(field.value).enumerate().map(|(at, bit)| u64::from(value & bit != 0) << at).sum()
 }
 
-fn deposit(value: u64, field: &Entry, part: u64) -> u64 {
+/// `value` with `part` in such a field.
+pub(super) fn deposit(value: u64, field: &Entry, part: u64) -> u64 {
     let set: u64 = bits_of(field.value).enumerate().map(|(at, bit)| bit * (part >> at & 1)).sum();
     value & !u64::from(field.value) | set
 }
 
+/// The table of the names in a field of `s_delay_alu`. Only the one that skips has three bits.
 fn delay_names(field: &Entry) -> u8 {
     if field.value.count_ones() == 3 { table::DELAY_SKIP } else { table::DELAY_DEPENDENCY }
 }
 
+struct OpenedField {
+    field: &'static Entry,
+    /// Whether `_sat` followed the name, which clamps a count that is too large.
+    saturates: bool,
+}
+
 impl<Y: Symbols> Syntax<Y> {
-    fn all_fields(&self, table: u8) -> u64 {
+    /// The bits that the fields of a table have together.
+    pub(super) fn all_fields(&self, table: u8) -> u64 {
         self.engine.entries(table).map(|field| u64::from(field.value)).sum()
     }
 
@@ -40,6 +48,7 @@ impl<Y: Symbols> Syntax<Y> {
         if value & !all != 0 {
             return out.put_hex(value, 0);
         }
+        // A counter at its greatest value asks for nothing, and is shown only if all are.
         let waits = |field: &&Entry| value == all || !value & u64::from(field.value) != 0;
         for (index, field) in self.engine.entries(table).filter(waits).enumerate() {
             out.put(if index == 0 { "" } else { " " });
@@ -50,8 +59,8 @@ impl<Y: Symbols> Syntax<Y> {
         }
     }
 
-    /// Reads the name of a field and its `(`. With `_sat` after the name, a count is clamped.
-    fn field(&self, table: u8, cursor: &mut Cursor<'_>) -> Parsed<Option<(&'static Entry, bool)>> {
+    /// Reads the name of a field and its `(`, if one stands here.
+    fn open_field(&self, table: u8, cursor: &mut Cursor<'_>) -> Parsed<Option<OpenedField>> {
         let word = cursor.peek_word();
         let name = word.strip_suffix(b"_sat").unwrap_or(word);
         let Some(field) = self.engine.entries(table).find(|field| field.name.as_bytes() == name)
@@ -59,7 +68,8 @@ impl<Y: Symbols> Syntax<Y> {
             return Ok(None);
         };
         cursor.advance(word.len());
-        cursor.expect("(").map(|()| Some((field, name != word)))
+        cursor.expect("(")?;
+        Ok(Some(OpenedField { field, saturates: name != word }))
     }
 
     pub(super) fn parse_counters(
@@ -69,7 +79,7 @@ impl<Y: Symbols> Syntax<Y> {
     ) -> Parsed<Option<u64>> {
         let mut value = None;
         let mut is_promised = false;
-        while let Some((field, saturates)) = self.field(table, cursor)? {
+        while let Some(OpenedField { field, saturates }) = self.open_field(table, cursor)? {
             let max = extract(u64::MAX, field);
             let count = self.bounded(if saturates { u32::MAX.into() } else { max }, cursor)?;
             cursor.expect(")")?;
@@ -84,40 +94,39 @@ impl<Y: Symbols> Syntax<Y> {
     }
 
     pub(super) fn write_delay<S: Sink>(&self, value: u64, out: &mut S) {
-        let (engine, mark) = (self.engine, out.mark());
-        let mut given = engine
-            .entries(table::DELAY)
-            .filter(|field| value & u64::from(field.value) != 0)
-            .enumerate();
-        let write = |(index, field): (usize, &Entry)| {
+        let engine = self.engine;
+        let given =
+            engine.entries(table::DELAY).filter(|field| value & u64::from(field.value) != 0);
+        let has_name =
+            |field| engine.entry_for(delay_names(field), extract(value, field)).is_some();
+        if value == 0 {
+            return out.put_byte(b'0');
+        }
+        if value & !self.all_fields(table::DELAY) != 0 || !given.clone().all(has_name) {
+            return out.put_hex(value, 0);
+        }
+        for (index, field) in given.enumerate() {
             out.put(if index == 0 { "" } else { " | " });
             out.put(field.name);
             out.put_byte(b'(');
-            let is_named = engine.write_name(delay_names(field), extract(value, field), out);
+            engine.write_name(delay_names(field), extract(value, field), out);
             out.put_byte(b')');
-            is_named
-        };
-        if value == 0 {
-            out.put_byte(b'0');
-        } else if value & !self.all_fields(table::DELAY) != 0 || !given.all(write) {
-            out.rewind(mark);
-            out.put_hex(value, 0);
         }
     }
 
     pub(super) fn parse_delay(&mut self, cursor: &mut Cursor<'_>) -> Parsed<Option<u64>> {
-        let mut value = None;
-        while value.is_none() || cursor.eat(b'|') {
-            let Some((field, _)) = self.field(table::DELAY, cursor)? else {
-                return value.map_or(Ok(None), |_| {
-                    Err(cursor.fault(Reason::Expected("a field of the delay")))
-                });
-            };
-            let part = self.name(delay_names(field), cursor)?;
+        let Some(mut opened) = self.open_field(table::DELAY, cursor)? else { return Ok(None) };
+        let mut value = 0;
+        loop {
+            let part = self.name(delay_names(opened.field), cursor)?;
             let part = part.ok_or_else(|| cursor.fault(Reason::Unknown("dependency")))?;
             cursor.expect(")")?;
-            value = Some(deposit(value.unwrap_or_default(), field, part));
+            value = deposit(value, opened.field, part);
+            if !cursor.eat(b'|') {
+                return Ok(Some(value));
+            }
+            let next = self.open_field(table::DELAY, cursor)?;
+            opened = next.ok_or_else(|| cursor.fault(Reason::Expected("a field of the delay")))?;
         }
-        Ok(value)
     }
 }

@@ -1,4 +1,8 @@
 //! Dual instructions: two halves in the same bits, decoded and parsed one after the other.
+//!
+//! The first half is an ordinary form, after which the same bits are read again in the context of
+//! second halves. Each half notes its registers as it is written, and the rules between the two are
+//! checked at the end. gfx1250 adds a long encoding, with three sources and signs.
 
 use isaforge_core::bits::Bits;
 use isaforge_core::bits::cursor::{Cursor, Parsed, Reason};
@@ -7,7 +11,7 @@ use isaforge_core::bits::v1::{Layout, Operand};
 use isaforge_core::text::{Discard, Sink};
 
 use super::register::{CODE, NEG, VGPR};
-use super::{Symbols, Syntax};
+use super::{Symbols, Syntax, Written};
 use crate::tables::{generation, option};
 use crate::types::context;
 use crate::{Instruction, Role};
@@ -15,16 +19,40 @@ use crate::{Instruction, Role};
 /// The size of the encoding whose halves have two sources each.
 pub(crate) const SHORT: u8 = 8;
 
-/// The codes of each half's result and sources; zero where there is none.
+const EITHER_HALF: u128 = option::FIRST_HALF | option::SECOND_HALF;
+
+/// How many random pairs are tried for a sample.
+const SAMPLE_TRIES: usize = 1000;
+
+/// The operand codes of one half; zero where there is none.
+#[derive(Clone, Copy, Debug, Default)]
+struct Half {
+    result: u16,
+    sources: [u16; 3],
+}
+
+/// What has been written of a dual instruction.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Halves {
-    codes: [[u16; 4]; 2],
+    first: Half,
+    second: Half,
     /// Whether some operand is beyond the short encoding.
     needs_long: bool,
 }
 
+/// Whether the field lacks the lowest bit of its register's number, as the second result of the
+/// short encoding does. That bit is the opposite of the first result's.
+fn lacks_lowest_bit(operand: &Operand) -> bool {
+    operand.room & 1 == 0
+}
+
 impl<Y: Symbols> Syntax<Y> {
-    fn second_context(&self) -> u8 {
+    #[inline]
+    pub(super) fn is_half_of_dual(&self) -> bool {
+        self.has(EITHER_HALF)
+    }
+
+    pub(super) fn second_context(&self) -> u8 {
         if self.size == SHORT { context::DUAL } else { context::DUAL3 }
     }
 
@@ -35,21 +63,24 @@ impl<Y: Symbols> Syntax<Y> {
 
     /// Notes an operand for the checks between the halves, and completes the second result.
     pub(super) fn note_dual(&mut self, operand: &Operand, mut value: u64) -> u64 {
-        let (half, has_middle) =
-            (usize::from(self.has(option::SECOND_HALF)), self.has(option::K_MIDDLE));
-        let dual = &mut self.written.dual;
-        if operand.room & 1 == 0 {
-            value |= u64::from(!dual.codes[0][0] & 1);
+        let (is_second, has_middle) = (self.has(option::SECOND_HALF), self.has(option::K_MIDDLE));
+        let halves = &mut self.written.dual;
+        if lacks_lowest_bit(operand) {
+            value |= u64::from(!halves.first.result & 1);
         }
-        let slot = match operand.name.as_bytes().last() {
-            Some(b'0') => 1,
-            // After a literal, the second register is the third source.
-            Some(b'1') => 2 + usize::from(has_middle),
-            Some(b'2') => 3,
-            _ => 0,
+        // The name of a source ends in its number. After a literal, the second is read as the third.
+        let source = match operand.name.as_bytes().last() {
+            Some(b'0') => Some(0),
+            Some(b'1') if !has_middle => Some(1),
+            Some(b'1' | b'2') => Some(2),
+            _ => None,
         };
-        dual.codes[half][slot] = (value & CODE) as u16;
-        dual.needs_long |= value & NEG != 0 || slot == 3;
+        halves.needs_long |= value & NEG != 0 || source == Some(2);
+        let half = if is_second { &mut halves.second } else { &mut halves.first };
+        match source {
+            Some(source) => half.sources[source] = (value & CODE) as u16,
+            None => half.result = (value & CODE) as u16,
+        }
         value
     }
 
@@ -58,13 +89,15 @@ impl<Y: Symbols> Syntax<Y> {
         if self.has(option::FIRST_HALF) && operand.role != Role::Read {
             self.typed.first_result = code as u16;
         }
-        match operand.room & 1 {
-            0 if (code ^ u64::from(self.typed.first_result)) & 1 == 0 => {
-                Err(Reason::Plain("one result of a dual instruction is even, and the other odd"))
-            }
-            0 => Ok(code & !1),
-            _ => Ok(code),
+        if !lacks_lowest_bit(operand) {
+            return Ok(code);
         }
+        if (code ^ u64::from(self.typed.first_result)) & 1 == 0 {
+            return Err(Reason::Plain(
+                "one result of a dual instruction is even, and the other odd",
+            ));
+        }
+        Ok(code & !1)
     }
 
     pub(super) fn write_second_half<S: Sink>(&mut self, bits: &Bits, out: &mut S) -> Checked {
@@ -72,49 +105,59 @@ impl<Y: Symbols> Syntax<Y> {
         out.put(" :: ");
         let second = engine.decode(self.second_context(), &bits.encode(Bits::CAPACITY), self, out);
         self.written.second_form = Some(second.map_err(|error| error.message())?.form);
+        let second_options = std::mem::replace(&mut self.options, first_options);
 
-        let Halves { codes: [x, y], needs_long } = self.written.dual;
-        let (is_short, second_options) = (self.size == SHORT, self.options);
-        let both = first_options | second_options;
-        self.options = first_options;
-        let fits_other = match self.has(option::LONG_FIRST) {
-            true => {
-                is_short
-                    && second_options & option::Y3 != 0
-                    && both & option::MASKED == 0
-                    && !self.written.has_literal
-            }
-            false => {
-                !is_short
-                    && self.has(option::X)
-                    && second_options & option::Y != 0
-                    && !needs_long
-                    && (x[0] ^ y[0]) & 1 != 0
-            }
-        };
-        // Two moves can read through different ports.
-        let are_moves = self.since(generation::GFX12) && x[2..] == [0, 0] && y[2..] == [0, 0];
-        let clashes = |is_short: bool| {
-            let second = if is_short || both & option::ANY_BANK == 0 { Some((2, 3)) } else { None };
-            let clash = |(slot, banks): (usize, u16)| {
-                let is_shared = x[slot] == y[slot] && self.since(generation::GFX125);
-                x[slot].min(y[slot]) >= VGPR as u16
-                    && (x[slot] ^ y[slot]) & banks == 0
-                    && !is_shared
-            };
-            let third = (3, if is_short { 1 } else { 3 });
-            !are_moves && [(1, 3), third].into_iter().chain(second).any(clash)
-        };
-        if fits_other && !clashes(!is_short) {
+        let is_short = self.size == SHORT;
+        if self.prefers_other_encoding(second_options)
+            && !self.banks_clash(second_options, !is_short)
+        {
             return Err("the text of the dual instruction has another encoding");
         }
-        if x[0] == y[0] {
+        if self.written.dual.first.result == self.written.dual.second.result {
             return Err("the halves of a dual instruction write different registers");
         }
-        match clashes(is_short) {
-            true => Err("the halves of a dual instruction read each source from different banks"),
-            false => Ok(()),
+        if self.banks_clash(second_options, is_short) {
+            return Err("the halves of a dual instruction read each source from different banks");
         }
+        Ok(())
+    }
+
+    /// Whether the parser tries the other encoding first, and that has room for these operands. The
+    /// text would then not come back as these bits.
+    fn prefers_other_encoding(&self, second_options: u128) -> bool {
+        let Halves { first, second, needs_long } = self.written.dual;
+        let is_short = self.size == SHORT;
+        if self.has(option::LONG_FIRST) {
+            return is_short
+                && second_options & option::Y3 != 0
+                && (self.options | second_options) & option::MASKED == 0
+                && !self.written.has_literal;
+        }
+        !is_short
+            && self.has(option::X)
+            && second_options & option::Y != 0
+            && !needs_long
+            && (first.result ^ second.result) & 1 != 0
+    }
+
+    /// Whether the halves would read the same source from one bank of VGPRs, in the short encoding or
+    /// in the long one. The lowest bits of a VGPR's number are its bank.
+    fn banks_clash(&self, second_options: u128, is_short: bool) -> bool {
+        let Halves { first, second, .. } = self.written.dual;
+        // Two moves can read through different ports.
+        let is_move = |half: Half| half.sources[1..] == [0, 0];
+        if self.since(generation::GFX12) && is_move(first) && is_move(second) {
+            return false;
+        }
+        let clashes = |source: usize, bank_bits: u16| {
+            let (own, other) = (first.sources[source], second.sources[source]);
+            let is_shared = own == other && self.since(generation::GFX125);
+            own.min(other) >= VGPR as u16 && (own ^ other) & bank_bits == 0 && !is_shared
+        };
+        let takes_any_bank = !is_short && (self.options | second_options) & option::ANY_BANK != 0;
+        clashes(0, 3)
+            || (!takes_any_bank && clashes(1, 3))
+            || clashes(2, if is_short { 1 } else { 3 })
     }
 
     pub(super) fn parse_second_half(
@@ -124,9 +167,9 @@ impl<Y: Symbols> Syntax<Y> {
     ) -> Parsed<()> {
         cursor.expect("::")?;
         let engine = self.engine;
-        self.written = super::Written::default();
+        self.written = Written::default();
         let second = engine.parse(Some(self.second_context()), cursor, self);
-        *bits = *bits | second.map_err(|refusal| refusal.fault)?.bits;
+        *bits = *bits | second.map_err(|error| error.fault)?.bits;
         Ok(())
     }
 
@@ -136,29 +179,28 @@ impl<Y: Symbols> Syntax<Y> {
         form: u16,
         random: &mut impl FnMut() -> u64,
     ) -> Option<Instruction> {
-        let engine = self.engine;
-        let (layout, pattern) = (engine.layout(form), engine.pattern(form));
-        if layout.marks & Layout::PARSE_ONLY != 0 {
+        let (engine, layout) = (self.engine, self.engine.layout(form));
+        if layout.is(Layout::PARSE_ONLY) {
             return None;
         }
-        if layout.options & (option::FIRST_HALF | option::SECOND_HALF) == 0 {
+        if layout.options & EITHER_HALF == 0 {
             return engine.sample(form, self, random).map(|raw| Instruction::new(raw, self));
         }
+        let (other_half, size) = (!layout.options & EITHER_HALF, engine.pattern(form).size);
         let is_partner = |&other: &u16| {
-            let (theirs, their_pattern) = (engine.layout(other), engine.pattern(other));
-            let wanted = !layout.options & (option::FIRST_HALF | option::SECOND_HALF);
-            theirs.options & wanted != 0 && their_pattern.size == pattern.size
+            engine.layout(other).options & other_half != 0 && engine.pattern(other).size == size
         };
-        let all = (0..engine.isa.opcodes.len() as u16).flat_map(|opcode| engine.forms_of(opcode));
-        let partners: Vec<_> = all.filter(is_partner).collect();
-        (0..1000).find_map(|_| {
-            let mut bits = Bits([0, random() << 32, random()]).first(16)
-                & !(!Bits::default()).first(pattern.size.into());
-            for half in [form, *partners.get(random() as usize % partners.len().max(1))?] {
+        let partners = Vec::from_iter(engine.all_forms().filter(is_partner));
+        (0..SAMPLE_TRIES).find_map(|_| {
+            // What follows the form may be its literal.
+            let noise = Bits([0, random() << 32, random()]).first(16);
+            let mut bits = noise & !Bits::ALL.first(size.into());
+            let partner = *partners.get(random() as usize % partners.len().max(1))?;
+            for half in [form, partner] {
                 bits = bits | engine.blank(half);
-                engine
-                    .operands(engine.layout(half))
-                    .for_each(|operand| operand.write(&mut bits, random()));
+                for operand in engine.operands(engine.layout(half)) {
+                    operand.write(&mut bits, random());
+                }
             }
             self.decode(&bits.encode(Bits::CAPACITY), &mut Discard).ok()
         })

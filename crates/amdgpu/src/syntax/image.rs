@@ -1,4 +1,7 @@
 //! The address of an image instruction: a tuple, or a list of registers that need not be neighbours.
+//!
+//! How many registers it has follows from the opcode, `dim` and `a16`. The operand's own field names
+//! the first few items of a list. On gfx10 and gfx11 the others follow the instruction, a byte each.
 
 use isaforge_core::Span;
 use isaforge_core::bits::Bits;
@@ -8,6 +11,7 @@ use isaforge_core::bits::v1::Operand;
 use isaforge_core::text::Sink;
 
 use super::register::{VGPR, check_tuple, write_range};
+use super::source::Register;
 use super::{Symbols, Syntax, set_tail};
 use crate::tables::{generation, part, table, traits};
 
@@ -25,27 +29,58 @@ pub(crate) struct Group {
     pub(crate) count: u8,
 }
 
+/// The items of one address.
 #[derive(Clone, Copy, Debug, Default)]
-struct Groups {
+pub(super) struct Groups {
     items: [Group; LONGEST],
     length: usize,
 }
 
 impl Groups {
-    fn push(&mut self, first: u8, count: u8) -> Option<()> {
-        *self.items.get_mut(self.length)? = Group { first, count };
-        self.length += 1;
-        Some(())
+    /// Tuples of these sizes, which start nowhere yet.
+    fn of_sizes(sizes: impl Iterator<Item = u8>) -> Self {
+        let mut groups = Self::default();
+        for (group, count) in groups.items.iter_mut().zip(sizes) {
+            group.count = count;
+            groups.length += 1;
+        }
+        groups
     }
 
-    fn as_slice(&self) -> &[Group] {
-        &self.items[..self.length]
+    /// Adds the item at `span`, which must be whole VGPRs.
+    pub(super) fn push_register(&mut self, register: Option<Register>, span: Span) -> Parsed<()> {
+        let Some(Register { code: code @ VGPR.., count, accumulates: false, half: None }) =
+            register
+        else {
+            return Err(SyntaxError { span, reason: Reason::Expected("a vector register") });
+        };
+        let Some(free) = self.items.get_mut(self.length) else {
+            return Err(SyntaxError {
+                span,
+                reason: Reason::Plain("the list has too many registers"),
+            });
+        };
+        *free = Group { first: code as u8, count: count as u8 };
+        self.length += 1;
+        Ok(())
+    }
+
+    fn iter(&self) -> impl DoubleEndedIterator<Item = Group> + ExactSizeIterator {
+        self.items[..self.length].iter().copied()
+    }
+
+    fn sizes(&self) -> impl Iterator<Item = u8> {
+        self.iter().map(|group| group.count)
+    }
+
+    fn register_count(&self) -> u32 {
+        self.sizes().map(u32::from).sum()
     }
 }
 
-/// An address as the text gives it.
+/// An address as it was given, to be checked once the modifiers are known.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Typed {
+pub(super) struct GivenAddress {
     operand: &'static Operand,
     span: Span,
     groups: Groups,
@@ -60,48 +95,59 @@ fn has_tail(operand: &Operand) -> bool {
     operand.room >> part::NSA != 0
 }
 
+fn is_16_bit(value: u64) -> bool {
+    value >> part::A16 & 1 != 0
+}
+
 /// How many registers an address has that is not a ray's.
 fn word_count(engine: Engine, operand: &Operand, value: u64) -> u8 {
     let has = |wanted: u64| operand.kind.traits & wanted != 0;
-    let of_dim = |table| {
-        engine
-            .entries(table)
-            .nth((value >> part::DIM & 7) as usize)
-            .map_or(0, |entry| entry.value as u8)
+    let dimension = (value >> part::DIM & 7) as usize;
+    let count_if = |wanted, table| match engine.entries(table).nth(dimension) {
+        Some(entry) if has(wanted) => entry.value as u8,
+        _ => 0,
     };
-    let place = u8::from(has(traits::COORDINATES)) * of_dim(table::COORDINATES)
-        + u8::from(has(traits::LOD));
-    let gradients = u8::from(has(traits::GRADIENTS)) * of_dim(table::GRADIENTS);
-    // Each of the two directions of 16-bit gradients starts a register.
-    let gradients = if has(traits::G16) { (gradients / 2).next_multiple_of(2) } else { gradients };
-    operand.kind.size
-        + gradients
-        + if value >> part::A16 & 1 == 0 { place } else { place.div_ceil(2) }
+    let mut place = count_if(traits::COORDINATES, table::COORDINATES) + u8::from(has(traits::LOD));
+    if is_16_bit(value) {
+        place = place.div_ceil(2);
+    }
+    let mut gradients = count_if(traits::GRADIENTS, table::GRADIENTS);
+    if has(traits::G16) {
+        // Each of the two directions of 16-bit gradients starts a register.
+        gradients = (gradients / 2).next_multiple_of(2);
+    }
+    operand.kind.size + gradients + place
 }
 
 /// The sizes of the tuples that the address has.
 fn sizes(engine: Engine, operand: &Operand, value: u64) -> Checked<Groups> {
-    let (mut groups, is_ray) = (Groups::default(), operand.kind.traits & traits::RAY != 0);
-    let parts = engine.entries(operand.kind.table).map(|part| part.value as u8);
-    let parts = parts.clone().take(parts.count() - (value >> part::A16 & 1) as usize);
-    let words = if is_ray { parts.clone().sum() } else { word_count(engine, operand, value) };
     let has_tuples = engine.variant.generation >= generation::GFX11;
-    let most = match has_tail(operand) {
-        true if has_tuples => LONGEST_GFX11,
-        true => LONGEST,
-        false => slots(operand),
+    let most = match (has_tail(operand), has_tuples) {
+        (false, _) => slots(operand),
+        (true, false) => LONGEST,
+        (true, true) => LONGEST_GFX11,
     };
-    if is_ray && has_tuples && most > 1 {
-        parts.for_each(|count| _ = groups.push(0, count));
-    } else if usize::from(words) > most && most > 1 && !has_tuples {
-        return Err("the address has more registers than a list can name");
+    let words = if operand.kind.traits & traits::RAY != 0 {
+        let parts = engine.entries(operand.kind.table).map(|part| part.value as u8);
+        // With 16 bits, the ray's direction and its inverse share their registers.
+        let parts = parts.clone().take(parts.count() - usize::from(is_16_bit(value)));
+        if has_tuples && most > 1 {
+            return Ok(Groups::of_sizes(parts));
+        }
+        parts.sum()
     } else {
-        let singles = usize::from(words).min(most) as u8 - 1;
-        (0..singles).for_each(|_| _ = groups.push(0, 1));
-        // There are no tuples of 13 to 15 registers.
-        groups.push(0, if words - singles > 12 { 16 } else { words - singles });
+        word_count(engine, operand, value)
+    };
+    if usize::from(words) > most && most > 1 && !has_tuples {
+        return Err("the address has more registers than a list can name");
     }
-    Ok(groups)
+    let singles = usize::from(words).min(most) - 1;
+    // There are no tuples of 13 to 15 registers.
+    let last = match words - singles as u8 {
+        13.. => 16,
+        rest => rest,
+    };
+    Ok(Groups::of_sizes(std::iter::repeat_n(1, singles).chain([last])))
 }
 
 impl Group {
@@ -110,7 +156,7 @@ impl Group {
         engine: Engine,
         operand: &Operand,
         bits: &Bits,
-    ) -> Checked<(impl Iterator<Item = Self> + use<>, u8)> {
+    ) -> Checked<(impl ExactSizeIterator<Item = Self> + use<>, u8)> {
         let value = operand.read(bits);
         let mut groups = sizes(engine, operand, value)?;
         let tail = (value >> part::NSA & 3) as usize * 4;
@@ -136,19 +182,17 @@ impl<Y: Symbols> Syntax<Y> {
     pub(super) fn write_addresses<S: Sink>(
         &mut self,
         operand: &Operand,
-        _: u64,
         bits: &Bits,
         out: &mut S,
     ) -> Checked {
         let (groups, tail) = Group::all(self.engine, operand, bits)?;
-        let (mut groups, mut before) = (groups.peekable(), "");
-        while let Some(Group { first, count }) = groups.next() {
-            out.put(if before.is_empty() && groups.peek().is_some() { "[" } else { before });
-            out.put_byte(b'v');
+        let is_list = groups.len() > 1;
+        out.put(if is_list { "[" } else { "" });
+        for (index, Group { first, count }) in groups.enumerate() {
+            out.put(if index == 0 { "v" } else { ", v" });
             write_range(first.into(), count.into(), out);
-            out.put(if !before.is_empty() && groups.peek().is_none() { "]" } else { "" });
-            before = ", ";
         }
+        out.put(if is_list { "]" } else { "" });
         self.written.tail = tail;
         Ok(())
     }
@@ -158,60 +202,57 @@ impl<Y: Symbols> Syntax<Y> {
         operand: &'static Operand,
         cursor: &mut Cursor<'_>,
     ) -> Parsed<u64> {
-        let (start, is_list, mut groups) = (cursor.position(), cursor.eat(b'['), Groups::default());
-        while groups.length == 0 || (is_list && cursor.eat(b',')) {
-            let wrong = cursor.fault(Reason::Expected("a vector register"));
-            let register = self
-                .register(cursor)?
-                .filter(|place| place.code >= VGPR && !place.accumulates && place.half.is_none());
-            let register = register.ok_or(wrong)?;
-            let too_long =
-                SyntaxError { reason: Reason::Plain("the list has too many registers"), ..wrong };
-            groups.push(register.code as u8, register.count as u8).ok_or(too_long)?;
+        let (start, mut groups) = (cursor.position(), Groups::default());
+        let is_list = cursor.eat(b'[');
+        loop {
+            let span = cursor.next_span();
+            groups.push_register(self.register(cursor)?, span)?;
+            if !is_list || !cursor.eat(b',') {
+                break;
+            }
         }
         if is_list {
             cursor.expect("]")?;
         }
-        let span = Span::new(start, cursor.position());
+        self.addresses_value(operand, groups, Span::new(start, cursor.position()))
+    }
+
+    /// The operand's value for these items. Those that it has no room for are kept for the end.
+    pub(super) fn addresses_value(
+        &mut self,
+        operand: &'static Operand,
+        groups: Groups,
+        span: Span,
+    ) -> Parsed<u64> {
         if (groups.length > slots(operand)) != has_tail(operand) {
-            return Err(SyntaxError {
-                span,
-                reason: Reason::Plain("this form cannot encode such a list"),
-            });
+            let reason = Reason::Plain("this form cannot encode such a list");
+            return Err(SyntaxError { span, reason });
         }
-        self.typed.addresses = Some(Typed { operand, span, groups });
-        let own = groups.as_slice().iter().take(slots(operand));
+        self.typed.addresses = Some(GivenAddress { operand, span, groups });
+        let own = groups.iter().take(slots(operand));
+        let numbers = own.rev().fold(0, |numbers, group| numbers << 8 | u64::from(group.first));
         let words = if has_tail(operand) { (groups.length as u64 - 1).div_ceil(4) } else { 0 };
-        Ok(own.rev().fold(0, |value, group| value << 8 | u64::from(group.first))
-            | words << part::NSA)
+        Ok(numbers | words << part::NSA)
     }
 
     /// Checks the address against the modifiers, and appends the registers that follow.
-    pub(super) fn finish_addresses(&mut self, bits: &mut Bits) -> Parsed<()> {
-        let Some(Typed { operand, span, groups }) = self.typed.addresses else { return Ok(()) };
+    pub(super) fn finish_addresses(&self, address: &GivenAddress, bits: &mut Bits) -> Parsed<()> {
+        let &GivenAddress { operand, span, ref groups } = address;
         let refuse = |reason| SyntaxError { span, reason };
         let wanted = sizes(self.engine, operand, operand.read(bits))
             .map_err(|why| refuse(Reason::Plain(why)))?;
-        let total =
-            |groups: &Groups| groups.as_slice().iter().map(|group| u32::from(group.count)).sum();
         // Assemblers once had no tuples of 5 to 7 registers.
-        let is_padded = groups.length == 1
+        let is_padded = groups.sizes().eq([8])
             && wanted.length == 1
-            && total(&groups) == 8
-            && (5..8).contains(&total(&wanted));
-        if !is_padded
-            && !groups
-                .as_slice()
-                .iter()
-                .map(|group| group.count)
-                .eq(wanted.as_slice().iter().map(|group| group.count))
-        {
-            return Err(refuse(match total(&groups) == total(&wanted) {
-                true => Reason::Count(wanted.length as u32, "item"),
-                false => Reason::Count(total(&wanted), "address register"),
+            && (5..8).contains(&wanted.register_count());
+        if !is_padded && !groups.sizes().eq(wanted.sizes()) {
+            return Err(refuse(if groups.register_count() == wanted.register_count() {
+                Reason::Count(wanted.length as u32, "item")
+            } else {
+                Reason::Count(wanted.register_count(), "address register")
             }));
         }
-        for (at, group) in (TAIL as u8..).zip(groups.as_slice().iter().skip(slots(operand))) {
+        for (at, group) in (TAIL as u8..).zip(groups.iter().skip(slots(operand))) {
             set_tail(bits, at, group.first.into());
         }
         Ok(())

@@ -4,13 +4,20 @@
 //! Each rule is stated once, where an operand is written, because the engine writes every
 //! instruction that it decodes or parses.
 
+mod build;
+mod claims;
 mod constant;
 mod counters;
 mod dual;
+mod format;
+mod hwreg;
 mod image;
+mod message;
+mod number;
 mod reference;
 mod register;
 mod source;
+mod swizzle;
 mod symbolic;
 mod text_cache;
 
@@ -22,13 +29,16 @@ use isaforge_core::bits::expression;
 use isaforge_core::bits::v1::{Layout, Number, Operand, Pattern, Shape};
 use isaforge_core::text::{Discard, Sink};
 
+pub(crate) use build::{BuildError, Parts, modifier_value};
 pub(crate) use constant::{Constant, decode_constant};
 pub(crate) use counters::extract as extract_field;
 #[cfg(feature = "elf")]
 pub(crate) use dual::SHORT as SHORT_DUAL;
+pub(crate) use hwreg::BitField;
 pub(crate) use image::Group;
 pub use reference::describe_hooked;
 pub(crate) use register::{NAMED, Place, loose_count, plain_vgpr};
+pub(crate) use symbolic::quad_lanes;
 pub(crate) use text_cache::OperandTextCache;
 
 use text_cache::AskedOptions;
@@ -132,15 +142,16 @@ struct Written {
 /// What the text of the form at hand has said beyond its fields.
 #[derive(Clone, Debug, Default)]
 struct Typed {
+    /// The bits that the form fixes, which no claim may set.
     fixed: Bits,
-    /// The value and the size in bytes.
-    literal: Option<(u64, u8)>,
+    literal: Option<number::Literal>,
     fixup: Option<Fixup>,
-    claims: [Option<source::Claim>; 8],
+    claims: [Option<claims::Claim>; claims::MAX_CLAIMS],
     claim_count: usize,
-    addresses: Option<image::Typed>,
+    addresses: Option<image::GivenAddress>,
     /// The number of address registers, where the bits do not tell it.
     loose_count: u8,
+    /// The code of the first half's result, in a dual instruction.
     first_result: u16,
 }
 
@@ -172,14 +183,14 @@ impl<Y: Symbols> Syntax<Y> {
         let engine = self.engine;
         match engine.parse(Some(context::CODE), cursor, self) {
             Ok(raw) => Ok(self.parsed(raw)),
-            Err(refusal) => Err(engine.error(refusal, cursor.text())),
+            Err(error) => Err(engine.error(error, cursor.text())),
         }
     }
 
     /// The instruction that was just parsed, in its usual form if the text had another spelling.
     #[inline]
     pub(crate) fn parsed(&mut self, raw: Raw) -> Instruction {
-        let is_respelled = self.engine.layout(raw.form).marks & Layout::PARSE_ONLY != 0;
+        let is_respelled = self.engine.layout(raw.form).is(Layout::PARSE_ONLY);
         if is_respelled
             && !self.has(option::LEGACY)
             && let Ok(usual) = self.decode(&raw.bits.encode(raw.size.into()), &mut Discard)
@@ -222,12 +233,14 @@ impl<Y: Symbols> Syntax<Y> {
         self.typed.loose_count
     }
 
+    /// Whether the form at hand has any of `options`.
     #[inline]
     fn has(&self, options: u128) -> bool {
         self.asked_options.add(options);
         self.options & options != 0
     }
 
+    /// Whether the target is of this generation or a later one.
     #[inline]
     fn since(&self, generation: u8) -> bool {
         self.engine.variant.generation >= generation
@@ -242,12 +255,29 @@ impl<Y: Symbols> Syntax<Y> {
     }
 
     fn add_fixup(&mut self, fixup: Fixup) -> Parsed<()> {
-        let reason =
-            Reason::Plain("an instruction has room for only one value that is not known yet");
-        self.typed
-            .fixup
-            .replace(fixup)
-            .map_or(Ok(()), |_| Err(SyntaxError { span: fixup.span, reason }))
+        if self.typed.fixup.replace(fixup).is_some() {
+            let reason =
+                Reason::Plain("an instruction has room for only one value that is not known yet");
+            return Err(SyntaxError { span: fixup.span, reason });
+        }
+        Ok(())
+    }
+
+    /// Checks what the operands have said about the modifiers, and adds the bits that follow from it.
+    #[inline]
+    fn finish_operands(&self, bits: &mut Bits) -> Parsed<()> {
+        self.check_claims(bits)?;
+        match &self.typed.addresses {
+            Some(address) => self.finish_addresses(address, bits),
+            None => Ok(()),
+        }
+    }
+
+    #[inline]
+    fn append_literal(&self, bits: &mut Bits) {
+        if let Some(literal) = self.typed.literal {
+            set_tail(bits, self.size, literal.bits);
+        }
     }
 
     /// Reads an integer from 0 to `max`.
@@ -304,8 +334,11 @@ impl<Y: Symbols> Hooks for Syntax<Y> {
         (self.options, self.size) = (layout.options, pattern.size);
         let is_second = self.has(option::SECOND_HALF);
         let typed = &mut self.typed;
-        (typed.fixed, typed.claim_count, typed.addresses, typed.loose_count) =
-            (pattern.fixed, 0, None, 0);
+        typed.fixed = pattern.fixed;
+        typed.claim_count = 0;
+        typed.addresses = None;
+        typed.loose_count = 0;
+        // The halves of a dual instruction share their literal.
         if !is_second {
             (typed.literal, typed.fixup) = (None, None);
         }
@@ -341,8 +374,8 @@ impl<Y: Symbols> Hooks for Syntax<Y> {
             Evaluated::Known(value) => Ok(value),
             Evaluated::Unresolved { token } => {
                 let span = Span::new(start, cursor.position());
-                self.add_fixup(Fixup { token, offset: 0, size: 2, is_16_bit: true, span })
-                    .map(|()| 0)
+                self.add_fixup(Fixup { token, offset: 0, size: 2, is_16_bit: true, span })?;
+                Ok(0)
             }
         }
     }
@@ -354,16 +387,11 @@ impl<Y: Symbols> Hooks for Syntax<Y> {
 
     #[inline]
     fn finish_parse(&mut self, bits: &mut Bits, cursor: &mut Cursor<'_>) -> Parsed<()> {
-        self.check_claims(bits)?;
-        if self.typed.addresses.is_some() {
-            self.finish_addresses(bits)?;
-        }
+        self.finish_operands(bits)?;
         if self.has(option::FIRST_HALF) {
             self.parse_second_half(bits, cursor)?;
         }
-        if let Some((value, _)) = self.typed.literal {
-            set_tail(bits, self.size, value);
-        }
+        self.append_literal(bits);
         Ok(())
     }
 }
@@ -379,7 +407,7 @@ impl<Y: Symbols> Syntax<Y> {
         let (kind, Shape::Hook(hook)) = (operand.kind, operand.kind.shape) else { return Ok(()) };
         match hook {
             hook::LITERAL => return self.write_fixed_literal(kind, bits, out),
-            hook::ADDRESSES => return self.write_addresses(operand, value, bits, out),
+            hook::ADDRESSES => return self.write_addresses(operand, bits, out),
             hook::UNUSED_SOURCE => return self.write_unused_source(value, out),
             hook::DPP => return self.write_dpp(value, out),
             hook::POLICY => return self.write_policy(kind, value, out),
@@ -399,7 +427,7 @@ impl<Y: Symbols> Syntax<Y> {
     fn parse_other(&mut self, operand: &'static Operand, cursor: &mut Cursor<'_>) -> Parsed<u64> {
         let (kind, Shape::Hook(hook)) = (operand.kind, operand.kind.shape) else { return Ok(0) };
         let symbolic = match hook {
-            hook::LITERAL => return self.parse_fixed_literal(kind, cursor).map(|()| 0),
+            hook::LITERAL => return self.parse_fixed_literal(kind, cursor),
             hook::ADDRESSES => return self.parse_addresses(operand, cursor),
             hook::DPP => return self.parse_dpp(cursor),
             hook::POLICY => return self.parse_policy(operand, cursor),
@@ -415,18 +443,22 @@ impl<Y: Symbols> Syntax<Y> {
             _ => Err(cursor.fault(Reason::Plain("the operand's hook is not implemented"))),
         };
         // Each of these may also be given as the number in its field.
-        symbolic?.map_or_else(|| self.bounded(operand.room, cursor), Ok)
+        match symbolic? {
+            Some(value) => Ok(value),
+            None => self.bounded(operand.room, cursor),
+        }
     }
 }
 
 /// The eight bytes that follow the first `size`.
 #[inline]
 pub(crate) fn tail(bits: &Bits, size: u8) -> u64 {
-    let word = |index: usize| u128::from(bits.0.get(index).copied().unwrap_or_default());
+    let word = |index: usize| u128::from(bits.words().get(index).copied().unwrap_or_default());
     let first = usize::from(size / 8);
     ((word(first) | word(first + 1) << 64) >> (size % 8 * 8)) as u64
 }
 
+/// Adds `value` after the first `size` bytes.
 fn set_tail(bits: &mut Bits, size: u8, value: u64) {
     let moved = u128::from(value) << (size % 8 * 8);
     for (word, part) in bits.0.iter_mut().skip((size / 8).into()).zip([moved, moved >> 64]) {

@@ -5,13 +5,14 @@ use isaforge_core::bits::engine::{Checked, Engine};
 use isaforge_core::bits::v1::{Entry, Kind, Operand};
 use isaforge_core::text::Sink;
 
-use super::constant::{LITERAL, LITERAL64};
+use super::constant::{LITERAL, LITERAL64, is_inline};
 use super::{Symbols, Syntax};
 use crate::Role;
 use crate::tables::{feature, generation, option, part, table, traits};
 
 /// The operand code of `v0`. Those below it are scalar registers and constants.
 pub(crate) const VGPR: u64 = 256;
+/// The bits of a value that are the operand code. The parts below lie above them.
 pub(super) const CODE: u64 = 511;
 /// In a short encoding, the bit of a VGPR's number that picks its upper half.
 pub(super) const SHORT_HIGH: u64 = 128;
@@ -58,6 +59,7 @@ pub(crate) enum Place {
 /// How many registers an operand has, which other fields may decide.
 #[inline]
 pub(crate) fn register_count(engine: Engine, kind: &Kind, value: u64) -> Checked<u64> {
+    // The parts that change the count are the highest.
     if value >> part::D16 == 0 && kind.traits & traits::IMAGE == 0 {
         return Ok(kind.size.into());
     }
@@ -99,7 +101,6 @@ impl Place {
     #[inline(always)]
     pub(crate) fn of(engine: Engine, operand: &Operand, value: u64) -> Checked<Self> {
         let kind = operand.kind;
-        let has = |wanted: u64| kind.traits & wanted != 0;
         let code = value & if value & SCALAR == 0 { CODE } else { CODE - VGPR };
         let count = register_count(engine, kind, value)?;
         if count == 0 || value & ON != operand.room & ON {
@@ -111,42 +112,65 @@ impl Place {
             };
         }
         if code >= VGPR {
-            let accumulates = value & (ACC | BANK) != 0 || !has(traits::VGPR);
-            if !has(if accumulates { traits::AGPR } else { traits::VGPR }) {
-                return Err("the operand cannot be a vector register");
-            }
-            let (mut first, mut half) = (code - VGPR, None);
-            if has(traits::HALF) {
-                let is_short = has(traits::SHORT);
-                half = Some(if is_short { first & SHORT_HIGH != 0 } else { value & HIGH != 0 });
-                first &= if is_short { SHORT_HIGH - 1 } else { u64::MAX };
-            }
-            if count > 1 && !has(traits::LOOSE) {
-                check_tuple(engine, first, count, has(traits::UNALIGNED))?;
-            }
-            return Ok(Self::Vector { accumulates, first, count, half });
+            Self::vector(engine, kind, value, count)
+        } else {
+            Self::scalar_or_constant(engine, operand, value, code, count)
         }
+    }
+
+    #[inline(always)]
+    fn vector(engine: Engine, kind: &Kind, value: u64, count: u64) -> Checked<Self> {
+        let has = |wanted: u64| kind.traits & wanted != 0;
+        let accumulates = value & (ACC | BANK) != 0 || !has(traits::VGPR);
+        if !has(if accumulates { traits::AGPR } else { traits::VGPR }) {
+            return Err("the operand cannot be a vector register");
+        }
+        let number = value & (CODE - VGPR);
+        let (first, half) = match (has(traits::HALF), has(traits::SHORT)) {
+            (false, _) => (number, None),
+            (true, false) => (number, Some(value & HIGH != 0)),
+            (true, true) => (number & !SHORT_HIGH, Some(number & SHORT_HIGH != 0)),
+        };
+        if count > 1 && !has(traits::LOOSE) {
+            check_tuple(engine, first, count, has(traits::UNALIGNED))?;
+        }
+        Ok(Self::Vector { accumulates, first, count, half })
+    }
+
+    #[inline(always)]
+    fn scalar_or_constant(
+        engine: Engine,
+        operand: &Operand,
+        value: u64,
+        code: u64,
+        count: u64,
+    ) -> Checked<Self> {
+        let has = |wanted: u64| operand.kind.traits & wanted != 0;
         if value & operand.room & HIGH != 0 {
             return Err("only a vector register has halves");
         }
         if value & ACC != 0 {
             return Err("only a vector register can be an accumulation register");
         }
-        if has(traits::OFF | traits::NOT_DEFAULT) && code == kind.default {
-            return if has(traits::OFF) {
-                Ok(Self::Off)
-            } else {
-                Err("the operand has another encoding")
-            };
+        if code == operand.kind.default && has(traits::OFF) {
+            return Ok(Self::Off);
         }
-        let is_literal = code == LITERAL
-            || (code == LITERAL64 && engine.variant.generation >= generation::GFX125);
-        if is_literal || matches!(code, 128..=208 | 240..=248) {
-            return match is_literal {
-                true if !has(traits::LITERAL) => Err("the operand cannot be a literal"),
-                false if !has(traits::INLINE) => Err("the operand cannot be a constant"),
-                _ => Ok(Self::Constant { code }),
-            };
+        if code == operand.kind.default && has(traits::NOT_DEFAULT) {
+            return Err("the operand has another encoding");
+        }
+        // Before gfx1250, the code of the long literal is that of `lds_direct`.
+        let has_long_literals = engine.variant.generation >= generation::GFX125;
+        if code == LITERAL || (code == LITERAL64 && has_long_literals) {
+            if !has(traits::LITERAL) {
+                return Err("the operand cannot be a literal");
+            }
+            return Ok(Self::Constant { code });
+        }
+        if is_inline(code) {
+            if !has(traits::INLINE) {
+                return Err("the operand cannot be a constant");
+            }
+            return Ok(Self::Constant { code });
         }
         if !has(if code == LITERAL64 { traits::LDS_DIRECT } else { traits::SGPR }) {
             return Err("the operand cannot be this scalar register");
@@ -155,12 +179,13 @@ impl Place {
     }
 }
 
+/// Checks the alignment and the end of a tuple of vector registers.
 #[inline]
-pub(super) fn check_tuple(engine: Engine, first: u64, count: u64, is_free: bool) -> Checked {
+pub(super) fn check_tuple(engine: Engine, first: u64, count: u64, may_be_odd: bool) -> Checked {
     if first % 2 == 1
         && count > 1
         && engine.variant.features & feature::ALIGNED_VGPRS != 0
-        && !is_free
+        && !may_be_odd
     {
         return Err("a tuple of vector registers starts at an even one on this target");
     }
@@ -179,10 +204,10 @@ fn scalar_entry(engine: Engine, code: u64, count: u64) -> Checked<&'static Entry
                 "a pair of scalar registers starts at an even one, and more at a multiple of 4",
             );
         }
-        return file
-            .covers(code + count - 1)
-            .then_some(file)
-            .ok_or("the tuple runs past the last scalar register");
+        if !file.covers(code + count - 1) {
+            return Err("the tuple runs past the last scalar register");
+        }
+        return Ok(file);
     }
     for (table, sizes) in NAMED {
         if sizes.contains(&count)
@@ -217,7 +242,7 @@ impl<Y: Symbols> Syntax<Y> {
         out: &mut S,
     ) -> Checked {
         if let Some(number) = plain_vgpr(operand, value)
-            && !self.has(option::FIRST_HALF | option::SECOND_HALF)
+            && !self.is_half_of_dual()
         {
             out.put_byte(b'v');
             out.put_unsigned(number.into());
@@ -233,7 +258,7 @@ impl<Y: Symbols> Syntax<Y> {
         bits: &Bits,
         out: &mut S,
     ) -> Checked {
-        if self.has(option::FIRST_HALF | option::SECOND_HALF) {
+        if self.is_half_of_dual() {
             value = self.note_dual(operand, value);
         }
         let place = Place::of(self.engine, operand, value)?;
@@ -302,6 +327,7 @@ impl<Y: Symbols> Syntax<Y> {
         }
     }
 
+    /// Counts a scalar source, unless it has been read already.
     #[inline]
     fn take_bus(&mut self, code: u16, count: u16) {
         let (written, key) = (&mut self.written, code | count << 9);

@@ -218,14 +218,16 @@ impl<'a> Cursor<'a> {
         next == b'\n' || comments.iter().any(|comment| starts_here(comment.as_bytes()))
     }
 
-    /// An error at the next word or character.
-    pub fn fault(&self, reason: Reason) -> SyntaxError {
+    /// The next word, or else the next character of the line.
+    pub fn next_span(&self) -> Span {
         let next = self.text.get(self.at..).and_then(|rest| rest.chars().next());
         let character = next.filter(|&next| next != '\n').map_or(0, char::len_utf8);
-        SyntaxError {
-            span: Span::new(self.at, self.at + self.peek_word().len().max(character)),
-            reason,
-        }
+        Span::new(self.at, self.at + self.peek_word().len().max(character))
+    }
+
+    /// An error at the next word or character.
+    pub fn fault(&self, reason: Reason) -> SyntaxError {
+        SyntaxError { span: self.next_span(), reason }
     }
 
     /// What was read since `start`, without the blanks that follow.

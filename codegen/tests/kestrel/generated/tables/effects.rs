@@ -6,14 +6,8 @@ use super::targets as on;
 
 table! {
     EFFECTS: [Effects] by u16;
-    BRANCH_X2C52 = Effects { summary: "", flags: Flags::BRANCH, implicit: &[] };
-    ENDS_PROGRAM_X66B9 = Effects { summary: "", flags: Flags::ENDS_PROGRAM, implicit: &[] };
-    MAY_LOAD_X962D = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[] };
-    PURE_X5C1F = Effects { summary: "", flags: Flags::NONE, implicit: &[] };
+    BRANCH = Effects { summary: "", flags: Flags::BRANCH, implicit: &[] };
+    ENDS_PROGRAM = Effects { summary: "", flags: Flags::ENDS_PROGRAM, implicit: &[] };
+    MAY_LOAD = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[] };
+    PURE = Effects { summary: "", flags: Flags::NONE, implicit: &[] };
 }
-
-pub const RULE_X632F: Rule = rule(&[Test::NotEqual(&[piece(15, 1, 0)], 0)]).with_flags(Flags::CONDITIONAL);
-pub const RULE_X662A: Rule = rule(&[Test::NotEqual(&[piece(12, 3, 0)], 7)]).with_flags(Flags::CONDITIONAL);
-
-pub const HAZARDS: &[Hazard] = &[
-];

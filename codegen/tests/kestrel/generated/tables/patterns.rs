@@ -7,10 +7,10 @@ use super::targets as on;
 // Encoding, size, the word with the opcode number; key, fixed and modifier bits, value.
 table! {
     PATTERNS: [Pattern] by u16;
-    WORD_X2BAD = pattern(0, 16, 0, [&[0xfff], &[0xfff, 0xfffffffffff40c00], &[], &[0x7800]]).with_op(&[piece(0, 9, 0)]);
-    WORD_X865B = pattern(0, 16, 0, [&[0x1ff], &[0xffffffffffff0fff, 0xffffffffffffffff], &[], &[0x7000]]).with_op(&[piece(0, 9, 0)]);
-    WORD_XB33E = pattern(0, 16, 0, [&[0x1ff], &[0xfff, 0xffffffffffffffff], &[], &[0x7000]]).with_op(&[piece(0, 9, 0)]);
-    WORD_XCE5E = pattern(0, 16, 0, [&[0xfff], &[0xf80000ff00000fff, 0xfffffffffff40000], &[], &[0x7a00]]).with_op(&[piece(0, 9, 0)]);
-    WORD_XE0B6 = pattern(0, 16, 0, [&[0xfff], &[0xffffff0000000fff, 0xfffffffffff00000], &[], &[0x7200]]).with_op(&[piece(0, 9, 0)]);
-    WORD_XEF14 = pattern(0, 16, 0, [&[0x1ff], &[0xffff0fff, 0xffffffffffffffff], &[], &[0x7000]]).with_op(&[piece(0, 9, 0)]);
+    WORD = pattern(0, 16, 0, [&[0xfff], &[0xffffff0000000fff, 0xfffffffffff00000], &[], &[0x7200]]).with_op(&[piece(0, 9, 0)]);
+    WORD_B_BANK_B_ADDRESS = pattern(0, 16, 0, [&[0xfff], &[0xf80000ff00000fff, 0xfffffffffff40000], &[], &[0x7a00]]).with_op(&[piece(0, 9, 0)]);
+    WORD_B_VALUE = pattern(0, 16, 0, [&[0xfff], &[0xfff, 0xfffffffffff40c00], &[], &[0x7800]]).with_op(&[piece(0, 9, 0)]);
+    WORD_IMM = pattern(0, 16, 0, [&[0x1ff], &[0xfff, 0xffffffffffffffff], &[], &[0x7000]]).with_op(&[piece(0, 9, 0)]);
+    WORD_IMM_NO_D_A = pattern(0, 16, 0, [&[0x1ff], &[0xffff0fff, 0xffffffffffffffff], &[], &[0x7000]]).with_op(&[piece(0, 9, 0)]);
+    WORD_NO_FTZ_ROUND = pattern(0, 16, 0, [&[0x1ff], &[0xffffffffffff0fff, 0xffffffffffffffff], &[], &[0x7000]]).with_op(&[piece(0, 9, 0)]);
 }

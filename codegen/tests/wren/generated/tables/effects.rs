@@ -6,12 +6,8 @@ use super::targets as on;
 
 table! {
     EFFECTS: [Effects] by u16;
-    BRANCH_X2C52 = Effects { summary: "", flags: Flags::BRANCH, implicit: &[] };
-    MAY_LOAD_X962D = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[] };
-    PURE_X5C1F = Effects { summary: "", flags: Flags::NONE, implicit: &[] };
-    WRITES_CARRY_X673C = Effects { summary: "", flags: Flags::NONE, implicit: &[("carry", Role::Write, on::EVERY_TARGET)] };
+    BRANCH = Effects { summary: "", flags: Flags::BRANCH, implicit: &[] };
+    MAY_LOAD = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[] };
+    PURE = Effects { summary: "", flags: Flags::NONE, implicit: &[] };
+    WRITES_CARRY = Effects { summary: "", flags: Flags::NONE, implicit: &[("carry", Role::Write, on::EVERY_TARGET)] };
 }
-
-
-pub const HAZARDS: &[Hazard] = &[
-];

@@ -7,14 +7,14 @@ use super::targets as on;
 // Encoding, size, the word with the opcode number; key, fixed and modifier bits, value.
 table! {
     PATTERNS: [Pattern] by u16;
-    FILTER_X645F = pattern(3, 2, 0, [&[0xf0], &[0xf0], &[], &[]]).with_op(&[piece(4, 4, 0)]);
-    LONG_X2037 = pattern(1, 4, 0, [&[0xfc], &[0xfcff], &[], &[0x80]]).with_op(&[piece(2, 4, 0)]);
-    LONG_X274B = pattern(1, 4, 0, [&[0xfc], &[0xf0ffff], &[], &[0x80]]).with_op(&[piece(2, 4, 0)]);
-    LONG_X2D6B = pattern(1, 4, 0, [&[0xfc], &[0xf0c3ff], &[], &[0x80]]).with_op(&[piece(2, 4, 0)]);
-    LONG_X2E96 = pattern(1, 4, 0, [&[0xfc], &[0xc0ff], &[], &[0x80]]).with_op(&[piece(2, 4, 0)]);
-    LONG_X3C1D = pattern(1, 4, 0, [&[0xfc], &[0xfc], &[], &[0x80]]).with_op(&[piece(2, 4, 0)]);
-    LONG_X6E07 = pattern(1, 4, 0, [&[0xfc], &[0xf003fc], &[], &[0x80]]).with_op(&[piece(2, 4, 0)]);
-    SHORT_X8EF8 = pattern(0, 2, 0, [&[0xf8], &[0xff], &[], &[]]).with_op(&[piece(3, 4, 0)]);
-    SHORT_X92CA = pattern(0, 2, 0, [&[0xf8], &[0xf8], &[7], &[]]).with_op(&[piece(3, 4, 0)]);
-    WIDE_X9C08 = pattern(2, 16, 0, [&[0xff], &[0xffffffff0fff], &[0xffff000000000000], &[0xc0]]).with_op(&[]);
+    FILTER_FIRST = pattern(3, 2, 0, [&[0xf0], &[0xf0], &[], &[]]).with_op(&[piece(4, 4, 0)]);
+    LONG_FIRST = pattern(1, 4, 0, [&[0xfc], &[0xf003fc], &[], &[0x80]]).with_op(&[piece(2, 4, 0)]);
+    LONG_FIRST_NO_D = pattern(1, 4, 0, [&[0xfc], &[0xf0c3ff], &[], &[0x80]]).with_op(&[piece(2, 4, 0)]);
+    LONG_FIRST_NO_D_S = pattern(1, 4, 0, [&[0xfc], &[0xf0ffff], &[], &[0x80]]).with_op(&[piece(2, 4, 0)]);
+    LONG_SECOND = pattern(1, 4, 0, [&[0xfc], &[0xfc], &[], &[0x80]]).with_op(&[piece(2, 4, 0)]);
+    LONG_SECOND_NO_D = pattern(1, 4, 0, [&[0xfc], &[0xc0ff], &[], &[0x80]]).with_op(&[piece(2, 4, 0)]);
+    LONG_SECOND_NO_D_S = pattern(1, 4, 0, [&[0xfc], &[0xfcff], &[], &[0x80]]).with_op(&[piece(2, 4, 0)]);
+    SHORT_FIRST = pattern(0, 2, 0, [&[0xf8], &[0xff], &[], &[]]).with_op(&[piece(3, 4, 0)]);
+    SHORT_FIRST_D_S = pattern(0, 2, 0, [&[0xf8], &[0xf8], &[7], &[]]).with_op(&[piece(3, 4, 0)]);
+    WIDE_SECOND = pattern(2, 16, 0, [&[0xff], &[0xffffffff0fff], &[0xffff000000000000], &[0xc0]]).with_op(&[]);
 }

@@ -150,7 +150,9 @@ impl<'b> Waits<'b> {
             Value::Integer(count) => Some(count),
             _ => None,
         });
-        let count = instruction.modifier("wait_exp").or(immediate).unwrap_or(0) as u32;
+        let mut modifiers = self.body.target.engine().entries(table::COUNT_MODIFIERS);
+        let in_modifier = modifiers.find_map(|modifier| instruction.modifier(modifier.name));
+        let count = in_modifier.or(immediate).unwrap_or(0) as u32;
         let is_paired = (tags & (self.counter_tags | tag::STORECNT)).count_ones() > 1;
         match self.body.target.look_up(table::PAIRED_WAIT, counter.name) {
             Some(bits) if is_paired => (count & bits) >> bits.trailing_zeros(),
@@ -207,7 +209,12 @@ impl<'b> Waits<'b> {
                 settle(outstanding, index, counter.limit);
             }
             let is_source = item.tags & tag::HOLDS_SOURCES != 0 && counter.tag == tag::EXPCNT;
-            for used in self.body.uses(position).iter().filter(|used| is_claimed(used, is_source)) {
+            for used in self
+                .body
+                .uses(position)
+                .iter()
+                .filter(|used| is_claimed(self.body.target, used, is_source))
+            {
                 let claim = Claim {
                     run: used.run,
                     counter: index as u8,
@@ -268,9 +275,11 @@ impl<'b> Waits<'b> {
 }
 
 /// Whether a memory instruction touches the registers of `used` after it has been issued.
-fn is_claimed(used: &Use, is_source: bool) -> bool {
+fn is_claimed(target: crate::Target, used: &Use, is_source: bool) -> bool {
     if is_source {
-        used.channel == Channel::Vector && used.role.reads() && used.operand != "vaddr"
+        used.channel == Channel::Vector
+            && used.role.reads()
+            && target.look_up(table::READ_AT_ISSUE, used.operand).is_none()
     } else {
         used.role.writes() && !used.operand.is_empty()
     }

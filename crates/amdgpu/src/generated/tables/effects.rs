@@ -7,345 +7,59 @@ use super::{hook, option, table, tag, traits};
 
 table! {
     EFFECTS: [Effects] by u16;
-    BRANCH_CONDITIONAL_READS_EXEC_X8DCF = Effects { summary: "", flags: Flags::BRANCH.union(Flags::CONDITIONAL), implicit: &[("exec", Role::Read, on::EVERY_TARGET)] };
-    BRANCH_CONDITIONAL_READS_SCC_X6905 = Effects { summary: "", flags: Flags::BRANCH.union(Flags::CONDITIONAL), implicit: &[("scc", Role::Read, on::EVERY_TARGET)] };
-    BRANCH_CONDITIONAL_READS_VCC_XDE95 = Effects { summary: "", flags: Flags::BRANCH.union(Flags::CONDITIONAL), implicit: &[("vcc", Role::Read, on::EVERY_TARGET)] };
-    BRANCH_CONDITIONAL_WRITES_EXEC_LO_WRITES_EXEC_HI_XCDE0 = Effects { summary: "", flags: Flags::BRANCH.union(Flags::CONDITIONAL), implicit: &[("exec_lo", Role::ReadWrite, on::EVERY_TARGET), ("exec_hi", Role::ReadWrite, on::EVERY_TARGET)] };
-    BRANCH_CONDITIONAL_XB462 = Effects { summary: "", flags: Flags::BRANCH.union(Flags::CONDITIONAL), implicit: &[] };
-    BRANCH_SIDE_EFFECTS_XB3F9 = Effects { summary: "", flags: Flags::BRANCH.union(Flags::SIDE_EFFECTS), implicit: &[] };
-    BRANCH_X2C52 = Effects { summary: "", flags: Flags::BRANCH, implicit: &[] };
-    CALL_XDAAB = Effects { summary: "", flags: Flags::CALL, implicit: &[] };
-    ENDS_PROGRAM_X66B9 = Effects { summary: "", flags: Flags::ENDS_PROGRAM, implicit: &[] };
-    MAY_LOAD_MAY_STORE_READS_EXEC_XBFA8 = Effects { summary: "", flags: Flags::MAY_LOAD.union(Flags::MAY_STORE), implicit: &[("exec", Role::Read, on::EVERY_TARGET)] };
-    MAY_LOAD_MAY_STORE_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_READS_EXEC_X26C4 = Effects { summary: "", flags: Flags::MAY_LOAD.union(Flags::MAY_STORE), implicit: &[("flat_scratch_lo", Role::Read, on::GFX7_TO_GFX10), ("flat_scratch_hi", Role::Read, on::GFX7_TO_GFX10), ("exec", Role::Read, on::EVERY_TARGET)] };
-    MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF = Effects { summary: "", flags: Flags::MAY_LOAD.union(Flags::MAY_STORE), implicit: &[("m0", Role::Read, on::GFX6_TO_GFX8), ("exec", Role::Read, on::EVERY_TARGET)] };
-    MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_XD288 = Effects { summary: "", flags: Flags::MAY_LOAD.union(Flags::MAY_STORE), implicit: &[("m0", Role::Read, on::EVERY_TARGET), ("exec", Role::Read, on::EVERY_TARGET)] };
-    MAY_LOAD_MAY_STORE_READS_M0_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_READS_EXEC_X70C3 = Effects { summary: "", flags: Flags::MAY_LOAD.union(Flags::MAY_STORE), implicit: &[("m0", Role::Read, on::EVERY_TARGET), ("flat_scratch_lo", Role::Read, on::GFX7_TO_GFX10), ("flat_scratch_hi", Role::Read, on::GFX7_TO_GFX10), ("exec", Role::Read, on::EVERY_TARGET)] };
-    MAY_LOAD_MAY_STORE_READS_M0_READS_M0_READS_EXEC_X6456 = Effects { summary: "", flags: Flags::MAY_LOAD.union(Flags::MAY_STORE), implicit: &[("m0", Role::Read, on::GFX6_TO_GFX8), ("m0", Role::Read, on::EVERY_TARGET), ("exec", Role::Read, on::EVERY_TARGET)] };
-    MAY_LOAD_MAY_STORE_SIDE_EFFECTS_READS_M0_READS_M0_READS_EXEC_X38E3 = Effects { summary: "", flags: Flags::MAY_LOAD.union(Flags::MAY_STORE).union(Flags::SIDE_EFFECTS), implicit: &[("m0", Role::Read, on::GFX6_TO_GFX8), ("m0", Role::Read, on::EVERY_TARGET), ("exec", Role::Read, on::EVERY_TARGET)] };
-    MAY_LOAD_MAY_STORE_SIDE_EFFECTS_X5BF2 = Effects { summary: "", flags: Flags::MAY_LOAD.union(Flags::MAY_STORE).union(Flags::SIDE_EFFECTS), implicit: &[] };
-    MAY_LOAD_MAY_STORE_X1F7D = Effects { summary: "", flags: Flags::MAY_LOAD.union(Flags::MAY_STORE), implicit: &[] };
-    MAY_LOAD_READS_EXEC_READS_M0_XDFA4 = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[("exec", Role::Read, on::EVERY_TARGET), ("m0", Role::Read, on::GFX6_TO_GFX10)] };
-    MAY_LOAD_READS_EXEC_X0F67 = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[("exec", Role::Read, on::EVERY_TARGET)] };
-    MAY_LOAD_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_READS_EXEC_XDF6A = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[("flat_scratch_lo", Role::Read, on::GFX7_TO_GFX10), ("flat_scratch_hi", Role::Read, on::GFX7_TO_GFX10), ("exec", Role::Read, on::EVERY_TARGET)] };
-    MAY_LOAD_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_X9C2E = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[("flat_scratch_lo", Role::Read, on::GFX7_TO_GFX10), ("flat_scratch_hi", Role::Read, on::GFX7_TO_GFX10)] };
-    MAY_LOAD_READS_M0_READS_EXEC_X632A = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[("m0", Role::Read, on::GFX6_TO_GFX8), ("exec", Role::Read, on::EVERY_TARGET)] };
-    MAY_LOAD_READS_M0_READS_EXEC_X984B = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[("m0", Role::Read, on::EVERY_TARGET), ("exec", Role::Read, on::EVERY_TARGET)] };
-    MAY_LOAD_READS_M0_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_READS_EXEC_X6643 = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[("m0", Role::Read, on::EVERY_TARGET), ("flat_scratch_lo", Role::Read, on::GFX7_TO_GFX10), ("flat_scratch_hi", Role::Read, on::GFX7_TO_GFX10), ("exec", Role::Read, on::EVERY_TARGET)] };
-    MAY_LOAD_READS_M0_READS_M0_READS_EXEC_XB3E4 = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[("m0", Role::Read, on::GFX6_TO_GFX8), ("m0", Role::Read, on::EVERY_TARGET), ("exec", Role::Read, on::EVERY_TARGET)] };
-    MAY_LOAD_X962D = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[] };
-    MAY_STORE_READS_EXEC_X48F2 = Effects { summary: "", flags: Flags::MAY_STORE, implicit: &[("exec", Role::Read, on::EVERY_TARGET)] };
-    MAY_STORE_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_READS_EXEC_X4BB3 = Effects { summary: "", flags: Flags::MAY_STORE, implicit: &[("flat_scratch_lo", Role::Read, on::GFX7_TO_GFX10), ("flat_scratch_hi", Role::Read, on::GFX7_TO_GFX10), ("exec", Role::Read, on::EVERY_TARGET)] };
-    MAY_STORE_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_XA69B = Effects { summary: "", flags: Flags::MAY_STORE, implicit: &[("flat_scratch_lo", Role::Read, on::GFX7_TO_GFX10), ("flat_scratch_hi", Role::Read, on::GFX7_TO_GFX10)] };
-    MAY_STORE_READS_M0_READS_EXEC_X6C51 = Effects { summary: "", flags: Flags::MAY_STORE, implicit: &[("m0", Role::Read, on::GFX6_TO_GFX8), ("exec", Role::Read, on::EVERY_TARGET)] };
-    MAY_STORE_READS_M0_READS_EXEC_X8C82 = Effects { summary: "", flags: Flags::MAY_STORE, implicit: &[("m0", Role::Read, on::EVERY_TARGET), ("exec", Role::Read, on::EVERY_TARGET)] };
-    MAY_STORE_READS_M0_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_READS_EXEC_XAEEC = Effects { summary: "", flags: Flags::MAY_STORE, implicit: &[("m0", Role::Read, on::EVERY_TARGET), ("flat_scratch_lo", Role::Read, on::GFX7_TO_GFX10), ("flat_scratch_hi", Role::Read, on::GFX7_TO_GFX10), ("exec", Role::Read, on::EVERY_TARGET)] };
-    MAY_STORE_READS_M0_READS_M0_READS_EXEC_X53CA = Effects { summary: "", flags: Flags::MAY_STORE, implicit: &[("m0", Role::Read, on::GFX6_TO_GFX8), ("m0", Role::Read, on::EVERY_TARGET), ("exec", Role::Read, on::EVERY_TARGET)] };
-    MAY_STORE_SIDE_EFFECTS_X4D03 = Effects { summary: "", flags: Flags::MAY_STORE.union(Flags::SIDE_EFFECTS), implicit: &[] };
-    MAY_STORE_X2287 = Effects { summary: "", flags: Flags::MAY_STORE, implicit: &[] };
-    PURE_X5C1F = Effects { summary: "", flags: Flags::NONE, implicit: &[] };
-    READS_EXEC_READS_M0_X5A29 = Effects { summary: "", flags: Flags::NONE, implicit: &[("exec", Role::Read, on::EVERY_TARGET), ("m0", Role::Read, on::EVERY_TARGET)] };
-    READS_EXEC_READS_M0_XC40C = Effects { summary: "", flags: Flags::NONE, implicit: &[("exec", Role::Read, on::EVERY_TARGET), ("m0", Role::Read, on::GFX6_TO_GFX10)] };
-    READS_EXEC_READS_VCC_X7171 = Effects { summary: "", flags: Flags::NONE, implicit: &[("exec", Role::Read, on::EVERY_TARGET), ("vcc", Role::Read, on::EVERY_TARGET)] };
-    READS_EXEC_X70CC = Effects { summary: "", flags: Flags::NONE, implicit: &[("exec", Role::Read, on::EVERY_TARGET)] };
-    READS_M0_X949D = Effects { summary: "", flags: Flags::NONE, implicit: &[("m0", Role::Read, on::EVERY_TARGET)] };
-    READS_SCC_XDD52 = Effects { summary: "", flags: Flags::NONE, implicit: &[("scc", Role::Read, on::EVERY_TARGET)] };
-    SIDE_EFFECTS_READS_EXEC_XF24E = Effects { summary: "", flags: Flags::SIDE_EFFECTS, implicit: &[("exec", Role::Read, on::EVERY_TARGET)] };
-    SIDE_EFFECTS_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_READS_EXEC_X9C05 = Effects { summary: "", flags: Flags::SIDE_EFFECTS, implicit: &[("flat_scratch_lo", Role::Read, on::GFX7_TO_GFX10), ("flat_scratch_hi", Role::Read, on::GFX7_TO_GFX10), ("exec", Role::Read, on::EVERY_TARGET)] };
-    SIDE_EFFECTS_READS_M0_READS_M0_READS_EXEC_XEF2B = Effects { summary: "", flags: Flags::SIDE_EFFECTS, implicit: &[("m0", Role::Read, on::GFX6_TO_GFX8), ("m0", Role::Read, on::EVERY_TARGET), ("exec", Role::Read, on::EVERY_TARGET)] };
-    SIDE_EFFECTS_READS_M0_X033E = Effects { summary: "", flags: Flags::SIDE_EFFECTS, implicit: &[("m0", Role::Read, on::EVERY_TARGET)] };
-    SIDE_EFFECTS_WRITES_M0_X2690 = Effects { summary: "", flags: Flags::SIDE_EFFECTS, implicit: &[("m0", Role::ReadWrite, on::EVERY_TARGET)] };
-    SIDE_EFFECTS_WRITES_SCC_XC74B = Effects { summary: "", flags: Flags::SIDE_EFFECTS, implicit: &[("scc", Role::Write, on::EVERY_TARGET)] };
-    SIDE_EFFECTS_X29A4 = Effects { summary: "", flags: Flags::SIDE_EFFECTS, implicit: &[] };
-    WRITES_EXEC_X391B = Effects { summary: "", flags: Flags::NONE, implicit: &[("exec", Role::ReadWrite, on::EVERY_TARGET)] };
-    WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47 = Effects { summary: "", flags: Flags::NONE, implicit: &[("scc", Role::Write, on::EVERY_TARGET), ("exec_lo", Role::ReadWrite, on::EVERY_TARGET), ("exec_hi", Role::ReadWrite, on::EVERY_TARGET)] };
-    WRITES_SCC_WRITES_EXEC_LO_X20E5 = Effects { summary: "", flags: Flags::NONE, implicit: &[("scc", Role::Write, on::EVERY_TARGET), ("exec_lo", Role::ReadWrite, on::EVERY_TARGET)] };
-    WRITES_SCC_X1BD2 = Effects { summary: "", flags: Flags::NONE, implicit: &[("scc", Role::Write, on::EVERY_TARGET)] };
-    WRITES_SCC_XD4DB = Effects { summary: "", flags: Flags::NONE, implicit: &[("scc", Role::ReadWrite, on::EVERY_TARGET)] };
+    BRANCH = Effects { summary: "", flags: Flags::BRANCH, implicit: &[] };
+    BRANCH_CONDITIONAL = Effects { summary: "", flags: Flags::BRANCH.union(Flags::CONDITIONAL), implicit: &[] };
+    BRANCH_CONDITIONAL_MODIFIES_EXEC_LO_MODIFIES_EXEC_HI = Effects { summary: "", flags: Flags::BRANCH.union(Flags::CONDITIONAL), implicit: &[("exec_lo", Role::ReadWrite, on::EVERY_TARGET), ("exec_hi", Role::ReadWrite, on::EVERY_TARGET)] };
+    BRANCH_CONDITIONAL_READS_EXEC = Effects { summary: "", flags: Flags::BRANCH.union(Flags::CONDITIONAL), implicit: &[("exec", Role::Read, on::EVERY_TARGET)] };
+    BRANCH_CONDITIONAL_READS_SCC = Effects { summary: "", flags: Flags::BRANCH.union(Flags::CONDITIONAL), implicit: &[("scc", Role::Read, on::EVERY_TARGET)] };
+    BRANCH_CONDITIONAL_READS_VCC = Effects { summary: "", flags: Flags::BRANCH.union(Flags::CONDITIONAL), implicit: &[("vcc", Role::Read, on::EVERY_TARGET)] };
+    BRANCH_SIDE_EFFECTS = Effects { summary: "", flags: Flags::BRANCH.union(Flags::SIDE_EFFECTS), implicit: &[] };
+    CALL = Effects { summary: "", flags: Flags::CALL, implicit: &[] };
+    ENDS_PROGRAM = Effects { summary: "", flags: Flags::ENDS_PROGRAM, implicit: &[] };
+    MAY_LOAD = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[] };
+    MAY_LOAD_MAY_STORE = Effects { summary: "", flags: Flags::MAY_LOAD.union(Flags::MAY_STORE), implicit: &[] };
+    MAY_LOAD_MAY_STORE_READS_EXEC = Effects { summary: "", flags: Flags::MAY_LOAD.union(Flags::MAY_STORE), implicit: &[("exec", Role::Read, on::EVERY_TARGET)] };
+    MAY_LOAD_MAY_STORE_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_READS_EXEC = Effects { summary: "", flags: Flags::MAY_LOAD.union(Flags::MAY_STORE), implicit: &[("flat_scratch_lo", Role::Read, on::GFX7_TO_GFX10), ("flat_scratch_hi", Role::Read, on::GFX7_TO_GFX10), ("exec", Role::Read, on::EVERY_TARGET)] };
+    MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC = Effects { summary: "", flags: Flags::MAY_LOAD.union(Flags::MAY_STORE), implicit: &[("m0", Role::Read, on::EVERY_TARGET), ("exec", Role::Read, on::EVERY_TARGET)] };
+    MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8 = Effects { summary: "", flags: Flags::MAY_LOAD.union(Flags::MAY_STORE), implicit: &[("m0", Role::Read, on::GFX6_TO_GFX8), ("exec", Role::Read, on::EVERY_TARGET)] };
+    MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8_2 = Effects { summary: "", flags: Flags::MAY_LOAD.union(Flags::MAY_STORE), implicit: &[("m0", Role::Read, on::GFX6_TO_GFX8), ("m0", Role::Read, on::EVERY_TARGET), ("exec", Role::Read, on::EVERY_TARGET)] };
+    MAY_LOAD_MAY_STORE_READS_M0_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_READS_EXEC = Effects { summary: "", flags: Flags::MAY_LOAD.union(Flags::MAY_STORE), implicit: &[("m0", Role::Read, on::EVERY_TARGET), ("flat_scratch_lo", Role::Read, on::GFX7_TO_GFX10), ("flat_scratch_hi", Role::Read, on::GFX7_TO_GFX10), ("exec", Role::Read, on::EVERY_TARGET)] };
+    MAY_LOAD_MAY_STORE_SIDE_EFFECTS = Effects { summary: "", flags: Flags::MAY_LOAD.union(Flags::MAY_STORE).union(Flags::SIDE_EFFECTS), implicit: &[] };
+    MAY_LOAD_MAY_STORE_SIDE_EFFECTS_READS_M0_READS_EXEC = Effects { summary: "", flags: Flags::MAY_LOAD.union(Flags::MAY_STORE).union(Flags::SIDE_EFFECTS), implicit: &[("m0", Role::Read, on::GFX6_TO_GFX8), ("m0", Role::Read, on::EVERY_TARGET), ("exec", Role::Read, on::EVERY_TARGET)] };
+    MAY_LOAD_READS_EXEC = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[("exec", Role::Read, on::EVERY_TARGET)] };
+    MAY_LOAD_READS_EXEC_READS_M0 = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[("exec", Role::Read, on::EVERY_TARGET), ("m0", Role::Read, on::GFX6_TO_GFX10)] };
+    MAY_LOAD_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[("flat_scratch_lo", Role::Read, on::GFX7_TO_GFX10), ("flat_scratch_hi", Role::Read, on::GFX7_TO_GFX10)] };
+    MAY_LOAD_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_READS_EXEC = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[("flat_scratch_lo", Role::Read, on::GFX7_TO_GFX10), ("flat_scratch_hi", Role::Read, on::GFX7_TO_GFX10), ("exec", Role::Read, on::EVERY_TARGET)] };
+    MAY_LOAD_READS_M0_READS_EXEC = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[("m0", Role::Read, on::GFX6_TO_GFX8), ("m0", Role::Read, on::EVERY_TARGET), ("exec", Role::Read, on::EVERY_TARGET)] };
+    MAY_LOAD_READS_M0_READS_EXEC_2 = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[("m0", Role::Read, on::GFX6_TO_GFX8), ("exec", Role::Read, on::EVERY_TARGET)] };
+    MAY_LOAD_READS_M0_READS_EXEC_NO_ON_GFX6_TO_GFX8 = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[("m0", Role::Read, on::EVERY_TARGET), ("exec", Role::Read, on::EVERY_TARGET)] };
+    MAY_LOAD_READS_M0_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_READS_EXEC = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[("m0", Role::Read, on::EVERY_TARGET), ("flat_scratch_lo", Role::Read, on::GFX7_TO_GFX10), ("flat_scratch_hi", Role::Read, on::GFX7_TO_GFX10), ("exec", Role::Read, on::EVERY_TARGET)] };
+    MAY_STORE = Effects { summary: "", flags: Flags::MAY_STORE, implicit: &[] };
+    MAY_STORE_READS_EXEC = Effects { summary: "", flags: Flags::MAY_STORE, implicit: &[("exec", Role::Read, on::EVERY_TARGET)] };
+    MAY_STORE_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI = Effects { summary: "", flags: Flags::MAY_STORE, implicit: &[("flat_scratch_lo", Role::Read, on::GFX7_TO_GFX10), ("flat_scratch_hi", Role::Read, on::GFX7_TO_GFX10)] };
+    MAY_STORE_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_READS_EXEC = Effects { summary: "", flags: Flags::MAY_STORE, implicit: &[("flat_scratch_lo", Role::Read, on::GFX7_TO_GFX10), ("flat_scratch_hi", Role::Read, on::GFX7_TO_GFX10), ("exec", Role::Read, on::EVERY_TARGET)] };
+    MAY_STORE_READS_M0_READS_EXEC = Effects { summary: "", flags: Flags::MAY_STORE, implicit: &[("m0", Role::Read, on::GFX6_TO_GFX8), ("exec", Role::Read, on::EVERY_TARGET)] };
+    MAY_STORE_READS_M0_READS_EXEC_2 = Effects { summary: "", flags: Flags::MAY_STORE, implicit: &[("m0", Role::Read, on::GFX6_TO_GFX8), ("m0", Role::Read, on::EVERY_TARGET), ("exec", Role::Read, on::EVERY_TARGET)] };
+    MAY_STORE_READS_M0_READS_EXEC_NO_ON_GFX6_TO_GFX8 = Effects { summary: "", flags: Flags::MAY_STORE, implicit: &[("m0", Role::Read, on::EVERY_TARGET), ("exec", Role::Read, on::EVERY_TARGET)] };
+    MAY_STORE_READS_M0_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_READS_EXEC = Effects { summary: "", flags: Flags::MAY_STORE, implicit: &[("m0", Role::Read, on::EVERY_TARGET), ("flat_scratch_lo", Role::Read, on::GFX7_TO_GFX10), ("flat_scratch_hi", Role::Read, on::GFX7_TO_GFX10), ("exec", Role::Read, on::EVERY_TARGET)] };
+    MAY_STORE_SIDE_EFFECTS = Effects { summary: "", flags: Flags::MAY_STORE.union(Flags::SIDE_EFFECTS), implicit: &[] };
+    MODIFIES_EXEC = Effects { summary: "", flags: Flags::NONE, implicit: &[("exec", Role::ReadWrite, on::EVERY_TARGET)] };
+    MODIFIES_SCC = Effects { summary: "", flags: Flags::NONE, implicit: &[("scc", Role::ReadWrite, on::EVERY_TARGET)] };
+    PURE = Effects { summary: "", flags: Flags::NONE, implicit: &[] };
+    READS_EXEC = Effects { summary: "", flags: Flags::NONE, implicit: &[("exec", Role::Read, on::EVERY_TARGET)] };
+    READS_EXEC_READS_M0 = Effects { summary: "", flags: Flags::NONE, implicit: &[("exec", Role::Read, on::EVERY_TARGET), ("m0", Role::Read, on::GFX6_TO_GFX10)] };
+    READS_EXEC_READS_M0_NO_ON_GFX6_TO_GFX10 = Effects { summary: "", flags: Flags::NONE, implicit: &[("exec", Role::Read, on::EVERY_TARGET), ("m0", Role::Read, on::EVERY_TARGET)] };
+    READS_EXEC_READS_VCC = Effects { summary: "", flags: Flags::NONE, implicit: &[("exec", Role::Read, on::EVERY_TARGET), ("vcc", Role::Read, on::EVERY_TARGET)] };
+    READS_M0 = Effects { summary: "", flags: Flags::NONE, implicit: &[("m0", Role::Read, on::EVERY_TARGET)] };
+    READS_SCC = Effects { summary: "", flags: Flags::NONE, implicit: &[("scc", Role::Read, on::EVERY_TARGET)] };
+    SIDE_EFFECTS = Effects { summary: "", flags: Flags::SIDE_EFFECTS, implicit: &[] };
+    SIDE_EFFECTS_MODIFIES_M0 = Effects { summary: "", flags: Flags::SIDE_EFFECTS, implicit: &[("m0", Role::ReadWrite, on::EVERY_TARGET)] };
+    SIDE_EFFECTS_READS_EXEC = Effects { summary: "", flags: Flags::SIDE_EFFECTS, implicit: &[("exec", Role::Read, on::EVERY_TARGET)] };
+    SIDE_EFFECTS_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_READS_EXEC = Effects { summary: "", flags: Flags::SIDE_EFFECTS, implicit: &[("flat_scratch_lo", Role::Read, on::GFX7_TO_GFX10), ("flat_scratch_hi", Role::Read, on::GFX7_TO_GFX10), ("exec", Role::Read, on::EVERY_TARGET)] };
+    SIDE_EFFECTS_READS_M0 = Effects { summary: "", flags: Flags::SIDE_EFFECTS, implicit: &[("m0", Role::Read, on::EVERY_TARGET)] };
+    SIDE_EFFECTS_READS_M0_READS_EXEC = Effects { summary: "", flags: Flags::SIDE_EFFECTS, implicit: &[("m0", Role::Read, on::GFX6_TO_GFX8), ("m0", Role::Read, on::EVERY_TARGET), ("exec", Role::Read, on::EVERY_TARGET)] };
+    SIDE_EFFECTS_WRITES_SCC = Effects { summary: "", flags: Flags::SIDE_EFFECTS, implicit: &[("scc", Role::Write, on::EVERY_TARGET)] };
+    WRITES_SCC = Effects { summary: "", flags: Flags::NONE, implicit: &[("scc", Role::Write, on::EVERY_TARGET)] };
+    WRITES_SCC_MODIFIES_EXEC_LO = Effects { summary: "", flags: Flags::NONE, implicit: &[("scc", Role::Write, on::EVERY_TARGET), ("exec_lo", Role::ReadWrite, on::EVERY_TARGET)] };
+    WRITES_SCC_MODIFIES_EXEC_LO_MODIFIES_EXEC_HI = Effects { summary: "", flags: Flags::NONE, implicit: &[("scc", Role::Write, on::EVERY_TARGET), ("exec_lo", Role::ReadWrite, on::EVERY_TARGET), ("exec_hi", Role::ReadWrite, on::EVERY_TARGET)] };
 }
-
-pub const RULE_X0004: Rule = rule(&[Test::Equal(&[piece(14, 1, 0)], 0)]).with_roles(&[(0, Role::Read)]);
-pub const RULE_X0231: Rule = rule(&[]).with_tags(tag::VECTOR_ALU | tag::IDLES | tag::DPP);
-pub const RULE_X0325: Rule = rule(&[Test::NotEqual(&[piece(9, 2, 0)], 0), Test::NotEqual(&[piece(62, 2, 0)], 0)]).with_tags(tag::PASSES8);
-pub const RULE_X03D7: Rule = rule(&[]).with_tags(tag::SCALAR_MEMORY);
-pub const RULE_X04A6: Rule = rule(&[Test::NotEqual(&[piece(13, 1, 0)], 0)]).with_flags(Flags::MAY_STORE).with_implicit(&[("m0", Role::Read)]);
-pub const RULE_X0539: Rule = rule(&[Test::NotEqual(&[piece(40, 3, 0)], 6), Test::Equal(&[piece(43, 2, 0)], 2)]).with_roles(&[(0, Role::ReadWrite)]);
-pub const RULE_X06AA: Rule = rule(&[Test::NotEqual(&[piece(14, 1, 0)], 0)]).with_tags(tag::VMCNT);
-pub const RULE_X06F3: Rule = rule(&[]).with_tags(tag::LGKMCNT | tag::ANY_ORDER | tag::SCALAR_ALU | tag::READS_M0_EARLY);
-pub const RULE_X0BEE: Rule = rule(&[]).with_tags(tag::VECTOR_ALU | tag::DOT);
-pub const RULE_X0E3A: Rule = rule(&[]).with_tags(tag::VECTOR_ALU | tag::READS_ACCUMULATOR);
-pub const RULE_X0EF5: Rule = rule(&[Test::NotEqual(&[piece(16, 1, 0)], 0)]).with_options(option::IN_REGION).with_implicit(&[("m0", Role::Read)]);
-pub const RULE_X0FAE: Rule = rule(&[Test::Equal(&[piece(32, 9, 0)], 0xfb)]).with_tags(tag::READS_VCCZ);
-pub const RULE_X110B: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::VMCNT | tag::LGKMCNT | tag::ANY_ORDER);
-pub const RULE_X11D3: Rule = rule(&[]).with_tags(tag::EXPCNT | tag::HOLDS_SOURCES);
-pub const RULE_X1649: Rule = rule(&[]).with_tags(tag::SCALAR_ALU);
-pub const RULE_X164E: Rule = rule(&[]).with_tags(tag::VECTOR_ALU | tag::SWAPS_LANES);
-pub const RULE_X17CC: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::VMCNT | tag::LGKMCNT | tag::UPPER_HALF);
-pub const RULE_X1B2F: Rule = rule(&[]).with_tags(tag::LGKMCNT | tag::MOVES_VGPRS);
-pub const RULE_X1CD3: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::STORECNT | tag::UPPER_HALF);
-pub const RULE_X1E49: Rule = rule(&[]).with_tags(tag::SCALAR_ALU | tag::MAY_NOT_RETURN);
-pub const RULE_X1F74: Rule = rule(&[]).with_tags(tag::VECTOR_ALU).with_implicit(&[("vcc", Role::Read)]);
-pub const RULE_X2095: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::SAMPLECNT);
-pub const RULE_X20FE: Rule = rule(&[]).with_tags(tag::VECTOR_ALU | tag::TRANSCENDENTAL);
-pub const RULE_X219D: Rule = rule(&[Test::NotEqual(&[piece(52, 1, 0)], 0)]).with_tags(tag::LOADCNT);
-pub const RULE_X23FE: Rule = rule(&[Test::NotEqual(&[piece(16, 1, 0)], 0)]).with_tags(tag::READS_M0_EARLY);
-pub const RULE_X2765: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::VMCNT | tag::WHOLE_COMPONENTS);
-pub const RULE_X2B1A: Rule = rule(&[Test::NotEqual(&[piece(9, 2, 0)], 0), Test::NotEqual(&[piece(62, 2, 0)], 0)]).with_tags(tag::PASSES4);
-pub const RULE_X2DC6: Rule = rule(&[]).with_tags(tag::VMCNT | tag::WAITS | tag::SCALAR_ALU);
-pub const RULE_X2E7B: Rule = rule(&[Test::NotEqual(&[piece(16, 1, 0)], 0)]).with_roles(&[(0, Role::ReadWrite)]);
-pub const RULE_X2EEF: Rule = rule(&[]).with_tags(tag::VECTOR_ALU | tag::MFMA | tag::SGEMM | tag::PASSES8);
-pub const RULE_X3131: Rule = rule(&[]).with_tags(tag::VECTOR_ALU | tag::CARRY_IN);
-pub const RULE_X31E2: Rule = rule(&[Test::Equal(&[piece(73, 2, 0)], 0)]).with_tags(tag::PASSES8);
-pub const RULE_X32EB: Rule = rule(&[Test::Equal(&[piece(62, 2, 0)], 0)]).with_tags(tag::PASSES8);
-pub const RULE_X3514: Rule = rule(&[]).with_tags(tag::LGKMCNT | tag::UPPER_HALF | tag::MOVES_VGPRS);
-pub const RULE_X358B: Rule = rule(&[]).with_tags(tag::LGKMCNT | tag::WAITS | tag::SCALAR_ALU);
-pub const RULE_X37E5: Rule = rule(&[]).with_tags(tag::LGKMCNT | tag::MOVES_VGPRS | tag::READS_M0_EARLY);
-pub const RULE_X38B8: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::VMCNT | tag::UPPER_HALF | tag::MOVES_VGPRS);
-pub const RULE_X3A05: Rule = rule(&[]).with_tags(tag::VECTOR_ALU | tag::MFMA | tag::XDL);
-pub const RULE_X3B2F: Rule = rule(&[]).with_tags(tag::SCALAR_MEMORY | tag::LGKMCNT | tag::ANY_ORDER);
-pub const RULE_X3B8F: Rule = rule(&[Test::Equal(&[piece(32, 9, 0)], 0xfc)]).with_tags(tag::READS_EXECZ);
-pub const RULE_X3D57: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY);
-pub const RULE_X3ECD: Rule = rule(&[]).with_tags(tag::EXPCNT | tag::WAITS | tag::SCALAR_ALU);
-pub const RULE_X42D9: Rule = rule(&[Test::Equal(&[piece(9, 2, 0)], 0)]).with_tags(tag::PASSES16);
-pub const RULE_X43F4: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::VMCNT | tag::LGKMCNT | tag::ANY_ORDER | tag::UPPER_HALF);
-pub const RULE_X4603: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::VSCNT | tag::LGKMCNT);
-pub const RULE_X47B1: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::VMCNT | tag::MOVES_VGPRS | tag::WIDE_STORE);
-pub const RULE_X4833: Rule = rule(&[]).with_tags(tag::VECTOR_ALU | tag::DPP | tag::DIV_FMAS);
-pub const RULE_X49E6: Rule = rule(&[Test::Equal(&[piece(126, 2, 0)], 0)]).with_tags(tag::PASSES8);
-pub const RULE_X4C3F: Rule = rule(&[]).with_tags(tag::VECTOR_ALU | tag::MFMA | tag::XDL | tag::PASSES2);
-pub const RULE_X4C99: Rule = rule(&[Test::Equal(&[piece(14, 1, 0)], 0)]).with_tags(tag::VSCNT);
-pub const RULE_X4CCE: Rule = rule(&[Test::NotEqual(&[piece(14, 1, 0)], 0)]).with_tags(tag::SHIFTS_RESULT);
-pub const RULE_X4EAE: Rule = rule(&[Test::Equal(&[piece(13, 1, 0)], 0)]).with_roles(&[(0, Role::Read)]);
-pub const RULE_X50D6: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::VMCNT | tag::LOWER_HALF | tag::MOVES_VGPRS);
-pub const RULE_X50D7: Rule = rule(&[Test::NotEqual(&[piece(13, 1, 0)], 0)]).with_tags(tag::READS_M0_EARLY);
-pub const RULE_X51D8: Rule = rule(&[Test::Equal(&[piece(62, 2, 0)], 0)]).with_tags(tag::PASSES16);
-pub const RULE_X532A: Rule = rule(&[]).with_tags(tag::SCALAR_ALU | tag::LEAVES_TRAP);
-pub const RULE_X5427: Rule = rule(&[]).with_tags(tag::WAITS | tag::SCALAR_ALU);
-pub const RULE_X548A: Rule = rule(&[]).with_tags(tag::SCALAR_ALU | tag::GETS_HWREG);
-pub const RULE_X563E: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::VMCNT | tag::LOWER_HALF);
-pub const RULE_X5671: Rule = rule(&[]).with_tags(tag::DSCNT);
-pub const RULE_X57B5: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::LOADCNT | tag::LOWER_HALF);
-pub const RULE_X582E: Rule = rule(&[Test::NotEqual(&[piece(17, 1, 0)], 0)]).with_options(option::IN_REGION).with_implicit(&[("m0", Role::Read)]);
-pub const RULE_X588E: Rule = rule(&[]).with_tags(tag::SCALAR_ALU | tag::IDLES);
-pub const RULE_X5915: Rule = rule(&[Test::NotEqual(&[piece(13, 1, 0)], 0)]).with_tags(tag::VMCNT);
-pub const RULE_X5957: Rule = rule(&[Test::NotEqual(&[piece(53, 1, 0)], 0)]).with_roles(&[(0, Role::ReadWrite)]);
-pub const RULE_X59C4: Rule = rule(&[]).with_tags(tag::DSCNT | tag::WAITS | tag::SCALAR_ALU);
-pub const RULE_X61DE: Rule = rule(&[Test::Equal(&[piece(52, 1, 0)], 0)]).with_tags(tag::STORECNT);
-pub const RULE_X61DF: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::VMCNT);
-pub const RULE_X6466: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::VMCNT | tag::LGKMCNT | tag::ANY_ORDER | tag::WIDE_STORE);
-pub const RULE_X676D: Rule = rule(&[Test::NotEqual(&[piece(40, 1, 0)], 0)]).with_roles(&[(0, Role::ReadWrite)]);
-pub const RULE_X67AF: Rule = rule(&[]).with_tags(tag::VECTOR_ALU | tag::WMMA);
-pub const RULE_X67C4: Rule = rule(&[Test::Equal(&[piece(9, 2, 0)], 0)]).with_tags(tag::PASSES8);
-pub const RULE_X6871: Rule = rule(&[]).with_tags(tag::VECTOR_ALU | tag::DPP | tag::DOT);
-pub const RULE_X68DE: Rule = rule(&[Test::Equal(&[piece(73, 2, 0)], 0)]).with_tags(tag::PASSES16);
-pub const RULE_X69A2: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::VMCNT | tag::MOVES_VGPRS | tag::WHOLE_COMPONENTS);
-pub const RULE_X6C26: Rule = rule(&[]).with_tags(tag::VECTOR_ALU | tag::MFMA | tag::XDL | tag::PASSES16);
-pub const RULE_X6CE3: Rule = rule(&[]).with_tags(tag::VECTOR_ALU | tag::DPP | tag::CARRY_IN);
-pub const RULE_X6DCC: Rule = rule(&[]).with_tags(tag::LOADCNT | tag::WAITS | tag::SCALAR_ALU);
-pub const RULE_X6E60: Rule = rule(&[]).with_tags(tag::STORECNT | tag::WAITS | tag::SCALAR_ALU);
-pub const RULE_X6E74: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::LOADCNT | tag::DSCNT | tag::UPPER_HALF);
-pub const RULE_X6FCF: Rule = rule(&[Test::NotEqual(&[piece(16, 1, 0)], 0)]).with_tags(tag::VMCNT);
-pub const RULE_X73F5: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::VMCNT | tag::LGKMCNT | tag::LOWER_HALF);
-pub const RULE_X7494: Rule = rule(&[]).with_tags(tag::VECTOR_ALU | tag::MFMA | tag::SPARSE | tag::XDL | tag::PASSES8);
-pub const RULE_X76EF: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::DSCNT);
-pub const RULE_X78B5: Rule = rule(&[Test::Equal(&[piece(13, 1, 0)], 0)]).with_tags(tag::VSCNT);
-pub const RULE_X7B64: Rule = rule(&[Test::Equal(&[piece(52, 1, 0)], 0)]).with_roles(&[(0, Role::Read)]);
-pub const RULE_X7DCC: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::WHOLE_COMPONENTS);
-pub const RULE_X7E9E: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::SAMPLECNT | tag::ONE_COMPONENT);
-pub const RULE_X7F33: Rule = rule(&[]).with_tags(tag::VECTOR_ALU | tag::DPP);
-pub const RULE_X80DB: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::STORECNT);
-pub const RULE_X8352: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::LOADCNT | tag::DSCNT | tag::LOWER_HALF);
-pub const RULE_X837C: Rule = rule(&[Test::NotEqual(&[piece(55, 1, 0)], 0)]).with_roles(&[(0, Role::ReadWrite)]);
-pub const RULE_X84C8: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::VMCNT | tag::UPPER_HALF);
-pub const RULE_X850B: Rule = rule(&[]).with_tags(tag::VECTOR_ALU | tag::IDLES);
-pub const RULE_X8A89: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::VMCNT | tag::MOVES_VGPRS | tag::READS_M0_EARLY);
-pub const RULE_X8AB7: Rule = rule(&[]).with_tags(tag::DSCNT | tag::UPPER_HALF);
-pub const RULE_X912E: Rule = rule(&[]).with_tags(tag::LGKMCNT);
-pub const RULE_X915C: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::BVHCNT);
-pub const RULE_X9233: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::VMCNT | tag::MOVES_VGPRS);
-pub const RULE_X92AC: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::VMCNT | tag::EXPCNT | tag::HOLDS_SOURCES);
-pub const RULE_X988A: Rule = rule(&[]).with_tags(tag::SCALAR_MEMORY | tag::KMCNT | tag::ANY_ORDER);
-pub const RULE_X99DE: Rule = rule(&[]).with_tags(tag::STORECNT | tag::DSCNT | tag::WAITS | tag::SCALAR_ALU);
-pub const RULE_X99EE: Rule = rule(&[]).with_tags(tag::KMCNT | tag::ANY_ORDER | tag::SCALAR_ALU);
-pub const RULE_X9F8F: Rule = rule(&[]).with_tags(tag::LGKMCNT | tag::LOWER_HALF);
-pub const RULE_XA069: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::VMCNT | tag::LGKMCNT | tag::ANY_ORDER | tag::UPPER_HALF | tag::MOVES_VGPRS);
-pub const RULE_XA0A2: Rule = rule(&[]).with_tags(tag::LGKMCNT | tag::UPPER_HALF);
-pub const RULE_XA939: Rule = rule(&[]).with_tags(tag::VECTOR_ALU | tag::MFMA | tag::DGEMM | tag::DGEMM4);
-pub const RULE_XABAC: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::VSCNT);
-pub const RULE_XACCA: Rule = rule(&[]).with_tags(tag::LGKMCNT | tag::READS_M0_EARLY);
-pub const RULE_XACCC: Rule = rule(&[Test::Equal(&[piece(126, 2, 0)], 0)]).with_tags(tag::PASSES16);
-pub const RULE_XB295: Rule = rule(&[Test::Equal(&[piece(16, 1, 0)], 0)]).with_tags(tag::VSCNT);
-pub const RULE_XB2D6: Rule = rule(&[]).with_tags(tag::VECTOR_ALU | tag::MFMA | tag::SGEMM | tag::PASSES2);
-pub const RULE_XB2EB: Rule = rule(&[Test::Equal(&[piece(0, 9, 0)], 0xfb)]).with_tags(tag::READS_VCCZ);
-pub const RULE_XB46A: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::VSCNT | tag::LOWER_HALF);
-pub const RULE_XB4B1: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::VSCNT | tag::UPPER_HALF);
-pub const RULE_XB78B: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::VMCNT | tag::LGKMCNT | tag::ANY_ORDER | tag::LOWER_HALF);
-pub const RULE_XB7A3: Rule = rule(&[]).with_tags(tag::VSCNT | tag::WAITS | tag::SCALAR_ALU);
-pub const RULE_XB903: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::LOADCNT | tag::UPPER_HALF);
-pub const RULE_XBA80: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::VMCNT | tag::LGKMCNT | tag::ANY_ORDER | tag::MOVES_VGPRS);
-pub const RULE_XBA8B: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::LOADCNT);
-pub const RULE_XBB6C: Rule = rule(&[]).with_tags(tag::BVHCNT | tag::WAITS | tag::SCALAR_ALU);
-pub const RULE_XBB94: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::VMCNT | tag::LGKMCNT | tag::ANY_ORDER | tag::LOWER_HALF | tag::MOVES_VGPRS);
-pub const RULE_XBD6D: Rule = rule(&[Test::NotEqual(&[piece(63, 1, 0)], 0)]).with_tags(tag::WIDE_STORE);
-pub const RULE_XBE1F: Rule = rule(&[Test::NotEqual(&[piece(16, 1, 0)], 0)]).with_flags(Flags::MAY_STORE).with_implicit(&[("m0", Role::Read)]);
-pub const RULE_XC182: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::LGKMCNT);
-pub const RULE_XC373: Rule = rule(&[]).with_tags(tag::EXPCNT | tag::WAITS | tag::VECTOR_ALU);
-pub const RULE_XC4F8: Rule = rule(&[]).with_tags(tag::SCALAR_ALU | tag::READS_M0_EARLY);
-pub const RULE_XC5A7: Rule = rule(&[]).with_tags(tag::SAMPLECNT | tag::WAITS | tag::SCALAR_ALU);
-pub const RULE_XC699: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::VMCNT | tag::LGKMCNT | tag::ANY_ORDER | tag::MOVES_VGPRS | tag::WIDE_STORE);
-pub const RULE_XC8E0: Rule = rule(&[Test::NotEqual(&[piece(17, 1, 0)], 0)]).with_roles(&[(0, Role::ReadWrite)]);
-pub const RULE_XCA64: Rule = rule(&[]).with_tags(tag::VECTOR_ALU);
-pub const RULE_XCC9D: Rule = rule(&[]).with_tags(tag::VECTOR_ALU | tag::MFMA | tag::SPARSE | tag::XDL | tag::PASSES4);
-pub const RULE_XCCF7: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::VSCNT | tag::LGKMCNT | tag::UPPER_HALF);
-pub const RULE_XD0C9: Rule = rule(&[]).with_tags(tag::VECTOR_ALU | tag::DIV_FMAS);
-pub const RULE_XD511: Rule = rule(&[]).with_tags(tag::LOADCNT | tag::DSCNT | tag::WAITS | tag::SCALAR_ALU);
-pub const RULE_XD58C: Rule = rule(&[Test::NotEqual(&[piece(40, 3, 0)], 6)]).with_tags(tag::SHIFTS_RESULT);
-pub const RULE_XD719: Rule = rule(&[Test::Equal(&[piece(0, 9, 0)], 0xfc)]).with_tags(tag::READS_EXECZ);
-pub const RULE_XD897: Rule = rule(&[]).with_tags(tag::VECTOR_ALU | tag::SELECTS_LANE | tag::ONE_LANE);
-pub const RULE_XDB3B: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::STORECNT | tag::DSCNT);
-pub const RULE_XDE11: Rule = rule(&[Test::NotEqual(&[piece(3, 1, 0)], 0)]).with_roles(&[(0, Role::ReadWrite)]);
-pub const RULE_XDFB8: Rule = rule(&[Test::NotEqual(&[piece(73, 2, 0)], 0), Test::NotEqual(&[piece(126, 2, 0)], 0)]).with_tags(tag::PASSES4);
-pub const RULE_XE027: Rule = rule(&[]).with_tags(tag::VECTOR_ALU | tag::MFMA | tag::XDL | tag::PASSES8);
-pub const RULE_XE061: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::STORECNT | tag::DSCNT | tag::UPPER_HALF);
-pub const RULE_XE081: Rule = rule(&[]).with_tags(tag::WAITS_FOR_ALL | tag::SCALAR_ALU);
-pub const RULE_XE106: Rule = rule(&[]).with_tags(tag::VECTOR_ALU | tag::ONE_LANE);
-pub const RULE_XE262: Rule = rule(&[Test::NotEqual(&[piece(54, 1, 0)], 0)]).with_roles(&[(0, Role::ReadWrite)]);
-pub const RULE_XE28E: Rule = rule(&[]).with_tags(tag::VECTOR_ALU | tag::READS_M0_EARLY);
-pub const RULE_XE35D: Rule = rule(&[]).with_tags(tag::VECTOR_ALU | tag::MFMA | tag::SGEMM | tag::PASSES16);
-pub const RULE_XE79A: Rule = rule(&[Test::NotEqual(&[piece(73, 2, 0)], 0), Test::NotEqual(&[piece(126, 2, 0)], 0)]).with_tags(tag::PASSES8);
-pub const RULE_XE845: Rule = rule(&[]).with_tags(tag::VECTOR_ALU | tag::MFMA | tag::XDL | tag::PASSES4);
-pub const RULE_XEA64: Rule = rule(&[Test::NotEqual(&[piece(22, 1, 0)], 0)]).with_roles(&[(0, Role::ReadWrite)]);
-pub const RULE_XEB60: Rule = rule(&[]).with_tags(tag::LGKMCNT | tag::ANY_ORDER | tag::SCALAR_ALU);
-pub const RULE_XEB83: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::LOADCNT | tag::DSCNT);
-pub const RULE_XEC9E: Rule = rule(&[]).with_tags(tag::KMCNT | tag::WAITS | tag::SCALAR_ALU);
-pub const RULE_XED91: Rule = rule(&[]).with_tags(tag::VECTOR_ALU | tag::SPARSE | tag::WMMA);
-pub const RULE_XEFAF: Rule = rule(&[]).with_tags(tag::EXPCNT);
-pub const RULE_XF134: Rule = rule(&[]).with_tags(tag::DSCNT | tag::LOWER_HALF);
-pub const RULE_XF22F: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::VMCNT | tag::READS_M0_EARLY);
-pub const RULE_XF2CD: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::VMCNT | tag::WIDE_STORE);
-pub const RULE_XF2E4: Rule = rule(&[]).with_tags(tag::SCALAR_ALU | tag::SETS_HWREG);
-pub const RULE_XF621: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::VMCNT | tag::ONE_COMPONENT);
-pub const RULE_XF633: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::STORECNT | tag::LOWER_HALF);
-pub const RULE_XF773: Rule = rule(&[]).with_tags(tag::LGKMCNT | tag::LOWER_HALF | tag::MOVES_VGPRS);
-pub const RULE_XF8C7: Rule = rule(&[]).with_tags(tag::VECTOR_MEMORY | tag::VMCNT | tag::LGKMCNT);
-pub const RULE_XF8E4: Rule = rule(&[]).with_tags(tag::VECTOR_ALU | tag::WRITES_ACCUMULATOR);
-pub const RULE_XF9B4: Rule = rule(&[Test::Equal(&[piece(16, 1, 0)], 0)]).with_roles(&[(0, Role::Read)]);
-pub const RULE_XFA5A: Rule = rule(&[Test::Equal(&[piece(0, 6, 0)], 3)]).with_tags(tag::SETS_TRAP_STATUS);
-pub const RULE_XFAC9: Rule = rule(&[]).with_tags(tag::VECTOR_ALU | tag::DPP | tag::TRANSCENDENTAL);
-pub const RULE_XFDB5: Rule = rule(&[]).with_tags(tag::VECTOR_ALU | tag::MFMA | tag::DGEMM | tag::DGEMM16);
-
-pub const HAZARDS: &[Hazard] = &[
-    hazard("a hardware register is read after it is set", on::GFX6_TO_GFX9, party(tag::SETS_HWREG, 0, false, true, &[], &[]), party(tag::GETS_HWREG, 0, true, false, &[], &[]), 2, &["hwreg"]).with_limits(None, None, 0),
-    hazard("a hardware register is set twice", on::GFX6_TO_GFX7, party(tag::SETS_HWREG, 0, false, true, &[], &[]), party(tag::SETS_HWREG, 0, false, true, &[], &[]), 1, &["hwreg"]).with_limits(None, None, 0),
-    hazard("a hardware register is set twice", on::GFX8_TO_GFX9, party(tag::SETS_HWREG, 0, false, true, &[], &[]), party(tag::SETS_HWREG, 0, false, true, &[], &[]), 2, &["hwreg"]).with_limits(None, None, 0),
-    hazard("the trap handler returns after it sets TRAPSTS", on::GFX8_TO_GFX9, party(tag::SETS_TRAP_STATUS, 0, false, false, &[], &[]), party(tag::LEAVES_TRAP, 0, false, false, &[], &[]), 1, &[]).with_limits(None, None, 0),
-    hazard("`m0` is used after the scalar ALU writes it", on::GFX8_TO_GFX9, party(tag::SCALAR_ALU, 0, false, true, &[], &[]), party(tag::READS_M0_EARLY, 0, true, false, &[], &[]), 1, &["m0"]).with_limits(None, None, 0),
-    hazard("scalar memory reads an SGPR that the vector ALU wrote", on::GFX6, party(tag::VECTOR_ALU, 0, false, true, &[], &[]), party(tag::SCALAR_MEMORY, 0, true, false, &[], &[]), 4, &["s", "vcc"]).with_limits(None, None, 0),
-    hazard("vector memory reads an SGPR that the vector ALU wrote", on::GFX8_TO_GFX9, party(tag::VECTOR_ALU, 0, false, true, &[], &[]), party(tag::VECTOR_MEMORY, 0, true, false, &[], &[]), 5, &["s", "vcc"]).with_limits(None, None, 0),
-    hazard("a lane is selected by an SGPR that the vector ALU wrote", on::GFX6_TO_GFX9, party(tag::VECTOR_ALU, 0, false, true, &[], &[]), party(tag::SELECTS_LANE, 0, true, false, &["src1"], &[]), 4, &["s", "vcc"]).with_limits(None, None, 0),
-    hazard("`v_div_fmas` reads `vcc` after the vector ALU writes it", on::GFX6_TO_GFX9, party(tag::VECTOR_ALU, 0, false, true, &[], &[]), party(tag::DIV_FMAS, 0, true, false, &[], &[]), 4, &["vcc"]).with_limits(None, None, 0),
-    hazard("`vccz` is a source after the vector ALU writes `vcc`", on::GFX6_TO_GFX9, party(tag::VECTOR_ALU, 0, false, true, &[], &[]), party(tag::READS_VCCZ, 0, true, false, &["src0"], &[]), 5, &["vcc"]).with_limits(None, None, 0),
-    hazard("`execz` is a source after the vector ALU writes `exec`", on::GFX6_TO_GFX9, party(tag::VECTOR_ALU, 0, false, true, &[], &[]), party(tag::READS_EXECZ, 0, true, false, &["src0"], &[]), 5, &["exec"]).with_limits(None, None, 0),
-    hazard("the data of a store of more than 64 bits is overwritten", on::CDNA3, party(tag::WIDE_STORE, 0, true, false, &["data", "vdata"], &[]), party(tag::VECTOR_ALU, 0, false, true, &[], &[]), 2, &["v", "a"]).with_limits(None, None, 0),
-    hazard("the data of a store of more than 64 bits is overwritten", on::GFX7_TO_GFX9_NOT_CDNA3, party(tag::WIDE_STORE, 0, true, false, &["data", "vdata"], &[]), party(tag::VECTOR_ALU, 0, false, true, &[], &[]), 1, &["v", "a"]).with_limits(None, None, 0),
-    hazard("DPP reads a VGPR that the vector ALU wrote", on::GFX8_TO_GFX9, party(tag::VECTOR_ALU, 0, false, true, &[], &[]), party(tag::DPP, 0, true, false, &[], &["vdst"]), 2, &["v"]).with_limits(None, None, 0),
-    hazard("DPP follows a write of `exec` by the vector ALU", on::GFX8_TO_GFX9, party(tag::VECTOR_ALU, 0, false, true, &[], &[]), party(tag::DPP, 0, true, false, &[], &[]), 5, &["exec"]).with_limits(None, None, 0),
-    hazard("the vector ALU reads an SGPR that it wrote", on::CDNA3, party(tag::VECTOR_ALU, 0, false, true, &[], &[]), party(tag::VECTOR_ALU, tag::CARRY_IN, true, false, &[], &[]), 2, &["s", "vcc"]).with_limits(None, None, 0),
-    hazard("`exec` is a source after the vector ALU writes it", on::CDNA3, party(tag::VECTOR_ALU, 0, false, true, &[], &[]), party(tag::VECTOR_ALU, 0, true, false, &["src0", "src1", "src2"], &[]), 2, &["exec"]).with_limits(None, None, 0),
-    hazard("the first active lane is read after the vector ALU writes `exec`", on::CDNA3, party(tag::VECTOR_ALU, 0, false, true, &[], &[]), party(tag::ONE_LANE, 0, true, false, &[], &[]), 4, &["exec"]).with_limits(None, None, 0),
-    hazard("one lane is read of a VGPR that the vector ALU wrote", on::CDNA3, party(tag::VECTOR_ALU, 0, false, true, &[], &[]), party(tag::ONE_LANE, 0, true, false, &["src0"], &[]), 1, &["v"]).with_limits(None, None, 0),
-    hazard("the result of a transcendental instruction is read by another sort", on::CDNA3, party(tag::TRANSCENDENTAL, 0, false, true, &[], &[]), party(tag::VECTOR_ALU, tag::TRANSCENDENTAL, true, false, &[], &[]), 1, &["v"]).with_limits(None, None, 0),
-    hazard("a result that SDWA or `op_sel` moved within its register is read", on::CDNA3, party(tag::SHIFTS_RESULT, 0, false, true, &[], &[]), party(tag::VECTOR_ALU, 0, true, false, &[], &[]), 1, &["v"]).with_limits(None, None, 0),
-    hazard("lanes are swapped in a VGPR that the vector ALU wrote", on::CDNA4, party(tag::VECTOR_ALU, 0, false, true, &[], &[]), party(tag::SWAPS_LANES, 0, true, false, &[], &[]), 2, &["v"]).with_limits(None, None, 0),
-    hazard("lanes are swapped after the vector ALU writes `exec`", on::CDNA4, party(tag::VECTOR_ALU, 0, false, true, &[], &[]), party(tag::SWAPS_LANES, 0, true, false, &[], &[]), 4, &["exec"]).with_limits(None, None, 0),
-    hazard("an MFMA reads a VGPR that the vector ALU wrote", on::CDNA, party(tag::VECTOR_ALU, tag::DOT | tag::MFMA, false, true, &[], &[]), party(tag::MFMA, 0, true, false, &[], &[]), 2, &["v"]).with_limits(None, None, 0),
-    hazard("an MFMA reads an accumulation register that the vector ALU wrote", on::CDNA2, party(tag::VECTOR_ALU, tag::MFMA, false, true, &[], &[]), party(tag::MFMA, 0, true, false, &[], &[]), 2, &["a"]).with_limits(None, None, 0),
-    hazard("an MFMA follows a write of `exec` by the vector ALU", on::CDNA, party(tag::VECTOR_ALU, 0, false, true, &[], &[]), party(tag::MFMA, 0, true, false, &[], &[]), 4, &["exec"]).with_limits(None, None, 0),
-    hazard("`v_accvgpr_write` reads a VGPR that the vector ALU wrote", on::GFX908, party(tag::VECTOR_ALU, 0, false, true, &[], &[]), party(tag::WRITES_ACCUMULATOR, 0, true, false, &[], &[]), 2, &["v"]).with_limits(None, None, 0),
-    hazard("`v_accvgpr_write` follows a write of `exec` by the vector ALU", on::GFX908, party(tag::VECTOR_ALU, 0, false, true, &[], &[]), party(tag::WRITES_ACCUMULATOR, 0, true, false, &[], &[]), 4, &["exec"]).with_limits(None, None, 0),
-    hazard("an MFMA accumulates on a part of another's result", on::GFX908, party(tag::MFMA, 0, false, true, &[], &[]), party(tag::MFMA, 0, true, false, &["src2"], &[]), 2, &["a"]).with_limits(None, Some(false), 0),
-    hazard("an MFMA's result is a factor of another", on::GFX908, party(tag::MFMA, 0, false, true, &[], &[]), party(tag::MFMA, 0, true, false, &["src0", "src1"], &[]), 4, &["a"]).with_limits(None, None, 0),
-    hazard("an MFMA's result is read", on::GFX908, party(tag::MFMA | tag::PASSES2, 0, false, true, &[], &[]), party(tag::READS_ACCUMULATOR, 0, true, false, &[], &[]), 4, &["a"]).with_limits(None, None, 0),
-    hazard("an MFMA's result is read", on::GFX908, party(tag::MFMA | tag::PASSES8, 0, false, true, &[], &[]), party(tag::READS_ACCUMULATOR, 0, true, false, &[], &[]), 10, &["a"]).with_limits(None, None, 0),
-    hazard("an MFMA's result is read", on::GFX908, party(tag::MFMA | tag::PASSES16, 0, false, true, &[], &[]), party(tag::READS_ACCUMULATOR, 0, true, false, &[], &[]), 18, &["a"]).with_limits(None, None, 0),
-    hazard("an MFMA's result is overwritten", on::GFX908, party(tag::MFMA | tag::PASSES2, 0, false, true, &[], &[]), party(tag::WRITES_ACCUMULATOR, 0, false, true, &[], &[]), 1, &["a"]).with_limits(None, None, 0),
-    hazard("an MFMA's result is overwritten", on::GFX908, party(tag::MFMA | tag::PASSES8, 0, false, true, &[], &[]), party(tag::WRITES_ACCUMULATOR, 0, false, true, &[], &[]), 7, &["a"]).with_limits(None, None, 0),
-    hazard("an MFMA's result is overwritten", on::GFX908, party(tag::MFMA | tag::PASSES16, 0, false, true, &[], &[]), party(tag::WRITES_ACCUMULATOR, 0, false, true, &[], &[]), 15, &["a"]).with_limits(None, None, 0),
-    hazard("what an MFMA accumulates on is overwritten", on::GFX908, party(tag::MFMA | tag::PASSES8, 0, true, false, &["src2"], &[]), party(tag::WRITES_ACCUMULATOR, 0, false, true, &[], &[]), 5, &["a"]).with_limits(None, None, 0),
-    hazard("what an MFMA accumulates on is overwritten", on::GFX908, party(tag::MFMA | tag::PASSES16, 0, true, false, &["src2"], &[]), party(tag::WRITES_ACCUMULATOR, 0, false, true, &[], &[]), 13, &["a"]).with_limits(None, None, 0),
-    hazard("an MFMA accumulates on what `v_accvgpr_write` wrote", on::GFX908, party(tag::WRITES_ACCUMULATOR, 0, false, true, &[], &[]), party(tag::MFMA, 0, true, false, &["src2"], &[]), 1, &["a"]).with_limits(None, None, 0),
-    hazard("a factor of an MFMA is what `v_accvgpr_write` wrote", on::GFX908, party(tag::WRITES_ACCUMULATOR, 0, false, true, &[], &[]), party(tag::MFMA, 0, true, false, &["src0", "src1"], &[]), 3, &["a"]).with_limits(None, None, 0),
-    hazard("`v_accvgpr_read` reads what `v_accvgpr_write` wrote", on::GFX908, party(tag::WRITES_ACCUMULATOR, 0, false, true, &[], &[]), party(tag::READS_ACCUMULATOR, 0, true, false, &[], &[]), 3, &["a"]).with_limits(None, None, 0),
-    hazard("a dot product's result is a factor of the next", on::CDNA2, party(tag::DOT, 0, false, true, &[], &[]), party(tag::DOT, 0, true, false, &["src0", "src1"], &[]), 3, &["v"]).with_limits(Some(true), None, 0),
-    hazard("a dot product's result is used by another opcode", on::CDNA2, party(tag::DOT, 0, false, true, &[], &[]), party(tag::VECTOR_ALU, 0, true, true, &[], &[]), 3, &["v"]).with_limits(Some(false), None, 0),
-    hazard("a dot product's result goes to memory", on::CDNA2, party(tag::DOT, 0, false, true, &[], &[]), party(tag::MOVES_VGPRS, 0, true, false, &[], &[]), 3, &["v"]).with_limits(None, None, 0),
-    hazard("an MFMA of two passes accumulates on the result of another", on::CDNA3, party(tag::XDL | tag::PASSES2, 0, false, true, &[], &[]), party(tag::XDL, 0, true, false, &["src2"], &[]), 2, &["v", "a"]).with_limits(None, Some(true), 0),
-    hazard("a 4×4 MFMA on doubles accumulates on the result of another", on::CDNA2, party(tag::DGEMM4, 0, false, true, &[], &[]), party(tag::DGEMM4, 0, true, false, &["src2"], &[]), 4, &["v", "a"]).with_limits(None, Some(true), 0),
-    hazard("an MFMA accumulates on a part of an XDL result", on::CDNA4, party(tag::XDL | tag::PASSES2, 0, false, true, &[], &[]), party(tag::XDL, tag::SPARSE, true, false, &["src2"], &[]), 4, &["v", "a"]).with_limits(None, Some(false), 0),
-    hazard("an MFMA accumulates on a part of an XDL result", on::GFX940_OR_GFX941_OR_GFX942_OR_GFX9_4_GENERIC, party(tag::XDL | tag::PASSES2, 0, false, true, &[], &[]), party(tag::XDL, tag::SPARSE, true, false, &["src2"], &[]), 3, &["v", "a"]).with_limits(None, Some(false), 0),
-    hazard("an MFMA accumulates on a part of an XDL result", on::GFX90A, party(tag::XDL | tag::PASSES2, 0, false, true, &[], &[]), party(tag::XDL, tag::SPARSE, true, false, &["src2"], &[]), 2, &["v", "a"]).with_limits(None, Some(false), 0),
-    hazard("an MFMA accumulates on a part of an XDL result", on::CDNA4, party(tag::XDL | tag::PASSES4, 0, false, true, &[], &[]), party(tag::XDL, tag::SPARSE, true, false, &["src2"], &[]), 6, &["v", "a"]).with_limits(None, Some(false), 0),
-    hazard("an MFMA accumulates on a part of an XDL result", on::GFX940_OR_GFX941_OR_GFX942_OR_GFX9_4_GENERIC, party(tag::XDL | tag::PASSES4, 0, false, true, &[], &[]), party(tag::XDL, tag::SPARSE, true, false, &["src2"], &[]), 5, &["v", "a"]).with_limits(None, Some(false), 0),
-    hazard("an MFMA accumulates on a part of an XDL result", on::CDNA4, party(tag::XDL | tag::PASSES8, 0, false, true, &[], &[]), party(tag::XDL, tag::SPARSE, true, false, &["src2"], &[]), 10, &["v", "a"]).with_limits(None, Some(false), 0),
-    hazard("an MFMA accumulates on a part of an XDL result", on::GFX940_OR_GFX941_OR_GFX942_OR_GFX9_4_GENERIC, party(tag::XDL | tag::PASSES8, 0, false, true, &[], &[]), party(tag::XDL, tag::SPARSE, true, false, &["src2"], &[]), 9, &["v", "a"]).with_limits(None, Some(false), 0),
-    hazard("an MFMA accumulates on a part of an XDL result", on::GFX90A, party(tag::XDL | tag::PASSES8, 0, false, true, &[], &[]), party(tag::XDL, tag::SPARSE, true, false, &["src2"], &[]), 8, &["v", "a"]).with_limits(None, Some(false), 0),
-    hazard("an MFMA accumulates on a part of an XDL result", on::CDNA4, party(tag::XDL | tag::PASSES16, 0, false, true, &[], &[]), party(tag::XDL, tag::SPARSE, true, false, &["src2"], &[]), 18, &["v", "a"]).with_limits(None, Some(false), 0),
-    hazard("an MFMA accumulates on a part of an XDL result", on::GFX940_OR_GFX941_OR_GFX942_OR_GFX9_4_GENERIC, party(tag::XDL | tag::PASSES16, 0, false, true, &[], &[]), party(tag::XDL, tag::SPARSE, true, false, &["src2"], &[]), 17, &["v", "a"]).with_limits(None, Some(false), 0),
-    hazard("an MFMA accumulates on a part of an XDL result", on::GFX90A, party(tag::XDL | tag::PASSES16, 0, false, true, &[], &[]), party(tag::XDL, tag::SPARSE, true, false, &["src2"], &[]), 16, &["v", "a"]).with_limits(None, Some(false), 0),
-    hazard("an MFMA on floats or doubles accumulates on a part of an XDL result", on::CDNA2, party(tag::XDL | tag::PASSES2, 0, false, true, &[], &[]), party(tag::MFMA, tag::XDL, true, false, &["src2"], &[]), 3, &["v", "a"]).with_limits(None, Some(false), 0),
-    hazard("an MFMA on floats or doubles accumulates on a part of an XDL result", on::CDNA4, party(tag::XDL | tag::PASSES4, 0, false, true, &[], &[]), party(tag::MFMA, tag::XDL, true, false, &["src2"], &[]), 6, &["v", "a"]).with_limits(None, Some(false), 0),
-    hazard("an MFMA on floats or doubles accumulates on a part of an XDL result", on::GFX940_OR_GFX941_OR_GFX942_OR_GFX9_4_GENERIC, party(tag::XDL | tag::PASSES4, 0, false, true, &[], &[]), party(tag::MFMA, tag::XDL, true, false, &["src2"], &[]), 5, &["v", "a"]).with_limits(None, Some(false), 0),
-    hazard("an MFMA on floats or doubles accumulates on a part of an XDL result", on::CDNA4, party(tag::XDL | tag::PASSES8, 0, false, true, &[], &[]), party(tag::MFMA, tag::XDL, true, false, &["src2"], &[]), 10, &["v", "a"]).with_limits(None, Some(false), 0),
-    hazard("an MFMA on floats or doubles accumulates on a part of an XDL result", on::GFX90A_OR_GFX940_OR_GFX941_OR_GFX942_OR_GFX9_4_GENERIC, party(tag::XDL | tag::PASSES8, 0, false, true, &[], &[]), party(tag::MFMA, tag::XDL, true, false, &["src2"], &[]), 9, &["v", "a"]).with_limits(None, Some(false), 0),
-    hazard("an MFMA on floats or doubles accumulates on a part of an XDL result", on::CDNA4, party(tag::XDL | tag::PASSES16, 0, false, true, &[], &[]), party(tag::MFMA, tag::XDL, true, false, &["src2"], &[]), 18, &["v", "a"]).with_limits(None, Some(false), 0),
-    hazard("an MFMA on floats or doubles accumulates on a part of an XDL result", on::GFX90A_OR_GFX940_OR_GFX941_OR_GFX942_OR_GFX9_4_GENERIC, party(tag::XDL | tag::PASSES16, 0, false, true, &[], &[]), party(tag::MFMA, tag::XDL, true, false, &["src2"], &[]), 17, &["v", "a"]).with_limits(None, Some(false), 0),
-    hazard("an MFMA accumulates on a part of the result of one on floats", on::CDNA3, party(tag::SGEMM | tag::PASSES2, 0, false, true, &[], &[]), party(tag::MFMA, tag::XDL, true, false, &["src2"], &[]), 2, &["v", "a"]).with_limits(None, Some(false), 0),
-    hazard("an MFMA accumulates on a part of the result of one on floats", on::CDNA3, party(tag::SGEMM | tag::PASSES8, 0, false, true, &[], &[]), party(tag::MFMA, tag::XDL, true, false, &["src2"], &[]), 8, &["v", "a"]).with_limits(None, Some(false), 0),
-    hazard("an MFMA accumulates on a part of the result of one on floats", on::CDNA3, party(tag::SGEMM | tag::PASSES16, 0, false, true, &[], &[]), party(tag::MFMA, tag::XDL, true, false, &["src2"], &[]), 16, &["v", "a"]).with_limits(None, Some(false), 0),
-    hazard("an MFMA accumulates on a part of the result of one on doubles", on::CDNA2, party(tag::DGEMM | tag::DGEMM4, 0, false, true, &[], &[]), party(tag::MFMA, tag::XDL, true, false, &["src2"], &[]), 4, &["v", "a"]).with_limits(None, Some(false), 0),
-    hazard("an MFMA accumulates on a part of the result of one on doubles", on::CDNA4, party(tag::DGEMM | tag::DGEMM16, 0, false, true, &[], &[]), party(tag::MFMA, tag::XDL, true, false, &["src2"], &[]), 17, &["v", "a"]).with_limits(None, Some(false), 0),
-    hazard("an MFMA accumulates on a part of the result of one on doubles", on::GFX90A_OR_GFX940_OR_GFX941_OR_GFX942_OR_GFX9_4_GENERIC, party(tag::DGEMM | tag::DGEMM16, 0, false, true, &[], &[]), party(tag::MFMA, tag::XDL, true, false, &["src2"], &[]), 9, &["v", "a"]).with_limits(None, Some(false), 0),
-    hazard("an XDL result is a factor of an MFMA", on::CDNA2, party(tag::XDL | tag::PASSES2, 0, false, true, &[], &[]), party(tag::MFMA, 0, true, false, &["src0", "src1"], &[]), 5, &["v", "a"]).with_limits(None, None, 0),
-    hazard("an XDL result is a factor of an MFMA", on::CDNA4, party(tag::XDL | tag::PASSES4, 0, false, true, &[], &[]), party(tag::MFMA, 0, true, false, &["src0", "src1"], &[]), 8, &["v", "a"]).with_limits(None, None, 0),
-    hazard("an XDL result is a factor of an MFMA", on::GFX940_OR_GFX941_OR_GFX942_OR_GFX9_4_GENERIC, party(tag::XDL | tag::PASSES4, 0, false, true, &[], &[]), party(tag::MFMA, 0, true, false, &["src0", "src1"], &[]), 7, &["v", "a"]).with_limits(None, None, 0),
-    hazard("an XDL result is a factor of an MFMA", on::CDNA4, party(tag::XDL | tag::PASSES8, 0, false, true, &[], &[]), party(tag::MFMA, 0, true, false, &["src0", "src1"], &[]), 12, &["v", "a"]).with_limits(None, None, 0),
-    hazard("an XDL result is a factor of an MFMA", on::GFX90A_OR_GFX940_OR_GFX941_OR_GFX942_OR_GFX9_4_GENERIC, party(tag::XDL | tag::PASSES8, 0, false, true, &[], &[]), party(tag::MFMA, 0, true, false, &["src0", "src1"], &[]), 11, &["v", "a"]).with_limits(None, None, 0),
-    hazard("an XDL result is a factor of an MFMA", on::CDNA4, party(tag::XDL | tag::PASSES16, 0, false, true, &[], &[]), party(tag::MFMA, 0, true, false, &["src0", "src1"], &[]), 20, &["v", "a"]).with_limits(None, None, 0),
-    hazard("an XDL result is a factor of an MFMA", on::GFX90A_OR_GFX940_OR_GFX941_OR_GFX942_OR_GFX9_4_GENERIC, party(tag::XDL | tag::PASSES16, 0, false, true, &[], &[]), party(tag::MFMA, 0, true, false, &["src0", "src1"], &[]), 19, &["v", "a"]).with_limits(None, None, 0),
-    hazard("an XDL result is read or overwritten by the vector ALU", on::CDNA2, party(tag::XDL | tag::PASSES2, 0, false, true, &[], &[]), party(tag::VECTOR_ALU, tag::MFMA, true, true, &[], &[]), 5, &["v", "a"]).with_limits(None, None, 0),
-    hazard("an XDL result is read or overwritten by the vector ALU", on::CDNA4, party(tag::XDL | tag::PASSES4, 0, false, true, &[], &[]), party(tag::VECTOR_ALU, tag::MFMA, true, true, &[], &[]), 8, &["v", "a"]).with_limits(None, None, 0),
-    hazard("an XDL result is read or overwritten by the vector ALU", on::GFX940_OR_GFX941_OR_GFX942_OR_GFX9_4_GENERIC, party(tag::XDL | tag::PASSES4, 0, false, true, &[], &[]), party(tag::VECTOR_ALU, tag::MFMA, true, true, &[], &[]), 7, &["v", "a"]).with_limits(None, None, 0),
-    hazard("an XDL result is read or overwritten by the vector ALU", on::CDNA4, party(tag::XDL | tag::PASSES8, 0, false, true, &[], &[]), party(tag::VECTOR_ALU, tag::MFMA, true, true, &[], &[]), 12, &["v", "a"]).with_limits(None, None, 0),
-    hazard("an XDL result is read or overwritten by the vector ALU", on::GFX90A_OR_GFX940_OR_GFX941_OR_GFX942_OR_GFX9_4_GENERIC, party(tag::XDL | tag::PASSES8, 0, false, true, &[], &[]), party(tag::VECTOR_ALU, tag::MFMA, true, true, &[], &[]), 11, &["v", "a"]).with_limits(None, None, 0),
-    hazard("an XDL result is read or overwritten by the vector ALU", on::CDNA4, party(tag::XDL | tag::PASSES16, 0, false, true, &[], &[]), party(tag::VECTOR_ALU, tag::MFMA, true, true, &[], &[]), 20, &["v", "a"]).with_limits(None, None, 0),
-    hazard("an XDL result is read or overwritten by the vector ALU", on::GFX90A_OR_GFX940_OR_GFX941_OR_GFX942_OR_GFX9_4_GENERIC, party(tag::XDL | tag::PASSES16, 0, false, true, &[], &[]), party(tag::VECTOR_ALU, tag::MFMA, true, true, &[], &[]), 19, &["v", "a"]).with_limits(None, None, 0),
-    hazard("an XDL result is read by a memory instruction", on::CDNA2, party(tag::XDL | tag::PASSES2, 0, false, true, &[], &[]), party(tag::MOVES_VGPRS, 0, true, false, &[], &[]), 5, &["v", "a"]).with_limits(None, None, 0),
-    hazard("an XDL result is read by a memory instruction", on::CDNA4, party(tag::XDL | tag::PASSES4, 0, false, true, &[], &[]), party(tag::MOVES_VGPRS, 0, true, false, &[], &[]), 8, &["v", "a"]).with_limits(None, None, 0),
-    hazard("an XDL result is read by a memory instruction", on::GFX940_OR_GFX941_OR_GFX942_OR_GFX9_4_GENERIC, party(tag::XDL | tag::PASSES4, 0, false, true, &[], &[]), party(tag::MOVES_VGPRS, 0, true, false, &[], &[]), 7, &["v", "a"]).with_limits(None, None, 0),
-    hazard("an XDL result is read by a memory instruction", on::CDNA4, party(tag::XDL | tag::PASSES8, 0, false, true, &[], &[]), party(tag::MOVES_VGPRS, 0, true, false, &[], &[]), 12, &["v", "a"]).with_limits(None, None, 0),
-    hazard("an XDL result is read by a memory instruction", on::GFX90A_OR_GFX940_OR_GFX941_OR_GFX942_OR_GFX9_4_GENERIC, party(tag::XDL | tag::PASSES8, 0, false, true, &[], &[]), party(tag::MOVES_VGPRS, 0, true, false, &[], &[]), 11, &["v", "a"]).with_limits(None, None, 0),
-    hazard("an XDL result is read by a memory instruction", on::CDNA4, party(tag::XDL | tag::PASSES16, 0, false, true, &[], &[]), party(tag::MOVES_VGPRS, 0, true, false, &[], &[]), 20, &["v", "a"]).with_limits(None, None, 0),
-    hazard("an XDL result is read by a memory instruction", on::GFX90A_OR_GFX940_OR_GFX941_OR_GFX942_OR_GFX9_4_GENERIC, party(tag::XDL | tag::PASSES16, 0, false, true, &[], &[]), party(tag::MOVES_VGPRS, 0, true, false, &[], &[]), 19, &["v", "a"]).with_limits(None, None, 0),
-    hazard("the result of an MFMA on floats or doubles is a factor of an MFMA", on::CDNA3, party(tag::MFMA | tag::PASSES2, tag::XDL, false, true, &[], &[]), party(tag::MFMA, 0, true, false, &["src0", "src1"], &[]), 4, &["v", "a"]).with_limits(None, None, 0),
-    hazard("the result of an MFMA on floats or doubles is a factor of an MFMA", on::CDNA3, party(tag::MFMA | tag::PASSES8, tag::XDL, false, true, &[], &[]), party(tag::MFMA, 0, true, false, &["src0", "src1"], &[]), 10, &["v", "a"]).with_limits(None, None, 0),
-    hazard("the result of an MFMA on floats or doubles is a factor of an MFMA", on::CDNA3, party(tag::MFMA | tag::PASSES16, tag::XDL, false, true, &[], &[]), party(tag::MFMA, 0, true, false, &["src0", "src1"], &[]), 18, &["v", "a"]).with_limits(None, None, 0),
-    hazard("the result of an MFMA on floats or doubles is a factor of an MFMA", on::CDNA2, party(tag::MFMA | tag::DGEMM4, tag::XDL, false, true, &[], &[]), party(tag::MFMA, 0, true, false, &["src0", "src1"], &[]), 6, &["v", "a"]).with_limits(None, None, 0),
-    hazard("the result of an MFMA on floats or doubles is a factor of an MFMA", on::CDNA4, party(tag::MFMA | tag::DGEMM16, tag::XDL, false, true, &[], &[]), party(tag::MFMA, 0, true, false, &["src0", "src1"], &[]), 19, &["v", "a"]).with_limits(None, None, 0),
-    hazard("the result of an MFMA on floats or doubles is a factor of an MFMA", on::GFX90A_OR_GFX940_OR_GFX941_OR_GFX942_OR_GFX9_4_GENERIC, party(tag::MFMA | tag::DGEMM16, tag::XDL, false, true, &[], &[]), party(tag::MFMA, 0, true, false, &["src0", "src1"], &[]), 11, &["v", "a"]).with_limits(None, None, 0),
-    hazard("the result of an MFMA on floats or doubles is read or overwritten by the vector ALU", on::CDNA3, party(tag::MFMA | tag::PASSES2, tag::XDL, false, true, &[], &[]), party(tag::VECTOR_ALU, tag::MFMA, true, true, &[], &[]), 4, &["v", "a"]).with_limits(None, None, 0),
-    hazard("the result of an MFMA on floats or doubles is read or overwritten by the vector ALU", on::CDNA3, party(tag::MFMA | tag::PASSES8, tag::XDL, false, true, &[], &[]), party(tag::VECTOR_ALU, tag::MFMA, true, true, &[], &[]), 10, &["v", "a"]).with_limits(None, None, 0),
-    hazard("the result of an MFMA on floats or doubles is read or overwritten by the vector ALU", on::CDNA3, party(tag::MFMA | tag::PASSES16, tag::XDL, false, true, &[], &[]), party(tag::VECTOR_ALU, tag::MFMA, true, true, &[], &[]), 18, &["v", "a"]).with_limits(None, None, 0),
-    hazard("the result of an MFMA on floats or doubles is read or overwritten by the vector ALU", on::CDNA2, party(tag::MFMA | tag::DGEMM4, tag::XDL, false, true, &[], &[]), party(tag::VECTOR_ALU, tag::MFMA, true, true, &[], &[]), 6, &["v", "a"]).with_limits(None, None, 0),
-    hazard("the result of an MFMA on floats or doubles is read or overwritten by the vector ALU", on::CDNA2, party(tag::MFMA | tag::DGEMM16, tag::XDL, false, true, &[], &[]), party(tag::VECTOR_ALU, tag::MFMA, true, true, &[], &[]), 11, &["v", "a"]).with_limits(None, None, 0),
-    hazard("the result of an MFMA on floats or doubles is read by a memory instruction", on::CDNA3, party(tag::MFMA | tag::PASSES2, tag::XDL, false, true, &[], &[]), party(tag::MOVES_VGPRS, 0, true, false, &[], &[]), 4, &["v", "a"]).with_limits(None, None, 0),
-    hazard("the result of an MFMA on floats or doubles is read by a memory instruction", on::CDNA3, party(tag::MFMA | tag::PASSES8, tag::XDL, false, true, &[], &[]), party(tag::MOVES_VGPRS, 0, true, false, &[], &[]), 10, &["v", "a"]).with_limits(None, None, 0),
-    hazard("the result of an MFMA on floats or doubles is read by a memory instruction", on::CDNA3, party(tag::MFMA | tag::PASSES16, tag::XDL, false, true, &[], &[]), party(tag::MOVES_VGPRS, 0, true, false, &[], &[]), 18, &["v", "a"]).with_limits(None, None, 0),
-    hazard("the result of an MFMA on floats or doubles is read by a memory instruction", on::CDNA2, party(tag::MFMA | tag::DGEMM4, tag::XDL, false, true, &[], &[]), party(tag::MOVES_VGPRS, 0, true, false, &[], &[]), 9, &["v", "a"]).with_limits(None, None, 0),
-    hazard("the result of an MFMA on floats or doubles is read by a memory instruction", on::CDNA2, party(tag::MFMA | tag::DGEMM16, tag::XDL, false, true, &[], &[]), party(tag::MOVES_VGPRS, 0, true, false, &[], &[]), 18, &["v", "a"]).with_limits(None, None, 0),
-    hazard("what an XDL instruction accumulates on is overwritten by the vector ALU", on::CDNA2, party(tag::XDL | tag::PASSES2, tag::SPARSE, true, false, &["src2"], &[]), party(tag::VECTOR_ALU, tag::MFMA, false, true, &[], &[]), 1, &["v", "a"]).with_limits(None, None, 0),
-    hazard("what an XDL instruction accumulates on is overwritten by the vector ALU", on::CDNA3, party(tag::XDL | tag::PASSES4, tag::SPARSE, true, false, &["src2"], &[]), party(tag::VECTOR_ALU, tag::MFMA, false, true, &[], &[]), 3, &["v", "a"]).with_limits(None, None, 0),
-    hazard("what an XDL instruction accumulates on is overwritten by the vector ALU", on::CDNA2, party(tag::XDL | tag::PASSES8, tag::SPARSE, true, false, &["src2"], &[]), party(tag::VECTOR_ALU, tag::MFMA, false, true, &[], &[]), 7, &["v", "a"]).with_limits(None, None, 0),
-    hazard("what an XDL instruction accumulates on is overwritten by the vector ALU", on::CDNA2, party(tag::XDL | tag::PASSES16, tag::SPARSE, true, false, &["src2"], &[]), party(tag::VECTOR_ALU, tag::MFMA, false, true, &[], &[]), 15, &["v", "a"]).with_limits(None, None, 0),
-    hazard("a WMMA's result is a factor of the next", on::GFX11_ON, party(tag::WMMA, 0, false, true, &[], &[]), party(tag::WMMA, 0, true, false, &["src0", "src1"], &[]), 1, &["v"]).with_limits(None, None, tag::VECTOR_ALU),
-    hazard("a WMMA's result is the indices of the next", on::GFX12_ON, party(tag::WMMA, 0, false, true, &[], &[]), party(tag::SPARSE | tag::WMMA, 0, true, false, &["src2"], &[]), 1, &["v"]).with_limits(None, None, tag::VECTOR_ALU),
-];

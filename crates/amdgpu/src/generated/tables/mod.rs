@@ -2,6 +2,7 @@
 
 mod effects;
 mod encodings;
+mod hazards;
 mod index;
 mod kinds;
 mod layouts;
@@ -9,6 +10,7 @@ mod names;
 mod opcodes;
 mod operands;
 mod patterns;
+mod rules;
 mod targets;
 
 use isaforge_core::bits::v1::*;
@@ -39,7 +41,7 @@ pub static ISA: Isa = Isa {
 
 pub static EXTRAS: Extras = Extras::NONE
     .with_lengths(encodings::LENGTHS)
-    .with_hazards(&["vector_memory", "scalar_memory", "vmcnt", "vscnt", "lgkmcnt", "expcnt", "loadcnt", "storecnt", "samplecnt", "bvhcnt", "dscnt", "kmcnt", "any_order", "holds_sources", "upper_half", "lower_half", "waits", "waits_for_all", "vector_alu", "scalar_alu", "moves_vgprs", "idles", "may_not_return", "dpp", "selects_lane", "one_lane", "div_fmas", "carry_in", "swaps_lanes", "sets_hwreg", "sets_trap_status", "gets_hwreg", "leaves_trap", "reads_vccz", "reads_execz", "reads_m0_early", "wide_store", "transcendental", "shifts_result", "dot", "reads_accumulator", "writes_accumulator", "mfma", "sparse", "xdl", "sgemm", "dgemm", "dgemm4", "dgemm16", "passes2", "passes4", "passes8", "passes16", "wmma", "one_component", "whole_components"], effects::HAZARDS)
+    .with_hazards(&["vector_memory", "scalar_memory", "vmcnt", "vscnt", "lgkmcnt", "expcnt", "loadcnt", "storecnt", "samplecnt", "bvhcnt", "dscnt", "kmcnt", "any_order", "holds_sources", "upper_half", "lower_half", "waits", "waits_for_all", "vector_alu", "scalar_alu", "moves_vgprs", "idles", "may_not_return", "dpp", "selects_lane", "one_lane", "div_fmas", "carry_in", "swaps_lanes", "sets_hwreg", "sets_trap_status", "gets_hwreg", "leaves_trap", "reads_vccz", "reads_execz", "reads_m0_early", "wide_store", "transcendental", "shifts_result", "dot", "reads_accumulator", "writes_accumulator", "mfma", "sparse", "xdl", "sgemm", "dgemm", "dgemm4", "dgemm16", "passes2", "passes4", "passes8", "passes16", "wmma", "one_component", "whole_components", "scalar_source"], hazards::HAZARDS)
     .with_word_size(4);
 
 pub mod feature {
@@ -383,6 +385,8 @@ pub mod tag {
     pub const ONE_COMPONENT: u128 = 0x40000000000000;
     /// Its `dmask` is 1, 3 or 15.
     pub const WHOLE_COMPONENTS: u128 = 0x80000000000000;
+    /// Its source is a scalar register or a constant.
+    pub const SCALAR_SOURCE: u128 = 0x100000000000000;
 }
 
 pub mod traits {
@@ -517,78 +521,84 @@ pub mod part {
 pub mod table {
     pub const COUNTER_LIMIT: u8 = 0;
     pub const PAIRED_WAIT: u8 = 1;
-    pub const DERIVED: u8 = 2;
-    pub const OPERAND_BANKS: u8 = 3;
-    pub const MODE_BITS: u8 = 4;
-    pub const REGISTER_FILES: u8 = 5;
-    pub const DATA_FORMAT: u8 = 6;
-    pub const NUMBER_FORMAT: u8 = 7;
-    pub const UNIFIED_FORMAT: u8 = 8;
-    pub const RESERVED_SGPRS: u8 = 9;
-    pub const SGPR_LIMITS: u8 = 0xa;
-    pub const OCCUPANCY: u8 = 0xb;
-    pub const SGPRS_FOR_WAVES: u8 = 0xc;
-    pub const VGPR_SCALE: u8 = 0xd;
-    pub const GENERIC_PROCESSORS: u8 = 0xe;
-    pub const PADDING: u8 = 0xf;
-    pub const RELOCATIONS: u8 = 0x10;
-    pub const SPECIFIERS: u8 = 0x11;
-    pub const DESCRIPTOR_BIT: u8 = 0x12;
-    pub const DESCRIPTOR_WIDTH: u8 = 0x13;
-    pub const DESCRIPTOR_USER_SGPRS: u8 = 0x14;
-    pub const DESCRIPTOR_DEFAULT: u8 = 0x15;
-    pub const DESCRIPTOR_GRANULE: u8 = 0x16;
-    pub const DESCRIPTOR_REQUIRED: u8 = 0x17;
-    pub const DESCRIPTOR_INPUT: u8 = 0x18;
-    pub const SCALAR_FILE: u8 = 0x19;
-    pub const SINGLE: u8 = 0x1a;
-    pub const PAIR: u8 = 0x1b;
-    pub const SINGLE_OR_PAIR: u8 = 0x1c;
-    pub const ANY_SIZE: u8 = 0x1d;
-    pub const ANNOUNCING: u8 = 0x1e;
-    pub const OFF_BUS: u8 = 0x1f;
-    pub const M0: u8 = 0x20;
-    pub const MATRIX_QUARTERS: u8 = 0x21;
-    pub const SCOPE: u8 = 0x22;
-    pub const TH_LOAD: u8 = 0x23;
-    pub const TH_STORE: u8 = 0x24;
-    pub const TH_ATOMIC: u8 = 0x25;
-    pub const TH_RETURNING: u8 = 0x26;
-    pub const TH_NOT_RETURNING: u8 = 0x27;
-    pub const DIM: u8 = 0x28;
-    pub const COORDINATES: u8 = 0x29;
-    pub const GRADIENTS: u8 = 0x2a;
-    pub const RAY: u8 = 0x2b;
-    pub const RAY64: u8 = 0x2c;
-    pub const RAY_DUAL: u8 = 0x2d;
-    pub const RAY8: u8 = 0x2e;
-    pub const TRANSFORMED: u8 = 0x2f;
-    pub const NO_OFFSET: u8 = 0x30;
-    pub const EXPORT_TARGET: u8 = 0x31;
-    pub const OMOD: u8 = 0x32;
-    pub const SELECTOR: u8 = 0x33;
-    pub const UNUSED: u8 = 0x34;
-    pub const DPP: u8 = 0x35;
-    pub const DPP_BROADCAST: u8 = 0x36;
-    pub const BOUND_CTRL: u8 = 0x37;
-    pub const FI8: u8 = 0x38;
-    pub const ATTR: u8 = 0x39;
-    pub const ATTR_CHAN: u8 = 0x3a;
-    pub const PARAMETER: u8 = 0x3b;
-    pub const MATRIX_FMT: u8 = 0x3c;
-    pub const MATRIX_SCALE: u8 = 0x3d;
-    pub const MATRIX_SCALE_FMT: u8 = 0x3e;
-    pub const WAITCNT: u8 = 0x3f;
-    pub const DEPCTR: u8 = 0x40;
-    pub const DELAY: u8 = 0x41;
-    pub const DELAY_DEPENDENCY: u8 = 0x42;
-    pub const DELAY_SKIP: u8 = 0x43;
-    pub const GPR_IDX: u8 = 0x44;
-    pub const VERSION: u8 = 0x45;
-    pub const VERSION_FLAG: u8 = 0x46;
-    pub const MESSAGE: u8 = 0x47;
-    pub const STREAM_MESSAGE: u8 = 0x48;
-    pub const HWREG: u8 = 0x49;
+    pub const COUNT_MODIFIERS: u8 = 2;
+    pub const READ_AT_ISSUE: u8 = 3;
+    pub const DERIVED: u8 = 4;
+    pub const OPERAND_BANKS: u8 = 5;
+    pub const MODE_BITS: u8 = 6;
+    pub const REGISTER_FILES: u8 = 7;
+    pub const DATA_FORMAT: u8 = 8;
+    pub const NUMBER_FORMAT: u8 = 9;
+    pub const UNIFIED_FORMAT: u8 = 0xa;
+    pub const ONE_COMPONENT: u8 = 0xb;
+    pub const WHOLE_COMPONENTS: u8 = 0xc;
+    pub const PARTIAL_OVERLAP: u8 = 0xd;
+    pub const RESERVED_SGPRS: u8 = 0xe;
+    pub const SGPR_LIMITS: u8 = 0xf;
+    pub const OCCUPANCY: u8 = 0x10;
+    pub const SGPRS_FOR_WAVES: u8 = 0x11;
+    pub const VGPR_SCALE: u8 = 0x12;
+    pub const GENERIC_PROCESSORS: u8 = 0x13;
+    pub const PADDING: u8 = 0x14;
+    pub const RELOCATIONS: u8 = 0x15;
+    pub const SPECIFIERS: u8 = 0x16;
+    pub const DESCRIPTOR_BIT: u8 = 0x17;
+    pub const DESCRIPTOR_WIDTH: u8 = 0x18;
+    pub const DESCRIPTOR_USER_SGPRS: u8 = 0x19;
+    pub const DESCRIPTOR_DEFAULT: u8 = 0x1a;
+    pub const DESCRIPTOR_GRANULE: u8 = 0x1b;
+    pub const DESCRIPTOR_REQUIRED: u8 = 0x1c;
+    pub const DESCRIPTOR_INPUT: u8 = 0x1d;
+    pub const SCALAR_FILE: u8 = 0x1e;
+    pub const SINGLE: u8 = 0x1f;
+    pub const PAIR: u8 = 0x20;
+    pub const SINGLE_OR_PAIR: u8 = 0x21;
+    pub const ANY_SIZE: u8 = 0x22;
+    pub const ANNOUNCING: u8 = 0x23;
+    pub const OFF_BUS: u8 = 0x24;
+    pub const M0: u8 = 0x25;
+    pub const MATRIX_QUARTERS: u8 = 0x26;
+    pub const SCOPE: u8 = 0x27;
+    pub const TH_LOAD: u8 = 0x28;
+    pub const TH_STORE: u8 = 0x29;
+    pub const TH_ATOMIC: u8 = 0x2a;
+    pub const TH_RETURNING: u8 = 0x2b;
+    pub const TH_NOT_RETURNING: u8 = 0x2c;
+    pub const DIM: u8 = 0x2d;
+    pub const COORDINATES: u8 = 0x2e;
+    pub const GRADIENTS: u8 = 0x2f;
+    pub const RAY: u8 = 0x30;
+    pub const RAY64: u8 = 0x31;
+    pub const RAY_DUAL: u8 = 0x32;
+    pub const RAY8: u8 = 0x33;
+    pub const TRANSFORMED: u8 = 0x34;
+    pub const NO_OFFSET: u8 = 0x35;
+    pub const EXPORT_TARGET: u8 = 0x36;
+    pub const OMOD: u8 = 0x37;
+    pub const SELECTOR: u8 = 0x38;
+    pub const UNUSED: u8 = 0x39;
+    pub const DPP: u8 = 0x3a;
+    pub const DPP_BROADCAST: u8 = 0x3b;
+    pub const BOUND_CTRL: u8 = 0x3c;
+    pub const FI8: u8 = 0x3d;
+    pub const ATTR: u8 = 0x3e;
+    pub const ATTR_CHAN: u8 = 0x3f;
+    pub const PARAMETER: u8 = 0x40;
+    pub const MATRIX_FMT: u8 = 0x41;
+    pub const MATRIX_SCALE: u8 = 0x42;
+    pub const MATRIX_SCALE_FMT: u8 = 0x43;
+    pub const WAITCNT: u8 = 0x44;
+    pub const DEPCTR: u8 = 0x45;
+    pub const DELAY: u8 = 0x46;
+    pub const HWREG_FIELDS: u8 = 0x47;
+    pub const DELAY_DEPENDENCY: u8 = 0x48;
+    pub const DELAY_SKIP: u8 = 0x49;
+    pub const GPR_IDX: u8 = 0x4a;
+    pub const VERSION: u8 = 0x4b;
+    pub const VERSION_FLAG: u8 = 0x4c;
+    pub const MESSAGE: u8 = 0x4d;
+    pub const STREAM_MESSAGE: u8 = 0x4e;
+    pub const HWREG: u8 = 0x4f;
 }
 
 pub mod generation {

@@ -24,6 +24,14 @@ pub const TABLES: &[&[Entry]] = &[
         entry("loadcnt", 16128, on::EVERY_TARGET),
         entry("dscnt", 63, on::EVERY_TARGET),
     ],
+    // count_modifiers
+    &[
+        entry("wait_exp", 0, on::EVERY_TARGET),
+    ],
+    // read_at_issue
+    &[
+        entry("vaddr", 0, on::EVERY_TARGET),
+    ],
     // derived
     &[
         entry("vcc", 251, on::EVERY_TARGET),
@@ -206,6 +214,23 @@ pub const TABLES: &[&[Entry]] = &[
         entry("BUF_FMT_32_32_32_32_SINT", 62, on::GFX11_ON),
         entry("BUF_FMT_32_32_32_32_FLOAT", 77, on::GFX10),
         entry("BUF_FMT_32_32_32_32_FLOAT", 63, on::GFX11_ON),
+    ],
+    // one_component
+    &[
+        entry("0x1", 1, on::EVERY_TARGET),
+        entry("0x2", 2, on::EVERY_TARGET),
+        entry("0x4", 4, on::EVERY_TARGET),
+        entry("0x8", 8, on::EVERY_TARGET),
+    ],
+    // whole_components
+    &[
+        entry("0x1", 1, on::EVERY_TARGET),
+        entry("0x3", 3, on::EVERY_TARGET),
+        entry("0xf", 15, on::EVERY_TARGET),
+    ],
+    // partial_overlap
+    &[
+        entry("src2", 4, on::EVERY_TARGET),
     ],
     // reserved_sgprs
     &[
@@ -811,6 +836,12 @@ pub const TABLES: &[&[Entry]] = &[
         entry("instid0", 15, on::EVERY_TARGET),
         entry("instskip", 112, on::EVERY_TARGET),
         entry("instid1", 1920, on::EVERY_TARGET),
+    ],
+    // hwreg_fields
+    &[
+        entry("id", 63, on::EVERY_TARGET),
+        entry("offset", 1984, on::EVERY_TARGET),
+        entry("size", 63488, on::EVERY_TARGET),
     ],
     // delay_dependency
     &[

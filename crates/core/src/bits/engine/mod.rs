@@ -8,6 +8,7 @@
 //! reads a single operand for both, and [`Hooks`] add operand kinds that tables cannot say.
 //! For whole programs, [`PlainForms`] is a quicker way through the simplest forms.
 
+mod build;
 mod decode;
 mod effects;
 mod float;
@@ -21,6 +22,7 @@ mod template;
 mod values;
 mod write;
 
+pub use build::FormBuilder;
 pub use effects::FormEffects;
 pub use hooks::{Checked, Hooks, NoHooks};
 pub use message::ParseError;

@@ -298,18 +298,27 @@ impl Engine {
         progress: &Progress,
         cursor: &Cursor<'_>,
     ) -> Parsed<()> {
+        match self.missing_modifier(layout, progress) {
+            Some(name) => Err(cursor.fault(Reason::Missing(name))),
+            None => Ok(()),
+        }
+    }
+
+    /// The keyword or the name of a required modifier that has not been given.
+    #[inline]
+    pub(super) fn missing_modifier(
+        &self,
+        layout: &'static Layout,
+        progress: &Progress,
+    ) -> Option<&'static str> {
         // A required modifier is always printed, so only a loud layout has one.
         if !layout.is(Layout::LOUD) {
-            return Ok(());
+            return None;
         }
-        for (place, modifier) in self.operands(layout).enumerate().skip(layout.positional.into()) {
-            let Operand { kind, name, .. } = modifier;
-            if !kind.optional && !progress.has(place) {
-                let wanted = if kind.keyword.is_empty() { name } else { &kind.keyword };
-                return Err(cursor.fault(Reason::Missing(wanted)));
-            }
-        }
-        Ok(())
+        let mut modifiers = self.operands(layout).enumerate().skip(layout.positional.into());
+        let (_, missing) =
+            modifiers.find(|&(place, modifier)| !modifier.kind.optional && !progress.has(place))?;
+        Some(if missing.kind.keyword.is_empty() { missing.name } else { missing.kind.keyword })
     }
 }
 
@@ -351,7 +360,7 @@ impl Progress {
     }
 
     #[inline]
-    fn has(&self, place: usize) -> bool {
+    pub(super) fn has(&self, place: usize) -> bool {
         self.given >> place & 1 != 0
     }
 

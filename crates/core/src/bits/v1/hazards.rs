@@ -38,32 +38,20 @@ pub struct Party {
     pub others: &'static [&'static str],
 }
 
-pub const fn party(
-    tags: u128,
-    lacks: u128,
-    reads: bool,
-    writes: bool,
-    operands: &'static [&'static str],
-    others: &'static [&'static str],
-) -> Party {
-    Party { tags, lacks, reads, writes, operands, others }
+/// A party that has `tags`, and touches no register yet.
+pub const fn party(tags: u128) -> Party {
+    Party { tags, lacks: 0, reads: false, writes: false, operands: &[], others: &[] }
 }
 
-pub const fn hazard(
-    summary: &'static str,
-    classes: Classes,
-    first: Party,
-    second: Party,
-    wait: u8,
-    through: &'static [&'static str],
-) -> Hazard {
+/// A hazard between any two instructions that needs no wait yet.
+pub const fn hazard(summary: &'static str, classes: Classes) -> Hazard {
     Hazard {
         summary,
         classes,
-        first,
-        second,
-        wait,
-        through,
+        first: party(0),
+        second: party(0),
+        wait: 0,
+        through: &[],
         same_opcode: None,
         same_registers: None,
         counted: 0,
@@ -71,17 +59,56 @@ pub const fn hazard(
 }
 
 impl Hazard {
-    pub const fn with_limits(
-        self,
-        same_opcode: Option<bool>,
-        same_registers: Option<bool>,
-        counted: u128,
-    ) -> Self {
-        Self { same_opcode, same_registers, counted, ..self }
+    pub const fn with_first(self, first: Party) -> Self {
+        Self { first, ..self }
+    }
+
+    pub const fn with_second(self, second: Party) -> Self {
+        Self { second, ..self }
+    }
+
+    pub const fn with_wait(self, wait: u8) -> Self {
+        Self { wait, ..self }
+    }
+
+    pub const fn with_through(self, through: &'static [&'static str]) -> Self {
+        Self { through, ..self }
+    }
+
+    pub const fn with_same_opcode(self, is_same: bool) -> Self {
+        Self { same_opcode: Some(is_same), ..self }
+    }
+
+    pub const fn with_same_registers(self, is_same: bool) -> Self {
+        Self { same_registers: Some(is_same), ..self }
+    }
+
+    pub const fn with_counted(self, counted: u128) -> Self {
+        Self { counted, ..self }
     }
 }
 
 impl Party {
+    pub const fn lacking(self, lacks: u128) -> Self {
+        Self { lacks, ..self }
+    }
+
+    pub const fn reading(self) -> Self {
+        Self { reads: true, ..self }
+    }
+
+    pub const fn writing(self) -> Self {
+        Self { writes: true, ..self }
+    }
+
+    pub const fn by(self, operands: &'static [&'static str]) -> Self {
+        Self { operands, ..self }
+    }
+
+    pub const fn not_by(self, others: &'static [&'static str]) -> Self {
+        Self { others, ..self }
+    }
+
     /// Whether an instruction with these tags can be this party.
     #[inline]
     pub fn takes(&self, tags: u128) -> bool {

@@ -7,34 +7,23 @@ use super::{hook, option, table, tag, traits};
 
 table! {
     EFFECTS: [Effects] by u16;
-    BRANCH_CONDITIONAL_XB462 = Effects { summary: "", flags: Flags::BRANCH.union(Flags::CONDITIONAL), implicit: &[] };
-    BRANCH_X2C52 = Effects { summary: "", flags: Flags::BRANCH, implicit: &[] };
-    CALL_XDAAB = Effects { summary: "", flags: Flags::CALL, implicit: &[] };
-    ENDS_PROGRAM_SIDE_EFFECTS_XC1B9 = Effects { summary: "", flags: Flags::ENDS_PROGRAM.union(Flags::SIDE_EFFECTS), implicit: &[] };
-    ENDS_PROGRAM_X66B9 = Effects { summary: "", flags: Flags::ENDS_PROGRAM, implicit: &[] };
-    MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A_WRITES_LDS_OQ_B_X6DE1 = Effects { summary: "", flags: Flags::MAY_LOAD.union(Flags::MAY_STORE), implicit: &[("LDS_OQ_A", Role::Write, on::EVERY_TARGET), ("LDS_OQ_B", Role::Write, on::EVERY_TARGET)] };
-    MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A_XE9BF = Effects { summary: "", flags: Flags::MAY_LOAD.union(Flags::MAY_STORE), implicit: &[("LDS_OQ_A", Role::Write, on::EVERY_TARGET)] };
-    MAY_LOAD_MAY_STORE_X1F7D = Effects { summary: "", flags: Flags::MAY_LOAD.union(Flags::MAY_STORE), implicit: &[] };
-    MAY_LOAD_WRITES_LDS_OQ_A_WRITES_LDS_OQ_B_XD7B5 = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[("LDS_OQ_A", Role::Write, on::EVERY_TARGET), ("LDS_OQ_B", Role::Write, on::EVERY_TARGET)] };
-    MAY_LOAD_WRITES_LDS_OQ_A_XAB0D = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[("LDS_OQ_A", Role::Write, on::EVERY_TARGET)] };
-    MAY_LOAD_X962D = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[] };
-    MAY_STORE_X2287 = Effects { summary: "", flags: Flags::MAY_STORE, implicit: &[] };
-    PURE_X5C1F = Effects { summary: "", flags: Flags::NONE, implicit: &[] };
-    SIDE_EFFECTS_X29A4 = Effects { summary: "", flags: Flags::SIDE_EFFECTS, implicit: &[] };
-    WRITES_AR_X5F83 = Effects { summary: "", flags: Flags::NONE, implicit: &[("AR", Role::Write, on::R6XX_TO_EVERGREEN)] };
-    WRITES_AR_XCC45 = Effects { summary: "", flags: Flags::NONE, implicit: &[("AR", Role::Write, on::EVERY_TARGET)] };
-    WRITES_CF_IDX0_XFD72 = Effects { summary: "", flags: Flags::NONE, implicit: &[("CF_IDX0", Role::Write, on::EVERY_TARGET)] };
-    WRITES_CF_IDX1_X92EF = Effects { summary: "", flags: Flags::NONE, implicit: &[("CF_IDX1", Role::Write, on::EVERY_TARGET)] };
-    WRITES_PREDICATE_WRITES_EXEC_MASK_X15BA = Effects { summary: "", flags: Flags::NONE, implicit: &[("predicate", Role::Write, on::EVERY_TARGET), ("exec_mask", Role::Write, on::EVERY_TARGET)] };
+    BRANCH = Effects { summary: "", flags: Flags::BRANCH, implicit: &[] };
+    BRANCH_CONDITIONAL = Effects { summary: "", flags: Flags::BRANCH.union(Flags::CONDITIONAL), implicit: &[] };
+    CALL = Effects { summary: "", flags: Flags::CALL, implicit: &[] };
+    ENDS_PROGRAM = Effects { summary: "", flags: Flags::ENDS_PROGRAM, implicit: &[] };
+    ENDS_PROGRAM_SIDE_EFFECTS = Effects { summary: "", flags: Flags::ENDS_PROGRAM.union(Flags::SIDE_EFFECTS), implicit: &[] };
+    MAY_LOAD = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[] };
+    MAY_LOAD_MAY_STORE = Effects { summary: "", flags: Flags::MAY_LOAD.union(Flags::MAY_STORE), implicit: &[] };
+    MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A = Effects { summary: "", flags: Flags::MAY_LOAD.union(Flags::MAY_STORE), implicit: &[("LDS_OQ_A", Role::Write, on::EVERY_TARGET)] };
+    MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A_WRITES_LDS_OQ_B = Effects { summary: "", flags: Flags::MAY_LOAD.union(Flags::MAY_STORE), implicit: &[("LDS_OQ_A", Role::Write, on::EVERY_TARGET), ("LDS_OQ_B", Role::Write, on::EVERY_TARGET)] };
+    MAY_LOAD_WRITES_LDS_OQ_A = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[("LDS_OQ_A", Role::Write, on::EVERY_TARGET)] };
+    MAY_LOAD_WRITES_LDS_OQ_A_WRITES_LDS_OQ_B = Effects { summary: "", flags: Flags::MAY_LOAD, implicit: &[("LDS_OQ_A", Role::Write, on::EVERY_TARGET), ("LDS_OQ_B", Role::Write, on::EVERY_TARGET)] };
+    MAY_STORE = Effects { summary: "", flags: Flags::MAY_STORE, implicit: &[] };
+    PURE = Effects { summary: "", flags: Flags::NONE, implicit: &[] };
+    SIDE_EFFECTS = Effects { summary: "", flags: Flags::SIDE_EFFECTS, implicit: &[] };
+    WRITES_AR = Effects { summary: "", flags: Flags::NONE, implicit: &[("AR", Role::Write, on::R6XX_TO_EVERGREEN)] };
+    WRITES_AR_ON_EVERY_TARGET = Effects { summary: "", flags: Flags::NONE, implicit: &[("AR", Role::Write, on::EVERY_TARGET)] };
+    WRITES_CF_IDX0 = Effects { summary: "", flags: Flags::NONE, implicit: &[("CF_IDX0", Role::Write, on::EVERY_TARGET)] };
+    WRITES_CF_IDX1 = Effects { summary: "", flags: Flags::NONE, implicit: &[("CF_IDX1", Role::Write, on::EVERY_TARGET)] };
+    WRITES_PREDICATE_WRITES_EXEC_MASK = Effects { summary: "", flags: Flags::NONE, implicit: &[("predicate", Role::Write, on::EVERY_TARGET), ("exec_mask", Role::Write, on::EVERY_TARGET)] };
 }
-
-pub const RULE_X231E: Rule = rule(&[Test::Equal(&[piece(13, 1, 0)], 0)]).with_roles(&[(3, Role::Named)]);
-pub const RULE_X3090: Rule = rule(&[Test::Equal(&[piece(53, 7, 0)], 2)]).with_implicit(&[("CF_IDX0", Role::Write)]);
-pub const RULE_X4518: Rule = rule(&[Test::NotEqual(&[piece(53, 1, 0)], 0)]).with_flags(Flags::ENDS_PROGRAM);
-pub const RULE_X6AEA: Rule = rule(&[Test::Equal(&[piece(53, 7, 0)], 1)]).with_implicit(&[("CF_PC", Role::Write)]);
-pub const RULE_XB8E7: Rule = rule(&[Test::Equal(&[piece(53, 7, 0)], 0)]).with_implicit(&[("AR", Role::Write)]);
-pub const RULE_XDE7E: Rule = rule(&[Test::NotEqual(&[piece(30, 1, 0)], 0)]).with_implicit(&[("predicate", Role::Read)]);
-pub const RULE_XE172: Rule = rule(&[Test::Equal(&[piece(53, 7, 0)], 3)]).with_implicit(&[("CF_IDX1", Role::Write)]);
-
-pub const HAZARDS: &[Hazard] = &[
-];

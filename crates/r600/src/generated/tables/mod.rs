@@ -2,6 +2,7 @@
 
 mod effects;
 mod encodings;
+mod hazards;
 mod index;
 mod kinds;
 mod layouts;
@@ -9,6 +10,7 @@ mod names;
 mod opcodes;
 mod operands;
 mod patterns;
+mod rules;
 mod targets;
 
 use isaforge_core::bits::v1::*;

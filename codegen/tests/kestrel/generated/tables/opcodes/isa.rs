@@ -6,18 +6,18 @@ use super::super::{effects, layouts, targets as on};
 
 // The opcodes of "isa.toml". Each form is a layout, an opcode number and its targets.
 pub const ROWS: &[Row] = &[
-    row("FFMA", "Multiplies `a` by `b` and adds `c`.", effects::PURE_X5C1F, &[
-        Way(layouts::WORD_NOT_GUARD_FTZ_ROUNDING_REGISTER_A_NEG_A_ABS_REGISTER_A_ABS_A_REUSE_B_NEG_B_ABS_REGISTER_B_ABS_B_REUSE_C_NEG_C_ABS_REGISTER_C_ABS_C_REUSE_X7CC7, 35, on::EVERY_TARGET),
-        Way(layouts::WORD_NOT_GUARD_FTZ_ROUNDING_REGISTER_A_NEG_A_ABS_REGISTER_A_ABS_A_REUSE_B_NEG_B_ABS_BANK_ADDRESS_B_ABS_C_NEG_C_ABS_REGISTER_C_ABS_C_REUSE_XEB90, 35, on::EVERY_TARGET),
-        Way(layouts::WORD_NOT_GUARD_FTZ_ROUNDING_REGISTER_A_NEG_A_ABS_REGISTER_A_ABS_A_REUSE_SINGLE_C_NEG_C_ABS_REGISTER_C_ABS_C_REUSE_XC5B0, 35, on::EVERY_TARGET),
+    row("FFMA", "Multiplies `a` by `b` and adds `c`.", effects::PURE, &[
+        Way(layouts::WORD_NOT_GUARD_FTZ_ROUNDING_REGISTER_A_NEG_A_ABS_REGISTER_A_ABS_A_REUSE_B_NEG_B_ABS_REGISTER_B_ABS_B_REUSE_C_NEG_C_ABS_REGISTER_C_ABS_C_REUSE, 35, on::EVERY_TARGET),
+        Way(layouts::WORD_NOT_GUARD_FTZ_ROUNDING_REGISTER_A_NEG_A_ABS_REGISTER_A_ABS_A_REUSE_B_NEG_B_ABS_BANK_ADDRESS_B_ABS_C_NEG_C_ABS_REGISTER_C_ABS_C_REUSE, 35, on::EVERY_TARGET),
+        Way(layouts::WORD_NOT_GUARD_FTZ_ROUNDING_REGISTER_A_NEG_A_ABS_REGISTER_A_ABS_A_REUSE_SINGLE_C_NEG_C_ABS_REGISTER_C_ABS_C_REUSE, 35, on::EVERY_TARGET),
     ]),
-    row("LDG", "", effects::MAY_LOAD_X962D, &[
-        Way(layouts::WORD_NOT_GUARD_REGISTER_PAIR_OFFSET_X5DF4, 385, on::EVERY_TARGET),
+    row("LDG", "", effects::MAY_LOAD, &[
+        Way(layouts::WORD_NOT_GUARD_REGISTER_PAIR_OFFSET, 385, on::EVERY_TARGET),
     ]),
-    row("BRA", "", effects::BRANCH_X2C52, &[
-        Way(layouts::WORD_NOT_GUARD_DISTANCE_XA377, 327, on::EVERY_TARGET),
+    row("BRA", "", effects::BRANCH, &[
+        Way(layouts::WORD_NOT_GUARD_DISTANCE, 327, on::EVERY_TARGET),
     ]),
-    row("EXIT", "", effects::ENDS_PROGRAM_X66B9, &[
-        Way(layouts::WORD_NOT_GUARD_XBB97, 333, on::EVERY_TARGET),
+    row("EXIT", "", effects::ENDS_PROGRAM, &[
+        Way(layouts::WORD_NOT_GUARD, 333, on::EVERY_TARGET),
     ]),
 ];

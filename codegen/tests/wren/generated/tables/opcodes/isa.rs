@@ -6,43 +6,43 @@ use super::super::{effects, layouts, targets as on};
 
 // The opcodes of "isa.toml". Each form is a layout, an opcode number and its targets.
 pub const ROWS: &[Row] = &[
-    row("halt", "", effects::PURE_X5C1F, &[
-        Way(layouts::SHORT_STATUS_X7362, 0, on::EVERY_TARGET),
+    row("halt", "", effects::PURE, &[
+        Way(layouts::SHORT_STATUS_FIRST, 0, on::EVERY_TARGET),
     ]),
-    row("add", "Adds `s` to `d`.", effects::WRITES_CARRY_X673C, &[
-        Way(layouts::SHORT_REGISTER_REGISTER_X16B1, 1, on::EVERY_TARGET),
-        Way(layouts::LONG_REGISTER_REGISTER_SIGNED_X8E3D, 9, on::FIRST),
-        Way(layouts::LONG_REGISTER_REGISTER_SIGNED_X983E, 9, on::SECOND),
+    row("add", "Adds `s` to `d`.", effects::WRITES_CARRY, &[
+        Way(layouts::SHORT_REGISTER_REGISTER_FIRST, 1, on::EVERY_TARGET),
+        Way(layouts::LONG_REGISTER_REGISTER_SIGNED_FIRST, 9, on::FIRST),
+        Way(layouts::LONG_REGISTER_REGISTER_SIGNED_SECOND, 9, on::SECOND),
     ]),
-    row("and", "", effects::PURE_X5C1F, &[
-        Way(layouts::SHORT_REGISTER_REGISTER_XD1AD, 2, on::EVERY_TARGET),
-        Way(layouts::LONG_REGISTER_REGISTER_MASK_X967B, 10, on::FIRST),
-        Way(layouts::LONG_REGISTER_REGISTER_MASK_XEE13, 10, on::SECOND),
+    row("and", "", effects::PURE, &[
+        Way(layouts::SHORT_REGISTER_REGISTER_FIRST_NO_SATURATES, 2, on::EVERY_TARGET),
+        Way(layouts::LONG_REGISTER_REGISTER_MASK_FIRST, 10, on::FIRST),
+        Way(layouts::LONG_REGISTER_REGISTER_MASK_SECOND, 10, on::SECOND),
     ]),
-    row("mov", "", effects::PURE_X5C1F, &[
-        Way(layouts::SHORT_REGISTER_REGISTER_XD1AD, 3, on::FIRST),
-        Way(layouts::SHORT_REGISTER_REGISTER_XD1AD, 7, on::SECOND),
+    row("mov", "", effects::PURE, &[
+        Way(layouts::SHORT_REGISTER_REGISTER_FIRST_NO_SATURATES, 3, on::FIRST),
+        Way(layouts::SHORT_REGISTER_REGISTER_FIRST_NO_SATURATES, 7, on::SECOND),
     ]),
-    row("load", "", effects::MAY_LOAD_X962D, &[
-        Way(layouts::LONG_REGISTER_SIGNED_REGISTER_X5090, 0, on::FIRST),
-        Way(layouts::LONG_REGISTER_SIGNED_REGISTER_X2D1D, 0, on::SECOND),
+    row("load", "", effects::MAY_LOAD, &[
+        Way(layouts::LONG_REGISTER_SIGNED_REGISTER_FIRST, 0, on::FIRST),
+        Way(layouts::LONG_REGISTER_SIGNED_REGISTER_SECOND, 0, on::SECOND),
     ]),
-    row("store", "", effects::PURE_X5C1F, &[
-        Way(layouts::LONG_REGISTER_SIGNED_REGISTER_X4F07, 1, on::FIRST),
-        Way(layouts::LONG_REGISTER_SIGNED_REGISTER_X6CA5, 1, on::SECOND),
+    row("store", "", effects::PURE, &[
+        Way(layouts::LONG_REGISTER_SIGNED_REGISTER_FIRST_READS_D, 1, on::FIRST),
+        Way(layouts::LONG_REGISTER_SIGNED_REGISTER_SECOND_READS_D, 1, on::SECOND),
     ]),
-    row("jump", "", effects::BRANCH_X2C52, &[
-        Way(layouts::LONG_DISTANCE_XEC5F, 2, on::FIRST),
-        Way(layouts::LONG_DISTANCE_X5913, 2, on::SECOND),
+    row("jump", "", effects::BRANCH, &[
+        Way(layouts::LONG_DISTANCE_FIRST, 2, on::FIRST),
+        Way(layouts::LONG_DISTANCE_SECOND, 2, on::SECOND),
     ]),
-    row("jump_zero", "", effects::BRANCH_X2C52, &[
-        Way(layouts::LONG_REGISTER_DISTANCE_X9576, 3, on::FIRST),
-        Way(layouts::LONG_REGISTER_DISTANCE_X5006, 3, on::SECOND),
+    row("jump_zero", "", effects::BRANCH, &[
+        Way(layouts::LONG_REGISTER_DISTANCE_FIRST, 3, on::FIRST),
+        Way(layouts::LONG_REGISTER_DISTANCE_SECOND, 3, on::SECOND),
     ]),
-    row("shuffle", "", effects::PURE_X5C1F, &[
-        Way(layouts::WIDE_REGISTER_MASK_X50EF, 0, on::SECOND),
+    row("shuffle", "", effects::PURE, &[
+        Way(layouts::WIDE_REGISTER_MASK_SECOND, 0, on::SECOND),
     ]),
-    row("tap", "", effects::PURE_X5C1F, &[
-        Way(layouts::FILTER_SIGNED_XE3B9, 0, on::EVERY_TARGET),
+    row("tap", "", effects::PURE, &[
+        Way(layouts::FILTER_SIGNED_FIRST, 0, on::EVERY_TARGET),
     ]),
 ];

@@ -6,1119 +6,1119 @@ use super::super::{effects, layouts, targets as on};
 
 // The opcodes of "opcodes/data-share.toml". Each form is a layout, an opcode number and its targets.
 pub const ROWS: &[Row] = &[
-    row("ds_add_f32", "Atomically adds to one 32-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_XC87F, 21, on::GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X1_X1805, 21, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X8C98, 21, on::CDNA2),
-        Way(layouts::DS_X1_X1_X50C4, 21, on::GFX12_ON),
-    ]),
-    row("ds_add_f64", "Atomically adds to one 64-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X8CE2, 92, on::CDNA2),
-        Way(layouts::DS_X1_X2_X1943, 84, on::GFX125),
-    ]),
-    row("ds_add_gs_reg_rtn", "Atomically adds to a stream-out counter, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X7740, 122, on::GFX11),
-    ]),
-    row("ds_add_rtn_f32", "Atomically adds to one 32-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XD510, 85, on::GFX10),
-        Way(layouts::DS_X1_X1_X1_XD510, 121, on::GFX11),
-        Way(layouts::DS_X1_X1_X1_X6CE2, 53, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X1_X8B6E, 53, on::CDNA2),
-        Way(layouts::DS_X1_X1_X1_X97D6, 121, on::GFX12_ON),
-    ]),
-    row("ds_add_rtn_f64", "Atomically adds to one 64-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_XF3BA, 124, on::CDNA2),
-        Way(layouts::DS_X2_X1_X2_XFB44, 116, on::GFX125),
-    ]),
-    row("ds_add_rtn_u32", "Atomically adds to one unsigned 32-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XD510, 32, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X1_X1_X6CE2, 32, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X1_X8B6E, 32, on::CDNA2),
-        Way(layouts::DS_X1_X1_X1_X97D6, 32, on::GFX12_ON),
-    ]),
-    row("ds_add_rtn_u64", "Atomically adds to one unsigned 64-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_X66BE, 96, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X2_X1_X2_XF91D, 96, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X2_X1_X2_XDCC5, 96, on::CDNA2),
-        Way(layouts::DS_X2_X1_X2_X8E0B, 96, on::GFX12_ON),
-    ]),
-    row("ds_add_src2_f32", "Atomically adds to one 32-bit float in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X6C75, 149, on::GFX10_NOT_RDNA2),
-        Way(layouts::DS_X1_X1330, 149, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("ds_add_src2_u32", "Atomically adds to one unsigned 32-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X6C75, 128, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
-        Way(layouts::DS_X1_X1330, 128, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("ds_add_src2_u64", "Atomically adds to one unsigned 64-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X6C75, 192, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
-        Way(layouts::DS_X1_X1330, 192, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("ds_add_u32", "Atomically adds to one unsigned 32-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_XC87F, 0, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X1_X1805, 0, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X8C98, 0, on::CDNA2),
-        Way(layouts::DS_X1_X1_X50C4, 0, on::GFX12_ON),
-    ]),
-    row("ds_add_u64", "Atomically adds to one unsigned 64-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X33AB, 64, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X2_X6A28, 64, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X2_XC803, 64, on::CDNA2),
-        Way(layouts::DS_X1_X2_XEEED, 64, on::GFX12_ON),
-    ]),
-    row("ds_and_b32", "Atomically applies AND to one 32-bit value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_XC87F, 9, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X1_X1805, 9, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X8C98, 9, on::CDNA2),
-        Way(layouts::DS_X1_X1_X50C4, 9, on::GFX12_ON),
-    ]),
-    row("ds_and_b64", "Atomically applies AND to one 64-bit value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X33AB, 73, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X2_X6A28, 73, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X2_XC803, 73, on::CDNA2),
-        Way(layouts::DS_X1_X2_XEEED, 73, on::GFX12_ON),
-    ]),
-    row("ds_and_rtn_b32", "Atomically applies AND to one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XD510, 41, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X1_X1_X6CE2, 41, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X1_X8B6E, 41, on::CDNA2),
-        Way(layouts::DS_X1_X1_X1_X97D6, 41, on::GFX12_ON),
-    ]),
-    row("ds_and_rtn_b64", "Atomically applies AND to one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_X66BE, 105, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X2_X1_X2_XF91D, 105, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X2_X1_X2_XDCC5, 105, on::CDNA2),
-        Way(layouts::DS_X2_X1_X2_X8E0B, 105, on::GFX12_ON),
-    ]),
-    row("ds_and_src2_b32", "Atomically applies AND to one 32-bit value in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X6C75, 137, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
-        Way(layouts::DS_X1_X1330, 137, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("ds_and_src2_b64", "Atomically applies AND to one 64-bit value in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X6C75, 201, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
-        Way(layouts::DS_X1_X1330, 201, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("ds_append", "Adds the number of active lanes to a counter in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_M0_READS_EXEC_X6456, &[
-        Way(layouts::DS_X1_X575A, 62, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X7329, 190, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X61E5, 190, on::CDNA2),
-        Way(layouts::DS_X1_X4D8D, 62, on::GFX12_ON),
-    ]),
-    row("ds_atomic_async_barrier_arrive_b64", "Arrives at a barrier object in the data share, once earlier asynchronous copies are done.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_XE67E, 86, on::GFX125),
-    ]),
-    row("ds_atomic_barrier_arrive_rtn_b64", "Arrives at a barrier object in the data share, and returns its old state.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_XFB44, 117, on::GFX125),
+    row("ds_add_f32", "Atomically adds to one 32-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_GFX10, 21, on::GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_GFX8, 21, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_GFX9, 21, on::CDNA2),
+        Way(layouts::DS_X1_X1_GFX12, 21, on::GFX12_ON),
+    ]),
+    row("ds_add_f64", "Atomically adds to one 64-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X2_GFX9, 92, on::CDNA2),
+        Way(layouts::DS_X1_X2_GFX125, 84, on::GFX125),
+    ]),
+    row("ds_add_gs_reg_rtn", "Atomically adds to a stream-out counter, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X2_X1_GFX11, 122, on::GFX11),
+    ]),
+    row("ds_add_rtn_f32", "Atomically adds to one 32-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_GFX10, 85, on::GFX10),
+        Way(layouts::DS_X1_X1_X1_GFX10, 121, on::GFX11),
+        Way(layouts::DS_X1_X1_X1_GFX8, 53, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX9, 53, on::CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX12, 121, on::GFX12_ON),
+    ]),
+    row("ds_add_rtn_f64", "Atomically adds to one 64-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X2_X1_X2_GFX9, 124, on::CDNA2),
+        Way(layouts::DS_X2_X1_X2_GFX125, 116, on::GFX125),
+    ]),
+    row("ds_add_rtn_u32", "Atomically adds to one unsigned 32-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_GFX10, 32, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_X1_GFX8, 32, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX9, 32, on::CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX12, 32, on::GFX12_ON),
+    ]),
+    row("ds_add_rtn_u64", "Atomically adds to one unsigned 64-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X2_X1_X2_GFX6, 96, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X2_X1_X2_GFX8, 96, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X2_X1_X2_GFX9_GDS, 96, on::CDNA2),
+        Way(layouts::DS_X2_X1_X2_GFX12, 96, on::GFX12_ON),
+    ]),
+    row("ds_add_src2_f32", "Atomically adds to one 32-bit float in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_GFX10, 149, on::GFX10_NOT_RDNA2),
+        Way(layouts::DS_X1_GFX8, 149, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("ds_add_src2_u32", "Atomically adds to one unsigned 32-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_GFX10, 128, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+        Way(layouts::DS_X1_GFX8, 128, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("ds_add_src2_u64", "Atomically adds to one unsigned 64-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_GFX10, 192, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+        Way(layouts::DS_X1_GFX8, 192, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("ds_add_u32", "Atomically adds to one unsigned 32-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_GFX10, 0, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_GFX8, 0, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_GFX9, 0, on::CDNA2),
+        Way(layouts::DS_X1_X1_GFX12, 0, on::GFX12_ON),
+    ]),
+    row("ds_add_u64", "Atomically adds to one unsigned 64-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X2_GFX6, 64, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X2_GFX8, 64, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X2_GFX9_GDS, 64, on::CDNA2),
+        Way(layouts::DS_X1_X2_GFX12, 64, on::GFX12_ON),
+    ]),
+    row("ds_and_b32", "Atomically applies AND to one 32-bit value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_GFX10, 9, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_GFX8, 9, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_GFX9, 9, on::CDNA2),
+        Way(layouts::DS_X1_X1_GFX12, 9, on::GFX12_ON),
+    ]),
+    row("ds_and_b64", "Atomically applies AND to one 64-bit value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X2_GFX6, 73, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X2_GFX8, 73, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X2_GFX9_GDS, 73, on::CDNA2),
+        Way(layouts::DS_X1_X2_GFX12, 73, on::GFX12_ON),
+    ]),
+    row("ds_and_rtn_b32", "Atomically applies AND to one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_GFX10, 41, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_X1_GFX8, 41, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX9, 41, on::CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX12, 41, on::GFX12_ON),
+    ]),
+    row("ds_and_rtn_b64", "Atomically applies AND to one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X2_X1_X2_GFX6, 105, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X2_X1_X2_GFX8, 105, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X2_X1_X2_GFX9_GDS, 105, on::CDNA2),
+        Way(layouts::DS_X2_X1_X2_GFX12, 105, on::GFX12_ON),
+    ]),
+    row("ds_and_src2_b32", "Atomically applies AND to one 32-bit value in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_GFX10, 137, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+        Way(layouts::DS_X1_GFX8, 137, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("ds_and_src2_b64", "Atomically applies AND to one 64-bit value in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_GFX10, 201, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+        Way(layouts::DS_X1_GFX8, 201, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("ds_append", "Adds the number of active lanes to a counter in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8_2, &[
+        Way(layouts::DS_X1_GFX6, 62, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_GFX8_DATA, 190, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_GFX9, 190, on::CDNA2),
+        Way(layouts::DS_X1_GFX12, 62, on::GFX12_ON),
+    ]),
+    row("ds_atomic_async_barrier_arrive_b64", "Arrives at a barrier object in the data share, once earlier asynchronous copies are done.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_GFX125, 86, on::GFX125),
+    ]),
+    row("ds_atomic_barrier_arrive_rtn_b64", "Arrives at a barrier object in the data share, and returns its old state.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X2_X1_X2_GFX125, 117, on::GFX125),
     ]),
-    row("ds_bpermute_b32", "Gives each lane the value of the lane that its address names. It touches no memory.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::DS_X1_X1_X1_XB11E, 179, on::GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X1_X1_XD8DA, 63, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X1_X4D14, 63, on::CDNA2),
-        Way(layouts::DS_X1_X1_X1_X5890, 179, on::GFX12_ON),
-    ]),
-    row("ds_bpermute_fi_b32", "Gives each lane the value of the lane that its address names, even an inactive one.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::DS_X1_X1_X1_X5890, 205, on::GFX12_ON),
+    row("ds_bpermute_b32", "Gives each lane the value of the lane that its address names. It touches no memory.", effects::READS_EXEC, &[
+        Way(layouts::DS_X1_X1_X1_GFX10_NO_GDS, 179, on::GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_X1_GFX8_NO_GDS, 63, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX9_NO_GDS, 63, on::CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX12_NO_GDS, 179, on::GFX12_ON),
+    ]),
+    row("ds_bpermute_fi_b32", "Gives each lane the value of the lane that its address names, even an inactive one.", effects::READS_EXEC, &[
+        Way(layouts::DS_X1_X1_X1_GFX12_NO_GDS, 205, on::GFX12_ON),
     ]),
-    row("ds_bvh_stack_push4_pop1_rtn_b32", "Pushes up to four nodes on a ray's stack in the data share, and pops one.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_X4_X08A1, 224, on::GFX12),
-    ]),
-    row("ds_bvh_stack_push8_pop1_rtn_b32", "Pushes up to eight nodes on a ray's stack in the data share, and pops one.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_X8_X71BC, 225, on::GFX12),
-    ]),
-    row("ds_bvh_stack_push8_pop2_rtn_b64", "Pushes up to eight nodes on a ray's stack in the data share, and pops two.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X1_X8_X3592, 226, on::GFX12),
-    ]),
-    row("ds_bvh_stack_rtn_b32", "Pushes up to four nodes on a ray's stack in the data share, and pops one.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_X4_X4D06, 173, on::GFX11),
-    ]),
-    row("ds_cmpst_b32", "Atomically compares and conditionally replaces one 32-bit value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XBBC6, 16, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X1_X1_X2364, 16, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X1_XC9FF, 16, on::CDNA2),
-    ]),
-    row("ds_cmpst_b64", "Atomically compares and conditionally replaces one 64-bit value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X2_XF870, 80, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X2_X2_X6DB1, 80, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X2_X2_XEC7F, 80, on::CDNA2),
-    ]),
-    row("ds_cmpst_f32", "Atomically compares and conditionally replaces one 32-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XBBC6, 17, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X1_X1_X2364, 17, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X1_XC9FF, 17, on::CDNA2),
-    ]),
-    row("ds_cmpst_f64", "Atomically compares and conditionally replaces one 64-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X2_XF870, 81, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X2_X2_X6DB1, 81, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X2_X2_XEC7F, 81, on::CDNA2),
-    ]),
-    row("ds_cmpst_rtn_b32", "Atomically compares and conditionally replaces one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_X1_XD042, 48, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X1_X1_X1_XD83B, 48, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X1_X1_XDA24, 48, on::CDNA2),
-    ]),
-    row("ds_cmpst_rtn_b64", "Atomically compares and conditionally replaces one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_X2_XFD2C, 112, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X2_X1_X2_X2_XB326, 112, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X2_X1_X2_X2_XCAA1, 112, on::CDNA2),
-    ]),
-    row("ds_cmpst_rtn_f32", "Atomically compares and conditionally replaces one 32-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_X1_XD042, 49, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X1_X1_X1_XD83B, 49, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X1_X1_XDA24, 49, on::CDNA2),
-    ]),
-    row("ds_cmpst_rtn_f64", "Atomically compares and conditionally replaces one 64-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_X2_XFD2C, 113, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X2_X1_X2_X2_XB326, 113, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X2_X1_X2_X2_XCAA1, 113, on::CDNA2),
-    ]),
-    row("ds_cmpstore_b32", "Atomically compares and conditionally replaces one 32-bit value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XBBC6, 16, on::GFX11),
-        Way(layouts::DS_X1_X1_X1_XF40E, 16, on::GFX12_ON),
-    ]),
-    row("ds_cmpstore_b64", "Atomically compares and conditionally replaces one 64-bit value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X2_XF870, 80, on::GFX11),
-        Way(layouts::DS_X1_X2_X2_XF381, 80, on::GFX12_ON),
-    ]),
-    row("ds_cmpstore_f32", "Atomically compares and conditionally replaces one 32-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XBBC6, 17, on::GFX11),
-    ]),
-    row("ds_cmpstore_f64", "Atomically compares and conditionally replaces one 64-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X2_XF870, 81, on::GFX11),
-    ]),
-    row("ds_cmpstore_rtn_b32", "Atomically compares and conditionally replaces one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_X1_XD042, 48, on::GFX11),
-        Way(layouts::DS_X1_X1_X1_X1_X0EFD, 48, on::GFX12_ON),
-    ]),
-    row("ds_cmpstore_rtn_b64", "Atomically compares and conditionally replaces one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_X2_XFD2C, 112, on::GFX11),
-        Way(layouts::DS_X2_X1_X2_X2_X5305, 112, on::GFX12_ON),
-    ]),
-    row("ds_cmpstore_rtn_f32", "Atomically compares and conditionally replaces one 32-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_X1_XD042, 49, on::GFX11),
-    ]),
-    row("ds_cmpstore_rtn_f64", "Atomically compares and conditionally replaces one 64-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_X2_XFD2C, 113, on::GFX11),
-    ]),
-    row("ds_cond_sub_rtn_u32", "Atomically subtracts, unless that would pass zero, from one unsigned 32-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_X5890, 168, on::GFX12_ON),
-    ]),
-    row("ds_cond_sub_u32", "Atomically subtracts, unless that would pass zero, from one unsigned 32-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_XC98C, 152, on::GFX12_ON),
-    ]),
-    row("ds_condxchg32_rtn_b64", "Atomically conditionally replaces each half of one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_X66BE, 126, on::GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X2_X1_X2_XF91D, 126, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X2_X1_X2_XDCC5, 126, on::CDNA2),
-        Way(layouts::DS_X2_X1_X2_X8E0B, 126, on::GFX12_ON),
-    ]),
-    row("ds_consume", "Subtracts the number of active lanes from a counter in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_M0_READS_EXEC_X6456, &[
-        Way(layouts::DS_X1_X575A, 61, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X7329, 189, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X61E5, 189, on::CDNA2),
-        Way(layouts::DS_X1_X4D8D, 61, on::GFX12_ON),
-    ]),
-    row("ds_dec_rtn_u32", "Atomically decrements, wrapping at a limit, one unsigned 32-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XD510, 36, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X1_X1_X6CE2, 36, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X1_X8B6E, 36, on::CDNA2),
-        Way(layouts::DS_X1_X1_X1_X97D6, 36, on::GFX12_ON),
-    ]),
-    row("ds_dec_rtn_u64", "Atomically decrements, wrapping at a limit, one unsigned 64-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_X66BE, 100, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X2_X1_X2_XF91D, 100, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X2_X1_X2_XDCC5, 100, on::CDNA2),
-        Way(layouts::DS_X2_X1_X2_X8E0B, 100, on::GFX12_ON),
-    ]),
-    row("ds_dec_src2_u32", "Atomically decrements, wrapping at a limit, one unsigned 32-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X6C75, 132, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
-        Way(layouts::DS_X1_X1330, 132, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("ds_dec_src2_u64", "Atomically decrements, wrapping at a limit, one unsigned 64-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X6C75, 196, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
-        Way(layouts::DS_X1_X1330, 196, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("ds_dec_u32", "Atomically decrements, wrapping at a limit, one unsigned 32-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_XC87F, 4, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X1_X1805, 4, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X8C98, 4, on::CDNA2),
-        Way(layouts::DS_X1_X1_X50C4, 4, on::GFX12_ON),
-    ]),
-    row("ds_dec_u64", "Atomically decrements, wrapping at a limit, one unsigned 64-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X33AB, 68, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X2_X6A28, 68, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X2_XC803, 68, on::CDNA2),
-        Way(layouts::DS_X1_X2_XEEED, 68, on::GFX12_ON),
-    ]),
-    row("ds_direct_load", "Loads one value, at the address in `m0`, from the local data share into every lane.", effects::MAY_LOAD_READS_M0_READS_M0_READS_EXEC_XB3E4, &[
-        Way(layouts::LDSDIR_VREG_XE8C2, 1, on::GFX12),
-    ]),
-    row("ds_gws_barrier", "Waits until a given number of waves across the GPU have arrived.", effects::SIDE_EFFECTS_READS_M0_READS_M0_READS_EXEC_XEF2B, &[
-        Way(layouts::DS_X1_X1D01, 29, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X958C, 157, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_XA4FF, 157, on::CDNA2),
-    ]),
-    row("ds_gws_init", "Sets the counter of a resource for synchronising waves across the GPU.", effects::SIDE_EFFECTS_READS_M0_READS_M0_READS_EXEC_XEF2B, &[
-        Way(layouts::DS_X1_X1D01, 25, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X958C, 153, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_XA4FF, 153, on::CDNA2),
-    ]),
-    row("ds_gws_sema_br", "Releases a given number of waves that wait for a global semaphore.", effects::SIDE_EFFECTS_READS_M0_READS_M0_READS_EXEC_XEF2B, &[
-        Way(layouts::DS_X1_X1D01, 27, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X958C, 155, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_XA4FF, 155, on::CDNA2),
-    ]),
-    row("ds_gws_sema_p", "Waits for a global semaphore, and takes one from it.", effects::SIDE_EFFECTS_READS_M0_READS_M0_READS_EXEC_XEF2B, &[
-        Way(layouts::DS_XCD2C, 28, on::GFX6_TO_GFX7),
-        Way(layouts::DS_VREG_XD11F, 28, on::GFX6_TO_GFX7),
-        Way(layouts::DS_X7DC9, 156, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X3409, 156, on::CDNA2),
-        Way(layouts::DS_X5D7E, 28, on::GFX10_TO_GFX11),
-    ]),
-    row("ds_gws_sema_release_all", "Releases all waves that wait for a global semaphore.", effects::SIDE_EFFECTS_READS_M0_READS_M0_READS_EXEC_XEF2B, &[
-        Way(layouts::DS_X5D7E, 24, on::GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X7DC9, 152, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X3409, 152, on::CDNA2),
-    ]),
-    row("ds_gws_sema_v", "Adds one to a global semaphore.", effects::SIDE_EFFECTS_READS_M0_READS_M0_READS_EXEC_XEF2B, &[
-        Way(layouts::DS_XCD2C, 26, on::GFX6_TO_GFX7),
-        Way(layouts::DS_VREG_XD11F, 26, on::GFX6_TO_GFX7),
-        Way(layouts::DS_X7DC9, 154, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X3409, 154, on::CDNA2),
-        Way(layouts::DS_X5D7E, 26, on::GFX10_TO_GFX11),
-    ]),
-    row("ds_inc_rtn_u32", "Atomically increments, wrapping at a limit, one unsigned 32-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XD510, 35, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X1_X1_X6CE2, 35, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X1_X8B6E, 35, on::CDNA2),
-        Way(layouts::DS_X1_X1_X1_X97D6, 35, on::GFX12_ON),
-    ]),
-    row("ds_inc_rtn_u64", "Atomically increments, wrapping at a limit, one unsigned 64-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_X66BE, 99, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X2_X1_X2_XF91D, 99, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X2_X1_X2_XDCC5, 99, on::CDNA2),
-        Way(layouts::DS_X2_X1_X2_X8E0B, 99, on::GFX12_ON),
-    ]),
-    row("ds_inc_src2_u32", "Atomically increments, wrapping at a limit, one unsigned 32-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X6C75, 131, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
-        Way(layouts::DS_X1_X1330, 131, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("ds_inc_src2_u64", "Atomically increments, wrapping at a limit, one unsigned 64-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X6C75, 195, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
-        Way(layouts::DS_X1_X1330, 195, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("ds_inc_u32", "Atomically increments, wrapping at a limit, one unsigned 32-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_XC87F, 3, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X1_X1805, 3, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X8C98, 3, on::CDNA2),
-        Way(layouts::DS_X1_X1_X50C4, 3, on::GFX12_ON),
-    ]),
-    row("ds_inc_u64", "Atomically increments, wrapping at a limit, one unsigned 64-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X33AB, 67, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X2_X6A28, 67, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X2_XC803, 67, on::CDNA2),
-        Way(layouts::DS_X1_X2_XEEED, 67, on::GFX12_ON),
-    ]),
-    row("ds_load_2addr_b32", "At each of two offsets, loads 32 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X2_X1_X197A, 55, on::GFX11),
-        Way(layouts::DS_X2_X1_X09FD, 55, on::GFX12_ON),
-    ]),
-    row("ds_load_2addr_b64", "At each of two offsets, loads 64 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X4_X1_XED22, 119, on::GFX11),
-        Way(layouts::DS_X4_X1_XB862, 119, on::GFX12_ON),
-    ]),
-    row("ds_load_2addr_stride64_b32", "At each of two offsets in steps of 64 elements, loads 32 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X2_X1_X197A, 56, on::GFX11),
-        Way(layouts::DS_X2_X1_X09FD, 56, on::GFX12_ON),
-    ]),
-    row("ds_load_2addr_stride64_b64", "At each of two offsets in steps of 64 elements, loads 64 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X4_X1_XED22, 120, on::GFX11),
-        Way(layouts::DS_X4_X1_XB862, 120, on::GFX12_ON),
-    ]),
-    row("ds_load_addtid_b32", "At an address that follows the lane's number, loads 32 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_M0_READS_EXEC_XB3E4, &[
-        Way(layouts::DS_X1_X575A, 177, on::GFX11),
-        Way(layouts::DS_X1_X4D8D, 177, on::GFX12_ON),
-    ]),
-    row("ds_load_b128", "Loads 128 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X4_X1_X180A, 255, on::GFX11),
-        Way(layouts::DS_X4_X1_XE1FC, 255, on::GFX12_ON),
-    ]),
-    row("ds_load_b32", "Loads 32 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_XDD7F, 54, on::GFX11),
-        Way(layouts::DS_X1_X1_XF76A, 54, on::GFX12_ON),
-    ]),
-    row("ds_load_b64", "Loads 64 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X2_X1_XA5CF, 118, on::GFX11),
-        Way(layouts::DS_X2_X1_XD282, 118, on::GFX12_ON),
-    ]),
-    row("ds_load_b96", "Loads 96 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X3_X1_X1442, 254, on::GFX11),
-        Way(layouts::DS_X3_X1_X937F, 254, on::GFX12_ON),
-    ]),
-    row("ds_load_i16", "Loads a signed 16-bit integer from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_XDD7F, 59, on::GFX11),
-        Way(layouts::DS_X1_X1_XF76A, 59, on::GFX12_ON),
-    ]),
-    row("ds_load_i8", "Loads a signed byte from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_XDD7F, 57, on::GFX11),
-        Way(layouts::DS_X1_X1_XF76A, 57, on::GFX12_ON),
-    ]),
-    row("ds_load_i8_d16", "Loads a signed byte from the data share, into the lower half of a register.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_XAECA, 164, on::GFX11),
-        Way(layouts::DS_X1_X1_X88BA, 164, on::GFX12_ON),
-    ]),
-    row("ds_load_i8_d16_hi", "Loads a signed byte from the data share, with the data in the upper half of a register.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_X16B5, 165, on::GFX11),
-        Way(layouts::DS_X1_X1_X00FC, 165, on::GFX12_ON),
-    ]),
-    row("ds_load_tr16_b128", "Transposing a matrix of 16-bit elements, loads 128 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X4_X1_X62BC, 252, on::GFX125),
-    ]),
-    row("ds_load_tr4_b64", "Transposing a matrix of 4-bit elements, loads 64 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X2_X1_X65A2, 250, on::GFX125),
-    ]),
-    row("ds_load_tr6_b96", "Transposing a matrix of 6-bit elements, loads 96 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X3_X1_X36BA, 251, on::GFX125),
-    ]),
-    row("ds_load_tr8_b64", "Transposing a matrix of 8-bit elements, loads 64 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X2_X1_X65A2, 253, on::GFX125),
-    ]),
-    row("ds_load_u16", "Loads an unsigned 16-bit integer from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_XDD7F, 60, on::GFX11),
-        Way(layouts::DS_X1_X1_XF76A, 60, on::GFX12_ON),
-    ]),
-    row("ds_load_u16_d16", "Loads an unsigned 16-bit integer from the data share, into the lower half of a register.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_XAECA, 166, on::GFX11),
-        Way(layouts::DS_X1_X1_X88BA, 166, on::GFX12_ON),
-    ]),
-    row("ds_load_u16_d16_hi", "Loads an unsigned 16-bit integer from the data share, with the data in the upper half of a register.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_X16B5, 167, on::GFX11),
-        Way(layouts::DS_X1_X1_X00FC, 167, on::GFX12_ON),
-    ]),
-    row("ds_load_u8", "Loads an unsigned byte from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_XDD7F, 58, on::GFX11),
-        Way(layouts::DS_X1_X1_XF76A, 58, on::GFX12_ON),
-    ]),
-    row("ds_load_u8_d16", "Loads an unsigned byte from the data share, into the lower half of a register.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_XAECA, 162, on::GFX11),
-        Way(layouts::DS_X1_X1_X88BA, 162, on::GFX12_ON),
-    ]),
-    row("ds_load_u8_d16_hi", "Loads an unsigned byte from the data share, with the data in the upper half of a register.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_X16B5, 163, on::GFX11),
-        Way(layouts::DS_X1_X1_X00FC, 163, on::GFX12_ON),
-    ]),
-    row("ds_max_f32", "Atomically takes the maximum with one 32-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X5B9C, 19, on::GFX6_TO_GFX7),
-        Way(layouts::DS_VREG_X1_X1_XBBD1, 19, on::GFX6_TO_GFX7),
-        Way(layouts::DS_X1_X1_X1805, 19, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X8C98, 19, on::CDNA2),
-        Way(layouts::DS_X1_X1_XC87F, 19, on::GFX10_TO_GFX11),
-    ]),
-    row("ds_max_f64", "Atomically takes the maximum with one 64-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X33AB, 83, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X2_X6A28, 83, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X2_XC803, 83, on::CDNA2),
-    ]),
-    row("ds_max_i32", "Atomically takes the maximum with one signed 32-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_XC87F, 6, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X1_X1805, 6, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X8C98, 6, on::CDNA2),
-        Way(layouts::DS_X1_X1_X50C4, 6, on::GFX12_ON),
-    ]),
-    row("ds_max_i64", "Atomically takes the maximum with one signed 64-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X33AB, 70, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X2_X6A28, 70, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X2_XC803, 70, on::CDNA2),
-        Way(layouts::DS_X1_X2_XEEED, 70, on::GFX12_ON),
-    ]),
-    row("ds_max_num_f32", "Atomically takes the maximum, passing over a NaN, with one 32-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_XC98C, 19, on::GFX12_ON),
-    ]),
-    row("ds_max_num_f64", "Atomically takes the maximum, passing over a NaN, with one 64-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X1943, 83, on::GFX12_ON),
-    ]),
-    row("ds_max_num_rtn_f32", "Atomically takes the maximum, passing over a NaN, with one 32-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_X5890, 51, on::GFX12_ON),
-    ]),
-    row("ds_max_num_rtn_f64", "Atomically takes the maximum, passing over a NaN, with one 64-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_XFB44, 115, on::GFX12_ON),
-    ]),
-    row("ds_max_rtn_f32", "Atomically takes the maximum with one 32-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_X4E03, 51, on::GFX6_TO_GFX7),
-        Way(layouts::DS_X1_VREG_X1_X1_XD6DA, 51, on::GFX6_TO_GFX7),
-        Way(layouts::DS_X1_X1_X1_X6CE2, 51, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X1_X8B6E, 51, on::CDNA2),
-        Way(layouts::DS_X1_X1_X1_XD510, 51, on::GFX10_TO_GFX11),
-    ]),
-    row("ds_max_rtn_f64", "Atomically takes the maximum with one 64-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_X66BE, 115, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X2_X1_X2_XF91D, 115, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X2_X1_X2_XDCC5, 115, on::CDNA2),
-    ]),
-    row("ds_max_rtn_i32", "Atomically takes the maximum with one signed 32-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XD510, 38, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X1_X1_X6CE2, 38, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X1_X8B6E, 38, on::CDNA2),
-        Way(layouts::DS_X1_X1_X1_X97D6, 38, on::GFX12_ON),
-    ]),
-    row("ds_max_rtn_i64", "Atomically takes the maximum with one signed 64-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_X66BE, 102, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X2_X1_X2_XF91D, 102, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X2_X1_X2_XDCC5, 102, on::CDNA2),
-        Way(layouts::DS_X2_X1_X2_X8E0B, 102, on::GFX12_ON),
-    ]),
-    row("ds_max_rtn_u32", "Atomically takes the maximum with one unsigned 32-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XD510, 40, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X1_X1_X6CE2, 40, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X1_X8B6E, 40, on::CDNA2),
-        Way(layouts::DS_X1_X1_X1_X97D6, 40, on::GFX12_ON),
-    ]),
-    row("ds_max_rtn_u64", "Atomically takes the maximum with one unsigned 64-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_X66BE, 104, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X2_X1_X2_XF91D, 104, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X2_X1_X2_XDCC5, 104, on::CDNA2),
-        Way(layouts::DS_X2_X1_X2_X8E0B, 104, on::GFX12_ON),
-    ]),
-    row("ds_max_src2_f32", "Atomically takes the maximum with one 32-bit float in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X6C75, 147, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
-        Way(layouts::DS_X1_X1330, 147, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("ds_max_src2_f64", "Atomically takes the maximum with one 64-bit float in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X6C75, 211, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
-        Way(layouts::DS_X1_X1330, 211, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("ds_max_src2_i32", "Atomically takes the maximum with one signed 32-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X6C75, 134, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
-        Way(layouts::DS_X1_X1330, 134, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("ds_max_src2_i64", "Atomically takes the maximum with one signed 64-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X6C75, 198, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
-        Way(layouts::DS_X1_X1330, 198, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("ds_max_src2_u32", "Atomically takes the maximum with one unsigned 32-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X6C75, 136, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
-        Way(layouts::DS_X1_X1330, 136, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("ds_max_src2_u64", "Atomically takes the maximum with one unsigned 64-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X6C75, 200, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
-        Way(layouts::DS_X1_X1330, 200, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("ds_max_u32", "Atomically takes the maximum with one unsigned 32-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_XC87F, 8, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X1_X1805, 8, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X8C98, 8, on::CDNA2),
-        Way(layouts::DS_X1_X1_X50C4, 8, on::GFX12_ON),
-    ]),
-    row("ds_max_u64", "Atomically takes the maximum with one unsigned 64-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X33AB, 72, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X2_X6A28, 72, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X2_XC803, 72, on::CDNA2),
-        Way(layouts::DS_X1_X2_XEEED, 72, on::GFX12_ON),
-    ]),
-    row("ds_min_f32", "Atomically takes the minimum with one 32-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X5B9C, 18, on::GFX6_TO_GFX7),
-        Way(layouts::DS_VREG_X1_X1_XBBD1, 18, on::GFX6_TO_GFX7),
-        Way(layouts::DS_X1_X1_X1805, 18, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X8C98, 18, on::CDNA2),
-        Way(layouts::DS_X1_X1_XC87F, 18, on::GFX10_TO_GFX11),
-    ]),
-    row("ds_min_f64", "Atomically takes the minimum with one 64-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X33AB, 82, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X2_X6A28, 82, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X2_XC803, 82, on::CDNA2),
-    ]),
-    row("ds_min_i32", "Atomically takes the minimum with one signed 32-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_XC87F, 5, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X1_X1805, 5, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X8C98, 5, on::CDNA2),
-        Way(layouts::DS_X1_X1_X50C4, 5, on::GFX12_ON),
-    ]),
-    row("ds_min_i64", "Atomically takes the minimum with one signed 64-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X33AB, 69, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X2_X6A28, 69, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X2_XC803, 69, on::CDNA2),
-        Way(layouts::DS_X1_X2_XEEED, 69, on::GFX12_ON),
-    ]),
-    row("ds_min_num_f32", "Atomically takes the minimum, passing over a NaN, with one 32-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_XC98C, 18, on::GFX12_ON),
-    ]),
-    row("ds_min_num_f64", "Atomically takes the minimum, passing over a NaN, with one 64-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X1943, 82, on::GFX12_ON),
-    ]),
-    row("ds_min_num_rtn_f32", "Atomically takes the minimum, passing over a NaN, with one 32-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_X5890, 50, on::GFX12_ON),
-    ]),
-    row("ds_min_num_rtn_f64", "Atomically takes the minimum, passing over a NaN, with one 64-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_XFB44, 114, on::GFX12_ON),
-    ]),
-    row("ds_min_rtn_f32", "Atomically takes the minimum with one 32-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_X4E03, 50, on::GFX6_TO_GFX7),
-        Way(layouts::DS_X1_VREG_X1_X1_XD6DA, 50, on::GFX6_TO_GFX7),
-        Way(layouts::DS_X1_X1_X1_X6CE2, 50, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X1_X8B6E, 50, on::CDNA2),
-        Way(layouts::DS_X1_X1_X1_XD510, 50, on::GFX10_TO_GFX11),
-    ]),
-    row("ds_min_rtn_f64", "Atomically takes the minimum with one 64-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_X66BE, 114, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X2_X1_X2_XF91D, 114, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X2_X1_X2_XDCC5, 114, on::CDNA2),
-    ]),
-    row("ds_min_rtn_i32", "Atomically takes the minimum with one signed 32-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XD510, 37, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X1_X1_X6CE2, 37, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X1_X8B6E, 37, on::CDNA2),
-        Way(layouts::DS_X1_X1_X1_X97D6, 37, on::GFX12_ON),
-    ]),
-    row("ds_min_rtn_i64", "Atomically takes the minimum with one signed 64-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_X66BE, 101, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X2_X1_X2_XF91D, 101, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X2_X1_X2_XDCC5, 101, on::CDNA2),
-        Way(layouts::DS_X2_X1_X2_X8E0B, 101, on::GFX12_ON),
-    ]),
-    row("ds_min_rtn_u32", "Atomically takes the minimum with one unsigned 32-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XD510, 39, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X1_X1_X6CE2, 39, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X1_X8B6E, 39, on::CDNA2),
-        Way(layouts::DS_X1_X1_X1_X97D6, 39, on::GFX12_ON),
-    ]),
-    row("ds_min_rtn_u64", "Atomically takes the minimum with one unsigned 64-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_X66BE, 103, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X2_X1_X2_XF91D, 103, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X2_X1_X2_XDCC5, 103, on::CDNA2),
-        Way(layouts::DS_X2_X1_X2_X8E0B, 103, on::GFX12_ON),
-    ]),
-    row("ds_min_src2_f32", "Atomically takes the minimum with one 32-bit float in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X6C75, 146, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
-        Way(layouts::DS_X1_X1330, 146, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("ds_min_src2_f64", "Atomically takes the minimum with one 64-bit float in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X6C75, 210, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
-        Way(layouts::DS_X1_X1330, 210, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("ds_min_src2_i32", "Atomically takes the minimum with one signed 32-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X6C75, 133, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
-        Way(layouts::DS_X1_X1330, 133, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("ds_min_src2_i64", "Atomically takes the minimum with one signed 64-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X6C75, 197, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
-        Way(layouts::DS_X1_X1330, 197, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("ds_min_src2_u32", "Atomically takes the minimum with one unsigned 32-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X6C75, 135, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
-        Way(layouts::DS_X1_X1330, 135, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("ds_min_src2_u64", "Atomically takes the minimum with one unsigned 64-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X6C75, 199, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
-        Way(layouts::DS_X1_X1330, 199, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("ds_min_u32", "Atomically takes the minimum with one unsigned 32-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_XC87F, 7, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X1_X1805, 7, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X8C98, 7, on::CDNA2),
-        Way(layouts::DS_X1_X1_X50C4, 7, on::GFX12_ON),
-    ]),
-    row("ds_min_u64", "Atomically takes the minimum with one unsigned 64-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X33AB, 71, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X2_X6A28, 71, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X2_XC803, 71, on::CDNA2),
-        Way(layouts::DS_X1_X2_XEEED, 71, on::GFX12_ON),
-    ]),
-    row("ds_mskor_b32", "Atomically clears and sets bits of one 32-bit value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XBBC6, 12, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X1_X1_X2364, 12, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X1_XC9FF, 12, on::CDNA2),
-        Way(layouts::DS_X1_X1_X1_XF40E, 12, on::GFX12_ON),
-    ]),
-    row("ds_mskor_b64", "Atomically clears and sets bits of one 64-bit value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X2_XF870, 76, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X2_X2_X6DB1, 76, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X2_X2_XEC7F, 76, on::CDNA2),
-        Way(layouts::DS_X1_X2_X2_XF381, 76, on::GFX12_ON),
-    ]),
-    row("ds_mskor_rtn_b32", "Atomically clears and sets bits of one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_X1_XD042, 44, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X1_X1_X1_XD83B, 44, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X1_X1_XDA24, 44, on::CDNA2),
-        Way(layouts::DS_X1_X1_X1_X1_X0EFD, 44, on::GFX12_ON),
-    ]),
-    row("ds_mskor_rtn_b64", "Atomically clears and sets bits of one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_X2_XFD2C, 108, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X2_X1_X2_X2_XB326, 108, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X2_X1_X2_X2_XCAA1, 108, on::CDNA2),
-        Way(layouts::DS_X2_X1_X2_X2_X5305, 108, on::GFX12_ON),
-    ]),
-    row("ds_nop", "Does nothing, in the queue of the data share.", effects::SIDE_EFFECTS_READS_EXEC_XF24E, &[
-        Way(layouts::DS_X469A, 20, on::GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_XB456, 20, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X8693, 20, on::CDNA2),
-        Way(layouts::DS_X0235, 20, on::GFX12_ON),
-    ]),
-    row("ds_or_b32", "Atomically applies OR to one 32-bit value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_XC87F, 10, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X1_X1805, 10, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X8C98, 10, on::CDNA2),
-        Way(layouts::DS_X1_X1_X50C4, 10, on::GFX12_ON),
-    ]),
-    row("ds_or_b64", "Atomically applies OR to one 64-bit value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X33AB, 74, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X2_X6A28, 74, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X2_XC803, 74, on::CDNA2),
-        Way(layouts::DS_X1_X2_XEEED, 74, on::GFX12_ON),
-    ]),
-    row("ds_or_rtn_b32", "Atomically applies OR to one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XD510, 42, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X1_X1_X6CE2, 42, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X1_X8B6E, 42, on::CDNA2),
-        Way(layouts::DS_X1_X1_X1_X97D6, 42, on::GFX12_ON),
-    ]),
-    row("ds_or_rtn_b64", "Atomically applies OR to one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_X66BE, 106, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X2_X1_X2_XF91D, 106, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X2_X1_X2_XDCC5, 106, on::CDNA2),
-        Way(layouts::DS_X2_X1_X2_X8E0B, 106, on::GFX12_ON),
-    ]),
-    row("ds_or_src2_b32", "Atomically applies OR to one 32-bit value in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X6C75, 138, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
-        Way(layouts::DS_X1_X1330, 138, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("ds_or_src2_b64", "Atomically applies OR to one 64-bit value in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X6C75, 202, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
-        Way(layouts::DS_X1_X1330, 202, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("ds_ordered_count", "Updates a counter in the global data share, in the order in which the waves were made.", effects::MAY_LOAD_MAY_STORE_SIDE_EFFECTS_READS_M0_READS_M0_READS_EXEC_X38E3, &[
-        Way(layouts::DS_X1_X1_XDE78, 63, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X1_X021B, 191, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("ds_param_load", "Loads the values of an attribute at a primitive's vertices from the local data share.", effects::MAY_LOAD_READS_M0_READS_M0_READS_EXEC_XB3E4, &[
-        Way(layouts::LDSDIR_VREG_ATTR_ATTR_CHAN_XCC83, 0, on::GFX12),
-    ]),
-    row("ds_permute_b32", "Sends each lane's value to the lane that its address names. It touches no memory.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::DS_X1_X1_X1_XB11E, 178, on::GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X1_X1_XD8DA, 62, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X1_X4D14, 62, on::CDNA2),
-        Way(layouts::DS_X1_X1_X1_X5890, 178, on::GFX12_ON),
-    ]),
-    row("ds_pk_add_bf16", "Atomically adds a packed pair to one bfloat16 value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X2018, 24, on::CDNA3),
-        Way(layouts::DS_X1_X1_XC98C, 155, on::GFX12_ON),
-    ]),
-    row("ds_pk_add_f16", "Atomically adds a packed pair to one 16-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X2018, 23, on::CDNA3),
-        Way(layouts::DS_X1_X1_XC98C, 154, on::GFX12_ON),
-    ]),
-    row("ds_pk_add_rtn_bf16", "Atomically adds a packed pair to one bfloat16 value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_X4D14, 184, on::CDNA3),
-        Way(layouts::DS_X1_X1_X1_X5890, 171, on::GFX12_ON),
-    ]),
-    row("ds_pk_add_rtn_f16", "Atomically adds a packed pair to one 16-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_X4D14, 183, on::CDNA3),
-        Way(layouts::DS_X1_X1_X1_X5890, 170, on::GFX12_ON),
-    ]),
-    row("ds_read2_b32", "At each of two offsets, loads 32 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X2_X1_X197A, 55, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X2_X1_X1050, 55, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X2_X1_X7AB1, 55, on::CDNA2),
-    ]),
-    row("ds_read2_b64", "At each of two offsets, loads 64 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X4_X1_XED22, 119, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X4_X1_X394F, 119, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X4_X1_X0EE3, 119, on::CDNA2),
-    ]),
-    row("ds_read2st64_b32", "At each of two offsets in steps of 64 elements, loads 32 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X2_X1_X197A, 56, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X2_X1_X1050, 56, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X2_X1_X7AB1, 56, on::CDNA2),
-    ]),
-    row("ds_read2st64_b64", "At each of two offsets in steps of 64 elements, loads 64 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X4_X1_XED22, 120, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X4_X1_X394F, 120, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X4_X1_X0EE3, 120, on::CDNA2),
-    ]),
-    row("ds_read_addtid_b32", "At an address that follows the lane's number, loads 32 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_M0_READS_EXEC_XB3E4, &[
-        Way(layouts::DS_X1_X575A, 177, on::GFX10),
-        Way(layouts::DS_X1_X37E2, 182, on::GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X80B3, 182, on::CDNA2),
-    ]),
-    row("ds_read_b128", "Loads 128 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X4_X1_X180A, 255, on::GFX7_OR_GFX10),
-        Way(layouts::DS_X4_X1_XA083, 255, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X4_X1_X8B3A, 255, on::CDNA2),
-    ]),
-    row("ds_read_b32", "Loads 32 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_XDD7F, 54, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X1_XFFA6, 54, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X9268, 54, on::CDNA2),
-    ]),
-    row("ds_read_b64", "Loads 64 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X2_X1_XA5CF, 118, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X2_X1_XA788, 118, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X2_X1_XA4C6, 118, on::CDNA2),
-    ]),
-    row("ds_read_b64_tr_b16", "Loads 64 bits from the data share, transposing a matrix of 16-bit elements.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X2_X1_XDB7E, 227, on::CDNA4),
-    ]),
-    row("ds_read_b64_tr_b4", "Loads 64 bits from the data share, transposing a matrix of 4-bit elements.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X2_X1_XDB7E, 224, on::CDNA4),
-    ]),
-    row("ds_read_b64_tr_b8", "Loads 64 bits from the data share, transposing a matrix of 8-bit elements.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X2_X1_XDB7E, 226, on::CDNA4),
-    ]),
-    row("ds_read_b96", "Loads 96 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X3_X1_X1442, 254, on::GFX7_OR_GFX10),
-        Way(layouts::DS_X3_X1_X193B, 254, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X3_X1_X8564, 254, on::CDNA2),
-    ]),
-    row("ds_read_b96_tr_b6", "Loads 96 bits from the data share, transposing a matrix of 6-bit elements.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X3_X1_X1336, 225, on::CDNA4),
-    ]),
-    row("ds_read_i16", "Loads a signed 16-bit integer from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_XDD7F, 59, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X1_XFFA6, 59, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X9268, 59, on::CDNA2),
-    ]),
-    row("ds_read_i8", "Loads a signed byte from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_XDD7F, 57, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X1_XFFA6, 57, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X9268, 57, on::CDNA2),
-    ]),
-    row("ds_read_i8_d16", "Loads a signed byte from the data share, into the lower half of a register.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_XD82E, 88, on::GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_XA0BF, 88, on::CDNA2),
-        Way(layouts::DS_X1_X1_XAECA, 164, on::GFX10),
-    ]),
-    row("ds_read_i8_d16_hi", "Loads a signed byte from the data share, with the data in the upper half of a register.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_X16B5, 165, on::GFX10),
-        Way(layouts::DS_X1_X1_X2B2D, 89, on::GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_XF359, 89, on::CDNA2),
-    ]),
-    row("ds_read_u16", "Loads an unsigned 16-bit integer from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_XDD7F, 60, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X1_XFFA6, 60, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X9268, 60, on::CDNA2),
-    ]),
-    row("ds_read_u16_d16", "Loads an unsigned 16-bit integer from the data share, into the lower half of a register.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_XD82E, 90, on::GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_XA0BF, 90, on::CDNA2),
-        Way(layouts::DS_X1_X1_XAECA, 166, on::GFX10),
-    ]),
-    row("ds_read_u16_d16_hi", "Loads an unsigned 16-bit integer from the data share, with the data in the upper half of a register.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_X16B5, 167, on::GFX10),
-        Way(layouts::DS_X1_X1_X2B2D, 91, on::GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_XF359, 91, on::CDNA2),
-    ]),
-    row("ds_read_u8", "Loads an unsigned byte from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_XDD7F, 58, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X1_XFFA6, 58, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X9268, 58, on::CDNA2),
-    ]),
-    row("ds_read_u8_d16", "Loads an unsigned byte from the data share, into the lower half of a register.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_XD82E, 86, on::GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_XA0BF, 86, on::CDNA2),
-        Way(layouts::DS_X1_X1_XAECA, 162, on::GFX10),
-    ]),
-    row("ds_read_u8_d16_hi", "Loads an unsigned byte from the data share, with the data in the upper half of a register.", effects::MAY_LOAD_READS_M0_READS_EXEC_X632A, &[
-        Way(layouts::DS_X1_X1_X16B5, 163, on::GFX10),
-        Way(layouts::DS_X1_X1_X2B2D, 87, on::GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_XF359, 87, on::CDNA2),
-    ]),
-    row("ds_rsub_rtn_u32", "Atomically subtracts from its data one unsigned 32-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XD510, 34, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X1_X1_X6CE2, 34, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X1_X8B6E, 34, on::CDNA2),
-        Way(layouts::DS_X1_X1_X1_X97D6, 34, on::GFX12_ON),
-    ]),
-    row("ds_rsub_rtn_u64", "Atomically subtracts from its data one unsigned 64-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_X66BE, 98, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X2_X1_X2_XF91D, 98, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X2_X1_X2_XDCC5, 98, on::CDNA2),
-        Way(layouts::DS_X2_X1_X2_X8E0B, 98, on::GFX12_ON),
-    ]),
-    row("ds_rsub_src2_u32", "Atomically subtracts from its data one unsigned 32-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X6C75, 130, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
-        Way(layouts::DS_X1_X1330, 130, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("ds_rsub_src2_u64", "Atomically subtracts from its data one unsigned 64-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X6C75, 194, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
-        Way(layouts::DS_X1_X1330, 194, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("ds_rsub_u32", "Atomically subtracts from its data one unsigned 32-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_XC87F, 2, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X1_X1805, 2, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X8C98, 2, on::CDNA2),
-        Way(layouts::DS_X1_X1_X50C4, 2, on::GFX12_ON),
-    ]),
-    row("ds_rsub_u64", "Atomically subtracts from its data one unsigned 64-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X33AB, 66, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X2_X6A28, 66, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X2_XC803, 66, on::CDNA2),
-        Way(layouts::DS_X1_X2_XEEED, 66, on::GFX12_ON),
-    ]),
-    row("ds_store_2addr_b32", "At each of two offsets, stores 32 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X1_X1_X124C, 14, on::GFX11),
-        Way(layouts::DS_X1_X1_X1_XDA3B, 14, on::GFX12_ON),
-    ]),
-    row("ds_store_2addr_b64", "At each of two offsets, stores 64 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X2_X2_XF220, 78, on::GFX11),
-        Way(layouts::DS_X1_X2_X2_X46EF, 78, on::GFX12_ON),
-    ]),
-    row("ds_store_2addr_stride64_b32", "At each of two offsets in steps of 64 elements, stores 32 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X1_X1_X124C, 15, on::GFX11),
-        Way(layouts::DS_X1_X1_X1_XDA3B, 15, on::GFX12_ON),
-    ]),
-    row("ds_store_2addr_stride64_b64", "At each of two offsets in steps of 64 elements, stores 64 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X2_X2_XF220, 79, on::GFX11),
-        Way(layouts::DS_X1_X2_X2_X46EF, 79, on::GFX12_ON),
-    ]),
-    row("ds_store_addtid_b32", "At an address that follows the lane's number, stores 32 bits to the data share.", effects::MAY_STORE_READS_M0_READS_M0_READS_EXEC_X53CA, &[
-        Way(layouts::DS_X1_X3F37, 176, on::GFX11),
-        Way(layouts::DS_X1_XF0E1, 176, on::GFX12_ON),
-    ]),
-    row("ds_store_b128", "Stores 128 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X4_X0909, 223, on::GFX11),
-        Way(layouts::DS_X1_X4_XEC2D, 223, on::GFX12_ON),
-    ]),
-    row("ds_store_b16", "Stores 16 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X1_XC87F, 31, on::GFX11),
-        Way(layouts::DS_X1_X1_X50C4, 31, on::GFX12_ON),
-    ]),
-    row("ds_store_b16_d16_hi", "Stores 16 bits to the data share, with the data in the upper half of a register.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X1_X0DCB, 161, on::GFX11),
-        Way(layouts::DS_X1_X1_XF365, 161, on::GFX12_ON),
-    ]),
-    row("ds_store_b32", "Stores 32 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X1_XC87F, 13, on::GFX11),
-        Way(layouts::DS_X1_X1_X50C4, 13, on::GFX12_ON),
-    ]),
-    row("ds_store_b64", "Stores 64 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X2_X33AB, 77, on::GFX11),
-        Way(layouts::DS_X1_X2_XEEED, 77, on::GFX12_ON),
-    ]),
-    row("ds_store_b8", "Stores a byte to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X1_XC87F, 30, on::GFX11),
-        Way(layouts::DS_X1_X1_X50C4, 30, on::GFX12_ON),
-    ]),
-    row("ds_store_b8_d16_hi", "Stores a byte to the data share, with the data in the upper half of a register.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X1_X0DCB, 160, on::GFX11),
-        Way(layouts::DS_X1_X1_XF365, 160, on::GFX12_ON),
-    ]),
-    row("ds_store_b96", "Stores 96 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X3_XEDF5, 222, on::GFX11),
-        Way(layouts::DS_X1_X3_XF872, 222, on::GFX12_ON),
-    ]),
-    row("ds_storexchg_2addr_rtn_b32", "Atomically at each of two offsets replaces one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X1_X1_X1910, 46, on::GFX11),
-        Way(layouts::DS_X2_X1_X1_X1_X5BCE, 46, on::GFX12_ON),
-    ]),
-    row("ds_storexchg_2addr_rtn_b64", "Atomically at each of two offsets replaces one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X4_X1_X2_X2_XB0F0, 110, on::GFX11),
-        Way(layouts::DS_X4_X1_X2_X2_X6AEE, 110, on::GFX12_ON),
-    ]),
-    row("ds_storexchg_2addr_stride64_rtn_b32", "Atomically at each of two offsets in steps of 64 elements replaces one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X1_X1_X1910, 47, on::GFX11),
-        Way(layouts::DS_X2_X1_X1_X1_X5BCE, 47, on::GFX12_ON),
-    ]),
-    row("ds_storexchg_2addr_stride64_rtn_b64", "Atomically at each of two offsets in steps of 64 elements replaces one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X4_X1_X2_X2_XB0F0, 111, on::GFX11),
-        Way(layouts::DS_X4_X1_X2_X2_X6AEE, 111, on::GFX12_ON),
-    ]),
-    row("ds_storexchg_rtn_b32", "Atomically replaces one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XD510, 45, on::GFX11),
-        Way(layouts::DS_X1_X1_X1_X97D6, 45, on::GFX12_ON),
-    ]),
-    row("ds_storexchg_rtn_b64", "Atomically replaces one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_X66BE, 109, on::GFX11),
-        Way(layouts::DS_X2_X1_X2_X8E0B, 109, on::GFX12_ON),
-    ]),
-    row("ds_sub_clamp_rtn_u32", "Atomically subtracts, stopping at zero, from one unsigned 32-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_X5890, 169, on::GFX12_ON),
-    ]),
-    row("ds_sub_clamp_u32", "Atomically subtracts, stopping at zero, from one unsigned 32-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_XC98C, 153, on::GFX12_ON),
-    ]),
-    row("ds_sub_gs_reg_rtn", "Atomically subtracts from a stream-out counter, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X7740, 123, on::GFX11),
-    ]),
-    row("ds_sub_rtn_u32", "Atomically subtracts from one unsigned 32-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XD510, 33, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X1_X1_X6CE2, 33, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X1_X8B6E, 33, on::CDNA2),
-        Way(layouts::DS_X1_X1_X1_X97D6, 33, on::GFX12_ON),
-    ]),
-    row("ds_sub_rtn_u64", "Atomically subtracts from one unsigned 64-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_X66BE, 97, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X2_X1_X2_XF91D, 97, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X2_X1_X2_XDCC5, 97, on::CDNA2),
-        Way(layouts::DS_X2_X1_X2_X8E0B, 97, on::GFX12_ON),
-    ]),
-    row("ds_sub_src2_u32", "Atomically subtracts from one unsigned 32-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X6C75, 129, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
-        Way(layouts::DS_X1_X1330, 129, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("ds_sub_src2_u64", "Atomically subtracts from one unsigned 64-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X6C75, 193, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
-        Way(layouts::DS_X1_X1330, 193, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("ds_sub_u32", "Atomically subtracts from one unsigned 32-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_XC87F, 1, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X1_X1805, 1, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X8C98, 1, on::CDNA2),
-        Way(layouts::DS_X1_X1_X50C4, 1, on::GFX12_ON),
-    ]),
-    row("ds_sub_u64", "Atomically subtracts from one unsigned 64-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X33AB, 65, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X2_X6A28, 65, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X2_XC803, 65, on::CDNA2),
-        Way(layouts::DS_X1_X2_XEEED, 65, on::GFX12_ON),
-    ]),
-    row("ds_swizzle_b32", "Moves values between lanes in a fixed pattern. It touches no memory.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::DS_X1_X1_X5026, 53, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X1_XFE55, 61, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_XE662, 61, on::CDNA2),
-        Way(layouts::DS_X1_X1_X21F6, 53, on::GFX12_ON),
-    ]),
-    row("ds_wrap_rtn_b32", "Atomically subtracts from, or else adds to, one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_X1_XD042, 52, on::GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X1_X1_X1_XD83B, 52, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X1_X1_XDA24, 52, on::CDNA2),
-    ]),
-    row("ds_write2_b32", "At each of two offsets, stores 32 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X1_X1_X124C, 14, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X1_X1_XCAFC, 14, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X1_X3470, 14, on::CDNA2),
-    ]),
-    row("ds_write2_b64", "At each of two offsets, stores 64 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X2_X2_XF220, 78, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X2_X2_X720E, 78, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X2_X2_XD1D0, 78, on::CDNA2),
-    ]),
-    row("ds_write2st64_b32", "At each of two offsets in steps of 64 elements, stores 32 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X1_X1_X124C, 15, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X1_X1_XCAFC, 15, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X1_X3470, 15, on::CDNA2),
-    ]),
-    row("ds_write2st64_b64", "At each of two offsets in steps of 64 elements, stores 64 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X2_X2_XF220, 79, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X2_X2_X720E, 79, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X2_X2_XD1D0, 79, on::CDNA2),
-    ]),
-    row("ds_write_addtid_b32", "At an address that follows the lane's number, stores 32 bits to the data share.", effects::MAY_STORE_READS_M0_READS_M0_READS_EXEC_X53CA, &[
-        Way(layouts::DS_X1_X3F37, 176, on::GFX10),
-        Way(layouts::DS_X1_X2E98, 29, on::GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X3021, 29, on::CDNA2),
-    ]),
-    row("ds_write_b128", "Stores 128 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X4_X0909, 223, on::GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X4_XFC50, 223, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X4_X61AC, 223, on::CDNA2),
-    ]),
-    row("ds_write_b16", "Stores 16 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X1_XC87F, 31, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X1_X1805, 31, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X8C98, 31, on::CDNA2),
-    ]),
-    row("ds_write_b16_d16_hi", "Stores 16 bits to the data share, with the data in the upper half of a register.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X1_X0DCB, 161, on::GFX10),
-        Way(layouts::DS_X1_X1_X9625, 85, on::GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X6D26, 85, on::CDNA2),
-    ]),
-    row("ds_write_b32", "Stores 32 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X1_XC87F, 13, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X1_X1805, 13, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X8C98, 13, on::CDNA2),
-    ]),
-    row("ds_write_b64", "Stores 64 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X2_X33AB, 77, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X2_X6A28, 77, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X2_XC803, 77, on::CDNA2),
-    ]),
-    row("ds_write_b8", "Stores a byte to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X1_XC87F, 30, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X1_X1805, 30, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X8C98, 30, on::CDNA2),
-    ]),
-    row("ds_write_b8_d16_hi", "Stores a byte to the data share, with the data in the upper half of a register.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X1_X0DCB, 160, on::GFX10),
-        Way(layouts::DS_X1_X1_X9625, 84, on::GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X6D26, 84, on::CDNA2),
-    ]),
-    row("ds_write_b96", "Stores 96 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_X6C51, &[
-        Way(layouts::DS_X1_X3_XEDF5, 222, on::GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X3_XE749, 222, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X3_X1C60, 222, on::CDNA2),
-    ]),
-    row("ds_write_src2_b32", "Copies one 32-bit value from one address of the data share to another.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X6C75, 141, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
-        Way(layouts::DS_X1_X1330, 141, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("ds_write_src2_b64", "Copies one 64-bit value from one address of the data share to another.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X6C75, 205, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
-        Way(layouts::DS_X1_X1330, 205, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("ds_wrxchg2_rtn_b32", "Atomically at each of two offsets replaces one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X1_X1_X1910, 46, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X2_X1_X1_X1_XFE7C, 46, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X2_X1_X1_X1_X1E2F, 46, on::CDNA2),
-    ]),
-    row("ds_wrxchg2_rtn_b64", "Atomically at each of two offsets replaces one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X4_X1_X2_X2_XB0F0, 110, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X4_X1_X2_X2_XF52A, 110, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X4_X1_X2_X2_X6C72, 110, on::CDNA2),
-    ]),
-    row("ds_wrxchg2st64_rtn_b32", "Atomically at each of two offsets in steps of 64 elements replaces one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X1_X1_X1910, 47, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X2_X1_X1_X1_XFE7C, 47, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X2_X1_X1_X1_X1E2F, 47, on::CDNA2),
-    ]),
-    row("ds_wrxchg2st64_rtn_b64", "Atomically at each of two offsets in steps of 64 elements replaces one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X4_X1_X2_X2_XB0F0, 111, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X4_X1_X2_X2_XF52A, 111, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X4_X1_X2_X2_X6C72, 111, on::CDNA2),
-    ]),
-    row("ds_wrxchg_rtn_b32", "Atomically replaces one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XD510, 45, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X1_X1_X1_X6CE2, 45, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X1_X8B6E, 45, on::CDNA2),
-    ]),
-    row("ds_wrxchg_rtn_b64", "Atomically replaces one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_X66BE, 109, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::DS_X2_X1_X2_XF91D, 109, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X2_X1_X2_XDCC5, 109, on::CDNA2),
-    ]),
-    row("ds_xor_b32", "Atomically applies XOR to one 32-bit value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_XC87F, 11, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X1_X1805, 11, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X8C98, 11, on::CDNA2),
-        Way(layouts::DS_X1_X1_X50C4, 11, on::GFX12_ON),
-    ]),
-    row("ds_xor_b64", "Atomically applies XOR to one 64-bit value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X2_X33AB, 75, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X2_X6A28, 75, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X2_XC803, 75, on::CDNA2),
-        Way(layouts::DS_X1_X2_XEEED, 75, on::GFX12_ON),
-    ]),
-    row("ds_xor_rtn_b32", "Atomically applies XOR to one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X1_X1_XD510, 43, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X1_X1_X1_X6CE2, 43, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X1_X1_X1_X8B6E, 43, on::CDNA2),
-        Way(layouts::DS_X1_X1_X1_X97D6, 43, on::GFX12_ON),
-    ]),
-    row("ds_xor_rtn_b64", "Atomically applies XOR to one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X2_X1_X2_X66BE, 107, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::DS_X2_X1_X2_XF91D, 107, on::GFX8_TO_GFX9_NOT_CDNA2),
-        Way(layouts::DS_X2_X1_X2_XDCC5, 107, on::CDNA2),
-        Way(layouts::DS_X2_X1_X2_X8E0B, 107, on::GFX12_ON),
-    ]),
-    row("ds_xor_src2_b32", "Atomically applies XOR to one 32-bit value in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X6C75, 139, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
-        Way(layouts::DS_X1_X1330, 139, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("ds_xor_src2_b64", "Atomically applies XOR to one 64-bit value in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_X71CF, &[
-        Way(layouts::DS_X1_X6C75, 203, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
-        Way(layouts::DS_X1_X1330, 203, on::GFX8_TO_GFX9_NOT_CDNA2),
-    ]),
-    row("lds_direct_load", "Loads one value, at the address in `m0`, from the local data share into every lane.", effects::MAY_LOAD_READS_M0_READS_EXEC_X984B, &[
-        Way(layouts::LDSDIR_VREG_X00BB, 1, on::GFX11),
-    ]),
-    row("lds_param_load", "Loads the values of an attribute at a primitive's vertices from the local data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_X984B, &[
-        Way(layouts::LDSDIR_VREG_ATTR_ATTR_CHAN_X4662, 0, on::GFX11),
+    row("ds_bvh_stack_push4_pop1_rtn_b32", "Pushes up to four nodes on a ray's stack in the data share, and pops one.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_X4_GFX12, 224, on::GFX12),
+    ]),
+    row("ds_bvh_stack_push8_pop1_rtn_b32", "Pushes up to eight nodes on a ray's stack in the data share, and pops one.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_X8_GFX12, 225, on::GFX12),
+    ]),
+    row("ds_bvh_stack_push8_pop2_rtn_b64", "Pushes up to eight nodes on a ray's stack in the data share, and pops two.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X2_X1_X1_X8_GFX12, 226, on::GFX12),
+    ]),
+    row("ds_bvh_stack_rtn_b32", "Pushes up to four nodes on a ray's stack in the data share, and pops one.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_X4_GFX11, 173, on::GFX11),
+    ]),
+    row("ds_cmpst_b32", "Atomically compares and conditionally replaces one 32-bit value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_GFX6, 16, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X1_X1_GFX8_DATA1, 16, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX9_DATA1, 16, on::CDNA2),
+    ]),
+    row("ds_cmpst_b64", "Atomically compares and conditionally replaces one 64-bit value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X2_X2_GFX6, 80, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X2_X2_GFX8, 80, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X2_X2_GFX9, 80, on::CDNA2),
+    ]),
+    row("ds_cmpst_f32", "Atomically compares and conditionally replaces one 32-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_GFX6, 17, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X1_X1_GFX8_DATA1, 17, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX9_DATA1, 17, on::CDNA2),
+    ]),
+    row("ds_cmpst_f64", "Atomically compares and conditionally replaces one 64-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X2_X2_GFX6, 81, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X2_X2_GFX8, 81, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X2_X2_GFX9, 81, on::CDNA2),
+    ]),
+    row("ds_cmpst_rtn_b32", "Atomically compares and conditionally replaces one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_X1_GFX6, 48, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X1_X1_X1_GFX8, 48, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_X1_X1_GFX9, 48, on::CDNA2),
+    ]),
+    row("ds_cmpst_rtn_b64", "Atomically compares and conditionally replaces one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X2_X1_X2_X2_GFX6, 112, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X2_X1_X2_X2_GFX8, 112, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X2_X1_X2_X2_GFX9, 112, on::CDNA2),
+    ]),
+    row("ds_cmpst_rtn_f32", "Atomically compares and conditionally replaces one 32-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_X1_GFX6, 49, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X1_X1_X1_GFX8, 49, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_X1_X1_GFX9, 49, on::CDNA2),
+    ]),
+    row("ds_cmpst_rtn_f64", "Atomically compares and conditionally replaces one 64-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X2_X1_X2_X2_GFX6, 113, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X2_X1_X2_X2_GFX8, 113, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X2_X1_X2_X2_GFX9, 113, on::CDNA2),
+    ]),
+    row("ds_cmpstore_b32", "Atomically compares and conditionally replaces one 32-bit value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_GFX6, 16, on::GFX11),
+        Way(layouts::DS_X1_X1_X1_GFX12_DATA1, 16, on::GFX12_ON),
+    ]),
+    row("ds_cmpstore_b64", "Atomically compares and conditionally replaces one 64-bit value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X2_X2_GFX6, 80, on::GFX11),
+        Way(layouts::DS_X1_X2_X2_GFX12, 80, on::GFX12_ON),
+    ]),
+    row("ds_cmpstore_f32", "Atomically compares and conditionally replaces one 32-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_GFX6, 17, on::GFX11),
+    ]),
+    row("ds_cmpstore_f64", "Atomically compares and conditionally replaces one 64-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X2_X2_GFX6, 81, on::GFX11),
+    ]),
+    row("ds_cmpstore_rtn_b32", "Atomically compares and conditionally replaces one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_X1_GFX6, 48, on::GFX11),
+        Way(layouts::DS_X1_X1_X1_X1_GFX12, 48, on::GFX12_ON),
+    ]),
+    row("ds_cmpstore_rtn_b64", "Atomically compares and conditionally replaces one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X2_X1_X2_X2_GFX6, 112, on::GFX11),
+        Way(layouts::DS_X2_X1_X2_X2_GFX12, 112, on::GFX12_ON),
+    ]),
+    row("ds_cmpstore_rtn_f32", "Atomically compares and conditionally replaces one 32-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_X1_GFX6, 49, on::GFX11),
+    ]),
+    row("ds_cmpstore_rtn_f64", "Atomically compares and conditionally replaces one 64-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X2_X1_X2_X2_GFX6, 113, on::GFX11),
+    ]),
+    row("ds_cond_sub_rtn_u32", "Atomically subtracts, unless that would pass zero, from one unsigned 32-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_GFX12_NO_GDS, 168, on::GFX12_ON),
+    ]),
+    row("ds_cond_sub_u32", "Atomically subtracts, unless that would pass zero, from one unsigned 32-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_GFX12_NO_GDS, 152, on::GFX12_ON),
+    ]),
+    row("ds_condxchg32_rtn_b64", "Atomically conditionally replaces each half of one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X2_X1_X2_GFX6, 126, on::GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X2_X1_X2_GFX8, 126, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X2_X1_X2_GFX9_GDS, 126, on::CDNA2),
+        Way(layouts::DS_X2_X1_X2_GFX12, 126, on::GFX12_ON),
+    ]),
+    row("ds_consume", "Subtracts the number of active lanes from a counter in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8_2, &[
+        Way(layouts::DS_X1_GFX6, 61, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_GFX8_DATA, 189, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_GFX9, 189, on::CDNA2),
+        Way(layouts::DS_X1_GFX12, 61, on::GFX12_ON),
+    ]),
+    row("ds_dec_rtn_u32", "Atomically decrements, wrapping at a limit, one unsigned 32-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_GFX10, 36, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_X1_GFX8, 36, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX9, 36, on::CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX12, 36, on::GFX12_ON),
+    ]),
+    row("ds_dec_rtn_u64", "Atomically decrements, wrapping at a limit, one unsigned 64-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X2_X1_X2_GFX6, 100, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X2_X1_X2_GFX8, 100, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X2_X1_X2_GFX9_GDS, 100, on::CDNA2),
+        Way(layouts::DS_X2_X1_X2_GFX12, 100, on::GFX12_ON),
+    ]),
+    row("ds_dec_src2_u32", "Atomically decrements, wrapping at a limit, one unsigned 32-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_GFX10, 132, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+        Way(layouts::DS_X1_GFX8, 132, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("ds_dec_src2_u64", "Atomically decrements, wrapping at a limit, one unsigned 64-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_GFX10, 196, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+        Way(layouts::DS_X1_GFX8, 196, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("ds_dec_u32", "Atomically decrements, wrapping at a limit, one unsigned 32-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_GFX10, 4, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_GFX8, 4, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_GFX9, 4, on::CDNA2),
+        Way(layouts::DS_X1_X1_GFX12, 4, on::GFX12_ON),
+    ]),
+    row("ds_dec_u64", "Atomically decrements, wrapping at a limit, one unsigned 64-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X2_GFX6, 68, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X2_GFX8, 68, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X2_GFX9_GDS, 68, on::CDNA2),
+        Way(layouts::DS_X1_X2_GFX12, 68, on::GFX12_ON),
+    ]),
+    row("ds_direct_load", "Loads one value, at the address in `m0`, from the local data share into every lane.", effects::MAY_LOAD_READS_M0_READS_EXEC, &[
+        Way(layouts::LDSDIR_VREG_GFX12, 1, on::GFX12),
+    ]),
+    row("ds_gws_barrier", "Waits until a given number of waves across the GPU have arrived.", effects::SIDE_EFFECTS_READS_M0_READS_EXEC, &[
+        Way(layouts::DS_X1_GFX6_GDS_ONLY, 29, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_GFX8_GDS_ONLY, 157, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_GFX9_GDS_ONLY, 157, on::CDNA2),
+    ]),
+    row("ds_gws_init", "Sets the counter of a resource for synchronising waves across the GPU.", effects::SIDE_EFFECTS_READS_M0_READS_EXEC, &[
+        Way(layouts::DS_X1_GFX6_GDS_ONLY, 25, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_GFX8_GDS_ONLY, 153, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_GFX9_GDS_ONLY, 153, on::CDNA2),
+    ]),
+    row("ds_gws_sema_br", "Releases a given number of waves that wait for a global semaphore.", effects::SIDE_EFFECTS_READS_M0_READS_EXEC, &[
+        Way(layouts::DS_X1_GFX6_GDS_ONLY, 27, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_GFX8_GDS_ONLY, 155, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_GFX9_GDS_ONLY, 155, on::CDNA2),
+    ]),
+    row("ds_gws_sema_p", "Waits for a global semaphore, and takes one from it.", effects::SIDE_EFFECTS_READS_M0_READS_EXEC, &[
+        Way(layouts::DS_GFX6, 28, on::GFX6_TO_GFX7),
+        Way(layouts::DS_VREG_GFX6, 28, on::GFX6_TO_GFX7),
+        Way(layouts::DS_GFX8, 156, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_GFX9, 156, on::CDNA2),
+        Way(layouts::DS_GFX10, 28, on::GFX10_TO_GFX11),
+    ]),
+    row("ds_gws_sema_release_all", "Releases all waves that wait for a global semaphore.", effects::SIDE_EFFECTS_READS_M0_READS_EXEC, &[
+        Way(layouts::DS_GFX10, 24, on::GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_GFX8, 152, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_GFX9, 152, on::CDNA2),
+    ]),
+    row("ds_gws_sema_v", "Adds one to a global semaphore.", effects::SIDE_EFFECTS_READS_M0_READS_EXEC, &[
+        Way(layouts::DS_GFX6, 26, on::GFX6_TO_GFX7),
+        Way(layouts::DS_VREG_GFX6, 26, on::GFX6_TO_GFX7),
+        Way(layouts::DS_GFX8, 154, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_GFX9, 154, on::CDNA2),
+        Way(layouts::DS_GFX10, 26, on::GFX10_TO_GFX11),
+    ]),
+    row("ds_inc_rtn_u32", "Atomically increments, wrapping at a limit, one unsigned 32-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_GFX10, 35, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_X1_GFX8, 35, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX9, 35, on::CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX12, 35, on::GFX12_ON),
+    ]),
+    row("ds_inc_rtn_u64", "Atomically increments, wrapping at a limit, one unsigned 64-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X2_X1_X2_GFX6, 99, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X2_X1_X2_GFX8, 99, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X2_X1_X2_GFX9_GDS, 99, on::CDNA2),
+        Way(layouts::DS_X2_X1_X2_GFX12, 99, on::GFX12_ON),
+    ]),
+    row("ds_inc_src2_u32", "Atomically increments, wrapping at a limit, one unsigned 32-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_GFX10, 131, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+        Way(layouts::DS_X1_GFX8, 131, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("ds_inc_src2_u64", "Atomically increments, wrapping at a limit, one unsigned 64-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_GFX10, 195, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+        Way(layouts::DS_X1_GFX8, 195, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("ds_inc_u32", "Atomically increments, wrapping at a limit, one unsigned 32-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_GFX10, 3, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_GFX8, 3, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_GFX9, 3, on::CDNA2),
+        Way(layouts::DS_X1_X1_GFX12, 3, on::GFX12_ON),
+    ]),
+    row("ds_inc_u64", "Atomically increments, wrapping at a limit, one unsigned 64-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X2_GFX6, 67, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X2_GFX8, 67, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X2_GFX9_GDS, 67, on::CDNA2),
+        Way(layouts::DS_X1_X2_GFX12, 67, on::GFX12_ON),
+    ]),
+    row("ds_load_2addr_b32", "At each of two offsets, loads 32 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X2_X1_GFX11_OFFSETS_GDS, 55, on::GFX11),
+        Way(layouts::DS_X2_X1_GFX12, 55, on::GFX12_ON),
+    ]),
+    row("ds_load_2addr_b64", "At each of two offsets, loads 64 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X4_X1_GFX11, 119, on::GFX11),
+        Way(layouts::DS_X4_X1_GFX12, 119, on::GFX12_ON),
+    ]),
+    row("ds_load_2addr_stride64_b32", "At each of two offsets in steps of 64 elements, loads 32 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X2_X1_GFX11_OFFSETS_GDS, 56, on::GFX11),
+        Way(layouts::DS_X2_X1_GFX12, 56, on::GFX12_ON),
+    ]),
+    row("ds_load_2addr_stride64_b64", "At each of two offsets in steps of 64 elements, loads 64 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X4_X1_GFX11, 120, on::GFX11),
+        Way(layouts::DS_X4_X1_GFX12, 120, on::GFX12_ON),
+    ]),
+    row("ds_load_addtid_b32", "At an address that follows the lane's number, loads 32 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC, &[
+        Way(layouts::DS_X1_GFX6, 177, on::GFX11),
+        Way(layouts::DS_X1_GFX12, 177, on::GFX12_ON),
+    ]),
+    row("ds_load_b128", "Loads 128 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X4_X1_GFX11_OFFSET, 255, on::GFX11),
+        Way(layouts::DS_X4_X1_GFX12_OFFSET, 255, on::GFX12_ON),
+    ]),
+    row("ds_load_b32", "Loads 32 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X1_X1_GFX11, 54, on::GFX11),
+        Way(layouts::DS_X1_X1_GFX12_VDST, 54, on::GFX12_ON),
+    ]),
+    row("ds_load_b64", "Loads 64 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X2_X1_GFX11_GDS, 118, on::GFX11),
+        Way(layouts::DS_X2_X1_GFX12_OFFSET, 118, on::GFX12_ON),
+    ]),
+    row("ds_load_b96", "Loads 96 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X3_X1_GFX11, 254, on::GFX11),
+        Way(layouts::DS_X3_X1_GFX12, 254, on::GFX12_ON),
+    ]),
+    row("ds_load_i16", "Loads a signed 16-bit integer from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X1_X1_GFX11, 59, on::GFX11),
+        Way(layouts::DS_X1_X1_GFX12_VDST, 59, on::GFX12_ON),
+    ]),
+    row("ds_load_i8", "Loads a signed byte from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X1_X1_GFX11, 57, on::GFX11),
+        Way(layouts::DS_X1_X1_GFX12_VDST, 57, on::GFX12_ON),
+    ]),
+    row("ds_load_i8_d16", "Loads a signed byte from the data share, into the lower half of a register.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X1_X1_GFX11_LOWER_HALF, 164, on::GFX11),
+        Way(layouts::DS_X1_X1_GFX12_VDST_LOWER_HALF, 164, on::GFX12_ON),
+    ]),
+    row("ds_load_i8_d16_hi", "Loads a signed byte from the data share, with the data in the upper half of a register.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X1_X1_GFX11_UPPER_HALF, 165, on::GFX11),
+        Way(layouts::DS_X1_X1_GFX12_VDST_UPPER_HALF, 165, on::GFX12_ON),
+    ]),
+    row("ds_load_tr16_b128", "Transposing a matrix of 16-bit elements, loads 128 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X4_X1_GFX125, 252, on::GFX125),
+    ]),
+    row("ds_load_tr4_b64", "Transposing a matrix of 4-bit elements, loads 64 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X2_X1_GFX125, 250, on::GFX125),
+    ]),
+    row("ds_load_tr6_b96", "Transposing a matrix of 6-bit elements, loads 96 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X3_X1_GFX125, 251, on::GFX125),
+    ]),
+    row("ds_load_tr8_b64", "Transposing a matrix of 8-bit elements, loads 64 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X2_X1_GFX125, 253, on::GFX125),
+    ]),
+    row("ds_load_u16", "Loads an unsigned 16-bit integer from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X1_X1_GFX11, 60, on::GFX11),
+        Way(layouts::DS_X1_X1_GFX12_VDST, 60, on::GFX12_ON),
+    ]),
+    row("ds_load_u16_d16", "Loads an unsigned 16-bit integer from the data share, into the lower half of a register.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X1_X1_GFX11_LOWER_HALF, 166, on::GFX11),
+        Way(layouts::DS_X1_X1_GFX12_VDST_LOWER_HALF, 166, on::GFX12_ON),
+    ]),
+    row("ds_load_u16_d16_hi", "Loads an unsigned 16-bit integer from the data share, with the data in the upper half of a register.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X1_X1_GFX11_UPPER_HALF, 167, on::GFX11),
+        Way(layouts::DS_X1_X1_GFX12_VDST_UPPER_HALF, 167, on::GFX12_ON),
+    ]),
+    row("ds_load_u8", "Loads an unsigned byte from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X1_X1_GFX11, 58, on::GFX11),
+        Way(layouts::DS_X1_X1_GFX12_VDST, 58, on::GFX12_ON),
+    ]),
+    row("ds_load_u8_d16", "Loads an unsigned byte from the data share, into the lower half of a register.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X1_X1_GFX11_LOWER_HALF, 162, on::GFX11),
+        Way(layouts::DS_X1_X1_GFX12_VDST_LOWER_HALF, 162, on::GFX12_ON),
+    ]),
+    row("ds_load_u8_d16_hi", "Loads an unsigned byte from the data share, with the data in the upper half of a register.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X1_X1_GFX11_UPPER_HALF, 163, on::GFX11),
+        Way(layouts::DS_X1_X1_GFX12_VDST_UPPER_HALF, 163, on::GFX12_ON),
+    ]),
+    row("ds_max_f32", "Atomically takes the maximum with one 32-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_GFX6, 19, on::GFX6_TO_GFX7),
+        Way(layouts::DS_VREG_X1_X1_GFX6, 19, on::GFX6_TO_GFX7),
+        Way(layouts::DS_X1_X1_GFX8, 19, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_GFX9, 19, on::CDNA2),
+        Way(layouts::DS_X1_X1_GFX10, 19, on::GFX10_TO_GFX11),
+    ]),
+    row("ds_max_f64", "Atomically takes the maximum with one 64-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X2_GFX6, 83, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X2_GFX8, 83, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X2_GFX9_GDS, 83, on::CDNA2),
+    ]),
+    row("ds_max_i32", "Atomically takes the maximum with one signed 32-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_GFX10, 6, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_GFX8, 6, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_GFX9, 6, on::CDNA2),
+        Way(layouts::DS_X1_X1_GFX12, 6, on::GFX12_ON),
+    ]),
+    row("ds_max_i64", "Atomically takes the maximum with one signed 64-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X2_GFX6, 70, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X2_GFX8, 70, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X2_GFX9_GDS, 70, on::CDNA2),
+        Way(layouts::DS_X1_X2_GFX12, 70, on::GFX12_ON),
+    ]),
+    row("ds_max_num_f32", "Atomically takes the maximum, passing over a NaN, with one 32-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_GFX12_NO_GDS, 19, on::GFX12_ON),
+    ]),
+    row("ds_max_num_f64", "Atomically takes the maximum, passing over a NaN, with one 64-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X2_GFX125, 83, on::GFX12_ON),
+    ]),
+    row("ds_max_num_rtn_f32", "Atomically takes the maximum, passing over a NaN, with one 32-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_GFX12_NO_GDS, 51, on::GFX12_ON),
+    ]),
+    row("ds_max_num_rtn_f64", "Atomically takes the maximum, passing over a NaN, with one 64-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X2_X1_X2_GFX125, 115, on::GFX12_ON),
+    ]),
+    row("ds_max_rtn_f32", "Atomically takes the maximum with one 32-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_GFX6_LEGACY_DATA, 51, on::GFX6_TO_GFX7),
+        Way(layouts::DS_X1_VREG_X1_X1_GFX6, 51, on::GFX6_TO_GFX7),
+        Way(layouts::DS_X1_X1_X1_GFX8, 51, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX9, 51, on::CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX10, 51, on::GFX10_TO_GFX11),
+    ]),
+    row("ds_max_rtn_f64", "Atomically takes the maximum with one 64-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X2_X1_X2_GFX6, 115, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X2_X1_X2_GFX8, 115, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X2_X1_X2_GFX9_GDS, 115, on::CDNA2),
+    ]),
+    row("ds_max_rtn_i32", "Atomically takes the maximum with one signed 32-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_GFX10, 38, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_X1_GFX8, 38, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX9, 38, on::CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX12, 38, on::GFX12_ON),
+    ]),
+    row("ds_max_rtn_i64", "Atomically takes the maximum with one signed 64-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X2_X1_X2_GFX6, 102, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X2_X1_X2_GFX8, 102, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X2_X1_X2_GFX9_GDS, 102, on::CDNA2),
+        Way(layouts::DS_X2_X1_X2_GFX12, 102, on::GFX12_ON),
+    ]),
+    row("ds_max_rtn_u32", "Atomically takes the maximum with one unsigned 32-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_GFX10, 40, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_X1_GFX8, 40, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX9, 40, on::CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX12, 40, on::GFX12_ON),
+    ]),
+    row("ds_max_rtn_u64", "Atomically takes the maximum with one unsigned 64-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X2_X1_X2_GFX6, 104, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X2_X1_X2_GFX8, 104, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X2_X1_X2_GFX9_GDS, 104, on::CDNA2),
+        Way(layouts::DS_X2_X1_X2_GFX12, 104, on::GFX12_ON),
+    ]),
+    row("ds_max_src2_f32", "Atomically takes the maximum with one 32-bit float in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_GFX10, 147, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+        Way(layouts::DS_X1_GFX8, 147, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("ds_max_src2_f64", "Atomically takes the maximum with one 64-bit float in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_GFX10, 211, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+        Way(layouts::DS_X1_GFX8, 211, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("ds_max_src2_i32", "Atomically takes the maximum with one signed 32-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_GFX10, 134, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+        Way(layouts::DS_X1_GFX8, 134, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("ds_max_src2_i64", "Atomically takes the maximum with one signed 64-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_GFX10, 198, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+        Way(layouts::DS_X1_GFX8, 198, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("ds_max_src2_u32", "Atomically takes the maximum with one unsigned 32-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_GFX10, 136, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+        Way(layouts::DS_X1_GFX8, 136, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("ds_max_src2_u64", "Atomically takes the maximum with one unsigned 64-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_GFX10, 200, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+        Way(layouts::DS_X1_GFX8, 200, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("ds_max_u32", "Atomically takes the maximum with one unsigned 32-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_GFX10, 8, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_GFX8, 8, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_GFX9, 8, on::CDNA2),
+        Way(layouts::DS_X1_X1_GFX12, 8, on::GFX12_ON),
+    ]),
+    row("ds_max_u64", "Atomically takes the maximum with one unsigned 64-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X2_GFX6, 72, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X2_GFX8, 72, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X2_GFX9_GDS, 72, on::CDNA2),
+        Way(layouts::DS_X1_X2_GFX12, 72, on::GFX12_ON),
+    ]),
+    row("ds_min_f32", "Atomically takes the minimum with one 32-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_GFX6, 18, on::GFX6_TO_GFX7),
+        Way(layouts::DS_VREG_X1_X1_GFX6, 18, on::GFX6_TO_GFX7),
+        Way(layouts::DS_X1_X1_GFX8, 18, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_GFX9, 18, on::CDNA2),
+        Way(layouts::DS_X1_X1_GFX10, 18, on::GFX10_TO_GFX11),
+    ]),
+    row("ds_min_f64", "Atomically takes the minimum with one 64-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X2_GFX6, 82, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X2_GFX8, 82, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X2_GFX9_GDS, 82, on::CDNA2),
+    ]),
+    row("ds_min_i32", "Atomically takes the minimum with one signed 32-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_GFX10, 5, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_GFX8, 5, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_GFX9, 5, on::CDNA2),
+        Way(layouts::DS_X1_X1_GFX12, 5, on::GFX12_ON),
+    ]),
+    row("ds_min_i64", "Atomically takes the minimum with one signed 64-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X2_GFX6, 69, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X2_GFX8, 69, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X2_GFX9_GDS, 69, on::CDNA2),
+        Way(layouts::DS_X1_X2_GFX12, 69, on::GFX12_ON),
+    ]),
+    row("ds_min_num_f32", "Atomically takes the minimum, passing over a NaN, with one 32-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_GFX12_NO_GDS, 18, on::GFX12_ON),
+    ]),
+    row("ds_min_num_f64", "Atomically takes the minimum, passing over a NaN, with one 64-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X2_GFX125, 82, on::GFX12_ON),
+    ]),
+    row("ds_min_num_rtn_f32", "Atomically takes the minimum, passing over a NaN, with one 32-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_GFX12_NO_GDS, 50, on::GFX12_ON),
+    ]),
+    row("ds_min_num_rtn_f64", "Atomically takes the minimum, passing over a NaN, with one 64-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X2_X1_X2_GFX125, 114, on::GFX12_ON),
+    ]),
+    row("ds_min_rtn_f32", "Atomically takes the minimum with one 32-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_GFX6_LEGACY_DATA, 50, on::GFX6_TO_GFX7),
+        Way(layouts::DS_X1_VREG_X1_X1_GFX6, 50, on::GFX6_TO_GFX7),
+        Way(layouts::DS_X1_X1_X1_GFX8, 50, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX9, 50, on::CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX10, 50, on::GFX10_TO_GFX11),
+    ]),
+    row("ds_min_rtn_f64", "Atomically takes the minimum with one 64-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X2_X1_X2_GFX6, 114, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X2_X1_X2_GFX8, 114, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X2_X1_X2_GFX9_GDS, 114, on::CDNA2),
+    ]),
+    row("ds_min_rtn_i32", "Atomically takes the minimum with one signed 32-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_GFX10, 37, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_X1_GFX8, 37, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX9, 37, on::CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX12, 37, on::GFX12_ON),
+    ]),
+    row("ds_min_rtn_i64", "Atomically takes the minimum with one signed 64-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X2_X1_X2_GFX6, 101, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X2_X1_X2_GFX8, 101, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X2_X1_X2_GFX9_GDS, 101, on::CDNA2),
+        Way(layouts::DS_X2_X1_X2_GFX12, 101, on::GFX12_ON),
+    ]),
+    row("ds_min_rtn_u32", "Atomically takes the minimum with one unsigned 32-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_GFX10, 39, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_X1_GFX8, 39, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX9, 39, on::CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX12, 39, on::GFX12_ON),
+    ]),
+    row("ds_min_rtn_u64", "Atomically takes the minimum with one unsigned 64-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X2_X1_X2_GFX6, 103, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X2_X1_X2_GFX8, 103, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X2_X1_X2_GFX9_GDS, 103, on::CDNA2),
+        Way(layouts::DS_X2_X1_X2_GFX12, 103, on::GFX12_ON),
+    ]),
+    row("ds_min_src2_f32", "Atomically takes the minimum with one 32-bit float in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_GFX10, 146, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+        Way(layouts::DS_X1_GFX8, 146, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("ds_min_src2_f64", "Atomically takes the minimum with one 64-bit float in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_GFX10, 210, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+        Way(layouts::DS_X1_GFX8, 210, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("ds_min_src2_i32", "Atomically takes the minimum with one signed 32-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_GFX10, 133, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+        Way(layouts::DS_X1_GFX8, 133, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("ds_min_src2_i64", "Atomically takes the minimum with one signed 64-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_GFX10, 197, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+        Way(layouts::DS_X1_GFX8, 197, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("ds_min_src2_u32", "Atomically takes the minimum with one unsigned 32-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_GFX10, 135, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+        Way(layouts::DS_X1_GFX8, 135, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("ds_min_src2_u64", "Atomically takes the minimum with one unsigned 64-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_GFX10, 199, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+        Way(layouts::DS_X1_GFX8, 199, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("ds_min_u32", "Atomically takes the minimum with one unsigned 32-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_GFX10, 7, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_GFX8, 7, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_GFX9, 7, on::CDNA2),
+        Way(layouts::DS_X1_X1_GFX12, 7, on::GFX12_ON),
+    ]),
+    row("ds_min_u64", "Atomically takes the minimum with one unsigned 64-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X2_GFX6, 71, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X2_GFX8, 71, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X2_GFX9_GDS, 71, on::CDNA2),
+        Way(layouts::DS_X1_X2_GFX12, 71, on::GFX12_ON),
+    ]),
+    row("ds_mskor_b32", "Atomically clears and sets bits of one 32-bit value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_GFX6, 12, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_X1_GFX8_DATA1, 12, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX9_DATA1, 12, on::CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX12_DATA1, 12, on::GFX12_ON),
+    ]),
+    row("ds_mskor_b64", "Atomically clears and sets bits of one 64-bit value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X2_X2_GFX6, 76, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X2_X2_GFX8, 76, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X2_X2_GFX9, 76, on::CDNA2),
+        Way(layouts::DS_X1_X2_X2_GFX12, 76, on::GFX12_ON),
+    ]),
+    row("ds_mskor_rtn_b32", "Atomically clears and sets bits of one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_X1_GFX6, 44, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_X1_X1_GFX8, 44, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_X1_X1_GFX9, 44, on::CDNA2),
+        Way(layouts::DS_X1_X1_X1_X1_GFX12, 44, on::GFX12_ON),
+    ]),
+    row("ds_mskor_rtn_b64", "Atomically clears and sets bits of one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X2_X1_X2_X2_GFX6, 108, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X2_X1_X2_X2_GFX8, 108, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X2_X1_X2_X2_GFX9, 108, on::CDNA2),
+        Way(layouts::DS_X2_X1_X2_X2_GFX12, 108, on::GFX12_ON),
+    ]),
+    row("ds_nop", "Does nothing, in the queue of the data share.", effects::SIDE_EFFECTS_READS_EXEC, &[
+        Way(layouts::DS_GFX7, 20, on::GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_GFX8_NO_OFFSET_GDS_ONLY, 20, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_GFX9_NO_OFFSET_GDS_ONLY, 20, on::CDNA2),
+        Way(layouts::DS_GFX12, 20, on::GFX12_ON),
+    ]),
+    row("ds_or_b32", "Atomically applies OR to one 32-bit value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_GFX10, 10, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_GFX8, 10, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_GFX9, 10, on::CDNA2),
+        Way(layouts::DS_X1_X1_GFX12, 10, on::GFX12_ON),
+    ]),
+    row("ds_or_b64", "Atomically applies OR to one 64-bit value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X2_GFX6, 74, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X2_GFX8, 74, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X2_GFX9_GDS, 74, on::CDNA2),
+        Way(layouts::DS_X1_X2_GFX12, 74, on::GFX12_ON),
+    ]),
+    row("ds_or_rtn_b32", "Atomically applies OR to one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_GFX10, 42, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_X1_GFX8, 42, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX9, 42, on::CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX12, 42, on::GFX12_ON),
+    ]),
+    row("ds_or_rtn_b64", "Atomically applies OR to one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X2_X1_X2_GFX6, 106, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X2_X1_X2_GFX8, 106, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X2_X1_X2_GFX9_GDS, 106, on::CDNA2),
+        Way(layouts::DS_X2_X1_X2_GFX12, 106, on::GFX12_ON),
+    ]),
+    row("ds_or_src2_b32", "Atomically applies OR to one 32-bit value in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_GFX10, 138, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+        Way(layouts::DS_X1_GFX8, 138, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("ds_or_src2_b64", "Atomically applies OR to one 64-bit value in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_GFX10, 202, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+        Way(layouts::DS_X1_GFX8, 202, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("ds_ordered_count", "Updates a counter in the global data share, in the order in which the waves were made.", effects::MAY_LOAD_MAY_STORE_SIDE_EFFECTS_READS_M0_READS_EXEC, &[
+        Way(layouts::DS_X1_X1_GFX6_GDS_ONLY, 63, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_GFX8_GDS_ONLY, 191, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("ds_param_load", "Loads the values of an attribute at a primitive's vertices from the local data share.", effects::MAY_LOAD_READS_M0_READS_EXEC, &[
+        Way(layouts::LDSDIR_VREG_ATTR_ATTR_CHAN_GFX12, 0, on::GFX12),
+    ]),
+    row("ds_permute_b32", "Sends each lane's value to the lane that its address names. It touches no memory.", effects::READS_EXEC, &[
+        Way(layouts::DS_X1_X1_X1_GFX10_NO_GDS, 178, on::GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_X1_GFX8_NO_GDS, 62, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX9_NO_GDS, 62, on::CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX12_NO_GDS, 178, on::GFX12_ON),
+    ]),
+    row("ds_pk_add_bf16", "Atomically adds a packed pair to one bfloat16 value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_GFX9_NO_GDS, 24, on::CDNA3),
+        Way(layouts::DS_X1_X1_GFX12_NO_GDS, 155, on::GFX12_ON),
+    ]),
+    row("ds_pk_add_f16", "Atomically adds a packed pair to one 16-bit float in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_GFX9_NO_GDS, 23, on::CDNA3),
+        Way(layouts::DS_X1_X1_GFX12_NO_GDS, 154, on::GFX12_ON),
+    ]),
+    row("ds_pk_add_rtn_bf16", "Atomically adds a packed pair to one bfloat16 value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_GFX9_NO_GDS, 184, on::CDNA3),
+        Way(layouts::DS_X1_X1_X1_GFX12_NO_GDS, 171, on::GFX12_ON),
+    ]),
+    row("ds_pk_add_rtn_f16", "Atomically adds a packed pair to one 16-bit float in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_GFX9_NO_GDS, 183, on::CDNA3),
+        Way(layouts::DS_X1_X1_X1_GFX12_NO_GDS, 170, on::GFX12_ON),
+    ]),
+    row("ds_read2_b32", "At each of two offsets, loads 32 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X2_X1_GFX11_OFFSETS_GDS, 55, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X2_X1_GFX8, 55, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X2_X1_GFX9, 55, on::CDNA2),
+    ]),
+    row("ds_read2_b64", "At each of two offsets, loads 64 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X4_X1_GFX11, 119, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X4_X1_GFX8, 119, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X4_X1_GFX9, 119, on::CDNA2),
+    ]),
+    row("ds_read2st64_b32", "At each of two offsets in steps of 64 elements, loads 32 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X2_X1_GFX11_OFFSETS_GDS, 56, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X2_X1_GFX8, 56, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X2_X1_GFX9, 56, on::CDNA2),
+    ]),
+    row("ds_read2st64_b64", "At each of two offsets in steps of 64 elements, loads 64 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X4_X1_GFX11, 120, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X4_X1_GFX8, 120, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X4_X1_GFX9, 120, on::CDNA2),
+    ]),
+    row("ds_read_addtid_b32", "At an address that follows the lane's number, loads 32 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC, &[
+        Way(layouts::DS_X1_GFX6, 177, on::GFX10),
+        Way(layouts::DS_X1_GFX9_GDS, 182, on::GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_GFX9_READS_M0_EARLY, 182, on::CDNA2),
+    ]),
+    row("ds_read_b128", "Loads 128 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X4_X1_GFX11_OFFSET, 255, on::GFX7_OR_GFX10),
+        Way(layouts::DS_X4_X1_GFX8_OFFSET, 255, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X4_X1_GFX9_OFFSET, 255, on::CDNA2),
+    ]),
+    row("ds_read_b32", "Loads 32 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X1_X1_GFX11, 54, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X1_GFX8_VDST, 54, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_GFX9_VDST, 54, on::CDNA2),
+    ]),
+    row("ds_read_b64", "Loads 64 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X2_X1_GFX11_GDS, 118, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X2_X1_GFX8_OFFSET, 118, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X2_X1_GFX9_OFFSET, 118, on::CDNA2),
+    ]),
+    row("ds_read_b64_tr_b16", "Loads 64 bits from the data share, transposing a matrix of 16-bit elements.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X2_X1_GFX9_OFFSET_NO_GDS, 227, on::CDNA4),
+    ]),
+    row("ds_read_b64_tr_b4", "Loads 64 bits from the data share, transposing a matrix of 4-bit elements.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X2_X1_GFX9_OFFSET_NO_GDS, 224, on::CDNA4),
+    ]),
+    row("ds_read_b64_tr_b8", "Loads 64 bits from the data share, transposing a matrix of 8-bit elements.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X2_X1_GFX9_OFFSET_NO_GDS, 226, on::CDNA4),
+    ]),
+    row("ds_read_b96", "Loads 96 bits from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X3_X1_GFX11, 254, on::GFX7_OR_GFX10),
+        Way(layouts::DS_X3_X1_GFX8, 254, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X3_X1_GFX9, 254, on::CDNA2),
+    ]),
+    row("ds_read_b96_tr_b6", "Loads 96 bits from the data share, transposing a matrix of 6-bit elements.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X3_X1_GFX9_NO_GDS, 225, on::CDNA4),
+    ]),
+    row("ds_read_i16", "Loads a signed 16-bit integer from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X1_X1_GFX11, 59, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X1_GFX8_VDST, 59, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_GFX9_VDST, 59, on::CDNA2),
+    ]),
+    row("ds_read_i8", "Loads a signed byte from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X1_X1_GFX11, 57, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X1_GFX8_VDST, 57, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_GFX9_VDST, 57, on::CDNA2),
+    ]),
+    row("ds_read_i8_d16", "Loads a signed byte from the data share, into the lower half of a register.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X1_X1_GFX9_GDS, 88, on::GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_GFX9_VDST_LOWER_HALF, 88, on::CDNA2),
+        Way(layouts::DS_X1_X1_GFX11_LOWER_HALF, 164, on::GFX10),
+    ]),
+    row("ds_read_i8_d16_hi", "Loads a signed byte from the data share, with the data in the upper half of a register.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X1_X1_GFX11_UPPER_HALF, 165, on::GFX10),
+        Way(layouts::DS_X1_X1_GFX9_GDS_UPPER_HALF, 89, on::GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_GFX9_VDST_UPPER_HALF, 89, on::CDNA2),
+    ]),
+    row("ds_read_u16", "Loads an unsigned 16-bit integer from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X1_X1_GFX11, 60, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X1_GFX8_VDST, 60, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_GFX9_VDST, 60, on::CDNA2),
+    ]),
+    row("ds_read_u16_d16", "Loads an unsigned 16-bit integer from the data share, into the lower half of a register.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X1_X1_GFX9_GDS, 90, on::GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_GFX9_VDST_LOWER_HALF, 90, on::CDNA2),
+        Way(layouts::DS_X1_X1_GFX11_LOWER_HALF, 166, on::GFX10),
+    ]),
+    row("ds_read_u16_d16_hi", "Loads an unsigned 16-bit integer from the data share, with the data in the upper half of a register.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X1_X1_GFX11_UPPER_HALF, 167, on::GFX10),
+        Way(layouts::DS_X1_X1_GFX9_GDS_UPPER_HALF, 91, on::GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_GFX9_VDST_UPPER_HALF, 91, on::CDNA2),
+    ]),
+    row("ds_read_u8", "Loads an unsigned byte from the data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X1_X1_GFX11, 58, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X1_GFX8_VDST, 58, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_GFX9_VDST, 58, on::CDNA2),
+    ]),
+    row("ds_read_u8_d16", "Loads an unsigned byte from the data share, into the lower half of a register.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X1_X1_GFX9_GDS, 86, on::GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_GFX9_VDST_LOWER_HALF, 86, on::CDNA2),
+        Way(layouts::DS_X1_X1_GFX11_LOWER_HALF, 162, on::GFX10),
+    ]),
+    row("ds_read_u8_d16_hi", "Loads an unsigned byte from the data share, with the data in the upper half of a register.", effects::MAY_LOAD_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X1_X1_GFX11_UPPER_HALF, 163, on::GFX10),
+        Way(layouts::DS_X1_X1_GFX9_GDS_UPPER_HALF, 87, on::GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_GFX9_VDST_UPPER_HALF, 87, on::CDNA2),
+    ]),
+    row("ds_rsub_rtn_u32", "Atomically subtracts from its data one unsigned 32-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_GFX10, 34, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_X1_GFX8, 34, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX9, 34, on::CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX12, 34, on::GFX12_ON),
+    ]),
+    row("ds_rsub_rtn_u64", "Atomically subtracts from its data one unsigned 64-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X2_X1_X2_GFX6, 98, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X2_X1_X2_GFX8, 98, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X2_X1_X2_GFX9_GDS, 98, on::CDNA2),
+        Way(layouts::DS_X2_X1_X2_GFX12, 98, on::GFX12_ON),
+    ]),
+    row("ds_rsub_src2_u32", "Atomically subtracts from its data one unsigned 32-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_GFX10, 130, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+        Way(layouts::DS_X1_GFX8, 130, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("ds_rsub_src2_u64", "Atomically subtracts from its data one unsigned 64-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_GFX10, 194, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+        Way(layouts::DS_X1_GFX8, 194, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("ds_rsub_u32", "Atomically subtracts from its data one unsigned 32-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_GFX10, 2, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_GFX8, 2, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_GFX9, 2, on::CDNA2),
+        Way(layouts::DS_X1_X1_GFX12, 2, on::GFX12_ON),
+    ]),
+    row("ds_rsub_u64", "Atomically subtracts from its data one unsigned 64-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X2_GFX6, 66, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X2_GFX8, 66, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X2_GFX9_GDS, 66, on::CDNA2),
+        Way(layouts::DS_X1_X2_GFX12, 66, on::GFX12_ON),
+    ]),
+    row("ds_store_2addr_b32", "At each of two offsets, stores 32 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC, &[
+        Way(layouts::DS_X1_X1_X1_GFX11, 14, on::GFX11),
+        Way(layouts::DS_X1_X1_X1_GFX12_OFFSETS, 14, on::GFX12_ON),
+    ]),
+    row("ds_store_2addr_b64", "At each of two offsets, stores 64 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC, &[
+        Way(layouts::DS_X1_X2_X2_GFX11, 78, on::GFX11),
+        Way(layouts::DS_X1_X2_X2_GFX12_OFFSETS, 78, on::GFX12_ON),
+    ]),
+    row("ds_store_2addr_stride64_b32", "At each of two offsets in steps of 64 elements, stores 32 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC, &[
+        Way(layouts::DS_X1_X1_X1_GFX11, 15, on::GFX11),
+        Way(layouts::DS_X1_X1_X1_GFX12_OFFSETS, 15, on::GFX12_ON),
+    ]),
+    row("ds_store_2addr_stride64_b64", "At each of two offsets in steps of 64 elements, stores 64 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC, &[
+        Way(layouts::DS_X1_X2_X2_GFX11, 79, on::GFX11),
+        Way(layouts::DS_X1_X2_X2_GFX12_OFFSETS, 79, on::GFX12_ON),
+    ]),
+    row("ds_store_addtid_b32", "At an address that follows the lane's number, stores 32 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X1_GFX11, 176, on::GFX11),
+        Way(layouts::DS_X1_GFX12_DATA0, 176, on::GFX12_ON),
+    ]),
+    row("ds_store_b128", "Stores 128 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC, &[
+        Way(layouts::DS_X1_X4_GFX11, 223, on::GFX11),
+        Way(layouts::DS_X1_X4_GFX12, 223, on::GFX12_ON),
+    ]),
+    row("ds_store_b16", "Stores 16 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC, &[
+        Way(layouts::DS_X1_X1_GFX10, 31, on::GFX11),
+        Way(layouts::DS_X1_X1_GFX12, 31, on::GFX12_ON),
+    ]),
+    row("ds_store_b16_d16_hi", "Stores 16 bits to the data share, with the data in the upper half of a register.", effects::MAY_STORE_READS_M0_READS_EXEC, &[
+        Way(layouts::DS_X1_X1_GFX11_DATA0, 161, on::GFX11),
+        Way(layouts::DS_X1_X1_GFX12_UPPER_HALF, 161, on::GFX12_ON),
+    ]),
+    row("ds_store_b32", "Stores 32 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC, &[
+        Way(layouts::DS_X1_X1_GFX10, 13, on::GFX11),
+        Way(layouts::DS_X1_X1_GFX12, 13, on::GFX12_ON),
+    ]),
+    row("ds_store_b64", "Stores 64 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC, &[
+        Way(layouts::DS_X1_X2_GFX6, 77, on::GFX11),
+        Way(layouts::DS_X1_X2_GFX12, 77, on::GFX12_ON),
+    ]),
+    row("ds_store_b8", "Stores a byte to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC, &[
+        Way(layouts::DS_X1_X1_GFX10, 30, on::GFX11),
+        Way(layouts::DS_X1_X1_GFX12, 30, on::GFX12_ON),
+    ]),
+    row("ds_store_b8_d16_hi", "Stores a byte to the data share, with the data in the upper half of a register.", effects::MAY_STORE_READS_M0_READS_EXEC, &[
+        Way(layouts::DS_X1_X1_GFX11_DATA0, 160, on::GFX11),
+        Way(layouts::DS_X1_X1_GFX12_UPPER_HALF, 160, on::GFX12_ON),
+    ]),
+    row("ds_store_b96", "Stores 96 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC, &[
+        Way(layouts::DS_X1_X3_GFX11, 222, on::GFX11),
+        Way(layouts::DS_X1_X3_GFX12, 222, on::GFX12_ON),
+    ]),
+    row("ds_storexchg_2addr_rtn_b32", "Atomically at each of two offsets replaces one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X2_X1_X1_X1_GFX11, 46, on::GFX11),
+        Way(layouts::DS_X2_X1_X1_X1_GFX12, 46, on::GFX12_ON),
+    ]),
+    row("ds_storexchg_2addr_rtn_b64", "Atomically at each of two offsets replaces one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X4_X1_X2_X2_GFX11, 110, on::GFX11),
+        Way(layouts::DS_X4_X1_X2_X2_GFX12, 110, on::GFX12_ON),
+    ]),
+    row("ds_storexchg_2addr_stride64_rtn_b32", "Atomically at each of two offsets in steps of 64 elements replaces one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X2_X1_X1_X1_GFX11, 47, on::GFX11),
+        Way(layouts::DS_X2_X1_X1_X1_GFX12, 47, on::GFX12_ON),
+    ]),
+    row("ds_storexchg_2addr_stride64_rtn_b64", "Atomically at each of two offsets in steps of 64 elements replaces one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X4_X1_X2_X2_GFX11, 111, on::GFX11),
+        Way(layouts::DS_X4_X1_X2_X2_GFX12, 111, on::GFX12_ON),
+    ]),
+    row("ds_storexchg_rtn_b32", "Atomically replaces one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_GFX10, 45, on::GFX11),
+        Way(layouts::DS_X1_X1_X1_GFX12, 45, on::GFX12_ON),
+    ]),
+    row("ds_storexchg_rtn_b64", "Atomically replaces one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X2_X1_X2_GFX6, 109, on::GFX11),
+        Way(layouts::DS_X2_X1_X2_GFX12, 109, on::GFX12_ON),
+    ]),
+    row("ds_sub_clamp_rtn_u32", "Atomically subtracts, stopping at zero, from one unsigned 32-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_GFX12_NO_GDS, 169, on::GFX12_ON),
+    ]),
+    row("ds_sub_clamp_u32", "Atomically subtracts, stopping at zero, from one unsigned 32-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_GFX12_NO_GDS, 153, on::GFX12_ON),
+    ]),
+    row("ds_sub_gs_reg_rtn", "Atomically subtracts from a stream-out counter, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X2_X1_GFX11, 123, on::GFX11),
+    ]),
+    row("ds_sub_rtn_u32", "Atomically subtracts from one unsigned 32-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_GFX10, 33, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_X1_GFX8, 33, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX9, 33, on::CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX12, 33, on::GFX12_ON),
+    ]),
+    row("ds_sub_rtn_u64", "Atomically subtracts from one unsigned 64-bit integer in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X2_X1_X2_GFX6, 97, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X2_X1_X2_GFX8, 97, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X2_X1_X2_GFX9_GDS, 97, on::CDNA2),
+        Way(layouts::DS_X2_X1_X2_GFX12, 97, on::GFX12_ON),
+    ]),
+    row("ds_sub_src2_u32", "Atomically subtracts from one unsigned 32-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_GFX10, 129, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+        Way(layouts::DS_X1_GFX8, 129, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("ds_sub_src2_u64", "Atomically subtracts from one unsigned 64-bit integer in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_GFX10, 193, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+        Way(layouts::DS_X1_GFX8, 193, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("ds_sub_u32", "Atomically subtracts from one unsigned 32-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_GFX10, 1, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_GFX8, 1, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_GFX9, 1, on::CDNA2),
+        Way(layouts::DS_X1_X1_GFX12, 1, on::GFX12_ON),
+    ]),
+    row("ds_sub_u64", "Atomically subtracts from one unsigned 64-bit integer in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X2_GFX6, 65, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X2_GFX8, 65, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X2_GFX9_GDS, 65, on::CDNA2),
+        Way(layouts::DS_X1_X2_GFX12, 65, on::GFX12_ON),
+    ]),
+    row("ds_swizzle_b32", "Moves values between lanes in a fixed pattern. It touches no memory.", effects::READS_EXEC, &[
+        Way(layouts::DS_X1_X1_GFX6_SWIZZLE, 53, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_GFX8_SWIZZLE, 61, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_GFX9_SWIZZLE, 61, on::CDNA2),
+        Way(layouts::DS_X1_X1_GFX12_SWIZZLE, 53, on::GFX12_ON),
+    ]),
+    row("ds_wrap_rtn_b32", "Atomically subtracts from, or else adds to, one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_X1_GFX6, 52, on::GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_X1_X1_GFX8, 52, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_X1_X1_GFX9, 52, on::CDNA2),
+    ]),
+    row("ds_write2_b32", "At each of two offsets, stores 32 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC, &[
+        Way(layouts::DS_X1_X1_X1_GFX11, 14, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X1_X1_GFX8_OFFSETS, 14, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX9_OFFSETS, 14, on::CDNA2),
+    ]),
+    row("ds_write2_b64", "At each of two offsets, stores 64 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC, &[
+        Way(layouts::DS_X1_X2_X2_GFX11, 78, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X2_X2_GFX8_OFFSETS, 78, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X2_X2_GFX9_OFFSETS, 78, on::CDNA2),
+    ]),
+    row("ds_write2st64_b32", "At each of two offsets in steps of 64 elements, stores 32 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC, &[
+        Way(layouts::DS_X1_X1_X1_GFX11, 15, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X1_X1_GFX8_OFFSETS, 15, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX9_OFFSETS, 15, on::CDNA2),
+    ]),
+    row("ds_write2st64_b64", "At each of two offsets in steps of 64 elements, stores 64 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC, &[
+        Way(layouts::DS_X1_X2_X2_GFX11, 79, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X2_X2_GFX8_OFFSETS, 79, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X2_X2_GFX9_OFFSETS, 79, on::CDNA2),
+    ]),
+    row("ds_write_addtid_b32", "At an address that follows the lane's number, stores 32 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC_2, &[
+        Way(layouts::DS_X1_GFX11, 176, on::GFX10),
+        Way(layouts::DS_X1_GFX9_GDS_DATA0, 29, on::GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_GFX9_DATA0, 29, on::CDNA2),
+    ]),
+    row("ds_write_b128", "Stores 128 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC, &[
+        Way(layouts::DS_X1_X4_GFX11, 223, on::GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X4_GFX8, 223, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X4_GFX9, 223, on::CDNA2),
+    ]),
+    row("ds_write_b16", "Stores 16 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC, &[
+        Way(layouts::DS_X1_X1_GFX10, 31, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X1_GFX8, 31, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_GFX9, 31, on::CDNA2),
+    ]),
+    row("ds_write_b16_d16_hi", "Stores 16 bits to the data share, with the data in the upper half of a register.", effects::MAY_STORE_READS_M0_READS_EXEC, &[
+        Way(layouts::DS_X1_X1_GFX11_DATA0, 161, on::GFX10),
+        Way(layouts::DS_X1_X1_GFX9_GDS_DATA0, 85, on::GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_GFX9_UPPER_HALF, 85, on::CDNA2),
+    ]),
+    row("ds_write_b32", "Stores 32 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC, &[
+        Way(layouts::DS_X1_X1_GFX10, 13, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X1_GFX8, 13, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_GFX9, 13, on::CDNA2),
+    ]),
+    row("ds_write_b64", "Stores 64 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC, &[
+        Way(layouts::DS_X1_X2_GFX6, 77, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X2_GFX8, 77, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X2_GFX9_GDS, 77, on::CDNA2),
+    ]),
+    row("ds_write_b8", "Stores a byte to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC, &[
+        Way(layouts::DS_X1_X1_GFX10, 30, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X1_GFX8, 30, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_GFX9, 30, on::CDNA2),
+    ]),
+    row("ds_write_b8_d16_hi", "Stores a byte to the data share, with the data in the upper half of a register.", effects::MAY_STORE_READS_M0_READS_EXEC, &[
+        Way(layouts::DS_X1_X1_GFX11_DATA0, 160, on::GFX10),
+        Way(layouts::DS_X1_X1_GFX9_GDS_DATA0, 84, on::GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_GFX9_UPPER_HALF, 84, on::CDNA2),
+    ]),
+    row("ds_write_b96", "Stores 96 bits to the data share.", effects::MAY_STORE_READS_M0_READS_EXEC, &[
+        Way(layouts::DS_X1_X3_GFX11, 222, on::GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X3_GFX8, 222, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X3_GFX9, 222, on::CDNA2),
+    ]),
+    row("ds_write_src2_b32", "Copies one 32-bit value from one address of the data share to another.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_GFX10, 141, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+        Way(layouts::DS_X1_GFX8, 141, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("ds_write_src2_b64", "Copies one 64-bit value from one address of the data share to another.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_GFX10, 205, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+        Way(layouts::DS_X1_GFX8, 205, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("ds_wrxchg2_rtn_b32", "Atomically at each of two offsets replaces one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X2_X1_X1_X1_GFX11, 46, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X2_X1_X1_X1_GFX8, 46, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X2_X1_X1_X1_GFX9, 46, on::CDNA2),
+    ]),
+    row("ds_wrxchg2_rtn_b64", "Atomically at each of two offsets replaces one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X4_X1_X2_X2_GFX11, 110, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X4_X1_X2_X2_GFX8, 110, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X4_X1_X2_X2_GFX9, 110, on::CDNA2),
+    ]),
+    row("ds_wrxchg2st64_rtn_b32", "Atomically at each of two offsets in steps of 64 elements replaces one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X2_X1_X1_X1_GFX11, 47, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X2_X1_X1_X1_GFX8, 47, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X2_X1_X1_X1_GFX9, 47, on::CDNA2),
+    ]),
+    row("ds_wrxchg2st64_rtn_b64", "Atomically at each of two offsets in steps of 64 elements replaces one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X4_X1_X2_X2_GFX11, 111, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X4_X1_X2_X2_GFX8, 111, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X4_X1_X2_X2_GFX9, 111, on::CDNA2),
+    ]),
+    row("ds_wrxchg_rtn_b32", "Atomically replaces one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_GFX10, 45, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X1_X1_X1_GFX8, 45, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX9, 45, on::CDNA2),
+    ]),
+    row("ds_wrxchg_rtn_b64", "Atomically replaces one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X2_X1_X2_GFX6, 109, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::DS_X2_X1_X2_GFX8, 109, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X2_X1_X2_GFX9_GDS, 109, on::CDNA2),
+    ]),
+    row("ds_xor_b32", "Atomically applies XOR to one 32-bit value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_GFX10, 11, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_GFX8, 11, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_GFX9, 11, on::CDNA2),
+        Way(layouts::DS_X1_X1_GFX12, 11, on::GFX12_ON),
+    ]),
+    row("ds_xor_b64", "Atomically applies XOR to one 64-bit value in the data share.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X2_GFX6, 75, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X2_GFX8, 75, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X2_GFX9_GDS, 75, on::CDNA2),
+        Way(layouts::DS_X1_X2_GFX12, 75, on::GFX12_ON),
+    ]),
+    row("ds_xor_rtn_b32", "Atomically applies XOR to one 32-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_X1_X1_GFX10, 43, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X1_X1_X1_GFX8, 43, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX9, 43, on::CDNA2),
+        Way(layouts::DS_X1_X1_X1_GFX12, 43, on::GFX12_ON),
+    ]),
+    row("ds_xor_rtn_b64", "Atomically applies XOR to one 64-bit value in the data share, and returns the old value.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X2_X1_X2_GFX6, 107, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::DS_X2_X1_X2_GFX8, 107, on::GFX8_TO_GFX9_NOT_CDNA2),
+        Way(layouts::DS_X2_X1_X2_GFX9_GDS, 107, on::CDNA2),
+        Way(layouts::DS_X2_X1_X2_GFX12, 107, on::GFX12_ON),
+    ]),
+    row("ds_xor_src2_b32", "Atomically applies XOR to one 32-bit value in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_GFX10, 139, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+        Way(layouts::DS_X1_GFX8, 139, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("ds_xor_src2_b64", "Atomically applies XOR to one 64-bit value in the data share, with data from a second address there.", effects::MAY_LOAD_MAY_STORE_READS_M0_READS_EXEC_ON_GFX6_TO_GFX8, &[
+        Way(layouts::DS_X1_GFX10, 203, on::GFX6_TO_GFX7_OR_GFX10_NOT_RDNA2),
+        Way(layouts::DS_X1_GFX8, 203, on::GFX8_TO_GFX9_NOT_CDNA2),
+    ]),
+    row("lds_direct_load", "Loads one value, at the address in `m0`, from the local data share into every lane.", effects::MAY_LOAD_READS_M0_READS_EXEC_NO_ON_GFX6_TO_GFX8, &[
+        Way(layouts::LDSDIR_VREG_GFX11, 1, on::GFX11),
+    ]),
+    row("lds_param_load", "Loads the values of an attribute at a primitive's vertices from the local data share.", effects::MAY_LOAD_READS_M0_READS_EXEC_NO_ON_GFX6_TO_GFX8, &[
+        Way(layouts::LDSDIR_VREG_ATTR_ATTR_CHAN_GFX11, 0, on::GFX11),
     ]),
 ];

@@ -6,586 +6,586 @@ use super::super::{effects, layouts, targets as on};
 
 // The opcodes of "opcodes/matrix.toml". Each form is a layout, an opcode number and its targets.
 pub const ROWS: &[Row] = &[
-    row("v_accvgpr_mov_b32", "Copies one accumulation register to another.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP1_B32_B32_XBD6F, 82, on::CDNA2),
+    row("v_accvgpr_mov_b32", "Copies one accumulation register to another.", effects::READS_EXEC, &[
+        Way(layouts::VOP1_B32_B32_GFX9, 82, on::CDNA2),
     ]),
-    row("v_accvgpr_read_b32", "Copies an accumulation register to a VGPR.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_B32_B32_XA60A, 88, on::GFX908),
-        Way(layouts::VOP3P_B32_B32_XC2EF, 88, on::CDNA2),
+    row("v_accvgpr_read_b32", "Copies an accumulation register to a VGPR.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_B32_B32_GFX9, 88, on::GFX908),
+        Way(layouts::VOP3P_B32_B32_GFX9_NO_READS_ACCUMULATOR, 88, on::CDNA2),
     ]),
-    row("v_accvgpr_write_b32", "Copies a value to an accumulation register.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_B32_B32_X840A, 89, on::GFX908),
-        Way(layouts::VOP3P_B32_B32_X6FA6, 89, on::CDNA2),
+    row("v_accvgpr_write_b32", "Copies a value to an accumulation register.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_B32_B32_GFX9_NO_SGPR, 89, on::GFX908),
+        Way(layouts::VOP3P_B32_B32_GFX9_NO_VGPR, 89, on::CDNA2),
     ]),
-    row("v_mfma_f32_16x16x128_f8f6f4", "Multiplies two matrices and adds a third: 16×128 by 128×16, from floats of 8, 6 or 4 bits to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_X8_X8_X4_XFA0C, 45, on::CDNA4),
+    row("v_mfma_f32_16x16x128_f8f6f4", "Multiplies two matrices and adds a third: 16×128 by 128×16, from floats of 8, 6 or 4 bits to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_X8_X8_X4_GFX9, 45, on::CDNA4),
     ]),
-    row("v_mfma_f32_16x16x16_bf16", "Multiplies two matrices and adds a third: 16×16 by 16×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_XF932, 97, on::CDNA3),
+    row("v_mfma_f32_16x16x16_bf16", "Multiplies two matrices and adds a third: 16×16 by 16×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_GFX9, 97, on::CDNA3),
     ]),
-    row("v_mfma_f32_16x16x16_f16", "Multiplies two matrices and adds a third: 16×16 by 16×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_XF932, 77, on::CDNA3),
+    row("v_mfma_f32_16x16x16_f16", "Multiplies two matrices and adds a third: 16×16 by 16×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_GFX9, 77, on::CDNA3),
     ]),
-    row("v_mfma_f32_16x16x16bf16_1k", "Multiplies two matrices and adds a third: 16×16 by 16×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9BBA, 103, on::GFX90A),
+    row("v_mfma_f32_16x16x16bf16_1k", "Multiplies two matrices and adds a third: 16×16 by 16×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_GFX9_PASSES8, 103, on::GFX90A),
     ]),
-    row("v_mfma_f32_16x16x16f16", "Multiplies two matrices and adds a third: 16×16 by 16×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_XFC5F, 77, on::GFX908),
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X9BBA, 77, on::GFX90A),
+    row("v_mfma_f32_16x16x16f16", "Multiplies two matrices and adds a third: 16×16 by 16×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_GFX9_AGPR_AGPR, 77, on::GFX908),
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_GFX9_PASSES8, 77, on::GFX90A),
     ]),
-    row("v_mfma_f32_16x16x1_4b_f32", "Multiplies two matrices and adds a third: 16×1 by 1×16, in 4 blocks, from 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X84B1, 65, on::CDNA3),
+    row("v_mfma_f32_16x16x1_4b_f32", "Multiplies two matrices and adds a third: 16×1 by 1×16, in 4 blocks, from 32-bit floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_GFX9, 65, on::CDNA3),
     ]),
-    row("v_mfma_f32_16x16x1f32", "Multiplies two matrices and adds a third: 16×1 by 1×16, from 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X431A, 65, on::GFX908),
-        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X6068, 65, on::GFX90A),
+    row("v_mfma_f32_16x16x1f32", "Multiplies two matrices and adds a third: 16×1 by 1×16, from 32-bit floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_GFX9_AGPR_AGPR, 65, on::GFX908),
+        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_GFX9_XDL, 65, on::GFX90A),
     ]),
-    row("v_mfma_f32_16x16x2bf16", "Multiplies two matrices and adds a third: 16×2 by 2×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X431A, 105, on::GFX908),
-        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X6068, 105, on::GFX90A),
+    row("v_mfma_f32_16x16x2bf16", "Multiplies two matrices and adds a third: 16×2 by 2×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_GFX9_AGPR_AGPR, 105, on::GFX908),
+        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_GFX9_XDL, 105, on::GFX90A),
     ]),
-    row("v_mfma_f32_16x16x32_bf16", "Multiplies two matrices and adds a third: 16×32 by 32×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_X4_X4_X4_X96B6, 53, on::CDNA4),
+    row("v_mfma_f32_16x16x32_bf16", "Multiplies two matrices and adds a third: 16×32 by 32×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_X4_X4_X4_GFX9, 53, on::CDNA4),
     ]),
-    row("v_mfma_f32_16x16x32_bf8_bf8", "Multiplies two matrices and adds a third: 16×32 by 32×16, from E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_XF932, 112, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
+    row("v_mfma_f32_16x16x32_bf8_bf8", "Multiplies two matrices and adds a third: 16×32 by 32×16, from E5M2 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_GFX9, 112, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
-    row("v_mfma_f32_16x16x32_bf8_fp8", "Multiplies two matrices and adds a third: 16×32 by 32×16, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_XF932, 113, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
+    row("v_mfma_f32_16x16x32_bf8_fp8", "Multiplies two matrices and adds a third: 16×32 by 32×16, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_GFX9, 113, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
-    row("v_mfma_f32_16x16x32_f16", "Multiplies two matrices and adds a third: 16×32 by 32×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_X4_X4_X4_X96B6, 84, on::CDNA4),
+    row("v_mfma_f32_16x16x32_f16", "Multiplies two matrices and adds a third: 16×32 by 32×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_X4_X4_X4_GFX9, 84, on::CDNA4),
     ]),
-    row("v_mfma_f32_16x16x32_fp8_bf8", "Multiplies two matrices and adds a third: 16×32 by 32×16, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_XF932, 114, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
+    row("v_mfma_f32_16x16x32_fp8_bf8", "Multiplies two matrices and adds a third: 16×32 by 32×16, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_GFX9, 114, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
-    row("v_mfma_f32_16x16x32_fp8_fp8", "Multiplies two matrices and adds a third: 16×32 by 32×16, from E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_XF932, 115, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
+    row("v_mfma_f32_16x16x32_fp8_fp8", "Multiplies two matrices and adds a third: 16×32 by 32×16, from E4M3 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_GFX9, 115, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
-    row("v_mfma_f32_16x16x4_4b_bf16", "Multiplies two matrices and adds a third: 16×4 by 4×16, in 4 blocks, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_X9DEB, 94, on::CDNA3),
+    row("v_mfma_f32_16x16x4_4b_bf16", "Multiplies two matrices and adds a third: 16×4 by 4×16, in 4 blocks, from bfloat16 values to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_GFX9, 94, on::CDNA3),
     ]),
-    row("v_mfma_f32_16x16x4_4b_f16", "Multiplies two matrices and adds a third: 16×4 by 4×16, in 4 blocks, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_X9DEB, 73, on::CDNA3),
+    row("v_mfma_f32_16x16x4_4b_f16", "Multiplies two matrices and adds a third: 16×4 by 4×16, in 4 blocks, from 16-bit floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_GFX9, 73, on::CDNA3),
     ]),
-    row("v_mfma_f32_16x16x4_f32", "Multiplies two matrices and adds a third: 16×4 by 4×16, from 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X9A25, 69, on::CDNA3),
+    row("v_mfma_f32_16x16x4_f32", "Multiplies two matrices and adds a third: 16×4 by 4×16, from 32-bit floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_GFX9, 69, on::CDNA3),
     ]),
-    row("v_mfma_f32_16x16x4bf16_1k", "Multiplies two matrices and adds a third: 16×4 by 4×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_X9DEB, 100, on::GFX90A),
+    row("v_mfma_f32_16x16x4bf16_1k", "Multiplies two matrices and adds a third: 16×4 by 4×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_GFX9, 100, on::GFX90A),
     ]),
-    row("v_mfma_f32_16x16x4f16", "Multiplies two matrices and adds a third: 16×4 by 4×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_X18DD, 73, on::GFX908),
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_X9DEB, 73, on::GFX90A),
+    row("v_mfma_f32_16x16x4f16", "Multiplies two matrices and adds a third: 16×4 by 4×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_GFX9_AGPR_AGPR, 73, on::GFX908),
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_GFX9, 73, on::GFX90A),
     ]),
-    row("v_mfma_f32_16x16x4f32", "Multiplies two matrices and adds a third: 16×4 by 4×16, from 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X7CAB, 69, on::GFX908),
-        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_XC1E1, 69, on::GFX90A),
+    row("v_mfma_f32_16x16x4f32", "Multiplies two matrices and adds a third: 16×4 by 4×16, from 32-bit floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_GFX9_AGPR_AGPR, 69, on::GFX908),
+        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_GFX9_XDL, 69, on::GFX90A),
     ]),
-    row("v_mfma_f32_16x16x8_xf32", "Multiplies two matrices and adds a third: 16×8 by 8×16, from reduced-precision 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_XF932, 62, on::GFX940_OR_GFX941_OR_GFX942),
+    row("v_mfma_f32_16x16x8_xf32", "Multiplies two matrices and adds a third: 16×8 by 8×16, from reduced-precision 32-bit floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_GFX9, 62, on::GFX940_OR_GFX941_OR_GFX942),
     ]),
-    row("v_mfma_f32_16x16x8bf16", "Multiplies two matrices and adds a third: 16×8 by 8×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X7CAB, 109, on::GFX908),
-        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_XC1E1, 109, on::GFX90A),
+    row("v_mfma_f32_16x16x8bf16", "Multiplies two matrices and adds a third: 16×8 by 8×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_GFX9_AGPR_AGPR, 109, on::GFX908),
+        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_GFX9_XDL, 109, on::GFX90A),
     ]),
-    row("v_mfma_f32_32x32x16_bf16", "Multiplies two matrices and adds a third: 32×16 by 16×32, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_X4_X4_X16_X54A4, 55, on::CDNA4),
+    row("v_mfma_f32_32x32x16_bf16", "Multiplies two matrices and adds a third: 32×16 by 16×32, from bfloat16 values to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_X4_X4_X16_GFX9, 55, on::CDNA4),
     ]),
-    row("v_mfma_f32_32x32x16_bf8_bf8", "Multiplies two matrices and adds a third: 32×16 by 16×32, from E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_X9DEB, 116, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
+    row("v_mfma_f32_32x32x16_bf8_bf8", "Multiplies two matrices and adds a third: 32×16 by 16×32, from E5M2 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_GFX9, 116, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
-    row("v_mfma_f32_32x32x16_bf8_fp8", "Multiplies two matrices and adds a third: 32×16 by 16×32, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_X9DEB, 117, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
+    row("v_mfma_f32_32x32x16_bf8_fp8", "Multiplies two matrices and adds a third: 32×16 by 16×32, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_GFX9, 117, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
-    row("v_mfma_f32_32x32x16_f16", "Multiplies two matrices and adds a third: 32×16 by 16×32, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_X4_X4_X16_X54A4, 85, on::CDNA4),
+    row("v_mfma_f32_32x32x16_f16", "Multiplies two matrices and adds a third: 32×16 by 16×32, from 16-bit floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_X4_X4_X16_GFX9, 85, on::CDNA4),
     ]),
-    row("v_mfma_f32_32x32x16_fp8_bf8", "Multiplies two matrices and adds a third: 32×16 by 16×32, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_X9DEB, 118, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
+    row("v_mfma_f32_32x32x16_fp8_bf8", "Multiplies two matrices and adds a third: 32×16 by 16×32, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_GFX9, 118, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
-    row("v_mfma_f32_32x32x16_fp8_fp8", "Multiplies two matrices and adds a third: 32×16 by 16×32, from E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_X9DEB, 119, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
+    row("v_mfma_f32_32x32x16_fp8_fp8", "Multiplies two matrices and adds a third: 32×16 by 16×32, from E4M3 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_GFX9, 119, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
-    row("v_mfma_f32_32x32x1_2b_f32", "Multiplies two matrices and adds a third: 32×1 by 1×32, in 2 blocks, from 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X32_B32_B32_X32_XC2AD, 64, on::CDNA3),
+    row("v_mfma_f32_32x32x1_2b_f32", "Multiplies two matrices and adds a third: 32×1 by 1×32, in 2 blocks, from 32-bit floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X32_B32_B32_X32_GFX9, 64, on::CDNA3),
     ]),
-    row("v_mfma_f32_32x32x1f32", "Multiplies two matrices and adds a third: 32×1 by 1×32, from 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X32_B32_B32_X32_X22DD, 64, on::GFX908),
-        Way(layouts::VOP3P_MAI_X32_B32_B32_X32_XDE72, 64, on::GFX90A),
+    row("v_mfma_f32_32x32x1f32", "Multiplies two matrices and adds a third: 32×1 by 1×32, from 32-bit floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X32_B32_B32_X32_GFX9_AGPR_AGPR, 64, on::GFX908),
+        Way(layouts::VOP3P_MAI_X32_B32_B32_X32_GFX9_XDL, 64, on::GFX90A),
     ]),
-    row("v_mfma_f32_32x32x2_f32", "Multiplies two matrices and adds a third: 32×2 by 2×32, from 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X2D5E, 68, on::CDNA3),
+    row("v_mfma_f32_32x32x2_f32", "Multiplies two matrices and adds a third: 32×2 by 2×32, from 32-bit floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_GFX9_PASSES16, 68, on::CDNA3),
     ]),
-    row("v_mfma_f32_32x32x2bf16", "Multiplies two matrices and adds a third: 32×2 by 2×32, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X32_B32_B32_X32_X22DD, 104, on::GFX908),
-        Way(layouts::VOP3P_MAI_X32_B32_B32_X32_XDE72, 104, on::GFX90A),
+    row("v_mfma_f32_32x32x2bf16", "Multiplies two matrices and adds a third: 32×2 by 2×32, from bfloat16 values to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X32_B32_B32_X32_GFX9_AGPR_AGPR, 104, on::GFX908),
+        Way(layouts::VOP3P_MAI_X32_B32_B32_X32_GFX9_XDL, 104, on::GFX90A),
     ]),
-    row("v_mfma_f32_32x32x2f32", "Multiplies two matrices and adds a third: 32×2 by 2×32, from 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X0065, 68, on::GFX908),
-        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_XA246, 68, on::GFX90A),
+    row("v_mfma_f32_32x32x2f32", "Multiplies two matrices and adds a third: 32×2 by 2×32, from 32-bit floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_GFX9_AGPR_AGPR_PASSES16, 68, on::GFX908),
+        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_GFX9_XDL_PASSES16, 68, on::GFX90A),
     ]),
-    row("v_mfma_f32_32x32x4_2b_bf16", "Multiplies two matrices and adds a third: 32×4 by 4×32, in 2 blocks, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X32_B64_B64_X32_XD111, 93, on::CDNA3),
+    row("v_mfma_f32_32x32x4_2b_bf16", "Multiplies two matrices and adds a third: 32×4 by 4×32, in 2 blocks, from bfloat16 values to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X32_B64_B64_X32_GFX9, 93, on::CDNA3),
     ]),
-    row("v_mfma_f32_32x32x4_2b_f16", "Multiplies two matrices and adds a third: 32×4 by 4×32, in 2 blocks, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X32_B64_B64_X32_XD111, 72, on::CDNA3),
+    row("v_mfma_f32_32x32x4_2b_f16", "Multiplies two matrices and adds a third: 32×4 by 4×32, in 2 blocks, from 16-bit floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X32_B64_B64_X32_GFX9, 72, on::CDNA3),
     ]),
-    row("v_mfma_f32_32x32x4_xf32", "Multiplies two matrices and adds a third: 32×4 by 4×32, from reduced-precision 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_X9DEB, 63, on::GFX940_OR_GFX941_OR_GFX942),
+    row("v_mfma_f32_32x32x4_xf32", "Multiplies two matrices and adds a third: 32×4 by 4×32, from reduced-precision 32-bit floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_GFX9, 63, on::GFX940_OR_GFX941_OR_GFX942),
     ]),
-    row("v_mfma_f32_32x32x4bf16", "Multiplies two matrices and adds a third: 32×4 by 4×32, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X0065, 108, on::GFX908),
-        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_XA246, 108, on::GFX90A),
+    row("v_mfma_f32_32x32x4bf16", "Multiplies two matrices and adds a third: 32×4 by 4×32, from bfloat16 values to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_GFX9_AGPR_AGPR_PASSES16, 108, on::GFX908),
+        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_GFX9_XDL_PASSES16, 108, on::GFX90A),
     ]),
-    row("v_mfma_f32_32x32x4bf16_1k", "Multiplies two matrices and adds a third: 32×4 by 4×32, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X32_B64_B64_X32_XD111, 99, on::GFX90A),
+    row("v_mfma_f32_32x32x4bf16_1k", "Multiplies two matrices and adds a third: 32×4 by 4×32, from bfloat16 values to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X32_B64_B64_X32_GFX9, 99, on::GFX90A),
     ]),
-    row("v_mfma_f32_32x32x4f16", "Multiplies two matrices and adds a third: 32×4 by 4×32, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X32_B64_B64_X32_X7A1B, 72, on::GFX908),
-        Way(layouts::VOP3P_MAI_X32_B64_B64_X32_XD111, 72, on::GFX90A),
+    row("v_mfma_f32_32x32x4f16", "Multiplies two matrices and adds a third: 32×4 by 4×32, from 16-bit floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X32_B64_B64_X32_GFX9_AGPR_AGPR, 72, on::GFX908),
+        Way(layouts::VOP3P_MAI_X32_B64_B64_X32_GFX9, 72, on::GFX90A),
     ]),
-    row("v_mfma_f32_32x32x64_f8f6f4", "Multiplies two matrices and adds a third: 32×64 by 64×32, from floats of 8, 6 or 4 bits to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_X8_X8_X16_X2DC6, 46, on::CDNA4),
+    row("v_mfma_f32_32x32x64_f8f6f4", "Multiplies two matrices and adds a third: 32×64 by 64×32, from floats of 8, 6 or 4 bits to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_X8_X8_X16_GFX9, 46, on::CDNA4),
     ]),
-    row("v_mfma_f32_32x32x8_bf16", "Multiplies two matrices and adds a third: 32×8 by 8×32, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_X9DEB, 96, on::CDNA3),
+    row("v_mfma_f32_32x32x8_bf16", "Multiplies two matrices and adds a third: 32×8 by 8×32, from bfloat16 values to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_GFX9, 96, on::CDNA3),
     ]),
-    row("v_mfma_f32_32x32x8_f16", "Multiplies two matrices and adds a third: 32×8 by 8×32, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_X9DEB, 76, on::CDNA3),
+    row("v_mfma_f32_32x32x8_f16", "Multiplies two matrices and adds a third: 32×8 by 8×32, from 16-bit floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_GFX9, 76, on::CDNA3),
     ]),
-    row("v_mfma_f32_32x32x8bf16_1k", "Multiplies two matrices and adds a third: 32×8 by 8×32, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_X825D, 102, on::GFX90A),
+    row("v_mfma_f32_32x32x8bf16_1k", "Multiplies two matrices and adds a third: 32×8 by 8×32, from bfloat16 values to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_GFX9_PASSES16, 102, on::GFX90A),
     ]),
-    row("v_mfma_f32_32x32x8f16", "Multiplies two matrices and adds a third: 32×8 by 8×32, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_X469A, 76, on::GFX908),
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_X825D, 76, on::GFX90A),
+    row("v_mfma_f32_32x32x8f16", "Multiplies two matrices and adds a third: 32×8 by 8×32, from 16-bit floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_GFX9_AGPR_AGPR_PASSES16, 76, on::GFX908),
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_GFX9_PASSES16, 76, on::GFX90A),
     ]),
-    row("v_mfma_f32_4x4x1_16b_f32", "Multiplies two matrices and adds a third: 4×1 by 1×4, in 16 blocks, from 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X7A0C, 66, on::CDNA3),
+    row("v_mfma_f32_4x4x1_16b_f32", "Multiplies two matrices and adds a third: 4×1 by 1×4, in 16 blocks, from 32-bit floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_GFX9_PASSES2, 66, on::CDNA3),
     ]),
-    row("v_mfma_f32_4x4x1f32", "Multiplies two matrices and adds a third: 4×1 by 1×4, from 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X3A06, 66, on::GFX908),
-        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X4900, 66, on::GFX90A),
+    row("v_mfma_f32_4x4x1f32", "Multiplies two matrices and adds a third: 4×1 by 1×4, from 32-bit floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_GFX9_AGPR_AGPR_PASSES2, 66, on::GFX908),
+        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_GFX9_XDL_PASSES2, 66, on::GFX90A),
     ]),
-    row("v_mfma_f32_4x4x2bf16", "Multiplies two matrices and adds a third: 4×2 by 2×4, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X3A06, 107, on::GFX908),
-        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X4900, 107, on::GFX90A),
+    row("v_mfma_f32_4x4x2bf16", "Multiplies two matrices and adds a third: 4×2 by 2×4, from bfloat16 values to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_GFX9_AGPR_AGPR_PASSES2, 107, on::GFX908),
+        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_GFX9_XDL_PASSES2, 107, on::GFX90A),
     ]),
-    row("v_mfma_f32_4x4x4_16b_bf16", "Multiplies two matrices and adds a third: 4×4 by 4×4, in 16 blocks, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X17F0, 95, on::CDNA3),
+    row("v_mfma_f32_4x4x4_16b_bf16", "Multiplies two matrices and adds a third: 4×4 by 4×4, in 16 blocks, from bfloat16 values to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_GFX9_PASSES2, 95, on::CDNA3),
     ]),
-    row("v_mfma_f32_4x4x4_16b_f16", "Multiplies two matrices and adds a third: 4×4 by 4×4, in 16 blocks, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X17F0, 74, on::CDNA3),
+    row("v_mfma_f32_4x4x4_16b_f16", "Multiplies two matrices and adds a third: 4×4 by 4×4, in 16 blocks, from 16-bit floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_GFX9_PASSES2, 74, on::CDNA3),
     ]),
-    row("v_mfma_f32_4x4x4bf16_1k", "Multiplies two matrices and adds a third: 4×4 by 4×4, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X17F0, 101, on::GFX90A),
+    row("v_mfma_f32_4x4x4bf16_1k", "Multiplies two matrices and adds a third: 4×4 by 4×4, from bfloat16 values to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_GFX9_PASSES2, 101, on::GFX90A),
     ]),
-    row("v_mfma_f32_4x4x4f16", "Multiplies two matrices and adds a third: 4×4 by 4×4, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X0EF7, 74, on::GFX908),
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_X17F0, 74, on::GFX90A),
+    row("v_mfma_f32_4x4x4f16", "Multiplies two matrices and adds a third: 4×4 by 4×4, from 16-bit floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_GFX9_AGPR_AGPR_PASSES2, 74, on::GFX908),
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_GFX9_PASSES2, 74, on::GFX90A),
     ]),
-    row("v_mfma_f64_16x16x4_f64", "Multiplies two matrices and adds a third: 16×4 by 4×16, from 64-bit floats to 64-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X8_B64_B64_B64_XB415, 110, on::CDNA3),
+    row("v_mfma_f64_16x16x4_f64", "Multiplies two matrices and adds a third: 16×4 by 4×16, from 64-bit floats to 64-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X8_B64_B64_B64_GFX9, 110, on::CDNA3),
     ]),
-    row("v_mfma_f64_16x16x4f64", "Multiplies two matrices and adds a third: 16×4 by 4×16, from 64-bit floats to 64-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X8_B64_B64_B64_X33EF, 110, on::GFX90A),
+    row("v_mfma_f64_16x16x4f64", "Multiplies two matrices and adds a third: 16×4 by 4×16, from 64-bit floats to 64-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X8_B64_B64_B64_GFX9_BLGP, 110, on::GFX90A),
     ]),
-    row("v_mfma_f64_4x4x4_4b_f64", "Multiplies two matrices and adds a third: 4×4 by 4×4, in 4 blocks, from 64-bit floats to 64-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_B64_B64_B64_B64_X9BE5, 111, on::CDNA3),
+    row("v_mfma_f64_4x4x4_4b_f64", "Multiplies two matrices and adds a third: 4×4 by 4×4, in 4 blocks, from 64-bit floats to 64-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_B64_B64_B64_B64_GFX9, 111, on::CDNA3),
     ]),
-    row("v_mfma_f64_4x4x4f64", "Multiplies two matrices and adds a third: 4×4 by 4×4, from 64-bit floats to 64-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_B64_B64_B64_B64_X8486, 111, on::GFX90A),
+    row("v_mfma_f64_4x4x4f64", "Multiplies two matrices and adds a third: 4×4 by 4×4, from 64-bit floats to 64-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_B64_B64_B64_B64_GFX9_BLGP, 111, on::GFX90A),
     ]),
-    row("v_mfma_i32_16x16x16i8", "Multiplies two matrices and adds a third: 16×16 by 16×16, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X7CAB, 85, on::GFX908),
-        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_XC1E1, 85, on::GFX90A),
+    row("v_mfma_i32_16x16x16i8", "Multiplies two matrices and adds a third: 16×16 by 16×16, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_GFX9_AGPR_AGPR, 85, on::GFX908),
+        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_GFX9_XDL, 85, on::GFX90A),
     ]),
-    row("v_mfma_i32_16x16x32_i8", "Multiplies two matrices and adds a third: 16×32 by 32×16, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_XF932, 87, on::CDNA3),
+    row("v_mfma_i32_16x16x32_i8", "Multiplies two matrices and adds a third: 16×32 by 32×16, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_B64_B64_X4_GFX9, 87, on::CDNA3),
     ]),
-    row("v_mfma_i32_16x16x4_4b_i8", "Multiplies two matrices and adds a third: 16×4 by 4×16, in 4 blocks, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X6068, 81, on::CDNA3),
+    row("v_mfma_i32_16x16x4_4b_i8", "Multiplies two matrices and adds a third: 16×4 by 4×16, in 4 blocks, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_GFX9_XDL, 81, on::CDNA3),
     ]),
-    row("v_mfma_i32_16x16x4i8", "Multiplies two matrices and adds a third: 16×4 by 4×16, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X431A, 81, on::GFX908),
-        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X6068, 81, on::GFX90A),
+    row("v_mfma_i32_16x16x4i8", "Multiplies two matrices and adds a third: 16×4 by 4×16, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_GFX9_AGPR_AGPR, 81, on::GFX908),
+        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_GFX9_XDL, 81, on::GFX90A),
     ]),
-    row("v_mfma_i32_16x16x64_i8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_X4_X4_X4_X96B6, 54, on::CDNA4),
+    row("v_mfma_i32_16x16x64_i8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_X4_X4_X4_GFX9, 54, on::CDNA4),
     ]),
-    row("v_mfma_i32_32x32x16_i8", "Multiplies two matrices and adds a third: 32×16 by 16×32, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_X9DEB, 86, on::CDNA3),
+    row("v_mfma_i32_32x32x16_i8", "Multiplies two matrices and adds a third: 32×16 by 16×32, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_B64_B64_X16_GFX9, 86, on::CDNA3),
     ]),
-    row("v_mfma_i32_32x32x32_i8", "Multiplies two matrices and adds a third: 32×32 by 32×32, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_X4_X4_X16_X54A4, 56, on::CDNA4),
+    row("v_mfma_i32_32x32x32_i8", "Multiplies two matrices and adds a third: 32×32 by 32×32, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_X4_X4_X16_GFX9, 56, on::CDNA4),
     ]),
-    row("v_mfma_i32_32x32x4_2b_i8", "Multiplies two matrices and adds a third: 32×4 by 4×32, in 2 blocks, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X32_B32_B32_X32_XDE72, 80, on::CDNA3),
+    row("v_mfma_i32_32x32x4_2b_i8", "Multiplies two matrices and adds a third: 32×4 by 4×32, in 2 blocks, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X32_B32_B32_X32_GFX9_XDL, 80, on::CDNA3),
     ]),
-    row("v_mfma_i32_32x32x4i8", "Multiplies two matrices and adds a third: 32×4 by 4×32, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X32_B32_B32_X32_X22DD, 80, on::GFX908),
-        Way(layouts::VOP3P_MAI_X32_B32_B32_X32_XDE72, 80, on::GFX90A),
+    row("v_mfma_i32_32x32x4i8", "Multiplies two matrices and adds a third: 32×4 by 4×32, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X32_B32_B32_X32_GFX9_AGPR_AGPR, 80, on::GFX908),
+        Way(layouts::VOP3P_MAI_X32_B32_B32_X32_GFX9_XDL, 80, on::GFX90A),
     ]),
-    row("v_mfma_i32_32x32x8i8", "Multiplies two matrices and adds a third: 32×8 by 8×32, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_X0065, 84, on::GFX908),
-        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_XA246, 84, on::GFX90A),
+    row("v_mfma_i32_32x32x8i8", "Multiplies two matrices and adds a third: 32×8 by 8×32, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_GFX9_AGPR_AGPR_PASSES16, 84, on::GFX908),
+        Way(layouts::VOP3P_MAI_X16_B32_B32_X16_GFX9_XDL_PASSES16, 84, on::GFX90A),
     ]),
-    row("v_mfma_i32_4x4x4_16b_i8", "Multiplies two matrices and adds a third: 4×4 by 4×4, in 16 blocks, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X4900, 82, on::CDNA3),
+    row("v_mfma_i32_4x4x4_16b_i8", "Multiplies two matrices and adds a third: 4×4 by 4×4, in 16 blocks, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_GFX9_XDL_PASSES2, 82, on::CDNA3),
     ]),
-    row("v_mfma_i32_4x4x4i8", "Multiplies two matrices and adds a third: 4×4 by 4×4, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X3A06, 82, on::GFX908),
-        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_X4900, 82, on::GFX90A),
+    row("v_mfma_i32_4x4x4i8", "Multiplies two matrices and adds a third: 4×4 by 4×4, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_GFX9_AGPR_AGPR_PASSES2, 82, on::GFX908),
+        Way(layouts::VOP3P_MAI_X4_B32_B32_X4_GFX9_XDL_PASSES2, 82, on::GFX90A),
     ]),
-    row("v_mfma_ld_scale_b32", "Loads the scale factors for the matrix multiplication that follows.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_B32_B32_XA680, 44, on::CDNA4),
+    row("v_mfma_ld_scale_b32", "Loads the scale factors for the matrix multiplication that follows.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_B32_B32_GFX9_OP_SEL_OP_SEL_HI, 44, on::CDNA4),
     ]),
-    row("v_mfma_scale_f32_16x16x128_f8f6f4", "Multiplies two scaled matrices and adds a third: 16×128 by 128×16, from floats of 8, 6 or 4 bits to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3PX2_MAI_X4_X8_X8_X4_B32_B32_X61D3, 45, on::CDNA4),
+    row("v_mfma_scale_f32_16x16x128_f8f6f4", "Multiplies two scaled matrices and adds a third: 16×128 by 128×16, from floats of 8, 6 or 4 bits to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3PX2_MAI_X4_X8_X8_X4_B32_B32_GFX9, 45, on::CDNA4),
     ]),
-    row("v_mfma_scale_f32_32x32x64_f8f6f4", "Multiplies two scaled matrices and adds a third: 32×64 by 64×32, from floats of 8, 6 or 4 bits to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3PX2_MAI_X16_X8_X8_X16_B32_B32_X8D2E, 46, on::CDNA4),
+    row("v_mfma_scale_f32_32x32x64_f8f6f4", "Multiplies two scaled matrices and adds a third: 32×64 by 64×32, from floats of 8, 6 or 4 bits to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3PX2_MAI_X16_X8_X8_X16_B32_B32_GFX9, 46, on::CDNA4),
     ]),
-    row("v_smfmac_f32_16x16x128_bf8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_X4_X8_B32_XBB2C, 59, on::CDNA4),
+    row("v_smfmac_f32_16x16x128_bf8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E5M2 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_X4_X8_B32_GFX9, 59, on::CDNA4),
     ]),
-    row("v_smfmac_f32_16x16x128_bf8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_X4_X8_B32_XBB2C, 60, on::CDNA4),
+    row("v_smfmac_f32_16x16x128_bf8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_X4_X8_B32_GFX9, 60, on::CDNA4),
     ]),
-    row("v_smfmac_f32_16x16x128_fp8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_X4_X8_B32_XBB2C, 61, on::CDNA4),
+    row("v_smfmac_f32_16x16x128_fp8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_X4_X8_B32_GFX9, 61, on::CDNA4),
     ]),
-    row("v_smfmac_f32_16x16x128_fp8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_X4_X8_B32_XBB2C, 67, on::CDNA4),
+    row("v_smfmac_f32_16x16x128_fp8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E4M3 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_X4_X8_B32_GFX9, 67, on::CDNA4),
     ]),
-    row("v_smfmac_f32_16x16x32_bf16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_X4_B32_X6D21, 102, on::CDNA3),
+    row("v_smfmac_f32_16x16x32_bf16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_B64_X4_B32_GFX9, 102, on::CDNA3),
     ]),
-    row("v_smfmac_f32_16x16x32_f16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_X4_B32_X6D21, 98, on::CDNA3),
+    row("v_smfmac_f32_16x16x32_f16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_B64_X4_B32_GFX9, 98, on::CDNA3),
     ]),
-    row("v_smfmac_f32_16x16x64_bf16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_X4_X8_B32_XBB2C, 57, on::CDNA4),
+    row("v_smfmac_f32_16x16x64_bf16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_X4_X8_B32_GFX9, 57, on::CDNA4),
     ]),
-    row("v_smfmac_f32_16x16x64_bf8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_X4_B32_X6D21, 120, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
+    row("v_smfmac_f32_16x16x64_bf8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from E5M2 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_B64_X4_B32_GFX9, 120, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
-    row("v_smfmac_f32_16x16x64_bf8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_X4_B32_X6D21, 121, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
+    row("v_smfmac_f32_16x16x64_bf8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_B64_X4_B32_GFX9, 121, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
-    row("v_smfmac_f32_16x16x64_f16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_X4_X8_B32_XBB2C, 90, on::CDNA4),
+    row("v_smfmac_f32_16x16x64_f16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_X4_X8_B32_GFX9, 90, on::CDNA4),
     ]),
-    row("v_smfmac_f32_16x16x64_fp8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_X4_B32_X6D21, 122, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
+    row("v_smfmac_f32_16x16x64_fp8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_B64_X4_B32_GFX9, 122, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
-    row("v_smfmac_f32_16x16x64_fp8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_X4_B32_X6D21, 123, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
+    row("v_smfmac_f32_16x16x64_fp8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from E4M3 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_B64_X4_B32_GFX9, 123, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
-    row("v_smfmac_f32_32x32x16_bf16", "Multiplies a sparse matrix by a dense one and adds the old result: 32×16 by 16×32, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_X4_B32_X0097, 104, on::CDNA3),
+    row("v_smfmac_f32_32x32x16_bf16", "Multiplies a sparse matrix by a dense one and adds the old result: 32×16 by 16×32, from bfloat16 values to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_B64_X4_B32_GFX9, 104, on::CDNA3),
     ]),
-    row("v_smfmac_f32_32x32x16_f16", "Multiplies a sparse matrix by a dense one and adds the old result: 32×16 by 16×32, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_X4_B32_X0097, 100, on::CDNA3),
+    row("v_smfmac_f32_32x32x16_f16", "Multiplies a sparse matrix by a dense one and adds the old result: 32×16 by 16×32, from 16-bit floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_B64_X4_B32_GFX9, 100, on::CDNA3),
     ]),
-    row("v_smfmac_f32_32x32x32_bf16", "Multiplies a sparse matrix by a dense one and adds the old result: 32×32 by 32×32, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_X4_X8_B32_X5F09, 70, on::CDNA4),
+    row("v_smfmac_f32_32x32x32_bf16", "Multiplies a sparse matrix by a dense one and adds the old result: 32×32 by 32×32, from bfloat16 values to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_X4_X8_B32_GFX9, 70, on::CDNA4),
     ]),
-    row("v_smfmac_f32_32x32x32_bf8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×32 by 32×32, from E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_X4_B32_X0097, 124, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
+    row("v_smfmac_f32_32x32x32_bf8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×32 by 32×32, from E5M2 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_B64_X4_B32_GFX9, 124, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
-    row("v_smfmac_f32_32x32x32_bf8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×32 by 32×32, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_X4_B32_X0097, 125, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
+    row("v_smfmac_f32_32x32x32_bf8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×32 by 32×32, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_B64_X4_B32_GFX9, 125, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
-    row("v_smfmac_f32_32x32x32_f16", "Multiplies a sparse matrix by a dense one and adds the old result: 32×32 by 32×32, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_X4_X8_B32_X5F09, 91, on::CDNA4),
+    row("v_smfmac_f32_32x32x32_f16", "Multiplies a sparse matrix by a dense one and adds the old result: 32×32 by 32×32, from 16-bit floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_X4_X8_B32_GFX9, 91, on::CDNA4),
     ]),
-    row("v_smfmac_f32_32x32x32_fp8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×32 by 32×32, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_X4_B32_X0097, 126, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
+    row("v_smfmac_f32_32x32x32_fp8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×32 by 32×32, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_B64_X4_B32_GFX9, 126, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
-    row("v_smfmac_f32_32x32x32_fp8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×32 by 32×32, from E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_X4_B32_X0097, 127, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
+    row("v_smfmac_f32_32x32x32_fp8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×32 by 32×32, from E4M3 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_B64_X4_B32_GFX9, 127, on::GFX940_OR_GFX941_OR_GFX942_OR_CDNA4),
     ]),
-    row("v_smfmac_f32_32x32x64_bf8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×64 by 64×32, from E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_X4_X8_B32_X5F09, 75, on::CDNA4),
+    row("v_smfmac_f32_32x32x64_bf8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×64 by 64×32, from E5M2 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_X4_X8_B32_GFX9, 75, on::CDNA4),
     ]),
-    row("v_smfmac_f32_32x32x64_bf8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×64 by 64×32, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_X4_X8_B32_X5F09, 78, on::CDNA4),
+    row("v_smfmac_f32_32x32x64_bf8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×64 by 64×32, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_X4_X8_B32_GFX9, 78, on::CDNA4),
     ]),
-    row("v_smfmac_f32_32x32x64_fp8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×64 by 64×32, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_X4_X8_B32_X5F09, 79, on::CDNA4),
+    row("v_smfmac_f32_32x32x64_fp8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×64 by 64×32, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_X4_X8_B32_GFX9, 79, on::CDNA4),
     ]),
-    row("v_smfmac_f32_32x32x64_fp8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×64 by 64×32, from E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_X4_X8_B32_X5F09, 83, on::CDNA4),
+    row("v_smfmac_f32_32x32x64_fp8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×64 by 64×32, from E4M3 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_X4_X8_B32_GFX9, 83, on::CDNA4),
     ]),
-    row("v_smfmac_i32_16x16x128_i8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_X4_X8_B32_XBB2C, 58, on::CDNA4),
+    row("v_smfmac_i32_16x16x128_i8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_X4_X8_B32_GFX9, 58, on::CDNA4),
     ]),
-    row("v_smfmac_i32_16x16x64_i8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X4_B64_X4_B32_X6D21, 106, on::CDNA3),
+    row("v_smfmac_i32_16x16x64_i8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X4_B64_X4_B32_GFX9, 106, on::CDNA3),
     ]),
-    row("v_smfmac_i32_32x32x32_i8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×32 by 32×32, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_B64_X4_B32_X0097, 108, on::CDNA3),
+    row("v_smfmac_i32_32x32x32_i8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×32 by 32×32, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_B64_X4_B32_GFX9, 108, on::CDNA3),
     ]),
-    row("v_smfmac_i32_32x32x64_i8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×64 by 64×32, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_MAI_X16_X4_X8_B32_X5F09, 71, on::CDNA4),
+    row("v_smfmac_i32_32x32x64_i8", "Multiplies a sparse matrix by a dense one and adds the old result: 32×64 by 64×32, from signed 8-bit integers to 32-bit integers.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_MAI_X16_X4_X8_B32_GFX9, 71, on::CDNA4),
     ]),
-    row("v_swmmac_bf16_16x16x32_bf16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from bfloat16 values to bfloat16 values.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X4_X8_B32_XCD90, 83, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X4_X4_X8_B32_XC6D6, 83, on::GFX125),
-        Way(layouts::VOP3P_B64_B64_X4_B32_XD29E, 83, on::GFX12_WAVE64),
+    row("v_swmmac_bf16_16x16x32_bf16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from bfloat16 values to bfloat16 values.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X4_X4_X8_B32_GFX12, 83, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X4_X4_X8_B32_GFX125, 83, on::GFX125),
+        Way(layouts::VOP3P_B64_B64_X4_B32_GFX12, 83, on::GFX12_WAVE64),
     ]),
-    row("v_swmmac_bf16_16x16x64_bf16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from bfloat16 values to bfloat16 values.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X16_B32_X27F3, 104, on::GFX125),
+    row("v_swmmac_bf16_16x16x64_bf16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from bfloat16 values to bfloat16 values.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X4_X8_X16_B32_GFX125, 104, on::GFX125),
     ]),
-    row("v_swmmac_bf16f32_16x16x64_bf16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from bfloat16 values to bfloat16 values, summed as 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X16_B32_X4B0A, 105, on::GFX125),
+    row("v_swmmac_bf16f32_16x16x64_bf16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from bfloat16 values to bfloat16 values, summed as 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_X8_X16_B32_GFX125, 105, on::GFX125),
     ]),
-    row("v_swmmac_f16_16x16x128_bf8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E5M2 floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X16_B64_X5062, 122, on::GFX125),
+    row("v_swmmac_f16_16x16x128_bf8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E5M2 floats to 16-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X4_X8_X16_B64_GFX125, 122, on::GFX125),
     ]),
-    row("v_swmmac_f16_16x16x128_bf8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E5M2 floats by E4M3 floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X16_B64_X5062, 121, on::GFX125),
+    row("v_swmmac_f16_16x16x128_bf8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E5M2 floats by E4M3 floats to 16-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X4_X8_X16_B64_GFX125, 121, on::GFX125),
     ]),
-    row("v_swmmac_f16_16x16x128_fp8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E4M3 floats by E5M2 floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X16_B64_X5062, 120, on::GFX125),
+    row("v_swmmac_f16_16x16x128_fp8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E4M3 floats by E5M2 floats to 16-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X4_X8_X16_B64_GFX125, 120, on::GFX125),
     ]),
-    row("v_swmmac_f16_16x16x128_fp8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E4M3 floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X16_B64_X5062, 119, on::GFX125),
+    row("v_swmmac_f16_16x16x128_fp8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E4M3 floats to 16-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X4_X8_X16_B64_GFX125, 119, on::GFX125),
     ]),
-    row("v_swmmac_f16_16x16x32_f16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from 16-bit floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X4_X8_B32_XCD90, 82, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X4_X4_X8_B32_XC6D6, 82, on::GFX125),
-        Way(layouts::VOP3P_B64_B64_X4_B32_XD29E, 82, on::GFX12_WAVE64),
+    row("v_swmmac_f16_16x16x32_f16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from 16-bit floats to 16-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X4_X4_X8_B32_GFX12, 82, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X4_X4_X8_B32_GFX125, 82, on::GFX125),
+        Way(layouts::VOP3P_B64_B64_X4_B32_GFX12, 82, on::GFX12_WAVE64),
     ]),
-    row("v_swmmac_f16_16x16x64_f16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from 16-bit floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X16_B32_X27F3, 103, on::GFX125),
+    row("v_swmmac_f16_16x16x64_f16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from 16-bit floats to 16-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X4_X8_X16_B32_GFX125, 103, on::GFX125),
     ]),
-    row("v_swmmac_f32_16x16x128_bf8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X16_B64_X678E, 118, on::GFX125),
+    row("v_swmmac_f32_16x16x128_bf8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E5M2 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_X8_X16_B64_GFX125, 118, on::GFX125),
     ]),
-    row("v_swmmac_f32_16x16x128_bf8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X16_B64_X678E, 117, on::GFX125),
+    row("v_swmmac_f32_16x16x128_bf8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_X8_X16_B64_GFX125, 117, on::GFX125),
     ]),
-    row("v_swmmac_f32_16x16x128_fp8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X16_B64_X678E, 116, on::GFX125),
+    row("v_swmmac_f32_16x16x128_fp8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_X8_X16_B64_GFX125, 116, on::GFX125),
     ]),
-    row("v_swmmac_f32_16x16x128_fp8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X16_B64_X678E, 115, on::GFX125),
+    row("v_swmmac_f32_16x16x128_fp8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from E4M3 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_X8_X16_B64_GFX125, 115, on::GFX125),
     ]),
-    row("v_swmmac_f32_16x16x32_bf16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X4_X8_B32_XB9FE, 81, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_X4_X8_B32_X29DC, 81, on::GFX125),
-        Way(layouts::VOP3P_X4_B64_X4_B32_X218D, 81, on::GFX12_WAVE64),
+    row("v_swmmac_f32_16x16x32_bf16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_X4_X8_B32_GFX12, 81, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_X4_X8_B32_GFX125, 81, on::GFX125),
+        Way(layouts::VOP3P_X4_B64_X4_B32_GFX12, 81, on::GFX12_WAVE64),
     ]),
-    row("v_swmmac_f32_16x16x32_bf8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_X4_B32_X0378, 90, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B64_X4_B32_XBF72, 90, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B64_B32_X3D2A, 90, on::GFX12_WAVE64),
+    row("v_swmmac_f32_16x16x32_bf8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from E5M2 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_B64_X4_B32_GFX12, 90, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B64_X4_B32_GFX125, 90, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B64_B32_GFX12, 90, on::GFX12_WAVE64),
     ]),
-    row("v_swmmac_f32_16x16x32_bf8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_X4_B32_X0378, 89, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B64_X4_B32_XBF72, 89, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B64_B32_X3D2A, 89, on::GFX12_WAVE64),
+    row("v_swmmac_f32_16x16x32_bf8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_B64_X4_B32_GFX12, 89, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B64_X4_B32_GFX125, 89, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B64_B32_GFX12, 89, on::GFX12_WAVE64),
     ]),
-    row("v_swmmac_f32_16x16x32_f16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X4_X8_B32_XB9FE, 80, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_X4_X8_B32_X29DC, 80, on::GFX125),
-        Way(layouts::VOP3P_X4_B64_X4_B32_X218D, 80, on::GFX12_WAVE64),
+    row("v_swmmac_f32_16x16x32_f16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_X4_X8_B32_GFX12, 80, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_X4_X8_B32_GFX125, 80, on::GFX125),
+        Way(layouts::VOP3P_X4_B64_X4_B32_GFX12, 80, on::GFX12_WAVE64),
     ]),
-    row("v_swmmac_f32_16x16x32_fp8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_X4_B32_X0378, 88, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B64_X4_B32_XBF72, 88, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B64_B32_X3D2A, 88, on::GFX12_WAVE64),
+    row("v_swmmac_f32_16x16x32_fp8_bf8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_B64_X4_B32_GFX12, 88, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B64_X4_B32_GFX125, 88, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B64_B32_GFX12, 88, on::GFX12_WAVE64),
     ]),
-    row("v_swmmac_f32_16x16x32_fp8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_X4_B32_X0378, 87, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B64_X4_B32_XBF72, 87, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B64_B32_X3D2A, 87, on::GFX12_WAVE64),
+    row("v_swmmac_f32_16x16x32_fp8_fp8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from E4M3 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_B64_X4_B32_GFX12, 87, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B64_X4_B32_GFX125, 87, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B64_B32_GFX12, 87, on::GFX12_WAVE64),
     ]),
-    row("v_swmmac_f32_16x16x64_bf16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X16_B32_X4B0A, 102, on::GFX125),
+    row("v_swmmac_f32_16x16x64_bf16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_X8_X16_B32_GFX125, 102, on::GFX125),
     ]),
-    row("v_swmmac_f32_16x16x64_f16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X16_B32_X4B0A, 101, on::GFX125),
+    row("v_swmmac_f32_16x16x64_f16", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_X8_X16_B32_GFX125, 101, on::GFX125),
     ]),
-    row("v_swmmac_i32_16x16x128_iu8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X16_B64_XEEB9, 123, on::GFX125),
+    row("v_swmmac_i32_16x16x128_iu8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×128 by 128×16, from 8-bit integers to 32-bit integers.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_X8_X16_B64_GFX125_CLAMP_NEG_LO, 123, on::GFX125),
     ]),
-    row("v_swmmac_i32_16x16x32_iu4", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from 4-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B32_B64_B32_XE21E, 85, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B32_B64_B32_X4767, 85, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B32_B32_XD037, 85, on::GFX12_WAVE64),
+    row("v_swmmac_i32_16x16x32_iu4", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from 4-bit integers to 32-bit integers.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_B32_B64_B32_GFX12, 85, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B32_B64_B32_GFX125, 85, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B32_B32_GFX12, 85, on::GFX12_WAVE64),
     ]),
-    row("v_swmmac_i32_16x16x32_iu8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_X4_B32_X6969, 84, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B64_X4_B32_X1789, 84, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B64_B32_XDC14, 84, on::GFX12_WAVE64),
+    row("v_swmmac_i32_16x16x32_iu8", "Multiplies a sparse matrix by a dense one and adds the old result: 16×32 by 32×16, from 8-bit integers to 32-bit integers.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_B64_X4_B32_GFX12_CLAMP_NEG_LO, 84, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B64_X4_B32_GFX125_CLAMP_NEG_LO, 84, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B64_B32_GFX12_CLAMP_NEG_LO, 84, on::GFX12_WAVE64),
     ]),
-    row("v_swmmac_i32_16x16x64_iu4", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from 4-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_X4_B32_X7019, 86, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B64_X4_B32_X3241, 86, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B64_B32_XE899, 86, on::GFX12_WAVE64),
+    row("v_swmmac_i32_16x16x64_iu4", "Multiplies a sparse matrix by a dense one and adds the old result: 16×64 by 64×16, from 4-bit integers to 32-bit integers.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_B64_X4_B32_GFX12_CLAMP_NEG_LO_NO_INDEX_KEY, 86, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B64_X4_B32_GFX125_CLAMP_NEG_LO_NO_INDEX_KEY, 86, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B64_B32_GFX12_CLAMP_NEG_LO_INDEX_KEY, 86, on::GFX12_WAVE64),
     ]),
-    row("v_wmma_bf16_16x16x16_bf16", "Multiplies two matrices and adds a third: 16×16 by 16×16, from bfloat16 values to bfloat16 values.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X8_B64_X8FA0, 67, on::GFX11_NOT_WAVE64),
-        Way(layouts::VOP3P_X4_X8_X8_X4_XACA9, 67, on::GFX11_WAVE64),
-        Way(layouts::VOP3P_X4_X4_X4_BF16_X2D81, 67, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X4_X4_X4_BF16_X0C50, 67, on::GFX125),
-        Way(layouts::VOP3P_B64_B64_B64_BF16_X3521, 67, on::GFX12_WAVE64),
+    row("v_wmma_bf16_16x16x16_bf16", "Multiplies two matrices and adds a third: 16×16 by 16×16, from bfloat16 values to bfloat16 values.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_X8_X8_B64_GFX11, 67, on::GFX11_NOT_WAVE64),
+        Way(layouts::VOP3P_X4_X8_X8_X4_GFX11, 67, on::GFX11_WAVE64),
+        Way(layouts::VOP3P_X4_X4_X4_BF16_GFX12, 67, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X4_X4_X4_BF16_GFX125, 67, on::GFX125),
+        Way(layouts::VOP3P_B64_B64_B64_BF16_GFX12, 67, on::GFX12_WAVE64),
     ]),
-    row("v_wmma_bf16_16x16x32_bf16", "Multiplies two matrices and adds a third: 16×32 by 32×16, from bfloat16 values to bfloat16 values.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X8_BF16_X04F0, 99, on::GFX125),
+    row("v_wmma_bf16_16x16x32_bf16", "Multiplies two matrices and adds a third: 16×32 by 32×16, from bfloat16 values to bfloat16 values.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X4_X8_X8_BF16_GFX125, 99, on::GFX125),
     ]),
-    row("v_wmma_bf16f32_16x16x32_bf16", "Multiplies two matrices and adds a third: 16×32 by 32×16, from bfloat16 values to bfloat16 values, summed as 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X8_X8_X5DD1, 100, on::GFX125),
+    row("v_wmma_bf16f32_16x16x32_bf16", "Multiplies two matrices and adds a third: 16×32 by 32×16, from bfloat16 values to bfloat16 values, summed as 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X4_X8_X8_X8_GFX125, 100, on::GFX125),
     ]),
-    row("v_wmma_f16_16x16x128_bf8_bf8", "Multiplies two matrices and adds a third: 16×128 by 128×16, from E5M2 floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X16_X16_F16_X9F75, 135, on::GFX125),
+    row("v_wmma_f16_16x16x128_bf8_bf8", "Multiplies two matrices and adds a third: 16×128 by 128×16, from E5M2 floats to 16-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X4_X16_X16_F16_GFX125, 135, on::GFX125),
     ]),
-    row("v_wmma_f16_16x16x128_bf8_fp8", "Multiplies two matrices and adds a third: 16×128 by 128×16, from E5M2 floats by E4M3 floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X16_X16_F16_X9F75, 134, on::GFX125),
+    row("v_wmma_f16_16x16x128_bf8_fp8", "Multiplies two matrices and adds a third: 16×128 by 128×16, from E5M2 floats by E4M3 floats to 16-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X4_X16_X16_F16_GFX125, 134, on::GFX125),
     ]),
-    row("v_wmma_f16_16x16x128_fp8_bf8", "Multiplies two matrices and adds a third: 16×128 by 128×16, from E4M3 floats by E5M2 floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X16_X16_F16_X9F75, 133, on::GFX125),
+    row("v_wmma_f16_16x16x128_fp8_bf8", "Multiplies two matrices and adds a third: 16×128 by 128×16, from E4M3 floats by E5M2 floats to 16-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X4_X16_X16_F16_GFX125, 133, on::GFX125),
     ]),
-    row("v_wmma_f16_16x16x128_fp8_fp8", "Multiplies two matrices and adds a third: 16×128 by 128×16, from E4M3 floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X16_X16_F16_X9F75, 132, on::GFX125),
+    row("v_wmma_f16_16x16x128_fp8_fp8", "Multiplies two matrices and adds a third: 16×128 by 128×16, from E4M3 floats to 16-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X4_X16_X16_F16_GFX125, 132, on::GFX125),
     ]),
-    row("v_wmma_f16_16x16x16_f16", "Multiplies two matrices and adds a third: 16×16 by 16×16, from 16-bit floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X8_B64_X8FA0, 66, on::GFX11_NOT_WAVE64),
-        Way(layouts::VOP3P_X4_X8_X8_X4_XACA9, 66, on::GFX11_WAVE64),
-        Way(layouts::VOP3P_X4_X4_X4_F16_X280C, 66, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X4_X4_X4_F16_X74D3, 66, on::GFX125),
-        Way(layouts::VOP3P_B64_B64_B64_F16_XFA99, 66, on::GFX12_WAVE64),
+    row("v_wmma_f16_16x16x16_f16", "Multiplies two matrices and adds a third: 16×16 by 16×16, from 16-bit floats to 16-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_X8_X8_B64_GFX11, 66, on::GFX11_NOT_WAVE64),
+        Way(layouts::VOP3P_X4_X8_X8_X4_GFX11, 66, on::GFX11_WAVE64),
+        Way(layouts::VOP3P_X4_X4_X4_F16_GFX12, 66, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X4_X4_X4_F16_GFX125, 66, on::GFX125),
+        Way(layouts::VOP3P_B64_B64_B64_F16_GFX12, 66, on::GFX12_WAVE64),
     ]),
-    row("v_wmma_f16_16x16x32_f16", "Multiplies two matrices and adds a third: 16×32 by 32×16, from 16-bit floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X8_F16_XAFAA, 97, on::GFX125),
+    row("v_wmma_f16_16x16x32_f16", "Multiplies two matrices and adds a third: 16×32 by 32×16, from 16-bit floats to 16-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X4_X8_X8_F16_GFX125, 97, on::GFX125),
     ]),
-    row("v_wmma_f16_16x16x64_bf8_bf8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from E5M2 floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X8_F16_XAFAA, 113, on::GFX125),
+    row("v_wmma_f16_16x16x64_bf8_bf8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from E5M2 floats to 16-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X4_X8_X8_F16_GFX125, 113, on::GFX125),
     ]),
-    row("v_wmma_f16_16x16x64_bf8_fp8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from E5M2 floats by E4M3 floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X8_F16_XAFAA, 112, on::GFX125),
+    row("v_wmma_f16_16x16x64_bf8_fp8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from E5M2 floats by E4M3 floats to 16-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X4_X8_X8_F16_GFX125, 112, on::GFX125),
     ]),
-    row("v_wmma_f16_16x16x64_fp8_bf8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from E4M3 floats by E5M2 floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X8_F16_XAFAA, 111, on::GFX125),
+    row("v_wmma_f16_16x16x64_fp8_bf8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from E4M3 floats by E5M2 floats to 16-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X4_X8_X8_F16_GFX125, 111, on::GFX125),
     ]),
-    row("v_wmma_f16_16x16x64_fp8_fp8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from E4M3 floats to 16-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X4_X8_X8_F16_XAFAA, 110, on::GFX125),
+    row("v_wmma_f16_16x16x64_fp8_fp8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from E4M3 floats to 16-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X4_X8_X8_F16_GFX125, 110, on::GFX125),
     ]),
-    row("v_wmma_f32_16x16x128_bf8_bf8", "Multiplies two matrices and adds a third: 16×128 by 128×16, from E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X16_X16_X8_XE5D7, 131, on::GFX125),
+    row("v_wmma_f32_16x16x128_bf8_bf8", "Multiplies two matrices and adds a third: 16×128 by 128×16, from E5M2 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_X16_X16_X8_GFX125, 131, on::GFX125),
     ]),
-    row("v_wmma_f32_16x16x128_bf8_fp8", "Multiplies two matrices and adds a third: 16×128 by 128×16, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X16_X16_X8_XE5D7, 130, on::GFX125),
+    row("v_wmma_f32_16x16x128_bf8_fp8", "Multiplies two matrices and adds a third: 16×128 by 128×16, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_X16_X16_X8_GFX125, 130, on::GFX125),
     ]),
-    row("v_wmma_f32_16x16x128_f8f6f4", "Multiplies two matrices and adds a third: 16×128 by 128×16, from floats of 8, 6 or 4 bits to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X16_X16_X8_X732A, 51, on::GFX125),
+    row("v_wmma_f32_16x16x128_f8f6f4", "Multiplies two matrices and adds a third: 16×128 by 128×16, from floats of 8, 6 or 4 bits to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_X16_X16_X8_GFX125_FORMATS, 51, on::GFX125),
     ]),
-    row("v_wmma_f32_16x16x128_fp8_bf8", "Multiplies two matrices and adds a third: 16×128 by 128×16, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X16_X16_X8_XE5D7, 129, on::GFX125),
+    row("v_wmma_f32_16x16x128_fp8_bf8", "Multiplies two matrices and adds a third: 16×128 by 128×16, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_X16_X16_X8_GFX125, 129, on::GFX125),
     ]),
-    row("v_wmma_f32_16x16x128_fp8_fp8", "Multiplies two matrices and adds a third: 16×128 by 128×16, from E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X16_X16_X8_XE5D7, 128, on::GFX125),
+    row("v_wmma_f32_16x16x128_fp8_fp8", "Multiplies two matrices and adds a third: 16×128 by 128×16, from E4M3 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_X16_X16_X8_GFX125, 128, on::GFX125),
     ]),
-    row("v_wmma_f32_16x16x16_bf16", "Multiplies two matrices and adds a third: 16×16 by 16×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X8_B64_X62D2, 65, on::GFX11_NOT_WAVE64),
-        Way(layouts::VOP3P_X4_X8_X8_X4_X5034, 65, on::GFX11_WAVE64),
-        Way(layouts::VOP3P_X8_X4_X4_X8_XC5CF, 65, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_X4_X4_X8_X4DD7, 65, on::GFX125),
-        Way(layouts::VOP3P_X4_B64_B64_X4_X046B, 65, on::GFX12_WAVE64),
+    row("v_wmma_f32_16x16x16_bf16", "Multiplies two matrices and adds a third: 16×16 by 16×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_X8_X8_B64_GFX11_NO_OP_SEL_OP_SEL_HI, 65, on::GFX11_NOT_WAVE64),
+        Way(layouts::VOP3P_X4_X8_X8_X4_GFX11_NO_OP_SEL_OP_SEL_HI, 65, on::GFX11_WAVE64),
+        Way(layouts::VOP3P_X8_X4_X4_X8_GFX12, 65, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_X4_X4_X8_GFX125, 65, on::GFX125),
+        Way(layouts::VOP3P_X4_B64_B64_X4_GFX12, 65, on::GFX12_WAVE64),
     ]),
-    row("v_wmma_f32_16x16x16_bf8_bf8", "Multiplies two matrices and adds a third: 16×16 by 16×16, from E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_B64_X8_XAAF2, 73, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B64_B64_X8_X6B9C, 73, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B32_X4_X9D83, 73, on::GFX12_WAVE64),
+    row("v_wmma_f32_16x16x16_bf8_bf8", "Multiplies two matrices and adds a third: 16×16 by 16×16, from E5M2 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_B64_B64_X8_GFX12, 73, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B64_B64_X8_GFX125, 73, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B32_X4_GFX12, 73, on::GFX12_WAVE64),
     ]),
-    row("v_wmma_f32_16x16x16_bf8_fp8", "Multiplies two matrices and adds a third: 16×16 by 16×16, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_B64_X8_XAAF2, 72, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B64_B64_X8_X6B9C, 72, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B32_X4_X9D83, 72, on::GFX12_WAVE64),
+    row("v_wmma_f32_16x16x16_bf8_fp8", "Multiplies two matrices and adds a third: 16×16 by 16×16, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_B64_B64_X8_GFX12, 72, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B64_B64_X8_GFX125, 72, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B32_X4_GFX12, 72, on::GFX12_WAVE64),
     ]),
-    row("v_wmma_f32_16x16x16_f16", "Multiplies two matrices and adds a third: 16×16 by 16×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X8_B64_X62D2, 64, on::GFX11_NOT_WAVE64),
-        Way(layouts::VOP3P_X4_X8_X8_X4_X5034, 64, on::GFX11_WAVE64),
-        Way(layouts::VOP3P_X8_X4_X4_X8_XC5CF, 64, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_X4_X4_X8_X4DD7, 64, on::GFX125),
-        Way(layouts::VOP3P_X4_B64_B64_X4_X046B, 64, on::GFX12_WAVE64),
+    row("v_wmma_f32_16x16x16_f16", "Multiplies two matrices and adds a third: 16×16 by 16×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_X8_X8_B64_GFX11_NO_OP_SEL_OP_SEL_HI, 64, on::GFX11_NOT_WAVE64),
+        Way(layouts::VOP3P_X4_X8_X8_X4_GFX11_NO_OP_SEL_OP_SEL_HI, 64, on::GFX11_WAVE64),
+        Way(layouts::VOP3P_X8_X4_X4_X8_GFX12, 64, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_X4_X4_X8_GFX125, 64, on::GFX125),
+        Way(layouts::VOP3P_X4_B64_B64_X4_GFX12, 64, on::GFX12_WAVE64),
     ]),
-    row("v_wmma_f32_16x16x16_fp8_bf8", "Multiplies two matrices and adds a third: 16×16 by 16×16, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_B64_X8_XAAF2, 71, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B64_B64_X8_X6B9C, 71, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B32_X4_X9D83, 71, on::GFX12_WAVE64),
+    row("v_wmma_f32_16x16x16_fp8_bf8", "Multiplies two matrices and adds a third: 16×16 by 16×16, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_B64_B64_X8_GFX12, 71, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B64_B64_X8_GFX125, 71, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B32_X4_GFX12, 71, on::GFX12_WAVE64),
     ]),
-    row("v_wmma_f32_16x16x16_fp8_fp8", "Multiplies two matrices and adds a third: 16×16 by 16×16, from E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_B64_X8_XAAF2, 70, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B64_B64_X8_X6B9C, 70, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B32_X4_X9D83, 70, on::GFX12_WAVE64),
+    row("v_wmma_f32_16x16x16_fp8_fp8", "Multiplies two matrices and adds a third: 16×16 by 16×16, from E4M3 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_B64_B64_X8_GFX12, 70, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B64_B64_X8_GFX125, 70, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B32_X4_GFX12, 70, on::GFX12_WAVE64),
     ]),
-    row("v_wmma_f32_16x16x32_bf16", "Multiplies two matrices and adds a third: 16×32 by 32×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X8_X8_XF1F1, 98, on::GFX125),
+    row("v_wmma_f32_16x16x32_bf16", "Multiplies two matrices and adds a third: 16×32 by 32×16, from bfloat16 values to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_X8_X8_X8_GFX125, 98, on::GFX125),
     ]),
-    row("v_wmma_f32_16x16x32_f16", "Multiplies two matrices and adds a third: 16×32 by 32×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X8_X8_XF1F1, 96, on::GFX125),
+    row("v_wmma_f32_16x16x32_f16", "Multiplies two matrices and adds a third: 16×32 by 32×16, from 16-bit floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_X8_X8_X8_GFX125, 96, on::GFX125),
     ]),
-    row("v_wmma_f32_16x16x4_f32", "Multiplies two matrices and adds a third: 16×4 by 4×16, from 32-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_B64_X8_XAFFE, 93, on::GFX125),
+    row("v_wmma_f32_16x16x4_f32", "Multiplies two matrices and adds a third: 16×4 by 4×16, from 32-bit floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_B64_B64_X8_GFX125_REUSE, 93, on::GFX125),
     ]),
-    row("v_wmma_f32_16x16x64_bf8_bf8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X8_X8_XF1F1, 109, on::GFX125),
+    row("v_wmma_f32_16x16x64_bf8_bf8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from E5M2 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_X8_X8_X8_GFX125, 109, on::GFX125),
     ]),
-    row("v_wmma_f32_16x16x64_bf8_fp8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X8_X8_XF1F1, 108, on::GFX125),
+    row("v_wmma_f32_16x16x64_bf8_fp8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from E5M2 floats by E4M3 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_X8_X8_X8_GFX125, 108, on::GFX125),
     ]),
-    row("v_wmma_f32_16x16x64_fp8_bf8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X8_X8_XF1F1, 107, on::GFX125),
+    row("v_wmma_f32_16x16x64_fp8_bf8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from E4M3 floats by E5M2 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_X8_X8_X8_GFX125, 107, on::GFX125),
     ]),
-    row("v_wmma_f32_16x16x64_fp8_fp8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from E4M3 floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X8_X8_XF1F1, 106, on::GFX125),
+    row("v_wmma_f32_16x16x64_fp8_fp8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from E4M3 floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_X8_X8_X8_GFX125, 106, on::GFX125),
     ]),
-    row("v_wmma_f32_32x16x128_f4", "Multiplies two matrices and adds a third: 32×128 by 128×16, from 4-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X16_X16_X8_X16_X4D02, 136, on::GFX125),
+    row("v_wmma_f32_32x16x128_f4", "Multiplies two matrices and adds a third: 32×128 by 128×16, from 4-bit floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X16_X16_X8_X16_GFX125, 136, on::GFX125),
     ]),
-    row("v_wmma_i32_16x16x16_iu4", "Multiplies two matrices and adds a third: 16×16 by 16×16, from 4-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_B64_B64_XD973, 69, on::GFX11_NOT_WAVE64),
-        Way(layouts::VOP3P_X4_B64_B64_X4_X9426, 69, on::GFX11_WAVE64),
-        Way(layouts::VOP3P_X8_B32_B32_X8_X6F04, 69, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B32_B32_X8_XBB13, 69, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B32_X4_XFAC5, 69, on::GFX12_WAVE64),
+    row("v_wmma_i32_16x16x16_iu4", "Multiplies two matrices and adds a third: 16×16 by 16×16, from 4-bit integers to 32-bit integers.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_B64_B64_B64_GFX11, 69, on::GFX11_NOT_WAVE64),
+        Way(layouts::VOP3P_X4_B64_B64_X4_GFX11, 69, on::GFX11_WAVE64),
+        Way(layouts::VOP3P_X8_B32_B32_X8_GFX12, 69, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B32_B32_X8_GFX125, 69, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B32_X4_GFX12_CLAMP, 69, on::GFX12_WAVE64),
     ]),
-    row("v_wmma_i32_16x16x16_iu8", "Multiplies two matrices and adds a third: 16×16 by 16×16, from 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X4_X4_B64_XBB0B, 68, on::GFX11_NOT_WAVE64),
-        Way(layouts::VOP3P_X4_X4_X4_X4_X9632, 68, on::GFX11_WAVE64),
-        Way(layouts::VOP3P_X8_B64_B64_X8_XDBB9, 68, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B64_B64_X8_X39AD, 68, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B32_X4_XFAC5, 68, on::GFX12_WAVE64),
+    row("v_wmma_i32_16x16x16_iu8", "Multiplies two matrices and adds a third: 16×16 by 16×16, from 8-bit integers to 32-bit integers.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_X4_X4_B64_GFX11, 68, on::GFX11_NOT_WAVE64),
+        Way(layouts::VOP3P_X4_X4_X4_X4_GFX11, 68, on::GFX11_WAVE64),
+        Way(layouts::VOP3P_X8_B64_B64_X8_GFX12_CLAMP, 68, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B64_B64_X8_GFX125_CLAMP, 68, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B32_X4_GFX12_CLAMP, 68, on::GFX12_WAVE64),
     ]),
-    row("v_wmma_i32_16x16x32_iu4", "Multiplies two matrices and adds a third: 16×32 by 32×16, from 4-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_B64_B64_X8_XDBB9, 74, on::GFX12_NOT_WAVE64),
-        Way(layouts::VOP3P_X8_B64_B64_X8_X39AD, 74, on::GFX125),
-        Way(layouts::VOP3P_X4_B32_B32_X4_XFAC5, 74, on::GFX12_WAVE64),
+    row("v_wmma_i32_16x16x32_iu4", "Multiplies two matrices and adds a third: 16×32 by 32×16, from 4-bit integers to 32-bit integers.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_B64_B64_X8_GFX12_CLAMP, 74, on::GFX12_NOT_WAVE64),
+        Way(layouts::VOP3P_X8_B64_B64_X8_GFX125_CLAMP, 74, on::GFX125),
+        Way(layouts::VOP3P_X4_B32_B32_X4_GFX12_CLAMP, 74, on::GFX12_WAVE64),
     ]),
-    row("v_wmma_i32_16x16x64_iu8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from 8-bit integers to 32-bit integers.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_X8_X8_X8_X8_X0F88, 114, on::GFX125),
+    row("v_wmma_i32_16x16x64_iu8", "Multiplies two matrices and adds a third: 16×64 by 64×16, from 8-bit integers to 32-bit integers.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_X8_X8_X8_X8_GFX125_CLAMP, 114, on::GFX125),
     ]),
-    row("v_wmma_ld_scale16_paired_b64", "Loads the scale factors, for blocks of 16, for the matrix multiplication that follows.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_B64_B64_X8CAC, 58, on::GFX125),
+    row("v_wmma_ld_scale16_paired_b64", "Loads the scale factors, for blocks of 16, for the matrix multiplication that follows.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_B64_B64_GFX125, 58, on::GFX125),
     ]),
-    row("v_wmma_ld_scale_paired_b32", "Loads the scale factors for the matrix multiplication that follows.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3P_B32_B32_XDD1B, 53, on::GFX125),
+    row("v_wmma_ld_scale_paired_b32", "Loads the scale factors for the matrix multiplication that follows.", effects::READS_EXEC, &[
+        Way(layouts::VOP3P_B32_B32_GFX125, 53, on::GFX125),
     ]),
-    row("v_wmma_scale16_f32_16x16x128_f8f6f4", "Multiplies two matrices, scaled in blocks of 16, and adds a third: 16×128 by 128×16, from floats of 8, 6 or 4 bits to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3PX2_X8_X16_X16_X8_B64_B64_X0F76, 51, on::GFX125),
+    row("v_wmma_scale16_f32_16x16x128_f8f6f4", "Multiplies two matrices, scaled in blocks of 16, and adds a third: 16×128 by 128×16, from floats of 8, 6 or 4 bits to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3PX2_X8_X16_X16_X8_B64_B64_GFX125, 51, on::GFX125),
     ]),
-    row("v_wmma_scale16_f32_32x16x128_f4", "Multiplies two matrices, scaled in blocks of 16, and adds a third: 32×128 by 128×16, from 4-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3PX2_X16_X16_X8_X16_B64_B64_X809B, 136, on::GFX125),
+    row("v_wmma_scale16_f32_32x16x128_f4", "Multiplies two matrices, scaled in blocks of 16, and adds a third: 32×128 by 128×16, from 4-bit floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3PX2_X16_X16_X8_X16_B64_B64_GFX125, 136, on::GFX125),
     ]),
-    row("v_wmma_scale_f32_16x16x128_f8f6f4", "Multiplies two scaled matrices and adds a third: 16×128 by 128×16, from floats of 8, 6 or 4 bits to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3PX2_X8_X16_X16_X8_B32_B32_XF336, 51, on::GFX125),
+    row("v_wmma_scale_f32_16x16x128_f8f6f4", "Multiplies two scaled matrices and adds a third: 16×128 by 128×16, from floats of 8, 6 or 4 bits to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3PX2_X8_X16_X16_X8_B32_B32_GFX125, 51, on::GFX125),
     ]),
-    row("v_wmma_scale_f32_32x16x128_f4", "Multiplies two scaled matrices and adds a third: 32×128 by 128×16, from 4-bit floats to 32-bit floats.", effects::READS_EXEC_X70CC, &[
-        Way(layouts::VOP3PX2_X16_X16_X8_X16_B32_B32_X2168, 136, on::GFX125),
+    row("v_wmma_scale_f32_32x16x128_f4", "Multiplies two scaled matrices and adds a third: 32×128 by 128×16, from 4-bit floats to 32-bit floats.", effects::READS_EXEC, &[
+        Way(layouts::VOP3PX2_X16_X16_X8_X16_B32_B32_GFX125, 136, on::GFX125),
     ]),
 ];

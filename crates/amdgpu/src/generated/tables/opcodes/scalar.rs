@@ -6,2176 +6,2176 @@ use super::super::{effects, layouts, targets as on};
 
 // The opcodes of "opcodes/scalar.toml". Each form is a layout, an opcode number and its targets.
 pub const ROWS: &[Row] = &[
-    row("s_abs_i32", "Scalar: the absolute value of one signed 32-bit integer.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 52, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B32_B32_X7D47, 48, on::GFX8_TO_GFX9),
-        Way(layouts::SOP1_B32_B32_X7D47, 21, on::GFX11_ON),
+    row("s_abs_i32", "Scalar: the absolute value of one signed 32-bit integer.", effects::WRITES_SCC, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 52, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B32_B32_GFX6, 48, on::GFX8_TO_GFX9),
+        Way(layouts::SOP1_B32_B32_GFX6, 21, on::GFX11_ON),
     ]),
-    row("s_absdiff_i32", "Scalar: the absolute difference of two signed 32-bit integers.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B32_B32_B32_X3783, 44, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 42, on::GFX8_TO_GFX9),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 6, on::GFX11_ON),
+    row("s_absdiff_i32", "Scalar: the absolute difference of two signed 32-bit integers.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 44, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 42, on::GFX8_TO_GFX9),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 6, on::GFX11_ON),
     ]),
-    row("s_add_co_ci_u32", "Scalar: the sum, with a carry in and out, of two unsigned 32-bit integers.", effects::WRITES_SCC_XD4DB, &[
-        Way(layouts::SOP2_B32_B32_B32_XAC84, 4, on::GFX12_ON),
+    row("s_add_co_ci_u32", "Scalar: the sum, with a carry in and out, of two unsigned 32-bit integers.", effects::MODIFIES_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX12, 4, on::GFX12_ON),
     ]),
-    row("s_add_co_i32", "Scalar: the sum and the carry or overflow of two signed 32-bit integers.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B32_B32_B32_X7EB8, 2, on::GFX12_ON),
+    row("s_add_co_i32", "Scalar: the sum and the carry or overflow of two signed 32-bit integers.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX12_ADDS_OFFSET, 2, on::GFX12_ON),
     ]),
-    row("s_add_co_u32", "Scalar: the sum and the carry or overflow of two unsigned 32-bit integers.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B32_B32_B32_X78E5, 0, on::GFX12_ON),
+    row("s_add_co_u32", "Scalar: the sum and the carry or overflow of two unsigned 32-bit integers.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX12_ADDS_LOW, 0, on::GFX12_ON),
     ]),
-    row("s_add_f16", "Scalar: the sum of two 16-bit floats.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_F16_F16_X2ECA, 73, on::RDNA3_5_OR_GFX12_ON),
+    row("s_add_f16", "Scalar: the sum of two 16-bit floats.", effects::PURE, &[
+        Way(layouts::SOP2_B32_F16_F16_GFX11, 73, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_add_f32", "Scalar: the sum of two 32-bit floats.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_B32_B32_XB9CB, 64, on::RDNA3_5_OR_GFX12_ON),
+    row("s_add_f32", "Scalar: the sum of two 32-bit floats.", effects::PURE, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX11, 64, on::RDNA3_5_OR_GFX12_ON),
     ]),
-    row("s_add_i32", "Scalar: the sum of two signed 32-bit integers.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B32_B32_B32_X7EB8, 2, on::GFX6_TO_GFX11),
+    row("s_add_i32", "Scalar: the sum of two signed 32-bit integers.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX12_ADDS_OFFSET, 2, on::GFX6_TO_GFX11),
     ]),
-    row("s_add_nc_u64", "Scalar: the sum, with no carry, of two unsigned 64-bit integers.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B64_B64_B64_XA2D0, 83, on::GFX12_ON),
+    row("s_add_nc_u64", "Scalar: the sum, with no carry, of two unsigned 64-bit integers.", effects::PURE, &[
+        Way(layouts::SOP2_B64_B64_B64_GFX12, 83, on::GFX12_ON),
     ]),
-    row("s_add_pc_i64", "Jumps by a number of bytes from the next instruction.", effects::BRANCH_X2C52, &[
-        Way(layouts::SOP1_B64_XCED8, 75, on::GFX125),
+    row("s_add_pc_i64", "Jumps by a number of bytes from the next instruction.", effects::BRANCH, &[
+        Way(layouts::SOP1_B64_GFX125, 75, on::GFX125),
     ]),
-    row("s_add_u32", "Scalar: the sum of two unsigned 32-bit integers.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B32_B32_B32_X78E5, 0, on::GFX6_TO_GFX11),
+    row("s_add_u32", "Scalar: the sum of two unsigned 32-bit integers.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX12_ADDS_LOW, 0, on::GFX6_TO_GFX11),
     ]),
-    row("s_addc_u32", "Scalar: the sum, with a carry in and out, of two unsigned 32-bit integers.", effects::WRITES_SCC_XD4DB, &[
-        Way(layouts::SOP2_B32_B32_B32_XAC84, 4, on::GFX6_TO_GFX11),
+    row("s_addc_u32", "Scalar: the sum, with a carry in and out, of two unsigned 32-bit integers.", effects::MODIFIES_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX12, 4, on::GFX6_TO_GFX11),
     ]),
-    row("s_addk_co_i32", "Scalar, on signed 32-bit integers: the old result plus a signed 16-bit constant.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPK_B32_HEX_X24F2, 15, on::GFX12_ON),
+    row("s_addk_co_i32", "Scalar, on signed 32-bit integers: the old result plus a signed 16-bit constant.", effects::WRITES_SCC, &[
+        Way(layouts::SOPK_B32_HEX_GFX12, 15, on::GFX12_ON),
     ]),
-    row("s_addk_i32", "Scalar, on signed 32-bit integers: the old result plus a signed 16-bit constant.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPK_B32_HEX_X24F2, 15, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::SOPK_B32_HEX_X24F2, 14, on::GFX8_TO_GFX9),
+    row("s_addk_i32", "Scalar, on signed 32-bit integers: the old result plus a signed 16-bit constant.", effects::WRITES_SCC, &[
+        Way(layouts::SOPK_B32_HEX_GFX12, 15, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::SOPK_B32_HEX_GFX12, 14, on::GFX8_TO_GFX9),
     ]),
-    row("s_alloc_vgpr", "Asks for another number of VGPRs, and sets `scc` if the wave gets them.", effects::SIDE_EFFECTS_WRITES_SCC_XC74B, &[
-        Way(layouts::SOP1_B32_XD944, 83, on::GFX12_ON),
+    row("s_alloc_vgpr", "Asks for another number of VGPRs, and sets `scc` if the wave gets them.", effects::SIDE_EFFECTS_WRITES_SCC, &[
+        Way(layouts::SOP1_B32_GFX12, 83, on::GFX12_ON),
     ]),
-    row("s_and_b32", "Scalar: the bitwise AND of two 32-bit values.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B32_B32_B32_X3783, 14, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 12, on::GFX8_TO_GFX9),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 22, on::GFX11_ON),
+    row("s_and_b32", "Scalar: the bitwise AND of two 32-bit values.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 14, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 12, on::GFX8_TO_GFX9),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 22, on::GFX11_ON),
     ]),
-    row("s_and_b64", "Scalar: the bitwise AND of two 64-bit values.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B64_B64_B64_X3E03, 15, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP2_B64_B64_B64_X3E03, 13, on::GFX8_TO_GFX9),
-        Way(layouts::SOP2_B64_B64_B64_X3E03, 23, on::GFX11_ON),
+    row("s_and_b64", "Scalar: the bitwise AND of two 64-bit values.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B64_B64_B64_GFX6, 15, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP2_B64_B64_B64_GFX6, 13, on::GFX8_TO_GFX9),
+        Way(layouts::SOP2_B64_B64_B64_GFX6, 23, on::GFX11_ON),
     ]),
-    row("s_and_not0_saveexec_b32", "Saves `exec`, and replaces it by the bitwise AND, with the first inverted, of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 44, on::GFX11_ON),
+    row("s_and_not0_saveexec_b32", "Saves `exec`, and replaces it by the bitwise AND, with the first inverted, of the source and `exec`.", effects::WRITES_SCC_MODIFIES_EXEC_LO, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 44, on::GFX11_ON),
     ]),
-    row("s_and_not0_saveexec_b64", "Saves `exec`, and replaces it by the bitwise AND, with the first inverted, of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
-        Way(layouts::SOP1_B64_B64_X0D8A, 45, on::GFX11_ON),
+    row("s_and_not0_saveexec_b64", "Saves `exec`, and replaces it by the bitwise AND, with the first inverted, of the source and `exec`.", effects::WRITES_SCC_MODIFIES_EXEC_LO_MODIFIES_EXEC_HI, &[
+        Way(layouts::SOP1_B64_B64_GFX11, 45, on::GFX11_ON),
     ]),
-    row("s_and_not0_wrexec_b32", "Writes the bitwise AND, with the first inverted, of the source and `exec` to both `exec` and the result.", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 52, on::GFX11_ON),
+    row("s_and_not0_wrexec_b32", "Writes the bitwise AND, with the first inverted, of the source and `exec` to both `exec` and the result.", effects::WRITES_SCC_MODIFIES_EXEC_LO, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 52, on::GFX11_ON),
     ]),
-    row("s_and_not0_wrexec_b64", "Writes the bitwise AND, with the first inverted, of the source and `exec` to both `exec` and the result.", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
-        Way(layouts::SOP1_B64_B64_X0D8A, 53, on::GFX11_ON),
-    ]),
-    row("s_and_not1_b32", "Scalar: the bitwise AND, with the second inverted, of two 32-bit values.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B32_B32_B32_X3783, 34, on::GFX11_ON),
-    ]),
-    row("s_and_not1_b64", "Scalar: the bitwise AND, with the second inverted, of two 64-bit values.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B64_B64_B64_X3E03, 35, on::GFX11_ON),
-    ]),
-    row("s_and_not1_saveexec_b32", "Saves `exec`, and replaces it by the bitwise AND, with the second inverted, of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 48, on::GFX11_ON),
-    ]),
-    row("s_and_not1_saveexec_b64", "Saves `exec`, and replaces it by the bitwise AND, with the second inverted, of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
-        Way(layouts::SOP1_B64_B64_X0D8A, 49, on::GFX11_ON),
-    ]),
-    row("s_and_not1_wrexec_b32", "Writes the bitwise AND, with the second inverted, of the source and `exec` to both `exec` and the result.", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 54, on::GFX11_ON),
-    ]),
-    row("s_and_not1_wrexec_b64", "Writes the bitwise AND, with the second inverted, of the source and `exec` to both `exec` and the result.", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
-        Way(layouts::SOP1_B64_B64_X0D8A, 55, on::GFX11_ON),
-    ]),
-    row("s_and_saveexec_b32", "Saves `exec`, and replaces it by the bitwise AND of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 60, on::GFX10),
-        Way(layouts::SOP1_B32_B32_X7D47, 32, on::GFX11_ON),
-    ]),
-    row("s_and_saveexec_b64", "Saves `exec`, and replaces it by the bitwise AND of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
-        Way(layouts::SOP1_B64_B64_X0D8A, 36, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B64_B64_X0D8A, 32, on::GFX8_TO_GFX9),
-        Way(layouts::SOP1_B64_B64_X0D8A, 33, on::GFX11_ON),
-    ]),
-    row("s_andn1_saveexec_b32", "Saves `exec`, and replaces it by the bitwise AND, with the first inverted, of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 68, on::GFX10),
-    ]),
-    row("s_andn1_saveexec_b64", "Saves `exec`, and replaces it by the bitwise AND, with the first inverted, of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
-        Way(layouts::SOP1_B64_B64_X0D8A, 51, on::GFX9),
-        Way(layouts::SOP1_B64_B64_X0D8A, 55, on::GFX10),
-    ]),
-    row("s_andn1_wrexec_b32", "Writes the bitwise AND, with the first inverted, of the source and `exec` to both `exec` and the result.", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 70, on::GFX10),
-    ]),
-    row("s_andn1_wrexec_b64", "Writes the bitwise AND, with the first inverted, of the source and `exec` to both `exec` and the result.", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
-        Way(layouts::SOP1_B64_B64_X0D8A, 53, on::GFX9),
-        Way(layouts::SOP1_B64_B64_X0D8A, 57, on::GFX10),
-    ]),
-    row("s_andn2_b32", "Scalar: the bitwise AND, with the second inverted, of two 32-bit values.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B32_B32_B32_X3783, 20, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 18, on::GFX8_TO_GFX9),
-    ]),
-    row("s_andn2_b64", "Scalar: the bitwise AND, with the second inverted, of two 64-bit values.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B64_B64_B64_X3E03, 21, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP2_B64_B64_B64_X3E03, 19, on::GFX8_TO_GFX9),
-    ]),
-    row("s_andn2_saveexec_b32", "Saves `exec`, and replaces it by the bitwise AND, with the second inverted, of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 63, on::GFX10),
-    ]),
-    row("s_andn2_saveexec_b64", "Saves `exec`, and replaces it by the bitwise AND, with the second inverted, of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
-        Way(layouts::SOP1_B64_B64_X0D8A, 39, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B64_B64_X0D8A, 35, on::GFX8_TO_GFX9),
-    ]),
-    row("s_andn2_wrexec_b32", "Writes the bitwise AND, with the second inverted, of the source and `exec` to both `exec` and the result.", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 71, on::GFX10),
-    ]),
-    row("s_andn2_wrexec_b64", "Writes the bitwise AND, with the second inverted, of the source and `exec` to both `exec` and the result.", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
-        Way(layouts::SOP1_B64_B64_X0D8A, 54, on::GFX9),
-        Way(layouts::SOP1_B64_B64_X0D8A, 58, on::GFX10),
-    ]),
-    row("s_ashr_i32", "Scalar, on signed 32-bit integers: `a >> b`, keeping the sign.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B32_B32_B32_X3783, 34, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 32, on::GFX8_TO_GFX9),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 12, on::GFX11_ON),
-    ]),
-    row("s_ashr_i64", "Scalar, on signed 64-bit integers: `a >> b`, keeping the sign.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B64_B64_B32_X37B7, 35, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP2_B64_B64_B32_X37B7, 33, on::GFX8_TO_GFX9),
-        Way(layouts::SOP2_B64_B64_B32_X37B7, 13, on::GFX11_ON),
-    ]),
-    row("s_atc_probe", "Asks for an address to be translated ahead of its use.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SMEM_IMM_X2_SREG_XE776, 38, on::GFX10),
-        Way(layouts::SMEM_IMM_X2_SCALAR_OFFSET_X1F00, 38, on::GFX8),
-        Way(layouts::SMEM_IMM_X2_SCALAR_OFFSET_X7C44, 38, on::GFX9),
-        Way(layouts::SMEM_IMM_X2_SCALAR_OFFSET_XA0FF, 38, on::GFX10),
-        Way(layouts::SMEM_IMM_X2_SREG_XA591, 38, on::GFX8),
-        Way(layouts::SMEM_IMM_X2_SREG_X350F, 38, on::GFX9),
-        Way(layouts::SMEM_IMM_X2_SREG_XAC05, 38, on::GFX9),
-        Way(layouts::SMEM_IMM_X2_SREG_X809D, 38, on::GFX10),
-        Way(layouts::SMEM_IMM_X2_SREG_XE776, 34, on::GFX11),
-        Way(layouts::SMEM_IMM_X2_SCALAR_OFFSET_X543C, 34, on::GFX11),
-        Way(layouts::SMEM_IMM_X2_SREG_X809D, 34, on::GFX11),
-        Way(layouts::SMEM_IMM_X2_SCALAR_OFFSET_XEA61, 34, on::GFX12_ON),
-        Way(layouts::SMEM_IMM_X2_SREG_X9104, 34, on::GFX12_ON),
-    ]),
-    row("s_atc_probe_buffer", "Asks for an address in a buffer to be translated ahead of its use.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SMEM_IMM_X4_SREG_X7A0F, 39, on::GFX10),
-        Way(layouts::SMEM_IMM_X4_SCALAR_OFFSET_X04D3, 39, on::GFX8),
-        Way(layouts::SMEM_IMM_X4_SCALAR_OFFSET_X1C32, 39, on::GFX9),
-        Way(layouts::SMEM_IMM_X4_SCALAR_OFFSET_XAB4D, 39, on::GFX10),
-        Way(layouts::SMEM_IMM_X4_SREG_X8821, 39, on::GFX8),
-        Way(layouts::SMEM_IMM_X4_SREG_X5DA4, 39, on::GFX9),
-        Way(layouts::SMEM_IMM_X4_SREG_X3466, 39, on::GFX9),
-        Way(layouts::SMEM_IMM_X4_SREG_X9EA1, 39, on::GFX10),
-        Way(layouts::SMEM_IMM_X4_SREG_X7A0F, 35, on::GFX11),
-        Way(layouts::SMEM_IMM_X4_SCALAR_OFFSET_X2830, 35, on::GFX11),
-        Way(layouts::SMEM_IMM_X4_SREG_X9EA1, 35, on::GFX11),
-        Way(layouts::SMEM_IMM_X4_SCALAR_OFFSET_XEE2A, 35, on::GFX12_ON),
-        Way(layouts::SMEM_IMM_X4_SREG_XE7B4, 35, on::GFX12_ON),
-    ]),
-    row("s_atomic_add", "Atomically adds to a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X2_SREG_X72D1, 130, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XD5EF, 130, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XCBF5, 130, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SREG_XD10E, 130, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_XF66D, 130, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_XC0B8, 130, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_atomic_add_x2", "Atomically adds to a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X2_SREG_X2F56, 162, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X355C, 162, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X53D0, 162, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SREG_X8C49, 162, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_XB916, 162, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X6817, 162, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_atomic_and", "Atomically applies AND to a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X2_SREG_X72D1, 136, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XD5EF, 136, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XCBF5, 136, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SREG_XD10E, 136, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_XF66D, 136, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_XC0B8, 136, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_atomic_and_x2", "Atomically applies AND to a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X2_SREG_X2F56, 168, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X355C, 168, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X53D0, 168, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SREG_X8C49, 168, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_XB916, 168, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X6817, 168, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_atomic_cmpswap", "Atomically compares and conditionally replaces a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X2_SREG_X2F56, 129, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X355C, 129, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X53D0, 129, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SREG_X8C49, 129, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_XB916, 129, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X6817, 129, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_atomic_cmpswap_x2", "Atomically compares and conditionally replaces a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X4_X2_SREG_X0413, 161, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_XD541, 161, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X4_X2_SREG_X9147, 161, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_XED27, 161, on::GFX9),
-        Way(layouts::SMEM_X4_X2_SREG_X87B8, 161, on::GFX9),
-        Way(layouts::SMEM_X4_X2_SREG_X6E49, 161, on::GFX9),
-    ]),
-    row("s_atomic_dec", "Atomically decrements, wrapping at a limit, a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X2_SREG_X72D1, 140, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XD5EF, 140, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XCBF5, 140, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SREG_XD10E, 140, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_XF66D, 140, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_XC0B8, 140, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_atomic_dec_x2", "Atomically decrements, wrapping at a limit, a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X2_SREG_X2F56, 172, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X355C, 172, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X53D0, 172, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SREG_X8C49, 172, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_XB916, 172, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X6817, 172, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_atomic_inc", "Atomically increments, wrapping at a limit, a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X2_SREG_X72D1, 139, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XD5EF, 139, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XCBF5, 139, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SREG_XD10E, 139, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_XF66D, 139, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_XC0B8, 139, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_atomic_inc_x2", "Atomically increments, wrapping at a limit, a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X2_SREG_X2F56, 171, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X355C, 171, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X53D0, 171, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SREG_X8C49, 171, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_XB916, 171, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X6817, 171, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_atomic_or", "Atomically applies OR to a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X2_SREG_X72D1, 137, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XD5EF, 137, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XCBF5, 137, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SREG_XD10E, 137, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_XF66D, 137, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_XC0B8, 137, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_atomic_or_x2", "Atomically applies OR to a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X2_SREG_X2F56, 169, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X355C, 169, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X53D0, 169, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SREG_X8C49, 169, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_XB916, 169, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X6817, 169, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_atomic_smax", "Atomically takes the signed maximum with a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X2_SREG_X72D1, 134, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XD5EF, 134, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XCBF5, 134, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SREG_XD10E, 134, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_XF66D, 134, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_XC0B8, 134, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_atomic_smax_x2", "Atomically takes the signed maximum with a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X2_SREG_X2F56, 166, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X355C, 166, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X53D0, 166, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SREG_X8C49, 166, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_XB916, 166, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X6817, 166, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_atomic_smin", "Atomically takes the signed minimum with a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X2_SREG_X72D1, 132, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XD5EF, 132, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XCBF5, 132, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SREG_XD10E, 132, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_XF66D, 132, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_XC0B8, 132, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_atomic_smin_x2", "Atomically takes the signed minimum with a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X2_SREG_X2F56, 164, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X355C, 164, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X53D0, 164, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SREG_X8C49, 164, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_XB916, 164, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X6817, 164, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_atomic_sub", "Atomically subtracts from a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X2_SREG_X72D1, 131, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XD5EF, 131, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XCBF5, 131, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SREG_XD10E, 131, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_XF66D, 131, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_XC0B8, 131, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_atomic_sub_x2", "Atomically subtracts from a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X2_SREG_X2F56, 163, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X355C, 163, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X53D0, 163, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SREG_X8C49, 163, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_XB916, 163, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X6817, 163, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_atomic_swap", "Atomically replaces a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X2_SREG_X72D1, 128, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XD5EF, 128, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XCBF5, 128, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SREG_XD10E, 128, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_XF66D, 128, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_XC0B8, 128, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_atomic_swap_x2", "Atomically replaces a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X2_SREG_X2F56, 160, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X355C, 160, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X53D0, 160, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SREG_X8C49, 160, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_XB916, 160, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X6817, 160, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_atomic_umax", "Atomically takes the unsigned maximum with a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X2_SREG_X72D1, 135, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XD5EF, 135, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XCBF5, 135, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SREG_XD10E, 135, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_XF66D, 135, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_XC0B8, 135, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_atomic_umax_x2", "Atomically takes the unsigned maximum with a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X2_SREG_X2F56, 167, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X355C, 167, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X53D0, 167, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SREG_X8C49, 167, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_XB916, 167, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X6817, 167, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_atomic_umin", "Atomically takes the unsigned minimum with a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X2_SREG_X72D1, 133, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XD5EF, 133, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XCBF5, 133, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SREG_XD10E, 133, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_XF66D, 133, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_XC0B8, 133, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_atomic_umin_x2", "Atomically takes the unsigned minimum with a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X2_SREG_X2F56, 165, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X355C, 165, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X53D0, 165, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SREG_X8C49, 165, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_XB916, 165, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X6817, 165, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_atomic_xor", "Atomically applies XOR to a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X2_SREG_X72D1, 138, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XD5EF, 138, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XCBF5, 138, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SREG_XD10E, 138, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_XF66D, 138, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_XC0B8, 138, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_atomic_xor_x2", "Atomically applies XOR to a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X2_SREG_X2F56, 170, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X355C, 170, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X53D0, 170, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SREG_X8C49, 170, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_XB916, 170, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X6817, 170, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_barrier", "Waits until every wave of the workgroup has arrived.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_X9817, 10, on::GFX6_TO_GFX10),
-        Way(layouts::SOPP_X9817, 61, on::GFX11),
-    ]),
-    row("s_barrier_init", "Sets how many waves a named barrier has.", effects::SIDE_EFFECTS_READS_M0_X033E, &[
-        Way(layouts::SOP1_B32_X9A6D, 81, on::GFX12_ON),
-    ]),
-    row("s_barrier_join", "Makes the wave a member of a named barrier.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOP1_B32_X9A6D, 82, on::GFX12_ON),
-    ]),
-    row("s_barrier_leave", "Takes the wave out of its named barrier.", effects::SIDE_EFFECTS_WRITES_SCC_XC74B, &[
-        Way(layouts::SOPP_X9817, 21, on::GFX12_ON),
-    ]),
-    row("s_barrier_signal", "Arrives at a barrier without waiting.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOP1_B32_X9A6D, 78, on::GFX12_ON),
-    ]),
-    row("s_barrier_signal_isfirst", "Arrives at a barrier without waiting, and sets `scc` if this wave is the first.", effects::SIDE_EFFECTS_WRITES_SCC_XC74B, &[
-        Way(layouts::SOP1_B32_X9A6D, 79, on::GFX12_ON),
-    ]),
-    row("s_barrier_wait", "Waits until a barrier is complete.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_IMM_X9116, 20, on::GFX12_ON),
-    ]),
-    row("s_bcnt0_i32_b32", "Scalar: the count of zeros of one 32-bit value.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 13, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B32_B32_X7D47, 10, on::GFX8_TO_GFX9),
-        Way(layouts::SOP1_B32_B32_X7D47, 22, on::GFX11_ON),
-    ]),
-    row("s_bcnt0_i32_b64", "Scalar: the count of zeros of one 64-bit value.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP1_B32_B64_XE3F8, 14, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B32_B64_XE3F8, 11, on::GFX8_TO_GFX9),
-        Way(layouts::SOP1_B32_B64_XE3F8, 23, on::GFX11_ON),
-    ]),
-    row("s_bcnt1_i32_b32", "Scalar: the count of ones of one 32-bit value.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 15, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B32_B32_X7D47, 12, on::GFX8_TO_GFX9),
-        Way(layouts::SOP1_B32_B32_X7D47, 24, on::GFX11_ON),
-    ]),
-    row("s_bcnt1_i32_b64", "Scalar: the count of ones of one 64-bit value.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP1_B32_B64_XE3F8, 16, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B32_B64_XE3F8, 13, on::GFX8_TO_GFX9),
-        Way(layouts::SOP1_B32_B64_XE3F8, 25, on::GFX11_ON),
-    ]),
-    row("s_bfe_i32", "Scalar: the field of one signed 32-bit integer whose offset and width the second source holds.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B32_B32_B32_X3783, 40, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 38, on::GFX8_TO_GFX9),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 39, on::GFX11_ON),
-    ]),
-    row("s_bfe_i64", "Scalar: the field of one signed 64-bit integer whose offset and width the second source holds.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B64_B64_B32_X37B7, 42, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP2_B64_B64_B32_X37B7, 40, on::GFX8_TO_GFX9),
-        Way(layouts::SOP2_B64_B64_B32_X37B7, 41, on::GFX11_ON),
-    ]),
-    row("s_bfe_u32", "Scalar: the field of one unsigned 32-bit integer whose offset and width the second source holds.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B32_B32_B32_X3783, 39, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 37, on::GFX8_TO_GFX9),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 38, on::GFX11_ON),
-    ]),
-    row("s_bfe_u64", "Scalar: the field of one unsigned 64-bit integer whose offset and width the second source holds.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B64_B64_B32_X37B7, 41, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP2_B64_B64_B32_X37B7, 39, on::GFX8_TO_GFX9),
-        Way(layouts::SOP2_B64_B64_B32_X37B7, 40, on::GFX11_ON),
-    ]),
-    row("s_bfm_b32", "Scalar, on 32-bit values: a mask of `a` ones, shifted up by `b`.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_B32_B32_X3783, 36, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 34, on::GFX8_TO_GFX9),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 42, on::GFX11_ON),
-    ]),
-    row("s_bfm_b64", "Scalar, on 64-bit values: a mask of `a` ones, shifted up by `b`.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B64_B32_B32_X17EC, 37, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP2_B64_B32_B32_X17EC, 35, on::GFX8_TO_GFX9),
-        Way(layouts::SOP2_B64_B32_B32_X17EC, 43, on::GFX11_ON),
-    ]),
-    row("s_bitcmp0_b32", "Sets `scc` if the bit number `b` of one 32-bit value is clear.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X878D, 12, on::EVERY_TARGET),
-    ]),
-    row("s_bitcmp0_b64", "Sets `scc` if the bit number `b` of one 64-bit value is clear.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B64_B32_X8455, 14, on::EVERY_TARGET),
-    ]),
-    row("s_bitcmp1_b32", "Sets `scc` if the bit number `b` of one 32-bit value is set.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X878D, 13, on::EVERY_TARGET),
-    ]),
-    row("s_bitcmp1_b64", "Sets `scc` if the bit number `b` of one 64-bit value is set.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B64_B32_X8455, 15, on::EVERY_TARGET),
-    ]),
-    row("s_bitreplicate_b64_b32", "Scalar: doubles each bit of a 32-bit value.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B64_B32_X3683, 55, on::GFX9),
-        Way(layouts::SOP1_B64_B32_X3683, 59, on::GFX10),
-        Way(layouts::SOP1_B64_B32_X3683, 20, on::GFX11_ON),
-    ]),
-    row("s_bitset0_b32", "Scalar, on 32-bit values: the old result with the bit number `a` cleared.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B32_X9BBA, 27, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B32_B32_X9BBA, 24, on::GFX8_TO_GFX9),
-        Way(layouts::SOP1_B32_B32_X9BBA, 16, on::GFX11_ON),
-    ]),
-    row("s_bitset0_b64", "Scalar, on 64-bit values: the old result with the bit number `a` cleared.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B64_B32_XAB36, 28, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B64_B32_XAB36, 25, on::GFX8_TO_GFX9),
-        Way(layouts::SOP1_B64_B32_XAB36, 17, on::GFX11_ON),
-    ]),
-    row("s_bitset1_b32", "Scalar, on 32-bit values: the old result with the bit number `a` set.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B32_X9BBA, 29, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B32_B32_X9BBA, 26, on::GFX8_TO_GFX9),
-        Way(layouts::SOP1_B32_B32_X9BBA, 18, on::GFX11_ON),
-    ]),
-    row("s_bitset1_b64", "Scalar, on 64-bit values: the old result with the bit number `a` set.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B64_B32_XAB36, 30, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B64_B32_XAB36, 27, on::GFX8_TO_GFX9),
-        Way(layouts::SOP1_B64_B32_XAB36, 19, on::GFX11_ON),
-    ]),
-    row("s_branch", "Jumps to a label.", effects::BRANCH_X2C52, &[
-        Way(layouts::SOPP_BRANCH_X6328, 2, on::GFX6_TO_GFX10),
-        Way(layouts::SOPP_BRANCH_X6328, 32, on::GFX11_ON),
-    ]),
-    row("s_brev_b32", "Scalar: the bits, in reverse order, of one 32-bit value.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 11, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B32_B32_X7D47, 8, on::GFX8_TO_GFX9),
-        Way(layouts::SOP1_B32_B32_X7D47, 4, on::GFX11_ON),
-    ]),
-    row("s_brev_b64", "Scalar: the bits, in reverse order, of one 64-bit value.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B64_B64_X0D8A, 12, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B64_B64_X0D8A, 9, on::GFX8_TO_GFX9),
-        Way(layouts::SOP1_B64_B64_X0D8A, 5, on::GFX11_ON),
-    ]),
-    row("s_buffer_atomic_add", "Atomically adds to a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X4_SREG_X2525, 66, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XD44F, 66, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_X16E4, 66, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SREG_X77EF, 66, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X4AA9, 66, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X493F, 66, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_buffer_atomic_add_x2", "Atomically adds to a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X4_SREG_X244D, 98, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XEAAC, 98, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X4402, 98, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SREG_XF542, 98, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_XD73D, 98, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_XCD47, 98, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_buffer_atomic_and", "Atomically applies AND to a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X4_SREG_X2525, 72, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XD44F, 72, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_X16E4, 72, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SREG_X77EF, 72, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X4AA9, 72, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X493F, 72, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_buffer_atomic_and_x2", "Atomically applies AND to a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X4_SREG_X244D, 104, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XEAAC, 104, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X4402, 104, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SREG_XF542, 104, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_XD73D, 104, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_XCD47, 104, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_buffer_atomic_cmpswap", "Atomically compares and conditionally replaces a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X4_SREG_X244D, 65, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XEAAC, 65, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X4402, 65, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SREG_XF542, 65, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_XD73D, 65, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_XCD47, 65, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_buffer_atomic_cmpswap_x2", "Atomically compares and conditionally replaces a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X4_X4_SREG_XF586, 97, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X4_X4_SCALAR_OFFSET_X605C, 97, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X4_X4_SREG_X4A53, 97, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X4_X4_SCALAR_OFFSET_XE055, 97, on::GFX9),
-        Way(layouts::SMEM_X4_X4_SREG_X9743, 97, on::GFX9),
-        Way(layouts::SMEM_X4_X4_SREG_XC48E, 97, on::GFX9),
-    ]),
-    row("s_buffer_atomic_dec", "Atomically decrements, wrapping at a limit, a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X4_SREG_X2525, 76, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XD44F, 76, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_X16E4, 76, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SREG_X77EF, 76, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X4AA9, 76, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X493F, 76, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_buffer_atomic_dec_x2", "Atomically decrements, wrapping at a limit, a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X4_SREG_X244D, 108, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XEAAC, 108, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X4402, 108, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SREG_XF542, 108, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_XD73D, 108, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_XCD47, 108, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_buffer_atomic_inc", "Atomically increments, wrapping at a limit, a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X4_SREG_X2525, 75, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XD44F, 75, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_X16E4, 75, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SREG_X77EF, 75, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X4AA9, 75, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X493F, 75, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_buffer_atomic_inc_x2", "Atomically increments, wrapping at a limit, a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X4_SREG_X244D, 107, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XEAAC, 107, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X4402, 107, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SREG_XF542, 107, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_XD73D, 107, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_XCD47, 107, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_buffer_atomic_or", "Atomically applies OR to a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X4_SREG_X2525, 73, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XD44F, 73, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_X16E4, 73, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SREG_X77EF, 73, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X4AA9, 73, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X493F, 73, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_buffer_atomic_or_x2", "Atomically applies OR to a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X4_SREG_X244D, 105, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XEAAC, 105, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X4402, 105, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SREG_XF542, 105, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_XD73D, 105, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_XCD47, 105, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_buffer_atomic_smax", "Atomically takes the signed maximum with a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X4_SREG_X2525, 70, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XD44F, 70, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_X16E4, 70, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SREG_X77EF, 70, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X4AA9, 70, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X493F, 70, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_buffer_atomic_smax_x2", "Atomically takes the signed maximum with a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X4_SREG_X244D, 102, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XEAAC, 102, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X4402, 102, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SREG_XF542, 102, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_XD73D, 102, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_XCD47, 102, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_buffer_atomic_smin", "Atomically takes the signed minimum with a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X4_SREG_X2525, 68, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XD44F, 68, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_X16E4, 68, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SREG_X77EF, 68, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X4AA9, 68, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X493F, 68, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_buffer_atomic_smin_x2", "Atomically takes the signed minimum with a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X4_SREG_X244D, 100, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XEAAC, 100, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X4402, 100, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SREG_XF542, 100, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_XD73D, 100, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_XCD47, 100, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_buffer_atomic_sub", "Atomically subtracts from a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X4_SREG_X2525, 67, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XD44F, 67, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_X16E4, 67, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SREG_X77EF, 67, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X4AA9, 67, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X493F, 67, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_buffer_atomic_sub_x2", "Atomically subtracts from a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X4_SREG_X244D, 99, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XEAAC, 99, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X4402, 99, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SREG_XF542, 99, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_XD73D, 99, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_XCD47, 99, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_buffer_atomic_swap", "Atomically replaces a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X4_SREG_X2525, 64, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XD44F, 64, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_X16E4, 64, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SREG_X77EF, 64, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X4AA9, 64, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X493F, 64, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_buffer_atomic_swap_x2", "Atomically replaces a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X4_SREG_X244D, 96, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XEAAC, 96, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X4402, 96, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SREG_XF542, 96, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_XD73D, 96, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_XCD47, 96, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_buffer_atomic_umax", "Atomically takes the unsigned maximum with a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X4_SREG_X2525, 71, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XD44F, 71, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_X16E4, 71, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SREG_X77EF, 71, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X4AA9, 71, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X493F, 71, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_buffer_atomic_umax_x2", "Atomically takes the unsigned maximum with a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X4_SREG_X244D, 103, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XEAAC, 103, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X4402, 103, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SREG_XF542, 103, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_XD73D, 103, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_XCD47, 103, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_buffer_atomic_umin", "Atomically takes the unsigned minimum with a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X4_SREG_X2525, 69, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XD44F, 69, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_X16E4, 69, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SREG_X77EF, 69, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X4AA9, 69, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X493F, 69, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_buffer_atomic_umin_x2", "Atomically takes the unsigned minimum with a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X4_SREG_X244D, 101, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XEAAC, 101, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X4402, 101, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SREG_XF542, 101, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_XD73D, 101, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_XCD47, 101, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_buffer_atomic_xor", "Atomically applies XOR to a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X1_X4_SREG_X2525, 74, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XD44F, 74, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_X16E4, 74, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SREG_X77EF, 74, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X4AA9, 74, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X493F, 74, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_buffer_atomic_xor_x2", "Atomically applies XOR to a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::SMEM_X2_X4_SREG_X244D, 106, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XEAAC, 106, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X4402, 106, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SREG_XF542, 106, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_XD73D, 106, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_XCD47, 106, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_buffer_load_b128", "Loads 128 bits from a buffer, through the scalar cache.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::SMEM_X4_X4_SREG_XCD40, 10, on::GFX11),
-        Way(layouts::SMEM_X4_X4_SCALAR_OFFSET_XFB4F, 10, on::GFX11),
-        Way(layouts::SMEM_X4_X4_SREG_X0A54, 10, on::GFX11),
-        Way(layouts::SMEM_X4_X4_SCALAR_OFFSET_X54C9, 18, on::GFX12),
-        Way(layouts::SMEM_X4_X4_SCALAR_OFFSET_XF96C, 18, on::GFX125),
-        Way(layouts::SMEM_X4_X4_SREG_XC3FD, 18, on::GFX12),
-        Way(layouts::SMEM_X4_X4_SREG_XE469, 18, on::GFX125),
-    ]),
-    row("s_buffer_load_b256", "Loads 256 bits from a buffer, through the scalar cache.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::SMEM_X8_X4_SREG_X72E6, 11, on::GFX11),
-        Way(layouts::SMEM_X8_X4_SCALAR_OFFSET_XBCE9, 11, on::GFX11),
-        Way(layouts::SMEM_X8_X4_SREG_XE93F, 11, on::GFX11),
-        Way(layouts::SMEM_X8_X4_SCALAR_OFFSET_X012F, 19, on::GFX12),
-        Way(layouts::SMEM_X8_X4_SCALAR_OFFSET_X5342, 19, on::GFX125),
-        Way(layouts::SMEM_X8_X4_SREG_X9C2D, 19, on::GFX12),
-        Way(layouts::SMEM_X8_X4_SREG_X67BF, 19, on::GFX125),
-    ]),
-    row("s_buffer_load_b32", "Loads 32 bits from a buffer, through the scalar cache.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::SMEM_X1_X4_SREG_XD9D3, 8, on::GFX11),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_X9497, 8, on::GFX11),
-        Way(layouts::SMEM_X1_X4_SREG_XD588, 8, on::GFX11),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XBCB0, 16, on::GFX12),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XE2FB, 16, on::GFX125),
-        Way(layouts::SMEM_X1_X4_SREG_X186E, 16, on::GFX12),
-        Way(layouts::SMEM_X1_X4_SREG_XB3C3, 16, on::GFX125),
-    ]),
-    row("s_buffer_load_b512", "Loads 512 bits from a buffer, through the scalar cache.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::SMEM_X16_X4_SREG_XEAE9, 12, on::GFX11),
-        Way(layouts::SMEM_X16_X4_SCALAR_OFFSET_XB1ED, 12, on::GFX11),
-        Way(layouts::SMEM_X16_X4_SREG_XB5FB, 12, on::GFX11),
-        Way(layouts::SMEM_X16_X4_SCALAR_OFFSET_X2ED8, 20, on::GFX12),
-        Way(layouts::SMEM_X16_X4_SCALAR_OFFSET_X301C, 20, on::GFX125),
-        Way(layouts::SMEM_X16_X4_SREG_XFE78, 20, on::GFX12),
-        Way(layouts::SMEM_X16_X4_SREG_XAEA0, 20, on::GFX125),
-    ]),
-    row("s_buffer_load_b64", "Loads 64 bits from a buffer, through the scalar cache.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::SMEM_X2_X4_SREG_XFC65, 9, on::GFX11),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XD36E, 9, on::GFX11),
-        Way(layouts::SMEM_X2_X4_SREG_X793E, 9, on::GFX11),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X023C, 17, on::GFX12),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X2DB2, 17, on::GFX125),
-        Way(layouts::SMEM_X2_X4_SREG_X6B3D, 17, on::GFX12),
-        Way(layouts::SMEM_X2_X4_SREG_XF44F, 17, on::GFX125),
-    ]),
-    row("s_buffer_load_b96", "Loads 96 bits from a buffer, through the scalar cache.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::SMEM_X3_X4_SCALAR_OFFSET_X3AF0, 21, on::GFX12),
-        Way(layouts::SMEM_X3_X4_SCALAR_OFFSET_XC75B, 21, on::GFX125),
-        Way(layouts::SMEM_X3_X4_SREG_X7E68, 21, on::GFX12),
-        Way(layouts::SMEM_X3_X4_SREG_XAAF6, 21, on::GFX125),
-    ]),
-    row("s_buffer_load_dword", "Loads 32 bits from a buffer, through the scalar cache.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::SMRD_X1_X4_SCALAR_OFFSET_X78F8, 8, on::GFX6_TO_GFX7),
-        Way(layouts::SMRD_X1_X4_SREG_X6134, 8, on::GFX6_TO_GFX7),
-        Way(layouts::SMRD_LITERAL_X1_X4_LONG_OFFSET_XCA50, 8, on::GFX7),
-        Way(layouts::SMEM_X1_X4_SREG_X9D02, 8, on::GFX10),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_X8260, 8, on::GFX8),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_X4865, 8, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XE71D, 8, on::GFX10),
-        Way(layouts::SMEM_X1_X4_SREG_X3EDC, 8, on::GFX8),
-        Way(layouts::SMEM_X1_X4_SREG_X2456, 8, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X220D, 8, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X7C08, 8, on::GFX10),
-    ]),
-    row("s_buffer_load_dwordx16", "Loads 512 bits from a buffer, through the scalar cache.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::SMRD_X16_X4_SCALAR_OFFSET_XAC29, 12, on::GFX6_TO_GFX7),
-        Way(layouts::SMRD_X16_X4_SREG_X42CC, 12, on::GFX6_TO_GFX7),
-        Way(layouts::SMRD_LITERAL_X16_X4_LONG_OFFSET_XAB8A, 12, on::GFX7),
-        Way(layouts::SMEM_X16_X4_SREG_XDDE2, 12, on::GFX10),
-        Way(layouts::SMEM_X16_X4_SCALAR_OFFSET_XC1CB, 12, on::GFX8),
-        Way(layouts::SMEM_X16_X4_SCALAR_OFFSET_XA116, 12, on::GFX9),
-        Way(layouts::SMEM_X16_X4_SCALAR_OFFSET_X9AC2, 12, on::GFX10),
-        Way(layouts::SMEM_X16_X4_SREG_X5FB9, 12, on::GFX8),
-        Way(layouts::SMEM_X16_X4_SREG_XA3CB, 12, on::GFX9),
-        Way(layouts::SMEM_X16_X4_SREG_XBBEC, 12, on::GFX9),
-        Way(layouts::SMEM_X16_X4_SREG_X2175, 12, on::GFX10),
-    ]),
-    row("s_buffer_load_dwordx2", "Loads 64 bits from a buffer, through the scalar cache.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::SMRD_X2_X4_SCALAR_OFFSET_XAB24, 9, on::GFX6_TO_GFX7),
-        Way(layouts::SMRD_X2_X4_SREG_XA1C0, 9, on::GFX6_TO_GFX7),
-        Way(layouts::SMRD_LITERAL_X2_X4_LONG_OFFSET_XFC69, 9, on::GFX7),
-        Way(layouts::SMEM_X2_X4_SREG_X945B, 9, on::GFX10),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XB9B1, 9, on::GFX8),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X6F5B, 9, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X9A06, 9, on::GFX10),
-        Way(layouts::SMEM_X2_X4_SREG_X0BDF, 9, on::GFX8),
-        Way(layouts::SMEM_X2_X4_SREG_X3D06, 9, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_X6AF9, 9, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_X2A47, 9, on::GFX10),
-    ]),
-    row("s_buffer_load_dwordx4", "Loads 128 bits from a buffer, through the scalar cache.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::SMRD_X4_X4_SCALAR_OFFSET_XEFC3, 10, on::GFX6_TO_GFX7),
-        Way(layouts::SMRD_X4_X4_SREG_X2567, 10, on::GFX6_TO_GFX7),
-        Way(layouts::SMRD_LITERAL_X4_X4_LONG_OFFSET_XB2A5, 10, on::GFX7),
-        Way(layouts::SMEM_X4_X4_SREG_X51B2, 10, on::GFX10),
-        Way(layouts::SMEM_X4_X4_SCALAR_OFFSET_X0ACA, 10, on::GFX8),
-        Way(layouts::SMEM_X4_X4_SCALAR_OFFSET_XF64A, 10, on::GFX9),
-        Way(layouts::SMEM_X4_X4_SCALAR_OFFSET_X3882, 10, on::GFX10),
-        Way(layouts::SMEM_X4_X4_SREG_XC24B, 10, on::GFX8),
-        Way(layouts::SMEM_X4_X4_SREG_XB222, 10, on::GFX9),
-        Way(layouts::SMEM_X4_X4_SREG_XAE9A, 10, on::GFX9),
-        Way(layouts::SMEM_X4_X4_SREG_X1ACA, 10, on::GFX10),
-    ]),
-    row("s_buffer_load_dwordx8", "Loads 256 bits from a buffer, through the scalar cache.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::SMRD_X8_X4_SCALAR_OFFSET_X963C, 11, on::GFX6_TO_GFX7),
-        Way(layouts::SMRD_X8_X4_SREG_X58EE, 11, on::GFX6_TO_GFX7),
-        Way(layouts::SMRD_LITERAL_X8_X4_LONG_OFFSET_XED04, 11, on::GFX7),
-        Way(layouts::SMEM_X8_X4_SREG_XDE8D, 11, on::GFX10),
-        Way(layouts::SMEM_X8_X4_SCALAR_OFFSET_X0FDB, 11, on::GFX8),
-        Way(layouts::SMEM_X8_X4_SCALAR_OFFSET_X7A60, 11, on::GFX9),
-        Way(layouts::SMEM_X8_X4_SCALAR_OFFSET_X81EA, 11, on::GFX10),
-        Way(layouts::SMEM_X8_X4_SREG_XECFE, 11, on::GFX8),
-        Way(layouts::SMEM_X8_X4_SREG_XA45F, 11, on::GFX9),
-        Way(layouts::SMEM_X8_X4_SREG_X3256, 11, on::GFX9),
-        Way(layouts::SMEM_X8_X4_SREG_XF74E, 11, on::GFX10),
-    ]),
-    row("s_buffer_load_i16", "Loads a signed 16-bit integer from a buffer, through the scalar cache.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XBCB0, 26, on::GFX12),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XE2FB, 26, on::GFX125),
-        Way(layouts::SMEM_X1_X4_SREG_X186E, 26, on::GFX12),
-        Way(layouts::SMEM_X1_X4_SREG_XB3C3, 26, on::GFX125),
-    ]),
-    row("s_buffer_load_i8", "Loads a signed byte from a buffer, through the scalar cache.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XBCB0, 24, on::GFX12),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XE2FB, 24, on::GFX125),
-        Way(layouts::SMEM_X1_X4_SREG_X186E, 24, on::GFX12),
-        Way(layouts::SMEM_X1_X4_SREG_XB3C3, 24, on::GFX125),
-    ]),
-    row("s_buffer_load_u16", "Loads an unsigned 16-bit integer from a buffer, through the scalar cache.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XBCB0, 27, on::GFX12),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XE2FB, 27, on::GFX125),
-        Way(layouts::SMEM_X1_X4_SREG_X186E, 27, on::GFX12),
-        Way(layouts::SMEM_X1_X4_SREG_XB3C3, 27, on::GFX125),
-    ]),
-    row("s_buffer_load_u8", "Loads an unsigned byte from a buffer, through the scalar cache.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XBCB0, 25, on::GFX12),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XE2FB, 25, on::GFX125),
-        Way(layouts::SMEM_X1_X4_SREG_X186E, 25, on::GFX12),
-        Way(layouts::SMEM_X1_X4_SREG_XB3C3, 25, on::GFX125),
-    ]),
-    row("s_buffer_prefetch_data", "Asks for data of a buffer to be brought into the scalar cache.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SMEM_X4_SCALAR_OFFSET_SREG_DECIMAL_XA74B, 39, on::GFX12_ON),
-    ]),
-    row("s_buffer_store_dword", "Stores 32 bits to a buffer, through the scalar cache.", effects::MAY_STORE_X2287, &[
-        Way(layouts::SMEM_X1_X4_SREG_X28FB, 24, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_XCCFD, 24, on::GFX8),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_X36C3, 24, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_X6AFF, 24, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X4_SREG_X2AC6, 24, on::GFX8),
-        Way(layouts::SMEM_X1_X4_SREG_X9243, 24, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X7F96, 24, on::GFX9),
-        Way(layouts::SMEM_X1_X4_SREG_X0C83, 24, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_buffer_store_dwordx2", "Stores 64 bits to a buffer, through the scalar cache.", effects::MAY_STORE_X2287, &[
-        Way(layouts::SMEM_X2_X4_SREG_X87D8, 25, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X5FE2, 25, on::GFX8),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_XF997, 25, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_X30A5, 25, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X4_SREG_XB84C, 25, on::GFX8),
-        Way(layouts::SMEM_X2_X4_SREG_XA493, 25, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_X1DCD, 25, on::GFX9),
-        Way(layouts::SMEM_X2_X4_SREG_XB718, 25, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_buffer_store_dwordx4", "Stores 128 bits to a buffer, through the scalar cache.", effects::MAY_STORE_X2287, &[
-        Way(layouts::SMEM_X4_X4_SREG_X7286, 26, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X4_X4_SCALAR_OFFSET_X7721, 26, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X4_X4_SREG_XA7A7, 26, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X4_X4_SCALAR_OFFSET_XE17D, 26, on::GFX8),
-        Way(layouts::SMEM_X4_X4_SCALAR_OFFSET_XB749, 26, on::GFX9),
-        Way(layouts::SMEM_X4_X4_SREG_X070D, 26, on::GFX8),
-        Way(layouts::SMEM_X4_X4_SREG_XA4A5, 26, on::GFX9),
-        Way(layouts::SMEM_X4_X4_SREG_X7388, 26, on::GFX9),
-    ]),
-    row("s_call_b64", "Saves the address of the next instruction, and jumps to a label.", effects::CALL_XDAAB, &[
-        Way(layouts::SOPK_B64_BRANCH_X37BC, 21, on::GFX9),
-        Way(layouts::SOPK_B64_BRANCH_X37BC, 22, on::GFX10),
-        Way(layouts::SOPK_B64_BRANCH_X37BC, 20, on::GFX11_TO_GFX12),
-    ]),
-    row("s_call_i64", "Saves the address of the next instruction, and jumps to a label.", effects::CALL_XDAAB, &[
-        Way(layouts::SOPK_B64_BRANCH_X37BC, 20, on::GFX125),
-    ]),
-    row("s_cbranch_cdbgsys", "Jumps to a label if the system's debug flag is set.", effects::BRANCH_CONDITIONAL_XB462, &[
-        Way(layouts::SOPP_BRANCH_X6328, 23, on::GFX6_TO_GFX10),
-        Way(layouts::SOPP_BRANCH_X6328, 39, on::GFX11),
-    ]),
-    row("s_cbranch_cdbgsys_and_user", "Jumps to a label if both debug flags are set.", effects::BRANCH_CONDITIONAL_XB462, &[
-        Way(layouts::SOPP_BRANCH_X6328, 26, on::GFX6_TO_GFX10),
-        Way(layouts::SOPP_BRANCH_X6328, 42, on::GFX11),
-    ]),
-    row("s_cbranch_cdbgsys_or_user", "Jumps to a label if either debug flag is set.", effects::BRANCH_CONDITIONAL_XB462, &[
-        Way(layouts::SOPP_BRANCH_X6328, 25, on::GFX6_TO_GFX10),
-        Way(layouts::SOPP_BRANCH_X6328, 41, on::GFX11),
-    ]),
-    row("s_cbranch_cdbguser", "Jumps to a label if the user's debug flag is set.", effects::BRANCH_CONDITIONAL_XB462, &[
-        Way(layouts::SOPP_BRANCH_X6328, 24, on::GFX6_TO_GFX10),
-        Way(layouts::SOPP_BRANCH_X6328, 40, on::GFX11),
-    ]),
-    row("s_cbranch_execnz", "Jumps to a label if some lane is active.", effects::BRANCH_CONDITIONAL_READS_EXEC_X8DCF, &[
-        Way(layouts::SOPP_BRANCH_X6328, 9, on::GFX6_TO_GFX10),
-        Way(layouts::SOPP_BRANCH_X6328, 38, on::GFX11_ON),
-    ]),
-    row("s_cbranch_execz", "Jumps to a label if no lane is active.", effects::BRANCH_CONDITIONAL_READS_EXEC_X8DCF, &[
-        Way(layouts::SOPP_BRANCH_X6328, 8, on::GFX6_TO_GFX10),
-        Way(layouts::SOPP_BRANCH_X6328, 37, on::GFX11_ON),
-    ]),
-    row("s_cbranch_g_fork", "Splits the active lanes by a mask, with the other path's address in registers, and runs one part first.", effects::BRANCH_CONDITIONAL_WRITES_EXEC_LO_WRITES_EXEC_HI_XCDE0, &[
-        Way(layouts::SOP2_B64_B64_X4B49, 43, on::GFX6_TO_GFX7),
-        Way(layouts::SOP2_B64_B64_X4B49, 41, on::GFX8_TO_GFX9),
-    ]),
-    row("s_cbranch_i_fork", "Splits the active lanes by a mask, with the other path at a label, and runs one part first.", effects::BRANCH_CONDITIONAL_WRITES_EXEC_LO_WRITES_EXEC_HI_XCDE0, &[
-        Way(layouts::SOPK_B64_BRANCH_X9DD1, 17, on::GFX6_TO_GFX7),
-        Way(layouts::SOPK_B64_BRANCH_X9DD1, 16, on::GFX8_TO_GFX9),
-    ]),
-    row("s_cbranch_join", "Ends a path of a fork, and runs the other path if it is still to do.", effects::BRANCH_CONDITIONAL_WRITES_EXEC_LO_WRITES_EXEC_HI_XCDE0, &[
-        Way(layouts::SOP1_B32_X1CB3, 50, on::GFX6_TO_GFX7),
-        Way(layouts::SOP1_B32_X1CB3, 46, on::GFX8_TO_GFX9),
-    ]),
-    row("s_cbranch_scc0", "Jumps to a label if `scc` is clear.", effects::BRANCH_CONDITIONAL_READS_SCC_X6905, &[
-        Way(layouts::SOPP_BRANCH_X6328, 4, on::GFX6_TO_GFX10),
-        Way(layouts::SOPP_BRANCH_X6328, 33, on::GFX11_ON),
-    ]),
-    row("s_cbranch_scc1", "Jumps to a label if `scc` is set.", effects::BRANCH_CONDITIONAL_READS_SCC_X6905, &[
-        Way(layouts::SOPP_BRANCH_X6328, 5, on::GFX6_TO_GFX10),
-        Way(layouts::SOPP_BRANCH_X6328, 34, on::GFX11_ON),
-    ]),
-    row("s_cbranch_vccnz", "Jumps to a label if `vcc` is not zero.", effects::BRANCH_CONDITIONAL_READS_VCC_XDE95, &[
-        Way(layouts::SOPP_BRANCH_X6328, 7, on::GFX6_TO_GFX10),
-        Way(layouts::SOPP_BRANCH_X6328, 36, on::GFX11_ON),
-    ]),
-    row("s_cbranch_vccz", "Jumps to a label if `vcc` is zero.", effects::BRANCH_CONDITIONAL_READS_VCC_XDE95, &[
-        Way(layouts::SOPP_BRANCH_X6328, 6, on::GFX6_TO_GFX10),
-        Way(layouts::SOPP_BRANCH_X6328, 35, on::GFX11_ON),
-    ]),
-    row("s_ceil_f16", "Scalar: the least whole number not below one 16-bit float.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 107, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_ceil_f32", "Scalar: the least whole number not below one 32-bit float.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B32_X138D, 96, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_clause", "Keeps the next instructions, one more than its number, together as a clause.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_HEX_X676D, 33, on::GFX10),
-        Way(layouts::SOPP_HEX_X676D, 5, on::GFX11_ON),
-    ]),
-    row("s_cls_i32", "Scalar: the count of leading sign bits of one signed 32-bit integer.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 12, on::GFX11_ON),
-    ]),
-    row("s_cls_i32_i64", "Scalar: the count of leading sign bits of one signed 64-bit integer.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B64_XE3F8, 13, on::GFX11_ON),
-    ]),
-    row("s_clz_i32_u32", "Scalar: the count of leading zeros of one unsigned 32-bit integer.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 10, on::GFX11_ON),
-    ]),
-    row("s_clz_i32_u64", "Scalar: the count of leading zeros of one unsigned 64-bit integer.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B64_XE3F8, 11, on::GFX11_ON),
-    ]),
-    row("s_cmov_b32", "Scalar, on 32-bit values: `a` if `scc` is set, and otherwise the old result.", effects::READS_SCC_XDD52, &[
-        Way(layouts::SOP1_B32_B32_X9BBA, 5, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B32_B32_X9BBA, 2, on::GFX8_TO_GFX9_OR_GFX11_ON),
-    ]),
-    row("s_cmov_b64", "Scalar, on 64-bit values: `a` if `scc` is set, and otherwise the old result.", effects::READS_SCC_XDD52, &[
-        Way(layouts::SOP1_B64_B64_XEA0E, 6, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B64_B64_XEA0E, 3, on::GFX8_TO_GFX9_OR_GFX11_ON),
-    ]),
-    row("s_cmovk_i32", "Scalar, on signed 32-bit integers: a signed 16-bit constant if `scc` is set, and otherwise the old result.", effects::READS_SCC_XDD52, &[
-        Way(layouts::SOPK_B32_HEX_X24F2, 2, on::GFX6_TO_GFX7_OR_GFX10_ON),
-        Way(layouts::SOPK_B32_HEX_X24F2, 1, on::GFX8_TO_GFX9),
-    ]),
-    row("s_cmp_eq_f16", "Tests 16-bit floats for `a == b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_I16_I16_X63CA, 82, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_cmp_eq_f32", "Tests 32-bit floats for `a == b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X5128, 66, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_cmp_eq_i32", "Tests signed 32-bit integers for `a == b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X878D, 0, on::EVERY_TARGET),
-    ]),
-    row("s_cmp_eq_u32", "Tests unsigned 32-bit integers for `a == b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X878D, 6, on::EVERY_TARGET),
-    ]),
-    row("s_cmp_eq_u64", "Tests unsigned 64-bit integers for `a == b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B64_B64_X2D48, 18, on::GFX8_TO_GFX10),
-        Way(layouts::SOPC_B64_B64_X2D48, 16, on::GFX11_ON),
-    ]),
-    row("s_cmp_ge_f16", "Tests 16-bit floats for `a >= b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_I16_I16_X63CA, 86, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_cmp_ge_f32", "Tests 32-bit floats for `a >= b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X5128, 70, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_cmp_ge_i32", "Tests signed 32-bit integers for `a >= b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X878D, 3, on::EVERY_TARGET),
-    ]),
-    row("s_cmp_ge_u32", "Tests unsigned 32-bit integers for `a >= b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X878D, 9, on::EVERY_TARGET),
-    ]),
-    row("s_cmp_gt_f16", "Tests 16-bit floats for `a > b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_I16_I16_X63CA, 84, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_cmp_gt_f32", "Tests 32-bit floats for `a > b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X5128, 68, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_cmp_gt_i32", "Tests signed 32-bit integers for `a > b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X878D, 2, on::EVERY_TARGET),
-    ]),
-    row("s_cmp_gt_u32", "Tests unsigned 32-bit integers for `a > b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X878D, 8, on::EVERY_TARGET),
-    ]),
-    row("s_cmp_le_f16", "Tests 16-bit floats for `a <= b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_I16_I16_X63CA, 83, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_cmp_le_f32", "Tests 32-bit floats for `a <= b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X5128, 67, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_cmp_le_i32", "Tests signed 32-bit integers for `a <= b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X878D, 5, on::EVERY_TARGET),
-    ]),
-    row("s_cmp_le_u32", "Tests unsigned 32-bit integers for `a <= b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X878D, 11, on::EVERY_TARGET),
-    ]),
-    row("s_cmp_lg_f16", "Tests 16-bit floats for `a < b` or `a > b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_I16_I16_X63CA, 85, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_cmp_lg_f32", "Tests 32-bit floats for `a < b` or `a > b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X5128, 69, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_cmp_lg_i32", "Tests signed 32-bit integers for `a < b` or `a > b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X878D, 1, on::EVERY_TARGET),
-    ]),
-    row("s_cmp_lg_u32", "Tests unsigned 32-bit integers for `a < b` or `a > b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X878D, 7, on::EVERY_TARGET),
-    ]),
-    row("s_cmp_lg_u64", "Tests unsigned 64-bit integers for `a < b` or `a > b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B64_B64_X2D48, 19, on::GFX8_TO_GFX10),
-        Way(layouts::SOPC_B64_B64_X2D48, 17, on::GFX11_ON),
-    ]),
-    row("s_cmp_lt_f16", "Tests 16-bit floats for `a < b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_I16_I16_X63CA, 81, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_cmp_lt_f32", "Tests 32-bit floats for `a < b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X5128, 65, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_cmp_lt_i32", "Tests signed 32-bit integers for `a < b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X878D, 4, on::EVERY_TARGET),
-    ]),
-    row("s_cmp_lt_u32", "Tests unsigned 32-bit integers for `a < b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X878D, 10, on::EVERY_TARGET),
-    ]),
-    row("s_cmp_neq_f16", "Tests 16-bit floats for not `a == b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_I16_I16_X63CA, 93, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_cmp_neq_f32", "Tests 32-bit floats for not `a == b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X5128, 77, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_cmp_nge_f16", "Tests 16-bit floats for not `a >= b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_I16_I16_X63CA, 89, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_cmp_nge_f32", "Tests 32-bit floats for not `a >= b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X5128, 73, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_cmp_ngt_f16", "Tests 16-bit floats for not `a > b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_I16_I16_X63CA, 91, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_cmp_ngt_f32", "Tests 32-bit floats for not `a > b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X5128, 75, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_cmp_nle_f16", "Tests 16-bit floats for not `a <= b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_I16_I16_X63CA, 92, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_cmp_nle_f32", "Tests 32-bit floats for not `a <= b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X5128, 76, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_cmp_nlg_f16", "Tests 16-bit floats for neither `a < b` nor `a > b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_I16_I16_X63CA, 90, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_cmp_nlg_f32", "Tests 32-bit floats for neither `a < b` nor `a > b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X5128, 74, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_cmp_nlt_f16", "Tests 16-bit floats for not `a < b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_I16_I16_X63CA, 94, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_cmp_nlt_f32", "Tests 32-bit floats for not `a < b`, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X5128, 78, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_cmp_o_f16", "Tests 16-bit floats for neither being a NaN, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_I16_I16_X63CA, 87, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_cmp_o_f32", "Tests 32-bit floats for neither being a NaN, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X5128, 71, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_cmp_u_f16", "Tests 16-bit floats for either being a NaN, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_I16_I16_X63CA, 88, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_cmp_u_f32", "Tests 32-bit floats for either being a NaN, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPC_B32_B32_X5128, 72, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_cmpk_eq_i32", "Tests signed 32-bit integers for `a == b`, where `b` is a 16-bit constant, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPK_B32_HEX_X9363, 3, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::SOPK_B32_HEX_X9363, 2, on::GFX8_TO_GFX9),
-    ]),
-    row("s_cmpk_eq_u32", "Tests unsigned 32-bit integers for `a == b`, where `b` is a 16-bit constant, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPK_B32_HEX_X9363, 9, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::SOPK_B32_HEX_X9363, 8, on::GFX8_TO_GFX9),
-    ]),
-    row("s_cmpk_ge_i32", "Tests signed 32-bit integers for `a >= b`, where `b` is a 16-bit constant, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPK_B32_HEX_X9363, 6, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::SOPK_B32_HEX_X9363, 5, on::GFX8_TO_GFX9),
-    ]),
-    row("s_cmpk_ge_u32", "Tests unsigned 32-bit integers for `a >= b`, where `b` is a 16-bit constant, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPK_B32_HEX_X9363, 12, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::SOPK_B32_HEX_X9363, 11, on::GFX8_TO_GFX9),
-    ]),
-    row("s_cmpk_gt_i32", "Tests signed 32-bit integers for `a > b`, where `b` is a 16-bit constant, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPK_B32_HEX_X9363, 5, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::SOPK_B32_HEX_X9363, 4, on::GFX8_TO_GFX9),
-    ]),
-    row("s_cmpk_gt_u32", "Tests unsigned 32-bit integers for `a > b`, where `b` is a 16-bit constant, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPK_B32_HEX_X9363, 11, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::SOPK_B32_HEX_X9363, 10, on::GFX8_TO_GFX9),
-    ]),
-    row("s_cmpk_le_i32", "Tests signed 32-bit integers for `a <= b`, where `b` is a 16-bit constant, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPK_B32_HEX_X9363, 8, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::SOPK_B32_HEX_X9363, 7, on::GFX8_TO_GFX9),
-    ]),
-    row("s_cmpk_le_u32", "Tests unsigned 32-bit integers for `a <= b`, where `b` is a 16-bit constant, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPK_B32_HEX_X9363, 14, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::SOPK_B32_HEX_X9363, 13, on::GFX8_TO_GFX9),
-    ]),
-    row("s_cmpk_lg_i32", "Tests signed 32-bit integers for `a < b` or `a > b`, where `b` is a 16-bit constant, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPK_B32_HEX_X9363, 4, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::SOPK_B32_HEX_X9363, 3, on::GFX8_TO_GFX9),
-    ]),
-    row("s_cmpk_lg_u32", "Tests unsigned 32-bit integers for `a < b` or `a > b`, where `b` is a 16-bit constant, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPK_B32_HEX_X9363, 10, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::SOPK_B32_HEX_X9363, 9, on::GFX8_TO_GFX9),
-    ]),
-    row("s_cmpk_lt_i32", "Tests signed 32-bit integers for `a < b`, where `b` is a 16-bit constant, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPK_B32_HEX_X9363, 7, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::SOPK_B32_HEX_X9363, 6, on::GFX8_TO_GFX9),
-    ]),
-    row("s_cmpk_lt_u32", "Tests unsigned 32-bit integers for `a < b`, where `b` is a 16-bit constant, and sets `scc`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOPK_B32_HEX_X9363, 13, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
-        Way(layouts::SOPK_B32_HEX_X9363, 12, on::GFX8_TO_GFX9),
-    ]),
-    row("s_code_end", "Pads the end of a program. It must not be run.", effects::PURE_X5C1F, &[
-        Way(layouts::SOPP_X9817, 31, on::GFX10_ON),
-    ]),
-    row("s_cselect_b32", "Scalar, on 32-bit values: `a` if `scc` is set, and otherwise `b`.", effects::READS_SCC_XDD52, &[
-        Way(layouts::SOP2_B32_B32_B32_X3783, 10, on::GFX6_TO_GFX10),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 48, on::GFX11_ON),
-    ]),
-    row("s_cselect_b64", "Scalar, on 64-bit values: `a` if `scc` is set, and otherwise `b`.", effects::READS_SCC_XDD52, &[
-        Way(layouts::SOP2_B64_B64_B64_X3E03, 11, on::GFX6_TO_GFX10),
-        Way(layouts::SOP2_B64_B64_B64_X3E03, 49, on::GFX11_ON),
-    ]),
-    row("s_ctz_i32_b32", "Scalar: the count of trailing zeros of one 32-bit value.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 8, on::GFX11_ON),
-    ]),
-    row("s_ctz_i32_b64", "Scalar: the count of trailing zeros of one 64-bit value.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B64_XE3F8, 9, on::GFX11_ON),
-    ]),
-    row("s_cvt_f16_f32", "Converts one 32-bit float to one 16-bit float.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B32_X138D, 104, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_cvt_f32_f16", "Converts one 16-bit float to one 32-bit float.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 105, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_cvt_f32_i32", "Converts one signed 32-bit integer to one 32-bit float.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 100, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_cvt_f32_u32", "Converts one unsigned 32-bit integer to one 32-bit float.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 101, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_cvt_hi_f32_f16", "From the upper half of a register, converts one 16-bit float to one 32-bit float.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 106, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_cvt_i32_f32", "Converts one 32-bit float to one signed 32-bit integer.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B32_X138D, 102, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_cvt_pk_rtz_f16_f32", "Rounding toward zero, converts two 32-bit floats to 16-bit floats.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_B32_B32_XB9CB, 72, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_cvt_u32_f32", "Converts one 32-bit float to one unsigned 32-bit integer.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B32_X138D, 103, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_dcache_discard", "Drops one line of the scalar cache without writing it back.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SMEM_X2_SREG_XDC9A, 40, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_SCALAR_OFFSET_XCC02, 40, on::GFX9),
-        Way(layouts::SMEM_X2_SCALAR_OFFSET_X3077, 40, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_SREG_X8AAD, 40, on::GFX9),
-        Way(layouts::SMEM_X2_SREG_X97A7, 40, on::GFX9),
-        Way(layouts::SMEM_X2_SREG_XFC6E, 40, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_dcache_discard_x2", "Drops two lines of the scalar cache without writing them back.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SMEM_X2_SREG_XDC9A, 41, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_SCALAR_OFFSET_XCC02, 41, on::GFX9),
-        Way(layouts::SMEM_X2_SCALAR_OFFSET_X3077, 41, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_SREG_X8AAD, 41, on::GFX9),
-        Way(layouts::SMEM_X2_SREG_X97A7, 41, on::GFX9),
-        Way(layouts::SMEM_X2_SREG_XFC6E, 41, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_dcache_inv", "Invalidates the scalar cache.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SMRD_XFD9A, 31, on::GFX6_TO_GFX7),
-        Way(layouts::SMEM_X0FF1, 32, on::GFX8_TO_GFX9),
-        Way(layouts::SMEM_X5136, 32, on::GFX10),
-        Way(layouts::SMEM_X5136, 33, on::GFX11),
-        Way(layouts::SMEM_XBE9B, 33, on::GFX12_ON),
-    ]),
-    row("s_dcache_inv_vol", "Invalidates the volatile lines of the scalar cache.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SMRD_XFD9A, 29, on::GFX7),
-        Way(layouts::SMEM_X0FF1, 34, on::GFX8_TO_GFX9),
-    ]),
-    row("s_dcache_wb", "Writes the scalar cache back.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SMEM_X0FF1, 33, on::GFX8_TO_GFX9),
-        Way(layouts::SMEM_X5136, 33, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_dcache_wb_vol", "Writes the volatile lines of the scalar cache back.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SMEM_X0FF1, 35, on::GFX8_TO_GFX9),
-    ]),
-    row("s_decperflevel", "Lowers a level that performance counters watch.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_IMM_X9116, 21, on::GFX6_TO_GFX10),
-        Way(layouts::SOPP_IMM_X9116, 57, on::GFX11_ON),
-    ]),
-    row("s_delay_alu", "Tells the hardware which earlier results the next instructions wait for.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_DELAY_X98E9, 7, on::GFX11_ON),
-    ]),
-    row("s_denorm_mode", "Sets how floating-point instructions treat denormal numbers.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_IMM_X9116, 37, on::GFX10),
-        Way(layouts::SOPP_IMM_X9116, 18, on::GFX11_ON),
-    ]),
-    row("s_endpgm", "Ends the wave.", effects::ENDS_PROGRAM_X66B9, &[
-        Way(layouts::SOPP_OPTIONAL_XAB55, 1, on::GFX6_TO_GFX10),
-        Way(layouts::SOPP_OPTIONAL_XAB55, 48, on::GFX11_ON),
-    ]),
-    row("s_endpgm_ordered_ps_done", "Leaves the ordered section of a pixel shader, and ends the wave.", effects::ENDS_PROGRAM_X66B9, &[
-        Way(layouts::SOPP_X9817, 30, on::GFX9_TO_GFX10),
-        Way(layouts::SOPP_X9817, 50, on::GFX11),
-    ]),
-    row("s_endpgm_saved", "Ends a wave whose context has been saved.", effects::ENDS_PROGRAM_X66B9, &[
-        Way(layouts::SOPP_X9817, 27, on::GFX8_TO_GFX10),
-        Way(layouts::SOPP_X9817, 49, on::GFX11_ON),
-    ]),
-    row("s_ff0_i32_b32", "Scalar: the count of trailing ones of one 32-bit value.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 17, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B32_B32_X7D47, 14, on::GFX8_TO_GFX9),
-    ]),
-    row("s_ff0_i32_b64", "Scalar: the count of trailing ones of one 64-bit value.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B64_XE3F8, 18, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B32_B64_XE3F8, 15, on::GFX8_TO_GFX9),
-    ]),
-    row("s_ff1_i32_b32", "Scalar: the count of trailing zeros of one 32-bit value.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 19, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B32_B32_X7D47, 16, on::GFX8_TO_GFX9),
-    ]),
-    row("s_ff1_i32_b64", "Scalar: the count of trailing zeros of one 64-bit value.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B64_XE3F8, 20, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B32_B64_XE3F8, 17, on::GFX8_TO_GFX9),
-    ]),
-    row("s_flbit_i32", "Scalar: the count of leading sign bits of one signed 32-bit integer.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 23, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B32_B32_X7D47, 20, on::GFX8_TO_GFX9),
-    ]),
-    row("s_flbit_i32_b32", "Scalar: the count of leading zeros, or of sign bits if it is signed, of one 32-bit value.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 21, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B32_B32_X7D47, 18, on::GFX8_TO_GFX9),
-    ]),
-    row("s_flbit_i32_b64", "Scalar: the count of leading zeros, or of sign bits if it is signed, of one 64-bit value.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B64_XE3F8, 22, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B32_B64_XE3F8, 19, on::GFX8_TO_GFX9),
-    ]),
-    row("s_flbit_i32_i64", "Scalar: the count of leading zeros, or of sign bits if it is signed, of one signed 64-bit integer.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B64_XE3F8, 24, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B32_B64_XE3F8, 21, on::GFX8_TO_GFX9),
-    ]),
-    row("s_floor_f16", "Scalar: the greatest whole number not above one 16-bit float.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 108, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_floor_f32", "Scalar: the greatest whole number not above one 32-bit float.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B32_X138D, 97, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_fmaak_f32", "Scalar, on 32-bit floats: `a * b + k`, where `k` is a literal, rounded once.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_B32_B32_B32_X0DC1, 69, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_fmac_f16", "Scalar, on 16-bit floats: `a * b + d`, where `d` is the old result, rounded once.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_F16_F16_XF759, 78, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_fmac_f32", "Scalar, on 32-bit floats: `a * b + d`, where `d` is the old result, rounded once.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_B32_B32_X584D, 71, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_fmamk_f32", "Scalar, on 32-bit floats: `a * k + b`, where `k` is a literal, rounded once.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_B32_B32_B32_XAEA2, 70, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_get_barrier_state", "Gives the state of a barrier.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOP1_B32_B32_XEB0E, 80, on::GFX12_ON),
-    ]),
-    row("s_get_pc_i64", "Gives the address of the next instruction.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B64_XCBF7, 71, on::GFX125),
-    ]),
-    row("s_get_shader_cycles_u64", "Gives the count of shader clock cycles.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOP1_B64_X84A9, 6, on::GFX125),
-    ]),
-    row("s_get_waveid_in_workgroup", "Gives the wave's number within its workgroup.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SMEM_X1_XE72E, 42, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_getpc_b64", "Gives the address of the next instruction.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B64_XCBF7, 31, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B64_XCBF7, 28, on::GFX8_TO_GFX9),
-        Way(layouts::SOP1_B64_XCBF7, 71, on::GFX11_TO_GFX12),
-    ]),
-    row("s_getreg_b32", "Reads a bit field of a hardware register.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPK_B32_HWREG_X55C1, 18, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOPK_B32_HWREG_X55C1, 17, on::GFX8_TO_GFX9_OR_GFX11_ON),
-    ]),
-    row("s_gl1_inv", "Invalidates the L1 cache.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SMEM_X5136, 31, on::GFX10),
-        Way(layouts::SMEM_X5136, 32, on::GFX11),
-    ]),
-    row("s_icache_inv", "Invalidates the instruction cache.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_X9817, 19, on::GFX6_TO_GFX10),
-        Way(layouts::SOPP_X9817, 60, on::GFX11_ON),
-    ]),
-    row("s_incperflevel", "Raises a level that performance counters watch.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_IMM_X9116, 20, on::GFX6_TO_GFX10),
-        Way(layouts::SOPP_IMM_X9116, 56, on::GFX11_ON),
-    ]),
-    row("s_inst_prefetch", "Sets how far ahead instructions are fetched.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_HEX_X6E20, 32, on::GFX10),
-    ]),
-    row("s_load_b128", "Loads 128 bits from memory, through the scalar cache.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::SMEM_X4_X2_SREG_X71FC, 2, on::GFX11),
-        Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_X3744, 2, on::GFX11),
-        Way(layouts::SMEM_X4_X2_SREG_XE95B, 2, on::GFX11),
-        Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_XE7B7, 2, on::GFX12),
-        Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_XF816, 2, on::GFX125),
-        Way(layouts::SMEM_X4_X2_SREG_X4CC1, 2, on::GFX12),
-        Way(layouts::SMEM_X4_X2_SREG_XAB1E, 2, on::GFX125),
-    ]),
-    row("s_load_b256", "Loads 256 bits from memory, through the scalar cache.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::SMEM_X8_X2_SREG_XD0FD, 3, on::GFX11),
-        Way(layouts::SMEM_X8_X2_SCALAR_OFFSET_X34B4, 3, on::GFX11),
-        Way(layouts::SMEM_X8_X2_SREG_XFED8, 3, on::GFX11),
-        Way(layouts::SMEM_X8_X2_SCALAR_OFFSET_XB30A, 3, on::GFX12),
-        Way(layouts::SMEM_X8_X2_SCALAR_OFFSET_X6DF5, 3, on::GFX125),
-        Way(layouts::SMEM_X8_X2_SREG_X509B, 3, on::GFX12),
-        Way(layouts::SMEM_X8_X2_SREG_X97D1, 3, on::GFX125),
-    ]),
-    row("s_load_b32", "Loads 32 bits from memory, through the scalar cache.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::SMEM_X1_X2_SREG_XB462, 0, on::GFX11),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XB833, 0, on::GFX11),
-        Way(layouts::SMEM_X1_X2_SREG_XB585, 0, on::GFX11),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XA701, 0, on::GFX12),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XE04F, 0, on::GFX125),
-        Way(layouts::SMEM_X1_X2_SREG_X3B88, 0, on::GFX12),
-        Way(layouts::SMEM_X1_X2_SREG_XFAC3, 0, on::GFX125),
-    ]),
-    row("s_load_b512", "Loads 512 bits from memory, through the scalar cache.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::SMEM_X16_X2_SREG_X0E7A, 4, on::GFX11),
-        Way(layouts::SMEM_X16_X2_SCALAR_OFFSET_X6F9D, 4, on::GFX11),
-        Way(layouts::SMEM_X16_X2_SREG_X389D, 4, on::GFX11),
-        Way(layouts::SMEM_X16_X2_SCALAR_OFFSET_XAD33, 4, on::GFX12),
-        Way(layouts::SMEM_X16_X2_SCALAR_OFFSET_X9DE9, 4, on::GFX125),
-        Way(layouts::SMEM_X16_X2_SREG_X7207, 4, on::GFX12),
-        Way(layouts::SMEM_X16_X2_SREG_XFF86, 4, on::GFX125),
-    ]),
-    row("s_load_b64", "Loads 64 bits from memory, through the scalar cache.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::SMEM_X2_X2_SREG_XF6A7, 1, on::GFX11),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_XD6A7, 1, on::GFX11),
-        Way(layouts::SMEM_X2_X2_SREG_X3DDE, 1, on::GFX11),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X169C, 1, on::GFX12),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_XFF7F, 1, on::GFX125),
-        Way(layouts::SMEM_X2_X2_SREG_X38CE, 1, on::GFX12),
-        Way(layouts::SMEM_X2_X2_SREG_X7745, 1, on::GFX125),
-    ]),
-    row("s_load_b96", "Loads 96 bits from memory, through the scalar cache.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::SMEM_X3_X2_SCALAR_OFFSET_XEB8A, 5, on::GFX12),
-        Way(layouts::SMEM_X3_X2_SCALAR_OFFSET_X8AE7, 5, on::GFX125),
-        Way(layouts::SMEM_X3_X2_SREG_X6634, 5, on::GFX12),
-        Way(layouts::SMEM_X3_X2_SREG_X2820, 5, on::GFX125),
-    ]),
-    row("s_load_dword", "Loads 32 bits from memory, through the scalar cache.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::SMRD_X1_X2_SCALAR_OFFSET_XA400, 0, on::GFX6_TO_GFX7),
-        Way(layouts::SMRD_X1_X2_SREG_X15FB, 0, on::GFX6_TO_GFX7),
-        Way(layouts::SMRD_LITERAL_X1_X2_LONG_OFFSET_XBCA9, 0, on::GFX7),
-        Way(layouts::SMEM_X1_X2_SREG_X8989, 0, on::GFX10),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_X6F86, 0, on::GFX8),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XE1E7, 0, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_X55EA, 0, on::GFX10),
-        Way(layouts::SMEM_X1_X2_SREG_X9B6B, 0, on::GFX8),
-        Way(layouts::SMEM_X1_X2_SREG_X5A82, 0, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_XA289, 0, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_X1540, 0, on::GFX10),
-    ]),
-    row("s_load_dwordx16", "Loads 512 bits from memory, through the scalar cache.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::SMRD_X16_X2_SCALAR_OFFSET_X90C3, 4, on::GFX6_TO_GFX7),
-        Way(layouts::SMRD_X16_X2_SREG_X1DC7, 4, on::GFX6_TO_GFX7),
-        Way(layouts::SMRD_LITERAL_X16_X2_LONG_OFFSET_XE443, 4, on::GFX7),
-        Way(layouts::SMEM_X16_X2_SREG_X2A72, 4, on::GFX10),
-        Way(layouts::SMEM_X16_X2_SCALAR_OFFSET_X3CE4, 4, on::GFX8),
-        Way(layouts::SMEM_X16_X2_SCALAR_OFFSET_XA760, 4, on::GFX9),
-        Way(layouts::SMEM_X16_X2_SCALAR_OFFSET_X3895, 4, on::GFX10),
-        Way(layouts::SMEM_X16_X2_SREG_X2053, 4, on::GFX8),
-        Way(layouts::SMEM_X16_X2_SREG_X11C9, 4, on::GFX9),
-        Way(layouts::SMEM_X16_X2_SREG_XE573, 4, on::GFX9),
-        Way(layouts::SMEM_X16_X2_SREG_XBC46, 4, on::GFX10),
-    ]),
-    row("s_load_dwordx2", "Loads 64 bits from memory, through the scalar cache.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::SMRD_X2_X2_SCALAR_OFFSET_XCC9B, 1, on::GFX6_TO_GFX7),
-        Way(layouts::SMRD_X2_X2_SREG_X70CE, 1, on::GFX6_TO_GFX7),
-        Way(layouts::SMRD_LITERAL_X2_X2_LONG_OFFSET_X103D, 1, on::GFX7),
-        Way(layouts::SMEM_X2_X2_SREG_X5DB4, 1, on::GFX10),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_XB9A3, 1, on::GFX8),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X6248, 1, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X31A0, 1, on::GFX10),
-        Way(layouts::SMEM_X2_X2_SREG_X9372, 1, on::GFX8),
-        Way(layouts::SMEM_X2_X2_SREG_XD616, 1, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X5D23, 1, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_XBD4D, 1, on::GFX10),
-    ]),
-    row("s_load_dwordx4", "Loads 128 bits from memory, through the scalar cache.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::SMRD_X4_X2_SCALAR_OFFSET_X9360, 2, on::GFX6_TO_GFX7),
-        Way(layouts::SMRD_X4_X2_SREG_X3AD8, 2, on::GFX6_TO_GFX7),
-        Way(layouts::SMRD_LITERAL_X4_X2_LONG_OFFSET_X0949, 2, on::GFX7),
-        Way(layouts::SMEM_X4_X2_SREG_XC7E1, 2, on::GFX10),
-        Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_XBB6B, 2, on::GFX8),
-        Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_XC2C9, 2, on::GFX9),
-        Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_X2096, 2, on::GFX10),
-        Way(layouts::SMEM_X4_X2_SREG_X9663, 2, on::GFX8),
-        Way(layouts::SMEM_X4_X2_SREG_X97F7, 2, on::GFX9),
-        Way(layouts::SMEM_X4_X2_SREG_X3065, 2, on::GFX9),
-        Way(layouts::SMEM_X4_X2_SREG_X73B0, 2, on::GFX10),
-    ]),
-    row("s_load_dwordx8", "Loads 256 bits from memory, through the scalar cache.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::SMRD_X8_X2_SCALAR_OFFSET_X54A0, 3, on::GFX6_TO_GFX7),
-        Way(layouts::SMRD_X8_X2_SREG_XAD7D, 3, on::GFX6_TO_GFX7),
-        Way(layouts::SMRD_LITERAL_X8_X2_LONG_OFFSET_X216B, 3, on::GFX7),
-        Way(layouts::SMEM_X8_X2_SREG_X2BB6, 3, on::GFX10),
-        Way(layouts::SMEM_X8_X2_SCALAR_OFFSET_X2A9F, 3, on::GFX8),
-        Way(layouts::SMEM_X8_X2_SCALAR_OFFSET_XE29E, 3, on::GFX9),
-        Way(layouts::SMEM_X8_X2_SCALAR_OFFSET_X4F83, 3, on::GFX10),
-        Way(layouts::SMEM_X8_X2_SREG_XAD0F, 3, on::GFX8),
-        Way(layouts::SMEM_X8_X2_SREG_X59A2, 3, on::GFX9),
-        Way(layouts::SMEM_X8_X2_SREG_X17A2, 3, on::GFX9),
-        Way(layouts::SMEM_X8_X2_SREG_XA6FA, 3, on::GFX10),
-    ]),
-    row("s_load_i16", "Loads a signed 16-bit integer from memory, through the scalar cache.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XA701, 10, on::GFX12),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XE04F, 10, on::GFX125),
-        Way(layouts::SMEM_X1_X2_SREG_X3B88, 10, on::GFX12),
-        Way(layouts::SMEM_X1_X2_SREG_XFAC3, 10, on::GFX125),
-    ]),
-    row("s_load_i8", "Loads a signed byte from memory, through the scalar cache.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XA701, 8, on::GFX12),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XE04F, 8, on::GFX125),
-        Way(layouts::SMEM_X1_X2_SREG_X3B88, 8, on::GFX12),
-        Way(layouts::SMEM_X1_X2_SREG_XFAC3, 8, on::GFX125),
-    ]),
-    row("s_load_u16", "Loads an unsigned 16-bit integer from memory, through the scalar cache.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XA701, 11, on::GFX12),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XE04F, 11, on::GFX125),
-        Way(layouts::SMEM_X1_X2_SREG_X3B88, 11, on::GFX12),
-        Way(layouts::SMEM_X1_X2_SREG_XFAC3, 11, on::GFX125),
-    ]),
-    row("s_load_u8", "Loads an unsigned byte from memory, through the scalar cache.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XA701, 9, on::GFX12),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XE04F, 9, on::GFX125),
-        Way(layouts::SMEM_X1_X2_SREG_X3B88, 9, on::GFX12),
-        Way(layouts::SMEM_X1_X2_SREG_XFAC3, 9, on::GFX125),
-    ]),
-    row("s_lshl1_add_u32", "Scalar, on unsigned 32-bit integers: `(a << 1) + b`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B32_B32_B32_X3783, 46, on::GFX9_TO_GFX10),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 14, on::GFX11_ON),
-    ]),
-    row("s_lshl2_add_u32", "Scalar, on unsigned 32-bit integers: `(a << 2) + b`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B32_B32_B32_X3783, 47, on::GFX9_TO_GFX10),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 15, on::GFX11_ON),
-    ]),
-    row("s_lshl3_add_u32", "Scalar, on unsigned 32-bit integers: `(a << 3) + b`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B32_B32_B32_X3783, 48, on::GFX9_TO_GFX10),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 16, on::GFX11_ON),
-    ]),
-    row("s_lshl4_add_u32", "Scalar, on unsigned 32-bit integers: `(a << 4) + b`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B32_B32_B32_X3783, 49, on::GFX9_TO_GFX10),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 17, on::GFX11_ON),
-    ]),
-    row("s_lshl_b32", "Scalar, on 32-bit values: `a << b`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B32_B32_B32_X3783, 30, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 28, on::GFX8_TO_GFX9),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 8, on::GFX11_ON),
-    ]),
-    row("s_lshl_b64", "Scalar, on 64-bit values: `a << b`.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B64_B64_B32_X37B7, 31, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP2_B64_B64_B32_X37B7, 29, on::GFX8_TO_GFX9),
-        Way(layouts::SOP2_B64_B64_B32_X37B7, 9, on::GFX11_ON),
-    ]),
-    row("s_lshr_b32", "Scalar, on 32-bit values: `a >> b`, filling with zeros.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B32_B32_B32_X3783, 32, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 30, on::GFX8_TO_GFX9),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 10, on::GFX11_ON),
-    ]),
-    row("s_lshr_b64", "Scalar, on 64-bit values: `a >> b`, filling with zeros.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B64_B64_B32_X37B7, 33, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP2_B64_B64_B32_X37B7, 31, on::GFX8_TO_GFX9),
-        Way(layouts::SOP2_B64_B64_B32_X37B7, 11, on::GFX11_ON),
-    ]),
-    row("s_max_f16", "Scalar: the greater of two 16-bit floats.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_F16_F16_X2ECA, 76, on::RDNA3_5),
-    ]),
-    row("s_max_f32", "Scalar: the greater of two 32-bit floats.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_B32_B32_XB9CB, 67, on::RDNA3_5),
-    ]),
-    row("s_max_i32", "Scalar: the greater of two signed 32-bit integers.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B32_B32_B32_X3783, 8, on::GFX6_TO_GFX10),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 20, on::GFX11_ON),
-    ]),
-    row("s_max_num_f16", "Scalar: the greater, passing over a NaN, of two 16-bit floats.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_F16_F16_X2ECA, 76, on::GFX12_ON),
-    ]),
-    row("s_max_num_f32", "Scalar: the greater, passing over a NaN, of two 32-bit floats.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_B32_B32_XB9CB, 67, on::GFX12_ON),
-    ]),
-    row("s_max_u32", "Scalar: the greater of two unsigned 32-bit integers.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B32_B32_B32_X3783, 9, on::GFX6_TO_GFX10),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 21, on::GFX11_ON),
-    ]),
-    row("s_maximum_f16", "Scalar: the greater, or a NaN if there is one, of two 16-bit floats.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_F16_F16_X2ECA, 82, on::GFX12_ON),
-    ]),
-    row("s_maximum_f32", "Scalar: the greater, or a NaN if there is one, of two 32-bit floats.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_B32_B32_XB9CB, 80, on::GFX12_ON),
-    ]),
-    row("s_memrealtime", "Gives the count of a clock whose rate is constant.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SMEM_X2_X4161, 37, on::GFX8_TO_GFX9),
-        Way(layouts::SMEM_X2_X0C5A, 37, on::GFX10),
-    ]),
-    row("s_memtime", "Gives the count of shader clock cycles.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SMRD_X2_XA834, 30, on::GFX6_TO_GFX7),
-        Way(layouts::SMEM_X2_X4161, 36, on::GFX8_TO_GFX9),
-        Way(layouts::SMEM_X2_X0C5A, 36, on::GFX10),
-    ]),
-    row("s_min_f16", "Scalar: the lesser of two 16-bit floats.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_F16_F16_X2ECA, 75, on::RDNA3_5),
-    ]),
-    row("s_min_f32", "Scalar: the lesser of two 32-bit floats.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_B32_B32_XB9CB, 66, on::RDNA3_5),
-    ]),
-    row("s_min_i32", "Scalar: the lesser of two signed 32-bit integers.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B32_B32_B32_X3783, 6, on::GFX6_TO_GFX10),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 18, on::GFX11_ON),
-    ]),
-    row("s_min_num_f16", "Scalar: the lesser, passing over a NaN, of two 16-bit floats.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_F16_F16_X2ECA, 75, on::GFX12_ON),
-    ]),
-    row("s_min_num_f32", "Scalar: the lesser, passing over a NaN, of two 32-bit floats.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_B32_B32_XB9CB, 66, on::GFX12_ON),
-    ]),
-    row("s_min_u32", "Scalar: the lesser of two unsigned 32-bit integers.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B32_B32_B32_X3783, 7, on::GFX6_TO_GFX10),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 19, on::GFX11_ON),
-    ]),
-    row("s_minimum_f16", "Scalar: the lesser, or a NaN if there is one, of two 16-bit floats.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_F16_F16_X2ECA, 81, on::GFX12_ON),
-    ]),
-    row("s_minimum_f32", "Scalar: the lesser, or a NaN if there is one, of two 32-bit floats.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_B32_B32_XB9CB, 79, on::GFX12_ON),
-    ]),
-    row("s_monitor_sleep", "Sleeps until watched memory changes, or for at most a given time.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_IMM_X9116, 4, on::GFX125),
-    ]),
-    row("s_mov_b32", "Scalar: a copy of one 32-bit value.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 3, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B32_B32_X7D47, 0, on::GFX8_TO_GFX9_OR_GFX11_ON),
-    ]),
-    row("s_mov_b64", "Scalar: a copy of one 64-bit value.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B64_B64_X0D8A, 4, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B64_B64_X0D8A, 1, on::GFX8_TO_GFX9_OR_GFX11_ON),
-    ]),
-    row("s_movk_i32", "Scalar, on signed 32-bit integers: a signed 16-bit constant.", effects::PURE_X5C1F, &[
-        Way(layouts::SOPK_B32_HEX_XBE36, 0, on::EVERY_TARGET),
-    ]),
-    row("s_movreld_b32", "Scalar: copies one 32-bit value to a register whose number is moved by `m0`.", effects::READS_M0_X949D, &[
-        Way(layouts::SOP1_B32_B32_X3455, 48, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B32_B32_X3455, 44, on::GFX8),
-        Way(layouts::SOP1_B32_B32_X3455, 66, on::GFX11_ON),
-        Way(layouts::SOP1_B32_B32_XB479, 44, on::GFX9),
-    ]),
-    row("s_movreld_b64", "Scalar: copies one 64-bit value to a register whose number is moved by `m0`.", effects::READS_M0_X949D, &[
-        Way(layouts::SOP1_B64_B64_X9506, 49, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B64_B64_X9506, 45, on::GFX8),
-        Way(layouts::SOP1_B64_B64_X9506, 67, on::GFX11_ON),
-        Way(layouts::SOP1_B64_B64_X9BAE, 45, on::GFX9),
-    ]),
-    row("s_movrels_b32", "Scalar: copies one 32-bit value from a register whose number is moved by `m0`.", effects::READS_M0_X949D, &[
-        Way(layouts::SOP1_B32_B32_XCFD8, 46, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B32_B32_XCFD8, 42, on::GFX8),
-        Way(layouts::SOP1_B32_B32_XCFD8, 64, on::GFX11_ON),
-        Way(layouts::SOP1_B32_B32_X5F05, 42, on::GFX9),
-    ]),
-    row("s_movrels_b64", "Scalar: copies one 64-bit value from a register whose number is moved by `m0`.", effects::READS_M0_X949D, &[
-        Way(layouts::SOP1_B64_B64_X8F51, 47, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B64_B64_X8F51, 43, on::GFX8),
-        Way(layouts::SOP1_B64_B64_X8F51, 65, on::GFX11_ON),
-        Way(layouts::SOP1_B64_B64_XAC8E, 43, on::GFX9),
-    ]),
-    row("s_movrelsd_2_b32", "Scalar: copies between two registers whose numbers are moved by two fields of `m0`.", effects::READS_M0_X949D, &[
-        Way(layouts::SOP1_B32_B32_X3455, 73, on::GFX10),
-        Way(layouts::SOP1_B32_B32_X3455, 68, on::GFX11_ON),
-    ]),
-    row("s_mul_f16", "Scalar: the product of two 16-bit floats.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_F16_F16_X2ECA, 77, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_mul_f32", "Scalar: the product of two 32-bit floats.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_B32_B32_XB9CB, 68, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_mul_hi_i32", "Scalar: the upper half of the product of two signed 32-bit integers.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_B32_B32_X3783, 45, on::GFX9),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 54, on::GFX10),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 46, on::GFX11_ON),
-    ]),
-    row("s_mul_hi_u32", "Scalar: the upper half of the product of two unsigned 32-bit integers.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_B32_B32_X3783, 44, on::GFX9),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 53, on::GFX10),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 45, on::GFX11_ON),
-    ]),
-    row("s_mul_i32", "Scalar: the product of two signed 32-bit integers.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_B32_B32_X3783, 38, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 36, on::GFX8_TO_GFX9),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 44, on::GFX11_ON),
-    ]),
-    row("s_mul_u64", "Scalar: the product of two unsigned 64-bit integers.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B64_B64_B64_X3E03, 85, on::GFX12_ON),
-    ]),
-    row("s_mulk_i32", "Scalar, on signed 32-bit integers: the old result times a signed 16-bit constant.", effects::PURE_X5C1F, &[
-        Way(layouts::SOPK_B32_HEX_X24F2, 16, on::GFX6_TO_GFX7_OR_GFX10_ON),
-        Way(layouts::SOPK_B32_HEX_X24F2, 15, on::GFX8_TO_GFX9),
-    ]),
-    row("s_nand_b32", "Scalar: the bitwise NAND of two 32-bit values.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B32_B32_B32_X3783, 24, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 22, on::GFX8_TO_GFX9),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 28, on::GFX11_ON),
-    ]),
-    row("s_nand_b64", "Scalar: the bitwise NAND of two 64-bit values.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B64_B64_B64_X3E03, 25, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP2_B64_B64_B64_X3E03, 23, on::GFX8_TO_GFX9),
-        Way(layouts::SOP2_B64_B64_B64_X3E03, 29, on::GFX11_ON),
-    ]),
-    row("s_nand_saveexec_b32", "Saves `exec`, and replaces it by the bitwise NAND of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 65, on::GFX10),
-        Way(layouts::SOP1_B32_B32_X7D47, 38, on::GFX11_ON),
-    ]),
-    row("s_nand_saveexec_b64", "Saves `exec`, and replaces it by the bitwise NAND of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
-        Way(layouts::SOP1_B64_B64_X0D8A, 41, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B64_B64_X0D8A, 37, on::GFX8_TO_GFX9),
-        Way(layouts::SOP1_B64_B64_X0D8A, 39, on::GFX11_ON),
-    ]),
-    row("s_nop", "Does nothing for one more wait state than its number.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_IMM_XBBF7, 0, on::EVERY_TARGET),
-    ]),
-    row("s_nor_b32", "Scalar: the bitwise NOR of two 32-bit values.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B32_B32_B32_X3783, 26, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 24, on::GFX8_TO_GFX9),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 30, on::GFX11_ON),
-    ]),
-    row("s_nor_b64", "Scalar: the bitwise NOR of two 64-bit values.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B64_B64_B64_X3E03, 27, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP2_B64_B64_B64_X3E03, 25, on::GFX8_TO_GFX9),
-        Way(layouts::SOP2_B64_B64_B64_X3E03, 31, on::GFX11_ON),
-    ]),
-    row("s_nor_saveexec_b32", "Saves `exec`, and replaces it by the bitwise NOR of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 66, on::GFX10),
-        Way(layouts::SOP1_B32_B32_X7D47, 40, on::GFX11_ON),
-    ]),
-    row("s_nor_saveexec_b64", "Saves `exec`, and replaces it by the bitwise NOR of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
-        Way(layouts::SOP1_B64_B64_X0D8A, 42, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B64_B64_X0D8A, 38, on::GFX8_TO_GFX9),
-        Way(layouts::SOP1_B64_B64_X0D8A, 41, on::GFX11_ON),
-    ]),
-    row("s_not_b32", "Scalar: the bitwise complement of one 32-bit value.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 7, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B32_B32_X7D47, 4, on::GFX8_TO_GFX9),
-        Way(layouts::SOP1_B32_B32_X7D47, 30, on::GFX11_ON),
-    ]),
-    row("s_not_b64", "Scalar: the bitwise complement of one 64-bit value.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP1_B64_B64_X0D8A, 8, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B64_B64_X0D8A, 5, on::GFX8_TO_GFX9),
-        Way(layouts::SOP1_B64_B64_X0D8A, 31, on::GFX11_ON),
-    ]),
-    row("s_or_b32", "Scalar: the bitwise OR of two 32-bit values.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B32_B32_B32_X3783, 16, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 14, on::GFX8_TO_GFX9),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 24, on::GFX11_ON),
-    ]),
-    row("s_or_b64", "Scalar: the bitwise OR of two 64-bit values.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B64_B64_B64_X3E03, 17, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP2_B64_B64_B64_X3E03, 15, on::GFX8_TO_GFX9),
-        Way(layouts::SOP2_B64_B64_B64_X3E03, 25, on::GFX11_ON),
-    ]),
-    row("s_or_not0_saveexec_b32", "Saves `exec`, and replaces it by the bitwise OR, with the first inverted, of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 46, on::GFX11_ON),
-    ]),
-    row("s_or_not0_saveexec_b64", "Saves `exec`, and replaces it by the bitwise OR, with the first inverted, of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
-        Way(layouts::SOP1_B64_B64_X0D8A, 47, on::GFX11_ON),
-    ]),
-    row("s_or_not1_b32", "Scalar: the bitwise OR, with the second inverted, of two 32-bit values.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B32_B32_B32_X3783, 36, on::GFX11_ON),
-    ]),
-    row("s_or_not1_b64", "Scalar: the bitwise OR, with the second inverted, of two 64-bit values.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B64_B64_B64_X3E03, 37, on::GFX11_ON),
-    ]),
-    row("s_or_not1_saveexec_b32", "Saves `exec`, and replaces it by the bitwise OR, with the second inverted, of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 50, on::GFX11_ON),
-    ]),
-    row("s_or_not1_saveexec_b64", "Saves `exec`, and replaces it by the bitwise OR, with the second inverted, of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
-        Way(layouts::SOP1_B64_B64_X0D8A, 51, on::GFX11_ON),
-    ]),
-    row("s_or_saveexec_b32", "Saves `exec`, and replaces it by the bitwise OR of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 61, on::GFX10),
-        Way(layouts::SOP1_B32_B32_X7D47, 34, on::GFX11_ON),
-    ]),
-    row("s_or_saveexec_b64", "Saves `exec`, and replaces it by the bitwise OR of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
-        Way(layouts::SOP1_B64_B64_X0D8A, 37, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B64_B64_X0D8A, 33, on::GFX8_TO_GFX9),
-        Way(layouts::SOP1_B64_B64_X0D8A, 35, on::GFX11_ON),
-    ]),
-    row("s_orn1_saveexec_b32", "Saves `exec`, and replaces it by the bitwise OR, with the first inverted, of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 69, on::GFX10),
-    ]),
-    row("s_orn1_saveexec_b64", "Saves `exec`, and replaces it by the bitwise OR, with the first inverted, of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
-        Way(layouts::SOP1_B64_B64_X0D8A, 52, on::GFX9),
-        Way(layouts::SOP1_B64_B64_X0D8A, 56, on::GFX10),
-    ]),
-    row("s_orn2_b32", "Scalar: the bitwise OR, with the second inverted, of two 32-bit values.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B32_B32_B32_X3783, 22, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 20, on::GFX8_TO_GFX9),
-    ]),
-    row("s_orn2_b64", "Scalar: the bitwise OR, with the second inverted, of two 64-bit values.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B64_B64_B64_X3E03, 23, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP2_B64_B64_B64_X3E03, 21, on::GFX8_TO_GFX9),
-    ]),
-    row("s_orn2_saveexec_b32", "Saves `exec`, and replaces it by the bitwise OR, with the second inverted, of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 64, on::GFX10),
-    ]),
-    row("s_orn2_saveexec_b64", "Saves `exec`, and replaces it by the bitwise OR, with the second inverted, of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
-        Way(layouts::SOP1_B64_B64_X0D8A, 40, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B64_B64_X0D8A, 36, on::GFX8_TO_GFX9),
-    ]),
-    row("s_pack_hh_b32_b16", "Scalar: packs the upper half of `a` and the upper half of `b`.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_B32_B32_X3783, 52, on::GFX9_ON),
-    ]),
-    row("s_pack_hl_b32_b16", "Scalar: packs the upper half of `a` and the lower half of `b`.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_B32_B32_X3783, 53, on::GFX11_ON),
-    ]),
-    row("s_pack_lh_b32_b16", "Scalar: packs the lower half of `a` and the upper half of `b`.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_B32_B32_X3783, 51, on::GFX9_ON),
-    ]),
-    row("s_pack_ll_b32_b16", "Scalar: packs the lower half of `a` and the lower half of `b`.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_B32_B32_X3783, 50, on::GFX9_ON),
-    ]),
-    row("s_prefetch_data", "Asks for data to be brought into the scalar cache.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SMEM_X2_SCALAR_OFFSET_SREG_DECIMAL_XF013, 38, on::GFX12_ON),
-    ]),
-    row("s_prefetch_data_pc_rel", "Asks for data near the program counter to be brought into the scalar cache.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SMEM_SCALAR_OFFSET_SREG_DECIMAL_X3990, 40, on::GFX12_ON),
-    ]),
-    row("s_prefetch_inst", "Asks for code to be brought into the instruction cache.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SMEM_X2_SCALAR_OFFSET_SREG_DECIMAL_XF013, 36, on::GFX12_ON),
-    ]),
-    row("s_prefetch_inst_pc_rel", "Asks for code near the program counter to be brought into the instruction cache.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SMEM_SCALAR_OFFSET_SREG_DECIMAL_X3990, 37, on::GFX12_ON),
-    ]),
-    row("s_quadmask_b32", "Scalar: a mask with a bit for each quad that has any set in one 32-bit value.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 44, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B32_B32_X7D47, 40, on::GFX8_TO_GFX9),
-        Way(layouts::SOP1_B32_B32_X7D47, 26, on::GFX11_ON),
-    ]),
-    row("s_quadmask_b64", "Scalar: a mask with a bit for each quad that has any set in one 64-bit value.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP1_B64_B64_X0D8A, 45, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B64_B64_X0D8A, 41, on::GFX8_TO_GFX9),
-        Way(layouts::SOP1_B64_B64_X0D8A, 27, on::GFX11_ON),
-    ]),
-    row("s_rfe_b64", "Returns from the trap handler to the address in two registers.", effects::BRANCH_SIDE_EFFECTS_XB3F9, &[
-        Way(layouts::SOP1_B64_X4AAF, 34, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B64_X4AAF, 31, on::GFX8_TO_GFX9),
-        Way(layouts::SOP1_B64_X4AAF, 74, on::GFX11_TO_GFX12),
-    ]),
-    row("s_rfe_i64", "Returns from the trap handler to the address in two registers.", effects::BRANCH_SIDE_EFFECTS_XB3F9, &[
-        Way(layouts::SOP1_B64_X4AAF, 74, on::GFX125),
-    ]),
-    row("s_rfe_restore_b64", "Returns from the trap handler after a context is restored.", effects::BRANCH_SIDE_EFFECTS_XB3F9, &[
-        Way(layouts::SOP2_B64_B32_X7D7F, 43, on::GFX8_TO_GFX9),
-    ]),
-    row("s_rndne_f16", "Scalar: the nearest whole number, with ties to even, to one 16-bit float.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 110, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_rndne_f32", "Scalar: the nearest whole number, with ties to even, to one 32-bit float.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B32_X138D, 99, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_round_mode", "Sets how floating-point instructions round.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_HEX_X6E20, 36, on::GFX10),
-        Way(layouts::SOPP_HEX_X6E20, 17, on::GFX11_ON),
-    ]),
-    row("s_scratch_load_dword", "Loads 32 bits from private memory, through the scalar cache.", effects::MAY_LOAD_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_X9C2E, &[
-        Way(layouts::SMEM_X1_X2_SREG_X1510, 5, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_X1670, 5, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_X2159, 5, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SREG_XCCB5, 5, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_XD01D, 5, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_X4CB5, 5, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_scratch_load_dwordx2", "Loads 64 bits from private memory, through the scalar cache.", effects::MAY_LOAD_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_X9C2E, &[
-        Way(layouts::SMEM_X2_X2_SREG_X47F9, 6, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_XED94, 6, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_XFD63, 6, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SREG_XD18A, 6, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X1882, 6, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X95B1, 6, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_scratch_load_dwordx4", "Loads 128 bits from private memory, through the scalar cache.", effects::MAY_LOAD_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_X9C2E, &[
-        Way(layouts::SMEM_X4_X2_SREG_X5DB3, 7, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_X79E7, 7, on::GFX9),
-        Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_X9D31, 7, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X4_X2_SREG_X2277, 7, on::GFX9),
-        Way(layouts::SMEM_X4_X2_SREG_XCFDB, 7, on::GFX9),
-        Way(layouts::SMEM_X4_X2_SREG_X15C4, 7, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_scratch_store_dword", "Stores 32 bits to private memory, through the scalar cache.", effects::MAY_STORE_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_XA69B, &[
-        Way(layouts::SMEM_X1_X2_SREG_XF141, 21, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_X09FC, 21, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_X2CE2, 21, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SREG_X0A1F, 21, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_X7013, 21, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_X7DA0, 21, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_scratch_store_dwordx2", "Stores 64 bits to private memory, through the scalar cache.", effects::MAY_STORE_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_XA69B, &[
-        Way(layouts::SMEM_X2_X2_SREG_X9991, 22, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_XBD82, 22, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X8E2E, 22, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SREG_XE1BC, 22, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_XB234, 22, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_XDD20, 22, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_scratch_store_dwordx4", "Stores 128 bits to private memory, through the scalar cache.", effects::MAY_STORE_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI_XA69B, &[
-        Way(layouts::SMEM_X4_X2_SREG_X1BE4, 23, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_XE55C, 23, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X4_X2_SREG_X227B, 23, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_X0A33, 23, on::GFX9),
-        Way(layouts::SMEM_X4_X2_SREG_X0AE1, 23, on::GFX9),
-        Way(layouts::SMEM_X4_X2_SREG_XB68D, 23, on::GFX9),
-    ]),
-    row("s_sendmsg", "Sends a message to other hardware, or interrupts the host.", effects::SIDE_EFFECTS_READS_M0_X033E, &[
-        Way(layouts::SOPP_SENDMSG_X2BA8, 16, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOPP_SENDMSG_XE8BC, 16, on::GFX8_TO_GFX9),
-        Way(layouts::SOPP_SENDMSG_XBA41, 54, on::GFX11),
-        Way(layouts::SOPP_SENDMSG_X7A06, 54, on::GFX12_ON),
-    ]),
-    row("s_sendmsg_rtn_b32", "Sends a message, and gives its answer as one 32-bit value.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOP1_B32_SENDMSG_X8421, 76, on::GFX11),
-        Way(layouts::SOP1_B32_SENDMSG_X8A0C, 76, on::GFX12_ON),
-    ]),
-    row("s_sendmsg_rtn_b64", "Sends a message, and gives its answer as one 64-bit value.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOP1_B64_SENDMSG_X7D8F, 77, on::GFX11),
-        Way(layouts::SOP1_B64_SENDMSG_XFFA3, 77, on::GFX12_ON),
-    ]),
-    row("s_sendmsghalt", "Sends a message, and halts the wave.", effects::SIDE_EFFECTS_READS_M0_X033E, &[
-        Way(layouts::SOPP_SENDMSG_X2BA8, 17, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOPP_SENDMSG_X2BA8, 55, on::GFX11),
-        Way(layouts::SOPP_SENDMSG_XE8BC, 17, on::GFX8_TO_GFX9),
-        Way(layouts::SOPP_SENDMSG_X1BBE, 55, on::GFX12_ON),
-    ]),
-    row("s_set_gpr_idx_idx", "Sets the index that is added to VGPR numbers.", effects::SIDE_EFFECTS_WRITES_M0_X2690, &[
-        Way(layouts::SOP1_B32_XD944, 50, on::GFX8_TO_GFX9),
-    ]),
-    row("s_set_gpr_idx_mode", "Chooses the operands whose VGPR numbers get the index.", effects::SIDE_EFFECTS_WRITES_M0_X2690, &[
-        Way(layouts::SOPP_GPR_IDX_XF657, 29, on::GFX8_TO_GFX9),
-    ]),
-    row("s_set_gpr_idx_off", "Stops adding an index to VGPR numbers.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_X3ACB, 28, on::GFX8_TO_GFX9),
-    ]),
-    row("s_set_gpr_idx_on", "Starts to add an index to the VGPR numbers of the chosen operands.", effects::SIDE_EFFECTS_WRITES_M0_X2690, &[
-        Way(layouts::SOPC_B32_GPR_IDX_X8FC2, 17, on::GFX8_TO_GFX9),
-    ]),
-    row("s_set_inst_prefetch_distance", "Sets how far ahead instructions are fetched.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_HEX_X6E20, 4, on::GFX11),
-    ]),
-    row("s_set_pc_i64", "Jumps to the address in two registers.", effects::BRANCH_X2C52, &[
-        Way(layouts::SOP1_B64_X3F30, 72, on::GFX125),
-    ]),
-    row("s_set_vgpr_msb", "Sets the upper two bits of the VGPR numbers of the result and of each source.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_IMM_X4AB6, 6, on::GFX125),
-    ]),
-    row("s_sethalt", "Halts the wave, or lets it go on.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_IMM_XDA16, 13, on::GFX6_TO_GFX10),
-        Way(layouts::SOPP_IMM_XDA16, 2, on::GFX11_ON),
-    ]),
-    row("s_setkill", "Marks the wave to be killed.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_IMM_X9116, 11, on::GFX6_TO_GFX10),
-        Way(layouts::SOPP_IMM_X9116, 1, on::GFX11_TO_GFX12),
-    ]),
-    row("s_setpc_b64", "Jumps to the address in two registers.", effects::BRANCH_X2C52, &[
-        Way(layouts::SOP1_B64_X3F30, 32, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B64_X3F30, 29, on::GFX8_TO_GFX9),
-        Way(layouts::SOP1_B64_X3F30, 72, on::GFX11_TO_GFX12),
-    ]),
-    row("s_setprio", "Sets the wave's priority.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_IMM_X9116, 15, on::GFX6_TO_GFX10),
-        Way(layouts::SOPP_IMM_X9116, 53, on::GFX11_ON),
-    ]),
-    row("s_setprio_inc_wg", "Sets the wave's priority, and raises that of the workgroup's other waves.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_IMM_X9116, 62, on::GFX125),
-    ]),
-    row("s_setreg_b32", "Writes a scalar register to a bit field of a hardware register.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPK_HWREG_B32_X8B68, 19, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOPK_HWREG_B32_X8B68, 18, on::GFX11_ON),
-        Way(layouts::SOPK_HWREG_B32_X41D1, 18, on::GFX8_TO_GFX9),
-    ]),
-    row("s_setreg_imm32_b32", "Writes a literal to a bit field of a hardware register.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPK_HWREG_IMM32_XBFB8, 21, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOPK_HWREG_IMM32_XBFB8, 19, on::GFX11_ON),
-        Way(layouts::SOPK_HWREG_IMM32_X7E93, 20, on::GFX8_TO_GFX9),
-    ]),
-    row("s_setvskip", "Makes the wave skip or run its vector instructions, by a bit of a register.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPC_B32_B32_X878D, 16, on::GFX6_TO_GFX9),
-    ]),
-    row("s_sext_i32_i16", "Sign-extends one signed 16-bit integer to one signed 32-bit integer.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 26, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B32_B32_X7D47, 23, on::GFX8_TO_GFX9),
-        Way(layouts::SOP1_B32_B32_X7D47, 15, on::GFX11_ON),
-    ]),
-    row("s_sext_i32_i8", "Sign-extends one signed 8-bit integer to one signed 32-bit integer.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 25, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B32_B32_X7D47, 22, on::GFX8_TO_GFX9),
-        Way(layouts::SOP1_B32_B32_X7D47, 14, on::GFX11_ON),
-    ]),
-    row("s_sleep", "Sleeps for about 64 cycles times its number.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_IMM_X9116, 14, on::GFX6_TO_GFX10),
-        Way(layouts::SOPP_IMM_X9116, 3, on::GFX11_ON),
-    ]),
-    row("s_sleep_var", "Sleeps for about 64 cycles times the value of a register.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOP1_B32_XD944, 88, on::GFX12_ON),
-    ]),
-    row("s_store_dword", "Stores 32 bits to memory, through the scalar cache.", effects::MAY_STORE_X2287, &[
-        Way(layouts::SMEM_X1_X2_SREG_XD545, 16, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_X1EE7, 16, on::GFX8),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XD055, 16, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_XC738, 16, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X1_X2_SREG_XEF10, 16, on::GFX8),
-        Way(layouts::SMEM_X1_X2_SREG_X58BE, 16, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_X8DF0, 16, on::GFX9),
-        Way(layouts::SMEM_X1_X2_SREG_XF6E1, 16, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_store_dwordx2", "Stores 64 bits to memory, through the scalar cache.", effects::MAY_STORE_X2287, &[
-        Way(layouts::SMEM_X2_X2_SREG_XA4A4, 17, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X646D, 17, on::GFX8),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_X66CC, 17, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_XA9BC, 17, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X2_X2_SREG_X6302, 17, on::GFX8),
-        Way(layouts::SMEM_X2_X2_SREG_X3610, 17, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X0100, 17, on::GFX9),
-        Way(layouts::SMEM_X2_X2_SREG_X225E, 17, on::GFX10_NOT_RDNA2),
-    ]),
-    row("s_store_dwordx4", "Stores 128 bits to memory, through the scalar cache.", effects::MAY_STORE_X2287, &[
-        Way(layouts::SMEM_X4_X2_SREG_X973D, 18, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_XEDC8, 18, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X4_X2_SREG_XDF17, 18, on::GFX10_NOT_RDNA2),
-        Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_X3A2B, 18, on::GFX8),
-        Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_XDC4F, 18, on::GFX9),
-        Way(layouts::SMEM_X4_X2_SREG_X851A, 18, on::GFX8),
-        Way(layouts::SMEM_X4_X2_SREG_X333F, 18, on::GFX9),
-        Way(layouts::SMEM_X4_X2_SREG_X5406, 18, on::GFX9),
-    ]),
-    row("s_sub_co_ci_u32", "Scalar: the difference, with a borrow in and out, of two unsigned 32-bit integers.", effects::WRITES_SCC_XD4DB, &[
-        Way(layouts::SOP2_B32_B32_B32_X210D, 5, on::GFX12_ON),
-    ]),
-    row("s_sub_co_i32", "Scalar: the difference and the borrow or overflow of two signed 32-bit integers.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B32_B32_B32_X3783, 3, on::GFX12_ON),
-    ]),
-    row("s_sub_co_u32", "Scalar: the difference and the borrow or overflow of two unsigned 32-bit integers.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B32_B32_B32_XCE4A, 1, on::GFX12_ON),
-    ]),
-    row("s_sub_f16", "Scalar: the difference of two 16-bit floats.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_F16_F16_X2ECA, 74, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_sub_f32", "Scalar: the difference of two 32-bit floats.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B32_B32_B32_XB9CB, 65, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_sub_i32", "Scalar: the difference of two signed 32-bit integers.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B32_B32_B32_X3783, 3, on::GFX6_TO_GFX11),
-    ]),
-    row("s_sub_nc_u64", "Scalar: the difference, with no borrow, of two unsigned 64-bit integers.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP2_B64_B64_B64_X3E03, 84, on::GFX12_ON),
-    ]),
-    row("s_sub_u32", "Scalar: the difference of two unsigned 32-bit integers.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B32_B32_B32_XCE4A, 1, on::GFX6_TO_GFX11),
-    ]),
-    row("s_subb_u32", "Scalar: the difference, with a borrow in and out, of two unsigned 32-bit integers.", effects::WRITES_SCC_XD4DB, &[
-        Way(layouts::SOP2_B32_B32_B32_X210D, 5, on::GFX6_TO_GFX11),
-    ]),
-    row("s_subvector_loop_begin", "Starts a loop that runs once for each half of a wave of 64.", effects::BRANCH_CONDITIONAL_WRITES_EXEC_LO_WRITES_EXEC_HI_XCDE0, &[
-        Way(layouts::SOPK_B32_BRANCH_X3B41, 27, on::GFX10),
-        Way(layouts::SOPK_B32_BRANCH_X3B41, 22, on::GFX11),
-    ]),
-    row("s_subvector_loop_end", "Ends a loop that runs once for each half of a wave of 64.", effects::BRANCH_CONDITIONAL_WRITES_EXEC_LO_WRITES_EXEC_HI_XCDE0, &[
-        Way(layouts::SOPK_B32_BRANCH_X3B41, 28, on::GFX10),
-        Way(layouts::SOPK_B32_BRANCH_X3B41, 23, on::GFX11),
-    ]),
-    row("s_swap_pc_i64", "Saves the address of the next instruction, and jumps to the address in two registers.", effects::CALL_XDAAB, &[
-        Way(layouts::SOP1_B64_B64_X0D8A, 73, on::GFX125),
-    ]),
-    row("s_swappc_b64", "Saves the address of the next instruction, and jumps to the address in two registers.", effects::CALL_XDAAB, &[
-        Way(layouts::SOP1_B64_B64_X0D8A, 33, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B64_B64_X0D8A, 30, on::GFX8_TO_GFX9),
-        Way(layouts::SOP1_B64_B64_X0D8A, 73, on::GFX11_TO_GFX12),
-    ]),
-    row("s_trap", "Enters the trap handler.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_IMM_XDA16, 18, on::GFX6_TO_GFX10),
-        Way(layouts::SOPP_IMM_XDA16, 16, on::GFX11_ON),
-    ]),
-    row("s_trunc_f16", "Scalar: the whole part of one 16-bit float.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 109, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_trunc_f32", "Scalar: the whole part of one 32-bit float.", effects::PURE_X5C1F, &[
-        Way(layouts::SOP1_B32_B32_X138D, 98, on::RDNA3_5_OR_GFX12_ON),
-    ]),
-    row("s_ttracedata", "Writes `m0` to the thread trace.", effects::SIDE_EFFECTS_READS_M0_X033E, &[
-        Way(layouts::SOPP_X9817, 22, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOPP_X9817, 58, on::GFX11_ON),
-        Way(layouts::SOPP_X3518, 22, on::GFX8_TO_GFX9),
-    ]),
-    row("s_ttracedata_imm", "Writes a constant to the thread trace.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_HEX_X6E20, 40, on::GFX10),
-        Way(layouts::SOPP_HEX_X6E20, 59, on::GFX11_ON),
-    ]),
-    row("s_version", "Records the version of the microcode for tools. It does nothing.", effects::PURE_X5C1F, &[
-        Way(layouts::SOPK_VERSION_X7F31, 1, on::GFX10_ON),
-    ]),
-    row("s_wait_alu", "Waits until the counters of dependencies between the ALUs and memory are low enough.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_DEPCTR_X4BDD, 8, on::GFX12_ON),
-    ]),
-    row("s_wait_asynccnt", "Waits until at most so many asynchronous copies are outstanding.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_HEX_X6E20, 74, on::GFX125),
-    ]),
-    row("s_wait_bvhcnt", "Waits until at most so many ray intersections are outstanding.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_HEX_XE4B5, 67, on::GFX12),
-    ]),
-    row("s_wait_dscnt", "Waits until at most so many data-share operations are outstanding.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_HEX_XEDAC, 70, on::GFX12_ON),
-    ]),
-    row("s_wait_event", "Waits for an event, such as the wave's turn to export.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_HEX_X6E20, 11, on::GFX11_TO_GFX12),
-    ]),
-    row("s_wait_expcnt", "Waits until at most so many exports are outstanding.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_HEX_X2B95, 68, on::GFX12),
-    ]),
-    row("s_wait_idle", "Waits until all of the wave's operations are done.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_X6782, 34, on::GFX10),
-        Way(layouts::SOPP_X6782, 10, on::GFX11_ON),
-    ]),
-    row("s_wait_kmcnt", "Waits until at most so many scalar loads and messages are outstanding.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_HEX_X78D9, 71, on::GFX12_ON),
-    ]),
-    row("s_wait_loadcnt", "Waits until at most so many vector loads are outstanding.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_HEX_XC890, 64, on::GFX12_ON),
-    ]),
-    row("s_wait_loadcnt_dscnt", "Waits until at most so many vector loads, and so many data-share operations, are outstanding.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_HEX_X3F79, 72, on::GFX12_ON),
-    ]),
-    row("s_wait_samplecnt", "Waits until at most so many image samples are outstanding.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_HEX_XEE93, 66, on::GFX12),
-    ]),
-    row("s_wait_storecnt", "Waits until at most so many vector stores are outstanding.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_HEX_X6F4A, 65, on::GFX12_ON),
-    ]),
-    row("s_wait_storecnt_dscnt", "Waits until at most so many vector stores, and so many data-share operations, are outstanding.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_HEX_X4B7E, 73, on::GFX12_ON),
-    ]),
-    row("s_wait_tensorcnt", "Waits until at most so many tensor copies are outstanding.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_HEX_X6E20, 75, on::GFX125),
-    ]),
-    row("s_wait_xcnt", "Waits until at most so many address translations are outstanding.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_HEX_X6E20, 69, on::GFX125),
-    ]),
-    row("s_waitcnt", "Waits until at most so many operations of each kind are outstanding.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_WAITCNT_X4037, 12, on::GFX6_TO_GFX10),
-        Way(layouts::SOPP_WAITCNT_X4037, 9, on::GFX11),
-        Way(layouts::SOPP_WAITCNT_X8ED3, 9, on::GFX12),
-    ]),
-    row("s_waitcnt_depctr", "Waits until the counters of dependencies between the ALUs and memory are low enough.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_DEPCTR_X4BDD, 35, on::GFX10),
-        Way(layouts::SOPP_DEPCTR_X4BDD, 8, on::GFX11),
-    ]),
-    row("s_waitcnt_expcnt", "Waits until at most so many exports are outstanding.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPK_B32_HEX_XE8C7, 25, on::GFX10),
-        Way(layouts::SOPK_NULL_HEX_XE118, 26, on::GFX11),
-    ]),
-    row("s_waitcnt_lgkmcnt", "Waits until at most so many scalar, data-share and message operations are outstanding.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPK_B32_HEX_XA66E, 26, on::GFX10),
-        Way(layouts::SOPK_NULL_HEX_XCB45, 27, on::GFX11),
-    ]),
-    row("s_waitcnt_vmcnt", "Waits until at most so many vector loads are outstanding.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPK_B32_HEX_XBC70, 24, on::GFX10),
-        Way(layouts::SOPK_NULL_HEX_X5ACA, 25, on::GFX11),
-    ]),
-    row("s_waitcnt_vscnt", "Waits until at most so many vector stores are outstanding.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPK_B32_HEX_X6A9F, 23, on::GFX10),
-        Way(layouts::SOPK_NULL_HEX_X8949, 24, on::GFX11),
-    ]),
-    row("s_wakeup", "Wakes the workgroup's waves that sleep.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOPP_X9817, 3, on::GFX8_TO_GFX10),
-        Way(layouts::SOPP_X9817, 52, on::GFX11_ON),
-    ]),
-    row("s_wakeup_barrier", "Wakes the sleeping waves of a named barrier.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::SOP1_B32_X9A6D, 87, on::GFX125),
-    ]),
-    row("s_wqm_b32", "Scalar: a mask with all four bits set in each quad that has any set in one 32-bit value.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 9, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B32_B32_X7D47, 6, on::GFX8_TO_GFX9),
-        Way(layouts::SOP1_B32_B32_X7D47, 28, on::GFX11_ON),
-    ]),
-    row("s_wqm_b64", "Scalar: a mask with all four bits set in each quad that has any set in one 64-bit value.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP1_B64_B64_X0D8A, 10, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B64_B64_X0D8A, 7, on::GFX8_TO_GFX9),
-        Way(layouts::SOP1_B64_B64_X0D8A, 29, on::GFX11_ON),
-    ]),
-    row("s_xnor_b32", "Scalar: the bitwise XNOR of two 32-bit values.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B32_B32_B32_X3783, 28, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 26, on::GFX8_TO_GFX9),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 32, on::GFX11_ON),
-    ]),
-    row("s_xnor_b64", "Scalar: the bitwise XNOR of two 64-bit values.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B64_B64_B64_X3E03, 29, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP2_B64_B64_B64_X3E03, 27, on::GFX8_TO_GFX9),
-        Way(layouts::SOP2_B64_B64_B64_X3E03, 33, on::GFX11_ON),
-    ]),
-    row("s_xnor_saveexec_b32", "Saves `exec`, and replaces it by the bitwise XNOR of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 67, on::GFX10),
-        Way(layouts::SOP1_B32_B32_X7D47, 42, on::GFX11_ON),
-    ]),
-    row("s_xnor_saveexec_b64", "Saves `exec`, and replaces it by the bitwise XNOR of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
-        Way(layouts::SOP1_B64_B64_X0D8A, 43, on::GFX6_TO_GFX7_OR_GFX10_ON),
-        Way(layouts::SOP1_B64_B64_X0D8A, 39, on::GFX8_TO_GFX9),
-    ]),
-    row("s_xor_b32", "Scalar: the bitwise XOR of two 32-bit values.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B32_B32_B32_X3783, 18, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 16, on::GFX8_TO_GFX9),
-        Way(layouts::SOP2_B32_B32_B32_X3783, 26, on::GFX11_ON),
-    ]),
-    row("s_xor_b64", "Scalar: the bitwise XOR of two 64-bit values.", effects::WRITES_SCC_X1BD2, &[
-        Way(layouts::SOP2_B64_B64_B64_X3E03, 19, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP2_B64_B64_B64_X3E03, 17, on::GFX8_TO_GFX9),
-        Way(layouts::SOP2_B64_B64_B64_X3E03, 27, on::GFX11_ON),
-    ]),
-    row("s_xor_saveexec_b32", "Saves `exec`, and replaces it by the bitwise XOR of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_X20E5, &[
-        Way(layouts::SOP1_B32_B32_X7D47, 62, on::GFX10),
-        Way(layouts::SOP1_B32_B32_X7D47, 36, on::GFX11_ON),
-    ]),
-    row("s_xor_saveexec_b64", "Saves `exec`, and replaces it by the bitwise XOR of the source and `exec`.", effects::WRITES_SCC_WRITES_EXEC_LO_WRITES_EXEC_HI_X2F47, &[
-        Way(layouts::SOP1_B64_B64_X0D8A, 38, on::GFX6_TO_GFX7_OR_GFX10),
-        Way(layouts::SOP1_B64_B64_X0D8A, 34, on::GFX8_TO_GFX9),
-        Way(layouts::SOP1_B64_B64_X0D8A, 37, on::GFX11_ON),
+    row("s_and_not0_wrexec_b64", "Writes the bitwise AND, with the first inverted, of the source and `exec` to both `exec` and the result.", effects::WRITES_SCC_MODIFIES_EXEC_LO_MODIFIES_EXEC_HI, &[
+        Way(layouts::SOP1_B64_B64_GFX11, 53, on::GFX11_ON),
+    ]),
+    row("s_and_not1_b32", "Scalar: the bitwise AND, with the second inverted, of two 32-bit values.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 34, on::GFX11_ON),
+    ]),
+    row("s_and_not1_b64", "Scalar: the bitwise AND, with the second inverted, of two 64-bit values.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B64_B64_B64_GFX6, 35, on::GFX11_ON),
+    ]),
+    row("s_and_not1_saveexec_b32", "Saves `exec`, and replaces it by the bitwise AND, with the second inverted, of the source and `exec`.", effects::WRITES_SCC_MODIFIES_EXEC_LO, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 48, on::GFX11_ON),
+    ]),
+    row("s_and_not1_saveexec_b64", "Saves `exec`, and replaces it by the bitwise AND, with the second inverted, of the source and `exec`.", effects::WRITES_SCC_MODIFIES_EXEC_LO_MODIFIES_EXEC_HI, &[
+        Way(layouts::SOP1_B64_B64_GFX11, 49, on::GFX11_ON),
+    ]),
+    row("s_and_not1_wrexec_b32", "Writes the bitwise AND, with the second inverted, of the source and `exec` to both `exec` and the result.", effects::WRITES_SCC_MODIFIES_EXEC_LO, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 54, on::GFX11_ON),
+    ]),
+    row("s_and_not1_wrexec_b64", "Writes the bitwise AND, with the second inverted, of the source and `exec` to both `exec` and the result.", effects::WRITES_SCC_MODIFIES_EXEC_LO_MODIFIES_EXEC_HI, &[
+        Way(layouts::SOP1_B64_B64_GFX11, 55, on::GFX11_ON),
+    ]),
+    row("s_and_saveexec_b32", "Saves `exec`, and replaces it by the bitwise AND of the source and `exec`.", effects::WRITES_SCC_MODIFIES_EXEC_LO, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 60, on::GFX10),
+        Way(layouts::SOP1_B32_B32_GFX6, 32, on::GFX11_ON),
+    ]),
+    row("s_and_saveexec_b64", "Saves `exec`, and replaces it by the bitwise AND of the source and `exec`.", effects::WRITES_SCC_MODIFIES_EXEC_LO_MODIFIES_EXEC_HI, &[
+        Way(layouts::SOP1_B64_B64_GFX11, 36, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B64_B64_GFX11, 32, on::GFX8_TO_GFX9),
+        Way(layouts::SOP1_B64_B64_GFX11, 33, on::GFX11_ON),
+    ]),
+    row("s_andn1_saveexec_b32", "Saves `exec`, and replaces it by the bitwise AND, with the first inverted, of the source and `exec`.", effects::WRITES_SCC_MODIFIES_EXEC_LO, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 68, on::GFX10),
+    ]),
+    row("s_andn1_saveexec_b64", "Saves `exec`, and replaces it by the bitwise AND, with the first inverted, of the source and `exec`.", effects::WRITES_SCC_MODIFIES_EXEC_LO_MODIFIES_EXEC_HI, &[
+        Way(layouts::SOP1_B64_B64_GFX11, 51, on::GFX9),
+        Way(layouts::SOP1_B64_B64_GFX11, 55, on::GFX10),
+    ]),
+    row("s_andn1_wrexec_b32", "Writes the bitwise AND, with the first inverted, of the source and `exec` to both `exec` and the result.", effects::WRITES_SCC_MODIFIES_EXEC_LO, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 70, on::GFX10),
+    ]),
+    row("s_andn1_wrexec_b64", "Writes the bitwise AND, with the first inverted, of the source and `exec` to both `exec` and the result.", effects::WRITES_SCC_MODIFIES_EXEC_LO_MODIFIES_EXEC_HI, &[
+        Way(layouts::SOP1_B64_B64_GFX11, 53, on::GFX9),
+        Way(layouts::SOP1_B64_B64_GFX11, 57, on::GFX10),
+    ]),
+    row("s_andn2_b32", "Scalar: the bitwise AND, with the second inverted, of two 32-bit values.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 20, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 18, on::GFX8_TO_GFX9),
+    ]),
+    row("s_andn2_b64", "Scalar: the bitwise AND, with the second inverted, of two 64-bit values.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B64_B64_B64_GFX6, 21, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP2_B64_B64_B64_GFX6, 19, on::GFX8_TO_GFX9),
+    ]),
+    row("s_andn2_saveexec_b32", "Saves `exec`, and replaces it by the bitwise AND, with the second inverted, of the source and `exec`.", effects::WRITES_SCC_MODIFIES_EXEC_LO, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 63, on::GFX10),
+    ]),
+    row("s_andn2_saveexec_b64", "Saves `exec`, and replaces it by the bitwise AND, with the second inverted, of the source and `exec`.", effects::WRITES_SCC_MODIFIES_EXEC_LO_MODIFIES_EXEC_HI, &[
+        Way(layouts::SOP1_B64_B64_GFX11, 39, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B64_B64_GFX11, 35, on::GFX8_TO_GFX9),
+    ]),
+    row("s_andn2_wrexec_b32", "Writes the bitwise AND, with the second inverted, of the source and `exec` to both `exec` and the result.", effects::WRITES_SCC_MODIFIES_EXEC_LO, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 71, on::GFX10),
+    ]),
+    row("s_andn2_wrexec_b64", "Writes the bitwise AND, with the second inverted, of the source and `exec` to both `exec` and the result.", effects::WRITES_SCC_MODIFIES_EXEC_LO_MODIFIES_EXEC_HI, &[
+        Way(layouts::SOP1_B64_B64_GFX11, 54, on::GFX9),
+        Way(layouts::SOP1_B64_B64_GFX11, 58, on::GFX10),
+    ]),
+    row("s_ashr_i32", "Scalar, on signed 32-bit integers: `a >> b`, keeping the sign.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 34, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 32, on::GFX8_TO_GFX9),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 12, on::GFX11_ON),
+    ]),
+    row("s_ashr_i64", "Scalar, on signed 64-bit integers: `a >> b`, keeping the sign.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B64_B64_B32_GFX6, 35, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP2_B64_B64_B32_GFX6, 33, on::GFX8_TO_GFX9),
+        Way(layouts::SOP2_B64_B64_B32_GFX6, 13, on::GFX11_ON),
+    ]),
+    row("s_atc_probe", "Asks for an address to be translated ahead of its use.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SMEM_IMM_X2_SREG_GFX10, 38, on::GFX10),
+        Way(layouts::SMEM_IMM_X2_SCALAR_OFFSET_GFX8, 38, on::GFX8),
+        Way(layouts::SMEM_IMM_X2_SCALAR_OFFSET_GFX9, 38, on::GFX9),
+        Way(layouts::SMEM_IMM_X2_SCALAR_OFFSET_GFX10, 38, on::GFX10),
+        Way(layouts::SMEM_IMM_X2_SREG_GFX8, 38, on::GFX8),
+        Way(layouts::SMEM_IMM_X2_SREG_GFX9, 38, on::GFX9),
+        Way(layouts::SMEM_IMM_X2_SREG_GFX9_SCALAR_OFFSET_ADDED, 38, on::GFX9),
+        Way(layouts::SMEM_IMM_X2_SREG_GFX10_SCALAR_OFFSET_ADDED, 38, on::GFX10),
+        Way(layouts::SMEM_IMM_X2_SREG_GFX10, 34, on::GFX11),
+        Way(layouts::SMEM_IMM_X2_SCALAR_OFFSET_GFX11, 34, on::GFX11),
+        Way(layouts::SMEM_IMM_X2_SREG_GFX10_SCALAR_OFFSET_ADDED, 34, on::GFX11),
+        Way(layouts::SMEM_IMM_X2_SCALAR_OFFSET_GFX12, 34, on::GFX12_ON),
+        Way(layouts::SMEM_IMM_X2_SREG_GFX12, 34, on::GFX12_ON),
+    ]),
+    row("s_atc_probe_buffer", "Asks for an address in a buffer to be translated ahead of its use.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SMEM_IMM_X4_SREG_GFX10, 39, on::GFX10),
+        Way(layouts::SMEM_IMM_X4_SCALAR_OFFSET_GFX8, 39, on::GFX8),
+        Way(layouts::SMEM_IMM_X4_SCALAR_OFFSET_GFX9, 39, on::GFX9),
+        Way(layouts::SMEM_IMM_X4_SCALAR_OFFSET_GFX10, 39, on::GFX10),
+        Way(layouts::SMEM_IMM_X4_SREG_GFX8, 39, on::GFX8),
+        Way(layouts::SMEM_IMM_X4_SREG_GFX9, 39, on::GFX9),
+        Way(layouts::SMEM_IMM_X4_SREG_GFX9_SCALAR_OFFSET_ADDED, 39, on::GFX9),
+        Way(layouts::SMEM_IMM_X4_SREG_GFX10_SCALAR_OFFSET_ADDED, 39, on::GFX10),
+        Way(layouts::SMEM_IMM_X4_SREG_GFX10, 35, on::GFX11),
+        Way(layouts::SMEM_IMM_X4_SCALAR_OFFSET_GFX11, 35, on::GFX11),
+        Way(layouts::SMEM_IMM_X4_SREG_GFX10_SCALAR_OFFSET_ADDED, 35, on::GFX11),
+        Way(layouts::SMEM_IMM_X4_SCALAR_OFFSET_GFX12, 35, on::GFX12_ON),
+        Way(layouts::SMEM_IMM_X4_SREG_GFX12, 35, on::GFX12_ON),
+    ]),
+    row("s_atomic_add", "Atomically adds to a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X1_X2_SREG_GFX10, 130, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX9, 130, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX10, 130, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SREG_GFX9, 130, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_GFX9_SCALAR_OFFSET_ADDED, 130, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_GFX10_SCALAR_OFFSET_ADDED, 130, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_atomic_add_x2", "Atomically adds to a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X2_X2_SREG_GFX10, 162, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX9, 162, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX10, 162, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SREG_GFX9, 162, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_GFX9_SCALAR_OFFSET_ADDED, 162, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_GFX10_SCALAR_OFFSET_ADDED, 162, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_atomic_and", "Atomically applies AND to a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X1_X2_SREG_GFX10, 136, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX9, 136, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX10, 136, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SREG_GFX9, 136, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_GFX9_SCALAR_OFFSET_ADDED, 136, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_GFX10_SCALAR_OFFSET_ADDED, 136, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_atomic_and_x2", "Atomically applies AND to a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X2_X2_SREG_GFX10, 168, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX9, 168, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX10, 168, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SREG_GFX9, 168, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_GFX9_SCALAR_OFFSET_ADDED, 168, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_GFX10_SCALAR_OFFSET_ADDED, 168, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_atomic_cmpswap", "Atomically compares and conditionally replaces a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X2_X2_SREG_GFX10, 129, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX9, 129, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX10, 129, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SREG_GFX9, 129, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_GFX9_SCALAR_OFFSET_ADDED, 129, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_GFX10_SCALAR_OFFSET_ADDED, 129, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_atomic_cmpswap_x2", "Atomically compares and conditionally replaces a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X4_X2_SREG_GFX10, 161, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_GFX10, 161, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X4_X2_SREG_GFX10_SCALAR_OFFSET_ADDED, 161, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_GFX9, 161, on::GFX9),
+        Way(layouts::SMEM_X4_X2_SREG_GFX9, 161, on::GFX9),
+        Way(layouts::SMEM_X4_X2_SREG_GFX9_SCALAR_OFFSET_ADDED, 161, on::GFX9),
+    ]),
+    row("s_atomic_dec", "Atomically decrements, wrapping at a limit, a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X1_X2_SREG_GFX10, 140, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX9, 140, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX10, 140, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SREG_GFX9, 140, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_GFX9_SCALAR_OFFSET_ADDED, 140, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_GFX10_SCALAR_OFFSET_ADDED, 140, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_atomic_dec_x2", "Atomically decrements, wrapping at a limit, a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X2_X2_SREG_GFX10, 172, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX9, 172, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX10, 172, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SREG_GFX9, 172, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_GFX9_SCALAR_OFFSET_ADDED, 172, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_GFX10_SCALAR_OFFSET_ADDED, 172, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_atomic_inc", "Atomically increments, wrapping at a limit, a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X1_X2_SREG_GFX10, 139, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX9, 139, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX10, 139, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SREG_GFX9, 139, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_GFX9_SCALAR_OFFSET_ADDED, 139, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_GFX10_SCALAR_OFFSET_ADDED, 139, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_atomic_inc_x2", "Atomically increments, wrapping at a limit, a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X2_X2_SREG_GFX10, 171, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX9, 171, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX10, 171, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SREG_GFX9, 171, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_GFX9_SCALAR_OFFSET_ADDED, 171, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_GFX10_SCALAR_OFFSET_ADDED, 171, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_atomic_or", "Atomically applies OR to a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X1_X2_SREG_GFX10, 137, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX9, 137, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX10, 137, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SREG_GFX9, 137, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_GFX9_SCALAR_OFFSET_ADDED, 137, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_GFX10_SCALAR_OFFSET_ADDED, 137, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_atomic_or_x2", "Atomically applies OR to a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X2_X2_SREG_GFX10, 169, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX9, 169, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX10, 169, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SREG_GFX9, 169, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_GFX9_SCALAR_OFFSET_ADDED, 169, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_GFX10_SCALAR_OFFSET_ADDED, 169, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_atomic_smax", "Atomically takes the signed maximum with a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X1_X2_SREG_GFX10, 134, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX9, 134, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX10, 134, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SREG_GFX9, 134, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_GFX9_SCALAR_OFFSET_ADDED, 134, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_GFX10_SCALAR_OFFSET_ADDED, 134, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_atomic_smax_x2", "Atomically takes the signed maximum with a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X2_X2_SREG_GFX10, 166, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX9, 166, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX10, 166, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SREG_GFX9, 166, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_GFX9_SCALAR_OFFSET_ADDED, 166, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_GFX10_SCALAR_OFFSET_ADDED, 166, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_atomic_smin", "Atomically takes the signed minimum with a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X1_X2_SREG_GFX10, 132, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX9, 132, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX10, 132, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SREG_GFX9, 132, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_GFX9_SCALAR_OFFSET_ADDED, 132, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_GFX10_SCALAR_OFFSET_ADDED, 132, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_atomic_smin_x2", "Atomically takes the signed minimum with a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X2_X2_SREG_GFX10, 164, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX9, 164, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX10, 164, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SREG_GFX9, 164, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_GFX9_SCALAR_OFFSET_ADDED, 164, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_GFX10_SCALAR_OFFSET_ADDED, 164, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_atomic_sub", "Atomically subtracts from a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X1_X2_SREG_GFX10, 131, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX9, 131, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX10, 131, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SREG_GFX9, 131, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_GFX9_SCALAR_OFFSET_ADDED, 131, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_GFX10_SCALAR_OFFSET_ADDED, 131, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_atomic_sub_x2", "Atomically subtracts from a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X2_X2_SREG_GFX10, 163, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX9, 163, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX10, 163, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SREG_GFX9, 163, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_GFX9_SCALAR_OFFSET_ADDED, 163, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_GFX10_SCALAR_OFFSET_ADDED, 163, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_atomic_swap", "Atomically replaces a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X1_X2_SREG_GFX10, 128, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX9, 128, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX10, 128, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SREG_GFX9, 128, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_GFX9_SCALAR_OFFSET_ADDED, 128, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_GFX10_SCALAR_OFFSET_ADDED, 128, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_atomic_swap_x2", "Atomically replaces a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X2_X2_SREG_GFX10, 160, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX9, 160, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX10, 160, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SREG_GFX9, 160, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_GFX9_SCALAR_OFFSET_ADDED, 160, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_GFX10_SCALAR_OFFSET_ADDED, 160, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_atomic_umax", "Atomically takes the unsigned maximum with a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X1_X2_SREG_GFX10, 135, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX9, 135, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX10, 135, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SREG_GFX9, 135, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_GFX9_SCALAR_OFFSET_ADDED, 135, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_GFX10_SCALAR_OFFSET_ADDED, 135, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_atomic_umax_x2", "Atomically takes the unsigned maximum with a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X2_X2_SREG_GFX10, 167, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX9, 167, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX10, 167, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SREG_GFX9, 167, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_GFX9_SCALAR_OFFSET_ADDED, 167, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_GFX10_SCALAR_OFFSET_ADDED, 167, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_atomic_umin", "Atomically takes the unsigned minimum with a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X1_X2_SREG_GFX10, 133, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX9, 133, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX10, 133, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SREG_GFX9, 133, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_GFX9_SCALAR_OFFSET_ADDED, 133, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_GFX10_SCALAR_OFFSET_ADDED, 133, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_atomic_umin_x2", "Atomically takes the unsigned minimum with a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X2_X2_SREG_GFX10, 165, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX9, 165, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX10, 165, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SREG_GFX9, 165, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_GFX9_SCALAR_OFFSET_ADDED, 165, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_GFX10_SCALAR_OFFSET_ADDED, 165, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_atomic_xor", "Atomically applies XOR to a 32-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X1_X2_SREG_GFX10, 138, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX9, 138, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX10, 138, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SREG_GFX9, 138, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_GFX9_SCALAR_OFFSET_ADDED, 138, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_GFX10_SCALAR_OFFSET_ADDED, 138, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_atomic_xor_x2", "Atomically applies XOR to a 64-bit value in memory, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X2_X2_SREG_GFX10, 170, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX9, 170, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX10, 170, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SREG_GFX9, 170, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_GFX9_SCALAR_OFFSET_ADDED, 170, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_GFX10_SCALAR_OFFSET_ADDED, 170, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_barrier", "Waits until every wave of the workgroup has arrived.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_GFX6, 10, on::GFX6_TO_GFX10),
+        Way(layouts::SOPP_GFX6, 61, on::GFX11),
+    ]),
+    row("s_barrier_init", "Sets how many waves a named barrier has.", effects::SIDE_EFFECTS_READS_M0, &[
+        Way(layouts::SOP1_B32_GFX12_NO_LITERAL, 81, on::GFX12_ON),
+    ]),
+    row("s_barrier_join", "Makes the wave a member of a named barrier.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOP1_B32_GFX12_NO_LITERAL, 82, on::GFX12_ON),
+    ]),
+    row("s_barrier_leave", "Takes the wave out of its named barrier.", effects::SIDE_EFFECTS_WRITES_SCC, &[
+        Way(layouts::SOPP_GFX6, 21, on::GFX12_ON),
+    ]),
+    row("s_barrier_signal", "Arrives at a barrier without waiting.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOP1_B32_GFX12_NO_LITERAL, 78, on::GFX12_ON),
+    ]),
+    row("s_barrier_signal_isfirst", "Arrives at a barrier without waiting, and sets `scc` if this wave is the first.", effects::SIDE_EFFECTS_WRITES_SCC, &[
+        Way(layouts::SOP1_B32_GFX12_NO_LITERAL, 79, on::GFX12_ON),
+    ]),
+    row("s_barrier_wait", "Waits until a barrier is complete.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_IMM_GFX12, 20, on::GFX12_ON),
+    ]),
+    row("s_bcnt0_i32_b32", "Scalar: the count of zeros of one 32-bit value.", effects::WRITES_SCC, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 13, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B32_B32_GFX6, 10, on::GFX8_TO_GFX9),
+        Way(layouts::SOP1_B32_B32_GFX6, 22, on::GFX11_ON),
+    ]),
+    row("s_bcnt0_i32_b64", "Scalar: the count of zeros of one 64-bit value.", effects::WRITES_SCC, &[
+        Way(layouts::SOP1_B32_B64_GFX6, 14, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B32_B64_GFX6, 11, on::GFX8_TO_GFX9),
+        Way(layouts::SOP1_B32_B64_GFX6, 23, on::GFX11_ON),
+    ]),
+    row("s_bcnt1_i32_b32", "Scalar: the count of ones of one 32-bit value.", effects::WRITES_SCC, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 15, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B32_B32_GFX6, 12, on::GFX8_TO_GFX9),
+        Way(layouts::SOP1_B32_B32_GFX6, 24, on::GFX11_ON),
+    ]),
+    row("s_bcnt1_i32_b64", "Scalar: the count of ones of one 64-bit value.", effects::WRITES_SCC, &[
+        Way(layouts::SOP1_B32_B64_GFX6, 16, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B32_B64_GFX6, 13, on::GFX8_TO_GFX9),
+        Way(layouts::SOP1_B32_B64_GFX6, 25, on::GFX11_ON),
+    ]),
+    row("s_bfe_i32", "Scalar: the field of one signed 32-bit integer whose offset and width the second source holds.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 40, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 38, on::GFX8_TO_GFX9),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 39, on::GFX11_ON),
+    ]),
+    row("s_bfe_i64", "Scalar: the field of one signed 64-bit integer whose offset and width the second source holds.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B64_B64_B32_GFX6, 42, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP2_B64_B64_B32_GFX6, 40, on::GFX8_TO_GFX9),
+        Way(layouts::SOP2_B64_B64_B32_GFX6, 41, on::GFX11_ON),
+    ]),
+    row("s_bfe_u32", "Scalar: the field of one unsigned 32-bit integer whose offset and width the second source holds.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 39, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 37, on::GFX8_TO_GFX9),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 38, on::GFX11_ON),
+    ]),
+    row("s_bfe_u64", "Scalar: the field of one unsigned 64-bit integer whose offset and width the second source holds.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B64_B64_B32_GFX6, 41, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP2_B64_B64_B32_GFX6, 39, on::GFX8_TO_GFX9),
+        Way(layouts::SOP2_B64_B64_B32_GFX6, 40, on::GFX11_ON),
+    ]),
+    row("s_bfm_b32", "Scalar, on 32-bit values: a mask of `a` ones, shifted up by `b`.", effects::PURE, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 36, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 34, on::GFX8_TO_GFX9),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 42, on::GFX11_ON),
+    ]),
+    row("s_bfm_b64", "Scalar, on 64-bit values: a mask of `a` ones, shifted up by `b`.", effects::PURE, &[
+        Way(layouts::SOP2_B64_B32_B32_GFX6, 37, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP2_B64_B32_B32_GFX6, 35, on::GFX8_TO_GFX9),
+        Way(layouts::SOP2_B64_B32_B32_GFX6, 43, on::GFX11_ON),
+    ]),
+    row("s_bitcmp0_b32", "Sets `scc` if the bit number `b` of one 32-bit value is clear.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_B32_B32_GFX6, 12, on::EVERY_TARGET),
+    ]),
+    row("s_bitcmp0_b64", "Sets `scc` if the bit number `b` of one 64-bit value is clear.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_B64_B32_GFX6, 14, on::EVERY_TARGET),
+    ]),
+    row("s_bitcmp1_b32", "Sets `scc` if the bit number `b` of one 32-bit value is set.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_B32_B32_GFX6, 13, on::EVERY_TARGET),
+    ]),
+    row("s_bitcmp1_b64", "Sets `scc` if the bit number `b` of one 64-bit value is set.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_B64_B32_GFX6, 15, on::EVERY_TARGET),
+    ]),
+    row("s_bitreplicate_b64_b32", "Scalar: doubles each bit of a 32-bit value.", effects::PURE, &[
+        Way(layouts::SOP1_B64_B32_GFX9, 55, on::GFX9),
+        Way(layouts::SOP1_B64_B32_GFX9, 59, on::GFX10),
+        Way(layouts::SOP1_B64_B32_GFX9, 20, on::GFX11_ON),
+    ]),
+    row("s_bitset0_b32", "Scalar, on 32-bit values: the old result with the bit number `a` cleared.", effects::PURE, &[
+        Way(layouts::SOP1_B32_B32_GFX6_MODIFIES_SDST, 27, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B32_B32_GFX6_MODIFIES_SDST, 24, on::GFX8_TO_GFX9),
+        Way(layouts::SOP1_B32_B32_GFX6_MODIFIES_SDST, 16, on::GFX11_ON),
+    ]),
+    row("s_bitset0_b64", "Scalar, on 64-bit values: the old result with the bit number `a` cleared.", effects::PURE, &[
+        Way(layouts::SOP1_B64_B32_GFX6, 28, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B64_B32_GFX6, 25, on::GFX8_TO_GFX9),
+        Way(layouts::SOP1_B64_B32_GFX6, 17, on::GFX11_ON),
+    ]),
+    row("s_bitset1_b32", "Scalar, on 32-bit values: the old result with the bit number `a` set.", effects::PURE, &[
+        Way(layouts::SOP1_B32_B32_GFX6_MODIFIES_SDST, 29, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B32_B32_GFX6_MODIFIES_SDST, 26, on::GFX8_TO_GFX9),
+        Way(layouts::SOP1_B32_B32_GFX6_MODIFIES_SDST, 18, on::GFX11_ON),
+    ]),
+    row("s_bitset1_b64", "Scalar, on 64-bit values: the old result with the bit number `a` set.", effects::PURE, &[
+        Way(layouts::SOP1_B64_B32_GFX6, 30, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B64_B32_GFX6, 27, on::GFX8_TO_GFX9),
+        Way(layouts::SOP1_B64_B32_GFX6, 19, on::GFX11_ON),
+    ]),
+    row("s_branch", "Jumps to a label.", effects::BRANCH, &[
+        Way(layouts::SOPP_BRANCH_GFX6, 2, on::GFX6_TO_GFX10),
+        Way(layouts::SOPP_BRANCH_GFX6, 32, on::GFX11_ON),
+    ]),
+    row("s_brev_b32", "Scalar: the bits, in reverse order, of one 32-bit value.", effects::PURE, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 11, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B32_B32_GFX6, 8, on::GFX8_TO_GFX9),
+        Way(layouts::SOP1_B32_B32_GFX6, 4, on::GFX11_ON),
+    ]),
+    row("s_brev_b64", "Scalar: the bits, in reverse order, of one 64-bit value.", effects::PURE, &[
+        Way(layouts::SOP1_B64_B64_GFX11, 12, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B64_B64_GFX11, 9, on::GFX8_TO_GFX9),
+        Way(layouts::SOP1_B64_B64_GFX11, 5, on::GFX11_ON),
+    ]),
+    row("s_buffer_atomic_add", "Atomically adds to a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X1_X4_SREG_GFX10, 66, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX9, 66, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX10, 66, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SREG_GFX9, 66, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_GFX9_SCALAR_OFFSET_ADDED, 66, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_GFX10_SCALAR_OFFSET_ADDED, 66, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_buffer_atomic_add_x2", "Atomically adds to a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X2_X4_SREG_GFX10, 98, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_GFX9, 98, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_GFX10, 98, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SREG_GFX9, 98, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_GFX9_SCALAR_OFFSET_ADDED, 98, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_GFX10_SCALAR_OFFSET_ADDED, 98, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_buffer_atomic_and", "Atomically applies AND to a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X1_X4_SREG_GFX10, 72, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX9, 72, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX10, 72, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SREG_GFX9, 72, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_GFX9_SCALAR_OFFSET_ADDED, 72, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_GFX10_SCALAR_OFFSET_ADDED, 72, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_buffer_atomic_and_x2", "Atomically applies AND to a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X2_X4_SREG_GFX10, 104, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_GFX9, 104, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_GFX10, 104, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SREG_GFX9, 104, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_GFX9_SCALAR_OFFSET_ADDED, 104, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_GFX10_SCALAR_OFFSET_ADDED, 104, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_buffer_atomic_cmpswap", "Atomically compares and conditionally replaces a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X2_X4_SREG_GFX10, 65, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_GFX9, 65, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_GFX10, 65, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SREG_GFX9, 65, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_GFX9_SCALAR_OFFSET_ADDED, 65, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_GFX10_SCALAR_OFFSET_ADDED, 65, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_buffer_atomic_cmpswap_x2", "Atomically compares and conditionally replaces a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X4_X4_SREG_GFX10, 97, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X4_X4_SCALAR_OFFSET_GFX10, 97, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X4_X4_SREG_GFX10_SCALAR_OFFSET_ADDED, 97, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X4_X4_SCALAR_OFFSET_GFX9, 97, on::GFX9),
+        Way(layouts::SMEM_X4_X4_SREG_GFX9, 97, on::GFX9),
+        Way(layouts::SMEM_X4_X4_SREG_GFX9_SCALAR_OFFSET_ADDED, 97, on::GFX9),
+    ]),
+    row("s_buffer_atomic_dec", "Atomically decrements, wrapping at a limit, a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X1_X4_SREG_GFX10, 76, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX9, 76, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX10, 76, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SREG_GFX9, 76, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_GFX9_SCALAR_OFFSET_ADDED, 76, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_GFX10_SCALAR_OFFSET_ADDED, 76, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_buffer_atomic_dec_x2", "Atomically decrements, wrapping at a limit, a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X2_X4_SREG_GFX10, 108, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_GFX9, 108, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_GFX10, 108, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SREG_GFX9, 108, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_GFX9_SCALAR_OFFSET_ADDED, 108, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_GFX10_SCALAR_OFFSET_ADDED, 108, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_buffer_atomic_inc", "Atomically increments, wrapping at a limit, a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X1_X4_SREG_GFX10, 75, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX9, 75, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX10, 75, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SREG_GFX9, 75, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_GFX9_SCALAR_OFFSET_ADDED, 75, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_GFX10_SCALAR_OFFSET_ADDED, 75, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_buffer_atomic_inc_x2", "Atomically increments, wrapping at a limit, a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X2_X4_SREG_GFX10, 107, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_GFX9, 107, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_GFX10, 107, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SREG_GFX9, 107, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_GFX9_SCALAR_OFFSET_ADDED, 107, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_GFX10_SCALAR_OFFSET_ADDED, 107, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_buffer_atomic_or", "Atomically applies OR to a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X1_X4_SREG_GFX10, 73, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX9, 73, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX10, 73, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SREG_GFX9, 73, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_GFX9_SCALAR_OFFSET_ADDED, 73, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_GFX10_SCALAR_OFFSET_ADDED, 73, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_buffer_atomic_or_x2", "Atomically applies OR to a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X2_X4_SREG_GFX10, 105, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_GFX9, 105, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_GFX10, 105, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SREG_GFX9, 105, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_GFX9_SCALAR_OFFSET_ADDED, 105, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_GFX10_SCALAR_OFFSET_ADDED, 105, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_buffer_atomic_smax", "Atomically takes the signed maximum with a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X1_X4_SREG_GFX10, 70, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX9, 70, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX10, 70, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SREG_GFX9, 70, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_GFX9_SCALAR_OFFSET_ADDED, 70, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_GFX10_SCALAR_OFFSET_ADDED, 70, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_buffer_atomic_smax_x2", "Atomically takes the signed maximum with a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X2_X4_SREG_GFX10, 102, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_GFX9, 102, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_GFX10, 102, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SREG_GFX9, 102, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_GFX9_SCALAR_OFFSET_ADDED, 102, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_GFX10_SCALAR_OFFSET_ADDED, 102, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_buffer_atomic_smin", "Atomically takes the signed minimum with a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X1_X4_SREG_GFX10, 68, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX9, 68, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX10, 68, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SREG_GFX9, 68, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_GFX9_SCALAR_OFFSET_ADDED, 68, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_GFX10_SCALAR_OFFSET_ADDED, 68, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_buffer_atomic_smin_x2", "Atomically takes the signed minimum with a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X2_X4_SREG_GFX10, 100, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_GFX9, 100, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_GFX10, 100, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SREG_GFX9, 100, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_GFX9_SCALAR_OFFSET_ADDED, 100, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_GFX10_SCALAR_OFFSET_ADDED, 100, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_buffer_atomic_sub", "Atomically subtracts from a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X1_X4_SREG_GFX10, 67, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX9, 67, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX10, 67, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SREG_GFX9, 67, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_GFX9_SCALAR_OFFSET_ADDED, 67, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_GFX10_SCALAR_OFFSET_ADDED, 67, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_buffer_atomic_sub_x2", "Atomically subtracts from a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X2_X4_SREG_GFX10, 99, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_GFX9, 99, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_GFX10, 99, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SREG_GFX9, 99, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_GFX9_SCALAR_OFFSET_ADDED, 99, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_GFX10_SCALAR_OFFSET_ADDED, 99, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_buffer_atomic_swap", "Atomically replaces a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X1_X4_SREG_GFX10, 64, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX9, 64, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX10, 64, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SREG_GFX9, 64, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_GFX9_SCALAR_OFFSET_ADDED, 64, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_GFX10_SCALAR_OFFSET_ADDED, 64, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_buffer_atomic_swap_x2", "Atomically replaces a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X2_X4_SREG_GFX10, 96, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_GFX9, 96, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_GFX10, 96, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SREG_GFX9, 96, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_GFX9_SCALAR_OFFSET_ADDED, 96, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_GFX10_SCALAR_OFFSET_ADDED, 96, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_buffer_atomic_umax", "Atomically takes the unsigned maximum with a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X1_X4_SREG_GFX10, 71, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX9, 71, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX10, 71, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SREG_GFX9, 71, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_GFX9_SCALAR_OFFSET_ADDED, 71, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_GFX10_SCALAR_OFFSET_ADDED, 71, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_buffer_atomic_umax_x2", "Atomically takes the unsigned maximum with a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X2_X4_SREG_GFX10, 103, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_GFX9, 103, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_GFX10, 103, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SREG_GFX9, 103, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_GFX9_SCALAR_OFFSET_ADDED, 103, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_GFX10_SCALAR_OFFSET_ADDED, 103, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_buffer_atomic_umin", "Atomically takes the unsigned minimum with a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X1_X4_SREG_GFX10, 69, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX9, 69, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX10, 69, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SREG_GFX9, 69, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_GFX9_SCALAR_OFFSET_ADDED, 69, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_GFX10_SCALAR_OFFSET_ADDED, 69, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_buffer_atomic_umin_x2", "Atomically takes the unsigned minimum with a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X2_X4_SREG_GFX10, 101, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_GFX9, 101, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_GFX10, 101, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SREG_GFX9, 101, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_GFX9_SCALAR_OFFSET_ADDED, 101, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_GFX10_SCALAR_OFFSET_ADDED, 101, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_buffer_atomic_xor", "Atomically applies XOR to a 32-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X1_X4_SREG_GFX10, 74, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX9, 74, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX10, 74, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SREG_GFX9, 74, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_GFX9_SCALAR_OFFSET_ADDED, 74, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_GFX10_SCALAR_OFFSET_ADDED, 74, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_buffer_atomic_xor_x2", "Atomically applies XOR to a 64-bit value in a buffer, through the scalar cache, and may return the old value.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::SMEM_X2_X4_SREG_GFX10, 106, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_GFX9, 106, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_GFX10, 106, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SREG_GFX9, 106, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_GFX9_SCALAR_OFFSET_ADDED, 106, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_GFX10_SCALAR_OFFSET_ADDED, 106, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_buffer_load_b128", "Loads 128 bits from a buffer, through the scalar cache.", effects::MAY_LOAD, &[
+        Way(layouts::SMEM_X4_X4_SREG_GFX11, 10, on::GFX11),
+        Way(layouts::SMEM_X4_X4_SCALAR_OFFSET_GFX11, 10, on::GFX11),
+        Way(layouts::SMEM_X4_X4_SREG_GFX11_SCALAR_OFFSET_ADDED, 10, on::GFX11),
+        Way(layouts::SMEM_X4_X4_SCALAR_OFFSET_GFX12, 18, on::GFX12),
+        Way(layouts::SMEM_X4_X4_SCALAR_OFFSET_GFX125, 18, on::GFX125),
+        Way(layouts::SMEM_X4_X4_SREG_GFX12, 18, on::GFX12),
+        Way(layouts::SMEM_X4_X4_SREG_GFX125, 18, on::GFX125),
+    ]),
+    row("s_buffer_load_b256", "Loads 256 bits from a buffer, through the scalar cache.", effects::MAY_LOAD, &[
+        Way(layouts::SMEM_X8_X4_SREG_GFX11, 11, on::GFX11),
+        Way(layouts::SMEM_X8_X4_SCALAR_OFFSET_GFX11, 11, on::GFX11),
+        Way(layouts::SMEM_X8_X4_SREG_GFX11_SCALAR_OFFSET_ADDED, 11, on::GFX11),
+        Way(layouts::SMEM_X8_X4_SCALAR_OFFSET_GFX12, 19, on::GFX12),
+        Way(layouts::SMEM_X8_X4_SCALAR_OFFSET_GFX125, 19, on::GFX125),
+        Way(layouts::SMEM_X8_X4_SREG_GFX12, 19, on::GFX12),
+        Way(layouts::SMEM_X8_X4_SREG_GFX125, 19, on::GFX125),
+    ]),
+    row("s_buffer_load_b32", "Loads 32 bits from a buffer, through the scalar cache.", effects::MAY_LOAD, &[
+        Way(layouts::SMEM_X1_X4_SREG_GFX11, 8, on::GFX11),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX11, 8, on::GFX11),
+        Way(layouts::SMEM_X1_X4_SREG_GFX11_SCALAR_OFFSET_ADDED, 8, on::GFX11),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX12, 16, on::GFX12),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX125, 16, on::GFX125),
+        Way(layouts::SMEM_X1_X4_SREG_GFX12, 16, on::GFX12),
+        Way(layouts::SMEM_X1_X4_SREG_GFX125, 16, on::GFX125),
+    ]),
+    row("s_buffer_load_b512", "Loads 512 bits from a buffer, through the scalar cache.", effects::MAY_LOAD, &[
+        Way(layouts::SMEM_X16_X4_SREG_GFX11, 12, on::GFX11),
+        Way(layouts::SMEM_X16_X4_SCALAR_OFFSET_GFX11, 12, on::GFX11),
+        Way(layouts::SMEM_X16_X4_SREG_GFX11_SCALAR_OFFSET_ADDED, 12, on::GFX11),
+        Way(layouts::SMEM_X16_X4_SCALAR_OFFSET_GFX12, 20, on::GFX12),
+        Way(layouts::SMEM_X16_X4_SCALAR_OFFSET_GFX125, 20, on::GFX125),
+        Way(layouts::SMEM_X16_X4_SREG_GFX12, 20, on::GFX12),
+        Way(layouts::SMEM_X16_X4_SREG_GFX125, 20, on::GFX125),
+    ]),
+    row("s_buffer_load_b64", "Loads 64 bits from a buffer, through the scalar cache.", effects::MAY_LOAD, &[
+        Way(layouts::SMEM_X2_X4_SREG_GFX11, 9, on::GFX11),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_GFX11, 9, on::GFX11),
+        Way(layouts::SMEM_X2_X4_SREG_GFX11_SCALAR_OFFSET_ADDED, 9, on::GFX11),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_GFX12, 17, on::GFX12),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_GFX125, 17, on::GFX125),
+        Way(layouts::SMEM_X2_X4_SREG_GFX12, 17, on::GFX12),
+        Way(layouts::SMEM_X2_X4_SREG_GFX125, 17, on::GFX125),
+    ]),
+    row("s_buffer_load_b96", "Loads 96 bits from a buffer, through the scalar cache.", effects::MAY_LOAD, &[
+        Way(layouts::SMEM_X3_X4_SCALAR_OFFSET_GFX12, 21, on::GFX12),
+        Way(layouts::SMEM_X3_X4_SCALAR_OFFSET_GFX125, 21, on::GFX125),
+        Way(layouts::SMEM_X3_X4_SREG_GFX12, 21, on::GFX12),
+        Way(layouts::SMEM_X3_X4_SREG_GFX125, 21, on::GFX125),
+    ]),
+    row("s_buffer_load_dword", "Loads 32 bits from a buffer, through the scalar cache.", effects::MAY_LOAD, &[
+        Way(layouts::SMRD_X1_X4_SCALAR_OFFSET_GFX6, 8, on::GFX6_TO_GFX7),
+        Way(layouts::SMRD_X1_X4_SREG_GFX6, 8, on::GFX6_TO_GFX7),
+        Way(layouts::SMRD_LITERAL_X1_X4_LONG_OFFSET_GFX7, 8, on::GFX7),
+        Way(layouts::SMEM_X1_X4_SREG_GFX10_NO_ATOMIC, 8, on::GFX10),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX8, 8, on::GFX8),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX9_NO_ATOMIC, 8, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX10_NO_ATOMIC, 8, on::GFX10),
+        Way(layouts::SMEM_X1_X4_SREG_GFX8, 8, on::GFX8),
+        Way(layouts::SMEM_X1_X4_SREG_GFX9_NO_ATOMIC, 8, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_GFX9_NO_ATOMIC_SCALAR_OFFSET_ADDED, 8, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_GFX10_NO_ATOMIC_SCALAR_OFFSET_ADDED, 8, on::GFX10),
+    ]),
+    row("s_buffer_load_dwordx16", "Loads 512 bits from a buffer, through the scalar cache.", effects::MAY_LOAD, &[
+        Way(layouts::SMRD_X16_X4_SCALAR_OFFSET_GFX6, 12, on::GFX6_TO_GFX7),
+        Way(layouts::SMRD_X16_X4_SREG_GFX6, 12, on::GFX6_TO_GFX7),
+        Way(layouts::SMRD_LITERAL_X16_X4_LONG_OFFSET_GFX7, 12, on::GFX7),
+        Way(layouts::SMEM_X16_X4_SREG_GFX10, 12, on::GFX10),
+        Way(layouts::SMEM_X16_X4_SCALAR_OFFSET_GFX8, 12, on::GFX8),
+        Way(layouts::SMEM_X16_X4_SCALAR_OFFSET_GFX9, 12, on::GFX9),
+        Way(layouts::SMEM_X16_X4_SCALAR_OFFSET_GFX10, 12, on::GFX10),
+        Way(layouts::SMEM_X16_X4_SREG_GFX8, 12, on::GFX8),
+        Way(layouts::SMEM_X16_X4_SREG_GFX9, 12, on::GFX9),
+        Way(layouts::SMEM_X16_X4_SREG_GFX9_SCALAR_OFFSET_ADDED, 12, on::GFX9),
+        Way(layouts::SMEM_X16_X4_SREG_GFX10_SCALAR_OFFSET_ADDED, 12, on::GFX10),
+    ]),
+    row("s_buffer_load_dwordx2", "Loads 64 bits from a buffer, through the scalar cache.", effects::MAY_LOAD, &[
+        Way(layouts::SMRD_X2_X4_SCALAR_OFFSET_GFX6, 9, on::GFX6_TO_GFX7),
+        Way(layouts::SMRD_X2_X4_SREG_GFX6, 9, on::GFX6_TO_GFX7),
+        Way(layouts::SMRD_LITERAL_X2_X4_LONG_OFFSET_GFX7, 9, on::GFX7),
+        Way(layouts::SMEM_X2_X4_SREG_GFX10_NO_ATOMIC, 9, on::GFX10),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_GFX8, 9, on::GFX8),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_GFX9_NO_ATOMIC, 9, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_GFX10_NO_ATOMIC, 9, on::GFX10),
+        Way(layouts::SMEM_X2_X4_SREG_GFX8, 9, on::GFX8),
+        Way(layouts::SMEM_X2_X4_SREG_GFX9_NO_ATOMIC, 9, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_GFX9_NO_ATOMIC_SCALAR_OFFSET_ADDED, 9, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_GFX10_NO_ATOMIC_SCALAR_OFFSET_ADDED, 9, on::GFX10),
+    ]),
+    row("s_buffer_load_dwordx4", "Loads 128 bits from a buffer, through the scalar cache.", effects::MAY_LOAD, &[
+        Way(layouts::SMRD_X4_X4_SCALAR_OFFSET_GFX6, 10, on::GFX6_TO_GFX7),
+        Way(layouts::SMRD_X4_X4_SREG_GFX6, 10, on::GFX6_TO_GFX7),
+        Way(layouts::SMRD_LITERAL_X4_X4_LONG_OFFSET_GFX7, 10, on::GFX7),
+        Way(layouts::SMEM_X4_X4_SREG_GFX10_NO_ATOMIC, 10, on::GFX10),
+        Way(layouts::SMEM_X4_X4_SCALAR_OFFSET_GFX8, 10, on::GFX8),
+        Way(layouts::SMEM_X4_X4_SCALAR_OFFSET_GFX9_NO_ATOMIC, 10, on::GFX9),
+        Way(layouts::SMEM_X4_X4_SCALAR_OFFSET_GFX10_NO_ATOMIC, 10, on::GFX10),
+        Way(layouts::SMEM_X4_X4_SREG_GFX8, 10, on::GFX8),
+        Way(layouts::SMEM_X4_X4_SREG_GFX9_NO_ATOMIC, 10, on::GFX9),
+        Way(layouts::SMEM_X4_X4_SREG_GFX9_NO_ATOMIC_SCALAR_OFFSET_ADDED, 10, on::GFX9),
+        Way(layouts::SMEM_X4_X4_SREG_GFX10_NO_ATOMIC_SCALAR_OFFSET_ADDED, 10, on::GFX10),
+    ]),
+    row("s_buffer_load_dwordx8", "Loads 256 bits from a buffer, through the scalar cache.", effects::MAY_LOAD, &[
+        Way(layouts::SMRD_X8_X4_SCALAR_OFFSET_GFX6, 11, on::GFX6_TO_GFX7),
+        Way(layouts::SMRD_X8_X4_SREG_GFX6, 11, on::GFX6_TO_GFX7),
+        Way(layouts::SMRD_LITERAL_X8_X4_LONG_OFFSET_GFX7, 11, on::GFX7),
+        Way(layouts::SMEM_X8_X4_SREG_GFX10, 11, on::GFX10),
+        Way(layouts::SMEM_X8_X4_SCALAR_OFFSET_GFX8, 11, on::GFX8),
+        Way(layouts::SMEM_X8_X4_SCALAR_OFFSET_GFX9, 11, on::GFX9),
+        Way(layouts::SMEM_X8_X4_SCALAR_OFFSET_GFX10, 11, on::GFX10),
+        Way(layouts::SMEM_X8_X4_SREG_GFX8, 11, on::GFX8),
+        Way(layouts::SMEM_X8_X4_SREG_GFX9, 11, on::GFX9),
+        Way(layouts::SMEM_X8_X4_SREG_GFX9_SCALAR_OFFSET_ADDED, 11, on::GFX9),
+        Way(layouts::SMEM_X8_X4_SREG_GFX10_SCALAR_OFFSET_ADDED, 11, on::GFX10),
+    ]),
+    row("s_buffer_load_i16", "Loads a signed 16-bit integer from a buffer, through the scalar cache.", effects::MAY_LOAD, &[
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX12, 26, on::GFX12),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX125, 26, on::GFX125),
+        Way(layouts::SMEM_X1_X4_SREG_GFX12, 26, on::GFX12),
+        Way(layouts::SMEM_X1_X4_SREG_GFX125, 26, on::GFX125),
+    ]),
+    row("s_buffer_load_i8", "Loads a signed byte from a buffer, through the scalar cache.", effects::MAY_LOAD, &[
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX12, 24, on::GFX12),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX125, 24, on::GFX125),
+        Way(layouts::SMEM_X1_X4_SREG_GFX12, 24, on::GFX12),
+        Way(layouts::SMEM_X1_X4_SREG_GFX125, 24, on::GFX125),
+    ]),
+    row("s_buffer_load_u16", "Loads an unsigned 16-bit integer from a buffer, through the scalar cache.", effects::MAY_LOAD, &[
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX12, 27, on::GFX12),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX125, 27, on::GFX125),
+        Way(layouts::SMEM_X1_X4_SREG_GFX12, 27, on::GFX12),
+        Way(layouts::SMEM_X1_X4_SREG_GFX125, 27, on::GFX125),
+    ]),
+    row("s_buffer_load_u8", "Loads an unsigned byte from a buffer, through the scalar cache.", effects::MAY_LOAD, &[
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX12, 25, on::GFX12),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX125, 25, on::GFX125),
+        Way(layouts::SMEM_X1_X4_SREG_GFX12, 25, on::GFX12),
+        Way(layouts::SMEM_X1_X4_SREG_GFX125, 25, on::GFX125),
+    ]),
+    row("s_buffer_prefetch_data", "Asks for data of a buffer to be brought into the scalar cache.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SMEM_X4_SCALAR_OFFSET_SREG_DECIMAL_GFX12, 39, on::GFX12_ON),
+    ]),
+    row("s_buffer_store_dword", "Stores 32 bits to a buffer, through the scalar cache.", effects::MAY_STORE, &[
+        Way(layouts::SMEM_X1_X4_SREG_GFX10_STORE, 24, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX8_STORE, 24, on::GFX8),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX9_STORE, 24, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SCALAR_OFFSET_GFX10_STORE, 24, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X4_SREG_GFX8_STORE, 24, on::GFX8),
+        Way(layouts::SMEM_X1_X4_SREG_GFX9_STORE, 24, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_GFX9_STORE_SCALAR_OFFSET_ADDED, 24, on::GFX9),
+        Way(layouts::SMEM_X1_X4_SREG_GFX10_STORE_SCALAR_OFFSET_ADDED, 24, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_buffer_store_dwordx2", "Stores 64 bits to a buffer, through the scalar cache.", effects::MAY_STORE, &[
+        Way(layouts::SMEM_X2_X4_SREG_GFX10_STORE, 25, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_GFX8_STORE, 25, on::GFX8),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_GFX9_STORE, 25, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SCALAR_OFFSET_GFX10_STORE, 25, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X4_SREG_GFX8_STORE, 25, on::GFX8),
+        Way(layouts::SMEM_X2_X4_SREG_GFX9_STORE, 25, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_GFX9_STORE_SCALAR_OFFSET_ADDED, 25, on::GFX9),
+        Way(layouts::SMEM_X2_X4_SREG_GFX10_STORE_SCALAR_OFFSET_ADDED, 25, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_buffer_store_dwordx4", "Stores 128 bits to a buffer, through the scalar cache.", effects::MAY_STORE, &[
+        Way(layouts::SMEM_X4_X4_SREG_GFX10_STORE, 26, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X4_X4_SCALAR_OFFSET_GFX10_STORE, 26, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X4_X4_SREG_GFX10_STORE_SCALAR_OFFSET_ADDED, 26, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X4_X4_SCALAR_OFFSET_GFX8_STORE, 26, on::GFX8),
+        Way(layouts::SMEM_X4_X4_SCALAR_OFFSET_GFX9_STORE, 26, on::GFX9),
+        Way(layouts::SMEM_X4_X4_SREG_GFX8_STORE, 26, on::GFX8),
+        Way(layouts::SMEM_X4_X4_SREG_GFX9_STORE, 26, on::GFX9),
+        Way(layouts::SMEM_X4_X4_SREG_GFX9_STORE_SCALAR_OFFSET_ADDED, 26, on::GFX9),
+    ]),
+    row("s_call_b64", "Saves the address of the next instruction, and jumps to a label.", effects::CALL, &[
+        Way(layouts::SOPK_B64_BRANCH_GFX9, 21, on::GFX9),
+        Way(layouts::SOPK_B64_BRANCH_GFX9, 22, on::GFX10),
+        Way(layouts::SOPK_B64_BRANCH_GFX9, 20, on::GFX11_TO_GFX12),
+    ]),
+    row("s_call_i64", "Saves the address of the next instruction, and jumps to a label.", effects::CALL, &[
+        Way(layouts::SOPK_B64_BRANCH_GFX9, 20, on::GFX125),
+    ]),
+    row("s_cbranch_cdbgsys", "Jumps to a label if the system's debug flag is set.", effects::BRANCH_CONDITIONAL, &[
+        Way(layouts::SOPP_BRANCH_GFX6, 23, on::GFX6_TO_GFX10),
+        Way(layouts::SOPP_BRANCH_GFX6, 39, on::GFX11),
+    ]),
+    row("s_cbranch_cdbgsys_and_user", "Jumps to a label if both debug flags are set.", effects::BRANCH_CONDITIONAL, &[
+        Way(layouts::SOPP_BRANCH_GFX6, 26, on::GFX6_TO_GFX10),
+        Way(layouts::SOPP_BRANCH_GFX6, 42, on::GFX11),
+    ]),
+    row("s_cbranch_cdbgsys_or_user", "Jumps to a label if either debug flag is set.", effects::BRANCH_CONDITIONAL, &[
+        Way(layouts::SOPP_BRANCH_GFX6, 25, on::GFX6_TO_GFX10),
+        Way(layouts::SOPP_BRANCH_GFX6, 41, on::GFX11),
+    ]),
+    row("s_cbranch_cdbguser", "Jumps to a label if the user's debug flag is set.", effects::BRANCH_CONDITIONAL, &[
+        Way(layouts::SOPP_BRANCH_GFX6, 24, on::GFX6_TO_GFX10),
+        Way(layouts::SOPP_BRANCH_GFX6, 40, on::GFX11),
+    ]),
+    row("s_cbranch_execnz", "Jumps to a label if some lane is active.", effects::BRANCH_CONDITIONAL_READS_EXEC, &[
+        Way(layouts::SOPP_BRANCH_GFX6, 9, on::GFX6_TO_GFX10),
+        Way(layouts::SOPP_BRANCH_GFX6, 38, on::GFX11_ON),
+    ]),
+    row("s_cbranch_execz", "Jumps to a label if no lane is active.", effects::BRANCH_CONDITIONAL_READS_EXEC, &[
+        Way(layouts::SOPP_BRANCH_GFX6, 8, on::GFX6_TO_GFX10),
+        Way(layouts::SOPP_BRANCH_GFX6, 37, on::GFX11_ON),
+    ]),
+    row("s_cbranch_g_fork", "Splits the active lanes by a mask, with the other path's address in registers, and runs one part first.", effects::BRANCH_CONDITIONAL_MODIFIES_EXEC_LO_MODIFIES_EXEC_HI, &[
+        Way(layouts::SOP2_B64_B64_GFX6, 43, on::GFX6_TO_GFX7),
+        Way(layouts::SOP2_B64_B64_GFX6, 41, on::GFX8_TO_GFX9),
+    ]),
+    row("s_cbranch_i_fork", "Splits the active lanes by a mask, with the other path at a label, and runs one part first.", effects::BRANCH_CONDITIONAL_MODIFIES_EXEC_LO_MODIFIES_EXEC_HI, &[
+        Way(layouts::SOPK_B64_BRANCH_GFX6, 17, on::GFX6_TO_GFX7),
+        Way(layouts::SOPK_B64_BRANCH_GFX6, 16, on::GFX8_TO_GFX9),
+    ]),
+    row("s_cbranch_join", "Ends a path of a fork, and runs the other path if it is still to do.", effects::BRANCH_CONDITIONAL_MODIFIES_EXEC_LO_MODIFIES_EXEC_HI, &[
+        Way(layouts::SOP1_B32_GFX6, 50, on::GFX6_TO_GFX7),
+        Way(layouts::SOP1_B32_GFX6, 46, on::GFX8_TO_GFX9),
+    ]),
+    row("s_cbranch_scc0", "Jumps to a label if `scc` is clear.", effects::BRANCH_CONDITIONAL_READS_SCC, &[
+        Way(layouts::SOPP_BRANCH_GFX6, 4, on::GFX6_TO_GFX10),
+        Way(layouts::SOPP_BRANCH_GFX6, 33, on::GFX11_ON),
+    ]),
+    row("s_cbranch_scc1", "Jumps to a label if `scc` is set.", effects::BRANCH_CONDITIONAL_READS_SCC, &[
+        Way(layouts::SOPP_BRANCH_GFX6, 5, on::GFX6_TO_GFX10),
+        Way(layouts::SOPP_BRANCH_GFX6, 34, on::GFX11_ON),
+    ]),
+    row("s_cbranch_vccnz", "Jumps to a label if `vcc` is not zero.", effects::BRANCH_CONDITIONAL_READS_VCC, &[
+        Way(layouts::SOPP_BRANCH_GFX6, 7, on::GFX6_TO_GFX10),
+        Way(layouts::SOPP_BRANCH_GFX6, 36, on::GFX11_ON),
+    ]),
+    row("s_cbranch_vccz", "Jumps to a label if `vcc` is zero.", effects::BRANCH_CONDITIONAL_READS_VCC, &[
+        Way(layouts::SOPP_BRANCH_GFX6, 6, on::GFX6_TO_GFX10),
+        Way(layouts::SOPP_BRANCH_GFX6, 35, on::GFX11_ON),
+    ]),
+    row("s_ceil_f16", "Scalar: the least whole number not below one 16-bit float.", effects::PURE, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 107, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_ceil_f32", "Scalar: the least whole number not below one 32-bit float.", effects::PURE, &[
+        Way(layouts::SOP1_B32_B32_GFX11, 96, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_clause", "Keeps the next instructions, one more than its number, together as a clause.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_HEX_GFX10, 33, on::GFX10),
+        Way(layouts::SOPP_HEX_GFX10, 5, on::GFX11_ON),
+    ]),
+    row("s_cls_i32", "Scalar: the count of leading sign bits of one signed 32-bit integer.", effects::PURE, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 12, on::GFX11_ON),
+    ]),
+    row("s_cls_i32_i64", "Scalar: the count of leading sign bits of one signed 64-bit integer.", effects::PURE, &[
+        Way(layouts::SOP1_B32_B64_GFX6, 13, on::GFX11_ON),
+    ]),
+    row("s_clz_i32_u32", "Scalar: the count of leading zeros of one unsigned 32-bit integer.", effects::PURE, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 10, on::GFX11_ON),
+    ]),
+    row("s_clz_i32_u64", "Scalar: the count of leading zeros of one unsigned 64-bit integer.", effects::PURE, &[
+        Way(layouts::SOP1_B32_B64_GFX6, 11, on::GFX11_ON),
+    ]),
+    row("s_cmov_b32", "Scalar, on 32-bit values: `a` if `scc` is set, and otherwise the old result.", effects::READS_SCC, &[
+        Way(layouts::SOP1_B32_B32_GFX6_MODIFIES_SDST, 5, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B32_B32_GFX6_MODIFIES_SDST, 2, on::GFX8_TO_GFX9_OR_GFX11_ON),
+    ]),
+    row("s_cmov_b64", "Scalar, on 64-bit values: `a` if `scc` is set, and otherwise the old result.", effects::READS_SCC, &[
+        Way(layouts::SOP1_B64_B64_GFX6, 6, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B64_B64_GFX6, 3, on::GFX8_TO_GFX9_OR_GFX11_ON),
+    ]),
+    row("s_cmovk_i32", "Scalar, on signed 32-bit integers: a signed 16-bit constant if `scc` is set, and otherwise the old result.", effects::READS_SCC, &[
+        Way(layouts::SOPK_B32_HEX_GFX12, 2, on::GFX6_TO_GFX7_OR_GFX10_ON),
+        Way(layouts::SOPK_B32_HEX_GFX12, 1, on::GFX8_TO_GFX9),
+    ]),
+    row("s_cmp_eq_f16", "Tests 16-bit floats for `a == b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_I16_I16_GFX11, 82, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_cmp_eq_f32", "Tests 32-bit floats for `a == b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_B32_B32_GFX11, 66, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_cmp_eq_i32", "Tests signed 32-bit integers for `a == b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_B32_B32_GFX6, 0, on::EVERY_TARGET),
+    ]),
+    row("s_cmp_eq_u32", "Tests unsigned 32-bit integers for `a == b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_B32_B32_GFX6, 6, on::EVERY_TARGET),
+    ]),
+    row("s_cmp_eq_u64", "Tests unsigned 64-bit integers for `a == b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_B64_B64_GFX8, 18, on::GFX8_TO_GFX10),
+        Way(layouts::SOPC_B64_B64_GFX8, 16, on::GFX11_ON),
+    ]),
+    row("s_cmp_ge_f16", "Tests 16-bit floats for `a >= b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_I16_I16_GFX11, 86, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_cmp_ge_f32", "Tests 32-bit floats for `a >= b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_B32_B32_GFX11, 70, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_cmp_ge_i32", "Tests signed 32-bit integers for `a >= b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_B32_B32_GFX6, 3, on::EVERY_TARGET),
+    ]),
+    row("s_cmp_ge_u32", "Tests unsigned 32-bit integers for `a >= b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_B32_B32_GFX6, 9, on::EVERY_TARGET),
+    ]),
+    row("s_cmp_gt_f16", "Tests 16-bit floats for `a > b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_I16_I16_GFX11, 84, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_cmp_gt_f32", "Tests 32-bit floats for `a > b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_B32_B32_GFX11, 68, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_cmp_gt_i32", "Tests signed 32-bit integers for `a > b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_B32_B32_GFX6, 2, on::EVERY_TARGET),
+    ]),
+    row("s_cmp_gt_u32", "Tests unsigned 32-bit integers for `a > b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_B32_B32_GFX6, 8, on::EVERY_TARGET),
+    ]),
+    row("s_cmp_le_f16", "Tests 16-bit floats for `a <= b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_I16_I16_GFX11, 83, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_cmp_le_f32", "Tests 32-bit floats for `a <= b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_B32_B32_GFX11, 67, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_cmp_le_i32", "Tests signed 32-bit integers for `a <= b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_B32_B32_GFX6, 5, on::EVERY_TARGET),
+    ]),
+    row("s_cmp_le_u32", "Tests unsigned 32-bit integers for `a <= b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_B32_B32_GFX6, 11, on::EVERY_TARGET),
+    ]),
+    row("s_cmp_lg_f16", "Tests 16-bit floats for `a < b` or `a > b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_I16_I16_GFX11, 85, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_cmp_lg_f32", "Tests 32-bit floats for `a < b` or `a > b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_B32_B32_GFX11, 69, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_cmp_lg_i32", "Tests signed 32-bit integers for `a < b` or `a > b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_B32_B32_GFX6, 1, on::EVERY_TARGET),
+    ]),
+    row("s_cmp_lg_u32", "Tests unsigned 32-bit integers for `a < b` or `a > b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_B32_B32_GFX6, 7, on::EVERY_TARGET),
+    ]),
+    row("s_cmp_lg_u64", "Tests unsigned 64-bit integers for `a < b` or `a > b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_B64_B64_GFX8, 19, on::GFX8_TO_GFX10),
+        Way(layouts::SOPC_B64_B64_GFX8, 17, on::GFX11_ON),
+    ]),
+    row("s_cmp_lt_f16", "Tests 16-bit floats for `a < b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_I16_I16_GFX11, 81, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_cmp_lt_f32", "Tests 32-bit floats for `a < b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_B32_B32_GFX11, 65, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_cmp_lt_i32", "Tests signed 32-bit integers for `a < b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_B32_B32_GFX6, 4, on::EVERY_TARGET),
+    ]),
+    row("s_cmp_lt_u32", "Tests unsigned 32-bit integers for `a < b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_B32_B32_GFX6, 10, on::EVERY_TARGET),
+    ]),
+    row("s_cmp_neq_f16", "Tests 16-bit floats for not `a == b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_I16_I16_GFX11, 93, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_cmp_neq_f32", "Tests 32-bit floats for not `a == b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_B32_B32_GFX11, 77, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_cmp_nge_f16", "Tests 16-bit floats for not `a >= b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_I16_I16_GFX11, 89, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_cmp_nge_f32", "Tests 32-bit floats for not `a >= b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_B32_B32_GFX11, 73, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_cmp_ngt_f16", "Tests 16-bit floats for not `a > b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_I16_I16_GFX11, 91, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_cmp_ngt_f32", "Tests 32-bit floats for not `a > b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_B32_B32_GFX11, 75, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_cmp_nle_f16", "Tests 16-bit floats for not `a <= b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_I16_I16_GFX11, 92, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_cmp_nle_f32", "Tests 32-bit floats for not `a <= b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_B32_B32_GFX11, 76, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_cmp_nlg_f16", "Tests 16-bit floats for neither `a < b` nor `a > b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_I16_I16_GFX11, 90, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_cmp_nlg_f32", "Tests 32-bit floats for neither `a < b` nor `a > b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_B32_B32_GFX11, 74, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_cmp_nlt_f16", "Tests 16-bit floats for not `a < b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_I16_I16_GFX11, 94, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_cmp_nlt_f32", "Tests 32-bit floats for not `a < b`, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_B32_B32_GFX11, 78, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_cmp_o_f16", "Tests 16-bit floats for neither being a NaN, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_I16_I16_GFX11, 87, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_cmp_o_f32", "Tests 32-bit floats for neither being a NaN, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_B32_B32_GFX11, 71, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_cmp_u_f16", "Tests 16-bit floats for either being a NaN, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_I16_I16_GFX11, 88, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_cmp_u_f32", "Tests 32-bit floats for either being a NaN, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPC_B32_B32_GFX11, 72, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_cmpk_eq_i32", "Tests signed 32-bit integers for `a == b`, where `b` is a 16-bit constant, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPK_B32_HEX_GFX6, 3, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::SOPK_B32_HEX_GFX6, 2, on::GFX8_TO_GFX9),
+    ]),
+    row("s_cmpk_eq_u32", "Tests unsigned 32-bit integers for `a == b`, where `b` is a 16-bit constant, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPK_B32_HEX_GFX6, 9, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::SOPK_B32_HEX_GFX6, 8, on::GFX8_TO_GFX9),
+    ]),
+    row("s_cmpk_ge_i32", "Tests signed 32-bit integers for `a >= b`, where `b` is a 16-bit constant, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPK_B32_HEX_GFX6, 6, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::SOPK_B32_HEX_GFX6, 5, on::GFX8_TO_GFX9),
+    ]),
+    row("s_cmpk_ge_u32", "Tests unsigned 32-bit integers for `a >= b`, where `b` is a 16-bit constant, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPK_B32_HEX_GFX6, 12, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::SOPK_B32_HEX_GFX6, 11, on::GFX8_TO_GFX9),
+    ]),
+    row("s_cmpk_gt_i32", "Tests signed 32-bit integers for `a > b`, where `b` is a 16-bit constant, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPK_B32_HEX_GFX6, 5, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::SOPK_B32_HEX_GFX6, 4, on::GFX8_TO_GFX9),
+    ]),
+    row("s_cmpk_gt_u32", "Tests unsigned 32-bit integers for `a > b`, where `b` is a 16-bit constant, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPK_B32_HEX_GFX6, 11, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::SOPK_B32_HEX_GFX6, 10, on::GFX8_TO_GFX9),
+    ]),
+    row("s_cmpk_le_i32", "Tests signed 32-bit integers for `a <= b`, where `b` is a 16-bit constant, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPK_B32_HEX_GFX6, 8, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::SOPK_B32_HEX_GFX6, 7, on::GFX8_TO_GFX9),
+    ]),
+    row("s_cmpk_le_u32", "Tests unsigned 32-bit integers for `a <= b`, where `b` is a 16-bit constant, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPK_B32_HEX_GFX6, 14, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::SOPK_B32_HEX_GFX6, 13, on::GFX8_TO_GFX9),
+    ]),
+    row("s_cmpk_lg_i32", "Tests signed 32-bit integers for `a < b` or `a > b`, where `b` is a 16-bit constant, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPK_B32_HEX_GFX6, 4, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::SOPK_B32_HEX_GFX6, 3, on::GFX8_TO_GFX9),
+    ]),
+    row("s_cmpk_lg_u32", "Tests unsigned 32-bit integers for `a < b` or `a > b`, where `b` is a 16-bit constant, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPK_B32_HEX_GFX6, 10, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::SOPK_B32_HEX_GFX6, 9, on::GFX8_TO_GFX9),
+    ]),
+    row("s_cmpk_lt_i32", "Tests signed 32-bit integers for `a < b`, where `b` is a 16-bit constant, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPK_B32_HEX_GFX6, 7, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::SOPK_B32_HEX_GFX6, 6, on::GFX8_TO_GFX9),
+    ]),
+    row("s_cmpk_lt_u32", "Tests unsigned 32-bit integers for `a < b`, where `b` is a 16-bit constant, and sets `scc`.", effects::WRITES_SCC, &[
+        Way(layouts::SOPK_B32_HEX_GFX6, 13, on::GFX6_TO_GFX7_OR_GFX10_TO_GFX11),
+        Way(layouts::SOPK_B32_HEX_GFX6, 12, on::GFX8_TO_GFX9),
+    ]),
+    row("s_code_end", "Pads the end of a program. It must not be run.", effects::PURE, &[
+        Way(layouts::SOPP_GFX6, 31, on::GFX10_ON),
+    ]),
+    row("s_cselect_b32", "Scalar, on 32-bit values: `a` if `scc` is set, and otherwise `b`.", effects::READS_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 10, on::GFX6_TO_GFX10),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 48, on::GFX11_ON),
+    ]),
+    row("s_cselect_b64", "Scalar, on 64-bit values: `a` if `scc` is set, and otherwise `b`.", effects::READS_SCC, &[
+        Way(layouts::SOP2_B64_B64_B64_GFX6, 11, on::GFX6_TO_GFX10),
+        Way(layouts::SOP2_B64_B64_B64_GFX6, 49, on::GFX11_ON),
+    ]),
+    row("s_ctz_i32_b32", "Scalar: the count of trailing zeros of one 32-bit value.", effects::PURE, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 8, on::GFX11_ON),
+    ]),
+    row("s_ctz_i32_b64", "Scalar: the count of trailing zeros of one 64-bit value.", effects::PURE, &[
+        Way(layouts::SOP1_B32_B64_GFX6, 9, on::GFX11_ON),
+    ]),
+    row("s_cvt_f16_f32", "Converts one 32-bit float to one 16-bit float.", effects::PURE, &[
+        Way(layouts::SOP1_B32_B32_GFX11, 104, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_cvt_f32_f16", "Converts one 16-bit float to one 32-bit float.", effects::PURE, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 105, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_cvt_f32_i32", "Converts one signed 32-bit integer to one 32-bit float.", effects::PURE, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 100, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_cvt_f32_u32", "Converts one unsigned 32-bit integer to one 32-bit float.", effects::PURE, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 101, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_cvt_hi_f32_f16", "From the upper half of a register, converts one 16-bit float to one 32-bit float.", effects::PURE, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 106, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_cvt_i32_f32", "Converts one 32-bit float to one signed 32-bit integer.", effects::PURE, &[
+        Way(layouts::SOP1_B32_B32_GFX11, 102, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_cvt_pk_rtz_f16_f32", "Rounding toward zero, converts two 32-bit floats to 16-bit floats.", effects::PURE, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX11, 72, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_cvt_u32_f32", "Converts one 32-bit float to one unsigned 32-bit integer.", effects::PURE, &[
+        Way(layouts::SOP1_B32_B32_GFX11, 103, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_dcache_discard", "Drops one line of the scalar cache without writing it back.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SMEM_X2_SREG_GFX10, 40, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_SCALAR_OFFSET_GFX9, 40, on::GFX9),
+        Way(layouts::SMEM_X2_SCALAR_OFFSET_GFX10, 40, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_SREG_GFX9, 40, on::GFX9),
+        Way(layouts::SMEM_X2_SREG_GFX9_SCALAR_OFFSET_ADDED, 40, on::GFX9),
+        Way(layouts::SMEM_X2_SREG_GFX10_SCALAR_OFFSET_ADDED, 40, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_dcache_discard_x2", "Drops two lines of the scalar cache without writing them back.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SMEM_X2_SREG_GFX10, 41, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_SCALAR_OFFSET_GFX9, 41, on::GFX9),
+        Way(layouts::SMEM_X2_SCALAR_OFFSET_GFX10, 41, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_SREG_GFX9, 41, on::GFX9),
+        Way(layouts::SMEM_X2_SREG_GFX9_SCALAR_OFFSET_ADDED, 41, on::GFX9),
+        Way(layouts::SMEM_X2_SREG_GFX10_SCALAR_OFFSET_ADDED, 41, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_dcache_inv", "Invalidates the scalar cache.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SMRD_GFX6, 31, on::GFX6_TO_GFX7),
+        Way(layouts::SMEM_GFX8, 32, on::GFX8_TO_GFX9),
+        Way(layouts::SMEM_GFX10, 32, on::GFX10),
+        Way(layouts::SMEM_GFX10, 33, on::GFX11),
+        Way(layouts::SMEM_GFX12, 33, on::GFX12_ON),
+    ]),
+    row("s_dcache_inv_vol", "Invalidates the volatile lines of the scalar cache.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SMRD_GFX6, 29, on::GFX7),
+        Way(layouts::SMEM_GFX8, 34, on::GFX8_TO_GFX9),
+    ]),
+    row("s_dcache_wb", "Writes the scalar cache back.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SMEM_GFX8, 33, on::GFX8_TO_GFX9),
+        Way(layouts::SMEM_GFX10, 33, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_dcache_wb_vol", "Writes the volatile lines of the scalar cache back.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SMEM_GFX8, 35, on::GFX8_TO_GFX9),
+    ]),
+    row("s_decperflevel", "Lowers a level that performance counters watch.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_IMM_GFX12, 21, on::GFX6_TO_GFX10),
+        Way(layouts::SOPP_IMM_GFX12, 57, on::GFX11_ON),
+    ]),
+    row("s_delay_alu", "Tells the hardware which earlier results the next instructions wait for.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_DELAY_GFX11, 7, on::GFX11_ON),
+    ]),
+    row("s_denorm_mode", "Sets how floating-point instructions treat denormal numbers.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_IMM_GFX12, 37, on::GFX10),
+        Way(layouts::SOPP_IMM_GFX12, 18, on::GFX11_ON),
+    ]),
+    row("s_endpgm", "Ends the wave.", effects::ENDS_PROGRAM, &[
+        Way(layouts::SOPP_OPTIONAL_GFX6, 1, on::GFX6_TO_GFX10),
+        Way(layouts::SOPP_OPTIONAL_GFX6, 48, on::GFX11_ON),
+    ]),
+    row("s_endpgm_ordered_ps_done", "Leaves the ordered section of a pixel shader, and ends the wave.", effects::ENDS_PROGRAM, &[
+        Way(layouts::SOPP_GFX6, 30, on::GFX9_TO_GFX10),
+        Way(layouts::SOPP_GFX6, 50, on::GFX11),
+    ]),
+    row("s_endpgm_saved", "Ends a wave whose context has been saved.", effects::ENDS_PROGRAM, &[
+        Way(layouts::SOPP_GFX6, 27, on::GFX8_TO_GFX10),
+        Way(layouts::SOPP_GFX6, 49, on::GFX11_ON),
+    ]),
+    row("s_ff0_i32_b32", "Scalar: the count of trailing ones of one 32-bit value.", effects::PURE, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 17, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B32_B32_GFX6, 14, on::GFX8_TO_GFX9),
+    ]),
+    row("s_ff0_i32_b64", "Scalar: the count of trailing ones of one 64-bit value.", effects::PURE, &[
+        Way(layouts::SOP1_B32_B64_GFX6, 18, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B32_B64_GFX6, 15, on::GFX8_TO_GFX9),
+    ]),
+    row("s_ff1_i32_b32", "Scalar: the count of trailing zeros of one 32-bit value.", effects::PURE, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 19, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B32_B32_GFX6, 16, on::GFX8_TO_GFX9),
+    ]),
+    row("s_ff1_i32_b64", "Scalar: the count of trailing zeros of one 64-bit value.", effects::PURE, &[
+        Way(layouts::SOP1_B32_B64_GFX6, 20, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B32_B64_GFX6, 17, on::GFX8_TO_GFX9),
+    ]),
+    row("s_flbit_i32", "Scalar: the count of leading sign bits of one signed 32-bit integer.", effects::PURE, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 23, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B32_B32_GFX6, 20, on::GFX8_TO_GFX9),
+    ]),
+    row("s_flbit_i32_b32", "Scalar: the count of leading zeros, or of sign bits if it is signed, of one 32-bit value.", effects::PURE, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 21, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B32_B32_GFX6, 18, on::GFX8_TO_GFX9),
+    ]),
+    row("s_flbit_i32_b64", "Scalar: the count of leading zeros, or of sign bits if it is signed, of one 64-bit value.", effects::PURE, &[
+        Way(layouts::SOP1_B32_B64_GFX6, 22, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B32_B64_GFX6, 19, on::GFX8_TO_GFX9),
+    ]),
+    row("s_flbit_i32_i64", "Scalar: the count of leading zeros, or of sign bits if it is signed, of one signed 64-bit integer.", effects::PURE, &[
+        Way(layouts::SOP1_B32_B64_GFX6, 24, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B32_B64_GFX6, 21, on::GFX8_TO_GFX9),
+    ]),
+    row("s_floor_f16", "Scalar: the greatest whole number not above one 16-bit float.", effects::PURE, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 108, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_floor_f32", "Scalar: the greatest whole number not above one 32-bit float.", effects::PURE, &[
+        Way(layouts::SOP1_B32_B32_GFX11, 97, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_fmaak_f32", "Scalar, on 32-bit floats: `a * b + k`, where `k` is a literal, rounded once.", effects::PURE, &[
+        Way(layouts::SOP2_B32_B32_B32_B32_GFX11, 69, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_fmac_f16", "Scalar, on 16-bit floats: `a * b + d`, where `d` is the old result, rounded once.", effects::PURE, &[
+        Way(layouts::SOP2_B32_F16_F16_GFX11_MODIFIES_SDST, 78, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_fmac_f32", "Scalar, on 32-bit floats: `a * b + d`, where `d` is the old result, rounded once.", effects::PURE, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX11_MODIFIES_SDST, 71, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_fmamk_f32", "Scalar, on 32-bit floats: `a * k + b`, where `k` is a literal, rounded once.", effects::PURE, &[
+        Way(layouts::SOP2_B32_B32_B32_B32_GFX11_K_MIDDLE, 70, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_get_barrier_state", "Gives the state of a barrier.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOP1_B32_B32_GFX12, 80, on::GFX12_ON),
+    ]),
+    row("s_get_pc_i64", "Gives the address of the next instruction.", effects::PURE, &[
+        Way(layouts::SOP1_B64_GFX125_GETS_PC, 71, on::GFX125),
+    ]),
+    row("s_get_shader_cycles_u64", "Gives the count of shader clock cycles.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOP1_B64_GFX125_NO_ADDS_TO_PC, 6, on::GFX125),
+    ]),
+    row("s_get_waveid_in_workgroup", "Gives the wave's number within its workgroup.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SMEM_X1_GFX10, 42, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_getpc_b64", "Gives the address of the next instruction.", effects::PURE, &[
+        Way(layouts::SOP1_B64_GFX125_GETS_PC, 31, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B64_GFX125_GETS_PC, 28, on::GFX8_TO_GFX9),
+        Way(layouts::SOP1_B64_GFX125_GETS_PC, 71, on::GFX11_TO_GFX12),
+    ]),
+    row("s_getreg_b32", "Reads a bit field of a hardware register.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPK_B32_HWREG_GFX6, 18, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOPK_B32_HWREG_GFX6, 17, on::GFX8_TO_GFX9_OR_GFX11_ON),
+    ]),
+    row("s_gl1_inv", "Invalidates the L1 cache.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SMEM_GFX10, 31, on::GFX10),
+        Way(layouts::SMEM_GFX10, 32, on::GFX11),
+    ]),
+    row("s_icache_inv", "Invalidates the instruction cache.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_GFX6, 19, on::GFX6_TO_GFX10),
+        Way(layouts::SOPP_GFX6, 60, on::GFX11_ON),
+    ]),
+    row("s_incperflevel", "Raises a level that performance counters watch.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_IMM_GFX12, 20, on::GFX6_TO_GFX10),
+        Way(layouts::SOPP_IMM_GFX12, 56, on::GFX11_ON),
+    ]),
+    row("s_inst_prefetch", "Sets how far ahead instructions are fetched.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_HEX_GFX10_NO_STARTS_CLAUSE, 32, on::GFX10),
+    ]),
+    row("s_load_b128", "Loads 128 bits from memory, through the scalar cache.", effects::MAY_LOAD, &[
+        Way(layouts::SMEM_X4_X2_SREG_GFX11, 2, on::GFX11),
+        Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_GFX11, 2, on::GFX11),
+        Way(layouts::SMEM_X4_X2_SREG_GFX11_SCALAR_OFFSET_ADDED, 2, on::GFX11),
+        Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_GFX12, 2, on::GFX12),
+        Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_GFX125, 2, on::GFX125),
+        Way(layouts::SMEM_X4_X2_SREG_GFX12, 2, on::GFX12),
+        Way(layouts::SMEM_X4_X2_SREG_GFX125, 2, on::GFX125),
+    ]),
+    row("s_load_b256", "Loads 256 bits from memory, through the scalar cache.", effects::MAY_LOAD, &[
+        Way(layouts::SMEM_X8_X2_SREG_GFX11, 3, on::GFX11),
+        Way(layouts::SMEM_X8_X2_SCALAR_OFFSET_GFX11, 3, on::GFX11),
+        Way(layouts::SMEM_X8_X2_SREG_GFX11_SCALAR_OFFSET_ADDED, 3, on::GFX11),
+        Way(layouts::SMEM_X8_X2_SCALAR_OFFSET_GFX12, 3, on::GFX12),
+        Way(layouts::SMEM_X8_X2_SCALAR_OFFSET_GFX125, 3, on::GFX125),
+        Way(layouts::SMEM_X8_X2_SREG_GFX12, 3, on::GFX12),
+        Way(layouts::SMEM_X8_X2_SREG_GFX125, 3, on::GFX125),
+    ]),
+    row("s_load_b32", "Loads 32 bits from memory, through the scalar cache.", effects::MAY_LOAD, &[
+        Way(layouts::SMEM_X1_X2_SREG_GFX11, 0, on::GFX11),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX11, 0, on::GFX11),
+        Way(layouts::SMEM_X1_X2_SREG_GFX11_SCALAR_OFFSET_ADDED, 0, on::GFX11),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX12, 0, on::GFX12),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX125, 0, on::GFX125),
+        Way(layouts::SMEM_X1_X2_SREG_GFX12, 0, on::GFX12),
+        Way(layouts::SMEM_X1_X2_SREG_GFX125, 0, on::GFX125),
+    ]),
+    row("s_load_b512", "Loads 512 bits from memory, through the scalar cache.", effects::MAY_LOAD, &[
+        Way(layouts::SMEM_X16_X2_SREG_GFX11, 4, on::GFX11),
+        Way(layouts::SMEM_X16_X2_SCALAR_OFFSET_GFX11, 4, on::GFX11),
+        Way(layouts::SMEM_X16_X2_SREG_GFX11_SCALAR_OFFSET_ADDED, 4, on::GFX11),
+        Way(layouts::SMEM_X16_X2_SCALAR_OFFSET_GFX12, 4, on::GFX12),
+        Way(layouts::SMEM_X16_X2_SCALAR_OFFSET_GFX125, 4, on::GFX125),
+        Way(layouts::SMEM_X16_X2_SREG_GFX12, 4, on::GFX12),
+        Way(layouts::SMEM_X16_X2_SREG_GFX125, 4, on::GFX125),
+    ]),
+    row("s_load_b64", "Loads 64 bits from memory, through the scalar cache.", effects::MAY_LOAD, &[
+        Way(layouts::SMEM_X2_X2_SREG_GFX11, 1, on::GFX11),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX11, 1, on::GFX11),
+        Way(layouts::SMEM_X2_X2_SREG_GFX11_SCALAR_OFFSET_ADDED, 1, on::GFX11),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX12, 1, on::GFX12),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX125, 1, on::GFX125),
+        Way(layouts::SMEM_X2_X2_SREG_GFX12, 1, on::GFX12),
+        Way(layouts::SMEM_X2_X2_SREG_GFX125, 1, on::GFX125),
+    ]),
+    row("s_load_b96", "Loads 96 bits from memory, through the scalar cache.", effects::MAY_LOAD, &[
+        Way(layouts::SMEM_X3_X2_SCALAR_OFFSET_GFX12, 5, on::GFX12),
+        Way(layouts::SMEM_X3_X2_SCALAR_OFFSET_GFX125, 5, on::GFX125),
+        Way(layouts::SMEM_X3_X2_SREG_GFX12, 5, on::GFX12),
+        Way(layouts::SMEM_X3_X2_SREG_GFX125, 5, on::GFX125),
+    ]),
+    row("s_load_dword", "Loads 32 bits from memory, through the scalar cache.", effects::MAY_LOAD, &[
+        Way(layouts::SMRD_X1_X2_SCALAR_OFFSET_GFX6, 0, on::GFX6_TO_GFX7),
+        Way(layouts::SMRD_X1_X2_SREG_GFX6, 0, on::GFX6_TO_GFX7),
+        Way(layouts::SMRD_LITERAL_X1_X2_LONG_OFFSET_GFX7, 0, on::GFX7),
+        Way(layouts::SMEM_X1_X2_SREG_GFX10_NO_ATOMIC, 0, on::GFX10),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX8, 0, on::GFX8),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX9_NO_ATOMIC, 0, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX10_NO_ATOMIC, 0, on::GFX10),
+        Way(layouts::SMEM_X1_X2_SREG_GFX8, 0, on::GFX8),
+        Way(layouts::SMEM_X1_X2_SREG_GFX9_NO_ATOMIC, 0, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_GFX9_NO_ATOMIC_SCALAR_OFFSET_ADDED, 0, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_GFX10_NO_ATOMIC_SCALAR_OFFSET_ADDED, 0, on::GFX10),
+    ]),
+    row("s_load_dwordx16", "Loads 512 bits from memory, through the scalar cache.", effects::MAY_LOAD, &[
+        Way(layouts::SMRD_X16_X2_SCALAR_OFFSET_GFX6, 4, on::GFX6_TO_GFX7),
+        Way(layouts::SMRD_X16_X2_SREG_GFX6, 4, on::GFX6_TO_GFX7),
+        Way(layouts::SMRD_LITERAL_X16_X2_LONG_OFFSET_GFX7, 4, on::GFX7),
+        Way(layouts::SMEM_X16_X2_SREG_GFX10, 4, on::GFX10),
+        Way(layouts::SMEM_X16_X2_SCALAR_OFFSET_GFX8, 4, on::GFX8),
+        Way(layouts::SMEM_X16_X2_SCALAR_OFFSET_GFX9, 4, on::GFX9),
+        Way(layouts::SMEM_X16_X2_SCALAR_OFFSET_GFX10, 4, on::GFX10),
+        Way(layouts::SMEM_X16_X2_SREG_GFX8, 4, on::GFX8),
+        Way(layouts::SMEM_X16_X2_SREG_GFX9, 4, on::GFX9),
+        Way(layouts::SMEM_X16_X2_SREG_GFX9_SCALAR_OFFSET_ADDED, 4, on::GFX9),
+        Way(layouts::SMEM_X16_X2_SREG_GFX10_SCALAR_OFFSET_ADDED, 4, on::GFX10),
+    ]),
+    row("s_load_dwordx2", "Loads 64 bits from memory, through the scalar cache.", effects::MAY_LOAD, &[
+        Way(layouts::SMRD_X2_X2_SCALAR_OFFSET_GFX6, 1, on::GFX6_TO_GFX7),
+        Way(layouts::SMRD_X2_X2_SREG_GFX6, 1, on::GFX6_TO_GFX7),
+        Way(layouts::SMRD_LITERAL_X2_X2_LONG_OFFSET_GFX7, 1, on::GFX7),
+        Way(layouts::SMEM_X2_X2_SREG_GFX10_NO_ATOMIC, 1, on::GFX10),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX8, 1, on::GFX8),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX9_NO_ATOMIC, 1, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX10_NO_ATOMIC, 1, on::GFX10),
+        Way(layouts::SMEM_X2_X2_SREG_GFX8, 1, on::GFX8),
+        Way(layouts::SMEM_X2_X2_SREG_GFX9_NO_ATOMIC, 1, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_GFX9_NO_ATOMIC_SCALAR_OFFSET_ADDED, 1, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_GFX10_NO_ATOMIC_SCALAR_OFFSET_ADDED, 1, on::GFX10),
+    ]),
+    row("s_load_dwordx4", "Loads 128 bits from memory, through the scalar cache.", effects::MAY_LOAD, &[
+        Way(layouts::SMRD_X4_X2_SCALAR_OFFSET_GFX6, 2, on::GFX6_TO_GFX7),
+        Way(layouts::SMRD_X4_X2_SREG_GFX6, 2, on::GFX6_TO_GFX7),
+        Way(layouts::SMRD_LITERAL_X4_X2_LONG_OFFSET_GFX7, 2, on::GFX7),
+        Way(layouts::SMEM_X4_X2_SREG_GFX10_NO_ATOMIC, 2, on::GFX10),
+        Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_GFX8, 2, on::GFX8),
+        Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_GFX9_NO_ATOMIC, 2, on::GFX9),
+        Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_GFX10_NO_ATOMIC, 2, on::GFX10),
+        Way(layouts::SMEM_X4_X2_SREG_GFX8, 2, on::GFX8),
+        Way(layouts::SMEM_X4_X2_SREG_GFX9_NO_ATOMIC, 2, on::GFX9),
+        Way(layouts::SMEM_X4_X2_SREG_GFX9_NO_ATOMIC_SCALAR_OFFSET_ADDED, 2, on::GFX9),
+        Way(layouts::SMEM_X4_X2_SREG_GFX10_NO_ATOMIC_SCALAR_OFFSET_ADDED, 2, on::GFX10),
+    ]),
+    row("s_load_dwordx8", "Loads 256 bits from memory, through the scalar cache.", effects::MAY_LOAD, &[
+        Way(layouts::SMRD_X8_X2_SCALAR_OFFSET_GFX6, 3, on::GFX6_TO_GFX7),
+        Way(layouts::SMRD_X8_X2_SREG_GFX6, 3, on::GFX6_TO_GFX7),
+        Way(layouts::SMRD_LITERAL_X8_X2_LONG_OFFSET_GFX7, 3, on::GFX7),
+        Way(layouts::SMEM_X8_X2_SREG_GFX10, 3, on::GFX10),
+        Way(layouts::SMEM_X8_X2_SCALAR_OFFSET_GFX8, 3, on::GFX8),
+        Way(layouts::SMEM_X8_X2_SCALAR_OFFSET_GFX9, 3, on::GFX9),
+        Way(layouts::SMEM_X8_X2_SCALAR_OFFSET_GFX10, 3, on::GFX10),
+        Way(layouts::SMEM_X8_X2_SREG_GFX8, 3, on::GFX8),
+        Way(layouts::SMEM_X8_X2_SREG_GFX9, 3, on::GFX9),
+        Way(layouts::SMEM_X8_X2_SREG_GFX9_SCALAR_OFFSET_ADDED, 3, on::GFX9),
+        Way(layouts::SMEM_X8_X2_SREG_GFX10_SCALAR_OFFSET_ADDED, 3, on::GFX10),
+    ]),
+    row("s_load_i16", "Loads a signed 16-bit integer from memory, through the scalar cache.", effects::MAY_LOAD, &[
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX12, 10, on::GFX12),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX125, 10, on::GFX125),
+        Way(layouts::SMEM_X1_X2_SREG_GFX12, 10, on::GFX12),
+        Way(layouts::SMEM_X1_X2_SREG_GFX125, 10, on::GFX125),
+    ]),
+    row("s_load_i8", "Loads a signed byte from memory, through the scalar cache.", effects::MAY_LOAD, &[
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX12, 8, on::GFX12),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX125, 8, on::GFX125),
+        Way(layouts::SMEM_X1_X2_SREG_GFX12, 8, on::GFX12),
+        Way(layouts::SMEM_X1_X2_SREG_GFX125, 8, on::GFX125),
+    ]),
+    row("s_load_u16", "Loads an unsigned 16-bit integer from memory, through the scalar cache.", effects::MAY_LOAD, &[
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX12, 11, on::GFX12),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX125, 11, on::GFX125),
+        Way(layouts::SMEM_X1_X2_SREG_GFX12, 11, on::GFX12),
+        Way(layouts::SMEM_X1_X2_SREG_GFX125, 11, on::GFX125),
+    ]),
+    row("s_load_u8", "Loads an unsigned byte from memory, through the scalar cache.", effects::MAY_LOAD, &[
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX12, 9, on::GFX12),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX125, 9, on::GFX125),
+        Way(layouts::SMEM_X1_X2_SREG_GFX12, 9, on::GFX12),
+        Way(layouts::SMEM_X1_X2_SREG_GFX125, 9, on::GFX125),
+    ]),
+    row("s_lshl1_add_u32", "Scalar, on unsigned 32-bit integers: `(a << 1) + b`.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 46, on::GFX9_TO_GFX10),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 14, on::GFX11_ON),
+    ]),
+    row("s_lshl2_add_u32", "Scalar, on unsigned 32-bit integers: `(a << 2) + b`.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 47, on::GFX9_TO_GFX10),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 15, on::GFX11_ON),
+    ]),
+    row("s_lshl3_add_u32", "Scalar, on unsigned 32-bit integers: `(a << 3) + b`.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 48, on::GFX9_TO_GFX10),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 16, on::GFX11_ON),
+    ]),
+    row("s_lshl4_add_u32", "Scalar, on unsigned 32-bit integers: `(a << 4) + b`.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 49, on::GFX9_TO_GFX10),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 17, on::GFX11_ON),
+    ]),
+    row("s_lshl_b32", "Scalar, on 32-bit values: `a << b`.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 30, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 28, on::GFX8_TO_GFX9),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 8, on::GFX11_ON),
+    ]),
+    row("s_lshl_b64", "Scalar, on 64-bit values: `a << b`.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B64_B64_B32_GFX6, 31, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP2_B64_B64_B32_GFX6, 29, on::GFX8_TO_GFX9),
+        Way(layouts::SOP2_B64_B64_B32_GFX6, 9, on::GFX11_ON),
+    ]),
+    row("s_lshr_b32", "Scalar, on 32-bit values: `a >> b`, filling with zeros.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 32, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 30, on::GFX8_TO_GFX9),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 10, on::GFX11_ON),
+    ]),
+    row("s_lshr_b64", "Scalar, on 64-bit values: `a >> b`, filling with zeros.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B64_B64_B32_GFX6, 33, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP2_B64_B64_B32_GFX6, 31, on::GFX8_TO_GFX9),
+        Way(layouts::SOP2_B64_B64_B32_GFX6, 11, on::GFX11_ON),
+    ]),
+    row("s_max_f16", "Scalar: the greater of two 16-bit floats.", effects::PURE, &[
+        Way(layouts::SOP2_B32_F16_F16_GFX11, 76, on::RDNA3_5),
+    ]),
+    row("s_max_f32", "Scalar: the greater of two 32-bit floats.", effects::PURE, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX11, 67, on::RDNA3_5),
+    ]),
+    row("s_max_i32", "Scalar: the greater of two signed 32-bit integers.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 8, on::GFX6_TO_GFX10),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 20, on::GFX11_ON),
+    ]),
+    row("s_max_num_f16", "Scalar: the greater, passing over a NaN, of two 16-bit floats.", effects::PURE, &[
+        Way(layouts::SOP2_B32_F16_F16_GFX11, 76, on::GFX12_ON),
+    ]),
+    row("s_max_num_f32", "Scalar: the greater, passing over a NaN, of two 32-bit floats.", effects::PURE, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX11, 67, on::GFX12_ON),
+    ]),
+    row("s_max_u32", "Scalar: the greater of two unsigned 32-bit integers.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 9, on::GFX6_TO_GFX10),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 21, on::GFX11_ON),
+    ]),
+    row("s_maximum_f16", "Scalar: the greater, or a NaN if there is one, of two 16-bit floats.", effects::PURE, &[
+        Way(layouts::SOP2_B32_F16_F16_GFX11, 82, on::GFX12_ON),
+    ]),
+    row("s_maximum_f32", "Scalar: the greater, or a NaN if there is one, of two 32-bit floats.", effects::PURE, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX11, 80, on::GFX12_ON),
+    ]),
+    row("s_memrealtime", "Gives the count of a clock whose rate is constant.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SMEM_X2_GFX8, 37, on::GFX8_TO_GFX9),
+        Way(layouts::SMEM_X2_GFX10, 37, on::GFX10),
+    ]),
+    row("s_memtime", "Gives the count of shader clock cycles.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SMRD_X2_GFX6, 30, on::GFX6_TO_GFX7),
+        Way(layouts::SMEM_X2_GFX8, 36, on::GFX8_TO_GFX9),
+        Way(layouts::SMEM_X2_GFX10, 36, on::GFX10),
+    ]),
+    row("s_min_f16", "Scalar: the lesser of two 16-bit floats.", effects::PURE, &[
+        Way(layouts::SOP2_B32_F16_F16_GFX11, 75, on::RDNA3_5),
+    ]),
+    row("s_min_f32", "Scalar: the lesser of two 32-bit floats.", effects::PURE, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX11, 66, on::RDNA3_5),
+    ]),
+    row("s_min_i32", "Scalar: the lesser of two signed 32-bit integers.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 6, on::GFX6_TO_GFX10),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 18, on::GFX11_ON),
+    ]),
+    row("s_min_num_f16", "Scalar: the lesser, passing over a NaN, of two 16-bit floats.", effects::PURE, &[
+        Way(layouts::SOP2_B32_F16_F16_GFX11, 75, on::GFX12_ON),
+    ]),
+    row("s_min_num_f32", "Scalar: the lesser, passing over a NaN, of two 32-bit floats.", effects::PURE, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX11, 66, on::GFX12_ON),
+    ]),
+    row("s_min_u32", "Scalar: the lesser of two unsigned 32-bit integers.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 7, on::GFX6_TO_GFX10),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 19, on::GFX11_ON),
+    ]),
+    row("s_minimum_f16", "Scalar: the lesser, or a NaN if there is one, of two 16-bit floats.", effects::PURE, &[
+        Way(layouts::SOP2_B32_F16_F16_GFX11, 81, on::GFX12_ON),
+    ]),
+    row("s_minimum_f32", "Scalar: the lesser, or a NaN if there is one, of two 32-bit floats.", effects::PURE, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX11, 79, on::GFX12_ON),
+    ]),
+    row("s_monitor_sleep", "Sleeps until watched memory changes, or for at most a given time.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_IMM_GFX12, 4, on::GFX125),
+    ]),
+    row("s_mov_b32", "Scalar: a copy of one 32-bit value.", effects::PURE, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 3, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B32_B32_GFX6, 0, on::GFX8_TO_GFX9_OR_GFX11_ON),
+    ]),
+    row("s_mov_b64", "Scalar: a copy of one 64-bit value.", effects::PURE, &[
+        Way(layouts::SOP1_B64_B64_GFX11, 4, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B64_B64_GFX11, 1, on::GFX8_TO_GFX9_OR_GFX11_ON),
+    ]),
+    row("s_movk_i32", "Scalar, on signed 32-bit integers: a signed 16-bit constant.", effects::PURE, &[
+        Way(layouts::SOPK_B32_HEX_GFX6_WRITES_SDST, 0, on::EVERY_TARGET),
+    ]),
+    row("s_movreld_b32", "Scalar: copies one 32-bit value to a register whose number is moved by `m0`.", effects::READS_M0, &[
+        Way(layouts::SOP1_B32_B32_GFX6_INDEXED, 48, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B32_B32_GFX6_INDEXED, 44, on::GFX8),
+        Way(layouts::SOP1_B32_B32_GFX6_INDEXED, 66, on::GFX11_ON),
+        Way(layouts::SOP1_B32_B32_GFX9, 44, on::GFX9),
+    ]),
+    row("s_movreld_b64", "Scalar: copies one 64-bit value to a register whose number is moved by `m0`.", effects::READS_M0, &[
+        Way(layouts::SOP1_B64_B64_GFX6_INDEXED, 49, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B64_B64_GFX6_INDEXED, 45, on::GFX8),
+        Way(layouts::SOP1_B64_B64_GFX6_INDEXED, 67, on::GFX11_ON),
+        Way(layouts::SOP1_B64_B64_GFX9, 45, on::GFX9),
+    ]),
+    row("s_movrels_b32", "Scalar: copies one 32-bit value from a register whose number is moved by `m0`.", effects::READS_M0, &[
+        Way(layouts::SOP1_B32_B32_GFX6_INDEXED_NO_CONST, 46, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B32_B32_GFX6_INDEXED_NO_CONST, 42, on::GFX8),
+        Way(layouts::SOP1_B32_B32_GFX6_INDEXED_NO_CONST, 64, on::GFX11_ON),
+        Way(layouts::SOP1_B32_B32_GFX9_NO_CONST, 42, on::GFX9),
+    ]),
+    row("s_movrels_b64", "Scalar: copies one 64-bit value from a register whose number is moved by `m0`.", effects::READS_M0, &[
+        Way(layouts::SOP1_B64_B64_GFX6_INDEXED_NO_CONST, 47, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B64_B64_GFX6_INDEXED_NO_CONST, 43, on::GFX8),
+        Way(layouts::SOP1_B64_B64_GFX6_INDEXED_NO_CONST, 65, on::GFX11_ON),
+        Way(layouts::SOP1_B64_B64_GFX9_NO_CONST, 43, on::GFX9),
+    ]),
+    row("s_movrelsd_2_b32", "Scalar: copies between two registers whose numbers are moved by two fields of `m0`.", effects::READS_M0, &[
+        Way(layouts::SOP1_B32_B32_GFX6_INDEXED, 73, on::GFX10),
+        Way(layouts::SOP1_B32_B32_GFX6_INDEXED, 68, on::GFX11_ON),
+    ]),
+    row("s_mul_f16", "Scalar: the product of two 16-bit floats.", effects::PURE, &[
+        Way(layouts::SOP2_B32_F16_F16_GFX11, 77, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_mul_f32", "Scalar: the product of two 32-bit floats.", effects::PURE, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX11, 68, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_mul_hi_i32", "Scalar: the upper half of the product of two signed 32-bit integers.", effects::PURE, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 45, on::GFX9),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 54, on::GFX10),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 46, on::GFX11_ON),
+    ]),
+    row("s_mul_hi_u32", "Scalar: the upper half of the product of two unsigned 32-bit integers.", effects::PURE, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 44, on::GFX9),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 53, on::GFX10),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 45, on::GFX11_ON),
+    ]),
+    row("s_mul_i32", "Scalar: the product of two signed 32-bit integers.", effects::PURE, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 38, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 36, on::GFX8_TO_GFX9),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 44, on::GFX11_ON),
+    ]),
+    row("s_mul_u64", "Scalar: the product of two unsigned 64-bit integers.", effects::PURE, &[
+        Way(layouts::SOP2_B64_B64_B64_GFX6, 85, on::GFX12_ON),
+    ]),
+    row("s_mulk_i32", "Scalar, on signed 32-bit integers: the old result times a signed 16-bit constant.", effects::PURE, &[
+        Way(layouts::SOPK_B32_HEX_GFX12, 16, on::GFX6_TO_GFX7_OR_GFX10_ON),
+        Way(layouts::SOPK_B32_HEX_GFX12, 15, on::GFX8_TO_GFX9),
+    ]),
+    row("s_nand_b32", "Scalar: the bitwise NAND of two 32-bit values.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 24, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 22, on::GFX8_TO_GFX9),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 28, on::GFX11_ON),
+    ]),
+    row("s_nand_b64", "Scalar: the bitwise NAND of two 64-bit values.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B64_B64_B64_GFX6, 25, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP2_B64_B64_B64_GFX6, 23, on::GFX8_TO_GFX9),
+        Way(layouts::SOP2_B64_B64_B64_GFX6, 29, on::GFX11_ON),
+    ]),
+    row("s_nand_saveexec_b32", "Saves `exec`, and replaces it by the bitwise NAND of the source and `exec`.", effects::WRITES_SCC_MODIFIES_EXEC_LO, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 65, on::GFX10),
+        Way(layouts::SOP1_B32_B32_GFX6, 38, on::GFX11_ON),
+    ]),
+    row("s_nand_saveexec_b64", "Saves `exec`, and replaces it by the bitwise NAND of the source and `exec`.", effects::WRITES_SCC_MODIFIES_EXEC_LO_MODIFIES_EXEC_HI, &[
+        Way(layouts::SOP1_B64_B64_GFX11, 41, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B64_B64_GFX11, 37, on::GFX8_TO_GFX9),
+        Way(layouts::SOP1_B64_B64_GFX11, 39, on::GFX11_ON),
+    ]),
+    row("s_nop", "Does nothing for one more wait state than its number.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_IMM_GFX6, 0, on::EVERY_TARGET),
+    ]),
+    row("s_nor_b32", "Scalar: the bitwise NOR of two 32-bit values.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 26, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 24, on::GFX8_TO_GFX9),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 30, on::GFX11_ON),
+    ]),
+    row("s_nor_b64", "Scalar: the bitwise NOR of two 64-bit values.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B64_B64_B64_GFX6, 27, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP2_B64_B64_B64_GFX6, 25, on::GFX8_TO_GFX9),
+        Way(layouts::SOP2_B64_B64_B64_GFX6, 31, on::GFX11_ON),
+    ]),
+    row("s_nor_saveexec_b32", "Saves `exec`, and replaces it by the bitwise NOR of the source and `exec`.", effects::WRITES_SCC_MODIFIES_EXEC_LO, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 66, on::GFX10),
+        Way(layouts::SOP1_B32_B32_GFX6, 40, on::GFX11_ON),
+    ]),
+    row("s_nor_saveexec_b64", "Saves `exec`, and replaces it by the bitwise NOR of the source and `exec`.", effects::WRITES_SCC_MODIFIES_EXEC_LO_MODIFIES_EXEC_HI, &[
+        Way(layouts::SOP1_B64_B64_GFX11, 42, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B64_B64_GFX11, 38, on::GFX8_TO_GFX9),
+        Way(layouts::SOP1_B64_B64_GFX11, 41, on::GFX11_ON),
+    ]),
+    row("s_not_b32", "Scalar: the bitwise complement of one 32-bit value.", effects::WRITES_SCC, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 7, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B32_B32_GFX6, 4, on::GFX8_TO_GFX9),
+        Way(layouts::SOP1_B32_B32_GFX6, 30, on::GFX11_ON),
+    ]),
+    row("s_not_b64", "Scalar: the bitwise complement of one 64-bit value.", effects::WRITES_SCC, &[
+        Way(layouts::SOP1_B64_B64_GFX11, 8, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B64_B64_GFX11, 5, on::GFX8_TO_GFX9),
+        Way(layouts::SOP1_B64_B64_GFX11, 31, on::GFX11_ON),
+    ]),
+    row("s_or_b32", "Scalar: the bitwise OR of two 32-bit values.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 16, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 14, on::GFX8_TO_GFX9),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 24, on::GFX11_ON),
+    ]),
+    row("s_or_b64", "Scalar: the bitwise OR of two 64-bit values.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B64_B64_B64_GFX6, 17, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP2_B64_B64_B64_GFX6, 15, on::GFX8_TO_GFX9),
+        Way(layouts::SOP2_B64_B64_B64_GFX6, 25, on::GFX11_ON),
+    ]),
+    row("s_or_not0_saveexec_b32", "Saves `exec`, and replaces it by the bitwise OR, with the first inverted, of the source and `exec`.", effects::WRITES_SCC_MODIFIES_EXEC_LO, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 46, on::GFX11_ON),
+    ]),
+    row("s_or_not0_saveexec_b64", "Saves `exec`, and replaces it by the bitwise OR, with the first inverted, of the source and `exec`.", effects::WRITES_SCC_MODIFIES_EXEC_LO_MODIFIES_EXEC_HI, &[
+        Way(layouts::SOP1_B64_B64_GFX11, 47, on::GFX11_ON),
+    ]),
+    row("s_or_not1_b32", "Scalar: the bitwise OR, with the second inverted, of two 32-bit values.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 36, on::GFX11_ON),
+    ]),
+    row("s_or_not1_b64", "Scalar: the bitwise OR, with the second inverted, of two 64-bit values.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B64_B64_B64_GFX6, 37, on::GFX11_ON),
+    ]),
+    row("s_or_not1_saveexec_b32", "Saves `exec`, and replaces it by the bitwise OR, with the second inverted, of the source and `exec`.", effects::WRITES_SCC_MODIFIES_EXEC_LO, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 50, on::GFX11_ON),
+    ]),
+    row("s_or_not1_saveexec_b64", "Saves `exec`, and replaces it by the bitwise OR, with the second inverted, of the source and `exec`.", effects::WRITES_SCC_MODIFIES_EXEC_LO_MODIFIES_EXEC_HI, &[
+        Way(layouts::SOP1_B64_B64_GFX11, 51, on::GFX11_ON),
+    ]),
+    row("s_or_saveexec_b32", "Saves `exec`, and replaces it by the bitwise OR of the source and `exec`.", effects::WRITES_SCC_MODIFIES_EXEC_LO, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 61, on::GFX10),
+        Way(layouts::SOP1_B32_B32_GFX6, 34, on::GFX11_ON),
+    ]),
+    row("s_or_saveexec_b64", "Saves `exec`, and replaces it by the bitwise OR of the source and `exec`.", effects::WRITES_SCC_MODIFIES_EXEC_LO_MODIFIES_EXEC_HI, &[
+        Way(layouts::SOP1_B64_B64_GFX11, 37, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B64_B64_GFX11, 33, on::GFX8_TO_GFX9),
+        Way(layouts::SOP1_B64_B64_GFX11, 35, on::GFX11_ON),
+    ]),
+    row("s_orn1_saveexec_b32", "Saves `exec`, and replaces it by the bitwise OR, with the first inverted, of the source and `exec`.", effects::WRITES_SCC_MODIFIES_EXEC_LO, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 69, on::GFX10),
+    ]),
+    row("s_orn1_saveexec_b64", "Saves `exec`, and replaces it by the bitwise OR, with the first inverted, of the source and `exec`.", effects::WRITES_SCC_MODIFIES_EXEC_LO_MODIFIES_EXEC_HI, &[
+        Way(layouts::SOP1_B64_B64_GFX11, 52, on::GFX9),
+        Way(layouts::SOP1_B64_B64_GFX11, 56, on::GFX10),
+    ]),
+    row("s_orn2_b32", "Scalar: the bitwise OR, with the second inverted, of two 32-bit values.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 22, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 20, on::GFX8_TO_GFX9),
+    ]),
+    row("s_orn2_b64", "Scalar: the bitwise OR, with the second inverted, of two 64-bit values.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B64_B64_B64_GFX6, 23, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP2_B64_B64_B64_GFX6, 21, on::GFX8_TO_GFX9),
+    ]),
+    row("s_orn2_saveexec_b32", "Saves `exec`, and replaces it by the bitwise OR, with the second inverted, of the source and `exec`.", effects::WRITES_SCC_MODIFIES_EXEC_LO, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 64, on::GFX10),
+    ]),
+    row("s_orn2_saveexec_b64", "Saves `exec`, and replaces it by the bitwise OR, with the second inverted, of the source and `exec`.", effects::WRITES_SCC_MODIFIES_EXEC_LO_MODIFIES_EXEC_HI, &[
+        Way(layouts::SOP1_B64_B64_GFX11, 40, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B64_B64_GFX11, 36, on::GFX8_TO_GFX9),
+    ]),
+    row("s_pack_hh_b32_b16", "Scalar: packs the upper half of `a` and the upper half of `b`.", effects::PURE, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 52, on::GFX9_ON),
+    ]),
+    row("s_pack_hl_b32_b16", "Scalar: packs the upper half of `a` and the lower half of `b`.", effects::PURE, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 53, on::GFX11_ON),
+    ]),
+    row("s_pack_lh_b32_b16", "Scalar: packs the lower half of `a` and the upper half of `b`.", effects::PURE, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 51, on::GFX9_ON),
+    ]),
+    row("s_pack_ll_b32_b16", "Scalar: packs the lower half of `a` and the lower half of `b`.", effects::PURE, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 50, on::GFX9_ON),
+    ]),
+    row("s_prefetch_data", "Asks for data to be brought into the scalar cache.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SMEM_X2_SCALAR_OFFSET_SREG_DECIMAL_GFX12, 38, on::GFX12_ON),
+    ]),
+    row("s_prefetch_data_pc_rel", "Asks for data near the program counter to be brought into the scalar cache.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SMEM_SCALAR_OFFSET_SREG_DECIMAL_GFX12, 40, on::GFX12_ON),
+    ]),
+    row("s_prefetch_inst", "Asks for code to be brought into the instruction cache.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SMEM_X2_SCALAR_OFFSET_SREG_DECIMAL_GFX12, 36, on::GFX12_ON),
+    ]),
+    row("s_prefetch_inst_pc_rel", "Asks for code near the program counter to be brought into the instruction cache.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SMEM_SCALAR_OFFSET_SREG_DECIMAL_GFX12, 37, on::GFX12_ON),
+    ]),
+    row("s_quadmask_b32", "Scalar: a mask with a bit for each quad that has any set in one 32-bit value.", effects::WRITES_SCC, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 44, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B32_B32_GFX6, 40, on::GFX8_TO_GFX9),
+        Way(layouts::SOP1_B32_B32_GFX6, 26, on::GFX11_ON),
+    ]),
+    row("s_quadmask_b64", "Scalar: a mask with a bit for each quad that has any set in one 64-bit value.", effects::WRITES_SCC, &[
+        Way(layouts::SOP1_B64_B64_GFX11, 45, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B64_B64_GFX11, 41, on::GFX8_TO_GFX9),
+        Way(layouts::SOP1_B64_B64_GFX11, 27, on::GFX11_ON),
+    ]),
+    row("s_rfe_b64", "Returns from the trap handler to the address in two registers.", effects::BRANCH_SIDE_EFFECTS, &[
+        Way(layouts::SOP1_B64_GFX6, 34, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B64_GFX6, 31, on::GFX8_TO_GFX9),
+        Way(layouts::SOP1_B64_GFX6, 74, on::GFX11_TO_GFX12),
+    ]),
+    row("s_rfe_i64", "Returns from the trap handler to the address in two registers.", effects::BRANCH_SIDE_EFFECTS, &[
+        Way(layouts::SOP1_B64_GFX6, 74, on::GFX125),
+    ]),
+    row("s_rfe_restore_b64", "Returns from the trap handler after a context is restored.", effects::BRANCH_SIDE_EFFECTS, &[
+        Way(layouts::SOP2_B64_B32_GFX8, 43, on::GFX8_TO_GFX9),
+    ]),
+    row("s_rndne_f16", "Scalar: the nearest whole number, with ties to even, to one 16-bit float.", effects::PURE, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 110, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_rndne_f32", "Scalar: the nearest whole number, with ties to even, to one 32-bit float.", effects::PURE, &[
+        Way(layouts::SOP1_B32_B32_GFX11, 99, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_round_mode", "Sets how floating-point instructions round.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_HEX_GFX10_NO_STARTS_CLAUSE, 36, on::GFX10),
+        Way(layouts::SOPP_HEX_GFX10_NO_STARTS_CLAUSE, 17, on::GFX11_ON),
+    ]),
+    row("s_scratch_load_dword", "Loads 32 bits from private memory, through the scalar cache.", effects::MAY_LOAD_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI, &[
+        Way(layouts::SMEM_X1_X2_SREG_GFX10_IN_PRIVATE, 5, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX9_IN_PRIVATE, 5, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX10_IN_PRIVATE, 5, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SREG_GFX9_IN_PRIVATE, 5, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_GFX9_IN_PRIVATE_SCALAR_OFFSET_ADDED, 5, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_GFX10_IN_PRIVATE_SCALAR_OFFSET_ADDED, 5, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_scratch_load_dwordx2", "Loads 64 bits from private memory, through the scalar cache.", effects::MAY_LOAD_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI, &[
+        Way(layouts::SMEM_X2_X2_SREG_GFX10_IN_PRIVATE, 6, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX9_IN_PRIVATE, 6, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX10_IN_PRIVATE, 6, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SREG_GFX9_IN_PRIVATE, 6, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_GFX9_IN_PRIVATE_SCALAR_OFFSET_ADDED, 6, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_GFX10_IN_PRIVATE_SCALAR_OFFSET_ADDED, 6, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_scratch_load_dwordx4", "Loads 128 bits from private memory, through the scalar cache.", effects::MAY_LOAD_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI, &[
+        Way(layouts::SMEM_X4_X2_SREG_GFX10_IN_PRIVATE, 7, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_GFX9_IN_PRIVATE, 7, on::GFX9),
+        Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_GFX10_IN_PRIVATE, 7, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X4_X2_SREG_GFX9_IN_PRIVATE, 7, on::GFX9),
+        Way(layouts::SMEM_X4_X2_SREG_GFX9_IN_PRIVATE_SCALAR_OFFSET_ADDED, 7, on::GFX9),
+        Way(layouts::SMEM_X4_X2_SREG_GFX10_IN_PRIVATE_SCALAR_OFFSET_ADDED, 7, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_scratch_store_dword", "Stores 32 bits to private memory, through the scalar cache.", effects::MAY_STORE_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI, &[
+        Way(layouts::SMEM_X1_X2_SREG_GFX10_IN_PRIVATE_STORE, 21, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX9_IN_PRIVATE_STORE, 21, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX10_IN_PRIVATE_STORE, 21, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SREG_GFX9_IN_PRIVATE_STORE, 21, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_GFX9_IN_PRIVATE_STORE_SCALAR_OFFSET_ADDED, 21, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_GFX10_IN_PRIVATE_STORE_SCALAR_OFFSET_ADDED, 21, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_scratch_store_dwordx2", "Stores 64 bits to private memory, through the scalar cache.", effects::MAY_STORE_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI, &[
+        Way(layouts::SMEM_X2_X2_SREG_GFX10_IN_PRIVATE_STORE, 22, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX9_IN_PRIVATE_STORE, 22, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX10_IN_PRIVATE_STORE, 22, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SREG_GFX9_IN_PRIVATE_STORE, 22, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_GFX9_IN_PRIVATE_STORE_SCALAR_OFFSET_ADDED, 22, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_GFX10_IN_PRIVATE_STORE_SCALAR_OFFSET_ADDED, 22, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_scratch_store_dwordx4", "Stores 128 bits to private memory, through the scalar cache.", effects::MAY_STORE_READS_FLAT_SCRATCH_LO_READS_FLAT_SCRATCH_HI, &[
+        Way(layouts::SMEM_X4_X2_SREG_GFX10_IN_PRIVATE_STORE, 23, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_GFX10_IN_PRIVATE_STORE, 23, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X4_X2_SREG_GFX10_IN_PRIVATE_STORE_SCALAR_OFFSET_ADDED, 23, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_GFX9_IN_PRIVATE_STORE, 23, on::GFX9),
+        Way(layouts::SMEM_X4_X2_SREG_GFX9_IN_PRIVATE_STORE, 23, on::GFX9),
+        Way(layouts::SMEM_X4_X2_SREG_GFX9_IN_PRIVATE_STORE_SCALAR_OFFSET_ADDED, 23, on::GFX9),
+    ]),
+    row("s_sendmsg", "Sends a message to other hardware, or interrupts the host.", effects::SIDE_EFFECTS_READS_M0, &[
+        Way(layouts::SOPP_SENDMSG_GFX6, 16, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOPP_SENDMSG_GFX8, 16, on::GFX8_TO_GFX9),
+        Way(layouts::SOPP_SENDMSG_GFX11, 54, on::GFX11),
+        Way(layouts::SOPP_SENDMSG_GFX12, 54, on::GFX12_ON),
+    ]),
+    row("s_sendmsg_rtn_b32", "Sends a message, and gives its answer as one 32-bit value.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOP1_B32_SENDMSG_GFX11, 76, on::GFX11),
+        Way(layouts::SOP1_B32_SENDMSG_GFX12, 76, on::GFX12_ON),
+    ]),
+    row("s_sendmsg_rtn_b64", "Sends a message, and gives its answer as one 64-bit value.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOP1_B64_SENDMSG_GFX11, 77, on::GFX11),
+        Way(layouts::SOP1_B64_SENDMSG_GFX12, 77, on::GFX12_ON),
+    ]),
+    row("s_sendmsghalt", "Sends a message, and halts the wave.", effects::SIDE_EFFECTS_READS_M0, &[
+        Way(layouts::SOPP_SENDMSG_GFX6, 17, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOPP_SENDMSG_GFX6, 55, on::GFX11),
+        Way(layouts::SOPP_SENDMSG_GFX8, 17, on::GFX8_TO_GFX9),
+        Way(layouts::SOPP_SENDMSG_GFX12_NO_MAY_RELEASE, 55, on::GFX12_ON),
+    ]),
+    row("s_set_gpr_idx_idx", "Sets the index that is added to VGPR numbers.", effects::SIDE_EFFECTS_MODIFIES_M0, &[
+        Way(layouts::SOP1_B32_GFX12, 50, on::GFX8_TO_GFX9),
+    ]),
+    row("s_set_gpr_idx_mode", "Chooses the operands whose VGPR numbers get the index.", effects::SIDE_EFFECTS_MODIFIES_M0, &[
+        Way(layouts::SOPP_GPR_IDX_GFX8, 29, on::GFX8_TO_GFX9),
+    ]),
+    row("s_set_gpr_idx_off", "Stops adding an index to VGPR numbers.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_GFX8, 28, on::GFX8_TO_GFX9),
+    ]),
+    row("s_set_gpr_idx_on", "Starts to add an index to the VGPR numbers of the chosen operands.", effects::SIDE_EFFECTS_MODIFIES_M0, &[
+        Way(layouts::SOPC_B32_GPR_IDX_GFX8, 17, on::GFX8_TO_GFX9),
+    ]),
+    row("s_set_inst_prefetch_distance", "Sets how far ahead instructions are fetched.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_HEX_GFX10_NO_STARTS_CLAUSE, 4, on::GFX11),
+    ]),
+    row("s_set_pc_i64", "Jumps to the address in two registers.", effects::BRANCH, &[
+        Way(layouts::SOP1_B64_GFX125_NO_ADDS_TO_PC_SSRC_NO_CONST, 72, on::GFX125),
+    ]),
+    row("s_set_vgpr_msb", "Sets the upper two bits of the VGPR numbers of the result and of each source.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_IMM_GFX125, 6, on::GFX125),
+    ]),
+    row("s_sethalt", "Halts the wave, or lets it go on.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_IMM_GFX6_MAY_NOT_RETURN, 13, on::GFX6_TO_GFX10),
+        Way(layouts::SOPP_IMM_GFX6_MAY_NOT_RETURN, 2, on::GFX11_ON),
+    ]),
+    row("s_setkill", "Marks the wave to be killed.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_IMM_GFX12, 11, on::GFX6_TO_GFX10),
+        Way(layouts::SOPP_IMM_GFX12, 1, on::GFX11_TO_GFX12),
+    ]),
+    row("s_setpc_b64", "Jumps to the address in two registers.", effects::BRANCH, &[
+        Way(layouts::SOP1_B64_GFX125_NO_ADDS_TO_PC_SSRC_NO_CONST, 32, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B64_GFX125_NO_ADDS_TO_PC_SSRC_NO_CONST, 29, on::GFX8_TO_GFX9),
+        Way(layouts::SOP1_B64_GFX125_NO_ADDS_TO_PC_SSRC_NO_CONST, 72, on::GFX11_TO_GFX12),
+    ]),
+    row("s_setprio", "Sets the wave's priority.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_IMM_GFX12, 15, on::GFX6_TO_GFX10),
+        Way(layouts::SOPP_IMM_GFX12, 53, on::GFX11_ON),
+    ]),
+    row("s_setprio_inc_wg", "Sets the wave's priority, and raises that of the workgroup's other waves.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_IMM_GFX12, 62, on::GFX125),
+    ]),
+    row("s_setreg_b32", "Writes a scalar register to a bit field of a hardware register.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPK_HWREG_B32_GFX6, 19, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOPK_HWREG_B32_GFX6, 18, on::GFX11_ON),
+        Way(layouts::SOPK_HWREG_B32_GFX8, 18, on::GFX8_TO_GFX9),
+    ]),
+    row("s_setreg_imm32_b32", "Writes a literal to a bit field of a hardware register.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPK_HWREG_IMM32_GFX6, 21, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOPK_HWREG_IMM32_GFX6, 19, on::GFX11_ON),
+        Way(layouts::SOPK_HWREG_IMM32_GFX8, 20, on::GFX8_TO_GFX9),
+    ]),
+    row("s_setvskip", "Makes the wave skip or run its vector instructions, by a bit of a register.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPC_B32_B32_GFX6, 16, on::GFX6_TO_GFX9),
+    ]),
+    row("s_sext_i32_i16", "Sign-extends one signed 16-bit integer to one signed 32-bit integer.", effects::PURE, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 26, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B32_B32_GFX6, 23, on::GFX8_TO_GFX9),
+        Way(layouts::SOP1_B32_B32_GFX6, 15, on::GFX11_ON),
+    ]),
+    row("s_sext_i32_i8", "Sign-extends one signed 8-bit integer to one signed 32-bit integer.", effects::PURE, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 25, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B32_B32_GFX6, 22, on::GFX8_TO_GFX9),
+        Way(layouts::SOP1_B32_B32_GFX6, 14, on::GFX11_ON),
+    ]),
+    row("s_sleep", "Sleeps for about 64 cycles times its number.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_IMM_GFX12, 14, on::GFX6_TO_GFX10),
+        Way(layouts::SOPP_IMM_GFX12, 3, on::GFX11_ON),
+    ]),
+    row("s_sleep_var", "Sleeps for about 64 cycles times the value of a register.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOP1_B32_GFX12, 88, on::GFX12_ON),
+    ]),
+    row("s_store_dword", "Stores 32 bits to memory, through the scalar cache.", effects::MAY_STORE, &[
+        Way(layouts::SMEM_X1_X2_SREG_GFX10_STORE, 16, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX8_STORE, 16, on::GFX8),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX9_STORE, 16, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SCALAR_OFFSET_GFX10_STORE, 16, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X1_X2_SREG_GFX8_STORE, 16, on::GFX8),
+        Way(layouts::SMEM_X1_X2_SREG_GFX9_STORE, 16, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_GFX9_STORE_SCALAR_OFFSET_ADDED, 16, on::GFX9),
+        Way(layouts::SMEM_X1_X2_SREG_GFX10_STORE_SCALAR_OFFSET_ADDED, 16, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_store_dwordx2", "Stores 64 bits to memory, through the scalar cache.", effects::MAY_STORE, &[
+        Way(layouts::SMEM_X2_X2_SREG_GFX10_STORE, 17, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX8_STORE, 17, on::GFX8),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX9_STORE, 17, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SCALAR_OFFSET_GFX10_STORE, 17, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X2_X2_SREG_GFX8_STORE, 17, on::GFX8),
+        Way(layouts::SMEM_X2_X2_SREG_GFX9_STORE, 17, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_GFX9_STORE_SCALAR_OFFSET_ADDED, 17, on::GFX9),
+        Way(layouts::SMEM_X2_X2_SREG_GFX10_STORE_SCALAR_OFFSET_ADDED, 17, on::GFX10_NOT_RDNA2),
+    ]),
+    row("s_store_dwordx4", "Stores 128 bits to memory, through the scalar cache.", effects::MAY_STORE, &[
+        Way(layouts::SMEM_X4_X2_SREG_GFX10_STORE, 18, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_GFX10_STORE, 18, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X4_X2_SREG_GFX10_STORE_SCALAR_OFFSET_ADDED, 18, on::GFX10_NOT_RDNA2),
+        Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_GFX8_STORE, 18, on::GFX8),
+        Way(layouts::SMEM_X4_X2_SCALAR_OFFSET_GFX9_STORE, 18, on::GFX9),
+        Way(layouts::SMEM_X4_X2_SREG_GFX8_STORE, 18, on::GFX8),
+        Way(layouts::SMEM_X4_X2_SREG_GFX9_STORE, 18, on::GFX9),
+        Way(layouts::SMEM_X4_X2_SREG_GFX9_STORE_SCALAR_OFFSET_ADDED, 18, on::GFX9),
+    ]),
+    row("s_sub_co_ci_u32", "Scalar: the difference, with a borrow in and out, of two unsigned 32-bit integers.", effects::MODIFIES_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX12_SUBTRACTS_HIGH, 5, on::GFX12_ON),
+    ]),
+    row("s_sub_co_i32", "Scalar: the difference and the borrow or overflow of two signed 32-bit integers.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 3, on::GFX12_ON),
+    ]),
+    row("s_sub_co_u32", "Scalar: the difference and the borrow or overflow of two unsigned 32-bit integers.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX12_SUBTRACTS_LOW, 1, on::GFX12_ON),
+    ]),
+    row("s_sub_f16", "Scalar: the difference of two 16-bit floats.", effects::PURE, &[
+        Way(layouts::SOP2_B32_F16_F16_GFX11, 74, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_sub_f32", "Scalar: the difference of two 32-bit floats.", effects::PURE, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX11, 65, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_sub_i32", "Scalar: the difference of two signed 32-bit integers.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 3, on::GFX6_TO_GFX11),
+    ]),
+    row("s_sub_nc_u64", "Scalar: the difference, with no borrow, of two unsigned 64-bit integers.", effects::PURE, &[
+        Way(layouts::SOP2_B64_B64_B64_GFX6, 84, on::GFX12_ON),
+    ]),
+    row("s_sub_u32", "Scalar: the difference of two unsigned 32-bit integers.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX12_SUBTRACTS_LOW, 1, on::GFX6_TO_GFX11),
+    ]),
+    row("s_subb_u32", "Scalar: the difference, with a borrow in and out, of two unsigned 32-bit integers.", effects::MODIFIES_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX12_SUBTRACTS_HIGH, 5, on::GFX6_TO_GFX11),
+    ]),
+    row("s_subvector_loop_begin", "Starts a loop that runs once for each half of a wave of 64.", effects::BRANCH_CONDITIONAL_MODIFIES_EXEC_LO_MODIFIES_EXEC_HI, &[
+        Way(layouts::SOPK_B32_BRANCH_GFX10, 27, on::GFX10),
+        Way(layouts::SOPK_B32_BRANCH_GFX10, 22, on::GFX11),
+    ]),
+    row("s_subvector_loop_end", "Ends a loop that runs once for each half of a wave of 64.", effects::BRANCH_CONDITIONAL_MODIFIES_EXEC_LO_MODIFIES_EXEC_HI, &[
+        Way(layouts::SOPK_B32_BRANCH_GFX10, 28, on::GFX10),
+        Way(layouts::SOPK_B32_BRANCH_GFX10, 23, on::GFX11),
+    ]),
+    row("s_swap_pc_i64", "Saves the address of the next instruction, and jumps to the address in two registers.", effects::CALL, &[
+        Way(layouts::SOP1_B64_B64_GFX11, 73, on::GFX125),
+    ]),
+    row("s_swappc_b64", "Saves the address of the next instruction, and jumps to the address in two registers.", effects::CALL, &[
+        Way(layouts::SOP1_B64_B64_GFX11, 33, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B64_B64_GFX11, 30, on::GFX8_TO_GFX9),
+        Way(layouts::SOP1_B64_B64_GFX11, 73, on::GFX11_TO_GFX12),
+    ]),
+    row("s_trap", "Enters the trap handler.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_IMM_GFX6_MAY_NOT_RETURN, 18, on::GFX6_TO_GFX10),
+        Way(layouts::SOPP_IMM_GFX6_MAY_NOT_RETURN, 16, on::GFX11_ON),
+    ]),
+    row("s_trunc_f16", "Scalar: the whole part of one 16-bit float.", effects::PURE, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 109, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_trunc_f32", "Scalar: the whole part of one 32-bit float.", effects::PURE, &[
+        Way(layouts::SOP1_B32_B32_GFX11, 98, on::RDNA3_5_OR_GFX12_ON),
+    ]),
+    row("s_ttracedata", "Writes `m0` to the thread trace.", effects::SIDE_EFFECTS_READS_M0, &[
+        Way(layouts::SOPP_GFX6, 22, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOPP_GFX6, 58, on::GFX11_ON),
+        Way(layouts::SOPP_GFX8_NO_ENDS_INDEXING, 22, on::GFX8_TO_GFX9),
+    ]),
+    row("s_ttracedata_imm", "Writes a constant to the thread trace.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_HEX_GFX10_NO_STARTS_CLAUSE, 40, on::GFX10),
+        Way(layouts::SOPP_HEX_GFX10_NO_STARTS_CLAUSE, 59, on::GFX11_ON),
+    ]),
+    row("s_version", "Records the version of the microcode for tools. It does nothing.", effects::PURE, &[
+        Way(layouts::SOPK_VERSION_GFX10, 1, on::GFX10_ON),
+    ]),
+    row("s_wait_alu", "Waits until the counters of dependencies between the ALUs and memory are low enough.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_DEPCTR_GFX12, 8, on::GFX12_ON),
+    ]),
+    row("s_wait_asynccnt", "Waits until at most so many asynchronous copies are outstanding.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_HEX_GFX10_NO_STARTS_CLAUSE, 74, on::GFX125),
+    ]),
+    row("s_wait_bvhcnt", "Waits until at most so many ray intersections are outstanding.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_HEX_GFX12, 67, on::GFX12),
+    ]),
+    row("s_wait_dscnt", "Waits until at most so many data-share operations are outstanding.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_HEX_GFX12_DSCNT, 70, on::GFX12_ON),
+    ]),
+    row("s_wait_event", "Waits for an event, such as the wave's turn to export.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_HEX_GFX10_NO_STARTS_CLAUSE, 11, on::GFX11_TO_GFX12),
+    ]),
+    row("s_wait_expcnt", "Waits until at most so many exports are outstanding.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_HEX_GFX12_EXPCNT, 68, on::GFX12),
+    ]),
+    row("s_wait_idle", "Waits until all of the wave's operations are done.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_GFX10, 34, on::GFX10),
+        Way(layouts::SOPP_GFX10, 10, on::GFX11_ON),
+    ]),
+    row("s_wait_kmcnt", "Waits until at most so many scalar loads and messages are outstanding.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_HEX_GFX12_KMCNT, 71, on::GFX12_ON),
+    ]),
+    row("s_wait_loadcnt", "Waits until at most so many vector loads are outstanding.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_HEX_GFX12_LOADCNT, 64, on::GFX12_ON),
+    ]),
+    row("s_wait_loadcnt_dscnt", "Waits until at most so many vector loads, and so many data-share operations, are outstanding.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_HEX_GFX12_LOADCNT_DSCNT, 72, on::GFX12_ON),
+    ]),
+    row("s_wait_samplecnt", "Waits until at most so many image samples are outstanding.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_HEX_GFX12_SAMPLECNT, 66, on::GFX12),
+    ]),
+    row("s_wait_storecnt", "Waits until at most so many vector stores are outstanding.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_HEX_GFX12_STORECNT, 65, on::GFX12_ON),
+    ]),
+    row("s_wait_storecnt_dscnt", "Waits until at most so many vector stores, and so many data-share operations, are outstanding.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_HEX_GFX12_STORECNT_DSCNT, 73, on::GFX12_ON),
+    ]),
+    row("s_wait_tensorcnt", "Waits until at most so many tensor copies are outstanding.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_HEX_GFX10_NO_STARTS_CLAUSE, 75, on::GFX125),
+    ]),
+    row("s_wait_xcnt", "Waits until at most so many address translations are outstanding.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_HEX_GFX10_NO_STARTS_CLAUSE, 69, on::GFX125),
+    ]),
+    row("s_waitcnt", "Waits until at most so many operations of each kind are outstanding.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_WAITCNT_GFX6, 12, on::GFX6_TO_GFX10),
+        Way(layouts::SOPP_WAITCNT_GFX6, 9, on::GFX11),
+        Way(layouts::SOPP_WAITCNT_GFX12, 9, on::GFX12),
+    ]),
+    row("s_waitcnt_depctr", "Waits until the counters of dependencies between the ALUs and memory are low enough.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_DEPCTR_GFX12, 35, on::GFX10),
+        Way(layouts::SOPP_DEPCTR_GFX12, 8, on::GFX11),
+    ]),
+    row("s_waitcnt_expcnt", "Waits until at most so many exports are outstanding.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPK_B32_HEX_GFX10, 25, on::GFX10),
+        Way(layouts::SOPK_NULL_HEX_GFX11, 26, on::GFX11),
+    ]),
+    row("s_waitcnt_lgkmcnt", "Waits until at most so many scalar, data-share and message operations are outstanding.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPK_B32_HEX_GFX10_LGKMCNT, 26, on::GFX10),
+        Way(layouts::SOPK_NULL_HEX_GFX11_LGKMCNT, 27, on::GFX11),
+    ]),
+    row("s_waitcnt_vmcnt", "Waits until at most so many vector loads are outstanding.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPK_B32_HEX_GFX10_VMCNT, 24, on::GFX10),
+        Way(layouts::SOPK_NULL_HEX_GFX11_VMCNT, 25, on::GFX11),
+    ]),
+    row("s_waitcnt_vscnt", "Waits until at most so many vector stores are outstanding.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPK_B32_HEX_GFX10_VSCNT, 23, on::GFX10),
+        Way(layouts::SOPK_NULL_HEX_GFX11_VSCNT, 24, on::GFX11),
+    ]),
+    row("s_wakeup", "Wakes the workgroup's waves that sleep.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOPP_GFX6, 3, on::GFX8_TO_GFX10),
+        Way(layouts::SOPP_GFX6, 52, on::GFX11_ON),
+    ]),
+    row("s_wakeup_barrier", "Wakes the sleeping waves of a named barrier.", effects::SIDE_EFFECTS, &[
+        Way(layouts::SOP1_B32_GFX12_NO_LITERAL, 87, on::GFX125),
+    ]),
+    row("s_wqm_b32", "Scalar: a mask with all four bits set in each quad that has any set in one 32-bit value.", effects::WRITES_SCC, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 9, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B32_B32_GFX6, 6, on::GFX8_TO_GFX9),
+        Way(layouts::SOP1_B32_B32_GFX6, 28, on::GFX11_ON),
+    ]),
+    row("s_wqm_b64", "Scalar: a mask with all four bits set in each quad that has any set in one 64-bit value.", effects::WRITES_SCC, &[
+        Way(layouts::SOP1_B64_B64_GFX11, 10, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B64_B64_GFX11, 7, on::GFX8_TO_GFX9),
+        Way(layouts::SOP1_B64_B64_GFX11, 29, on::GFX11_ON),
+    ]),
+    row("s_xnor_b32", "Scalar: the bitwise XNOR of two 32-bit values.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 28, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 26, on::GFX8_TO_GFX9),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 32, on::GFX11_ON),
+    ]),
+    row("s_xnor_b64", "Scalar: the bitwise XNOR of two 64-bit values.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B64_B64_B64_GFX6, 29, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP2_B64_B64_B64_GFX6, 27, on::GFX8_TO_GFX9),
+        Way(layouts::SOP2_B64_B64_B64_GFX6, 33, on::GFX11_ON),
+    ]),
+    row("s_xnor_saveexec_b32", "Saves `exec`, and replaces it by the bitwise XNOR of the source and `exec`.", effects::WRITES_SCC_MODIFIES_EXEC_LO, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 67, on::GFX10),
+        Way(layouts::SOP1_B32_B32_GFX6, 42, on::GFX11_ON),
+    ]),
+    row("s_xnor_saveexec_b64", "Saves `exec`, and replaces it by the bitwise XNOR of the source and `exec`.", effects::WRITES_SCC_MODIFIES_EXEC_LO_MODIFIES_EXEC_HI, &[
+        Way(layouts::SOP1_B64_B64_GFX11, 43, on::GFX6_TO_GFX7_OR_GFX10_ON),
+        Way(layouts::SOP1_B64_B64_GFX11, 39, on::GFX8_TO_GFX9),
+    ]),
+    row("s_xor_b32", "Scalar: the bitwise XOR of two 32-bit values.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 18, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 16, on::GFX8_TO_GFX9),
+        Way(layouts::SOP2_B32_B32_B32_GFX6, 26, on::GFX11_ON),
+    ]),
+    row("s_xor_b64", "Scalar: the bitwise XOR of two 64-bit values.", effects::WRITES_SCC, &[
+        Way(layouts::SOP2_B64_B64_B64_GFX6, 19, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP2_B64_B64_B64_GFX6, 17, on::GFX8_TO_GFX9),
+        Way(layouts::SOP2_B64_B64_B64_GFX6, 27, on::GFX11_ON),
+    ]),
+    row("s_xor_saveexec_b32", "Saves `exec`, and replaces it by the bitwise XOR of the source and `exec`.", effects::WRITES_SCC_MODIFIES_EXEC_LO, &[
+        Way(layouts::SOP1_B32_B32_GFX6, 62, on::GFX10),
+        Way(layouts::SOP1_B32_B32_GFX6, 36, on::GFX11_ON),
+    ]),
+    row("s_xor_saveexec_b64", "Saves `exec`, and replaces it by the bitwise XOR of the source and `exec`.", effects::WRITES_SCC_MODIFIES_EXEC_LO_MODIFIES_EXEC_HI, &[
+        Way(layouts::SOP1_B64_B64_GFX11, 38, on::GFX6_TO_GFX7_OR_GFX10),
+        Way(layouts::SOP1_B64_B64_GFX11, 34, on::GFX8_TO_GFX9),
+        Way(layouts::SOP1_B64_B64_GFX11, 37, on::GFX11_ON),
     ]),
 ];

@@ -6,954 +6,954 @@ use super::super::{effects, layouts, targets as on};
 
 // The opcodes of "alu.toml". Each form is a layout, an opcode number and its targets.
 pub const ROWS: &[Row] = &[
-    row("ADD", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 0, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 0, on::R7XX_ON),
-    ]),
-    row("MUL", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 1, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 1, on::R7XX_ON),
-    ]),
-    row("MUL_IEEE", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 2, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 2, on::R7XX_ON),
-    ]),
-    row("MAX", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 3, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 3, on::R7XX_ON),
-    ]),
-    row("MIN", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 4, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 4, on::R7XX_ON),
-    ]),
-    row("MAX_DX10", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 5, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 5, on::R7XX_ON),
-    ]),
-    row("MIN_DX10", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 6, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 6, on::R7XX_ON),
-    ]),
-    row("SETE", "Compares its sources, and gives the outcome as a value.", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 8, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 8, on::R7XX_ON),
-    ]),
-    row("SETGT", "Compares its sources, and gives the outcome as a value.", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 9, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 9, on::R7XX_ON),
-    ]),
-    row("SETGE", "Compares its sources, and gives the outcome as a value.", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 10, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 10, on::R7XX_ON),
-    ]),
-    row("SETNE", "Compares its sources, and gives the outcome as a value.", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 11, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 11, on::R7XX_ON),
-    ]),
-    row("SETE_DX10", "Compares its sources, and gives the outcome as a value.", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 12, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 12, on::R7XX_ON),
-    ]),
-    row("SETGT_DX10", "Compares its sources, and gives the outcome as a value.", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 13, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 13, on::R7XX_ON),
-    ]),
-    row("SETGE_DX10", "Compares its sources, and gives the outcome as a value.", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 14, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 14, on::R7XX_ON),
-    ]),
-    row("SETNE_DX10", "Compares its sources, and gives the outcome as a value.", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 15, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 15, on::R7XX_ON),
-    ]),
-    row("FRACT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X914E, 16, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X1ACC, 16, on::R7XX_ON),
-    ]),
-    row("TRUNC", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X914E, 17, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X1ACC, 17, on::R7XX_ON),
-    ]),
-    row("CEIL", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X914E, 18, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X1ACC, 18, on::R7XX_ON),
-    ]),
-    row("RNDNE", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X914E, 19, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X1ACC, 19, on::R7XX_ON),
-    ]),
-    row("FLOOR", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X914E, 20, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X1ACC, 20, on::R7XX_ON),
-    ]),
-    row("ASHR_INT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XDCE2, 112, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 112, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 21, on::EVERGREEN_ON),
-    ]),
-    row("LSHR_INT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XDCE2, 113, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 113, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 22, on::EVERGREEN_ON),
-    ]),
-    row("LSHL_INT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XDCE2, 114, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 114, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 23, on::EVERGREEN_ON),
-    ]),
-    row("MOV", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X914E, 25, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X1ACC, 25, on::R7XX_ON),
-    ]),
-    row("ALU_NOP", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_X9784, 26, on::R6XX),
-        Way(layouts::OP2_DESTINATION_X4ACA, 26, on::R7XX_ON),
-    ]),
-    row("PRED_SETGT_UINT", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK_X15BA, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 30, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 30, on::R7XX_ON),
-    ]),
-    row("PRED_SETGE_UINT", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK_X15BA, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 31, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 31, on::R7XX_ON),
-    ]),
-    row("PRED_SETE", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK_X15BA, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 32, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 32, on::R7XX_ON),
-    ]),
-    row("PRED_SETGT", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK_X15BA, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 33, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 33, on::R7XX_ON),
-    ]),
-    row("PRED_SETGE", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK_X15BA, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 34, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 34, on::R7XX_ON),
-    ]),
-    row("PRED_SETNE", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK_X15BA, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 35, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 35, on::R7XX_ON),
-    ]),
-    row("PRED_SET_INV", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK_X15BA, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X914E, 36, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X1ACC, 36, on::R7XX_ON),
-    ]),
-    row("PRED_SET_POP", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK_X15BA, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 37, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 37, on::R7XX_ON),
-    ]),
-    row("PRED_SET_CLR", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK_X15BA, &[
-        Way(layouts::OP2_DESTINATION_X9784, 38, on::R6XX),
-        Way(layouts::OP2_DESTINATION_X4ACA, 38, on::R7XX_ON),
-    ]),
-    row("PRED_SET_RESTORE", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK_X15BA, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X914E, 39, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X1ACC, 39, on::R7XX_ON),
-    ]),
-    row("PRED_SETE_PUSH", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK_X15BA, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 40, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 40, on::R7XX_ON),
-    ]),
-    row("PRED_SETGT_PUSH", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK_X15BA, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 41, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 41, on::R7XX_ON),
-    ]),
-    row("PRED_SETGE_PUSH", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK_X15BA, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 42, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 42, on::R7XX_ON),
-    ]),
-    row("PRED_SETNE_PUSH", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK_X15BA, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 43, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 43, on::R7XX_ON),
-    ]),
-    row("KILLE", "Compares its sources, and discards the pixel if the comparison holds.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 44, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 44, on::R7XX_ON),
-    ]),
-    row("KILLGT", "Compares its sources, and discards the pixel if the comparison holds.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 45, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 45, on::R7XX_ON),
-    ]),
-    row("KILLGE", "Compares its sources, and discards the pixel if the comparison holds.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 46, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 46, on::R7XX_ON),
-    ]),
-    row("KILLNE", "Compares its sources, and discards the pixel if the comparison holds.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 47, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 47, on::R7XX_ON),
-    ]),
-    row("AND_INT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 48, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 48, on::R7XX_ON),
-    ]),
-    row("OR_INT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 49, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 49, on::R7XX_ON),
-    ]),
-    row("XOR_INT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 50, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 50, on::R7XX_ON),
-    ]),
-    row("NOT_INT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X914E, 51, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X1ACC, 51, on::R7XX_ON),
-    ]),
-    row("ADD_INT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 52, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 52, on::R7XX_ON),
-    ]),
-    row("SUB_INT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 53, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 53, on::R7XX_ON),
-    ]),
-    row("MAX_INT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 54, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 54, on::R7XX_ON),
-    ]),
-    row("MIN_INT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 55, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 55, on::R7XX_ON),
-    ]),
-    row("MAX_UINT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 56, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 56, on::R7XX_ON),
-    ]),
-    row("MIN_UINT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 57, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 57, on::R7XX_ON),
+    row("ADD", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 0, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 0, on::R7XX_ON),
+    ]),
+    row("MUL", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 1, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 1, on::R7XX_ON),
+    ]),
+    row("MUL_IEEE", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 2, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 2, on::R7XX_ON),
+    ]),
+    row("MAX", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 3, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 3, on::R7XX_ON),
+    ]),
+    row("MIN", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 4, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 4, on::R7XX_ON),
+    ]),
+    row("MAX_DX10", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 5, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 5, on::R7XX_ON),
+    ]),
+    row("MIN_DX10", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 6, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 6, on::R7XX_ON),
+    ]),
+    row("SETE", "Compares its sources, and gives the outcome as a value.", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 8, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 8, on::R7XX_ON),
+    ]),
+    row("SETGT", "Compares its sources, and gives the outcome as a value.", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 9, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 9, on::R7XX_ON),
+    ]),
+    row("SETGE", "Compares its sources, and gives the outcome as a value.", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 10, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 10, on::R7XX_ON),
+    ]),
+    row("SETNE", "Compares its sources, and gives the outcome as a value.", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 11, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 11, on::R7XX_ON),
+    ]),
+    row("SETE_DX10", "Compares its sources, and gives the outcome as a value.", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 12, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 12, on::R7XX_ON),
+    ]),
+    row("SETGT_DX10", "Compares its sources, and gives the outcome as a value.", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 13, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 13, on::R7XX_ON),
+    ]),
+    row("SETGE_DX10", "Compares its sources, and gives the outcome as a value.", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 14, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 14, on::R7XX_ON),
+    ]),
+    row("SETNE_DX10", "Compares its sources, and gives the outcome as a value.", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 15, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 15, on::R7XX_ON),
+    ]),
+    row("FRACT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_R6XX, 16, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX, 16, on::R7XX_ON),
+    ]),
+    row("TRUNC", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_R6XX, 17, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX, 17, on::R7XX_ON),
+    ]),
+    row("CEIL", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_R6XX, 18, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX, 18, on::R7XX_ON),
+    ]),
+    row("RNDNE", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_R6XX, 19, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX, 19, on::R7XX_ON),
+    ]),
+    row("FLOOR", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_R6XX, 20, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX, 20, on::R7XX_ON),
+    ]),
+    row("ASHR_INT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX_TRANS, 112, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 112, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 21, on::EVERGREEN_ON),
+    ]),
+    row("LSHR_INT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX_TRANS, 113, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 113, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 22, on::EVERGREEN_ON),
+    ]),
+    row("LSHL_INT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX_TRANS, 114, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 114, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 23, on::EVERGREEN_ON),
+    ]),
+    row("MOV", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_R6XX, 25, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX, 25, on::R7XX_ON),
+    ]),
+    row("ALU_NOP", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_R6XX, 26, on::R6XX),
+        Way(layouts::OP2_DESTINATION_R7XX, 26, on::R7XX_ON),
+    ]),
+    row("PRED_SETGT_UINT", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 30, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 30, on::R7XX_ON),
+    ]),
+    row("PRED_SETGE_UINT", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 31, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 31, on::R7XX_ON),
+    ]),
+    row("PRED_SETE", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 32, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 32, on::R7XX_ON),
+    ]),
+    row("PRED_SETGT", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 33, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 33, on::R7XX_ON),
+    ]),
+    row("PRED_SETGE", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 34, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 34, on::R7XX_ON),
+    ]),
+    row("PRED_SETNE", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 35, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 35, on::R7XX_ON),
+    ]),
+    row("PRED_SET_INV", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_R6XX, 36, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX, 36, on::R7XX_ON),
+    ]),
+    row("PRED_SET_POP", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 37, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 37, on::R7XX_ON),
+    ]),
+    row("PRED_SET_CLR", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK, &[
+        Way(layouts::OP2_DESTINATION_R6XX, 38, on::R6XX),
+        Way(layouts::OP2_DESTINATION_R7XX, 38, on::R7XX_ON),
+    ]),
+    row("PRED_SET_RESTORE", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_R6XX, 39, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX, 39, on::R7XX_ON),
+    ]),
+    row("PRED_SETE_PUSH", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 40, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 40, on::R7XX_ON),
+    ]),
+    row("PRED_SETGT_PUSH", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 41, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 41, on::R7XX_ON),
+    ]),
+    row("PRED_SETGE_PUSH", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 42, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 42, on::R7XX_ON),
+    ]),
+    row("PRED_SETNE_PUSH", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 43, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 43, on::R7XX_ON),
+    ]),
+    row("KILLE", "Compares its sources, and discards the pixel if the comparison holds.", effects::SIDE_EFFECTS, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 44, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 44, on::R7XX_ON),
+    ]),
+    row("KILLGT", "Compares its sources, and discards the pixel if the comparison holds.", effects::SIDE_EFFECTS, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 45, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 45, on::R7XX_ON),
+    ]),
+    row("KILLGE", "Compares its sources, and discards the pixel if the comparison holds.", effects::SIDE_EFFECTS, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 46, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 46, on::R7XX_ON),
+    ]),
+    row("KILLNE", "Compares its sources, and discards the pixel if the comparison holds.", effects::SIDE_EFFECTS, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 47, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 47, on::R7XX_ON),
+    ]),
+    row("AND_INT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 48, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 48, on::R7XX_ON),
+    ]),
+    row("OR_INT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 49, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 49, on::R7XX_ON),
+    ]),
+    row("XOR_INT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 50, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 50, on::R7XX_ON),
+    ]),
+    row("NOT_INT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_R6XX, 51, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX, 51, on::R7XX_ON),
+    ]),
+    row("ADD_INT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 52, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 52, on::R7XX_ON),
+    ]),
+    row("SUB_INT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 53, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 53, on::R7XX_ON),
+    ]),
+    row("MAX_INT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 54, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 54, on::R7XX_ON),
+    ]),
+    row("MIN_INT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 55, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 55, on::R7XX_ON),
+    ]),
+    row("MAX_UINT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 56, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 56, on::R7XX_ON),
+    ]),
+    row("MIN_UINT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 57, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 57, on::R7XX_ON),
     ]),
-    row("SETE_INT", "Compares its sources, and gives the outcome as a value.", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 58, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 58, on::R7XX_ON),
+    row("SETE_INT", "Compares its sources, and gives the outcome as a value.", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 58, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 58, on::R7XX_ON),
     ]),
-    row("SETGT_INT", "Compares its sources, and gives the outcome as a value.", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 59, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 59, on::R7XX_ON),
+    row("SETGT_INT", "Compares its sources, and gives the outcome as a value.", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 59, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 59, on::R7XX_ON),
     ]),
-    row("SETGE_INT", "Compares its sources, and gives the outcome as a value.", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 60, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 60, on::R7XX_ON),
+    row("SETGE_INT", "Compares its sources, and gives the outcome as a value.", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 60, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 60, on::R7XX_ON),
     ]),
-    row("SETNE_INT", "Compares its sources, and gives the outcome as a value.", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 61, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 61, on::R7XX_ON),
+    row("SETNE_INT", "Compares its sources, and gives the outcome as a value.", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 61, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 61, on::R7XX_ON),
     ]),
-    row("SETGT_UINT", "Compares its sources, and gives the outcome as a value.", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 62, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 62, on::R7XX_ON),
+    row("SETGT_UINT", "Compares its sources, and gives the outcome as a value.", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 62, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 62, on::R7XX_ON),
     ]),
-    row("SETGE_UINT", "Compares its sources, and gives the outcome as a value.", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 63, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 63, on::R7XX_ON),
+    row("SETGE_UINT", "Compares its sources, and gives the outcome as a value.", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 63, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 63, on::R7XX_ON),
     ]),
-    row("KILLGT_UINT", "Compares its sources, and discards the pixel if the comparison holds.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 64, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 64, on::R7XX_ON),
+    row("KILLGT_UINT", "Compares its sources, and discards the pixel if the comparison holds.", effects::SIDE_EFFECTS, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 64, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 64, on::R7XX_ON),
     ]),
-    row("KILLGE_UINT", "Compares its sources, and discards the pixel if the comparison holds.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 65, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 65, on::R7XX_ON),
+    row("KILLGE_UINT", "Compares its sources, and discards the pixel if the comparison holds.", effects::SIDE_EFFECTS, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 65, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 65, on::R7XX_ON),
     ]),
-    row("PRED_SETE_INT", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK_X15BA, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 66, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 66, on::R7XX_ON),
+    row("PRED_SETE_INT", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 66, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 66, on::R7XX_ON),
     ]),
-    row("PRED_SETGT_INT", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK_X15BA, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 67, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 67, on::R7XX_ON),
+    row("PRED_SETGT_INT", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 67, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 67, on::R7XX_ON),
     ]),
-    row("PRED_SETGE_INT", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK_X15BA, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 68, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 68, on::R7XX_ON),
+    row("PRED_SETGE_INT", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 68, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 68, on::R7XX_ON),
     ]),
-    row("PRED_SETNE_INT", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK_X15BA, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 69, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 69, on::R7XX_ON),
+    row("PRED_SETNE_INT", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 69, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 69, on::R7XX_ON),
     ]),
-    row("KILLE_INT", "Compares its sources, and discards the pixel if the comparison holds.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 70, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 70, on::R7XX_ON),
+    row("KILLE_INT", "Compares its sources, and discards the pixel if the comparison holds.", effects::SIDE_EFFECTS, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 70, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 70, on::R7XX_ON),
     ]),
-    row("KILLGT_INT", "Compares its sources, and discards the pixel if the comparison holds.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 71, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 71, on::R7XX_ON),
+    row("KILLGT_INT", "Compares its sources, and discards the pixel if the comparison holds.", effects::SIDE_EFFECTS, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 71, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 71, on::R7XX_ON),
     ]),
-    row("KILLGE_INT", "Compares its sources, and discards the pixel if the comparison holds.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 72, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 72, on::R7XX_ON),
+    row("KILLGE_INT", "Compares its sources, and discards the pixel if the comparison holds.", effects::SIDE_EFFECTS, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 72, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 72, on::R7XX_ON),
     ]),
-    row("KILLNE_INT", "Compares its sources, and discards the pixel if the comparison holds.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 73, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 73, on::R7XX_ON),
+    row("KILLNE_INT", "Compares its sources, and discards the pixel if the comparison holds.", effects::SIDE_EFFECTS, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 73, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 73, on::R7XX_ON),
     ]),
-    row("PRED_SETE_PUSH_INT", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK_X15BA, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 74, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 74, on::R7XX_ON),
+    row("PRED_SETE_PUSH_INT", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 74, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 74, on::R7XX_ON),
     ]),
-    row("PRED_SETGT_PUSH_INT", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK_X15BA, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 75, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 75, on::R7XX_ON),
+    row("PRED_SETGT_PUSH_INT", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 75, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 75, on::R7XX_ON),
     ]),
-    row("PRED_SETGE_PUSH_INT", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK_X15BA, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 76, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 76, on::R7XX_ON),
+    row("PRED_SETGE_PUSH_INT", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 76, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 76, on::R7XX_ON),
     ]),
-    row("PRED_SETNE_PUSH_INT", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK_X15BA, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 77, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 77, on::R7XX_ON),
+    row("PRED_SETNE_PUSH_INT", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 77, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 77, on::R7XX_ON),
     ]),
-    row("PRED_SETLT_PUSH_INT", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK_X15BA, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 78, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 78, on::R7XX_ON),
+    row("PRED_SETLT_PUSH_INT", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 78, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 78, on::R7XX_ON),
     ]),
-    row("PRED_SETLE_PUSH_INT", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK_X15BA, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6916, 79, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 79, on::R7XX_ON),
+    row("PRED_SETLE_PUSH_INT", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX, 79, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 79, on::R7XX_ON),
     ]),
-    row("FLT_TO_INT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X331D, 107, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X305A, 107, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 80, on::EVERGREEN_ON),
+    row("FLT_TO_INT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_R6XX_TRANS, 107, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_TRANS, 107, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 80, on::EVERGREEN_ON),
     ]),
-    row("BFREV_INT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X1ACC, 81, on::EVERGREEN_ON),
-    ]),
-    row("ADDC_UINT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 82, on::EVERGREEN_ON),
-    ]),
-    row("SUBB_UINT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 83, on::EVERGREEN_ON),
-    ]),
-    row("GROUP_BARRIER", "", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::OP2_DESTINATION_X4ACA, 84, on::EVERGREEN_ON),
-    ]),
-    row("GROUP_SEQ_BEGIN", "", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::OP2_DESTINATION_X4ACA, 85, on::EVERGREEN),
-    ]),
-    row("GROUP_SEQ_END", "", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::OP2_DESTINATION_X4ACA, 86, on::EVERGREEN),
-    ]),
-    row("SET_MODE", "", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 87, on::EVERGREEN_ON),
-    ]),
-    row("SET_CF_IDX0", "", effects::WRITES_CF_IDX0_XFD72, &[
-        Way(layouts::OP2_DESTINATION_X4ACA, 88, on::EVERGREEN),
-    ]),
-    row("SET_CF_IDX1", "", effects::WRITES_CF_IDX1_X92EF, &[
-        Way(layouts::OP2_DESTINATION_X4ACA, 89, on::EVERGREEN),
-    ]),
-    row("SET_LDS_SIZE", "", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X0575, 90, on::EVERGREEN_ON),
-    ]),
-    row("MUL_INT24", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XC63F, 91, on::CAYMAN),
-    ]),
-    row("MULHI_INT24", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XC63F, 92, on::CAYMAN),
-    ]),
-    row("FLT_TO_INT_TRUNC", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 93, on::CAYMAN),
-    ]),
-    row("EXP_IEEE", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X331D, 97, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X305A, 97, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X305A, 129, on::EVERGREEN_ON),
-    ]),
-    row("LOG_CLAMPED", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X331D, 98, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X305A, 98, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X305A, 130, on::EVERGREEN_ON),
-    ]),
-    row("LOG_IEEE", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X331D, 99, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X305A, 99, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X305A, 131, on::EVERGREEN_ON),
-    ]),
-    row("RECIP_CLAMPED", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X331D, 100, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X305A, 100, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X305A, 132, on::EVERGREEN_ON),
-    ]),
-    row("RECIP_FF", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X331D, 101, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X305A, 101, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X305A, 133, on::EVERGREEN_ON),
-    ]),
-    row("RECIP_IEEE", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X331D, 102, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X305A, 102, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X305A, 134, on::EVERGREEN_ON),
-    ]),
-    row("RECIPSQRT_CLAMPED", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X331D, 103, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X305A, 103, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X305A, 135, on::EVERGREEN_ON),
-    ]),
-    row("RECIPSQRT_FF", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X331D, 104, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X305A, 104, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X305A, 136, on::EVERGREEN_ON),
-    ]),
-    row("RECIPSQRT_IEEE", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X331D, 105, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X305A, 105, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X305A, 137, on::EVERGREEN_ON),
+    row("BFREV_INT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX, 81, on::EVERGREEN_ON),
+    ]),
+    row("ADDC_UINT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 82, on::EVERGREEN_ON),
+    ]),
+    row("SUBB_UINT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 83, on::EVERGREEN_ON),
+    ]),
+    row("GROUP_BARRIER", "", effects::SIDE_EFFECTS, &[
+        Way(layouts::OP2_DESTINATION_R7XX, 84, on::EVERGREEN_ON),
+    ]),
+    row("GROUP_SEQ_BEGIN", "", effects::SIDE_EFFECTS, &[
+        Way(layouts::OP2_DESTINATION_R7XX, 85, on::EVERGREEN),
+    ]),
+    row("GROUP_SEQ_END", "", effects::SIDE_EFFECTS, &[
+        Way(layouts::OP2_DESTINATION_R7XX, 86, on::EVERGREEN),
+    ]),
+    row("SET_MODE", "", effects::SIDE_EFFECTS, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 87, on::EVERGREEN_ON),
+    ]),
+    row("SET_CF_IDX0", "", effects::WRITES_CF_IDX0, &[
+        Way(layouts::OP2_DESTINATION_R7XX, 88, on::EVERGREEN),
+    ]),
+    row("SET_CF_IDX1", "", effects::WRITES_CF_IDX1, &[
+        Way(layouts::OP2_DESTINATION_R7XX, 89, on::EVERGREEN),
+    ]),
+    row("SET_LDS_SIZE", "", effects::SIDE_EFFECTS, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX, 90, on::EVERGREEN_ON),
+    ]),
+    row("MUL_INT24", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_CAYMAN, 91, on::CAYMAN),
+    ]),
+    row("MULHI_INT24", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_CAYMAN, 92, on::CAYMAN),
+    ]),
+    row("FLT_TO_INT_TRUNC", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 93, on::CAYMAN),
+    ]),
+    row("EXP_IEEE", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_R6XX_TRANS, 97, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_TRANS, 97, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_TRANS, 129, on::EVERGREEN_ON),
+    ]),
+    row("LOG_CLAMPED", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_R6XX_TRANS, 98, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_TRANS, 98, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_TRANS, 130, on::EVERGREEN_ON),
+    ]),
+    row("LOG_IEEE", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_R6XX_TRANS, 99, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_TRANS, 99, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_TRANS, 131, on::EVERGREEN_ON),
+    ]),
+    row("RECIP_CLAMPED", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_R6XX_TRANS, 100, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_TRANS, 100, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_TRANS, 132, on::EVERGREEN_ON),
+    ]),
+    row("RECIP_FF", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_R6XX_TRANS, 101, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_TRANS, 101, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_TRANS, 133, on::EVERGREEN_ON),
+    ]),
+    row("RECIP_IEEE", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_R6XX_TRANS, 102, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_TRANS, 102, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_TRANS, 134, on::EVERGREEN_ON),
+    ]),
+    row("RECIPSQRT_CLAMPED", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_R6XX_TRANS, 103, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_TRANS, 103, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_TRANS, 135, on::EVERGREEN_ON),
+    ]),
+    row("RECIPSQRT_FF", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_R6XX_TRANS, 104, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_TRANS, 104, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_TRANS, 136, on::EVERGREEN_ON),
+    ]),
+    row("RECIPSQRT_IEEE", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_R6XX_TRANS, 105, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_TRANS, 105, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_TRANS, 137, on::EVERGREEN_ON),
     ]),
-    row("SQRT_IEEE", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X331D, 106, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X305A, 106, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X305A, 138, on::EVERGREEN_ON),
+    row("SQRT_IEEE", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_R6XX_TRANS, 106, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_TRANS, 106, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_TRANS, 138, on::EVERGREEN_ON),
     ]),
-    row("SIN", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X331D, 110, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X305A, 110, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X305A, 141, on::EVERGREEN_ON),
+    row("SIN", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_R6XX_TRANS, 110, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_TRANS, 110, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_TRANS, 141, on::EVERGREEN_ON),
     ]),
-    row("COS", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X331D, 111, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X305A, 111, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X305A, 142, on::EVERGREEN_ON),
+    row("COS", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_R6XX_TRANS, 111, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_TRANS, 111, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_TRANS, 142, on::EVERGREEN_ON),
     ]),
-    row("MULLO_INT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XDCE2, 115, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XEDDA, 115, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XEDDA, 143, on::EVERGREEN_ON),
+    row("MULLO_INT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX_TRANS, 115, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX_TRANS, 115, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX_TRANS, 143, on::EVERGREEN_ON),
     ]),
-    row("MULHI_INT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XDCE2, 116, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XEDDA, 116, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XEDDA, 144, on::EVERGREEN_ON),
+    row("MULHI_INT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX_TRANS, 116, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX_TRANS, 116, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX_TRANS, 144, on::EVERGREEN_ON),
     ]),
-    row("MULLO_UINT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XDCE2, 117, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XEDDA, 117, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XEDDA, 145, on::EVERGREEN_ON),
+    row("MULLO_UINT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX_TRANS, 117, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX_TRANS, 117, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX_TRANS, 145, on::EVERGREEN_ON),
     ]),
-    row("MULHI_UINT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XDCE2, 118, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XEDDA, 118, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XEDDA, 146, on::EVERGREEN_ON),
+    row("MULHI_UINT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX_TRANS, 118, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX_TRANS, 118, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX_TRANS, 146, on::EVERGREEN_ON),
     ]),
-    row("RECIP_INT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X331D, 119, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X305A, 119, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X305A, 147, on::EVERGREEN),
+    row("RECIP_INT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_R6XX_TRANS, 119, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_TRANS, 119, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_TRANS, 147, on::EVERGREEN),
     ]),
-    row("RECIP_UINT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X331D, 120, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X305A, 120, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X305A, 148, on::EVERGREEN),
+    row("RECIP_UINT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_R6XX_TRANS, 120, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_TRANS, 120, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_TRANS, 148, on::EVERGREEN),
     ]),
-    row("RECIP_64", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XEDDA, 149, on::EVERGREEN_ON),
+    row("RECIP_64", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX_TRANS, 149, on::EVERGREEN_ON),
     ]),
-    row("RECIP_CLAMPED_64", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XEDDA, 150, on::EVERGREEN_ON),
+    row("RECIP_CLAMPED_64", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX_TRANS, 150, on::EVERGREEN_ON),
     ]),
-    row("RECIPSQRT_64", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XEDDA, 151, on::EVERGREEN_ON),
+    row("RECIPSQRT_64", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX_TRANS, 151, on::EVERGREEN_ON),
     ]),
-    row("RECIPSQRT_CLAMPED_64", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XEDDA, 152, on::EVERGREEN_ON),
+    row("RECIPSQRT_CLAMPED_64", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX_TRANS, 152, on::EVERGREEN_ON),
     ]),
-    row("SQRT_64", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XEDDA, 153, on::EVERGREEN_ON),
+    row("SQRT_64", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX_TRANS, 153, on::EVERGREEN_ON),
     ]),
-    row("FLT_TO_UINT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X331D, 121, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X305A, 121, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X305A, 154, on::EVERGREEN),
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 154, on::CAYMAN),
+    row("FLT_TO_UINT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_R6XX_TRANS, 121, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_TRANS, 121, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_TRANS, 154, on::EVERGREEN),
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 154, on::CAYMAN),
     ]),
-    row("INT_TO_FLT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X331D, 108, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X305A, 108, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X305A, 155, on::EVERGREEN),
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 155, on::CAYMAN),
+    row("INT_TO_FLT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_R6XX_TRANS, 108, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_TRANS, 108, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_TRANS, 155, on::EVERGREEN),
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 155, on::CAYMAN),
     ]),
-    row("UINT_TO_FLT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X331D, 109, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X305A, 109, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X305A, 156, on::EVERGREEN),
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 156, on::CAYMAN),
+    row("UINT_TO_FLT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_R6XX_TRANS, 109, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_TRANS, 109, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_TRANS, 156, on::EVERGREEN),
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 156, on::CAYMAN),
     ]),
-    row("BFM_INT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XC63F, 160, on::EVERGREEN_ON),
+    row("BFM_INT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_CAYMAN, 160, on::EVERGREEN_ON),
     ]),
-    row("FLT32_TO_FLT16", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 162, on::EVERGREEN_ON),
+    row("FLT32_TO_FLT16", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 162, on::EVERGREEN_ON),
     ]),
-    row("FLT16_TO_FLT32", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 163, on::EVERGREEN_ON),
+    row("FLT16_TO_FLT32", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 163, on::EVERGREEN_ON),
     ]),
-    row("UBYTE0_FLT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 164, on::EVERGREEN_ON),
+    row("UBYTE0_FLT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 164, on::EVERGREEN_ON),
     ]),
-    row("UBYTE1_FLT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 165, on::EVERGREEN_ON),
+    row("UBYTE1_FLT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 165, on::EVERGREEN_ON),
     ]),
-    row("UBYTE2_FLT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 166, on::EVERGREEN_ON),
+    row("UBYTE2_FLT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 166, on::EVERGREEN_ON),
     ]),
-    row("UBYTE3_FLT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 167, on::EVERGREEN_ON),
+    row("UBYTE3_FLT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 167, on::EVERGREEN_ON),
     ]),
-    row("BCNT_INT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 170, on::EVERGREEN_ON),
+    row("BCNT_INT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 170, on::EVERGREEN_ON),
     ]),
-    row("FFBH_UINT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 171, on::EVERGREEN_ON),
+    row("FFBH_UINT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 171, on::EVERGREEN_ON),
     ]),
-    row("FFBL_INT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 172, on::EVERGREEN_ON),
+    row("FFBL_INT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 172, on::EVERGREEN_ON),
     ]),
-    row("FFBH_INT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 173, on::EVERGREEN_ON),
+    row("FFBH_INT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 173, on::EVERGREEN_ON),
     ]),
-    row("FLT_TO_UINT4", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 174, on::EVERGREEN_ON),
+    row("FLT_TO_UINT4", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 174, on::EVERGREEN_ON),
     ]),
-    row("DOT_IEEE", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XC63F, 175, on::EVERGREEN_ON),
+    row("DOT_IEEE", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_CAYMAN, 175, on::EVERGREEN_ON),
     ]),
-    row("FLT_TO_INT_RPI", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 176, on::EVERGREEN_ON),
+    row("FLT_TO_INT_RPI", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 176, on::EVERGREEN_ON),
     ]),
-    row("FLT_TO_INT_FLOOR", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 177, on::EVERGREEN_ON),
+    row("FLT_TO_INT_FLOOR", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 177, on::EVERGREEN_ON),
     ]),
-    row("MULHI_UINT24", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XC63F, 178, on::EVERGREEN_ON),
+    row("MULHI_UINT24", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_CAYMAN, 178, on::EVERGREEN_ON),
     ]),
-    row("MBCNT_32HI_INT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 179, on::EVERGREEN_ON),
+    row("MBCNT_32HI_INT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 179, on::EVERGREEN_ON),
     ]),
-    row("OFFSET_TO_FLT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 180, on::EVERGREEN_ON),
+    row("OFFSET_TO_FLT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 180, on::EVERGREEN_ON),
     ]),
-    row("MUL_UINT24", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XC63F, 181, on::EVERGREEN_ON),
+    row("MUL_UINT24", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_CAYMAN, 181, on::EVERGREEN_ON),
     ]),
-    row("BCNT_ACCUM_PREV_INT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 182, on::EVERGREEN_ON),
+    row("BCNT_ACCUM_PREV_INT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 182, on::EVERGREEN_ON),
     ]),
-    row("MBCNT_32LO_ACCUM_PREV_INT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 183, on::EVERGREEN_ON),
+    row("MBCNT_32LO_ACCUM_PREV_INT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 183, on::EVERGREEN_ON),
     ]),
-    row("SETE_64", "Compares its sources, and gives the outcome as a value.", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XC63F, 184, on::EVERGREEN_ON),
+    row("SETE_64", "Compares its sources, and gives the outcome as a value.", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_CAYMAN, 184, on::EVERGREEN_ON),
     ]),
-    row("SETNE_64", "Compares its sources, and gives the outcome as a value.", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XC63F, 185, on::EVERGREEN_ON),
+    row("SETNE_64", "Compares its sources, and gives the outcome as a value.", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_CAYMAN, 185, on::EVERGREEN_ON),
     ]),
-    row("SETGT_64", "Compares its sources, and gives the outcome as a value.", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XC63F, 186, on::EVERGREEN_ON),
+    row("SETGT_64", "Compares its sources, and gives the outcome as a value.", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_CAYMAN, 186, on::EVERGREEN_ON),
     ]),
-    row("SETGE_64", "Compares its sources, and gives the outcome as a value.", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XC63F, 187, on::EVERGREEN_ON),
+    row("SETGE_64", "Compares its sources, and gives the outcome as a value.", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_CAYMAN, 187, on::EVERGREEN_ON),
     ]),
-    row("MIN_64", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XC63F, 188, on::EVERGREEN_ON),
+    row("MIN_64", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_CAYMAN, 188, on::EVERGREEN_ON),
     ]),
-    row("MAX_64", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XC63F, 189, on::EVERGREEN_ON),
+    row("MAX_64", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_CAYMAN, 189, on::EVERGREEN_ON),
     ]),
-    row("DOT4", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X2E2A, 80, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6E2D, 80, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6E2D, 190, on::EVERGREEN_ON),
+    row("DOT4", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX_GANGED, 80, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX_GANGED, 80, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX_GANGED, 190, on::EVERGREEN_ON),
     ]),
-    row("DOT4_IEEE", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X2E2A, 81, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6E2D, 81, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6E2D, 191, on::EVERGREEN_ON),
+    row("DOT4_IEEE", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX_GANGED, 81, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX_GANGED, 81, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX_GANGED, 191, on::EVERGREEN_ON),
     ]),
-    row("CUBE", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X2E2A, 82, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6E2D, 82, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6E2D, 192, on::EVERGREEN_ON),
+    row("CUBE", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX_GANGED, 82, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX_GANGED, 82, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX_GANGED, 192, on::EVERGREEN_ON),
     ]),
-    row("MAX4", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_XA842, 83, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_XB04F, 83, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_XB04F, 193, on::EVERGREEN_ON),
+    row("MAX4", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_R6XX_GANGED, 83, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_GANGED, 83, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R7XX_GANGED, 193, on::EVERGREEN_ON),
     ]),
-    row("FREXP_64", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 7, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X55DD, 7, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 196, on::EVERGREEN_ON),
+    row("FREXP_64", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 7, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R6XX_VECTOR, 7, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 196, on::EVERGREEN_ON),
     ]),
-    row("LDEXP_64", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XC63F, 122, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X7954, 122, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XC63F, 197, on::EVERGREEN_ON),
+    row("LDEXP_64", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_CAYMAN, 122, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX_VECTOR, 122, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_CAYMAN, 197, on::EVERGREEN_ON),
     ]),
-    row("FRACT_64", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 123, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X55DD, 123, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 198, on::EVERGREEN_ON),
+    row("FRACT_64", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 123, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R6XX_VECTOR, 123, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 198, on::EVERGREEN_ON),
     ]),
-    row("PRED_SETGT_64", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK_X15BA, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XC63F, 124, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X7954, 124, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XC63F, 199, on::EVERGREEN_ON),
+    row("PRED_SETGT_64", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_CAYMAN, 124, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX_VECTOR, 124, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_CAYMAN, 199, on::EVERGREEN_ON),
     ]),
-    row("PRED_SETE_64", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK_X15BA, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XC63F, 125, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X7954, 125, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XC63F, 200, on::EVERGREEN_ON),
+    row("PRED_SETE_64", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_CAYMAN, 125, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX_VECTOR, 125, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_CAYMAN, 200, on::EVERGREEN_ON),
     ]),
-    row("PRED_SETGE_64", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK_X15BA, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XC63F, 126, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X7954, 126, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XC63F, 201, on::EVERGREEN_ON),
+    row("PRED_SETGE_64", "Makes a predicate, which may replace the current one and the mask of active pixels.", effects::WRITES_PREDICATE_WRITES_EXEC_MASK, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_CAYMAN, 126, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX_VECTOR, 126, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_CAYMAN, 201, on::EVERGREEN_ON),
     ]),
-    row("MUL_64", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XC63F, 27, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X7954, 27, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XC63F, 202, on::EVERGREEN),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6E2D, 202, on::CAYMAN),
+    row("MUL_64", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_CAYMAN, 27, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX_VECTOR, 27, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_CAYMAN, 202, on::EVERGREEN),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX_GANGED, 202, on::CAYMAN),
     ]),
-    row("ADD_64", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XC63F, 23, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X7954, 23, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XC63F, 203, on::EVERGREEN_ON),
+    row("ADD_64", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_CAYMAN, 23, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R6XX_VECTOR, 23, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_CAYMAN, 203, on::EVERGREEN_ON),
     ]),
-    row("MOVA_INT", "Loads the address register.", effects::WRITES_AR_X5F83, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 24, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X55DD, 24, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 204, on::EVERGREEN),
-        Way(layouts::OP2_DESTINATION_SOURCE_XDAB4, 204, on::CAYMAN),
+    row("MOVA_INT", "Loads the address register.", effects::WRITES_AR, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 24, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R6XX_VECTOR, 24, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 204, on::EVERGREEN),
+        Way(layouts::OP2_DESTINATION_SOURCE_CAYMAN, 204, on::CAYMAN),
     ]),
-    row("FLT64_TO_FLT32", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 28, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X55DD, 28, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 205, on::EVERGREEN_ON),
+    row("FLT64_TO_FLT32", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 28, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R6XX_VECTOR, 28, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 205, on::EVERGREEN_ON),
     ]),
-    row("FLT32_TO_FLT64", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 29, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X55DD, 29, on::R6XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 206, on::EVERGREEN_ON),
+    row("FLT32_TO_FLT64", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 29, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R6XX_VECTOR, 29, on::R6XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 206, on::EVERGREEN_ON),
     ]),
-    row("SAD_ACCUM_PREV_UINT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XC63F, 207, on::EVERGREEN_ON),
+    row("SAD_ACCUM_PREV_UINT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_CAYMAN, 207, on::EVERGREEN_ON),
     ]),
-    row("DOT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XC63F, 208, on::EVERGREEN_ON),
+    row("DOT", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_CAYMAN, 208, on::EVERGREEN_ON),
     ]),
-    row("MUL_PREV", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 209, on::EVERGREEN_ON),
+    row("MUL_PREV", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 209, on::EVERGREEN_ON),
     ]),
-    row("MUL_IEEE_PREV", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 210, on::EVERGREEN_ON),
+    row("MUL_IEEE_PREV", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 210, on::EVERGREEN_ON),
     ]),
-    row("ADD_PREV", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 211, on::EVERGREEN_ON),
+    row("ADD_PREV", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 211, on::EVERGREEN_ON),
     ]),
-    row("MULADD_PREV", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XC63F, 212, on::EVERGREEN_ON),
+    row("MULADD_PREV", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_CAYMAN, 212, on::EVERGREEN_ON),
     ]),
-    row("MULADD_IEEE_PREV", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XC63F, 213, on::EVERGREEN_ON),
+    row("MULADD_IEEE_PREV", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_CAYMAN, 213, on::EVERGREEN_ON),
     ]),
-    row("INTERP_XY", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6E2D, 214, on::EVERGREEN_ON),
+    row("INTERP_XY", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX_GANGED, 214, on::EVERGREEN_ON),
     ]),
-    row("INTERP_ZW", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_X6E2D, 215, on::EVERGREEN_ON),
+    row("INTERP_ZW", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_R7XX_GANGED, 215, on::EVERGREEN_ON),
     ]),
-    row("INTERP_X", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XC63F, 216, on::EVERGREEN_ON),
+    row("INTERP_X", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_CAYMAN, 216, on::EVERGREEN_ON),
     ]),
-    row("INTERP_Z", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XC63F, 217, on::EVERGREEN_ON),
+    row("INTERP_Z", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_CAYMAN, 217, on::EVERGREEN_ON),
     ]),
-    row("STORE_FLAGS", "", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 218, on::EVERGREEN_ON),
+    row("STORE_FLAGS", "", effects::SIDE_EFFECTS, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 218, on::EVERGREEN_ON),
     ]),
-    row("LOAD_STORE_FLAGS", "", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 219, on::EVERGREEN_ON),
+    row("LOAD_STORE_FLAGS", "", effects::SIDE_EFFECTS, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 219, on::EVERGREEN_ON),
     ]),
-    row("LDS_1A", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XC63F, 220, on::EVERGREEN_ON),
+    row("LDS_1A", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_CAYMAN, 220, on::EVERGREEN_ON),
     ]),
-    row("LDS_1A1D", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XC63F, 221, on::EVERGREEN_ON),
+    row("LDS_1A1D", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_CAYMAN, 221, on::EVERGREEN_ON),
     ]),
-    row("LDS_2A", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_XC63F, 223, on::EVERGREEN_ON),
+    row("LDS_2A", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_SOURCE_CAYMAN, 223, on::EVERGREEN_ON),
     ]),
-    row("INTERP_LOAD_P0", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 224, on::EVERGREEN_ON),
+    row("INTERP_LOAD_P0", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 224, on::EVERGREEN_ON),
     ]),
-    row("INTERP_LOAD_P10", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 225, on::EVERGREEN_ON),
+    row("INTERP_LOAD_P10", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 225, on::EVERGREEN_ON),
     ]),
-    row("INTERP_LOAD_P20", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 226, on::EVERGREEN_ON),
+    row("INTERP_LOAD_P20", "", effects::PURE, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 226, on::EVERGREEN_ON),
     ]),
-    row("MOVA", "Loads the address register.", effects::WRITES_AR_XCC45, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 21, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X55DD, 21, on::R6XX),
+    row("MOVA", "Loads the address register.", effects::WRITES_AR_ON_EVERY_TARGET, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 21, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R6XX_VECTOR, 21, on::R6XX),
     ]),
-    row("MOVA_FLOOR", "Loads the address register.", effects::WRITES_AR_XCC45, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X0936, 22, on::R7XX),
-        Way(layouts::OP2_DESTINATION_SOURCE_X55DD, 22, on::R6XX),
+    row("MOVA_FLOOR", "Loads the address register.", effects::WRITES_AR_ON_EVERY_TARGET, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_EVERGREEN, 22, on::R7XX),
+        Way(layouts::OP2_DESTINATION_SOURCE_R6XX_VECTOR, 22, on::R6XX),
     ]),
-    row("MOVA_GPR_INT", "Loads the address register.", effects::WRITES_AR_XCC45, &[
-        Way(layouts::OP2_DESTINATION_SOURCE_X331D, 96, on::R6XX),
+    row("MOVA_GPR_INT", "Loads the address register.", effects::WRITES_AR_ON_EVERY_TARGET, &[
+        Way(layouts::OP2_DESTINATION_SOURCE_R6XX_TRANS, 96, on::R6XX),
     ]),
-    row("BFE_UINT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_XBA94, 4, on::EVERGREEN_ON),
+    row("BFE_UINT", "", effects::PURE, &[
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_EVERGREEN, 4, on::EVERGREEN_ON),
     ]),
-    row("BFE_INT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_XBA94, 5, on::EVERGREEN_ON),
+    row("BFE_INT", "", effects::PURE, &[
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_EVERGREEN, 5, on::EVERGREEN_ON),
     ]),
-    row("BFI_INT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_XBA94, 6, on::EVERGREEN_ON),
+    row("BFI_INT", "", effects::PURE, &[
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_EVERGREEN, 6, on::EVERGREEN_ON),
     ]),
-    row("FMA", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_XBA94, 7, on::EVERGREEN_ON),
+    row("FMA", "", effects::PURE, &[
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_EVERGREEN, 7, on::EVERGREEN_ON),
     ]),
-    row("MULADD_INT24", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_XBA94, 8, on::CAYMAN),
+    row("MULADD_INT24", "", effects::PURE, &[
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_EVERGREEN, 8, on::CAYMAN),
     ]),
-    row("CNDNE_64", "Compares its first source with zero, and picks the second or the third.", effects::PURE_X5C1F, &[
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_XBA94, 9, on::EVERGREEN_ON),
+    row("CNDNE_64", "Compares its first source with zero, and picks the second or the third.", effects::PURE, &[
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_EVERGREEN, 9, on::EVERGREEN_ON),
     ]),
-    row("FMA_64", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_XBA94, 10, on::EVERGREEN),
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_X1B35, 10, on::CAYMAN),
+    row("FMA_64", "", effects::PURE, &[
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_EVERGREEN, 10, on::EVERGREEN),
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_CAYMAN, 10, on::CAYMAN),
     ]),
-    row("LERP_UINT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_XBA94, 11, on::EVERGREEN_ON),
+    row("LERP_UINT", "", effects::PURE, &[
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_EVERGREEN, 11, on::EVERGREEN_ON),
     ]),
-    row("BIT_ALIGN_INT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_XBA94, 12, on::EVERGREEN_ON),
+    row("BIT_ALIGN_INT", "", effects::PURE, &[
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_EVERGREEN, 12, on::EVERGREEN_ON),
     ]),
-    row("BYTE_ALIGN_INT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_XBA94, 13, on::EVERGREEN_ON),
+    row("BYTE_ALIGN_INT", "", effects::PURE, &[
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_EVERGREEN, 13, on::EVERGREEN_ON),
     ]),
-    row("SAD_ACCUM_UINT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_XBA94, 14, on::EVERGREEN_ON),
+    row("SAD_ACCUM_UINT", "", effects::PURE, &[
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_EVERGREEN, 14, on::EVERGREEN_ON),
     ]),
-    row("SAD_ACCUM_HI_UINT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_XBA94, 15, on::EVERGREEN_ON),
+    row("SAD_ACCUM_HI_UINT", "", effects::PURE, &[
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_EVERGREEN, 15, on::EVERGREEN_ON),
     ]),
-    row("MULADD_UINT24", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_XBA94, 16, on::EVERGREEN_ON),
+    row("MULADD_UINT24", "", effects::PURE, &[
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_EVERGREEN, 16, on::EVERGREEN_ON),
     ]),
-    row("MULADD", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_X2808, 16, on::R6XX_TO_R7XX),
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_X2808, 20, on::EVERGREEN_ON),
+    row("MULADD", "", effects::PURE, &[
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_R6XX, 16, on::R6XX_TO_R7XX),
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_R6XX, 20, on::EVERGREEN_ON),
     ]),
-    row("MULADD_M2", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_X2808, 17, on::R6XX_TO_R7XX),
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_X2808, 21, on::EVERGREEN_ON),
+    row("MULADD_M2", "", effects::PURE, &[
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_R6XX, 17, on::R6XX_TO_R7XX),
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_R6XX, 21, on::EVERGREEN_ON),
     ]),
-    row("MULADD_M4", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_X2808, 18, on::R6XX_TO_R7XX),
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_X2808, 22, on::EVERGREEN_ON),
+    row("MULADD_M4", "", effects::PURE, &[
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_R6XX, 18, on::R6XX_TO_R7XX),
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_R6XX, 22, on::EVERGREEN_ON),
     ]),
-    row("MULADD_D2", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_X2808, 19, on::R6XX_TO_R7XX),
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_X2808, 23, on::EVERGREEN_ON),
+    row("MULADD_D2", "", effects::PURE, &[
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_R6XX, 19, on::R6XX_TO_R7XX),
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_R6XX, 23, on::EVERGREEN_ON),
     ]),
-    row("MULADD_IEEE", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_X2808, 20, on::R6XX_TO_R7XX),
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_X2808, 24, on::EVERGREEN_ON),
+    row("MULADD_IEEE", "", effects::PURE, &[
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_R6XX, 20, on::R6XX_TO_R7XX),
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_R6XX, 24, on::EVERGREEN_ON),
     ]),
-    row("CNDE", "Compares its first source with zero, and picks the second or the third.", effects::PURE_X5C1F, &[
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_X2808, 24, on::R6XX_TO_R7XX),
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_X2808, 25, on::EVERGREEN_ON),
+    row("CNDE", "Compares its first source with zero, and picks the second or the third.", effects::PURE, &[
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_R6XX, 24, on::R6XX_TO_R7XX),
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_R6XX, 25, on::EVERGREEN_ON),
     ]),
-    row("CNDGT", "Compares its first source with zero, and picks the second or the third.", effects::PURE_X5C1F, &[
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_X2808, 25, on::R6XX_TO_R7XX),
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_X2808, 26, on::EVERGREEN_ON),
+    row("CNDGT", "Compares its first source with zero, and picks the second or the third.", effects::PURE, &[
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_R6XX, 25, on::R6XX_TO_R7XX),
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_R6XX, 26, on::EVERGREEN_ON),
     ]),
-    row("CNDGE", "Compares its first source with zero, and picks the second or the third.", effects::PURE_X5C1F, &[
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_X2808, 26, on::R6XX_TO_R7XX),
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_X2808, 27, on::EVERGREEN_ON),
+    row("CNDGE", "Compares its first source with zero, and picks the second or the third.", effects::PURE, &[
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_R6XX, 26, on::R6XX_TO_R7XX),
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_R6XX, 27, on::EVERGREEN_ON),
     ]),
-    row("CNDE_INT", "Compares its first source with zero, and picks the second or the third.", effects::PURE_X5C1F, &[
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_X2808, 28, on::EVERY_TARGET),
+    row("CNDE_INT", "Compares its first source with zero, and picks the second or the third.", effects::PURE, &[
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_R6XX, 28, on::EVERY_TARGET),
     ]),
-    row("CNDGT_INT", "Compares its first source with zero, and picks the second or the third.", effects::PURE_X5C1F, &[
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_X2808, 29, on::EVERY_TARGET),
+    row("CNDGT_INT", "Compares its first source with zero, and picks the second or the third.", effects::PURE, &[
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_R6XX, 29, on::EVERY_TARGET),
     ]),
-    row("CNDGE_INT", "Compares its first source with zero, and picks the second or the third.", effects::PURE_X5C1F, &[
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_X2808, 30, on::EVERY_TARGET),
+    row("CNDGE_INT", "Compares its first source with zero, and picks the second or the third.", effects::PURE, &[
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_R6XX, 30, on::EVERY_TARGET),
     ]),
-    row("MUL_LIT", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_XA0A3, 12, on::R6XX_TO_R7XX),
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_XA0A3, 31, on::EVERGREEN),
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_XBA94, 31, on::CAYMAN),
+    row("MUL_LIT", "", effects::PURE, &[
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_R6XX_TRANS, 12, on::R6XX_TO_R7XX),
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_R6XX_TRANS, 31, on::EVERGREEN),
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_EVERGREEN, 31, on::CAYMAN),
     ]),
-    row("MULADD_64", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_XBA94, 8, on::R6XX_TO_R7XX),
+    row("MULADD_64", "", effects::PURE, &[
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_EVERGREEN, 8, on::R6XX_TO_R7XX),
     ]),
-    row("MULADD_64_M2", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_XBA94, 9, on::R6XX_TO_R7XX),
+    row("MULADD_64_M2", "", effects::PURE, &[
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_EVERGREEN, 9, on::R6XX_TO_R7XX),
     ]),
-    row("MULADD_64_M4", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_XBA94, 10, on::R6XX_TO_R7XX),
+    row("MULADD_64_M4", "", effects::PURE, &[
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_EVERGREEN, 10, on::R6XX_TO_R7XX),
     ]),
-    row("MULADD_64_D2", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_XBA94, 11, on::R6XX_TO_R7XX),
+    row("MULADD_64_D2", "", effects::PURE, &[
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_EVERGREEN, 11, on::R6XX_TO_R7XX),
     ]),
-    row("MUL_LIT_M2", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_X2808, 13, on::R6XX_TO_R7XX),
+    row("MUL_LIT_M2", "", effects::PURE, &[
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_R6XX, 13, on::R6XX_TO_R7XX),
     ]),
-    row("MUL_LIT_M4", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_X2808, 14, on::R6XX_TO_R7XX),
+    row("MUL_LIT_M4", "", effects::PURE, &[
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_R6XX, 14, on::R6XX_TO_R7XX),
     ]),
-    row("MUL_LIT_D2", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_X2808, 15, on::R6XX_TO_R7XX),
+    row("MUL_LIT_D2", "", effects::PURE, &[
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_R6XX, 15, on::R6XX_TO_R7XX),
     ]),
-    row("MULADD_IEEE_M2", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_X2808, 21, on::R6XX_TO_R7XX),
+    row("MULADD_IEEE_M2", "", effects::PURE, &[
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_R6XX, 21, on::R6XX_TO_R7XX),
     ]),
-    row("MULADD_IEEE_M4", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_X2808, 22, on::R6XX_TO_R7XX),
+    row("MULADD_IEEE_M4", "", effects::PURE, &[
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_R6XX, 22, on::R6XX_TO_R7XX),
     ]),
-    row("MULADD_IEEE_D2", "", effects::PURE_X5C1F, &[
-        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_X2808, 23, on::R6XX_TO_R7XX),
+    row("MULADD_IEEE_D2", "", effects::PURE, &[
+        Way(layouts::OP3_ALWAYS_WRITTEN_SOURCE_SOURCE_SOURCE_R6XX, 23, on::R6XX_TO_R7XX),
     ]),
-    row("LDS_ADD", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::LDS_SOURCE_SOURCE_X922A, 0, on::EVERGREEN_ON),
+    row("LDS_ADD", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::LDS_SOURCE_SOURCE_EVERGREEN, 0, on::EVERGREEN_ON),
     ]),
-    row("LDS_SUB", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::LDS_SOURCE_SOURCE_X922A, 1, on::EVERGREEN_ON),
+    row("LDS_SUB", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::LDS_SOURCE_SOURCE_EVERGREEN, 1, on::EVERGREEN_ON),
     ]),
-    row("LDS_RSUB", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::LDS_SOURCE_SOURCE_X922A, 2, on::EVERGREEN_ON),
+    row("LDS_RSUB", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::LDS_SOURCE_SOURCE_EVERGREEN, 2, on::EVERGREEN_ON),
     ]),
-    row("LDS_INC", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::LDS_SOURCE_SOURCE_X922A, 3, on::EVERGREEN_ON),
+    row("LDS_INC", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::LDS_SOURCE_SOURCE_EVERGREEN, 3, on::EVERGREEN_ON),
     ]),
-    row("LDS_DEC", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::LDS_SOURCE_SOURCE_X922A, 4, on::EVERGREEN_ON),
+    row("LDS_DEC", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::LDS_SOURCE_SOURCE_EVERGREEN, 4, on::EVERGREEN_ON),
     ]),
-    row("LDS_MIN_INT", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::LDS_SOURCE_SOURCE_X922A, 5, on::EVERGREEN_ON),
+    row("LDS_MIN_INT", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::LDS_SOURCE_SOURCE_EVERGREEN, 5, on::EVERGREEN_ON),
     ]),
-    row("LDS_MAX_INT", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::LDS_SOURCE_SOURCE_X922A, 6, on::EVERGREEN_ON),
+    row("LDS_MAX_INT", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::LDS_SOURCE_SOURCE_EVERGREEN, 6, on::EVERGREEN_ON),
     ]),
-    row("LDS_MIN_UINT", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::LDS_SOURCE_SOURCE_X922A, 7, on::EVERGREEN_ON),
+    row("LDS_MIN_UINT", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::LDS_SOURCE_SOURCE_EVERGREEN, 7, on::EVERGREEN_ON),
     ]),
-    row("LDS_MAX_UINT", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::LDS_SOURCE_SOURCE_X922A, 8, on::EVERGREEN_ON),
+    row("LDS_MAX_UINT", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::LDS_SOURCE_SOURCE_EVERGREEN, 8, on::EVERGREEN_ON),
     ]),
-    row("LDS_AND", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::LDS_SOURCE_SOURCE_X922A, 9, on::EVERGREEN_ON),
+    row("LDS_AND", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::LDS_SOURCE_SOURCE_EVERGREEN, 9, on::EVERGREEN_ON),
     ]),
-    row("LDS_OR", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::LDS_SOURCE_SOURCE_X922A, 10, on::EVERGREEN_ON),
+    row("LDS_OR", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::LDS_SOURCE_SOURCE_EVERGREEN, 10, on::EVERGREEN_ON),
     ]),
-    row("LDS_XOR", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::LDS_SOURCE_SOURCE_X922A, 11, on::EVERGREEN_ON),
+    row("LDS_XOR", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::LDS_SOURCE_SOURCE_EVERGREEN, 11, on::EVERGREEN_ON),
     ]),
-    row("LDS_MSKOR", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::LDS_SOURCE_SOURCE_SOURCE_X4438, 12, on::EVERGREEN_ON),
+    row("LDS_MSKOR", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::LDS_SOURCE_SOURCE_SOURCE_EVERGREEN, 12, on::EVERGREEN_ON),
     ]),
-    row("LDS_WRITE", "", effects::MAY_STORE_X2287, &[
-        Way(layouts::LDS_SOURCE_SOURCE_X922A, 13, on::EVERGREEN_ON),
+    row("LDS_WRITE", "", effects::MAY_STORE, &[
+        Way(layouts::LDS_SOURCE_SOURCE_EVERGREEN, 13, on::EVERGREEN_ON),
     ]),
-    row("LDS_WRITE_REL", "", effects::MAY_STORE_X2287, &[
-        Way(layouts::LDS_SOURCE_SOURCE_SOURCE_X4438, 14, on::EVERGREEN_ON),
+    row("LDS_WRITE_REL", "", effects::MAY_STORE, &[
+        Way(layouts::LDS_SOURCE_SOURCE_SOURCE_EVERGREEN, 14, on::EVERGREEN_ON),
     ]),
-    row("LDS_WRITE2", "", effects::MAY_STORE_X2287, &[
-        Way(layouts::LDS_SOURCE_SOURCE_SOURCE_X4438, 15, on::EVERGREEN_ON),
+    row("LDS_WRITE2", "", effects::MAY_STORE, &[
+        Way(layouts::LDS_SOURCE_SOURCE_SOURCE_EVERGREEN, 15, on::EVERGREEN_ON),
     ]),
-    row("LDS_CMP_STORE", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::LDS_SOURCE_SOURCE_SOURCE_X4438, 16, on::EVERGREEN_ON),
+    row("LDS_CMP_STORE", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::LDS_SOURCE_SOURCE_SOURCE_EVERGREEN, 16, on::EVERGREEN_ON),
     ]),
-    row("LDS_CMP_STORE_SPF", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::LDS_SOURCE_SOURCE_SOURCE_X4438, 17, on::EVERGREEN_ON),
+    row("LDS_CMP_STORE_SPF", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::LDS_SOURCE_SOURCE_SOURCE_EVERGREEN, 17, on::EVERGREEN_ON),
     ]),
-    row("LDS_BYTE_WRITE", "", effects::MAY_STORE_X2287, &[
-        Way(layouts::LDS_SOURCE_SOURCE_X922A, 18, on::EVERGREEN_ON),
+    row("LDS_BYTE_WRITE", "", effects::MAY_STORE, &[
+        Way(layouts::LDS_SOURCE_SOURCE_EVERGREEN, 18, on::EVERGREEN_ON),
     ]),
-    row("LDS_SHORT_WRITE", "", effects::MAY_STORE_X2287, &[
-        Way(layouts::LDS_SOURCE_SOURCE_X922A, 19, on::EVERGREEN_ON),
+    row("LDS_SHORT_WRITE", "", effects::MAY_STORE, &[
+        Way(layouts::LDS_SOURCE_SOURCE_EVERGREEN, 19, on::EVERGREEN_ON),
     ]),
-    row("LDS_ADD_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A_XE9BF, &[
-        Way(layouts::LDS_SOURCE_SOURCE_X922A, 32, on::EVERGREEN_ON),
+    row("LDS_ADD_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A, &[
+        Way(layouts::LDS_SOURCE_SOURCE_EVERGREEN, 32, on::EVERGREEN_ON),
     ]),
-    row("LDS_SUB_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A_XE9BF, &[
-        Way(layouts::LDS_SOURCE_SOURCE_X922A, 33, on::EVERGREEN_ON),
+    row("LDS_SUB_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A, &[
+        Way(layouts::LDS_SOURCE_SOURCE_EVERGREEN, 33, on::EVERGREEN_ON),
     ]),
-    row("LDS_RSUB_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A_XE9BF, &[
-        Way(layouts::LDS_SOURCE_SOURCE_X922A, 34, on::EVERGREEN_ON),
+    row("LDS_RSUB_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A, &[
+        Way(layouts::LDS_SOURCE_SOURCE_EVERGREEN, 34, on::EVERGREEN_ON),
     ]),
-    row("LDS_INC_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A_XE9BF, &[
-        Way(layouts::LDS_SOURCE_SOURCE_X922A, 35, on::EVERGREEN_ON),
+    row("LDS_INC_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A, &[
+        Way(layouts::LDS_SOURCE_SOURCE_EVERGREEN, 35, on::EVERGREEN_ON),
     ]),
-    row("LDS_DEC_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A_XE9BF, &[
-        Way(layouts::LDS_SOURCE_SOURCE_X922A, 36, on::EVERGREEN_ON),
+    row("LDS_DEC_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A, &[
+        Way(layouts::LDS_SOURCE_SOURCE_EVERGREEN, 36, on::EVERGREEN_ON),
     ]),
-    row("LDS_MIN_INT_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A_XE9BF, &[
-        Way(layouts::LDS_SOURCE_SOURCE_X922A, 37, on::EVERGREEN_ON),
+    row("LDS_MIN_INT_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A, &[
+        Way(layouts::LDS_SOURCE_SOURCE_EVERGREEN, 37, on::EVERGREEN_ON),
     ]),
-    row("LDS_MAX_INT_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A_XE9BF, &[
-        Way(layouts::LDS_SOURCE_SOURCE_X922A, 38, on::EVERGREEN_ON),
+    row("LDS_MAX_INT_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A, &[
+        Way(layouts::LDS_SOURCE_SOURCE_EVERGREEN, 38, on::EVERGREEN_ON),
     ]),
-    row("LDS_MIN_UINT_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A_XE9BF, &[
-        Way(layouts::LDS_SOURCE_SOURCE_X922A, 39, on::EVERGREEN_ON),
+    row("LDS_MIN_UINT_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A, &[
+        Way(layouts::LDS_SOURCE_SOURCE_EVERGREEN, 39, on::EVERGREEN_ON),
     ]),
-    row("LDS_MAX_UINT_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A_XE9BF, &[
-        Way(layouts::LDS_SOURCE_SOURCE_X922A, 40, on::EVERGREEN_ON),
+    row("LDS_MAX_UINT_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A, &[
+        Way(layouts::LDS_SOURCE_SOURCE_EVERGREEN, 40, on::EVERGREEN_ON),
     ]),
-    row("LDS_AND_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A_XE9BF, &[
-        Way(layouts::LDS_SOURCE_SOURCE_X922A, 41, on::EVERGREEN_ON),
+    row("LDS_AND_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A, &[
+        Way(layouts::LDS_SOURCE_SOURCE_EVERGREEN, 41, on::EVERGREEN_ON),
     ]),
-    row("LDS_OR_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A_XE9BF, &[
-        Way(layouts::LDS_SOURCE_SOURCE_X922A, 42, on::EVERGREEN_ON),
+    row("LDS_OR_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A, &[
+        Way(layouts::LDS_SOURCE_SOURCE_EVERGREEN, 42, on::EVERGREEN_ON),
     ]),
-    row("LDS_XOR_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A_XE9BF, &[
-        Way(layouts::LDS_SOURCE_SOURCE_X922A, 43, on::EVERGREEN_ON),
+    row("LDS_XOR_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A, &[
+        Way(layouts::LDS_SOURCE_SOURCE_EVERGREEN, 43, on::EVERGREEN_ON),
     ]),
-    row("LDS_MSKOR_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A_XE9BF, &[
-        Way(layouts::LDS_SOURCE_SOURCE_SOURCE_X4438, 44, on::EVERGREEN_ON),
+    row("LDS_MSKOR_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A, &[
+        Way(layouts::LDS_SOURCE_SOURCE_SOURCE_EVERGREEN, 44, on::EVERGREEN_ON),
     ]),
-    row("LDS_XCHG_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A_XE9BF, &[
-        Way(layouts::LDS_SOURCE_SOURCE_X922A, 45, on::EVERGREEN_ON),
+    row("LDS_XCHG_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A, &[
+        Way(layouts::LDS_SOURCE_SOURCE_EVERGREEN, 45, on::EVERGREEN_ON),
     ]),
-    row("LDS_XCHG_REL_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A_WRITES_LDS_OQ_B_X6DE1, &[
-        Way(layouts::LDS_SOURCE_SOURCE_SOURCE_X4438, 46, on::EVERGREEN_ON),
+    row("LDS_XCHG_REL_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A_WRITES_LDS_OQ_B, &[
+        Way(layouts::LDS_SOURCE_SOURCE_SOURCE_EVERGREEN, 46, on::EVERGREEN_ON),
     ]),
-    row("LDS_XCHG2_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A_WRITES_LDS_OQ_B_X6DE1, &[
-        Way(layouts::LDS_SOURCE_SOURCE_SOURCE_X4438, 47, on::EVERGREEN_ON),
+    row("LDS_XCHG2_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A_WRITES_LDS_OQ_B, &[
+        Way(layouts::LDS_SOURCE_SOURCE_SOURCE_EVERGREEN, 47, on::EVERGREEN_ON),
     ]),
-    row("LDS_CMP_XCHG_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A_XE9BF, &[
-        Way(layouts::LDS_SOURCE_SOURCE_SOURCE_X4438, 48, on::EVERGREEN_ON),
+    row("LDS_CMP_XCHG_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A, &[
+        Way(layouts::LDS_SOURCE_SOURCE_SOURCE_EVERGREEN, 48, on::EVERGREEN_ON),
     ]),
-    row("LDS_CMP_XCHG_SPF_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A_XE9BF, &[
-        Way(layouts::LDS_SOURCE_SOURCE_SOURCE_X4438, 49, on::EVERGREEN_ON),
+    row("LDS_CMP_XCHG_SPF_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A, &[
+        Way(layouts::LDS_SOURCE_SOURCE_SOURCE_EVERGREEN, 49, on::EVERGREEN_ON),
     ]),
-    row("LDS_READ_RET", "", effects::MAY_LOAD_WRITES_LDS_OQ_A_XAB0D, &[
-        Way(layouts::LDS_SOURCE_X62E2, 50, on::EVERGREEN_ON),
+    row("LDS_READ_RET", "", effects::MAY_LOAD_WRITES_LDS_OQ_A, &[
+        Way(layouts::LDS_SOURCE_EVERGREEN, 50, on::EVERGREEN_ON),
     ]),
-    row("LDS_READ_REL_RET", "", effects::MAY_LOAD_WRITES_LDS_OQ_A_WRITES_LDS_OQ_B_XD7B5, &[
-        Way(layouts::LDS_SOURCE_X62E2, 51, on::EVERGREEN_ON),
+    row("LDS_READ_REL_RET", "", effects::MAY_LOAD_WRITES_LDS_OQ_A_WRITES_LDS_OQ_B, &[
+        Way(layouts::LDS_SOURCE_EVERGREEN, 51, on::EVERGREEN_ON),
     ]),
-    row("LDS_READ2_RET", "", effects::MAY_LOAD_WRITES_LDS_OQ_A_WRITES_LDS_OQ_B_XD7B5, &[
-        Way(layouts::LDS_SOURCE_SOURCE_X922A, 52, on::EVERGREEN_ON),
+    row("LDS_READ2_RET", "", effects::MAY_LOAD_WRITES_LDS_OQ_A_WRITES_LDS_OQ_B, &[
+        Way(layouts::LDS_SOURCE_SOURCE_EVERGREEN, 52, on::EVERGREEN_ON),
     ]),
-    row("LDS_READWRITE_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A_XE9BF, &[
-        Way(layouts::LDS_SOURCE_SOURCE_SOURCE_X4438, 53, on::EVERGREEN_ON),
+    row("LDS_READWRITE_RET", "", effects::MAY_LOAD_MAY_STORE_WRITES_LDS_OQ_A, &[
+        Way(layouts::LDS_SOURCE_SOURCE_SOURCE_EVERGREEN, 53, on::EVERGREEN_ON),
     ]),
-    row("LDS_BYTE_READ_RET", "", effects::MAY_LOAD_WRITES_LDS_OQ_A_XAB0D, &[
-        Way(layouts::LDS_SOURCE_X62E2, 54, on::EVERGREEN_ON),
+    row("LDS_BYTE_READ_RET", "", effects::MAY_LOAD_WRITES_LDS_OQ_A, &[
+        Way(layouts::LDS_SOURCE_EVERGREEN, 54, on::EVERGREEN_ON),
     ]),
-    row("LDS_UBYTE_READ_RET", "", effects::MAY_LOAD_WRITES_LDS_OQ_A_XAB0D, &[
-        Way(layouts::LDS_SOURCE_X62E2, 55, on::EVERGREEN_ON),
+    row("LDS_UBYTE_READ_RET", "", effects::MAY_LOAD_WRITES_LDS_OQ_A, &[
+        Way(layouts::LDS_SOURCE_EVERGREEN, 55, on::EVERGREEN_ON),
     ]),
-    row("LDS_SHORT_READ_RET", "", effects::MAY_LOAD_WRITES_LDS_OQ_A_XAB0D, &[
-        Way(layouts::LDS_SOURCE_X62E2, 56, on::EVERGREEN_ON),
+    row("LDS_SHORT_READ_RET", "", effects::MAY_LOAD_WRITES_LDS_OQ_A, &[
+        Way(layouts::LDS_SOURCE_EVERGREEN, 56, on::EVERGREEN_ON),
     ]),
-    row("LDS_USHORT_READ_RET", "", effects::MAY_LOAD_WRITES_LDS_OQ_A_XAB0D, &[
-        Way(layouts::LDS_SOURCE_X62E2, 57, on::EVERGREEN_ON),
+    row("LDS_USHORT_READ_RET", "", effects::MAY_LOAD_WRITES_LDS_OQ_A, &[
+        Way(layouts::LDS_SOURCE_EVERGREEN, 57, on::EVERGREEN_ON),
     ]),
 ];

@@ -6,356 +6,356 @@ use super::super::{effects, layouts, targets as on};
 
 // The opcodes of "control.toml". Each form is a layout, an opcode number and its targets.
 pub const ROWS: &[Row] = &[
-    row("NOP", "Does nothing.", effects::PURE_X5C1F, &[
-        Way(layouts::CF_XFD70, 0, on::R6XX),
-        Way(layouts::CF_X45DC, 0, on::R7XX),
-        Way(layouts::CF_X1E3C, 0, on::EVERGREEN),
-        Way(layouts::CF_X8802, 0, on::CAYMAN),
-    ]),
-    row("TEX", "Runs a fetch clause through the texture cache.", effects::PURE_X5C1F, &[
-        Way(layouts::CF_FETCH_CLAUSE_X7EA8, 1, on::R6XX),
-        Way(layouts::CF_FETCH_CLAUSE_XB76B, 1, on::R7XX),
-        Way(layouts::CF_FETCH_CLAUSE_X7B33, 1, on::EVERGREEN),
-        Way(layouts::CF_FETCH_CLAUSE_X0EA9, 1, on::CAYMAN),
-    ]),
-    row("VTX", "Runs a fetch clause through the vertex cache.", effects::PURE_X5C1F, &[
-        Way(layouts::CF_FETCH_CLAUSE_X7EA8, 2, on::R6XX),
-        Way(layouts::CF_FETCH_CLAUSE_XB76B, 2, on::R7XX),
-        Way(layouts::CF_FETCH_CLAUSE_X7B33, 2, on::EVERGREEN),
-    ]),
-    row("VTX_TC", "Runs a clause of vertex fetches through the texture cache.", effects::PURE_X5C1F, &[
-        Way(layouts::CF_FETCH_CLAUSE_X7EA8, 3, on::R6XX),
-        Way(layouts::CF_FETCH_CLAUSE_XB76B, 3, on::R7XX),
-    ]),
-    row("GDS", "Runs a clause of operations on the global data share.", effects::PURE_X5C1F, &[
-        Way(layouts::CF_FETCH_CLAUSE_X7B33, 3, on::EVERGREEN),
-        Way(layouts::CF_FETCH_CLAUSE_X0EA9, 3, on::CAYMAN),
-    ]),
-    row("LOOP_START", "", effects::BRANCH_CONDITIONAL_XB462, &[
-        Way(layouts::CF_BRANCH_X67BF, 4, on::R6XX),
-        Way(layouts::CF_BRANCH_XED5C, 4, on::R7XX),
-        Way(layouts::CF_BRANCH_XD7BF, 4, on::EVERGREEN),
-        Way(layouts::CF_BRANCH_X52CF, 4, on::CAYMAN),
-    ]),
-    row("LOOP_END", "Goes back to the start of a loop, unless every pixel has left it.", effects::BRANCH_CONDITIONAL_XB462, &[
-        Way(layouts::CF_BRANCH_X67BF, 5, on::R6XX),
-        Way(layouts::CF_BRANCH_XED5C, 5, on::R7XX),
-        Way(layouts::CF_BRANCH_XD7BF, 5, on::EVERGREEN),
-        Way(layouts::CF_BRANCH_X52CF, 5, on::CAYMAN),
-    ]),
-    row("LOOP_START_DX10", "Starts a loop with no counter.", effects::BRANCH_CONDITIONAL_XB462, &[
-        Way(layouts::CF_BRANCH_X67BF, 6, on::R6XX),
-        Way(layouts::CF_BRANCH_XED5C, 6, on::R7XX),
-        Way(layouts::CF_BRANCH_XD7BF, 6, on::EVERGREEN),
-        Way(layouts::CF_BRANCH_X52CF, 6, on::CAYMAN),
-    ]),
-    row("LOOP_START_NO_AL", "", effects::BRANCH_CONDITIONAL_XB462, &[
-        Way(layouts::CF_BRANCH_X67BF, 7, on::R6XX),
-        Way(layouts::CF_BRANCH_XED5C, 7, on::R7XX),
-        Way(layouts::CF_BRANCH_XD7BF, 7, on::EVERGREEN),
-        Way(layouts::CF_BRANCH_X52CF, 7, on::CAYMAN),
-    ]),
-    row("LOOP_CONTINUE", "", effects::BRANCH_CONDITIONAL_XB462, &[
-        Way(layouts::CF_BRANCH_X67BF, 8, on::R6XX),
-        Way(layouts::CF_BRANCH_XED5C, 8, on::R7XX),
-        Way(layouts::CF_BRANCH_XD7BF, 8, on::EVERGREEN),
-        Way(layouts::CF_BRANCH_X52CF, 8, on::CAYMAN),
-    ]),
-    row("LOOP_BREAK", "", effects::BRANCH_CONDITIONAL_XB462, &[
-        Way(layouts::CF_BRANCH_X67BF, 9, on::R6XX),
-        Way(layouts::CF_BRANCH_XED5C, 9, on::R7XX),
-        Way(layouts::CF_BRANCH_XD7BF, 9, on::EVERGREEN),
-        Way(layouts::CF_BRANCH_X52CF, 9, on::CAYMAN),
-    ]),
-    row("JUMP", "Jumps if no pixel is active.", effects::BRANCH_CONDITIONAL_XB462, &[
-        Way(layouts::CF_BRANCH_X67BF, 10, on::R6XX),
-        Way(layouts::CF_BRANCH_XED5C, 10, on::R7XX),
-        Way(layouts::CF_BRANCH_XD7BF, 10, on::EVERGREEN),
-        Way(layouts::CF_BRANCH_X52CF, 10, on::CAYMAN),
-    ]),
-    row("PUSH", "Saves the mask of active pixels on the stack.", effects::BRANCH_CONDITIONAL_XB462, &[
-        Way(layouts::CF_BRANCH_X67BF, 11, on::R6XX),
-        Way(layouts::CF_BRANCH_XED5C, 11, on::R7XX),
-        Way(layouts::CF_BRANCH_XD7BF, 11, on::EVERGREEN),
-        Way(layouts::CF_BRANCH_X52CF, 11, on::CAYMAN),
-    ]),
-    row("PUSH_ELSE", "", effects::BRANCH_CONDITIONAL_XB462, &[
-        Way(layouts::CF_BRANCH_X67BF, 12, on::R6XX),
-        Way(layouts::CF_BRANCH_XED5C, 12, on::R7XX),
-    ]),
-    row("ELSE", "Inverts the mask of active pixels, and jumps if none is left.", effects::BRANCH_CONDITIONAL_XB462, &[
-        Way(layouts::CF_BRANCH_X67BF, 13, on::R6XX),
-        Way(layouts::CF_BRANCH_XED5C, 13, on::R7XX),
-        Way(layouts::CF_BRANCH_XD7BF, 13, on::EVERGREEN),
-        Way(layouts::CF_BRANCH_X52CF, 13, on::CAYMAN),
-    ]),
-    row("POP", "Restores the mask of active pixels from the stack.", effects::BRANCH_CONDITIONAL_XB462, &[
-        Way(layouts::CF_BRANCH_X67BF, 14, on::R6XX),
-        Way(layouts::CF_BRANCH_XED5C, 14, on::R7XX),
-        Way(layouts::CF_BRANCH_XD7BF, 14, on::EVERGREEN),
-        Way(layouts::CF_BRANCH_X52CF, 14, on::CAYMAN),
-    ]),
-    row("POP_JUMP", "", effects::BRANCH_CONDITIONAL_XB462, &[
-        Way(layouts::CF_BRANCH_X67BF, 15, on::R6XX),
-        Way(layouts::CF_BRANCH_XED5C, 15, on::R7XX),
-    ]),
-    row("POP_PUSH", "", effects::BRANCH_CONDITIONAL_XB462, &[
-        Way(layouts::CF_BRANCH_X67BF, 16, on::R6XX),
-        Way(layouts::CF_BRANCH_XED5C, 16, on::R7XX),
-    ]),
-    row("POP_PUSH_ELSE", "", effects::BRANCH_CONDITIONAL_XB462, &[
-        Way(layouts::CF_BRANCH_X67BF, 17, on::R6XX),
-        Way(layouts::CF_BRANCH_XED5C, 17, on::R7XX),
-    ]),
-    row("CALL", "", effects::CALL_XDAAB, &[
-        Way(layouts::CF_BRANCH_X67BF, 18, on::R6XX),
-        Way(layouts::CF_BRANCH_XED5C, 18, on::R7XX),
-        Way(layouts::CF_BRANCH_XD7BF, 18, on::EVERGREEN),
-        Way(layouts::CF_BRANCH_X52CF, 18, on::CAYMAN),
-    ]),
-    row("CALL_FS", "Calls the fetch shader.", effects::CALL_XDAAB, &[
-        Way(layouts::CF_XFD70, 19, on::R6XX),
-        Way(layouts::CF_X45DC, 19, on::R7XX),
-        Way(layouts::CF_X1E3C, 19, on::EVERGREEN),
-        Way(layouts::CF_X8802, 19, on::CAYMAN),
-    ]),
-    row("RETURN", "", effects::BRANCH_X2C52, &[
-        Way(layouts::CF_XFD70, 20, on::R6XX),
-        Way(layouts::CF_X45DC, 20, on::R7XX),
-        Way(layouts::CF_X1E3C, 20, on::EVERGREEN),
-        Way(layouts::CF_X8802, 20, on::CAYMAN),
-    ]),
-    row("EMIT_VERTEX", "", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::CF_XFD70, 21, on::R6XX),
-        Way(layouts::CF_X45DC, 21, on::R7XX),
-        Way(layouts::CF_X1E3C, 21, on::EVERGREEN),
-        Way(layouts::CF_X8802, 21, on::CAYMAN),
+    row("NOP", "Does nothing.", effects::PURE, &[
+        Way(layouts::CF_R6XX, 0, on::R6XX),
+        Way(layouts::CF_R7XX, 0, on::R7XX),
+        Way(layouts::CF_EVERGREEN, 0, on::EVERGREEN),
+        Way(layouts::CF_CAYMAN, 0, on::CAYMAN),
+    ]),
+    row("TEX", "Runs a fetch clause through the texture cache.", effects::PURE, &[
+        Way(layouts::CF_FETCH_CLAUSE_R6XX, 1, on::R6XX),
+        Way(layouts::CF_FETCH_CLAUSE_R7XX, 1, on::R7XX),
+        Way(layouts::CF_FETCH_CLAUSE_EVERGREEN, 1, on::EVERGREEN),
+        Way(layouts::CF_FETCH_CLAUSE_CAYMAN, 1, on::CAYMAN),
+    ]),
+    row("VTX", "Runs a fetch clause through the vertex cache.", effects::PURE, &[
+        Way(layouts::CF_FETCH_CLAUSE_R6XX, 2, on::R6XX),
+        Way(layouts::CF_FETCH_CLAUSE_R7XX, 2, on::R7XX),
+        Way(layouts::CF_FETCH_CLAUSE_EVERGREEN, 2, on::EVERGREEN),
+    ]),
+    row("VTX_TC", "Runs a clause of vertex fetches through the texture cache.", effects::PURE, &[
+        Way(layouts::CF_FETCH_CLAUSE_R6XX, 3, on::R6XX),
+        Way(layouts::CF_FETCH_CLAUSE_R7XX, 3, on::R7XX),
+    ]),
+    row("GDS", "Runs a clause of operations on the global data share.", effects::PURE, &[
+        Way(layouts::CF_FETCH_CLAUSE_EVERGREEN, 3, on::EVERGREEN),
+        Way(layouts::CF_FETCH_CLAUSE_CAYMAN, 3, on::CAYMAN),
+    ]),
+    row("LOOP_START", "", effects::BRANCH_CONDITIONAL, &[
+        Way(layouts::CF_BRANCH_R6XX, 4, on::R6XX),
+        Way(layouts::CF_BRANCH_R7XX, 4, on::R7XX),
+        Way(layouts::CF_BRANCH_EVERGREEN, 4, on::EVERGREEN),
+        Way(layouts::CF_BRANCH_CAYMAN, 4, on::CAYMAN),
+    ]),
+    row("LOOP_END", "Goes back to the start of a loop, unless every pixel has left it.", effects::BRANCH_CONDITIONAL, &[
+        Way(layouts::CF_BRANCH_R6XX, 5, on::R6XX),
+        Way(layouts::CF_BRANCH_R7XX, 5, on::R7XX),
+        Way(layouts::CF_BRANCH_EVERGREEN, 5, on::EVERGREEN),
+        Way(layouts::CF_BRANCH_CAYMAN, 5, on::CAYMAN),
+    ]),
+    row("LOOP_START_DX10", "Starts a loop with no counter.", effects::BRANCH_CONDITIONAL, &[
+        Way(layouts::CF_BRANCH_R6XX, 6, on::R6XX),
+        Way(layouts::CF_BRANCH_R7XX, 6, on::R7XX),
+        Way(layouts::CF_BRANCH_EVERGREEN, 6, on::EVERGREEN),
+        Way(layouts::CF_BRANCH_CAYMAN, 6, on::CAYMAN),
+    ]),
+    row("LOOP_START_NO_AL", "", effects::BRANCH_CONDITIONAL, &[
+        Way(layouts::CF_BRANCH_R6XX, 7, on::R6XX),
+        Way(layouts::CF_BRANCH_R7XX, 7, on::R7XX),
+        Way(layouts::CF_BRANCH_EVERGREEN, 7, on::EVERGREEN),
+        Way(layouts::CF_BRANCH_CAYMAN, 7, on::CAYMAN),
+    ]),
+    row("LOOP_CONTINUE", "", effects::BRANCH_CONDITIONAL, &[
+        Way(layouts::CF_BRANCH_R6XX, 8, on::R6XX),
+        Way(layouts::CF_BRANCH_R7XX, 8, on::R7XX),
+        Way(layouts::CF_BRANCH_EVERGREEN, 8, on::EVERGREEN),
+        Way(layouts::CF_BRANCH_CAYMAN, 8, on::CAYMAN),
+    ]),
+    row("LOOP_BREAK", "", effects::BRANCH_CONDITIONAL, &[
+        Way(layouts::CF_BRANCH_R6XX, 9, on::R6XX),
+        Way(layouts::CF_BRANCH_R7XX, 9, on::R7XX),
+        Way(layouts::CF_BRANCH_EVERGREEN, 9, on::EVERGREEN),
+        Way(layouts::CF_BRANCH_CAYMAN, 9, on::CAYMAN),
+    ]),
+    row("JUMP", "Jumps if no pixel is active.", effects::BRANCH_CONDITIONAL, &[
+        Way(layouts::CF_BRANCH_R6XX, 10, on::R6XX),
+        Way(layouts::CF_BRANCH_R7XX, 10, on::R7XX),
+        Way(layouts::CF_BRANCH_EVERGREEN, 10, on::EVERGREEN),
+        Way(layouts::CF_BRANCH_CAYMAN, 10, on::CAYMAN),
+    ]),
+    row("PUSH", "Saves the mask of active pixels on the stack.", effects::BRANCH_CONDITIONAL, &[
+        Way(layouts::CF_BRANCH_R6XX, 11, on::R6XX),
+        Way(layouts::CF_BRANCH_R7XX, 11, on::R7XX),
+        Way(layouts::CF_BRANCH_EVERGREEN, 11, on::EVERGREEN),
+        Way(layouts::CF_BRANCH_CAYMAN, 11, on::CAYMAN),
+    ]),
+    row("PUSH_ELSE", "", effects::BRANCH_CONDITIONAL, &[
+        Way(layouts::CF_BRANCH_R6XX, 12, on::R6XX),
+        Way(layouts::CF_BRANCH_R7XX, 12, on::R7XX),
+    ]),
+    row("ELSE", "Inverts the mask of active pixels, and jumps if none is left.", effects::BRANCH_CONDITIONAL, &[
+        Way(layouts::CF_BRANCH_R6XX, 13, on::R6XX),
+        Way(layouts::CF_BRANCH_R7XX, 13, on::R7XX),
+        Way(layouts::CF_BRANCH_EVERGREEN, 13, on::EVERGREEN),
+        Way(layouts::CF_BRANCH_CAYMAN, 13, on::CAYMAN),
+    ]),
+    row("POP", "Restores the mask of active pixels from the stack.", effects::BRANCH_CONDITIONAL, &[
+        Way(layouts::CF_BRANCH_R6XX, 14, on::R6XX),
+        Way(layouts::CF_BRANCH_R7XX, 14, on::R7XX),
+        Way(layouts::CF_BRANCH_EVERGREEN, 14, on::EVERGREEN),
+        Way(layouts::CF_BRANCH_CAYMAN, 14, on::CAYMAN),
+    ]),
+    row("POP_JUMP", "", effects::BRANCH_CONDITIONAL, &[
+        Way(layouts::CF_BRANCH_R6XX, 15, on::R6XX),
+        Way(layouts::CF_BRANCH_R7XX, 15, on::R7XX),
+    ]),
+    row("POP_PUSH", "", effects::BRANCH_CONDITIONAL, &[
+        Way(layouts::CF_BRANCH_R6XX, 16, on::R6XX),
+        Way(layouts::CF_BRANCH_R7XX, 16, on::R7XX),
+    ]),
+    row("POP_PUSH_ELSE", "", effects::BRANCH_CONDITIONAL, &[
+        Way(layouts::CF_BRANCH_R6XX, 17, on::R6XX),
+        Way(layouts::CF_BRANCH_R7XX, 17, on::R7XX),
+    ]),
+    row("CALL", "", effects::CALL, &[
+        Way(layouts::CF_BRANCH_R6XX, 18, on::R6XX),
+        Way(layouts::CF_BRANCH_R7XX, 18, on::R7XX),
+        Way(layouts::CF_BRANCH_EVERGREEN, 18, on::EVERGREEN),
+        Way(layouts::CF_BRANCH_CAYMAN, 18, on::CAYMAN),
+    ]),
+    row("CALL_FS", "Calls the fetch shader.", effects::CALL, &[
+        Way(layouts::CF_R6XX, 19, on::R6XX),
+        Way(layouts::CF_R7XX, 19, on::R7XX),
+        Way(layouts::CF_EVERGREEN, 19, on::EVERGREEN),
+        Way(layouts::CF_CAYMAN, 19, on::CAYMAN),
+    ]),
+    row("RETURN", "", effects::BRANCH, &[
+        Way(layouts::CF_R6XX, 20, on::R6XX),
+        Way(layouts::CF_R7XX, 20, on::R7XX),
+        Way(layouts::CF_EVERGREEN, 20, on::EVERGREEN),
+        Way(layouts::CF_CAYMAN, 20, on::CAYMAN),
+    ]),
+    row("EMIT_VERTEX", "", effects::SIDE_EFFECTS, &[
+        Way(layouts::CF_R6XX, 21, on::R6XX),
+        Way(layouts::CF_R7XX, 21, on::R7XX),
+        Way(layouts::CF_EVERGREEN, 21, on::EVERGREEN),
+        Way(layouts::CF_CAYMAN, 21, on::CAYMAN),
     ]),
-    row("EMIT_CUT_VERTEX", "", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::CF_XFD70, 22, on::R6XX),
-        Way(layouts::CF_X45DC, 22, on::R7XX),
-        Way(layouts::CF_X1E3C, 22, on::EVERGREEN),
-        Way(layouts::CF_X8802, 22, on::CAYMAN),
+    row("EMIT_CUT_VERTEX", "", effects::SIDE_EFFECTS, &[
+        Way(layouts::CF_R6XX, 22, on::R6XX),
+        Way(layouts::CF_R7XX, 22, on::R7XX),
+        Way(layouts::CF_EVERGREEN, 22, on::EVERGREEN),
+        Way(layouts::CF_CAYMAN, 22, on::CAYMAN),
     ]),
-    row("CUT_VERTEX", "", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::CF_XFD70, 23, on::R6XX),
-        Way(layouts::CF_X45DC, 23, on::R7XX),
-        Way(layouts::CF_X1E3C, 23, on::EVERGREEN),
-        Way(layouts::CF_X8802, 23, on::CAYMAN),
+    row("CUT_VERTEX", "", effects::SIDE_EFFECTS, &[
+        Way(layouts::CF_R6XX, 23, on::R6XX),
+        Way(layouts::CF_R7XX, 23, on::R7XX),
+        Way(layouts::CF_EVERGREEN, 23, on::EVERGREEN),
+        Way(layouts::CF_CAYMAN, 23, on::CAYMAN),
     ]),
-    row("KILL", "", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::CF_XFD70, 24, on::R6XX),
-        Way(layouts::CF_X45DC, 24, on::R7XX),
-        Way(layouts::CF_X1E3C, 24, on::EVERGREEN),
-        Way(layouts::CF_X8802, 24, on::CAYMAN),
+    row("KILL", "", effects::SIDE_EFFECTS, &[
+        Way(layouts::CF_R6XX, 24, on::R6XX),
+        Way(layouts::CF_R7XX, 24, on::R7XX),
+        Way(layouts::CF_EVERGREEN, 24, on::EVERGREEN),
+        Way(layouts::CF_CAYMAN, 24, on::CAYMAN),
     ]),
-    row("END_PROGRAM", "", effects::ENDS_PROGRAM_X66B9, &[
-        Way(layouts::CF_XFD70, 25, on::R6XX),
-        Way(layouts::CF_X45DC, 25, on::R7XX),
-        Way(layouts::CF_X1E3C, 25, on::EVERGREEN),
-        Way(layouts::CF_X8802, 25, on::CAYMAN),
+    row("END_PROGRAM", "", effects::ENDS_PROGRAM, &[
+        Way(layouts::CF_R6XX, 25, on::R6XX),
+        Way(layouts::CF_R7XX, 25, on::R7XX),
+        Way(layouts::CF_EVERGREEN, 25, on::EVERGREEN),
+        Way(layouts::CF_CAYMAN, 25, on::CAYMAN),
     ]),
-    row("WAIT_ACK", "", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::CF_X45DC, 26, on::R7XX),
-        Way(layouts::CF_X1E3C, 26, on::EVERGREEN),
-        Way(layouts::CF_X8802, 26, on::CAYMAN),
+    row("WAIT_ACK", "", effects::SIDE_EFFECTS, &[
+        Way(layouts::CF_R7XX, 26, on::R7XX),
+        Way(layouts::CF_EVERGREEN, 26, on::EVERGREEN),
+        Way(layouts::CF_CAYMAN, 26, on::CAYMAN),
     ]),
-    row("TEX_ACK", "", effects::PURE_X5C1F, &[
-        Way(layouts::CF_FETCH_CLAUSE_XB76B, 27, on::R7XX),
-        Way(layouts::CF_FETCH_CLAUSE_X7B33, 27, on::EVERGREEN),
-        Way(layouts::CF_FETCH_CLAUSE_X0EA9, 27, on::CAYMAN),
+    row("TEX_ACK", "", effects::PURE, &[
+        Way(layouts::CF_FETCH_CLAUSE_R7XX, 27, on::R7XX),
+        Way(layouts::CF_FETCH_CLAUSE_EVERGREEN, 27, on::EVERGREEN),
+        Way(layouts::CF_FETCH_CLAUSE_CAYMAN, 27, on::CAYMAN),
     ]),
-    row("VTX_ACK", "", effects::PURE_X5C1F, &[
-        Way(layouts::CF_FETCH_CLAUSE_XB76B, 28, on::R7XX),
-        Way(layouts::CF_FETCH_CLAUSE_X7B33, 28, on::EVERGREEN),
+    row("VTX_ACK", "", effects::PURE, &[
+        Way(layouts::CF_FETCH_CLAUSE_R7XX, 28, on::R7XX),
+        Way(layouts::CF_FETCH_CLAUSE_EVERGREEN, 28, on::EVERGREEN),
     ]),
-    row("VTX_TC_ACK", "", effects::PURE_X5C1F, &[
-        Way(layouts::CF_FETCH_CLAUSE_XB76B, 29, on::R7XX),
+    row("VTX_TC_ACK", "", effects::PURE, &[
+        Way(layouts::CF_FETCH_CLAUSE_R7XX, 29, on::R7XX),
     ]),
-    row("JUMPTABLE", "", effects::BRANCH_CONDITIONAL_XB462, &[
-        Way(layouts::CF_BRANCH_XD7BF, 29, on::EVERGREEN),
-        Way(layouts::CF_BRANCH_X52CF, 29, on::CAYMAN),
+    row("JUMPTABLE", "", effects::BRANCH_CONDITIONAL, &[
+        Way(layouts::CF_BRANCH_EVERGREEN, 29, on::EVERGREEN),
+        Way(layouts::CF_BRANCH_CAYMAN, 29, on::CAYMAN),
     ]),
-    row("GLOBAL_WAVE_SYNC", "", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::WAVE_SYNC_X74FF, 30, on::EVERGREEN),
-        Way(layouts::WAVE_SYNC_X57E4, 30, on::CAYMAN),
+    row("GLOBAL_WAVE_SYNC", "", effects::SIDE_EFFECTS, &[
+        Way(layouts::WAVE_SYNC_EVERGREEN, 30, on::EVERGREEN),
+        Way(layouts::WAVE_SYNC_CAYMAN, 30, on::CAYMAN),
     ]),
-    row("HALT", "", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::CF_X1E3C, 31, on::EVERGREEN),
-        Way(layouts::CF_X8802, 31, on::CAYMAN),
+    row("HALT", "", effects::SIDE_EFFECTS, &[
+        Way(layouts::CF_EVERGREEN, 31, on::EVERGREEN),
+        Way(layouts::CF_CAYMAN, 31, on::CAYMAN),
     ]),
-    row("CF_END", "Ends the program.", effects::ENDS_PROGRAM_X66B9, &[
-        Way(layouts::CF_X8802, 32, on::CAYMAN),
+    row("CF_END", "Ends the program.", effects::ENDS_PROGRAM, &[
+        Way(layouts::CF_CAYMAN, 32, on::CAYMAN),
     ]),
-    row("LDS_DEALLOC", "", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::CF_X8802, 33, on::CAYMAN),
+    row("LDS_DEALLOC", "", effects::SIDE_EFFECTS, &[
+        Way(layouts::CF_CAYMAN, 33, on::CAYMAN),
     ]),
-    row("PUSH_WQM", "", effects::BRANCH_CONDITIONAL_XB462, &[
-        Way(layouts::CF_BRANCH_X52CF, 34, on::CAYMAN),
+    row("PUSH_WQM", "", effects::BRANCH_CONDITIONAL, &[
+        Way(layouts::CF_BRANCH_CAYMAN, 34, on::CAYMAN),
     ]),
-    row("POP_WQM", "", effects::BRANCH_CONDITIONAL_XB462, &[
-        Way(layouts::CF_BRANCH_X52CF, 35, on::CAYMAN),
+    row("POP_WQM", "", effects::BRANCH_CONDITIONAL, &[
+        Way(layouts::CF_BRANCH_CAYMAN, 35, on::CAYMAN),
     ]),
-    row("ELSE_WQM", "", effects::BRANCH_CONDITIONAL_XB462, &[
-        Way(layouts::CF_BRANCH_X52CF, 36, on::CAYMAN),
+    row("ELSE_WQM", "", effects::BRANCH_CONDITIONAL, &[
+        Way(layouts::CF_BRANCH_CAYMAN, 36, on::CAYMAN),
     ]),
-    row("JUMP_ANY", "", effects::BRANCH_CONDITIONAL_XB462, &[
-        Way(layouts::CF_BRANCH_X52CF, 37, on::CAYMAN),
+    row("JUMP_ANY", "", effects::BRANCH_CONDITIONAL, &[
+        Way(layouts::CF_BRANCH_CAYMAN, 37, on::CAYMAN),
     ]),
-    row("REACTIVATE", "", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::CF_X8802, 38, on::CAYMAN),
+    row("REACTIVATE", "", effects::SIDE_EFFECTS, &[
+        Way(layouts::CF_CAYMAN, 38, on::CAYMAN),
     ]),
-    row("REACTIVATE_WQM", "", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::CF_X8802, 39, on::CAYMAN),
+    row("REACTIVATE_WQM", "", effects::SIDE_EFFECTS, &[
+        Way(layouts::CF_CAYMAN, 39, on::CAYMAN),
     ]),
-    row("INTERRUPT", "", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::CF_X8802, 40, on::CAYMAN),
+    row("INTERRUPT", "", effects::SIDE_EFFECTS, &[
+        Way(layouts::CF_CAYMAN, 40, on::CAYMAN),
     ]),
-    row("INTERRUPT_AND_SLEEP", "", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::CF_X8802, 41, on::CAYMAN),
+    row("INTERRUPT_AND_SLEEP", "", effects::SIDE_EFFECTS, &[
+        Way(layouts::CF_CAYMAN, 41, on::CAYMAN),
     ]),
-    row("SET_PRIORITY", "", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::CF_X8802, 42, on::CAYMAN),
+    row("SET_PRIORITY", "", effects::SIDE_EFFECTS, &[
+        Way(layouts::CF_CAYMAN, 42, on::CAYMAN),
     ]),
-    row("MEM_STREAM0", "Writes a register to a stream-out buffer.", effects::MAY_STORE_X2287, &[
-        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_X41BB, 32, on::R6XX_TO_R7XX),
+    row("MEM_STREAM0", "Writes a register to a stream-out buffer.", effects::MAY_STORE, &[
+        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_R6XX, 32, on::R6XX_TO_R7XX),
     ]),
-    row("MEM_STREAM1", "Writes a register to a stream-out buffer.", effects::MAY_STORE_X2287, &[
-        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_X41BB, 33, on::R6XX_TO_R7XX),
+    row("MEM_STREAM1", "Writes a register to a stream-out buffer.", effects::MAY_STORE, &[
+        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_R6XX, 33, on::R6XX_TO_R7XX),
     ]),
-    row("MEM_STREAM2", "Writes a register to a stream-out buffer.", effects::MAY_STORE_X2287, &[
-        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_X41BB, 34, on::R6XX_TO_R7XX),
+    row("MEM_STREAM2", "Writes a register to a stream-out buffer.", effects::MAY_STORE, &[
+        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_R6XX, 34, on::R6XX_TO_R7XX),
     ]),
-    row("MEM_STREAM3", "Writes a register to a stream-out buffer.", effects::MAY_STORE_X2287, &[
-        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_X41BB, 35, on::R6XX_TO_R7XX),
+    row("MEM_STREAM3", "Writes a register to a stream-out buffer.", effects::MAY_STORE, &[
+        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_R6XX, 35, on::R6XX_TO_R7XX),
     ]),
-    row("MEM_STREAM0_BUF0", "Writes a register to a stream-out buffer.", effects::MAY_STORE_X2287, &[
-        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_XCCF7, 64, on::EVERGREEN_ON),
+    row("MEM_STREAM0_BUF0", "Writes a register to a stream-out buffer.", effects::MAY_STORE, &[
+        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_EVERGREEN, 64, on::EVERGREEN_ON),
     ]),
-    row("MEM_STREAM0_BUF1", "Writes a register to a stream-out buffer.", effects::MAY_STORE_X2287, &[
-        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_XCCF7, 65, on::EVERGREEN_ON),
+    row("MEM_STREAM0_BUF1", "Writes a register to a stream-out buffer.", effects::MAY_STORE, &[
+        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_EVERGREEN, 65, on::EVERGREEN_ON),
     ]),
-    row("MEM_STREAM0_BUF2", "Writes a register to a stream-out buffer.", effects::MAY_STORE_X2287, &[
-        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_XCCF7, 66, on::EVERGREEN_ON),
+    row("MEM_STREAM0_BUF2", "Writes a register to a stream-out buffer.", effects::MAY_STORE, &[
+        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_EVERGREEN, 66, on::EVERGREEN_ON),
     ]),
-    row("MEM_STREAM0_BUF3", "Writes a register to a stream-out buffer.", effects::MAY_STORE_X2287, &[
-        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_XCCF7, 67, on::EVERGREEN_ON),
+    row("MEM_STREAM0_BUF3", "Writes a register to a stream-out buffer.", effects::MAY_STORE, &[
+        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_EVERGREEN, 67, on::EVERGREEN_ON),
     ]),
-    row("MEM_STREAM1_BUF0", "Writes a register to a stream-out buffer.", effects::MAY_STORE_X2287, &[
-        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_XCCF7, 68, on::EVERGREEN_ON),
+    row("MEM_STREAM1_BUF0", "Writes a register to a stream-out buffer.", effects::MAY_STORE, &[
+        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_EVERGREEN, 68, on::EVERGREEN_ON),
     ]),
-    row("MEM_STREAM1_BUF1", "Writes a register to a stream-out buffer.", effects::MAY_STORE_X2287, &[
-        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_XCCF7, 69, on::EVERGREEN_ON),
+    row("MEM_STREAM1_BUF1", "Writes a register to a stream-out buffer.", effects::MAY_STORE, &[
+        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_EVERGREEN, 69, on::EVERGREEN_ON),
     ]),
-    row("MEM_STREAM1_BUF2", "Writes a register to a stream-out buffer.", effects::MAY_STORE_X2287, &[
-        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_XCCF7, 70, on::EVERGREEN_ON),
+    row("MEM_STREAM1_BUF2", "Writes a register to a stream-out buffer.", effects::MAY_STORE, &[
+        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_EVERGREEN, 70, on::EVERGREEN_ON),
     ]),
-    row("MEM_STREAM1_BUF3", "Writes a register to a stream-out buffer.", effects::MAY_STORE_X2287, &[
-        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_XCCF7, 71, on::EVERGREEN_ON),
+    row("MEM_STREAM1_BUF3", "Writes a register to a stream-out buffer.", effects::MAY_STORE, &[
+        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_EVERGREEN, 71, on::EVERGREEN_ON),
     ]),
-    row("MEM_STREAM2_BUF0", "Writes a register to a stream-out buffer.", effects::MAY_STORE_X2287, &[
-        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_XCCF7, 72, on::EVERGREEN_ON),
+    row("MEM_STREAM2_BUF0", "Writes a register to a stream-out buffer.", effects::MAY_STORE, &[
+        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_EVERGREEN, 72, on::EVERGREEN_ON),
     ]),
-    row("MEM_STREAM2_BUF1", "Writes a register to a stream-out buffer.", effects::MAY_STORE_X2287, &[
-        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_XCCF7, 73, on::EVERGREEN_ON),
+    row("MEM_STREAM2_BUF1", "Writes a register to a stream-out buffer.", effects::MAY_STORE, &[
+        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_EVERGREEN, 73, on::EVERGREEN_ON),
     ]),
-    row("MEM_STREAM2_BUF2", "Writes a register to a stream-out buffer.", effects::MAY_STORE_X2287, &[
-        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_XCCF7, 74, on::EVERGREEN_ON),
+    row("MEM_STREAM2_BUF2", "Writes a register to a stream-out buffer.", effects::MAY_STORE, &[
+        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_EVERGREEN, 74, on::EVERGREEN_ON),
     ]),
-    row("MEM_STREAM2_BUF3", "Writes a register to a stream-out buffer.", effects::MAY_STORE_X2287, &[
-        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_XCCF7, 75, on::EVERGREEN_ON),
+    row("MEM_STREAM2_BUF3", "Writes a register to a stream-out buffer.", effects::MAY_STORE, &[
+        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_EVERGREEN, 75, on::EVERGREEN_ON),
     ]),
-    row("MEM_STREAM3_BUF0", "Writes a register to a stream-out buffer.", effects::MAY_STORE_X2287, &[
-        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_XCCF7, 76, on::EVERGREEN_ON),
+    row("MEM_STREAM3_BUF0", "Writes a register to a stream-out buffer.", effects::MAY_STORE, &[
+        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_EVERGREEN, 76, on::EVERGREEN_ON),
     ]),
-    row("MEM_STREAM3_BUF1", "Writes a register to a stream-out buffer.", effects::MAY_STORE_X2287, &[
-        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_XCCF7, 77, on::EVERGREEN_ON),
+    row("MEM_STREAM3_BUF1", "Writes a register to a stream-out buffer.", effects::MAY_STORE, &[
+        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_EVERGREEN, 77, on::EVERGREEN_ON),
     ]),
-    row("MEM_STREAM3_BUF2", "Writes a register to a stream-out buffer.", effects::MAY_STORE_X2287, &[
-        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_XCCF7, 78, on::EVERGREEN_ON),
+    row("MEM_STREAM3_BUF2", "Writes a register to a stream-out buffer.", effects::MAY_STORE, &[
+        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_EVERGREEN, 78, on::EVERGREEN_ON),
     ]),
-    row("MEM_STREAM3_BUF3", "Writes a register to a stream-out buffer.", effects::MAY_STORE_X2287, &[
-        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_XCCF7, 79, on::EVERGREEN_ON),
+    row("MEM_STREAM3_BUF3", "Writes a register to a stream-out buffer.", effects::MAY_STORE, &[
+        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_EVERGREEN, 79, on::EVERGREEN_ON),
     ]),
-    row("MEM_SCRATCH", "", effects::MAY_STORE_X2287, &[
-        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_X41BB, 36, on::R6XX_TO_R7XX),
-        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_XCCF7, 80, on::EVERGREEN_ON),
+    row("MEM_SCRATCH", "", effects::MAY_STORE, &[
+        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_R6XX, 36, on::R6XX_TO_R7XX),
+        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_EVERGREEN, 80, on::EVERGREEN_ON),
     ]),
-    row("MEM_REDUCT", "", effects::MAY_STORE_X2287, &[
-        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_X41BB, 37, on::R6XX_TO_R7XX),
+    row("MEM_REDUCT", "", effects::MAY_STORE, &[
+        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_R6XX, 37, on::R6XX_TO_R7XX),
     ]),
-    row("MEM_RING", "Writes a register to a ring buffer between two shader stages.", effects::MAY_STORE_X2287, &[
-        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_X41BB, 38, on::R6XX_TO_R7XX),
-        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_XCCF7, 82, on::EVERGREEN_ON),
+    row("MEM_RING", "Writes a register to a ring buffer between two shader stages.", effects::MAY_STORE, &[
+        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_R6XX, 38, on::R6XX_TO_R7XX),
+        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_EVERGREEN, 82, on::EVERGREEN_ON),
     ]),
-    row("EXPORT", "Exports a pixel, a position or a parameter.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::EXPORT_EXPORT_TYPE_NUMBER_SWIZZLED_X93B0, 39, on::R6XX_TO_R7XX),
-        Way(layouts::EXPORT_EXPORT_TYPE_NUMBER_SWIZZLED_X6C8E, 83, on::EVERGREEN_ON),
+    row("EXPORT", "Exports a pixel, a position or a parameter.", effects::SIDE_EFFECTS, &[
+        Way(layouts::EXPORT_EXPORT_TYPE_NUMBER_SWIZZLED_R6XX, 39, on::R6XX_TO_R7XX),
+        Way(layouts::EXPORT_EXPORT_TYPE_NUMBER_SWIZZLED_EVERGREEN, 83, on::EVERGREEN_ON),
     ]),
-    row("EXPORT_DONE", "The last export of its type.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::EXPORT_EXPORT_TYPE_NUMBER_SWIZZLED_X93B0, 40, on::R6XX_TO_R7XX),
-        Way(layouts::EXPORT_EXPORT_TYPE_NUMBER_SWIZZLED_X6C8E, 84, on::EVERGREEN_ON),
+    row("EXPORT_DONE", "The last export of its type.", effects::SIDE_EFFECTS, &[
+        Way(layouts::EXPORT_EXPORT_TYPE_NUMBER_SWIZZLED_R6XX, 40, on::R6XX_TO_R7XX),
+        Way(layouts::EXPORT_EXPORT_TYPE_NUMBER_SWIZZLED_EVERGREEN, 84, on::EVERGREEN_ON),
     ]),
-    row("MEM_EXPORT", "", effects::MAY_STORE_X2287, &[
-        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_X41BB, 58, on::R7XX),
-        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_XCCF7, 85, on::EVERGREEN_ON),
+    row("MEM_EXPORT", "", effects::MAY_STORE, &[
+        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_R6XX, 58, on::R7XX),
+        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_EVERGREEN, 85, on::EVERGREEN_ON),
     ]),
-    row("MEM_RAT", "Stores to a random access target, or changes it atomically.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::RAT_RAT_OP_RAT_ID_MASKED_INDEX_X4A4D, 86, on::EVERGREEN_ON),
+    row("MEM_RAT", "Stores to a random access target, or changes it atomically.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::RAT_RAT_OP_RAT_ID_MASKED_INDEX_EVERGREEN, 86, on::EVERGREEN_ON),
     ]),
-    row("MEM_RAT_CACHELESS", "Stores to a random access target, or changes it atomically.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::RAT_RAT_OP_RAT_ID_MASKED_INDEX_X4A4D, 87, on::EVERGREEN_ON),
+    row("MEM_RAT_CACHELESS", "Stores to a random access target, or changes it atomically.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::RAT_RAT_OP_RAT_ID_MASKED_INDEX_EVERGREEN, 87, on::EVERGREEN_ON),
     ]),
-    row("MEM_RING1", "Writes a register to a ring buffer between two shader stages.", effects::MAY_STORE_X2287, &[
-        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_XCCF7, 88, on::EVERGREEN_ON),
+    row("MEM_RING1", "Writes a register to a ring buffer between two shader stages.", effects::MAY_STORE, &[
+        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_EVERGREEN, 88, on::EVERGREEN_ON),
     ]),
-    row("MEM_RING2", "Writes a register to a ring buffer between two shader stages.", effects::MAY_STORE_X2287, &[
-        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_XCCF7, 89, on::EVERGREEN_ON),
+    row("MEM_RING2", "Writes a register to a ring buffer between two shader stages.", effects::MAY_STORE, &[
+        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_EVERGREEN, 89, on::EVERGREEN_ON),
     ]),
-    row("MEM_RING3", "Writes a register to a ring buffer between two shader stages.", effects::MAY_STORE_X2287, &[
-        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_XCCF7, 90, on::EVERGREEN_ON),
+    row("MEM_RING3", "Writes a register to a ring buffer between two shader stages.", effects::MAY_STORE, &[
+        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_EVERGREEN, 90, on::EVERGREEN_ON),
     ]),
-    row("MEM_EXPORT_COMBINED", "", effects::MAY_STORE_X2287, &[
-        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_XCCF7, 91, on::EVERGREEN_ON),
+    row("MEM_EXPORT_COMBINED", "", effects::MAY_STORE, &[
+        Way(layouts::MEMORY_WRITE_MEMORY_TYPE_NUMBER_MASKED_EVERGREEN, 91, on::EVERGREEN_ON),
     ]),
-    row("MEM_RAT_COMBINED_CACHELESS", "Stores to a random access target, or changes it atomically.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::RAT_RAT_OP_RAT_ID_MASKED_INDEX_X4A4D, 92, on::EVERGREEN_ON),
+    row("MEM_RAT_COMBINED_CACHELESS", "Stores to a random access target, or changes it atomically.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::RAT_RAT_OP_RAT_ID_MASKED_INDEX_EVERGREEN, 92, on::EVERGREEN_ON),
     ]),
-    row("MEM_RAT_COMBINED", "Stores to a random access target, or changes it atomically.", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::RAT_RAT_OP_RAT_ID_MASKED_INDEX_X4A4D, 93, on::CAYMAN),
+    row("MEM_RAT_COMBINED", "Stores to a random access target, or changes it atomically.", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::RAT_RAT_OP_RAT_ID_MASKED_INDEX_EVERGREEN, 93, on::CAYMAN),
     ]),
-    row("EXPORT_DONE_END", "", effects::ENDS_PROGRAM_SIDE_EFFECTS_XC1B9, &[
-        Way(layouts::EXPORT_EXPORT_TYPE_NUMBER_SWIZZLED_X6C8E, 94, on::CAYMAN),
+    row("EXPORT_DONE_END", "", effects::ENDS_PROGRAM_SIDE_EFFECTS, &[
+        Way(layouts::EXPORT_EXPORT_TYPE_NUMBER_SWIZZLED_EVERGREEN, 94, on::CAYMAN),
     ]),
-    row("ALU", "Runs an ALU clause.", effects::PURE_X5C1F, &[
-        Way(layouts::CF_ALU_ALU_CLAUSE_X91DD, 8, on::R6XX),
-        Way(layouts::CF_ALU_ALU_CLAUSE_XA042, 8, on::R7XX_ON),
+    row("ALU", "Runs an ALU clause.", effects::PURE, &[
+        Way(layouts::CF_ALU_ALU_CLAUSE_R6XX, 8, on::R6XX),
+        Way(layouts::CF_ALU_ALU_CLAUSE_R7XX, 8, on::R7XX_ON),
     ]),
-    row("ALU_PUSH_BEFORE", "Pushes the mask of active pixels, and runs an ALU clause.", effects::PURE_X5C1F, &[
-        Way(layouts::CF_ALU_ALU_CLAUSE_X91DD, 9, on::R6XX),
-        Way(layouts::CF_ALU_ALU_CLAUSE_XA042, 9, on::R7XX_ON),
+    row("ALU_PUSH_BEFORE", "Pushes the mask of active pixels, and runs an ALU clause.", effects::PURE, &[
+        Way(layouts::CF_ALU_ALU_CLAUSE_R6XX, 9, on::R6XX),
+        Way(layouts::CF_ALU_ALU_CLAUSE_R7XX, 9, on::R7XX_ON),
     ]),
-    row("ALU_POP_AFTER", "Runs an ALU clause, and pops the stack.", effects::PURE_X5C1F, &[
-        Way(layouts::CF_ALU_ALU_CLAUSE_X91DD, 10, on::R6XX),
-        Way(layouts::CF_ALU_ALU_CLAUSE_XA042, 10, on::R7XX_ON),
+    row("ALU_POP_AFTER", "Runs an ALU clause, and pops the stack.", effects::PURE, &[
+        Way(layouts::CF_ALU_ALU_CLAUSE_R6XX, 10, on::R6XX),
+        Way(layouts::CF_ALU_ALU_CLAUSE_R7XX, 10, on::R7XX_ON),
     ]),
-    row("ALU_POP2_AFTER", "Runs an ALU clause, and pops the stack twice.", effects::PURE_X5C1F, &[
-        Way(layouts::CF_ALU_ALU_CLAUSE_X91DD, 11, on::R6XX),
-        Way(layouts::CF_ALU_ALU_CLAUSE_XA042, 11, on::R7XX_ON),
+    row("ALU_POP2_AFTER", "Runs an ALU clause, and pops the stack twice.", effects::PURE, &[
+        Way(layouts::CF_ALU_ALU_CLAUSE_R6XX, 11, on::R6XX),
+        Way(layouts::CF_ALU_ALU_CLAUSE_R7XX, 11, on::R7XX_ON),
     ]),
-    row("ALU_EXTENDED", "", effects::PURE_X5C1F, &[
-        Way(layouts::CF_ALU_EXTENDED_XA78B, 12, on::EVERGREEN_ON),
+    row("ALU_EXTENDED", "", effects::PURE, &[
+        Way(layouts::CF_ALU_EXTENDED_EVERGREEN, 12, on::EVERGREEN_ON),
     ]),
-    row("ALU_CONTINUE", "", effects::BRANCH_CONDITIONAL_XB462, &[
-        Way(layouts::CF_ALU_ALU_CLAUSE_X91DD, 13, on::R6XX),
-        Way(layouts::CF_ALU_ALU_CLAUSE_XA042, 13, on::R7XX_TO_EVERGREEN),
+    row("ALU_CONTINUE", "", effects::BRANCH_CONDITIONAL, &[
+        Way(layouts::CF_ALU_ALU_CLAUSE_R6XX, 13, on::R6XX),
+        Way(layouts::CF_ALU_ALU_CLAUSE_R7XX, 13, on::R7XX_TO_EVERGREEN),
     ]),
-    row("ALU_BREAK", "", effects::BRANCH_CONDITIONAL_XB462, &[
-        Way(layouts::CF_ALU_ALU_CLAUSE_X91DD, 14, on::R6XX),
-        Way(layouts::CF_ALU_ALU_CLAUSE_XA042, 14, on::R7XX_TO_EVERGREEN),
+    row("ALU_BREAK", "", effects::BRANCH_CONDITIONAL, &[
+        Way(layouts::CF_ALU_ALU_CLAUSE_R6XX, 14, on::R6XX),
+        Way(layouts::CF_ALU_ALU_CLAUSE_R7XX, 14, on::R7XX_TO_EVERGREEN),
     ]),
-    row("ALU_ELSE_AFTER", "", effects::BRANCH_CONDITIONAL_XB462, &[
-        Way(layouts::CF_ALU_ALU_CLAUSE_X91DD, 15, on::R6XX),
-        Way(layouts::CF_ALU_ALU_CLAUSE_XA042, 15, on::R7XX_ON),
+    row("ALU_ELSE_AFTER", "", effects::BRANCH_CONDITIONAL, &[
+        Way(layouts::CF_ALU_ALU_CLAUSE_R6XX, 15, on::R6XX),
+        Way(layouts::CF_ALU_ALU_CLAUSE_R7XX, 15, on::R7XX_ON),
     ]),
 ];

@@ -6,373 +6,373 @@ use super::super::{effects, layouts, targets as on};
 
 // The opcodes of "fetch.toml". Each form is a layout, an opcode number and its targets.
 pub const ROWS: &[Row] = &[
-    row("VFETCH", "Reads from a buffer.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::VERTEX_SWIZZLED_ONE_CHANNEL_X470A, 0, on::R6XX),
-        Way(layouts::VERTEX_SWIZZLED_ONE_CHANNEL_X5B0C, 0, on::R7XX),
-        Way(layouts::VERTEX_SWIZZLED_ONE_CHANNEL_X48D2, 0, on::EVERGREEN),
-        Way(layouts::VERTEX_SWIZZLED_ONE_CHANNEL_X39D5, 0, on::CAYMAN),
-    ]),
-    row("SEMFETCH", "", effects::MAY_LOAD_X962D, &[
-        Way(layouts::SEMANTIC_SEMANTIC_ONE_CHANNEL_X3CA3, 1, on::R6XX),
-        Way(layouts::SEMANTIC_SEMANTIC_ONE_CHANNEL_X363C, 1, on::R7XX),
-        Way(layouts::SEMANTIC_SEMANTIC_ONE_CHANNEL_X3803, 1, on::EVERGREEN),
-        Way(layouts::SEMANTIC_SEMANTIC_ONE_CHANNEL_XA56D, 1, on::CAYMAN),
+    row("VFETCH", "Reads from a buffer.", effects::MAY_LOAD, &[
+        Way(layouts::VERTEX_SWIZZLED_ONE_CHANNEL_R6XX, 0, on::R6XX),
+        Way(layouts::VERTEX_SWIZZLED_ONE_CHANNEL_R7XX, 0, on::R7XX),
+        Way(layouts::VERTEX_SWIZZLED_ONE_CHANNEL_EVERGREEN, 0, on::EVERGREEN),
+        Way(layouts::VERTEX_SWIZZLED_ONE_CHANNEL_CAYMAN, 0, on::CAYMAN),
+    ]),
+    row("SEMFETCH", "", effects::MAY_LOAD, &[
+        Way(layouts::SEMANTIC_SEMANTIC_ONE_CHANNEL_R6XX, 1, on::R6XX),
+        Way(layouts::SEMANTIC_SEMANTIC_ONE_CHANNEL_R7XX, 1, on::R7XX),
+        Way(layouts::SEMANTIC_SEMANTIC_ONE_CHANNEL_EVERGREEN, 1, on::EVERGREEN),
+        Way(layouts::SEMANTIC_SEMANTIC_ONE_CHANNEL_CAYMAN, 1, on::CAYMAN),
     ]),
-    row("GET_BUFFER_RESINFO", "", effects::PURE_X5C1F, &[
-        Way(layouts::VERTEX_SWIZZLED_ONE_CHANNEL_X48D2, 14, on::EVERGREEN),
-        Way(layouts::VERTEX_SWIZZLED_ONE_CHANNEL_X39D5, 14, on::CAYMAN),
+    row("GET_BUFFER_RESINFO", "", effects::PURE, &[
+        Way(layouts::VERTEX_SWIZZLED_ONE_CHANNEL_EVERGREEN, 14, on::EVERGREEN),
+        Way(layouts::VERTEX_SWIZZLED_ONE_CHANNEL_CAYMAN, 14, on::CAYMAN),
     ]),
-    row("READ_SCRATCH", "", effects::MAY_LOAD_X962D, &[
-        Way(layouts::MEMORY_READ_SWIZZLED_ONE_CHANNEL_X7D59, 0, on::R7XX_ON),
+    row("READ_SCRATCH", "", effects::MAY_LOAD, &[
+        Way(layouts::MEMORY_READ_SWIZZLED_ONE_CHANNEL_R7XX, 0, on::R7XX_ON),
     ]),
-    row("READ_REDUCT", "", effects::MAY_LOAD_X962D, &[
-        Way(layouts::MEMORY_READ_SWIZZLED_ONE_CHANNEL_X7D59, 1, on::R7XX),
+    row("READ_REDUCT", "", effects::MAY_LOAD, &[
+        Way(layouts::MEMORY_READ_SWIZZLED_ONE_CHANNEL_R7XX, 1, on::R7XX),
     ]),
-    row("READ_MEM", "", effects::MAY_LOAD_X962D, &[
-        Way(layouts::MEMORY_READ_SWIZZLED_ONE_CHANNEL_X7D59, 2, on::R7XX_ON),
+    row("READ_MEM", "", effects::MAY_LOAD, &[
+        Way(layouts::MEMORY_READ_SWIZZLED_ONE_CHANNEL_R7XX, 2, on::R7XX_ON),
     ]),
-    row("DS_LOCAL_WRITE", "", effects::MAY_STORE_X2287, &[
-        Way(layouts::DATA_SHARE_HEX_HEX_HEX_X2B58, 4, on::R7XX),
+    row("DS_LOCAL_WRITE", "", effects::MAY_STORE, &[
+        Way(layouts::DATA_SHARE_HEX_HEX_HEX_R7XX, 4, on::R7XX),
     ]),
-    row("DS_LOCAL_READ", "", effects::MAY_LOAD_X962D, &[
-        Way(layouts::DATA_SHARE_HEX_HEX_HEX_X2B58, 5, on::R7XX),
+    row("DS_LOCAL_READ", "", effects::MAY_LOAD, &[
+        Way(layouts::DATA_SHARE_HEX_HEX_HEX_R7XX, 5, on::R7XX),
     ]),
-    row("DS_GLOBAL_WRITE", "", effects::MAY_STORE_X2287, &[
-        Way(layouts::DATA_SHARE_HEX_HEX_HEX_X2B58, 6, on::R7XX),
+    row("DS_GLOBAL_WRITE", "", effects::MAY_STORE, &[
+        Way(layouts::DATA_SHARE_HEX_HEX_HEX_R7XX, 6, on::R7XX),
     ]),
-    row("DS_GLOBAL_READ", "", effects::MAY_LOAD_X962D, &[
-        Way(layouts::DATA_SHARE_HEX_HEX_HEX_X2B58, 7, on::R7XX),
+    row("DS_GLOBAL_READ", "", effects::MAY_LOAD, &[
+        Way(layouts::DATA_SHARE_HEX_HEX_HEX_R7XX, 7, on::R7XX),
     ]),
-    row("LD", "Reads one texel, at whole coordinates.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X36F3, 3, on::R6XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X1046, 3, on::R7XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_XF453, 3, on::EVERGREEN_ON),
+    row("LD", "Reads one texel, at whole coordinates.", effects::MAY_LOAD, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R6XX, 3, on::R6XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R7XX, 3, on::R7XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_EVERGREEN, 3, on::EVERGREEN_ON),
     ]),
-    row("LDFPTR", "", effects::MAY_LOAD_X962D, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_XB507, 3, on::EVERGREEN_ON),
+    row("LDFPTR", "", effects::MAY_LOAD, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_EVERGREEN_2, 3, on::EVERGREEN_ON),
     ]),
-    row("GET_TEXTURE_RESINFO", "", effects::PURE_X5C1F, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_XB04D, 4, on::R6XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X4D01, 4, on::R7XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X80A5, 4, on::EVERGREEN_ON),
+    row("GET_TEXTURE_RESINFO", "", effects::PURE, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R6XX_NO_VARIANTS, 4, on::R6XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R7XX_NO_VARIANTS, 4, on::R7XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_EVERGREEN_NO_VARIANTS, 4, on::EVERGREEN_ON),
     ]),
-    row("GET_NUMBER_OF_SAMPLES", "", effects::PURE_X5C1F, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_XB04D, 5, on::R6XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X4D01, 5, on::R7XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X80A5, 5, on::EVERGREEN_ON),
+    row("GET_NUMBER_OF_SAMPLES", "", effects::PURE, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R6XX_NO_VARIANTS, 5, on::R6XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R7XX_NO_VARIANTS, 5, on::R7XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_EVERGREEN_NO_VARIANTS, 5, on::EVERGREEN_ON),
     ]),
-    row("GET_LOD", "", effects::PURE_X5C1F, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_XB04D, 6, on::R6XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X4D01, 6, on::R7XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X80A5, 6, on::EVERGREEN_ON),
+    row("GET_LOD", "", effects::PURE, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R6XX_NO_VARIANTS, 6, on::R6XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R7XX_NO_VARIANTS, 6, on::R7XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_EVERGREEN_NO_VARIANTS, 6, on::EVERGREEN_ON),
     ]),
-    row("GET_GRADIENTS_H", "", effects::PURE_X5C1F, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X36F3, 7, on::R6XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X1046, 7, on::R7XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_XF453, 7, on::EVERGREEN_ON),
+    row("GET_GRADIENTS_H", "", effects::PURE, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R6XX, 7, on::R6XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R7XX, 7, on::R7XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_EVERGREEN, 7, on::EVERGREEN_ON),
     ]),
-    row("GET_GRADIENTS_V", "", effects::PURE_X5C1F, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X36F3, 8, on::R6XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X1046, 8, on::R7XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_XF453, 8, on::EVERGREEN_ON),
-    ]),
-    row("GET_GRADIENTS_H_FINE", "", effects::PURE_X5C1F, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_XB507, 7, on::EVERGREEN_ON),
+    row("GET_GRADIENTS_V", "", effects::PURE, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R6XX, 8, on::R6XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R7XX, 8, on::R7XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_EVERGREEN, 8, on::EVERGREEN_ON),
+    ]),
+    row("GET_GRADIENTS_H_FINE", "", effects::PURE, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_EVERGREEN_2, 7, on::EVERGREEN_ON),
     ]),
-    row("GET_GRADIENTS_V_FINE", "", effects::PURE_X5C1F, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_XB507, 8, on::EVERGREEN_ON),
-    ]),
-    row("GET_LERP", "", effects::PURE_X5C1F, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_XB04D, 9, on::R6XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X4D01, 9, on::R7XX),
-    ]),
-    row("SET_TEXTURE_OFFSETS", "Sets state for the next fetch.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X80A5, 9, on::EVERGREEN_ON),
-    ]),
-    row("KEEP_GRADIENTS", "Sets state for the next fetch.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X4D01, 10, on::R7XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X80A5, 10, on::EVERGREEN_ON),
-    ]),
-    row("SET_GRADIENTS_H", "Sets state for the next fetch.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X36F3, 11, on::R6XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X1046, 11, on::R7XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_XF453, 11, on::EVERGREEN_ON),
-    ]),
-    row("SET_GRADIENTS_V", "Sets state for the next fetch.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X36F3, 12, on::R6XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X1046, 12, on::R7XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_XF453, 12, on::EVERGREEN_ON),
-    ]),
-    row("SET_GRADIENTS_H_COARSE", "Sets state for the next fetch.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_XB507, 11, on::CAYMAN),
-    ]),
-    row("SET_GRADIENTS_V_COARSE", "Sets state for the next fetch.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_XB507, 12, on::CAYMAN),
-    ]),
-    row("SET_GRADIENTS_H_PACKED_FINE", "Sets state for the next fetch.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X1AB4, 11, on::CAYMAN),
-    ]),
-    row("SET_GRADIENTS_V_PACKED_FINE", "Sets state for the next fetch.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X1AB4, 12, on::CAYMAN),
-    ]),
-    row("SET_GRADIENTS_H_PACKED_COARSE", "Sets state for the next fetch.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X07C6, 11, on::CAYMAN),
-    ]),
-    row("SET_GRADIENTS_V_PACKED_COARSE", "Sets state for the next fetch.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X07C6, 12, on::CAYMAN),
-    ]),
-    row("PASS", "", effects::PURE_X5C1F, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X36F3, 13, on::R6XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X1046, 13, on::R7XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_XF453, 13, on::EVERGREEN_ON),
-    ]),
-    row("PASS1", "", effects::PURE_X5C1F, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_XB507, 13, on::EVERGREEN_ON),
-    ]),
-    row("PASS2", "", effects::PURE_X5C1F, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X1AB4, 13, on::EVERGREEN_ON),
-    ]),
-    row("PASS3", "", effects::PURE_X5C1F, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X07C6, 13, on::EVERGREEN_ON),
+    row("GET_GRADIENTS_V_FINE", "", effects::PURE, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_EVERGREEN_2, 8, on::EVERGREEN_ON),
+    ]),
+    row("GET_LERP", "", effects::PURE, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R6XX_NO_VARIANTS, 9, on::R6XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R7XX_NO_VARIANTS, 9, on::R7XX),
+    ]),
+    row("SET_TEXTURE_OFFSETS", "Sets state for the next fetch.", effects::SIDE_EFFECTS, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_EVERGREEN_NO_VARIANTS, 9, on::EVERGREEN_ON),
+    ]),
+    row("KEEP_GRADIENTS", "Sets state for the next fetch.", effects::SIDE_EFFECTS, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R7XX_NO_VARIANTS, 10, on::R7XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_EVERGREEN_NO_VARIANTS, 10, on::EVERGREEN_ON),
+    ]),
+    row("SET_GRADIENTS_H", "Sets state for the next fetch.", effects::SIDE_EFFECTS, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R6XX, 11, on::R6XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R7XX, 11, on::R7XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_EVERGREEN, 11, on::EVERGREEN_ON),
+    ]),
+    row("SET_GRADIENTS_V", "Sets state for the next fetch.", effects::SIDE_EFFECTS, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R6XX, 12, on::R6XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R7XX, 12, on::R7XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_EVERGREEN, 12, on::EVERGREEN_ON),
+    ]),
+    row("SET_GRADIENTS_H_COARSE", "Sets state for the next fetch.", effects::SIDE_EFFECTS, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_EVERGREEN_2, 11, on::CAYMAN),
+    ]),
+    row("SET_GRADIENTS_V_COARSE", "Sets state for the next fetch.", effects::SIDE_EFFECTS, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_EVERGREEN_2, 12, on::CAYMAN),
+    ]),
+    row("SET_GRADIENTS_H_PACKED_FINE", "Sets state for the next fetch.", effects::SIDE_EFFECTS, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_CAYMAN, 11, on::CAYMAN),
+    ]),
+    row("SET_GRADIENTS_V_PACKED_FINE", "Sets state for the next fetch.", effects::SIDE_EFFECTS, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_CAYMAN, 12, on::CAYMAN),
+    ]),
+    row("SET_GRADIENTS_H_PACKED_COARSE", "Sets state for the next fetch.", effects::SIDE_EFFECTS, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_CAYMAN_2, 11, on::CAYMAN),
+    ]),
+    row("SET_GRADIENTS_V_PACKED_COARSE", "Sets state for the next fetch.", effects::SIDE_EFFECTS, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_CAYMAN_2, 12, on::CAYMAN),
+    ]),
+    row("PASS", "", effects::PURE, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R6XX, 13, on::R6XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R7XX, 13, on::R7XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_EVERGREEN, 13, on::EVERGREEN_ON),
+    ]),
+    row("PASS1", "", effects::PURE, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_EVERGREEN_2, 13, on::EVERGREEN_ON),
+    ]),
+    row("PASS2", "", effects::PURE, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_CAYMAN, 13, on::EVERGREEN_ON),
+    ]),
+    row("PASS3", "", effects::PURE, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_CAYMAN_2, 13, on::EVERGREEN_ON),
     ]),
-    row("SET_CUBEMAP_INDEX", "Sets state for the next fetch.", effects::SIDE_EFFECTS_X29A4, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_XB04D, 14, on::R6XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X4D01, 14, on::R7XX),
+    row("SET_CUBEMAP_INDEX", "Sets state for the next fetch.", effects::SIDE_EFFECTS, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R6XX_NO_VARIANTS, 14, on::R6XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R7XX_NO_VARIANTS, 14, on::R7XX),
     ]),
-    row("FETCH4", "Reads one channel of four neighbouring texels.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_XB04D, 15, on::R6XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X4D01, 15, on::R7XX),
+    row("FETCH4", "Reads one channel of four neighbouring texels.", effects::MAY_LOAD, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R6XX_NO_VARIANTS, 15, on::R6XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R7XX_NO_VARIANTS, 15, on::R7XX),
     ]),
-    row("SAMPLE", "Samples a texture. `C` compares, `G` takes gradients, and `L`, `LB` and `LZ` choose the level.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_XB04D, 16, on::R6XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X4D01, 16, on::R7XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X80A5, 16, on::EVERGREEN_ON),
+    row("SAMPLE", "Samples a texture. `C` compares, `G` takes gradients, and `L`, `LB` and `LZ` choose the level.", effects::MAY_LOAD, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R6XX_NO_VARIANTS, 16, on::R6XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R7XX_NO_VARIANTS, 16, on::R7XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_EVERGREEN_NO_VARIANTS, 16, on::EVERGREEN_ON),
     ]),
-    row("SAMPLE_L", "Samples a texture. `C` compares, `G` takes gradients, and `L`, `LB` and `LZ` choose the level.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_XB04D, 17, on::R6XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X4D01, 17, on::R7XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X80A5, 17, on::EVERGREEN_ON),
+    row("SAMPLE_L", "Samples a texture. `C` compares, `G` takes gradients, and `L`, `LB` and `LZ` choose the level.", effects::MAY_LOAD, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R6XX_NO_VARIANTS, 17, on::R6XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R7XX_NO_VARIANTS, 17, on::R7XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_EVERGREEN_NO_VARIANTS, 17, on::EVERGREEN_ON),
     ]),
-    row("SAMPLE_LB", "Samples a texture. `C` compares, `G` takes gradients, and `L`, `LB` and `LZ` choose the level.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_XB04D, 18, on::R6XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X4D01, 18, on::R7XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X80A5, 18, on::EVERGREEN_ON),
+    row("SAMPLE_LB", "Samples a texture. `C` compares, `G` takes gradients, and `L`, `LB` and `LZ` choose the level.", effects::MAY_LOAD, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R6XX_NO_VARIANTS, 18, on::R6XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R7XX_NO_VARIANTS, 18, on::R7XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_EVERGREEN_NO_VARIANTS, 18, on::EVERGREEN_ON),
     ]),
-    row("SAMPLE_LZ", "Samples a texture. `C` compares, `G` takes gradients, and `L`, `LB` and `LZ` choose the level.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_XB04D, 19, on::R6XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X4D01, 19, on::R7XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X80A5, 19, on::EVERGREEN_ON),
+    row("SAMPLE_LZ", "Samples a texture. `C` compares, `G` takes gradients, and `L`, `LB` and `LZ` choose the level.", effects::MAY_LOAD, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R6XX_NO_VARIANTS, 19, on::R6XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R7XX_NO_VARIANTS, 19, on::R7XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_EVERGREEN_NO_VARIANTS, 19, on::EVERGREEN_ON),
     ]),
-    row("SAMPLE_G", "Samples a texture. `C` compares, `G` takes gradients, and `L`, `LB` and `LZ` choose the level.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_XB04D, 20, on::R6XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X4D01, 20, on::R7XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X80A5, 20, on::EVERGREEN_ON),
+    row("SAMPLE_G", "Samples a texture. `C` compares, `G` takes gradients, and `L`, `LB` and `LZ` choose the level.", effects::MAY_LOAD, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R6XX_NO_VARIANTS, 20, on::R6XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R7XX_NO_VARIANTS, 20, on::R7XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_EVERGREEN_NO_VARIANTS, 20, on::EVERGREEN_ON),
     ]),
-    row("SAMPLE_G_LB", "Samples a texture. `C` compares, `G` takes gradients, and `L`, `LB` and `LZ` choose the level.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_XB04D, 22, on::R6XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X4D01, 22, on::R7XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X80A5, 22, on::EVERGREEN_ON),
+    row("SAMPLE_G_LB", "Samples a texture. `C` compares, `G` takes gradients, and `L`, `LB` and `LZ` choose the level.", effects::MAY_LOAD, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R6XX_NO_VARIANTS, 22, on::R6XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R7XX_NO_VARIANTS, 22, on::R7XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_EVERGREEN_NO_VARIANTS, 22, on::EVERGREEN_ON),
     ]),
-    row("SAMPLE_C", "Samples a texture. `C` compares, `G` takes gradients, and `L`, `LB` and `LZ` choose the level.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_XB04D, 24, on::R6XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X4D01, 24, on::R7XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X80A5, 24, on::EVERGREEN_ON),
+    row("SAMPLE_C", "Samples a texture. `C` compares, `G` takes gradients, and `L`, `LB` and `LZ` choose the level.", effects::MAY_LOAD, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R6XX_NO_VARIANTS, 24, on::R6XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R7XX_NO_VARIANTS, 24, on::R7XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_EVERGREEN_NO_VARIANTS, 24, on::EVERGREEN_ON),
     ]),
-    row("SAMPLE_C_L", "Samples a texture. `C` compares, `G` takes gradients, and `L`, `LB` and `LZ` choose the level.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_XB04D, 25, on::R6XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X4D01, 25, on::R7XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X80A5, 25, on::EVERGREEN_ON),
+    row("SAMPLE_C_L", "Samples a texture. `C` compares, `G` takes gradients, and `L`, `LB` and `LZ` choose the level.", effects::MAY_LOAD, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R6XX_NO_VARIANTS, 25, on::R6XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R7XX_NO_VARIANTS, 25, on::R7XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_EVERGREEN_NO_VARIANTS, 25, on::EVERGREEN_ON),
     ]),
-    row("SAMPLE_C_LB", "Samples a texture. `C` compares, `G` takes gradients, and `L`, `LB` and `LZ` choose the level.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_XB04D, 26, on::R6XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X4D01, 26, on::R7XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X80A5, 26, on::EVERGREEN_ON),
+    row("SAMPLE_C_LB", "Samples a texture. `C` compares, `G` takes gradients, and `L`, `LB` and `LZ` choose the level.", effects::MAY_LOAD, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R6XX_NO_VARIANTS, 26, on::R6XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R7XX_NO_VARIANTS, 26, on::R7XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_EVERGREEN_NO_VARIANTS, 26, on::EVERGREEN_ON),
     ]),
-    row("SAMPLE_C_LZ", "Samples a texture. `C` compares, `G` takes gradients, and `L`, `LB` and `LZ` choose the level.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_XB04D, 27, on::R6XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X4D01, 27, on::R7XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X80A5, 27, on::EVERGREEN_ON),
+    row("SAMPLE_C_LZ", "Samples a texture. `C` compares, `G` takes gradients, and `L`, `LB` and `LZ` choose the level.", effects::MAY_LOAD, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R6XX_NO_VARIANTS, 27, on::R6XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R7XX_NO_VARIANTS, 27, on::R7XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_EVERGREEN_NO_VARIANTS, 27, on::EVERGREEN_ON),
     ]),
-    row("SAMPLE_C_G", "Samples a texture. `C` compares, `G` takes gradients, and `L`, `LB` and `LZ` choose the level.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_XB04D, 28, on::R6XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X4D01, 28, on::R7XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X80A5, 28, on::EVERGREEN_ON),
+    row("SAMPLE_C_G", "Samples a texture. `C` compares, `G` takes gradients, and `L`, `LB` and `LZ` choose the level.", effects::MAY_LOAD, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R6XX_NO_VARIANTS, 28, on::R6XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R7XX_NO_VARIANTS, 28, on::R7XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_EVERGREEN_NO_VARIANTS, 28, on::EVERGREEN_ON),
     ]),
-    row("SAMPLE_C_G_LB", "Samples a texture. `C` compares, `G` takes gradients, and `L`, `LB` and `LZ` choose the level.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_XB04D, 30, on::R6XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X4D01, 30, on::R7XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X80A5, 30, on::EVERGREEN_ON),
+    row("SAMPLE_C_G_LB", "Samples a texture. `C` compares, `G` takes gradients, and `L`, `LB` and `LZ` choose the level.", effects::MAY_LOAD, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R6XX_NO_VARIANTS, 30, on::R6XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R7XX_NO_VARIANTS, 30, on::R7XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_EVERGREEN_NO_VARIANTS, 30, on::EVERGREEN_ON),
     ]),
-    row("SAMPLE_G_L", "Samples a texture. `C` compares, `G` takes gradients, and `L`, `LB` and `LZ` choose the level.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_XB04D, 21, on::R6XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X4D01, 21, on::R7XX),
+    row("SAMPLE_G_L", "Samples a texture. `C` compares, `G` takes gradients, and `L`, `LB` and `LZ` choose the level.", effects::MAY_LOAD, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R6XX_NO_VARIANTS, 21, on::R6XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R7XX_NO_VARIANTS, 21, on::R7XX),
     ]),
-    row("SAMPLE_G_LZ", "Samples a texture. `C` compares, `G` takes gradients, and `L`, `LB` and `LZ` choose the level.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_XB04D, 23, on::R6XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X4D01, 23, on::R7XX),
+    row("SAMPLE_G_LZ", "Samples a texture. `C` compares, `G` takes gradients, and `L`, `LB` and `LZ` choose the level.", effects::MAY_LOAD, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R6XX_NO_VARIANTS, 23, on::R6XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R7XX_NO_VARIANTS, 23, on::R7XX),
     ]),
-    row("SAMPLE_C_G_L", "Samples a texture. `C` compares, `G` takes gradients, and `L`, `LB` and `LZ` choose the level.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_XB04D, 29, on::R6XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X4D01, 29, on::R7XX),
+    row("SAMPLE_C_G_L", "Samples a texture. `C` compares, `G` takes gradients, and `L`, `LB` and `LZ` choose the level.", effects::MAY_LOAD, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R6XX_NO_VARIANTS, 29, on::R6XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R7XX_NO_VARIANTS, 29, on::R7XX),
     ]),
-    row("SAMPLE_C_G_LZ", "Samples a texture. `C` compares, `G` takes gradients, and `L`, `LB` and `LZ` choose the level.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_XB04D, 31, on::R6XX),
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X4D01, 31, on::R7XX),
+    row("SAMPLE_C_G_LZ", "Samples a texture. `C` compares, `G` takes gradients, and `L`, `LB` and `LZ` choose the level.", effects::MAY_LOAD, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R6XX_NO_VARIANTS, 31, on::R6XX),
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_R7XX_NO_VARIANTS, 31, on::R7XX),
     ]),
-    row("GATHER4", "Reads one channel of four neighbouring texels.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X80A5, 21, on::EVERGREEN_ON),
+    row("GATHER4", "Reads one channel of four neighbouring texels.", effects::MAY_LOAD, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_EVERGREEN_NO_VARIANTS, 21, on::EVERGREEN_ON),
     ]),
-    row("GATHER4_O", "Reads one channel of four neighbouring texels.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X80A5, 23, on::EVERGREEN_ON),
+    row("GATHER4_O", "Reads one channel of four neighbouring texels.", effects::MAY_LOAD, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_EVERGREEN_NO_VARIANTS, 23, on::EVERGREEN_ON),
     ]),
-    row("GATHER4_C", "Reads one channel of four neighbouring texels.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X80A5, 29, on::EVERGREEN_ON),
+    row("GATHER4_C", "Reads one channel of four neighbouring texels.", effects::MAY_LOAD, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_EVERGREEN_NO_VARIANTS, 29, on::EVERGREEN_ON),
     ]),
-    row("GATHER4_C_O", "Reads one channel of four neighbouring texels.", effects::MAY_LOAD_X962D, &[
-        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_X80A5, 31, on::EVERGREEN_ON),
+    row("GATHER4_C_O", "Reads one channel of four neighbouring texels.", effects::MAY_LOAD, &[
+        Way(layouts::TEXTURE_SWIZZLED_SWIZZLED_EVERGREEN_NO_VARIANTS, 31, on::EVERGREEN_ON),
     ]),
-    row("GDS_ADD", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X78AC, 0, on::EVERGREEN_ON),
+    row("GDS_ADD", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN, 0, on::EVERGREEN_ON),
     ]),
-    row("GDS_SUB", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X78AC, 1, on::EVERGREEN_ON),
+    row("GDS_SUB", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN, 1, on::EVERGREEN_ON),
     ]),
-    row("GDS_RSUB", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X78AC, 2, on::EVERGREEN_ON),
+    row("GDS_RSUB", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN, 2, on::EVERGREEN_ON),
     ]),
-    row("GDS_INC", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X78AC, 3, on::EVERGREEN_ON),
+    row("GDS_INC", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN, 3, on::EVERGREEN_ON),
     ]),
-    row("GDS_DEC", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X78AC, 4, on::EVERGREEN_ON),
+    row("GDS_DEC", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN, 4, on::EVERGREEN_ON),
     ]),
-    row("GDS_MIN_INT", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X78AC, 5, on::EVERGREEN_ON),
+    row("GDS_MIN_INT", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN, 5, on::EVERGREEN_ON),
     ]),
-    row("GDS_MAX_INT", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X78AC, 6, on::EVERGREEN_ON),
+    row("GDS_MAX_INT", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN, 6, on::EVERGREEN_ON),
     ]),
-    row("GDS_MIN_UINT", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X78AC, 7, on::EVERGREEN_ON),
+    row("GDS_MIN_UINT", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN, 7, on::EVERGREEN_ON),
     ]),
-    row("GDS_MAX_UINT", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X78AC, 8, on::EVERGREEN_ON),
+    row("GDS_MAX_UINT", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN, 8, on::EVERGREEN_ON),
     ]),
-    row("GDS_AND", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X78AC, 9, on::EVERGREEN_ON),
+    row("GDS_AND", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN, 9, on::EVERGREEN_ON),
     ]),
-    row("GDS_OR", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X78AC, 10, on::EVERGREEN_ON),
+    row("GDS_OR", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN, 10, on::EVERGREEN_ON),
     ]),
-    row("GDS_XOR", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X78AC, 11, on::EVERGREEN_ON),
+    row("GDS_XOR", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN, 11, on::EVERGREEN_ON),
     ]),
-    row("GDS_MSKOR", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X78AC, 12, on::EVERGREEN_ON),
+    row("GDS_MSKOR", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN, 12, on::EVERGREEN_ON),
     ]),
-    row("GDS_WRITE", "", effects::MAY_STORE_X2287, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X78AC, 13, on::EVERGREEN_ON),
+    row("GDS_WRITE", "", effects::MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN, 13, on::EVERGREEN_ON),
     ]),
-    row("GDS_WRITE_REL", "", effects::MAY_STORE_X2287, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X78AC, 14, on::EVERGREEN_ON),
+    row("GDS_WRITE_REL", "", effects::MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN, 14, on::EVERGREEN_ON),
     ]),
-    row("GDS_WRITE2", "", effects::MAY_STORE_X2287, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X78AC, 15, on::EVERGREEN_ON),
+    row("GDS_WRITE2", "", effects::MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN, 15, on::EVERGREEN_ON),
     ]),
-    row("GDS_CMP_STORE", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X78AC, 16, on::EVERGREEN_ON),
+    row("GDS_CMP_STORE", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN, 16, on::EVERGREEN_ON),
     ]),
-    row("GDS_CMP_STORE_SPF", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X78AC, 17, on::EVERGREEN_ON),
+    row("GDS_CMP_STORE_SPF", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN, 17, on::EVERGREEN_ON),
     ]),
-    row("GDS_BYTE_WRITE", "", effects::MAY_STORE_X2287, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X78AC, 18, on::EVERGREEN_ON),
+    row("GDS_BYTE_WRITE", "", effects::MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN, 18, on::EVERGREEN_ON),
     ]),
-    row("GDS_SHORT_WRITE", "", effects::MAY_STORE_X2287, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X78AC, 19, on::EVERGREEN_ON),
+    row("GDS_SHORT_WRITE", "", effects::MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN, 19, on::EVERGREEN_ON),
     ]),
-    row("GDS_ADD_RET", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X2880, 32, on::EVERGREEN_ON),
+    row("GDS_ADD_RET", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN_NO_UNUSED, 32, on::EVERGREEN_ON),
     ]),
-    row("GDS_SUB_RET", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X2880, 33, on::EVERGREEN_ON),
+    row("GDS_SUB_RET", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN_NO_UNUSED, 33, on::EVERGREEN_ON),
     ]),
-    row("GDS_RSUB_RET", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X2880, 34, on::EVERGREEN_ON),
+    row("GDS_RSUB_RET", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN_NO_UNUSED, 34, on::EVERGREEN_ON),
     ]),
-    row("GDS_INC_RET", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X2880, 35, on::EVERGREEN_ON),
+    row("GDS_INC_RET", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN_NO_UNUSED, 35, on::EVERGREEN_ON),
     ]),
-    row("GDS_DEC_RET", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X2880, 36, on::EVERGREEN_ON),
+    row("GDS_DEC_RET", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN_NO_UNUSED, 36, on::EVERGREEN_ON),
     ]),
-    row("GDS_MIN_INT_RET", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X2880, 37, on::EVERGREEN_ON),
+    row("GDS_MIN_INT_RET", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN_NO_UNUSED, 37, on::EVERGREEN_ON),
     ]),
-    row("GDS_MAX_INT_RET", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X2880, 38, on::EVERGREEN_ON),
+    row("GDS_MAX_INT_RET", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN_NO_UNUSED, 38, on::EVERGREEN_ON),
     ]),
-    row("GDS_MIN_UINT_RET", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X2880, 39, on::EVERGREEN_ON),
+    row("GDS_MIN_UINT_RET", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN_NO_UNUSED, 39, on::EVERGREEN_ON),
     ]),
-    row("GDS_MAX_UINT_RET", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X2880, 40, on::EVERGREEN_ON),
+    row("GDS_MAX_UINT_RET", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN_NO_UNUSED, 40, on::EVERGREEN_ON),
     ]),
-    row("GDS_AND_RET", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X2880, 41, on::EVERGREEN_ON),
+    row("GDS_AND_RET", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN_NO_UNUSED, 41, on::EVERGREEN_ON),
     ]),
-    row("GDS_OR_RET", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X2880, 42, on::EVERGREEN_ON),
+    row("GDS_OR_RET", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN_NO_UNUSED, 42, on::EVERGREEN_ON),
     ]),
-    row("GDS_XOR_RET", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X2880, 43, on::EVERGREEN_ON),
+    row("GDS_XOR_RET", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN_NO_UNUSED, 43, on::EVERGREEN_ON),
     ]),
-    row("GDS_MSKOR_RET", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X2880, 44, on::EVERGREEN_ON),
+    row("GDS_MSKOR_RET", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN_NO_UNUSED, 44, on::EVERGREEN_ON),
     ]),
-    row("GDS_XCHG_RET", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X2880, 45, on::EVERGREEN_ON),
+    row("GDS_XCHG_RET", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN_NO_UNUSED, 45, on::EVERGREEN_ON),
     ]),
-    row("GDS_XCHG_REL_RET", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X2880, 46, on::EVERGREEN_ON),
+    row("GDS_XCHG_REL_RET", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN_NO_UNUSED, 46, on::EVERGREEN_ON),
     ]),
-    row("GDS_XCHG2_RET", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X2880, 47, on::EVERGREEN_ON),
+    row("GDS_XCHG2_RET", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN_NO_UNUSED, 47, on::EVERGREEN_ON),
     ]),
-    row("GDS_CMP_XCHG_RET", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X2880, 48, on::EVERGREEN_ON),
+    row("GDS_CMP_XCHG_RET", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN_NO_UNUSED, 48, on::EVERGREEN_ON),
     ]),
-    row("GDS_CMP_XCHG_SPF_RET", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X2880, 49, on::EVERGREEN_ON),
+    row("GDS_CMP_XCHG_SPF_RET", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN_NO_UNUSED, 49, on::EVERGREEN_ON),
     ]),
-    row("GDS_READ_RET", "", effects::MAY_LOAD_X962D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X2880, 50, on::EVERGREEN_ON),
+    row("GDS_READ_RET", "", effects::MAY_LOAD, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN_NO_UNUSED, 50, on::EVERGREEN_ON),
     ]),
-    row("GDS_READ_REL_RET", "", effects::MAY_LOAD_X962D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X2880, 51, on::EVERGREEN_ON),
+    row("GDS_READ_REL_RET", "", effects::MAY_LOAD, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN_NO_UNUSED, 51, on::EVERGREEN_ON),
     ]),
-    row("GDS_READ2_RET", "", effects::MAY_LOAD_X962D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X2880, 52, on::EVERGREEN_ON),
+    row("GDS_READ2_RET", "", effects::MAY_LOAD, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN_NO_UNUSED, 52, on::EVERGREEN_ON),
     ]),
-    row("GDS_READWRITE_RET", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X2880, 53, on::EVERGREEN_ON),
+    row("GDS_READWRITE_RET", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN_NO_UNUSED, 53, on::EVERGREEN_ON),
     ]),
-    row("GDS_BYTE_READ_RET", "", effects::MAY_LOAD_X962D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X2880, 54, on::EVERGREEN_ON),
+    row("GDS_BYTE_READ_RET", "", effects::MAY_LOAD, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN_NO_UNUSED, 54, on::EVERGREEN_ON),
     ]),
-    row("GDS_UBYTE_READ_RET", "", effects::MAY_LOAD_X962D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X2880, 55, on::EVERGREEN_ON),
+    row("GDS_UBYTE_READ_RET", "", effects::MAY_LOAD, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN_NO_UNUSED, 55, on::EVERGREEN_ON),
     ]),
-    row("GDS_SHORT_READ_RET", "", effects::MAY_LOAD_X962D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X2880, 56, on::EVERGREEN_ON),
+    row("GDS_SHORT_READ_RET", "", effects::MAY_LOAD, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN_NO_UNUSED, 56, on::EVERGREEN_ON),
     ]),
-    row("GDS_USHORT_READ_RET", "", effects::MAY_LOAD_X962D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X2880, 57, on::EVERGREEN_ON),
+    row("GDS_USHORT_READ_RET", "", effects::MAY_LOAD, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN_NO_UNUSED, 57, on::EVERGREEN_ON),
     ]),
-    row("GDS_ATOMIC_ORDERED_ALLOC", "", effects::MAY_LOAD_MAY_STORE_X1F7D, &[
-        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_X2880, 63, on::EVERGREEN_ON),
+    row("GDS_ATOMIC_ORDERED_ALLOC", "", effects::MAY_LOAD_MAY_STORE, &[
+        Way(layouts::GDS_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN_NO_UNUSED, 63, on::EVERGREEN_ON),
     ]),
-    row("TF_WRITE", "", effects::MAY_STORE_X2287, &[
-        Way(layouts::TESS_FACTOR_SWIZZLED_THREE_CHANNELS_REGISTER_X4890, 0, on::EVERGREEN_ON),
+    row("TF_WRITE", "", effects::MAY_STORE, &[
+        Way(layouts::TESS_FACTOR_SWIZZLED_THREE_CHANNELS_REGISTER_EVERGREEN, 0, on::EVERGREEN_ON),
     ]),
 ];

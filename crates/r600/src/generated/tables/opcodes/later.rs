@@ -6,10 +6,10 @@ use super::super::{effects, layouts, targets as on};
 
 // The opcodes of "later.toml". Each form is a layout, an opcode number and its targets.
 pub const ROWS: &[Row] = &[
-    row("ALU_REACTIVATE_BEFORE", "", effects::PURE_X5C1F, &[
-        Way(layouts::CF_ALU_ALU_CLAUSE_XA042, 13, on::CAYMAN),
+    row("ALU_REACTIVATE_BEFORE", "", effects::PURE, &[
+        Way(layouts::CF_ALU_ALU_CLAUSE_R7XX, 13, on::CAYMAN),
     ]),
-    row("ALU_VALID_PIXEL_MODE", "Runs an ALU clause for the valid pixels only, and not for their helpers.", effects::PURE_X5C1F, &[
-        Way(layouts::CF_ALU_ALU_CLAUSE_XA042, 14, on::CAYMAN),
+    row("ALU_VALID_PIXEL_MODE", "Runs an ALU clause for the valid pixels only, and not for their helpers.", effects::PURE, &[
+        Way(layouts::CF_ALU_ALU_CLAUSE_R7XX, 14, on::CAYMAN),
     ]),
 ];
