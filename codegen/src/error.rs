@@ -1,3 +1,5 @@
+//! The generator's one error: a file that cannot be read or written, or a grammar's mistakes.
+
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 

@@ -49,20 +49,22 @@ impl File {
 
     /// Reads a file in one of our formats, as TOML or as JSON. `T` does not see the `format` key.
     pub(crate) fn read<T: DeserializeOwned>(&self, report: &Report) -> Option<T> {
-        let mistake = |error: toml::de::Error| {
+        self.deserialize().map_err(|error| report.add(error)).ok()
+    }
+
+    fn deserialize<T: DeserializeOwned>(&self) -> Result<T, Diagnostic> {
+        let locate = |error: toml::de::Error| {
             Diagnostic::error(self.span(error.span().unwrap_or_default()), error.message())
         };
-        let read = || {
-            let mut table = match self.name.ends_with(".json") {
-                true => json::parse(&self.text)
-                    .map_err(|(at, why)| Diagnostic::error(self.span(at), why))?,
-                false => DeTable::parse(&self.text).map_err(mistake)?,
-            };
-            table.get_mut().remove("$schema");
-            self.take_format(table.get_mut())?;
-            T::deserialize(Deserializer::from(table)).map_err(mistake)
+        let mut table = if self.name.ends_with(".json") {
+            json::parse(&self.text)
+                .map_err(|error| Diagnostic::error(self.span(error.at), error.message))?
+        } else {
+            DeTable::parse(&self.text).map_err(locate)?
         };
-        read().map_err(|mistake| report.add(mistake)).ok()
+        table.get_mut().remove("$schema");
+        self.take_format(table.get_mut())?;
+        T::deserialize(Deserializer::from(table)).map_err(locate)
     }
 
     /// Checked before all else: a newer format may have keys that would read as mistakes.

@@ -17,6 +17,13 @@ pub struct Output {
     warnings: Messages,
 }
 
+/// A file of the folder that is out of date.
+struct Change<'o> {
+    path: PathBuf,
+    /// What it should hold; nothing if the grammar no longer yields it.
+    text: Option<&'o str>,
+}
+
 impl Output {
     pub(crate) fn add(&mut self, path: impl Into<String>, text: String) {
         self.files.insert(path.into(), text);
@@ -41,7 +48,7 @@ impl Output {
     /// # Errors
     /// If the folder exists and cannot be read.
     pub fn stale(&self, folder: impl AsRef<Path>) -> Result<Vec<PathBuf>, Error> {
-        Ok(self.changes(folder.as_ref())?.into_iter().map(|(path, _)| path).collect())
+        Ok(self.changes(folder.as_ref())?.into_iter().map(|change| change.path).collect())
     }
 
     /// Writes the files that differ, removes generated files that the grammar no longer yields,
@@ -51,18 +58,19 @@ impl Output {
     /// If a file cannot be read, written or removed, or if one that the generator did not write is
     /// in the way.
     pub fn write(&self, folder: impl AsRef<Path>) -> Result<Vec<PathBuf>, Error> {
-        let apply = |(path, text): (PathBuf, Option<&str>)| {
+        let mut changed = Vec::new();
+        for Change { path, text } in self.changes(folder.as_ref())? {
             let done = match text {
                 Some(text) => replace(&path, text),
                 None => std::fs::remove_file(&path),
             };
-            done.map_err(|error| Error::io(&path, error)).map(|()| path)
-        };
-        self.changes(folder.as_ref())?.into_iter().map(apply).collect()
+            done.map_err(|error| Error::io(&path, error))?;
+            changed.push(path);
+        }
+        Ok(changed)
     }
 
-    /// Each stale file with its new text, or with none if it is an orphan.
-    fn changes(&self, folder: &Path) -> Result<Vec<(PathBuf, Option<&str>)>, Error> {
+    fn changes(&self, folder: &Path) -> Result<Vec<Change<'_>>, Error> {
         let mut present = BTreeMap::new();
         for name in if folder.exists() { files_below(folder)? } else { Vec::new() } {
             let path = folder.join(&name);
@@ -84,12 +92,12 @@ impl Output {
             .files
             .iter()
             .filter(|&(name, text)| present.get(name) != Some(text))
-            .map(|(name, text)| (folder.join(name), Some(text.as_str())));
+            .map(|(name, text)| Change { path: folder.join(name), text: Some(text) });
         // Only a file with our mark is ours to remove.
         let orphans = present
             .iter()
             .filter(|&(name, text)| text.starts_with(MARK) && !self.files.contains_key(name))
-            .map(|(name, _)| (folder.join(name), None));
+            .map(|(name, _)| Change { path: folder.join(name), text: None });
         Ok(changed.chain(orphans).collect())
     }
 }

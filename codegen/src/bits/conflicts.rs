@@ -50,10 +50,13 @@ impl Checker<'_, '_> {
         }
     }
 
+    /// Reports each of `forms` that agrees with one of `others` in the bits of `mask`.
     fn find_equal_bits(&self, forms: &[&Form], others: &[&Form], mask: Bits, is_one_group: bool) {
         let bits = |form: &Form| self.model.key(form).value & mask;
         let mut seen: HashMap<Bits, Vec<&Form>> = HashMap::new();
-        others.iter().for_each(|other| seen.entry(bits(other)).or_default().push(other));
+        for other in others {
+            seen.entry(bits(other)).or_default().push(other);
+        }
         for form in forms {
             let mut rivals = seen.get(&bits(form)).into_iter().flatten();
             let is_rival = |other: &&&Form| {
@@ -70,15 +73,16 @@ impl Checker<'_, '_> {
             let Some(other) = rivals.find(is_rival) else { continue };
             let (name, first, target) =
                 (self.name(form), self.name(other), self.targets.example(other.set & form.set));
-            let (message, help) = match is_one_group {
-                true => (
+            let (message, help) = if is_one_group {
+                (
                     format!("`{name}` has the bits of `{first}` on {target}"),
                     "a second name goes under `[aliases]`",
-                ),
-                false => (
+                )
+            } else {
+                (
                     format!("some bits are both `{name}` and `{first}` on {target}"),
                     "give their encodings a fixed bit that differs",
-                ),
+                )
             };
             let related = self.targets.source.opcodes.items[other.opcode].span;
             let error = self.error(form, message).with_related(related, "the other row");
@@ -109,6 +113,7 @@ impl Checker<'_, '_> {
         }
     }
 
+    /// Whether the parser takes every text of `later` for `earlier`.
     fn hides(&self, earlier: &Form, later: &Form) -> bool {
         let (pools, wide, narrow) =
             (&self.model.pools, self.model.layout(earlier), self.model.layout(later));

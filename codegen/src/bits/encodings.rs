@@ -1,5 +1,9 @@
 //! Encodings: which bits make up each field.
+//!
+//! An encoding is built from layers: those that it `extends`, and then its own declaration. A field
+//! is kept as the place of each of its bits, so that slicing and joining fields needs no arithmetic.
 
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use heck::ToSnakeCase;
@@ -23,6 +27,7 @@ pub(super) struct Piece {
     pub(super) shift: u8,
 }
 
+/// How deep encodings may extend each other.
 const MAX_DEPTH: usize = 16;
 
 /// An encoding on one target.
@@ -54,7 +59,11 @@ pub(super) struct Encoding<'a> {
 pub(super) type Resolved<'a> = Vec<(Set, Option<Rc<Encoding<'a>>>)>;
 
 /// A declaration that makes up an encoding, and how far its bits move.
-type Layer<'a> = (Item<'a, super::schema::Encoding>, u32);
+#[derive(Clone, Copy)]
+struct Layer<'a> {
+    item: Item<'a, super::schema::Encoding>,
+    offset: u32,
+}
 
 impl<'a> Encoding<'a> {
     /// An encoding of `bits` bits that has no fields.
@@ -100,60 +109,68 @@ impl<'a> Encoding<'a> {
         item: Item<'a, super::schema::Encoding>,
     ) -> Option<Self> {
         let (source, mut layers) = (view.source(), Vec::new());
-        let report = source.report;
-        gather(view, (item, 0), 0, &mut layers)?;
-        let mut sizes =
-            layers.iter().rev().filter_map(|(layer, _)| view.choose(layer.file, &layer.value.size));
-        let bits = *sizes.next()?;
-        let mut encoding = Self::blank(view, bits, item.span)?;
-        let mut spans = IndexMap::new();
-        for &(layer, offset) in &layers {
-            if let Some(context) = layer.value.context.as_ref().map(|text| layer.word(text)) {
+        gather(view, Layer { item, offset: 0 }, 0, &mut layers)?;
+        let mut declarations = layers.iter().rev().map(|layer| layer.item);
+        let bits = declarations.find_map(|layer| view.choose(layer.file, &layer.value.size))?;
+        let mut encoding = Self::blank(view, *bits, item.span)?;
+        encoding.add_fields(view, &layers);
+        let named = encoding.fields.values().chain(encoding.views.values());
+        let mut covered = named.fold(Bits::default(), |all, places| all | mask(places));
+        for &layer in &layers {
+            encoding.add_text(layer.item);
+            covered = covered | encoding.add_values(view, layer);
+        }
+        if !source.settings.value.gaps && source.report.is_clean() {
+            encoding.check_gaps(covered, item.span, source.report);
+        }
+        Some(encoding)
+    }
+
+    /// Adds the context and the fields of every layer, and then the views, which may name any field.
+    fn add_fields(&mut self, view: &View<'_, 'a>, layers: &[Layer<'a>]) {
+        let (source, mut names) = (view.source(), IndexMap::new());
+        for &Layer { item, offset } in layers {
+            if let Some(context) = item.value.context.as_ref().map(|text| item.word(text)) {
                 let contexts =
                     source.settings.value.contexts.iter().map(|known| known.get_ref().as_str());
                 match contexts.clone().position(|known| known == context.text) {
-                    Some(index) => encoding.context = index,
-                    None => report_unknown(report, "context", context, contexts),
+                    Some(index) => self.context = index,
+                    None => report_unknown(source.report, "context", context, contexts),
                 }
             }
-            for (name, places) in encoding.read(view, layer.file, &layer.value.fields, offset) {
-                spans.insert(name.text, name);
-                encoding.fields.insert(name.text.to_owned(), places);
+            for (name, places) in self.read(view, item.file, &item.value.fields, offset) {
+                names.insert(name.text, name);
+                self.fields.insert(name.text.to_owned(), places);
             }
         }
-        check_names(report, spans.values().copied(), |name| name.to_snake_case());
-        encoding.check_overlaps(&spans, report);
-        for &(layer, offset) in &layers {
-            let views = encoding.read(view, layer.file, &layer.value.views, offset);
-            encoding
-                .views
-                .extend(views.into_iter().map(|(name, places)| (name.text.to_owned(), places)));
+        check_names(source.report, names.values().copied(), |name| name.to_snake_case());
+        self.check_overlaps(&names, source.report);
+        for &Layer { item, offset } in layers {
+            for (name, places) in self.read(view, item.file, &item.value.views, offset) {
+                self.views.insert(name.text.to_owned(), places);
+            }
         }
-        let mut covered = encoding
-            .fields
-            .values()
-            .chain(encoding.views.values())
-            .fold(Bits::default(), |all, places| all | mask(places));
-        for &(layer, offset) in &layers {
-            encoding.modifiers.extend(layer.value.modifiers.iter().map(|text| layer.word(text)));
-            encoding.ignored.extend(layer.value.ignored.iter().map(|text| layer.word(text)));
-            encoding.prefix =
-                layer.value.prefix.as_ref().map(|text| layer.word(text)).or(encoding.prefix);
-            encoding.postfix =
-                layer.value.postfix.as_ref().map(|text| layer.word(text)).or(encoding.postfix);
-            let (mut key, mut value) = (encoding.key, encoding.value);
-            covered = covered
-                | encoding.assign(view, layer.file, &layer.value.defaults, offset, &mut value);
-            key = key | encoding.assign(view, layer.file, &layer.value.fixed, offset, &mut value);
-            let open = layer.value.open.iter().map(|open| layer.word(open));
-            let open = open.filter_map(|open| encoding.places(open, offset, report));
-            let open = open.fold(encoding.open, |all, places| all | mask(&places));
-            (encoding.key, encoding.value, encoding.open) = (key, value, open);
+    }
+
+    /// Adds what a layer says about the text of every form.
+    fn add_text(&mut self, layer: Item<'a, super::schema::Encoding>) {
+        self.modifiers.extend(layer.value.modifiers.iter().map(|text| layer.word(text)));
+        self.ignored.extend(layer.value.ignored.iter().map(|text| layer.word(text)));
+        self.prefix = layer.value.prefix.as_ref().map(|text| layer.word(text)).or(self.prefix);
+        self.postfix = layer.value.postfix.as_ref().map(|text| layer.word(text)).or(self.postfix);
+    }
+
+    /// Adds a layer's defaults, fixed bits and open bits, and returns all the bits that those cover.
+    fn add_values(&mut self, view: &View<'_, 'a>, Layer { item, offset }: Layer<'a>) -> Bits {
+        let mut value = self.value;
+        let defaults = self.assign(view, item.file, &item.value.defaults, offset, &mut value);
+        self.key = self.key | self.assign(view, item.file, &item.value.fixed, offset, &mut value);
+        self.value = value;
+        for open in item.value.open.iter().map(|open| item.word(open)) {
+            let places = self.places(open, offset, view.source().report).unwrap_or_default();
+            self.open = self.open | mask(&places);
         }
-        if !source.settings.value.gaps && report.is_clean() {
-            encoding.check_gaps(covered | encoding.key | encoding.open, item.span, report);
-        }
-        Some(encoding)
+        defaults | self.key | self.open
     }
 
     fn check_gaps(&self, covered: Bits, span: Span, report: &Report) {
@@ -176,6 +193,7 @@ impl<'a> Encoding<'a> {
         }
     }
 
+    /// The places of each field or view of a layer. One that the target lacks has none.
     fn read(
         &self,
         view: &View<'_, 'a>,
@@ -222,42 +240,19 @@ impl<'a> Encoding<'a> {
     pub(super) fn places(&self, list: Word<'_>, offset: u32, report: &Report) -> Option<Places> {
         let (mut places, mut is_absent) = (Vec::new(), false);
         for item in list.text.rsplit(',').map(str::trim) {
-            let range = |text: &str| {
-                let (high, low) = text.split_once(':').unwrap_or((text, text));
-                let read = high.trim().parse::<u16>().ok().zip(low.trim().parse::<u16>().ok());
-                let range = read.filter(|(high, low)| high >= low).map(|(high, low)| low..=high);
-                let wrong = format!("`{item}` is not a bit, a range such as `11:8`, or a field");
-                range.or_else(|| report.fail(list.span, wrong))
-            };
             if item == "-" {
                 places.push(None);
             } else if item.starts_with(|first: char| first.is_ascii_alphabetic()) {
-                let sliced = item.strip_suffix(']').and_then(|item| item.split_once('['));
-                let name = sliced.map_or(item, |(name, _)| name);
-                let Some(field) = self.named(name) else {
-                    report_unknown(report, "field", list.part(name), self.names());
-                    return None;
-                };
-                is_absent |= field.is_empty();
-                let slice = match sliced.filter(|_| !field.is_empty()) {
-                    Some((_, bits)) => {
-                        range(bits).map(|bits| (*bits.start()).into()..=(*bits.end()).into())?
-                    }
-                    None => 0..=field.len().saturating_sub(1),
-                };
-                match field.get(slice) {
-                    Some(slice) => places.extend(slice),
-                    None if field.is_empty() => {}
-                    None => {
-                        return report.fail(list.span, format!("`{item}` is past the field's end"));
-                    }
-                }
+                let slice = self.slice(list.part(item), report)?;
+                is_absent |= slice.is_empty();
+                places.extend(slice);
             } else {
-                for bit in range(item)? {
-                    places.push(Some(self.stream_bit(u32::from(bit) + offset).or_else(|| {
-                        let size = self.size * 8;
-                        report.fail(list.span, format!("`{item}` is outside the {size} bits"))
-                    })?));
+                for bit in bit_range(item, list.part(item), report)? {
+                    let Some(place) = self.stream_bit(bit as u32 + offset) else {
+                        let message = format!("`{item}` is outside the {} bits", self.size * 8);
+                        return report.fail(list.span, message);
+                    };
+                    places.push(Some(place));
                 }
             }
         }
@@ -265,6 +260,24 @@ impl<'a> Encoding<'a> {
             return report.fail(list.span, "a field has at most 64 bits");
         }
         Some(if is_absent { Vec::new() } else { places })
+    }
+
+    /// Reads `imm` or `imm[2:0]`. It is empty if the target lacks the field.
+    fn slice(&self, item: Word<'_>, report: &Report) -> Option<&[Option<u8>]> {
+        let sliced = item.text.strip_suffix(']').and_then(|text| text.split_once('['));
+        let name = sliced.map_or(item.text, |(name, _)| name);
+        let Some(field) = self.named(name) else {
+            report_unknown(report, "field", item.part(name), self.names());
+            return None;
+        };
+        match sliced {
+            Some((_, bits)) if !field.is_empty() => {
+                let past_end =
+                    || report.fail(item.span, format!("`{}` is past the field's end", item.text));
+                field.get(bit_range(bits, item, report)?).or_else(past_end)
+            }
+            _ => Some(field),
+        }
     }
 
     /// Where a bit, as the manual numbers it, is in the bytes read as a little-endian number.
@@ -311,6 +324,19 @@ impl<'a> Encoding<'a> {
     }
 }
 
+/// Reads `7` or `11:8`, which is `item` or a part of it.
+fn bit_range(text: &str, item: Word<'_>, report: &Report) -> Option<RangeInclusive<usize>> {
+    let (high, low) = text.split_once(':').unwrap_or((text, text));
+    match (high.trim().parse::<u16>(), low.trim().parse::<u16>()) {
+        (Ok(high), Ok(low)) if high >= low => Some(low.into()..=high.into()),
+        _ => {
+            let message =
+                format!("`{}` is not a bit, a range such as `11:8`, or a field", item.text);
+            report.fail(item.span, message)
+        }
+    }
+}
+
 /// Lists what `layer` extends and then itself; fails if the target lacks any of them.
 fn gather<'a>(
     view: &View<'_, 'a>,
@@ -318,23 +344,26 @@ fn gather<'a>(
     depth: usize,
     layers: &mut Vec<Layer<'a>>,
 ) -> Option<()> {
-    let (source, (item, offset)) = (view.source(), layer);
+    let (source, Layer { item, offset }) = (view.source(), layer);
     if depth > MAX_DEPTH {
         return source.report.fail(item.span, "the encoding extends itself");
     }
-    item.value.when.as_ref().is_none_or(|when| view.holds(item.word(when))).then_some(())?;
+    if item.value.when.as_ref().is_some_and(|when| !view.holds(item.word(when))) {
+        return None;
+    }
     for base in item.value.extends.iter().map(|base| item.word(base)) {
         let (name, shift) = base.text.split_once('@').unwrap_or((base.text, "0"));
         let Ok(shift) = shift.trim().parse::<u8>() else {
             return source.report.fail(base.span, "`@` is followed by the number of a bit");
         };
         let (_, base) = source.encodings.find(base.part(name), source.report)?;
-        gather(view, (base, offset + u32::from(shift)), depth + 1, layers)?;
+        gather(view, Layer { item: base, offset: offset + u32::from(shift) }, depth + 1, layers)?;
     }
     layers.push(layer);
     Some(())
 }
 
+/// The bits at `places`.
 pub(super) fn mask(places: &[Option<u8>]) -> Bits {
     let mut bits = Bits::default();
     deposit(&mut bits, places, u64::MAX);

@@ -13,16 +13,19 @@ pub(super) fn selects(patterns: &[Text], name: &str) -> bool {
 /// Whether `name` is `pattern`, with any text in the place of each `*`.
 pub fn matches(pattern: &str, name: &str) -> bool {
     // Every effect is tried on every opcode, and the first byte rules most of them out.
-    if pattern
-        .bytes()
-        .next()
-        .is_some_and(|first| first != b'*' && name.bytes().next() != Some(first))
-    {
+    let first = pattern.bytes().next();
+    if first != Some(b'*') && first != name.bytes().next() {
         return false;
     }
     let Some((head, tail)) = pattern.split_once('*') else { return pattern == name };
     let (middle, end) = tail.rsplit_once('*').unwrap_or(("", tail));
-    let inner = name.strip_prefix(head).and_then(|name| name.strip_suffix(end));
-    let step = |rest, part| str::split_once(rest, part).map(|(_, after)| after);
-    inner.and_then(|inner| middle.split('*').try_fold(inner, step)).is_some()
+    let Some(mut rest) = name.strip_prefix(head).and_then(|name| name.strip_suffix(end)) else {
+        return false;
+    };
+    // The earliest place of each part leaves the most room for the later ones.
+    for part in middle.split('*') {
+        let Some((_, after)) = rest.split_once(part) else { return false };
+        rest = after;
+    }
+    true
 }

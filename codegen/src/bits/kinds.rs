@@ -6,6 +6,7 @@ use super::model;
 use super::source::Word;
 use super::targets::View;
 
+/// How deep kinds may start from each other.
 const MAX_DEPTH: usize = 16;
 
 /// What the declarations of a kind say on one target.
@@ -59,9 +60,11 @@ impl Kind {
 
     pub(super) fn resolve(view: &View<'_, '_>, names: Word<'_>) -> Option<Self> {
         let mut kind = Self::default();
-        kind.add(view, names, 0).map(|()| kind)
+        kind.add(view, names, 0)?;
+        Some(kind)
     }
 
+    /// Puts the keys of each of `names` on top of those so far. Traits and parts add up.
     fn add(&mut self, view: &View<'_, '_>, names: Word<'_>, depth: usize) -> Option<()> {
         let source = view.source();
         let report = source.report;

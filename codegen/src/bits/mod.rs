@@ -3,13 +3,16 @@
 //! Each step uses only those before it:
 //!
 //! 1. `schema` and `source` load the files.
-//! 2. `targets`, `encodings`, `kinds`, `names`, `lengths`, `hazards`, `macros` and `summaries` resolve one sort
-//!    of declaration each.
+//! 2. `targets`, `encodings`, `kinds`, `names`, `lengths`, `hazards`, `macros` and `summaries`
+//!    resolve one sort of declaration each.
 //! 3. `syntax` reads a form's text, and `signatures` lists the forms that a row calls for. `forms`
 //!    lays each out in bits, with `template` for its text and `effects` for its rules.
 //! 4. `resolve` puts the `model` together, and `conflicts` checks it.
 //! 5. `runtime` turns the model into the engine's tables, on which `round_trip` tries every form.
 //!    `emit` writes the same tables as Rust.
+//!
+//! A step that finds a mistake adds it to the `Report` and returns `None`. Its caller goes on with
+//! the next declaration, so that one run shows every mistake.
 
 mod conflicts;
 mod effects;

@@ -9,7 +9,7 @@ use indexmap::IndexSet;
 use isaforge_core::bits::v1::{self, Anchor, Shape};
 use isaforge_core::bits::{Bits, Flags, Role};
 
-use super::encodings::Piece;
+use super::encodings::{Piece, mask};
 use super::targets::Set;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -60,6 +60,12 @@ impl Operand {
     /// The bits of its value that the instruction holds.
     pub(super) fn room(&self) -> u64 {
         self.owned.iter().fold(0, |room, piece| room | ((1 << piece.width) - 1) << piece.shift)
+    }
+
+    /// The bits of the instruction that it owns.
+    pub(super) fn bits(&self) -> Bits {
+        let places = self.owned.iter().flat_map(|piece| piece.at..piece.at + piece.width);
+        mask(&Vec::from_iter(places.map(Some)))
     }
 }
 

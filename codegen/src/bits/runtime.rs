@@ -235,9 +235,12 @@ fn elements(own: &[model::Element]) -> &'static [v1::Element] {
 }
 
 fn rule(own: &model::Rule) -> v1::Rule {
-    let test = |test: &model::Test| match test.is_equal {
-        true => v1::Test::Equal(pieces(&test.pieces), test.value),
-        false => v1::Test::NotEqual(pieces(&test.pieces), test.value),
+    let test = |test: &model::Test| {
+        if test.is_equal {
+            v1::Test::Equal(pieces(&test.pieces), test.value)
+        } else {
+            v1::Test::NotEqual(pieces(&test.pieces), test.value)
+        }
     };
     v1::rule(list(own.tests.iter().map(test)))
         .with_flags(own.flags)

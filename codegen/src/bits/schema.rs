@@ -316,9 +316,14 @@ pub(super) struct Effect {
 
 /// A value, or a table from conditions to values, of which the first that holds counts.
 #[derive(Debug)]
-pub(super) struct Choice<T>(pub(super) Vec<(Option<Text>, T)>);
+pub(super) struct Choice<T>(Vec<(Option<Text>, T)>);
 
 impl<T> Choice<T> {
+    /// Each value, after its condition if it has one.
+    pub(super) fn cases(&self) -> impl Iterator<Item = &(Option<Text>, T)> {
+        self.0.iter()
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use isaforge_core::bits::Bits;
 
-use super::encodings::{Encoding, Places, deposit};
+use super::encodings::{Encoding, Places, deposit, extract};
 pub use super::glob::matches;
 use super::targets::{Targets, with_targets};
 use crate::Error;
@@ -44,9 +44,7 @@ impl Frame {
 
     /// The value of a field; zero if the target lacks it.
     pub fn get(&self, bits: Bits, field: &str) -> u64 {
-        let places = self.fields.get(field).into_iter().flatten().enumerate();
-        let bit = |at: u8| bits.0[usize::from(at / 64)] >> (at % 64) & 1;
-        places.map(|(shift, place)| place.map_or(0, bit) << shift).sum()
+        extract(bits, self.fields.get(field).map_or(&[], Vec::as_slice))
     }
 
     /// `bits` with as much of `value` in a field as fits.

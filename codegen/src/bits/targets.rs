@@ -1,4 +1,8 @@
 //! Targets, and the conditions that make a fact hold on some of them.
+//!
+//! Each target in each of its modes is a *variant*, and a condition comes to a set of those. A
+//! declaration is not resolved once for every variant: a [`View`] resolves it for one, and finds the
+//! others for which the result would be the same.
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -29,6 +33,7 @@ pub(super) struct Variant {
 #[derive(Debug, Default)]
 struct Term {
     set: Set,
+    /// The options that the row must have, and those that it must lack.
     needs: u128,
     forbids: u128,
     /// Parameters, and whether each must be given.
@@ -49,8 +54,8 @@ impl<'a> Targets<'a> {
     pub(super) fn new(source: &'a Source<'a>) -> Option<Self> {
         let (report, settings) = (source.report, source.settings);
         let generations: Vec<_> =
-            settings.value.generations.iter().map(|g| settings.word(g)).collect();
-        let mut known = IndexMap::<&str, (Variant, Vec<Word>)>::new();
+            settings.value.generations.iter().map(|name| settings.word(name)).collect();
+        let mut known = IndexMap::<&str, Processor>::new();
         for (&name, target) in &source.targets.items {
             let like = target.value.like.as_ref().map(|like| target.word(like));
             let base = like.and_then(|like| {
@@ -67,7 +72,7 @@ impl<'a> Targets<'a> {
         }
         let mut variants = Vec::new();
         let mut modes = IndexMap::new();
-        for (variant, own) in known.values() {
+        for Processor { variant, modes: own } in known.values() {
             variants.extend(own.is_empty().then(|| variant.clone()));
             variants.extend(
                 own.iter().map(|mode| Variant { mode: mode.text.into(), ..variant.clone() }),
@@ -120,11 +125,9 @@ impl<'a> Targets<'a> {
         let terms: Option<Rc<[Term]>> =
             condition.text.split('|').map(|term| self.term(condition.part(term))).collect();
         // A wrong condition is not kept, so that each of its uses is reported.
+        let Some(terms) = terms else { return Rc::default() };
+        self.conditions.borrow_mut().insert(condition.text.into(), terms.clone());
         terms
-            .inspect(|terms| {
-                _ = self.conditions.borrow_mut().insert(condition.text.into(), terms.clone())
-            })
-            .unwrap_or_default()
     }
 
     fn term(&self, text: Word<'_>) -> Option<Term> {
@@ -134,7 +137,8 @@ impl<'a> Targets<'a> {
             if let Some(param) = name.strip_prefix('$') {
                 term.params.push((param.to_owned(), wanted));
             } else if let Some(option) = self.source.options.items.get_index_of(name) {
-                *(if wanted { &mut term.needs } else { &mut term.forbids }) |= 1 << (option % 128);
+                let options = if wanted { &mut term.needs } else { &mut term.forbids };
+                *options |= 1 << (option % 128);
             } else {
                 let set = self.atom(text.part(name))?;
                 term.set &= if wanted { set } else { !set };
@@ -184,7 +188,7 @@ impl<'a> Targets<'a> {
     /// Each value of a choice, with the variants for which it is the one.
     pub(super) fn cases<'c, T>(&self, file: &File, choice: &'c Choice<T>) -> Vec<(Set, &'c T)> {
         let mut left = self.all();
-        let cases = choice.0.iter().map(|(when, value)| {
+        let cases = choice.cases().map(|(when, value)| {
             let set = left & when.as_ref().map_or(Set::MAX, |when| self.set(Word::new(file, when)));
             left &= !set;
             (set, value)
@@ -214,13 +218,21 @@ impl<'a> Targets<'a> {
     }
 }
 
+/// A target with all its modes.
+#[derive(Clone, Default)]
+struct Processor<'a> {
+    variant: Variant,
+    modes: Vec<Word<'a>>,
+}
+
+/// Puts a target's declaration on top of the target that it is `like`.
 fn describe<'a>(
     source: &Source<'a>,
     generations: &[Word<'a>],
     name: &str,
     target: &Item<'a, super::schema::Target>,
-    (mut variant, mut modes): (Variant, Vec<Word<'a>>),
-) -> (Variant, Vec<Word<'a>>) {
+    Processor { mut variant, mut modes }: Processor<'a>,
+) -> Processor<'a> {
     let report = source.report;
     variant.name = name.to_owned();
     variant.aliases = target.value.aliases.iter().map(|alias| alias.get_ref().clone()).collect();
@@ -248,7 +260,7 @@ fn describe<'a>(
     if let Some(own) = &target.value.modes {
         modes = own.iter().map(|mode| target.word(mode)).collect();
     }
-    (variant, modes)
+    Processor { variant, modes }
 }
 
 /// Resolves declarations for one variant, and keeps track of the variants that would have given
@@ -265,6 +277,7 @@ impl<'a> View<'_, 'a> {
         self.targets.source
     }
 
+    /// Whether this variant is in `set`. Those that would answer otherwise stop being the same.
     pub(super) fn is_in(&self, set: Set) -> bool {
         let holds = set & self.variant != 0;
         self.same.set(self.same.get() & if holds { set } else { !set });
@@ -291,8 +304,9 @@ impl<'a> View<'_, 'a> {
         self.is_in(terms.iter().filter(applies).fold(0, |all, term| all | term.set))
     }
 
+    /// The value of a choice on this variant, if it has one.
     pub(super) fn choose<'c, T>(&self, file: &File, choice: &'c Choice<T>) -> Option<&'c T> {
-        let mut cases = choice.0.iter();
+        let mut cases = choice.cases();
         let found = cases
             .find(|(when, _)| when.as_ref().is_none_or(|when| self.holds(Word::new(file, when))));
         found.map(|(_, value)| value)
@@ -304,6 +318,7 @@ impl<'a> View<'_, 'a> {
         self.is_in(*set).then_some(result)
     }
 
+    /// The variants that have agreed with this one so far.
     pub(super) fn same(&self) -> Set {
         self.same.get()
     }

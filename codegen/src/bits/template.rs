@@ -43,9 +43,12 @@ pub(super) fn as_list(parts: &[Part]) -> Option<Vec<Listed>> {
     let mut list = Vec::new();
     let mut pending = String::new();
     // The first item has a blank in place of a comma.
-    let separator = |list: &[Listed], written: &str| match list.is_empty() {
-        true => format!(" {}", written.strip_prefix(',').map_or(written, str::trim_start)),
-        false => written.to_owned(),
+    let separator = |list: &[Listed], written: &str| {
+        if list.is_empty() {
+            format!(" {}", written.strip_prefix(',').map_or(written, str::trim_start))
+        } else {
+            written.to_owned()
+        }
     };
     let flush = |list: &mut Vec<Listed>, pending: &mut String| {
         let (before, keyword) = split_separator(pending);

@@ -1,4 +1,7 @@
 //! The decision tree that leads from an instruction's bits to its forms.
+//!
+//! Each node looks at one run of neighbouring bits, and has a step for each of its values. The run is
+//! chosen greedily. A leaf has the forms of one opcode, or forms that no bit tells apart.
 
 use std::collections::HashMap;
 
@@ -9,6 +12,33 @@ use super::targets::{Set, Targets};
 
 /// The most bits that one node looks at.
 const MAX_WIDTH: usize = 10;
+
+/// Neighbouring bits of an instruction, all in one word of it.
+#[derive(Clone, Copy)]
+struct Window {
+    at: usize,
+    width: usize,
+}
+
+/// How many forms fix one bit to each value.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    zeros: usize,
+    ones: usize,
+}
+
+impl Tally {
+    fn differs(self) -> bool {
+        self.zeros != 0 && self.ones != 0
+    }
+
+    /// What it is worth to look at the bit. A form that leaves it free goes into both halves of the
+    /// node, so the worth falls steeply from 70, where all fix it, and is negative below three quarters.
+    fn worth(self, forms: usize) -> i64 {
+        let percent = ((self.zeros + self.ones) * 100 / forms) as i64;
+        if self.differs() { percent.pow(4) / 1_000_000 - 30 } else { -5 }
+    }
+}
 
 /// See the engine's `Tree`.
 #[derive(Debug, Default)]
@@ -53,12 +83,13 @@ pub(super) fn build(targets: &Targets<'_>, model: &Model) -> Tree {
 }
 
 impl Builder<'_> {
+    /// The step that tells `forms` apart: odd for a node, and even for a leaf.
     fn step(&mut self, forms: Vec<usize>) -> u32 {
         if let Some(&step) = self.built.get(&forms) {
             return step;
         }
         let step = match self.window(&forms) {
-            Some((at, width)) => self.node(&forms, at, width) * 2 + 1,
+            Some(window) => self.node(&forms, window) * 2 + 1,
             None => {
                 let leaf = self.tree.leaves.len();
                 self.tree.leaves.push(forms.len() as u16);
@@ -81,7 +112,7 @@ impl Builder<'_> {
         groups.concat()
     }
 
-    fn node(&mut self, forms: &[usize], at: usize, width: usize) -> usize {
+    fn node(&mut self, forms: &[usize], Window { at, width }: Window) -> usize {
         let mut buckets = vec![Vec::new(); 1 << width];
         let within =
             |bits: Bits| (bits.words()[at / 64] >> (at % 64)) as usize & ((1 << width) - 1);
@@ -102,30 +133,36 @@ impl Builder<'_> {
     }
 
     /// The run of bits that best tells `forms` apart, unless they are all one opcode's.
-    fn window(&self, forms: &[usize]) -> Option<(usize, usize)> {
-        let opcode = |form: &usize| self.model.forms[*form].opcode;
-        let first = opcode(forms.first()?);
-        forms.iter().find(|form| opcode(form) != first)?;
-        let mut counts = [[0_usize; 2]; Bits::CAPACITY * 8];
+    fn window(&self, forms: &[usize]) -> Option<Window> {
+        let opcode = |form: usize| self.model.forms[form].opcode;
+        if forms.iter().all(|&form| opcode(form) == opcode(forms[0])) {
+            return None;
+        }
+        let tallies = self.tallies(forms);
+        // A few forms would leave most steps of a wide node empty.
+        let widest = MAX_WIDTH.min(forms.len().ilog2() as usize + 4);
+        let starts = (0..tallies.len()).filter(|&at| tallies[at].differs());
+        let windows = starts
+            .flat_map(|at| (1..=widest.min(64 - at % 64)).map(move |width| Window { at, width }));
+        windows.max_by_key(|&Window { at, width }| {
+            let worth: i64 = tallies[at..at + width].iter().map(|bit| bit.worth(forms.len())).sum();
+            (worth, at)
+        })
+    }
+
+    fn tallies(&self, forms: &[usize]) -> [Tally; Bits::CAPACITY * 8] {
+        let mut tallies = [Tally::default(); Bits::CAPACITY * 8];
         for Key { mask, value } in forms.iter().map(|&form| self.keys[form]) {
-            for (word, mut left) in mask.words().into_iter().enumerate() {
+            for (word, mut left) in (0..).zip(mask.words()) {
                 while left != 0 {
-                    let bit = left.trailing_zeros() as usize;
-                    counts[word * 64 + bit][(value.words()[word] >> bit & 1) as usize] += 1;
+                    let bit = word * 64 + left.trailing_zeros();
+                    let tally = &mut tallies[bit as usize];
+                    tally.ones += usize::from(value.has(bit));
+                    tally.zeros += usize::from(!value.has(bit));
                     left &= left - 1;
                 }
             }
         }
-        // A bit is worth looking at if it differs between the forms and nearly all of them fix it.
-        let differs = |bit: &usize| counts[*bit].iter().all(|&count| count != 0);
-        let worth = |bit: usize| match (counts[bit][0] + counts[bit][1]) * 100 / forms.len() {
-            percent if differs(&bit) => (percent as i64).pow(4) / 1_000_000 - 30,
-            _ => -5,
-        };
-        let widest = MAX_WIDTH.min(forms.len().ilog2() as usize + 4);
-        let windows = (0..counts.len())
-            .filter(differs)
-            .flat_map(|at| (1..=widest.min(64 - at % 64)).map(move |width| (at, width)));
-        windows.max_by_key(|&(at, width)| ((at..at + width).map(worth).sum::<i64>(), at))
+        tallies
     }
 }

@@ -115,7 +115,7 @@ impl Text<'_> {
 
 pub(super) fn read<'a>(file: &'a File, report: &mut Report) -> Option<Document<'a>> {
     let mistake = |error: serde_json::Error| {
-        let (at, message) = crate::json::mistake(&file.text, &error);
+        let crate::json::JsonError { at, message } = crate::json::locate(&file.text, &error);
         report.error(file.span(at), message);
     };
     serde_json::from_str(&file.text).map_err(mistake).ok()

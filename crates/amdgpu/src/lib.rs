@@ -42,7 +42,6 @@ mod instruction;
 pub mod parser;
 mod syntax;
 mod target;
-mod typed;
 pub mod unparser;
 
 #[doc(hidden)]
@@ -63,6 +62,7 @@ pub use edit::{Editor, Linker};
 pub use error::{DecodeError, Error, ErrorKind, Errors};
 pub use instruction::effects::{AddressSpace, Register};
 pub use instruction::operand::{Modifier, Operand, RegisterFile, Registers, Value};
+pub use instruction::typed::{Constant, DataType, Delay, Dpp, HardwareRegister, Wait};
 pub use instruction::visit::{Visit, VisitMut};
 pub use instruction::{Instruction, Instructions};
 #[cfg(feature = "elf")]
@@ -70,7 +70,6 @@ pub use parser::{Assembler, assemble_raw};
 #[doc(hidden)]
 pub use syntax::describe_hooked;
 pub use target::WaveSize;
-pub use typed::{Constant, DataType, Delay, Dpp, HardwareRegister, Wait};
 #[cfg(feature = "elf")]
 pub use unparser::Disassembler;
 pub use unparser::{disassemble_one, disassemble_raw};

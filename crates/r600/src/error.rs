@@ -1,3 +1,5 @@
+//! The errors of reading and encoding programs.
+
 use isaforge_core::{Diagnostic, Location, bits};
 
 /// One fault, with its place in the text or the binary.

@@ -15,7 +15,8 @@ use crate::{Context, Opcode, Select, Source, Target, Word};
 fn common_field(name: &str) -> &'static [Piece] {
     let encodings = ISA.encodings.iter().filter(|encoding| encoding.context == Context::Alu as u8);
     let field = encodings.flat_map(|encoding| encoding.fields).find(|field| field.name == name);
-    field.expect("the ALU encodings have this field").places[0].1
+    let (_, pieces) = field.expect("the ALU encodings have this field").places[0];
+    pieces
 }
 
 static LAST: LazyLock<&[Piece]> = LazyLock::new(|| common_field("last"));
@@ -81,11 +82,15 @@ impl Opcode {
         let is_alu = |&form: &u16| Context::of_form(engine, form) == Context::Alu;
         let options = engine.layout(engine.forms_of(self as u16).find(is_alu)?).options;
         let (has, has_t) = (|option| options & option != 0, has_slot_t(target));
-        Some(match () {
-            () if has(option::TRANS) && has_t => Slots::Trans,
-            () if has(option::TRANS | option::GANGED) => Slots::Ganged,
-            () if has(option::VECTOR) || !has_t => Slots::Vector,
-            () => Slots::Any,
+        Some(if has(option::TRANS) && has_t {
+            Slots::Trans
+        } else if has(option::TRANS | option::GANGED) {
+            // Cayman has no slot t, and repeats a transcendental instruction in the others.
+            Slots::Ganged
+        } else if has(option::VECTOR) || !has_t {
+            Slots::Vector
+        } else {
+            Slots::Any
         })
     }
 }
@@ -124,7 +129,9 @@ impl Group {
             let choices = [Slot::ALL[word.bits().get(&CHANNEL) as usize], Slot::T];
             let is_free =
                 |&slot: &Slot| allowed.unwrap_or(widest).contains(slot) && !taken[slot as usize];
-            choices.into_iter().find(is_free).inspect(|&slot| taken[slot as usize] = true)
+            let slot = choices.into_iter().find(is_free)?;
+            taken[slot as usize] = true;
+            Some(slot)
         })
     }
 

@@ -13,8 +13,7 @@ use crate::syntax::Operands;
 use crate::tables::hook;
 use crate::types::{Isa, context};
 use crate::{
-    DecodeError, Destination, Encoded, Error, Flags, Format, Opcode, OperandInfo, Source, Target,
-    Value,
+    DecodeError, Destination, Encoded, Error, Flags, Format, OperandInfo, Source, Target, Value,
 };
 
 /// Where in a program an instruction stands. The same bits mean something else in each.
@@ -37,7 +36,7 @@ impl Context {
     }
 
     pub(crate) fn of_form(engine: Engine, form: u16) -> Self {
-        match engine.isa.encodings[usize::from(engine.pattern(form).encoding)].context {
+        match engine.context_of(form) {
             context::CONTROL => Self::Control,
             context::ALU => Self::Alu,
             _ => Self::Fetch,
@@ -93,9 +92,8 @@ impl Instruction {
     /// A random instruction of each form that `target` has. The same seed gives the same ones.
     pub fn samples(target: Target, seed: u64) -> impl Iterator<Item = Self> {
         let (engine, mut random) = (Isa::engine(target), engine::random(seed));
-        let forms = Opcode::ALL.iter().flat_map(move |&opcode| engine.forms_of(opcode as u16));
         let draw = move |form| engine.sample(form, &mut Operands::new(target), &mut random);
-        forms.filter_map(draw).map(move |raw| Self { raw, target })
+        engine.all_forms().filter_map(draw).map(move |raw| Self { raw, target })
     }
 
     fn raw(&self) -> Raw {
@@ -118,7 +116,9 @@ impl Instruction {
     pub fn operands(&self) -> impl Iterator<Item = (OperandInfo, Value)> + use<> {
         let (form, engine, bits) = (self.form(), self.engine(), self.raw.bits);
         let all = form.operands().chain(form.modifiers());
-        all.map(move |info| (info, Value::new(engine, info.0, info.0.read(&bits))))
+        all.map(move |info @ OperandInfo(field)| {
+            (info, Value::new(engine, field, field.read(&bits)))
+        })
     }
 
     /// The operand or the modifier of this name in the grammar, such as `dst` or `rat_op`.
@@ -130,9 +130,9 @@ impl Instruction {
     /// The sources that an ALU instruction reads.
     pub fn sources(&self) -> impl Iterator<Item = Source> + use<> {
         let (engine, bits) = (self.engine(), self.raw.bits);
-        let sources =
-            self.form().operands().filter(|info| info.0.kind.shape == Shape::Hook(hook::SOURCE));
-        sources.map(move |source| Source::new(engine, source.0.read(&bits)))
+        let fields = self.form().operands().map(|OperandInfo(field)| field);
+        let sources = fields.filter(|field| field.kind.shape == Shape::Hook(hook::SOURCE));
+        sources.map(move |source| Source::new(engine, source.read(&bits)))
     }
 
     /// Where the result of an ALU instruction goes.

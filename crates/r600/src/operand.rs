@@ -8,18 +8,21 @@ use isaforge_core::bits::v1::{Entry, Kind, Operand, Shape};
 use crate::Context;
 use crate::tables::{hook, part, table, traits};
 
+// The value of a source: the mask of its select, and the lowest bit of each other part.
 pub(crate) const SELECT: u64 = 0x1ff;
 pub(crate) const SOURCE_RELATIVE: u32 = 9;
 pub(crate) const SOURCE_CHANNEL: u32 = 10;
 pub(crate) const NEGATE: u32 = 12;
 pub(crate) const ABSOLUTE: u32 = 13;
 
+// The same for a destination and for the register of a fetch.
 pub(crate) const GPR: u64 = 0x7f;
 pub(crate) const RELATIVE: u32 = 7;
 /// Where a destination has its channel, and a register its selects.
 pub(crate) const CHANNELS: u32 = 8;
 pub(crate) const WRITE: u32 = 10;
 
+// The same for a lock, whose mode has the lowest bits.
 pub(crate) const CACHE_BANK: u32 = 2;
 pub(crate) const CACHE_LINE: u32 = 6;
 /// How many constants a line of a constant cache holds.
@@ -71,12 +74,14 @@ impl Value {
             Shape::Hook(hook::CACHE) => Self::CacheLock(CacheLock::new(value)),
             Shape::Hook(hook::ADDRESS) => {
                 let (address, count) = (value as u32, (value >> part::COUNT) as u32 + 1);
-                let clause = |context| Self::Clause { context, address, count };
-                clause_context(kind).map_or(Self::Address(address), clause)
+                match clause_context(kind) {
+                    Some(context) => Self::Clause { context, address, count },
+                    None => Self::Address(address),
+                }
             }
             Shape::Flag => Self::Flag(value != 0),
             Shape::Number(number) => Self::Number(number.decode(value)),
-            Shape::Names { .. } => match find(engine, kind.table, value) {
+            Shape::Names { .. } => match engine.entry_for(kind.table, value) {
                 Some(entry) if entry.count == 0 => Self::Name(entry.name),
                 _ => Self::Number(value as i64),
             },
@@ -87,19 +92,28 @@ impl Value {
 
 /// The sort of clause that an address leads to; none for a branch.
 pub(crate) fn clause_context(kind: &Kind) -> Option<Context> {
-    let sorts = [(traits::ALU_CLAUSE, Context::Alu), (traits::FETCH_CLAUSE, Context::Fetch)];
-    sorts.into_iter().find(|sort| kind.traits & sort.0 != 0).map(|sort| sort.1)
-}
-
-pub(crate) fn find(engine: Engine, table: u8, value: u64) -> Option<&'static Entry> {
-    engine.entries(table).find(|entry| entry.covers(value))
+    if kind.traits & traits::ALU_CLAUSE != 0 {
+        Some(Context::Alu)
+    } else if kind.traits & traits::FETCH_CLAUSE != 0 {
+        Some(Context::Fetch)
+    } else {
+        None
+    }
 }
 
 /// The entry that names a source's select, and its table.
-pub(crate) fn select_entry(engine: Engine, select: u64) -> (u8, &'static Entry) {
-    let tables = [table::VECTOR, table::INLINE, table::SPECIAL, table::FILE];
-    let found = tables.into_iter().find_map(|table| Some((table, find(engine, table, select)?)));
-    found.expect("the last entry of `file` covers every select")
+pub(crate) struct SelectName {
+    pub(crate) table: u8,
+    pub(crate) entry: &'static Entry,
+}
+
+impl SelectName {
+    pub(crate) fn find(engine: Engine, select: u64) -> Self {
+        let mut tables = [table::VECTOR, table::INLINE, table::SPECIAL, table::FILE].into_iter();
+        let found =
+            tables.find_map(|table| Some(Self { table, entry: engine.entry_for(table, select)? }));
+        found.expect("the last entry of `file` covers every select")
+    }
 }
 
 /// One of the four parts of a register.
@@ -181,7 +195,7 @@ pub struct Source {
 
 impl Source {
     pub(crate) fn new(engine: Engine, value: u64) -> Self {
-        let (table, entry) = select_entry(engine, value & SELECT);
+        let SelectName { table, entry } = SelectName::find(engine, value & SELECT);
         let index = (value & SELECT) as u16 - entry.value as u16;
         let select = match entry.name.as_bytes() {
             b"R" => Select::Gpr(index as u8),
@@ -306,6 +320,7 @@ pub struct CacheLock {
 
 impl CacheLock {
     pub(crate) fn new(value: u64) -> Self {
+        // The mode is the number of lines, or 3 for two that move with the loop index.
         let mode = value as u16 & 3;
         Self {
             bank: (value >> CACHE_BANK & 15) as u8,
@@ -318,13 +333,14 @@ impl CacheLock {
 
 /// What an operand takes that [`FormInfo::describe`](crate::FormInfo::describe) leaves open.
 pub fn describe_hooked(operand: crate::OperandInfo) -> String {
-    match operand.0.kind.shape {
+    let crate::OperandInfo(field) = operand;
+    match field.kind.shape {
         Shape::Hook(hook::SOURCE) => "a channel of a register or a constant, or a literal",
         Shape::Hook(hook::DESTINATION) => "a channel of a register",
         Shape::Hook(hook::BANK_SWIZZLE) => "the order in which the sources are read",
         Shape::Hook(hook::REGISTER) => "a register, with the channels that it uses",
         Shape::Hook(hook::CACHE) => "a constant buffer and a range of it",
-        Shape::Hook(hook::ADDRESS) => match clause_context(operand.0.kind) {
+        Shape::Hook(hook::ADDRESS) => match clause_context(field.kind) {
             Some(Context::Alu) => "the label of an ALU clause",
             Some(_) => "the label of a fetch clause",
             None => "the label of a control-flow instruction",

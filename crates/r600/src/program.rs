@@ -139,8 +139,14 @@ impl Body {
 impl Program {
     /// A program with nothing in it.
     pub fn new(target: Target) -> Self {
-        let (name, control, clauses, subroutines, tail) = Default::default();
-        Self { target, name, control, clauses, subroutines, tail }
+        Self {
+            target,
+            name: String::new(),
+            control: Vec::new(),
+            clauses: Vec::new(),
+            subroutines: Vec::new(),
+            tail: Vec::new(),
+        }
     }
 
     /// Reads the program that starts at the first byte. [`Program::encode`] gives all bytes back.

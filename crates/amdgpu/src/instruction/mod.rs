@@ -10,6 +10,7 @@ mod rewrite;
 #[cfg(feature = "serde")]
 mod serial;
 pub(crate) mod special;
+pub(crate) mod typed;
 pub(crate) mod visit;
 
 use std::fmt;

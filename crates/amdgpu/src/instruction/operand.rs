@@ -231,7 +231,7 @@ impl Instruction {
         let bits = if shape == Shape::Hook(hook::REGISTER) { field.read(&self.bits) } else { 0 };
         let [neg, abs, sext] = [part::NEG, part::ABS, part::SEXT].map(|at| bits >> at & 1 != 0);
         groups.chain(single).map(move |(value, role)| {
-            let (data_type, width) = (DataType::of(field.kind), crate::typed::width(field, value));
+            let (data_type, width) = (DataType::of(field.kind), super::typed::width(field, value));
             Operand { name: field.name, role, value, neg, abs, sext, data_type, width }
         })
     }

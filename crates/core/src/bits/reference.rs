@@ -64,7 +64,8 @@ impl FormInfo {
     /// What one of its operands takes, in words. Only the crate of the instruction set knows that
     /// for a kind that is written by hand.
     pub fn describe(self, operand: OperandInfo) -> Option<String> {
-        Some(match operand.0.kind.shape {
+        let OperandInfo(operand) = operand;
+        Some(match operand.kind.shape {
             Shape::Hook(_) => return None,
             Shape::Flag => "a flag".to_owned(),
             Shape::List { bits, count, .. } => {
@@ -77,14 +78,13 @@ impl FormInfo {
             }
             Shape::Float(format) => format!("a floating-point number of {} bits", format.width()),
             Shape::Range => {
-                let runs =
-                    self.engine.entries(operand.0.kind.table).filter(|entry| entry.count != 0);
+                let runs = self.engine.entries(operand.kind.table).filter(|entry| entry.count != 0);
                 let runs: Vec<_> = runs.map(|run| run.spell("")).collect();
-                format!("{} in a row of {}", operand.0.notation.registers, runs.join(", "))
+                format!("{} in a row of {}", operand.notation.registers, runs.join(", "))
             }
             Shape::Names { numbers } => {
-                let names = self.engine.entries(operand.0.kind.table).map(|entry| entry.spell(""));
-                let numbers = numbers.then(|| format!("0 to {}", operand.0.room));
+                let names = self.engine.entries(operand.kind.table).map(|entry| entry.spell(""));
+                let numbers = numbers.then(|| format!("0 to {}", operand.room));
                 names.chain(numbers).collect::<Vec<_>>().join(", ")
             }
         })

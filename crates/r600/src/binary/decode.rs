@@ -34,7 +34,9 @@ enum Piece {
 
 /// The pieces by their offsets. No two overlap.
 #[derive(Default)]
-struct Pieces(BTreeMap<usize, Piece>);
+struct Pieces {
+    by_start: BTreeMap<usize, Piece>,
+}
 
 impl Piece {
     fn size(&self) -> usize {
@@ -48,7 +50,7 @@ impl Piece {
 impl Pieces {
     /// The last piece that has any of the bytes from `start` up to `end`.
     fn overlapping(&self, start: usize, end: usize) -> Option<&Piece> {
-        let (&own_start, piece) = self.0.range(..end).next_back()?;
+        let (&own_start, piece) = self.by_start.range(..end).next_back()?;
         (own_start + piece.size() > start).then_some(piece)
     }
 }
@@ -70,7 +72,7 @@ pub(crate) fn program(
     let (main, mut claims) = decoder.main_control()?;
     let mut wanted: BTreeSet<usize> = main.iter().filter_map(branch_address).collect();
     let mut pieces = Pieces::default();
-    pieces.0.insert(0, Piece::Control(main));
+    pieces.by_start.insert(0, Piece::Control(main));
     claims.sort_by_key(|claim| claim.start);
     for claim in claims {
         decoder.add_clause(claim, &mut pieces)?;
@@ -152,7 +154,7 @@ impl Decoder<'_> {
         let extent = |claim: &Claim| (claim.start, claim.end, claim.context);
         let cause = match pieces.overlapping(claim.start, claim.end) {
             None => {
-                pieces.0.insert(claim.start, Piece::Clause(claim, self.body(claim)?));
+                pieces.by_start.insert(claim.start, Piece::Clause(claim, self.body(claim)?));
                 return Ok(true);
             }
             Some(Piece::Clause(same, _)) if extent(same) == extent(&claim) => return Ok(false),
@@ -184,11 +186,13 @@ impl Decoder<'_> {
         let claims = (start / UNIT..).zip(&words).map(|(by, word)| self.extent(by, word));
         let claims = claims.collect::<Result<Vec<_>, _>>().ok()?;
 
-        pieces.0.insert(start, Piece::Control(words));
+        pieces.by_start.insert(start, Piece::Control(words));
         let mut added = vec![start];
         for claim in claims.into_iter().flatten() {
             let Ok(is_new) = self.add_clause(claim, pieces) else {
-                added.iter().for_each(|start| drop(pieces.0.remove(start)));
+                for start in added {
+                    pieces.by_start.remove(&start);
+                }
                 return None;
             };
             added.extend(is_new.then_some(claim.start));
@@ -200,7 +204,7 @@ impl Decoder<'_> {
     fn assemble(&self, pieces: Pieces) -> (Program, usize) {
         let (mut program, mut end) = (Program::new(self.target), 0);
         let mut follows_control = true;
-        for (start, piece) in pieces.0 {
+        for (start, piece) in pieces.by_start {
             let gap = &self.bytes[end..start];
             end = start + piece.size();
             match piece {

@@ -1,16 +1,21 @@
 //! The ELF objects that LLVM writes.
+//!
+//! Each function symbol starts a program, which reaches to the next one or to the end of its section.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use isaforge_core::Location;
 use object::elf::{EM_AMDGPU, FileHeader32};
-use object::read::elf::{ElfFile32, FileHeader};
-use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
+use object::read::elf::{ElfFile32, ElfSection32, ElfSymbol32, FileHeader};
+use object::{
+    LittleEndian, Object, ObjectSection, ObjectSymbol, SectionIndex, SectionKind, SymbolKind,
+};
 
 use super::decode;
 use crate::code::ALIGNMENT;
 use crate::{Code, Error, ErrorKind, Program, Target};
 
+/// Where the header has `e_machine` and `e_flags`, for errors to point at.
 const MACHINE_OFFSET: usize = 18;
 const FLAGS_OFFSET: usize = 36;
 
@@ -40,53 +45,22 @@ pub(crate) fn read(target: Option<Target>, bytes: &[u8]) -> Result<Code, Error> 
         ErrorKind::WrongTarget.at(Location::Offset(FLAGS_OFFSET), message)
     })?;
     let file = ElfFile32::<LittleEndian>::parse(bytes).map_err(damaged)?;
-    let mut functions = BTreeMap::new();
-    for symbol in file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text) {
-        if let Some(section) = symbol.section_index() {
-            functions
-                .entry((section.0, symbol.address().try_into().map_err(damaged)?))
-                .or_insert(symbol);
-        }
-    }
+    let mut functions = functions_by_section(&file)?;
+    let is_code = |section: &ElfSection32<'_, '_, LittleEndian>| {
+        section.kind() == SectionKind::Text && section.size() != 0
+    };
+    let sections = Vec::from_iter(file.sections().filter(is_code));
     let (mut code, mut total) = (Code::new(target), 0);
-    let sections = file
-        .sections()
-        .filter(|section| section.kind() == SectionKind::Text && section.size() != 0);
-    let sections: Vec<_> = sections.collect();
     for section in &sections {
-        let (text, index) = (section.data().map_err(damaged)?, section.index().0);
+        let text = section.data().map_err(damaged)?;
         let base = section.file_range().map_or(0, |(offset, _)| offset as usize);
         total += text.len();
         if total > bytes.len() {
             return Err(damaged("its sections overlap"));
         }
-        let mut own = functions.range((index, 0)..=(index, usize::MAX)).peekable();
-        match own.peek().map(|&(&(_, start), _)| start.min(text.len())) {
+        match functions.remove(&section.index()) {
+            Some(functions) => add_functions(&mut code, &functions, text, base)?,
             None => code.add_unnamed(text, base)?,
-            Some(0) => {}
-            Some(first) => {
-                code.programs
-                    .push(Program { tail: text[..first].to_vec(), ..Program::new(target) });
-            }
-        }
-        while let Some((&(_, start), symbol)) = own.next() {
-            let name = symbol.name_bytes().map_err(damaged)?;
-            if name.len() > LONGEST_NAME {
-                let message = format!("a function's name has more than {LONGEST_NAME} bytes");
-                return Err(ErrorKind::TooLarge.at(Location::Whole, message));
-            }
-            let name = String::from_utf8_lossy(name).into_owned();
-            let shown = name.escape_debug();
-            let next = own.peek().map_or(text.len(), |&(&(_, next), _)| next.min(text.len()));
-            let outside = || damaged(format!("`{shown}` lies outside its section"));
-            let room = text.get(start..next).ok_or_else(outside)?;
-            if !start.is_multiple_of(ALIGNMENT) {
-                let message = format!("`{shown}` is not at a multiple of {ALIGNMENT} bytes");
-                return Err(ErrorKind::Misaligned.at(Location::Offset(base + start), message));
-            }
-            let sized = room.get(..symbol.size() as usize).filter(|sized| !sized.is_empty());
-            let (program, end) = decode::program(target, sized.unwrap_or(room), base + start)?;
-            code.programs.push(Program { name, tail: room[end..].to_vec(), ..program });
         }
     }
     // A program that ends its section has no padding after it.
@@ -94,4 +68,54 @@ pub(crate) fn read(target: Option<Target>, bytes: &[u8]) -> Result<Code, Error> 
         code.drop_padding();
     }
     Ok(code)
+}
+
+/// The functions of one section, by their offsets. Of two at one offset, the first counts.
+type Functions<'d, 'f> = BTreeMap<usize, ElfSymbol32<'d, 'f, LittleEndian>>;
+
+fn functions_by_section<'d, 'f>(
+    file: &'f ElfFile32<'d, LittleEndian>,
+) -> Result<HashMap<SectionIndex, Functions<'d, 'f>>, Error> {
+    let mut sections = HashMap::<_, Functions>::new();
+    for symbol in file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text) {
+        if let Some(section) = symbol.section_index() {
+            let start = symbol.address().try_into().map_err(damaged)?;
+            sections.entry(section).or_default().entry(start).or_insert(symbol);
+        }
+    }
+    Ok(sections)
+}
+
+/// Adds a program for each function of a section, whose bytes `text` stand at `base` in the file.
+fn add_functions(
+    code: &mut Code,
+    functions: &Functions<'_, '_>,
+    text: &[u8],
+    base: usize,
+) -> Result<(), Error> {
+    let mut bounds = functions.keys().map(|&start| start.min(text.len())).chain([text.len()]);
+    // Bytes before the first function are kept as a program of data alone.
+    if let Some(first @ 1..) = bounds.next() {
+        code.programs.push(Program { tail: text[..first].to_vec(), ..Program::new(code.target) });
+    }
+    for ((&start, symbol), next) in functions.iter().zip(bounds) {
+        let name = symbol.name_bytes().map_err(damaged)?;
+        if name.len() > LONGEST_NAME {
+            let message = format!("a function's name has more than {LONGEST_NAME} bytes");
+            return Err(ErrorKind::TooLarge.at(Location::Whole, message));
+        }
+        let name = String::from_utf8_lossy(name).into_owned();
+        let shown = name.escape_debug();
+        let outside = || damaged(format!("`{shown}` lies outside its section"));
+        let room = text.get(start..next).ok_or_else(outside)?;
+        if !start.is_multiple_of(ALIGNMENT) {
+            let message = format!("`{shown}` is not at a multiple of {ALIGNMENT} bytes");
+            return Err(ErrorKind::Misaligned.at(Location::Offset(base + start), message));
+        }
+        // A symbol with no size, or with a wrong one, has all the room up to the next.
+        let sized = room.get(..symbol.size() as usize).filter(|sized| !sized.is_empty());
+        let (program, end) = decode::program(code.target, sized.unwrap_or(room), base + start)?;
+        code.programs.push(Program { name, tail: room[end..].to_vec(), ..program });
+    }
+    Ok(())
 }

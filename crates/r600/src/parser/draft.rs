@@ -68,9 +68,14 @@ struct OpenGroup {
 
 impl Draft {
     pub(super) fn new(target: Target) -> Self {
-        let (labels, waiting, references, group) = Default::default();
-        let (program, context) = (Program::new(target), Some(Context::Control));
-        Self { program, context, labels, waiting, references, group }
+        Self {
+            program: Program::new(target),
+            context: Some(Context::Control),
+            labels: HashMap::new(),
+            waiting: Vec::new(),
+            references: Vec::new(),
+            group: None,
+        }
     }
 
     /// Links each instruction to what its label names. After a refused line, a clause may only seem
@@ -250,9 +255,10 @@ impl Draft {
                 "a clause has a label before it",
             ));
         };
-        let others = match follows_control {
-            true => self.define(Link::Control(self.program.control.len())),
-            false => self.refuse_labels(),
+        let others = if follows_control {
+            self.define(Link::Control(self.program.control.len()))
+        } else {
+            self.refuse_labels()
         };
         self.waiting.push(own);
         self.define(Link::Clause(self.program.clauses.len() - 1)).and(others).and(closed)
@@ -286,57 +292,56 @@ impl Draft {
 }
 
 impl OpenGroup {
+    /// Checks the group as a whole. `place` is that of its brace.
     fn finish(self, target: Target, place: Place) -> Result<Group, PlacedError> {
-        let refuse =
-            |place, message: &str| Err(PlacedError::new(ErrorKind::BadGroup, place, message));
-        let mut group =
-            Group { words: self.words, literals: self.literals.0.map(Option::unwrap_or_default) };
+        let refuse = |place, message: &str| PlacedError::new(ErrorKind::BadGroup, place, message);
         // A `.long` may be an instruction after all, whose slots and literals the decoder will know.
-        let is_long: Vec<_> = group.words.iter().map(|word| word.instruction().is_none()).collect();
-        for word in &mut group.words {
-            *word = Word::decode(target, Context::Alu, &word.encode());
+        let words =
+            self.words.iter().map(|word| Word::decode(target, Context::Alu, &word.encode()));
+        let mut group = Group::new(words, self.literals.values.map(Option::unwrap_or_default));
+        for (index, slot) in group.slots(target).enumerate() {
+            let checked = self.check_word(index, &group.words[index], slot, target);
+            checked.map_err(|message| refuse(self.written[index].place, &message))?;
         }
-        let placed = group.words.iter().zip(group.slots(target)).zip(self.written).zip(is_long);
-        for (index, (((word, slot), Written { place, slot: claimed }), is_long)) in
-            placed.enumerate()
-        {
-            let is_last = index + 1 == group.words.len();
-            if word.is_last() && !is_last {
-                return refuse(place, "the instruction is marked as last, but its group goes on");
-            } else if is_long && is_last && !word.is_last() {
-                return refuse(
-                    place,
-                    "the last `.long` of a group has bit 31 of its first word set",
-                );
-            }
-            match (slot.map(Slot::letter), claimed.map(char::from)) {
-                (_, Some('?')) | (Some(_), None) => {}
-                (Some(slot), Some(claimed)) if slot == claimed => {}
-                (Some(slot), Some(claimed)) => {
-                    return refuse(
-                        place,
-                        &format!("the instruction runs in slot {slot}, not {claimed}"),
-                    );
-                }
-                (None, _) => {
-                    return refuse(place, "the slots that the instruction may take are in use");
-                }
-            }
-            let lacks = |&at: &usize| {
-                word.literals_read(target) >> at & 1 != 0 && self.literals.0[at].is_none()
-            };
-            if let Some(channel) = (0..4).find(lacks).map(|channel| char::from(SELECTS[channel])) {
-                return refuse(
-                    place,
-                    &format!("`L.{channel}` has no value: add `.literal {channel}, 0`"),
-                );
-            }
+        if self.literals.values[group.literal_count(target)..].iter().any(Option::is_some) {
+            return Err(refuse(place, "a literal that no instruction reads would be lost"));
         }
-        if self.literals.0[group.literal_count(target)..].iter().any(Option::is_some) {
-            return refuse(place, "a literal that no instruction reads would be lost");
-        }
-        let Some(last) = group.words.last_mut() else { return refuse(place, "the group is empty") };
+        let last = group.words.last_mut().ok_or_else(|| refuse(place, "the group is empty"))?;
         *last = last.with_last(true);
         Ok(group)
+    }
+
+    /// Checks the word at `index`, as it is decoded, which runs in `slot`.
+    fn check_word(
+        &self,
+        index: usize,
+        word: &Word,
+        slot: Option<Slot>,
+        target: Target,
+    ) -> Result<(), String> {
+        let is_last = index + 1 == self.words.len();
+        let was_long = self.words[index].instruction().is_none();
+        if word.is_last() && !is_last {
+            return Err("the instruction is marked as last, but its group goes on".into());
+        }
+        if was_long && is_last && !word.is_last() {
+            return Err("the last `.long` of a group has bit 31 of its first word set".into());
+        }
+        match (slot.map(Slot::letter), self.written[index].slot.map(char::from)) {
+            // A listing marks so an instruction that has no slot.
+            (_, Some('?')) => {}
+            (None, _) => return Err("the slots that the instruction may take are in use".into()),
+            (Some(slot), Some(claimed)) if slot != claimed => {
+                return Err(format!("the instruction runs in slot {slot}, not {claimed}"));
+            }
+            (Some(_), _) => {}
+        }
+        for (channel, value) in self.literals.values.iter().enumerate() {
+            if value.is_none() && word.literals_read(target) >> channel & 1 != 0 {
+                let channel = char::from(SELECTS[channel]);
+                return Err(format!("`L.{channel}` has no value: add `.literal {channel}, 0`"));
+            }
+        }
+        Ok(())
     }
 }

@@ -34,7 +34,7 @@ const POSITIONAL: [&str; 4] = [".align", ".balign", ".p2align", ".org"];
 pub(crate) fn names_target(text: &str) -> bool {
     let mut lines = text.trim_start_matches('\u{feff}').lines().map(|line| Cursor::new(line, 0));
     lines.find(|line| !line.at_end(ISA.dialect.comments)).is_some_and(|mut first| {
-        first.eat_text(".target") && take_word(&mut first).0.parse::<Target>().is_ok()
+        first.eat_text(".target") && take_word(&mut first).text.parse::<Target>().is_ok()
     })
 }
 
@@ -50,6 +50,7 @@ pub(super) struct Statements {
     target: Option<Target>,
     one_program: bool,
     padding: u32,
+    /// How many bytes `.zero` has made so far.
     zeros: i64,
     programs: Vec<Program>,
     draft: Option<Draft>,
@@ -134,8 +135,16 @@ type Outcome<T> = Result<T, StatementError<ErrorKind>>;
 
 impl Statements {
     pub(super) fn new(target: Option<Target>, one_program: bool) -> Self {
-        let (padding, zeros, programs, draft, error_count, last_directive) = Default::default();
-        Self { target, one_program, padding, zeros, programs, draft, error_count, last_directive }
+        Self {
+            target,
+            one_program,
+            padding: 0,
+            zeros: 0,
+            programs: Vec::new(),
+            draft: None,
+            error_count: 0,
+            last_directive: None,
+        }
     }
 
     /// Ends the text, and returns its code unless it never named a target.
@@ -177,7 +186,11 @@ impl Statements {
         while !run.dialect().at_end(cursor) {
             let (start, mut ahead) = (cursor.position(), *cursor);
             let here = Span::new(start, start + 1);
-            let (word, span) = if ahead.eat(b'?') { ("?", here) } else { take_word(&mut ahead) };
+            let Token { text: word, span } = if ahead.eat(b'?') {
+                Token { text: "?", span: here }
+            } else {
+                take_word(&mut ahead)
+            };
             if slot.is_none() && cursor.eat(b'}') {
                 self.draft(here)?.close_brace(run.place(here))?;
                 may_go_on = true;
@@ -217,7 +230,7 @@ impl Statements {
         slot: Option<u8>,
     ) -> Result<(), LineError> {
         let start = cursor.position();
-        let draft = self.draft(cursor.fault(Reason::Plain("")).span)?;
+        let draft = self.draft(cursor.next_span())?;
         let (target, literals) = (draft.program.target, draft.literals());
         let engine = Isa::engine(target);
         let mut evaluate = |cursor: &mut Cursor<'_>| constant(run, cursor);
@@ -241,7 +254,7 @@ impl Statements {
             Error::new(ErrorKind::Syntax, fault.diagnostic(text))
         };
         cursor.advance(1);
-        let (directive, span) = take_word(cursor);
+        let Token { text: directive, span } = take_word(cursor);
         let span = Span::new(start, span.end());
         let place = run.place(span);
         let evaluate: Evaluate<'_> = &mut |cursor| constant(run, cursor);
@@ -296,7 +309,7 @@ impl Statements {
     }
 
     fn set_target(&mut self, cursor: &mut Cursor<'_>) -> Result<(), Error> {
-        let (name, span) = take_word(cursor);
+        let Token { text: name, span } = take_word(cursor);
         let named = name.parse::<Target>();
         let named = named.map_err(|error| ErrorKind::WrongTarget.at(span, error.to_string()))?;
         let target = *self.target.get_or_insert(named);
@@ -353,11 +366,16 @@ fn bad_label(span: Span) -> Error {
     ErrorKind::Syntax.at(span, "a label starts with a letter or `_`")
 }
 
+struct Token<'a> {
+    text: &'a str,
+    span: Span,
+}
+
 /// Reads the letters, digits and `_` that come next.
-fn take_word<'a>(cursor: &mut Cursor<'a>) -> (&'a str, Span) {
+fn take_word<'a>(cursor: &mut Cursor<'a>) -> Token<'a> {
     let span = Span::new(cursor.position(), cursor.position() + cursor.peek_word().len());
     cursor.advance(span.range().len());
-    (&cursor.text()[span.range()], span)
+    Token { text: &cursor.text()[span.range()], span }
 }
 
 /// Reads integers of `size` bytes each, with commas between them.
@@ -373,7 +391,7 @@ fn numbers(cursor: &mut Cursor<'_>, size: usize, evaluate: Evaluate<'_>) -> Pars
 /// Reads a word, or text in quotes in which `\xNN` is a byte.
 fn name(cursor: &mut Cursor<'_>) -> Parsed<String> {
     let Some(mut rest) = cursor.rest().strip_prefix(b"\"") else {
-        return Ok(take_word(cursor).0.to_owned());
+        return Ok(take_word(cursor).text.to_owned());
     };
     let (mut bytes, fault) = (Vec::new(), |why| cursor.fault(Reason::Plain(why)));
     loop {

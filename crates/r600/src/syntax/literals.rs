@@ -11,16 +11,19 @@ const LONGEST_FLOAT: usize = 8;
 
 /// The values that a group's text has given its literals so far.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Literals(pub(crate) [Option<u32>; 4]);
+pub(crate) struct Literals {
+    /// By channel.
+    pub(crate) values: [Option<u32>; 4],
+}
 
 impl Literals {
     /// Puts `value` in `channel`, or else in one that has it or is free, and returns the channel.
     pub(crate) fn place(&mut self, value: u32, channel: Option<u64>) -> Result<u64, Reason> {
-        let find = |wanted| self.0.iter().position(|&literal| literal == wanted);
+        let find = |wanted| self.values.iter().position(|&literal| literal == wanted);
         let channel =
             channel.map(|channel| channel as usize).or_else(|| find(Some(value)).or(find(None)));
         let channel = channel.ok_or(Reason::Plain("a group has at most four literals"))?;
-        if *self.0[channel].get_or_insert(value) != value {
+        if *self.values[channel].get_or_insert(value) != value {
             return Err(Reason::Plain("the group has another value in this literal"));
         }
         Ok(channel as u64)
@@ -47,8 +50,10 @@ pub(crate) fn parse(cursor: &mut Cursor<'_>, evaluate: Evaluate<'_>) -> Parsed<u
     match digits.parse::<f32>() {
         Ok(float) if digits.contains(['.', 'e', 'E']) => {
             cursor.advance(length);
-            let fault = || cursor.fault_since(start, Reason::Plain("the float is too large"));
-            float.is_finite().then_some(float.to_bits()).ok_or_else(fault)
+            if !float.is_finite() {
+                return Err(cursor.fault_since(start, Reason::Plain("the float is too large")));
+            }
+            Ok(float.to_bits())
         }
         _ => integer(cursor, i32::MIN.into(), u32::MAX.into(), evaluate).map(|value| value as u32),
     }
@@ -62,6 +67,8 @@ pub(crate) fn integer(
     evaluate: Evaluate<'_>,
 ) -> Parsed<i64> {
     let (start, value) = (cursor.position(), evaluate(cursor)?);
-    let fault = || cursor.fault_since(start, Reason::Range(min, max));
-    (min..=max).contains(&value).then_some(value).ok_or_else(fault)
+    if !(min..=max).contains(&value) {
+        return Err(cursor.fault_since(start, Reason::Range(min, max)));
+    }
+    Ok(value)
 }

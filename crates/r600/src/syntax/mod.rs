@@ -2,8 +2,10 @@
 
 pub(crate) mod literals;
 mod operands;
+mod registers;
 
-pub(crate) use operands::{Operands, parse_channel};
+pub(crate) use operands::{Label, Operands};
+pub(crate) use registers::parse_channel;
 
 /// The letters of the channels, and then those of a swizzle's other selects.
 pub(crate) const SELECTS: &[u8; 8] = b"xyzw01?_";

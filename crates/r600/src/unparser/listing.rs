@@ -6,11 +6,8 @@ use isaforge_core::text::Sink;
 use crate::binary::decode::is_zero;
 use crate::binary::layout::{Content, Layout};
 use crate::syntax::literals::{self, Literals};
-use crate::syntax::{Operands, SELECTS};
+use crate::syntax::{Label, Operands, SELECTS};
 use crate::{Body, Context, Control, Group, Link, Program, Select, Slot, Step, Target, Word};
-
-/// A label: a stem and a number.
-type Label = (&'static str, usize);
 
 /// Prints a program, whole or step by step, with one set of labels.
 #[derive(Debug)]
@@ -24,8 +21,8 @@ impl<'a> Unparser<'a> {
     pub fn new(program: &'a Program) -> Self {
         let (mut alu_numbers, mut fetch_numbers) = (0.., 0..);
         let label = |context| match context {
-            Context::Alu => ("alu", alu_numbers.next().unwrap_or_default()),
-            _ => ("fetch", fetch_numbers.next().unwrap_or_default()),
+            Context::Alu => Label::new("alu", alu_numbers.next().unwrap_or_default()),
+            _ => Label::new("fetch", fetch_numbers.next().unwrap_or_default()),
         };
         let contexts = program.clauses.iter().map(|clause| clause.body.context());
         Self { program, clause_labels: contexts.map(label).collect() }
@@ -56,7 +53,7 @@ impl<'a> Unparser<'a> {
                     let end = run.end + usize::from(Some(number) == last_control);
                     for (index, &has_label) in (run.start..).zip(&is_target[run.start..end]) {
                         if has_label {
-                            listing.label(("L", index), "\n");
+                            listing.label(Label::new("L", index), "\n");
                         }
                         if let Some(control) = program.control.get(index) {
                             listing.line(&control.word, &mut self.operands_of(control));
@@ -98,10 +95,10 @@ impl<'a> Unparser<'a> {
     fn operands_of(&self, control: &Control) -> Operands<'static> {
         let mut operands = Operands::new(self.program.target);
         operands.label = control.link.map(|link| match link {
-            Link::Control(index) => ("L", index),
+            Link::Control(index) => Label::new("L", index),
             // The assembler will report a label that leads nowhere.
             Link::Clause(index) => {
-                self.clause_labels.get(index).copied().unwrap_or(("missing", index))
+                self.clause_labels.get(index).copied().unwrap_or(Label::new("missing", index))
             }
         });
         operands
@@ -142,9 +139,8 @@ impl Listing {
         self.out.push(b'\n');
     }
 
-    fn label(&mut self, (stem, number): Label, after: &str) {
-        self.out.put(stem);
-        self.out.put_unsigned(number as u64);
+    fn label(&mut self, label: Label, after: &str) {
+        label.write(&mut self.out);
         self.out.push(b':');
         self.out.put(after);
     }
@@ -180,7 +176,7 @@ impl Listing {
 
     fn group(&mut self, group: &Group) {
         let mut operands = Operands::new(self.target);
-        operands.literals = Some(Literals(group.literals.map(Some)));
+        operands.literals = Some(Literals { values: group.literals.map(Some) });
         self.out.put("    {");
         for (index, (word, slot)) in group.words.iter().zip(group.slots(self.target)).enumerate() {
             self.out.put(if index == 0 { " " } else { "\n      " });
@@ -191,7 +187,12 @@ impl Listing {
             let is_last = index + 1 == group.words.len();
             self.word(&word.with_last(is_last && word.instruction().is_none()), &mut operands);
         }
-        // Literals that no source shows.
+        self.hidden_literals(group);
+        self.out.put(" }\n");
+    }
+
+    /// Prints `.literal` for each literal that matters and that no source shows.
+    fn hidden_literals(&mut self, group: &Group) {
         let sources = group
             .words
             .iter()
@@ -208,7 +209,6 @@ impl Listing {
                 literals::write(value, &mut self.out);
             }
         }
-        self.out.put(" }\n");
     }
 
     fn data(&mut self, mut bytes: &[u8]) {

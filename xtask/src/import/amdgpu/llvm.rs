@@ -79,20 +79,23 @@ impl<'a> Llvm<'a> {
         };
         let output = self.run(&["--disassemble", "--hex"], words.iter().map(line).collect())?;
         if output.status.code().is_none() {
+            // LLVM crashes on some words. Halving the list finds them, and they are left out.
             let (first, second) = words.split_at(words.len() / 2);
-            return match first.is_empty() {
-                true => Ok(Vec::new()),
-                false => Ok([self.disassemble(first)?, self.disassemble(second)?].concat()),
+            return if first.is_empty() {
+                Ok(Vec::new())
+            } else {
+                Ok([self.disassemble(first)?, self.disassemble(second)?].concat())
             };
         }
         let (listing, mut seen) = (String::from_utf8_lossy(&output.stdout), BTreeSet::new());
-        let texts = listing.lines().filter_map(|line| Some(line.split_once(';')?.0.trim()));
+        let texts = listing.lines().filter_map(|line| Some(line[..line.find(';')?].trim()));
         Ok(texts
             .filter(|text| !text.contains("/*") && seen.insert(*text))
             .map(str::to_owned)
             .collect())
     }
 
+    /// An answer for each line. If LLVM crashes or loses count, each half is asked about alone.
     fn assemble(&self, lines: &[String]) -> Result<Vec<Answer>> {
         let output =
             self.run(&[], lines.iter().map(|line| format!("{line}\n{MARKER}")).collect())?;
@@ -105,14 +108,16 @@ impl<'a> Llvm<'a> {
                 self.arguments
             );
             let (first, second) = lines.split_at(lines.len() / 2);
-            return match first.is_empty() {
-                true => Ok(vec![Err("llvm-mc crashes".to_owned())]),
-                false => Ok([self.assemble(first)?, self.assemble(second)?].concat()),
+            return if first.is_empty() {
+                Ok(vec![Err("llvm-mc crashes".to_owned())])
+            } else {
+                Ok([self.assemble(first)?, self.assemble(second)?].concat())
             };
         }
         for line in String::from_utf8_lossy(&output.stderr).lines() {
             let Some((place, message)) = line.split_once(": error: ") else { continue };
             let number = place.split(':').nth(1).and_then(|number| number.parse::<usize>().ok());
+            // Each question takes two lines of the input, with its marker.
             if let Some(answer) = number.and_then(|number| answers.get_mut((number - 1) / 2)) {
                 *answer = Err(message.to_owned());
             }
@@ -129,10 +134,12 @@ impl<'a> Llvm<'a> {
         answer.as_ref().map_err(String::as_str)
     }
 
+    /// The instruction for a line, if the assembler takes it.
     pub(super) fn ask(&self, line: &str) -> Option<&Assembled> {
         self.answer(line).ok()
     }
 
+    /// Runs `job` until all that it asks has been answered, and returns its last result.
     pub(super) fn settle<T>(&mut self, job: impl Fn(&Self) -> T) -> Result<T> {
         loop {
             let result = job(self);

@@ -54,6 +54,7 @@ pub(super) fn none() -> String {
     NONE.to_owned()
 }
 
+/// Asks about the opcodes of one target.
 pub(super) struct Probe<'a> {
     pub(super) llvm: &'a Llvm<'a>,
     pub(super) survey: &'a Survey,
@@ -65,6 +66,7 @@ pub(super) struct Probe<'a> {
 }
 
 impl Probe<'_> {
+    /// Whether the target has a feature or a mode.
     pub(super) fn has(&self, tag: &str) -> bool {
         self.survey.tags.iter().any(|(name, set)| name == tag && set >> self.target & 1 != 0)
     }
@@ -89,30 +91,32 @@ impl Probe<'_> {
 
     /// What the assembler prints for the seed with a modifier, before its own or after them.
     pub(super) fn with(&self, seed: &Seed, modifier: &str) -> Option<&str> {
+        self.answers_with(seed, modifier).next().map(|line| line.text.as_str())
+    }
+
+    /// LLVM wants modifiers in a fixed order, so one is tried both after the seed's and before them.
+    fn answers_with(&self, seed: &Seed, modifier: &str) -> impl Iterator<Item = &Assembled> {
         let orders =
             [format!("{} {modifier}", seed.modifiers), format!(" {modifier}{}", seed.modifiers)];
-        let answers = orders.map(|modifiers| self.ask(&Seed { modifiers, ..seed.clone() }));
-        answers.into_iter().flatten().next().map(|line| line.text.as_str())
+        orders.map(|modifiers| self.ask(&Seed { modifiers, ..seed.clone() })).into_iter().flatten()
     }
 
     /// Whether the modifier is taken and has an effect.
     pub(super) fn takes(&self, seed: &Seed, modifier: &str) -> bool {
-        let bits = |modifiers| self.ask(&Seed { modifiers, ..seed.clone() }).map(|line| line.bits);
-        let orders =
-            [format!("{} {modifier}", seed.modifiers), format!(" {modifier}{}", seed.modifiers)];
-        let plain = bits(seed.modifiers.clone());
-        orders.map(bits).into_iter().any(|changed| changed.is_some() && changed != plain)
+        let plain = self.ask(seed).map(|line| line.bits);
+        self.answers_with(seed, modifier).any(|changed| Some(changed.bits) != plain)
     }
 
     /// Whether the operand may be what the seed has there, but for limits on the whole instruction.
     fn allows(&self, seed: &Seed) -> bool {
-        self.llvm.answer(&seed.line()).map_or_else(
-            |no| no.contains("constant bus") || no.contains("unique literal"),
-            |_| true,
-        )
+        match self.llvm.answer(&seed.line()) {
+            Ok(_) => true,
+            Err(message) => message.contains("constant bus") || message.contains("unique literal"),
+        }
     }
 
-    /// The sizes of the operands that lie in each of `fields`, as arguments.
+    /// The index of the operand that lies in each of `fields`. Each operand is moved to register 32 in
+    /// turn, to see which field follows.
     pub(super) fn by_field<const N: usize>(
         &self,
         seed: &Seed,
@@ -149,17 +153,17 @@ impl Probe<'_> {
             ["0x3c00", "0x3f80", "0x3f800000", "0x3ff0000000000000", "0x3ff00000", "1.0"]
                 .map(|line| prints(line, "1.0"));
         let is_narrow = prints("0xffff", "-1");
-        Some(match () {
-            () if half && is_narrow => "f16",
-            () if half => "v2f16",
-            () if brain && is_narrow => "bf16",
-            () if brain => "v2bf16",
-            () if single => "b32",
-            () if double && high => "f64",
-            () if double => "b64",
-            () if constant => "i16",
-            () => return None,
-        })
+        let types = [
+            (half && is_narrow, "f16"),
+            (half, "v2f16"),
+            (brain && is_narrow, "bf16"),
+            (brain, "v2bf16"),
+            (single, "b32"),
+            (double && high, "f64"),
+            (double, "b64"),
+            (constant, "i16"),
+        ];
+        types.into_iter().find(|&(fits, _)| fits).map(|(_, name)| name)
     }
 
     /// What a source may be, as the kinds that narrow the signature's; often nothing.

@@ -43,25 +43,7 @@ impl Probe<'_> {
                 Some(symbol) => Row::new("sopc_immediate", seed, [source(0), symbol.to_owned()]),
                 None => Row::new("sopc", seed, (0..count).map(source)),
             },
-            "SOPK" => {
-                let is_first = count == 2 && self.symbol(seed, 0).is_some();
-                let immediate = if is_first { 0 } else { count - 1 };
-                let other = (0..count).find(|&index| {
-                    index != immediate && seed.operands[index].starts_with(['s', 'n'])
-                });
-                // Only the name tells whether the register is written.
-                let is_read = is_first || self.named.reads_sopk_register.has(&seed.name);
-                let [d, a] = [!is_read, is_read].map(|is| register(other.filter(|_| is)));
-                Row::new("sopk", seed, [d, a, self.immediate(seed, immediate)])
-                    .option("immediate_first", is_first)
-                    .option(
-                        "null_register",
-                        other.is_some_and(|index| {
-                            self.ask(&seed.with_operand(index, "s0")).is_none()
-                                && seed.operands[index] == "null"
-                        }),
-                    )
-            }
+            "SOPK" => self.with_immediate(seed),
             "SOPP" => {
                 let plain = Seed {
                     operands: vec!["1".to_owned()],
@@ -78,6 +60,29 @@ impl Probe<'_> {
         }
     }
 
+    /// The row of a SOPK instruction: an immediate, and perhaps a register before or after it.
+    fn with_immediate(&self, seed: &Seed) -> Row {
+        let count = seed.operands.len();
+        let is_first = count == 2 && self.symbol(seed, 0).is_some();
+        let immediate = if is_first { 0 } else { count - 1 };
+        let other = (0..count)
+            .find(|&index| index != immediate && seed.operands[index].starts_with(['s', 'n']));
+        // Only the name tells whether the register is written.
+        let is_read = is_first || self.named.reads_sopk_register.has(&seed.name);
+        let register = other.map_or_else(none, |index| sized(None, seed.size(index)));
+        let (result, source) = if is_read { (none(), register) } else { (register, none()) };
+        Row::new("sopk", seed, [result, source, self.immediate(seed, immediate)])
+            .option("immediate_first", is_first)
+            .option(
+                "null_register",
+                other.is_some_and(|index| {
+                    self.ask(&seed.with_operand(index, "s0")).is_none()
+                        && seed.operands[index] == "null"
+                }),
+            )
+    }
+
+    /// The kind of an operand that has a notation of its own, if it has one.
     fn symbol(&self, seed: &Seed, index: usize) -> Option<&'static str> {
         let one = self.ask(&seed.with_operand(index, "1")).map_or("", |line| &line.text);
         let others = |text: &str| {
@@ -90,6 +95,7 @@ impl Probe<'_> {
         found.map(|(_, kind)| *kind).or(self.named.version.has(&seed.name).then_some("version"))
     }
 
+    /// The kind of an immediate, told by how the assembler prints numbers and whether it takes a label.
     fn immediate(&self, seed: &Seed, index: usize) -> String {
         let is_hex = |typed: &str| {
             self.ask(&seed.with_operand(index, typed)).is_some_and(|line| line.text.contains("0x"))

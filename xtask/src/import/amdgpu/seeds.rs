@@ -27,6 +27,7 @@ const VGPR: u64 = 256 + 64;
 const SOURCES: [(&str, &[u64]); 3] =
     [("src0", &[VGPR, 0]), ("src1", &[VGPR, 0]), ("src2", &[VGPR, 0])];
 const SEGMENT: Fill = &[("saddr", &[KEEP, 0]), ("sve", &[1, 0]), ("glc", &[0, 1]), ("th", &[0, 1])];
+/// Among the values to try, the one that the encoding has by default.
 const KEEP: u64 = u64::MAX;
 
 /// Values to try in fields, the likeliest first, so that some word of every opcode is valid.
@@ -96,6 +97,7 @@ const PARTNERS: [(u64, u64); 2] = [(8, 0), (1, 1)];
 const NARROW_LITERAL: u64 = 0x4321;
 
 impl Seed {
+    /// Takes a printed line apart. A word is an operand if a comma leads to it or brackets are open.
     fn parse(text: &str, op: u64) -> Self {
         let (mnemonic, rest) = text.split_once(' ').unwrap_or((text, ""));
         let suffix =
@@ -144,14 +146,14 @@ impl Seed {
 
     /// How many registers an operand has; 1 for anything that is no tuple.
     pub(super) fn size(&self, index: usize) -> usize {
-        let text = &self.operands[index];
-        let range = text.split(['[', ']']).nth(1).and_then(|range| range.split_once(':'));
-        let ends = range
-            .and_then(|(first, last)| first.parse::<usize>().ok().zip(last.parse::<usize>().ok()));
-        ends.map_or(
-            if ["vcc", "exec"].contains(&text.as_str()) { 2 } else { 1 },
-            |(first, last)| last - first + 1,
-        )
+        let text = self.operands[index].as_str();
+        if let Some((first, last)) =
+            text.split(['[', ']']).nth(1).and_then(|range| range.split_once(':'))
+            && let (Ok(first), Ok(last)) = (first.parse::<usize>(), last.parse::<usize>())
+        {
+            return last - first + 1;
+        }
+        if matches!(text, "vcc" | "exec") { 2 } else { 1 }
     }
 
     /// The seed with an operand moved to other registers.
@@ -167,19 +169,17 @@ impl Seed {
     }
 }
 
+/// A word for each opcode number, with each combination of the values to try.
 fn fill(frame: &Frame, blank: Bits, fill: Fill) -> Vec<Bits> {
-    let ops = (0..1 << frame.width("op")).map(|op| frame.set(blank, "op", op)).collect();
-    fill.iter().filter(|(field, _)| frame.width(field) > 0).fold(
-        ops,
-        |words: Vec<_>, (field, values)| {
-            let set =
-                |bits, value| if value == KEEP { bits } else { frame.set(bits, field, value) };
-            words
-                .into_iter()
-                .flat_map(|bits| values.iter().map(move |&value| set(bits, value)))
-                .collect()
-        },
-    )
+    let mut words =
+        Vec::from_iter((0..1 << frame.width("op")).map(|op| frame.set(blank, "op", op)));
+    for &(field, values) in fill.iter().filter(|(field, _)| frame.width(field) > 0) {
+        let set = |bits, value| if value == KEEP { bits } else { frame.set(bits, field, value) };
+        let varied =
+            words.iter().flat_map(|&bits| values.iter().map(move |&value| set(bits, value)));
+        words = varied.collect();
+    }
+    words
 }
 
 /// Sweeps every opcode of every encoding through the disassembler.
@@ -237,9 +237,10 @@ fn collect<'a>(
             let frame = survey.frame(name, target)?;
             (frame.holds(line.bits) && frame.size <= line.size).then_some((name, frame))
         };
-        let frames: Vec<_> = match line.text.contains(" :: ") {
-            true => DUALS.iter().flat_map(|dual| &dual.0).filter_map(frame).collect(),
-            false => ENCODINGS.iter().find_map(|encoding| frame(&encoding.0)).into_iter().collect(),
+        let frames: Vec<_> = if line.text.contains(" :: ") {
+            DUALS.iter().flat_map(|(halves, _)| halves).filter_map(frame).collect()
+        } else {
+            ENCODINGS.iter().find_map(|(encoding, _)| frame(encoding)).into_iter().collect()
         };
         for (text, (encoding, frame)) in line.text.split(" :: ").zip(frames) {
             let seed = Seed::parse(text, frame.get(line.bits, "op"));
@@ -290,8 +291,9 @@ pub(super) fn borrow(
         }
     }
     let is_known = |llvm: &Llvm<'_>, name: &str| {
-        llvm.answer(name)
-            .map_or_else(|no| !no.contains("instruction") || no.contains("operand"), |_| true)
+        // A mnemonic alone is refused either for its operands, or as an unknown instruction.
+        let message = llvm.answer(name).err().unwrap_or_default();
+        !message.contains("instruction") || message.contains("operand")
     };
     let known: Vec<_> =
         llvm.settle(|llvm| names.iter().filter(|name| is_known(llvm, name)).collect::<Vec<_>>())?;

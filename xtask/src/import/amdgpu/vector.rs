@@ -24,6 +24,12 @@ const MODIFIERS: [(&str, &str); 15] = [
     ("omod", "mul:2"),
 ];
 
+/// Which DPP controls an opcode takes.
+struct Dpp {
+    exists: bool,
+    only_broadcasts: bool,
+}
+
 impl Probe<'_> {
     /// The rows of a mnemonic's vector encodings. A short one and its VOP3 twin are one row.
     pub(super) fn vector(&self, seeds: &BTreeMap<&str, Seed>) -> Vec<Row> {
@@ -32,18 +38,7 @@ impl Probe<'_> {
             .find_map(|encoding| Some((encoding, seeds.get(encoding)?)));
         let is_twin = |long: &&Seed| {
             short.is_some_and(|(encoding, short)| {
-                match (encoding, long.op.wrapping_sub(short.op)) {
-                    ("VOP1", offset) => {
-                        offset
-                            == if self.since("gfx8") && !self.since("gfx10") {
-                                0x140
-                            } else {
-                                0x180
-                            }
-                    }
-                    ("VOP2", offset) => offset == 0x100,
-                    (_, offset) => offset == 0,
-                }
+                long.op == short.op + self.offset_in_vop3(encoding)
             })
         };
         let twin = seeds.get("VOP3").filter(is_twin);
@@ -74,6 +69,17 @@ impl Probe<'_> {
         rows
     }
 
+    /// What VOP3 adds to the opcode numbers of a short encoding.
+    fn offset_in_vop3(&self, encoding: &str) -> u64 {
+        match encoding {
+            "VOP1" if self.since("gfx8") && !self.since("gfx10") => 0x140,
+            "VOP1" => 0x180,
+            "VOP2" => 0x100,
+            _ => 0,
+        }
+    }
+
+    /// The row of a short encoding, with what its `long` twin adds.
     fn short(&self, encoding: &str, short: &Seed, long: Option<&Seed>) -> Row {
         let constant = short.operands.iter().position(|operand| operand.starts_with("0x"));
         let long = long.map(|long| Seed { suffix: "_e64", ..long.clone() });
@@ -86,10 +92,15 @@ impl Probe<'_> {
                 [result.map_or_else(none, |_| "lanes".to_owned())],
             );
         }
-        let first = arguments.get_mut(1).filter(|source| source.ends_with(".no_const"));
-        let short_const = first.filter(|_| self.ask(&short.with_operand(1, "1")).is_some());
-        let short_const =
-            short_const.map(|source| source.truncate(source.len() - ".no_const".len())).is_some();
+        // Some first sources take a constant only in the short encoding.
+        let mut short_const = false;
+        if let Some(first) = arguments.get_mut(1)
+            && let Some(with_constants) = first.strip_suffix(".no_const")
+            && self.ask(&short.with_operand(1, "1")).is_some()
+        {
+            *first = with_constants.to_owned();
+            short_const = true;
+        }
         let signature = ["vop1", "vop2", "vopc"]
             .into_iter()
             .find(|signature| signature.eq_ignore_ascii_case(encoding));
@@ -102,24 +113,24 @@ impl Probe<'_> {
         let as_form = |suffix| Seed { suffix, ..short.clone() };
         let sdwa = self.ask(&as_form("_sdwa")).map(|line| line.text.as_str());
         let has_sdwa = self.since("gfx8") && !self.since("gfx11");
-        let (dpp, is_wide) = self.dpp(&as_form("_dpp"));
+        let Dpp { exists: dpp, only_broadcasts } = self.dpp(&as_form("_dpp"));
         let row = row
             .option_if(has_sdwa, "sdwa", || sdwa.is_some())
             .option_if(has_sdwa && encoding == "VOP1", "no_dst_sel", || {
                 sdwa.is_some_and(|text| text.contains("src0_sel") && !text.contains("dst_sel"))
             })
             .option_if(self.since("gfx8"), "dpp", || dpp)
-            .option_if(dpp, "broadcast_only", || is_wide);
+            .option_if(dpp, "broadcast_only", || only_broadcasts);
         long.into_iter().fold(row, |row, long| self.long_options(row, &long))
     }
 
-    /// Whether there is a DPP form, and whether it only broadcasts.
-    fn dpp(&self, seed: &Seed) -> (bool, bool) {
+    fn dpp(&self, seed: &Seed) -> Dpp {
         let [any, new, shared] = ["row_shl:1", "row_newbcast:1", "row_share:1"]
             .map(|control| self.with(seed, control).is_some());
-        (any || new || shared, !any)
+        Dpp { exists: any || new || shared, only_broadcasts: !any }
     }
 
+    /// Adds the options of the VOP3 form.
     fn long_options(&self, row: Row, seed: &Seed) -> Row {
         let carries = has_carry_out(seed);
         let sources = row.arguments.len().saturating_sub(1);
@@ -141,15 +152,17 @@ impl Probe<'_> {
         }
         let items = self.op_sel_items(seed).or(implied.then_some(sources + 1));
         let can_select = self.has_field("VOP3", "op_sel");
-        let (dpp, is_wide) = self.dpp(&Seed { suffix: "_e64_dpp", ..seed.clone() });
-        let knows_width = row.options.iter().any(|option| option.0 == "broadcast_only");
+        let Dpp { exists: dpp, only_broadcasts } =
+            self.dpp(&Seed { suffix: "_e64_dpp", ..seed.clone() });
+        let knows_width = row.options.iter().any(|&(name, _)| name == "broadcast_only");
         row.option_if(can_select, "op_sel", || items == Some(sources + 1))
             .option_if(can_select, "op_sel2", || items == Some(2) && sources != 1)
             .option_if(can_select, "op_sel4", || items == Some(4) && sources != 3)
             .option_if(self.since("gfx11"), "dpp_e64", || dpp)
-            .option_if(dpp && !knows_width, "broadcast_only", || is_wide)
+            .option_if(dpp && !knows_width, "broadcast_only", || only_broadcasts)
     }
 
+    /// Adds an option for each of [`MODIFIERS`].
     fn modifiers(&self, row: Row, seed: &Seed) -> Row {
         // A modifier that the seed has could not be given again.
         let bare = Seed { modifiers: String::new(), ..seed.clone() };
@@ -172,8 +185,9 @@ impl Probe<'_> {
         let by_list = ["1,0", "0,1", "0,0,1", "0,0,0,1"]
             .map(|list| self.with(seed, &format!("op_sel:[{list}]")));
         let printed: Vec<_> = by_half.chain(by_list).flatten().collect();
-        let list = printed.iter().find_map(|text| text.split_once("op_sel:[")?.1.split_once(']'));
-        list.map(|(items, _)| items.split(',').count())
+        let (_, list) = printed.iter().find_map(|text| text.split_once("op_sel:["))?;
+        let (items, _) = list.split_once(']')?;
+        Some(items.split(',').count())
     }
 
     /// Whether an operand is half of a register. Where the target cannot tell, `usual` serves.
@@ -299,24 +313,23 @@ impl Probe<'_> {
             .option("suffixed", !seed.suffix.is_empty())
     }
 
+    /// The row of a packed or a matrix instruction.
     fn packed(&self, encoding: &str, seed: &Seed) -> Row {
         let (count, has_result) = (seed.operands.len(), !self.named.no_result.has(&seed.name));
         let is_mfma = self.named.mfma.has(&seed.name) && has_result;
         let kind = |at: usize| {
             let is_accumulator = is_mfma && (at == 0 || at == 3 && seed.size(at) == seed.size(0));
-            let is_either = match is_accumulator {
-                true => self.has("cdna2"),
-                false => is_mfma && self.ask(&seed.with_register(at, 'a', 64)).is_some(),
+            let is_either = if is_accumulator {
+                self.has("cdna2")
+            } else {
+                is_mfma && self.ask(&seed.with_register(at, 'a', 64)).is_some()
             };
-            let own = match at == 0 && has_result {
-                true => {
-                    sized(None, seed.size(0))
-                        + if seed.operands[0].starts_with('a') && !is_either { ".agpr" } else { "" }
-                }
-                false => {
-                    self.source(seed, None, at, true)
-                        + self.classes(seed, at, true, self.since("gfx10"))
-                }
+            let own = if at == 0 && has_result {
+                sized(None, seed.size(0))
+                    + if seed.operands[0].starts_with('a') && !is_either { ".agpr" } else { "" }
+            } else {
+                self.source(seed, None, at, true)
+                    + self.classes(seed, at, true, self.since("gfx10"))
             };
             let is_formatted = self.named.matrix_formats.has(&seed.name) && (1..=2).contains(&at);
             own + if is_either { ".either" } else { "" }
@@ -353,7 +366,7 @@ impl Probe<'_> {
             .option("neg_hi", takes_list("neg_hi"))
             .option("index_key", self.takes(seed, "index_key:1") && !has_wide_key)
             .option_if(self.since("gfx11"), "dpp_e64", || {
-                self.dpp(&Seed { suffix: "_e64_dpp", ..seed.clone() }).0
+                self.dpp(&Seed { suffix: "_e64_dpp", ..seed.clone() }).exists
             })
     }
 
@@ -361,7 +374,7 @@ impl Probe<'_> {
     fn dual(&self, seeds: &BTreeMap<&str, Seed>) -> Vec<Row> {
         let places = [("VOPD_X", "x"), ("VOPD_Y", "y"), ("VOPD3_X", "x3"), ("VOPD3_Y", "y3")];
         let mut by_op = BTreeMap::<_, &Seed>::new();
-        for seed in places.iter().filter_map(|place| seeds.get(place.0)) {
+        for seed in places.iter().filter_map(|(encoding, _)| seeds.get(encoding)) {
             let known = by_op.entry(seed.op).or_insert(seed);
             *known = if seed.operands.len() > known.operands.len() { seed } else { known };
         }
@@ -388,6 +401,7 @@ impl Probe<'_> {
     }
 }
 
+/// Whether the second operand is a scalar result.
 fn has_carry_out(seed: &Seed) -> bool {
     seed.operands.len() >= 4
         && (seed.operands[1].starts_with('s') || seed.operands[1].starts_with("vcc"))

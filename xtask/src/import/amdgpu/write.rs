@@ -19,6 +19,7 @@ struct Merged {
 }
 
 impl Merged {
+    /// Takes in the row of some further targets, if it says the same. Tells whether it did.
     fn absorb(&mut self, set: Set, row: &Row) -> bool {
         let known = &mut self.row;
         let disagrees =
@@ -38,9 +39,10 @@ impl Merged {
     }
 }
 
+/// Adds `set` to the case that has `value`, which is made if there is none.
 pub(super) fn add<T: PartialEq>(cases: &mut Vec<(Set, T)>, set: Set, value: T) {
-    match cases.iter_mut().find(|case| case.1 == value) {
-        Some(case) => case.0 |= set,
+    match cases.iter_mut().find(|(_, known)| *known == value) {
+        Some((known, _)) => *known |= set,
         None => cases.push((set, value)),
     }
 }
@@ -57,26 +59,29 @@ impl Writer {
         let (generations, mut terms) = (&survey.generations, Vec::new());
         for (first, (from, _)) in generations.iter().enumerate() {
             for (last, (to, _)) in generations.iter().enumerate().skip(first) {
-                let name = match () {
-                    () if last + 1 == generations.len() => format!("{from}+"),
-                    () if first == last => from.clone(),
-                    () => format!("{from}..{to}"),
+                let name = if last + 1 == generations.len() {
+                    format!("{from}+")
+                } else if first == last {
+                    from.clone()
+                } else {
+                    format!("{from}..{to}")
                 };
                 terms.push((name, generations[first..=last].iter().map(|(_, set)| set).sum()));
             }
         }
-        let is_target = |name: &str| survey.targets.iter().any(|target| target.0 == name);
+        let is_target = |name: &str| survey.targets.iter().any(|(target, _)| target == name);
         let (targets, mut features): (Vec<_>, Vec<_>) =
             survey.tags.iter().cloned().partition(|(name, _)| is_target(name));
         // These say how a chip is built, so an opcode that follows one does so by chance.
         features
             .retain(|(name, _)| !["xnack", "sramecc", "aligned_vgprs"].contains(&name.as_str()));
         terms.extend(features.iter().filter(|(name, _)| !name.starts_with("wave")).cloned());
+        // A term may be narrowed by two features.
         for _ in 0..2 {
             for (name, set) in terms.clone() {
                 for (feature, having) in &features {
                     for (sign, narrowed) in [("", set & having), ("!", set & !having)] {
-                        if narrowed != 0 && terms.iter().all(|term| term.1 != narrowed) {
+                        if narrowed != 0 && terms.iter().all(|(_, known)| *known != narrowed) {
                             terms.push((format!("{name} & {sign}{feature}"), narrowed));
                         }
                     }
@@ -92,20 +97,22 @@ impl Writer {
         Self { header, all: generations.iter().map(|(_, set)| set).sum(), terms }
     }
 
+    /// A short condition for exactly `set`, as a key of TOML. The term that covers most is taken first.
     fn condition(&self, set: Set) -> String {
         let (mut left, mut chosen) = (set, Vec::new());
         while left != 0 {
-            let fitting = self.terms.iter().rev().filter(|term| term.1 & !set == 0);
-            let best = fitting.max_by_key(|term| (term.1 & left).count_ones());
+            let fitting = self.terms.iter().rev().filter(|(_, term)| term & !set == 0);
+            let best = fitting.max_by_key(|(_, term)| (term & left).count_ones());
             let (name, covered) = best.expect("every target is a term");
             chosen.push((covered.trailing_zeros(), name.as_str()));
             left &= !covered;
         }
         chosen.sort_unstable();
-        let text = chosen.iter().map(|term| term.1).collect::<Vec<_>>().join(" | ");
+        let text = chosen.iter().map(|&(_, name)| name).collect::<Vec<_>>().join(" | ");
         if text.contains(['+', '.', ' ']) { format!("{text:?}") } else { text }
     }
 
+    /// A plain value if all targets have the same, and otherwise a table from conditions to values.
     fn choice(&self, cases: &[(Set, String)]) -> String {
         match cases {
             [(set, only)] if *set == self.all => only.clone(),
@@ -129,10 +136,10 @@ impl Writer {
         match ops.iter().map(|&(set, op)| Some((set, op?.to_string()))).collect::<Option<Vec<_>>>()
         {
             Some(ops) => format!("{{ is = {is:?}, op = {} }}", self.choice(&ops)),
-            None => format!(
-                "{{ is = {is:?}, when = {:?} }}",
-                self.condition(ops[0].0).trim_matches('"')
-            ),
+            None => {
+                let (set, _) = ops[0];
+                format!("{{ is = {is:?}, when = {:?} }}", self.condition(set).trim_matches('"'))
+            }
         }
     }
 

@@ -326,9 +326,10 @@ impl Engine {
 pub(super) fn unknown_instruction(cursor: &Cursor<'_>) -> ParseError {
     let start = cursor.position();
     let mnemonic = Span::new(start, start + dotted_word(cursor.rest()).len());
-    let fault = match mnemonic.range().is_empty() {
-        true => cursor.fault(Reason::Expected("an instruction")),
-        false => SyntaxError { span: mnemonic, reason: Reason::Unknown("instruction") },
+    let fault = if mnemonic.range().is_empty() {
+        cursor.fault(Reason::Expected("an instruction"))
+    } else {
+        SyntaxError { span: mnemonic, reason: Reason::Unknown("instruction") }
     };
     ParseError { kind: ErrorKind::UnknownOpcode, fault, mnemonic }
 }

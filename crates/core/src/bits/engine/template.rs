@@ -86,9 +86,10 @@ impl Engine {
                 let leads_list = start == cursor.position() && length == text.len();
                 let forms = self.forms_of(found.opcode).filter(|&form| {
                     let layout = self.layout(form);
-                    let is_named = match layout.is(Layout::TEMPLATE) {
-                        true => self.extras.unnamed_forms.binary_search(&form).is_err(),
-                        false => leads_list,
+                    let is_named = if layout.is(Layout::TEMPLATE) {
+                        self.extras.unnamed_forms.binary_search(&form).is_err()
+                    } else {
+                        leads_list
                     };
                     is_named && self.is_asked_for(form, found)
                 });

@@ -9,10 +9,10 @@ impl Engine {
     /// Steps over text of the grammar. Unless `ends_word`, a letter or a digit may follow it.
     #[inline]
     pub(super) fn eat(&self, text: &str, ends_word: bool, cursor: &mut Cursor<'_>) -> bool {
-        match self.extras.any_case {
-            true => cursor
-                .eat_like(text, ends_word, |typed, wanted| typed.eq_ignore_ascii_case(&wanted)),
-            false => cursor.eat_like(text, ends_word, |typed, wanted| typed == wanted),
+        if self.extras.any_case {
+            cursor.eat_like(text, ends_word, |typed, wanted| typed.eq_ignore_ascii_case(&wanted))
+        } else {
+            cursor.eat_like(text, ends_word, |typed, wanted| typed == wanted)
         }
     }
 
@@ -161,9 +161,10 @@ impl Engine {
     /// Reads a run's name with digits right after it, and gives their number.
     fn parse_numbered(&self, run: &Entry, cursor: &mut Cursor<'_>) -> Option<u64> {
         let (typed, after) = cursor.rest().split_at_checked(run.name.len())?;
-        let is_same = match self.extras.any_case {
-            true => typed.eq_ignore_ascii_case(run.name.as_bytes()),
-            false => typed == run.name.as_bytes(),
+        let is_same = if self.extras.any_case {
+            typed.eq_ignore_ascii_case(run.name.as_bytes())
+        } else {
+            typed == run.name.as_bytes()
         };
         if !is_same {
             return None;
@@ -210,9 +211,10 @@ impl Number {
     #[inline]
     pub fn encode(&self, number: i64) -> Result<u64, Reason> {
         let mask = u64::MAX >> (64 - self.width);
-        let (min, max) = match self.wraps {
-            true => (-1 << (self.width - 1), mask.min(i64::MAX as u64) as i64),
-            false => (self.min, self.max),
+        let (min, max) = if self.wraps {
+            (-1 << (self.width - 1), mask.min(i64::MAX as u64) as i64)
+        } else {
+            (self.min, self.max)
         };
         if number < min || number > max {
             return Err(Reason::Range(min, max));

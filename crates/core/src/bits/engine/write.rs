@@ -217,9 +217,10 @@ impl Engine {
     #[inline]
     fn check_registers(&self, operand: &Operand, first: u64) -> Checked {
         let mut others = (1..u64::from(operand.notation.registers)).map(|step| first + step);
-        match others.all(|value| self.entry_for(operand.kind.table, value).is_some()) {
-            true => Ok(()),
-            false => Err("the registers run past the last one"),
+        if others.all(|value| self.entry_for(operand.kind.table, value).is_some()) {
+            Ok(())
+        } else {
+            Err("the registers run past the last one")
         }
     }
 
