@@ -38,7 +38,7 @@ impl Regenerate {
 
         let folders = isas.iter().map(|isa| Path::new("crates").join(isa).join("src/generated"));
         let schemas = (PathBuf::from("schemas"), isaforge_codegen::schemas());
-        let mut changed = usize::from(crate::lexer::regenerate(self.check)?);
+        let mut changed = crate::lexer::regenerate(self.check)?;
         for (folder, output) in folders.zip(outputs).chain([schemas]) {
             let paths = if self.check { output.stale(&folder)? } else { output.write(&folder)? };
             for path in paths.iter().filter(|_| self.check) {

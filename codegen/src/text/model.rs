@@ -15,8 +15,11 @@ pub(super) struct Isa {
     pub(super) targets: Vec<Target>,
     /// The enums that families share.
     pub(super) enums: Vec<Enum>,
+    /// The enums within which the order of two modifiers has a meaning.
     pub(super) ordered: Vec<String>,
+    /// The modifiers that an instruction may have twice.
     pub(super) repeatable: Vec<String>,
+    /// The modifiers that have no effect outside the families that know them.
     pub(super) ignored: Vec<String>,
     pub(super) data_types: Vec<DataType>,
     pub(super) special_registers: Vec<SpecialRegister>,
@@ -117,6 +120,7 @@ pub(super) struct Limit {
     pub(super) bytes: u32,
 }
 
+/// The forms of one grammar file, such as all those of `cvt`.
 pub(super) struct Family {
     /// The file's name without its folder and extension.
     pub(super) name: String,
@@ -127,6 +131,7 @@ pub(super) struct Family {
     pub(super) forms: Vec<Form>,
 }
 
+/// One syntax line, which becomes one struct.
 pub(super) struct Form {
     pub(super) name: String,
     pub(super) summary: String,

@@ -136,7 +136,7 @@ impl<'a> Reader<'a> {
 
     fn word(&mut self) -> Result<Source<'a>, Diagnostic> {
         self.rest = self.rest.trim_start();
-        let length = self.rest.find(|c| !is_word_character(c)).unwrap_or(self.rest.len());
+        let length = self.rest.find(|next| !is_word_character(next)).unwrap_or(self.rest.len());
         let (word, rest) = self.rest.split_at(length);
         if !is_word(word) {
             return Err(self.expected("a name"));

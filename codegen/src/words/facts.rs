@@ -1,15 +1,18 @@
-//! Checks the overlay's facts, and adds them to the sets.
+//! Checks the facts that `isa.toml` lays over the JSON, and adds them to the rows that they name.
+//!
+//! A fact that names no row is an error, so the overlay cannot go stale when Khronos renames something.
 
 use std::collections::VecDeque;
 
 use indexmap::IndexMap;
 use isaforge_core::{Diagnostic, Flags};
 
+use super::files::find_file;
 use super::manifest::{FlagSelections, LiteralNeed, Manifest, Name, Selection};
 use super::model::{Category, Core, FriendlyName, Pattern, Row, Set, Version};
-use super::resolve::{find_file, parse_version};
 use crate::load::{File, Grammar, Report};
 
+/// Adds the facts of `manifest` to the core's `set`.
 pub(super) fn apply(
     grammar: &Grammar,
     manifest: &Manifest,
@@ -66,6 +69,7 @@ pub(super) fn apply(
     Some(Core { set, version, upstream, float_encodings, environments, extension_versions })
 }
 
+/// Gives the instructions of `set` their `flags`, which extended sets have too.
 pub(super) fn with_flags(
     grammar: &Grammar,
     set: Set,
@@ -78,8 +82,8 @@ pub(super) fn with_flags(
         match Flags::NAMES.iter().position(|known| known == name) {
             Some(bit) => overlay.select(selection, |row| row.flags |= 1 << bit),
             None => {
-                let mistake = Diagnostic::error(span, format!("unknown flag `{name}`"));
-                overlay.report.add(mistake.with_nearest(name, Flags::NAMES.iter().copied()));
+                let diagnostic = Diagnostic::error(span, format!("unknown flag `{name}`"));
+                overlay.report.add(diagnostic.with_nearest(name, Flags::NAMES.iter().copied()));
             }
         }
     }
@@ -98,14 +102,16 @@ impl Overlay<'_> {
     }
 
     fn no_instruction(&mut self, at: &Name, name: &str) {
-        let mistake = Diagnostic::error(
+        let diagnostic = Diagnostic::error(
             self.file.span(at.span()),
             format!("`{name}` matches no instruction"),
         );
         self.report
-            .add(mistake.with_nearest(name, self.set.instructions.iter().flat_map(Row::names)));
+            .add(diagnostic.with_nearest(name, self.set.instructions.iter().flat_map(Row::names)));
     }
 
+    /// Calls `change` with each chosen instruction. A selector is a name, `@class` or `Prefix*`, and
+    /// one that starts with `!` takes out what earlier ones chose.
     fn select(&mut self, selection: &Selection, mut change: impl FnMut(&mut Row)) {
         let mut chosen = vec![false; self.set.instructions.len()];
         for selector in selection {
@@ -113,14 +119,16 @@ impl Overlay<'_> {
             let matches = |row: &Row| match (text.strip_prefix('@'), text.strip_suffix('*')) {
                 (Some(class), _) => row.class == class,
                 (_, Some(prefix)) => row.name.starts_with(prefix),
-                _ => row.names().any(|name| name == text),
+                _ => row.is_named(text),
             };
-            let hits =
-                self.set.instructions.iter().zip(&mut chosen).filter(|(row, _)| matches(row));
-            let mut hits = hits.peekable();
-            let is_empty = hits.peek().is_none();
-            hits.for_each(|(_, chosen)| *chosen = text == selector.get_ref());
-            if is_empty {
+            let mut has_match = false;
+            for (row, is_chosen) in self.set.instructions.iter().zip(&mut chosen) {
+                if matches(row) {
+                    *is_chosen = !selector.get_ref().starts_with('!');
+                    has_match = true;
+                }
+            }
+            if !has_match {
                 self.no_instruction(selector, text);
             }
         }
@@ -130,8 +138,7 @@ impl Overlay<'_> {
 
     fn enumerant(&mut self, kind: &str, name: &str, at: &Name) -> Option<&mut Row> {
         let kinds = self.set.kinds.iter_mut().filter(|candidate| candidate.head.name == kind);
-        let found =
-            kinds.flat_map(|kind| &mut kind.enumerants).find(|row| row.names().any(|n| n == name));
+        let found = kinds.flat_map(|kind| &mut kind.enumerants).find(|row| row.is_named(name));
         if found.is_none() {
             self.report
                 .error(self.file.span(at.span()), format!("`{kind}` has no enumerant `{name}`"));
@@ -150,7 +157,7 @@ impl Overlay<'_> {
 
     /// The index of the instruction `name`.
     fn instruction(&mut self, name: &str, at: &Name) -> Option<usize> {
-        let index = self.set.instructions.iter().position(|row| row.names().any(|n| n == name));
+        let index = self.set.instructions.iter().position(|row| row.is_named(name));
         if index.is_none() {
             self.no_instruction(at, name);
         }
@@ -161,7 +168,7 @@ impl Overlay<'_> {
     fn by_version(&mut self, lists: &IndexMap<Name, Vec<String>>) -> Vec<(String, Version)> {
         let mut pairs = Vec::new();
         for (text, names) in lists {
-            match parse_version(text.get_ref()) {
+            match Version::parse(text.get_ref()) {
                 Some(version) => pairs.extend(names.iter().map(|name| (name.clone(), version))),
                 None => self.error(text, "expected a version such as `1.3`"),
             }

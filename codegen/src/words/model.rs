@@ -5,7 +5,22 @@ use std::rc::Rc;
 use super::manifest::{FloatEncoding, Group, LiteralNeed, Section, Upstream};
 pub(super) use super::schema::Quantifier;
 
-pub(super) type Version = (u8, u8);
+/// A version of SPIR-V.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Version {
+    pub(super) major: u8,
+    pub(super) minor: u8,
+}
+
+impl Version {
+    pub(super) const FIRST: Self = Self { major: 1, minor: 0 };
+
+    /// Reads a text such as `1.3`.
+    pub(super) fn parse(text: &str) -> Option<Self> {
+        let (major, minor) = text.split_once('.')?;
+        Some(Self { major: major.parse().ok()?, minor: minor.parse().ok()? })
+    }
+}
 
 pub(super) struct Model {
     /// The grammar's folder, which generated files cite.
@@ -31,8 +46,11 @@ pub(super) struct Extended {
     pub(super) set: Set,
     pub(super) module: String,
     pub(super) import: String,
+    /// What the import names of all its versions start with.
     pub(super) prefix: Option<String>,
+    /// Whether a listing shows its instructions by number.
     pub(super) numbered: bool,
+    /// Whether all its instructions are debug information.
     pub(super) debug: bool,
 }
 
@@ -81,8 +99,7 @@ pub(super) struct Row {
     pub(super) name: String,
     /// Of its struct, variant, constant or field.
     pub(super) rust_name: String,
-    /// Each as written, and as spelled for Rust.
-    pub(super) aliases: Vec<(String, String)>,
+    pub(super) aliases: Vec<Alias>,
     pub(super) value: u32,
     pub(super) operands: Vec<Operand>,
     pub(super) class: String,
@@ -91,6 +108,7 @@ pub(super) struct Row {
     /// None if no version of the core has it.
     pub(super) version: Option<Version>,
     pub(super) last_version: Option<Version>,
+    /// Whether a module may name it without its capability.
     pub(super) declarable: bool,
     pub(super) section: Option<Section>,
     /// The bits of the crate's `Flags`.
@@ -103,8 +121,16 @@ pub(super) struct Row {
     pub(super) literal_needs: Vec<(Pattern, LiteralNeed)>,
 }
 
-pub(super) struct Operand {
+/// Another name of a row, which is usually that of the extension that first had it.
+pub(super) struct Alias {
     pub(super) name: String,
+    pub(super) rust_name: String,
+}
+
+pub(super) struct Operand {
+    /// Its name in the specification, which may be empty.
+    pub(super) name: String,
+    /// The name of its field in Rust.
     pub(super) field: String,
     pub(super) kind: Rc<KindHead>,
     pub(super) quantifier: Quantifier,
@@ -133,8 +159,13 @@ impl Kind {
 }
 
 impl Row {
+    pub(super) fn is_named(&self, name: &str) -> bool {
+        self.names().any(|own| own == name)
+    }
+
+    /// Its name, and then its aliases.
     pub(super) fn names(&self) -> impl Iterator<Item = &str> {
-        std::iter::once(&*self.name).chain(self.aliases.iter().map(|(alias, _)| &**alias))
+        std::iter::once(&*self.name).chain(self.aliases.iter().map(|alias| &*alias.name))
     }
 }
 

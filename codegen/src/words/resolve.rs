@@ -1,4 +1,8 @@
-//! Checks the JSON files, and resolves them into a model.
+//! Checks one JSON file, and resolves it into a [`Set`].
+//!
+//! Operand kinds are looked up by name, and every item gets a Rust name that no other has. The checks
+//! are those that keep the generated code compiling, so that a fault is reported in the grammar's terms
+//! and not by rustc.
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
@@ -6,14 +10,11 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 use isaforge_core::{Diagnostic, number::parse_integer};
 
-use super::facts;
-use super::manifest::{self, Manifest, Name};
-use super::model::{
-    Category, Extended, Kind, KindHead, Model, Operand, Quantifier, Row, Set, Version,
-};
+use super::manifest::Manifest;
+use super::model::{Alias, Category, Kind, KindHead, Operand, Quantifier, Row, Set, Version};
 use super::naming::{self, Namespace};
 use super::schema::{self, Document, Text};
-use crate::load::{File, Grammar, Report};
+use crate::load::{File, Report};
 
 /// The names that generated code uses beside a set's own types.
 const RESERVED_TYPES: [&str; 18] = [
@@ -51,124 +52,56 @@ const MAX_NESTING: usize = 8;
 
 type Kinds = IndexMap<String, Rc<KindHead>>;
 
-pub(super) fn model(grammar: &Grammar, report: &mut Report) -> Option<Model> {
-    let manifest: Manifest = grammar.manifest.read(report)?;
-    let (file, document) = match &manifest.core {
-        Some(name) => {
-            let file = find_file(grammar, name, report)?;
-            (file, schema::read(file, report)?)
-        }
-        None => (&grammar.manifest, schema::core_kinds()),
-    };
-    let capabilities = document.operand_kinds.iter().find(|kind| kind.kind.text == "Capability");
-    let capabilities = capabilities.into_iter().flat_map(|kind| &kind.enumerants);
-    let capabilities = capabilities.flat_map(|row| row.aliases.iter().chain([&row.name]));
-    let mut resolver = Resolver {
-        file,
-        report,
-        manifest: &manifest,
-        capabilities: capabilities.map(|name| &*name.text).collect(),
-        kinds: Kinds::new(),
-        in_core: true,
-    };
-    let core_set = resolver.set(&document);
-    let core_kinds = std::mem::take(&mut resolver.kinds);
-    resolver.in_core = false;
-
-    let mut modules = Namespace::without(["core", "mod", "tables", "types", "parser", "unparser"]);
-    let mut sets = Vec::new();
-    check_entries(grammar, &manifest, resolver.report);
-    for entry in &manifest.sets {
-        let Some(file) = find_file(grammar, &entry.file, resolver.report) else { continue };
-        let Some(document) = schema::read(file, resolver.report) else { continue };
-        (resolver.file, resolver.kinds) = (file, core_kinds.clone());
-        if document.instructions.is_empty() {
-            resolver.report.error(file.span(0..0), "the set has no `instructions`");
-        }
-        let module = entry.module.as_ref().unwrap_or(&entry.import);
-        let set = resolver.set(&document);
-        sets.push(Extended {
-            set: facts::with_flags(grammar, set, &entry.flags, resolver.report),
-            module: modules.claim(&naming::field(module.get_ref())),
-            import: entry.import.get_ref().clone(),
-            prefix: entry.prefix.as_ref().map(|prefix| prefix.get_ref().clone()),
-            numbered: entry.numbered,
-            debug: entry.debug,
-        });
-    }
-
-    let version = (document.major_version.unwrap_or(1), document.minor_version.unwrap_or(0));
-    let core = facts::apply(grammar, &manifest, core_set, version, report);
-    let core = core.filter(|_| manifest.core.is_some());
-    Some(Model { name: grammar.name.clone(), core, sets, serde: manifest.serde })
-}
-
-pub(super) fn find_file<'a>(
-    grammar: &'a Grammar,
-    name: &Name,
-    report: &mut Report,
-) -> Option<&'a File> {
-    let found = grammar.files.iter().find(|file| file.name == *name.get_ref());
-    if found.is_none() {
-        let message = format!("the grammar's folder has no file `{}`", name.get_ref());
-        let names = grammar.files.iter().map(|file| &*file.name);
-        let mistake = Diagnostic::error(grammar.manifest.span(name.span()), message);
-        report.add(mistake.with_nearest(name.get_ref(), names));
-    }
-    found
-}
-
-/// Each JSON file has one entry, and each entry an import name of its own.
-fn check_entries(grammar: &Grammar, manifest: &Manifest, report: &mut Report) {
-    let span = |name: &Name| grammar.manifest.span(name.span());
-    let mut imports = HashMap::new();
-    for manifest::Set { import, prefix, .. } in &manifest.sets {
-        if let Some(first) = imports.insert(import.get_ref(), import) {
-            let mistake = Diagnostic::error(span(import), "two sets have this import name");
-            report.add(mistake.with_related(span(first), "the other is here"));
-        }
-        if let Some(prefix) = prefix.as_ref().filter(|p| !import.get_ref().starts_with(p.get_ref()))
-        {
-            report.error(span(prefix), "the import name does not start with this prefix");
-        }
-    }
-    let listed = manifest.sets.iter().map(|set| &set.file).chain(&manifest.core);
-    let listed: HashSet<_> = listed.map(|name| name.get_ref()).collect();
-    for file in grammar.files.iter().filter(|file| file.name.ends_with(".json")) {
-        if !listed.contains(&file.name) {
-            let entry = format!("{{ file = {:?}, import = \"...\" }}", file.name);
-            let mistake = Diagnostic::error(file.span(0..0), "isa.toml does not list this file");
-            report.add(mistake.with_help(format!("add `{entry}` to its `sets`")));
-        }
-    }
-    if listed.is_empty() {
-        report.error(grammar.manifest.span(0..0), "the grammar has neither a `core` nor `sets`");
-    }
-}
-
-/// `1.3` as its two numbers.
-pub(super) fn parse_version(text: &str) -> Option<Version> {
-    let (major, minor) = text.split_once('.')?;
-    Some((major.parse().ok()?, minor.parse().ok()?))
-}
-
-struct Resolver<'a> {
+/// Resolves the core, and then each extended set, which may use the core's kinds.
+pub(super) struct Resolver<'a> {
     file: &'a File,
-    report: &'a mut Report,
+    pub(super) report: &'a mut Report,
     manifest: &'a Manifest,
     /// Empty if the core is not part of the grammar.
     capabilities: HashSet<&'a str>,
+    /// Those that the file at hand can name.
     kinds: Kinds,
+    core_kinds: Kinds,
     in_core: bool,
 }
 
-impl Resolver<'_> {
-    fn mistake(&self, at: &Text<'_>, message: impl Into<String>) -> Diagnostic {
+impl<'a> Resolver<'a> {
+    /// Resolves the `core`, which was read from `file`.
+    pub(super) fn with_core(
+        manifest: &'a Manifest,
+        file: &'a File,
+        core: &'a Document<'_>,
+        report: &'a mut Report,
+    ) -> (Self, Set) {
+        let kinds = core.operand_kinds.iter().filter(|kind| kind.kind.text == "Capability");
+        let rows = kinds.flat_map(|kind| &kind.enumerants);
+        let names = rows.flat_map(|row| row.aliases.iter().chain([&row.name]));
+        let capabilities = names.map(|name| &*name.text).collect();
+        let (kinds, core_kinds) = (Kinds::new(), Kinds::new());
+        let mut resolver =
+            Self { file, report, manifest, capabilities, kinds, core_kinds, in_core: true };
+        let set = resolver.set(core);
+        resolver.core_kinds = std::mem::take(&mut resolver.kinds);
+        resolver.in_core = false;
+        (resolver, set)
+    }
+
+    /// Resolves an extended set, which was read from `file`.
+    pub(super) fn extended(&mut self, file: &'a File, document: &Document<'_>) -> Set {
+        self.file = file;
+        self.kinds = self.core_kinds.clone();
+        if document.instructions.is_empty() {
+            self.report.error(file.span(0..0), "the set has no `instructions`");
+        }
+        self.set(document)
+    }
+
+    fn diagnostic(&self, at: &Text<'_>, message: impl Into<String>) -> Diagnostic {
         Diagnostic::error(at.span(self.file), message)
     }
 
     fn error(&mut self, at: &Text<'_>, message: impl Into<String>) {
-        self.report.add(self.mistake(at, message));
+        self.report.add(self.diagnostic(at, message));
     }
 
     fn set(&mut self, document: &Document<'_>) -> Set {
@@ -229,6 +162,8 @@ impl Resolver<'_> {
         }
     }
 
+    /// Names `kind`, and tells its encoding, which the schema gives for an id or a literal by its name
+    /// alone.
     fn head(
         &mut self,
         kind: &schema::Kind<'_>,
@@ -286,9 +221,9 @@ impl Resolver<'_> {
     fn find_kind(&mut self, name: &Text<'_>) -> Option<Rc<KindHead>> {
         let found = self.kinds.get(&name.text).cloned();
         if found.is_none() {
-            let mistake = self.mistake(name, format!("unknown operand kind `{}`", name.text));
+            let diagnostic = self.diagnostic(name, format!("unknown operand kind `{}`", name.text));
             self.report
-                .add(mistake.with_nearest(&name.text, self.kinds.keys().map(String::as_str)));
+                .add(diagnostic.with_nearest(&name.text, self.kinds.keys().map(String::as_str)));
         }
         found
     }
@@ -358,9 +293,9 @@ impl Resolver<'_> {
         let mut seen = HashMap::new();
         for (key, text) in items {
             if let Some(first) = seen.insert(key, text) {
-                let mistake =
-                    self.mistake(text, format!("the {what} `{}` is used twice", text.text));
-                self.report.add(mistake.with_related(first.span(self.file), "first here"));
+                let diagnostic =
+                    self.diagnostic(text, format!("the {what} `{}` is used twice", text.text));
+                self.report.add(diagnostic.with_related(first.span(self.file), "first here"));
             } else if seen.len() == MAX_NAMES + 1 {
                 self.error(text, format!("a table holds at most {MAX_NAMES} names"));
             }
@@ -396,18 +331,20 @@ impl Resolver<'_> {
         let capabilities = source.capabilities.iter().chain(&source.capability);
         for name in capabilities.clone() {
             if !self.capabilities.is_empty() && !self.capabilities.contains(&*name.text) {
-                let mistake = self.mistake(name, format!("unknown capability `{}`", name.text));
+                let diagnostic =
+                    self.diagnostic(name, format!("unknown capability `{}`", name.text));
                 self.report
-                    .add(mistake.with_nearest(&name.text, self.capabilities.iter().copied()));
+                    .add(diagnostic.with_nearest(&name.text, self.capabilities.iter().copied()));
             }
         }
-        let unstated = source.extensions.is_empty().then_some((1, 0));
+        // A row that states no version has always been there, unless an extension brings it.
+        let unstated = source.extensions.is_empty().then_some(Version::FIRST);
         Row {
             name: source.name.text.clone(),
             aliases: source
                 .aliases
                 .iter()
-                .map(|alias| (alias.text.clone(), String::new()))
+                .map(|alias| Alias { name: alias.text.clone(), rust_name: String::new() })
                 .collect(),
             value,
             operands: self.operands(&source.operands),
@@ -421,7 +358,7 @@ impl Resolver<'_> {
     }
 
     fn version(&mut self, text: &Text<'_>) -> Option<Version> {
-        let version = parse_version(&text.text);
+        let version = Version::parse(&text.text);
         if version.is_none() && text.text != "None" {
             self.error(text, "expected a version such as `1.3`, or `None`");
         }
@@ -441,23 +378,22 @@ impl Resolver<'_> {
         if let Some(excess) = sources.get(MAX_OPERANDS) {
             self.error(&excess.kind, format!("a row has at most {MAX_OPERANDS} operands"));
         }
-        let frame = ["result_type", "result", "set", "extra"];
+        // The emitter adds these fields itself.
+        let of_extended = if self.in_core { &[][..] } else { &["set", "extra"] };
         let mut fields =
-            Namespace::without(frame.into_iter().take(if self.in_core { 2 } else { 4 }));
+            Namespace::without(["result_type", "result"].iter().chain(of_extended).copied());
         let mut operands = Vec::new();
         for source in sources {
             let Some(kind) = self.find_kind(&source.kind) else { continue };
             if !self.in_core && needs_context(&kind) {
                 self.error(&source.kind, format!("only core instructions take `{}`", kind.name));
             }
-            let renamed = self.manifest.field_names.get(&source.name);
-            let name = [renamed.unwrap_or(&source.name), &kind.name]
-                .into_iter()
-                .find(|name| !name.is_empty());
+            let renamed = self.manifest.field_names.get(&source.name).unwrap_or(&source.name);
+            let name = if renamed.is_empty() { &kind.name } else { renamed };
             let field = match kind.category {
                 Category::ResultType => "result_type".to_owned(),
                 Category::Result => "result".to_owned(),
-                _ => fields.claim(&naming::field(name.map_or("", String::as_str))),
+                _ => fields.claim(&naming::field(name)),
             };
             operands.push(Operand {
                 name: source.name.clone(),
@@ -486,7 +422,7 @@ fn spell(rows: &mut [Row], names: &mut Namespace, style: impl Fn(&str) -> String
     for row in &mut *rows {
         row.rust_name = names.claim(&style(&row.name));
     }
-    for (alias, rust_name) in rows.iter_mut().flat_map(|row| &mut row.aliases) {
-        *rust_name = names.claim(&style(alias));
+    for alias in rows.iter_mut().flat_map(|row| &mut row.aliases) {
+        alias.rust_name = names.claim(&style(&alias.name));
     }
 }

@@ -114,11 +114,11 @@ impl Text<'_> {
 }
 
 pub(super) fn read<'a>(file: &'a File, report: &mut Report) -> Option<Document<'a>> {
-    let mistake = |error: serde_json::Error| {
+    let report_error = |error: serde_json::Error| {
         let crate::json::JsonError { at, message } = crate::json::locate(&file.text, &error);
         report.error(file.span(at), message);
     };
-    serde_json::from_str(&file.text).map_err(mistake).ok()
+    serde_json::from_str(&file.text).map_err(report_error).ok()
 }
 
 /// The core's operand kinds without their enumerants, for a grammar that holds only extended sets.

@@ -24,7 +24,9 @@ fn count_at(site: &mut Site<'_>, count: &Red) {
     for access in instruction.accesses() {
         if access.space == Some(StateSpace::Global) {
             site.insert_before(Guarded::new(guard.clone(), count.clone()));
-        } else if let (true, Some(base)) = (access.is_generic, &access.address.base) {
+        } else if access.is_generic
+            && let Some(base) = &access.address.base
+        {
             // Only the running kernel knows where a generic address points.
             let is_global = site.fresh_register(Type::Pred);
             let test = Isspacep::new(StateSpace::Global, &is_global, base);

@@ -60,7 +60,7 @@ pub(crate) fn moved(error: &Error, location: impl Into<Location>) -> Error {
     error.kind().of(diagnostic)
 }
 
-/// "`a`", "`a` or `b`", "`a`, `b` or `c`"; a long list is cut short.
+/// Joins `items` for a message, as in "a, b or c". A long list is cut short.
 pub(crate) fn one_of(items: impl IntoIterator<Item = String>) -> String {
     const MOST: usize = 16;
     let mut items: Vec<_> = items.into_iter().collect();

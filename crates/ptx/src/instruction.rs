@@ -1,13 +1,36 @@
 //! What can be asked of an instruction of any form.
+//!
+//! `Instruction` is generated, with a variant for each form. Everything here reaches a form's fields
+//! through [`Fields`](crate::form::Fields), so none of it is repeated for each variant.
 
 use isaforge_core::{Diagnostic, Location};
 
 use crate::error::moved;
-use crate::form::{Choice, Parts};
+use crate::form::{Choice, Parts, rebuild};
 use crate::types::Instruction;
 use crate::{
     Availability, Descriptor, Error, ErrorKind, OperandMut, OperandRef, ParseOptions, Role,
 };
+
+// Deriving the next three would compile a copy, an allocation and a comparison for each of 300 forms,
+// which was a fifth of all that this crate hands to LLVM.
+impl Clone for Instruction {
+    fn clone(&self) -> Self {
+        match self {
+            Self::Private(form) => Self::Private(form.clone()),
+            _ => rebuild(self.fields()),
+        }
+    }
+}
+
+impl PartialEq for Instruction {
+    fn eq(&self, other: &Self) -> bool {
+        std::mem::discriminant(self) == std::mem::discriminant(other)
+            && self.parts() == other.parts()
+    }
+}
+
+impl Eq for Instruction {}
 
 impl Instruction {
     pub(crate) fn parts(&self) -> Parts<'_> {
@@ -27,7 +50,8 @@ impl Instruction {
     /// The words after the opcode, without their dots.
     pub fn modifiers(&self) -> impl Iterator<Item = &'static str> + use<> {
         let Choice { form, words, .. } = self.parts().choice;
-        let named = form.opcode.split('.').zip(&words).take_while(|(a, b)| a == *b).count();
+        let named =
+            form.opcode.split('.').zip(&words).take_while(|(named, own)| named == *own).count();
         words.into_iter().skip(named).filter(|word| !word.is_empty())
     }
 

@@ -39,22 +39,26 @@ impl FromStr for Version {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        (text.split_once('.'))
-            .and_then(|(major, minor)| Some(Self::new(major.parse().ok()?, minor.parse().ok()?)))
-            .ok_or_else(|| {
-                ErrorKind::Syntax.at(Location::Whole, "expected a version such as `8.6`")
-            })
+        let (major, minor) = text.split_once('.').unwrap_or_default();
+        match (major.parse(), minor.parse()) {
+            (Ok(major), Ok(minor)) => Ok(Self::new(major, minor)),
+            _ => Err(ErrorKind::Syntax.at(Location::Whole, "expected a version such as `8.6`")),
+        }
     }
 }
 
 /// How portable a target is: its suffix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Tier {
+    /// No suffix: every later target has its features.
     Portable,
+    /// `f`: the later targets of its family have them, such as `sm_103f` those of `sm_100f`.
     Family,
+    /// `a`: no other generation has them.
     Architecture,
 }
 
+/// What the grammar says of one target.
 pub(crate) struct TargetRow {
     target: Target,
     name: &'static str,
@@ -174,7 +178,7 @@ impl Targets {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Availability {
     /// For each target, the first version with the feature and the first one without it again.
-    spans: Vec<Lifetime>,
+    lifetimes: Vec<Lifetime>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -183,12 +187,13 @@ struct Lifetime {
     until: Version,
 }
 
+/// Later than every version.
 const NEVER: Version = Version::new(u8::MAX, u8::MAX);
 
 impl Availability {
     pub(crate) fn everywhere() -> Self {
         Self {
-            spans: Target::all()
+            lifetimes: Target::all()
                 .map(|target| Lifetime { since: target.since(), until: NEVER })
                 .collect(),
         }
@@ -196,33 +201,33 @@ impl Availability {
 
     /// Narrows each target's range to start no earlier than `since` says; `None` empties it.
     pub(crate) fn start(&mut self, since: impl Fn(Target) -> Option<Version>) {
-        for (target, span) in Target::all().zip(&mut self.spans) {
-            span.since = span.since.max(since(target).unwrap_or(NEVER));
+        for (target, lifetime) in Target::all().zip(&mut self.lifetimes) {
+            lifetime.since = lifetime.since.max(since(target).unwrap_or(NEVER));
         }
     }
 
     /// Narrows each target's range to end no later than `until` says.
     pub(crate) fn end(&mut self, until: impl Fn(Target) -> Option<Version>) {
-        for (target, span) in Target::all().zip(&mut self.spans) {
-            span.until = span.until.min(until(target).unwrap_or(NEVER));
+        for (target, lifetime) in Target::all().zip(&mut self.lifetimes) {
+            lifetime.until = lifetime.until.min(until(target).unwrap_or(NEVER));
         }
     }
 
     /// Whether `target` has the feature in `version`.
     pub fn contains(&self, version: Version, target: Target) -> bool {
-        let Lifetime { since, until } = self.spans[target as usize];
+        let Lifetime { since, until } = self.lifetimes[target as usize];
         (since..until).contains(&version)
     }
 
     /// The first version in which `target` has the feature, if it ever does.
     pub fn since(&self, target: Target) -> Option<Version> {
-        let Lifetime { since, until } = self.spans[target as usize];
+        let Lifetime { since, until } = self.lifetimes[target as usize];
         (since < until).then_some(since)
     }
 
     /// The version that took the feature from `target`, if one did.
     pub fn removed(&self, target: Target) -> Option<Version> {
-        Some(self.spans[target as usize].until).filter(|&until| until != NEVER)
+        Some(self.lifetimes[target as usize].until).filter(|&until| until != NEVER)
     }
 
     /// The targets that have the feature in some version.
@@ -235,7 +240,9 @@ impl Availability {
         let mut sets: Vec<Targets> = Vec::new();
         let mut targets: Vec<_> = Target::all().filter(|&target| has(target)).collect();
         // Among the names of one target, the newest comes first and stands for all.
-        targets.sort_by_key(|t| (t.row().generation, t.row().tier, std::cmp::Reverse(t.since())));
+        targets.sort_by_key(|target| {
+            (target.row().generation, target.row().tier, std::cmp::Reverse(target.since()))
+        });
         for first in targets {
             if !sets.iter().any(|set| set.contains(first)) {
                 let onwards = first.row().tier != Tier::Architecture
@@ -270,7 +277,9 @@ mod tests {
 
     #[test]
     fn features_carry_over_as_far_as_their_suffix_allows() {
-        let includes = |a: &str, b: &str| a.parse::<Target>().unwrap().includes(b.parse().unwrap());
+        let includes = |own: &str, other: &str| {
+            own.parse::<Target>().unwrap().includes(other.parse().unwrap())
+        };
         assert!(includes("sm_100", "sm_80") && includes("sm_90a", "sm_90"));
         assert!(includes("sm_103a", "sm_100f") && includes("sm_110a", "sm_101a"));
         assert!(!includes("sm_100a", "sm_90a") && !includes("sm_103a", "sm_100a"));

@@ -1,4 +1,7 @@
-//! Visitors. They reach an instruction's operands through the code that is generated for its form.
+//! The visitors [`Visit`] and [`VisitMut`].
+//!
+//! One macro writes both, so that they cannot drift apart. They reach an instruction's operands
+//! through the code that is generated for its form, so a new instruction needs no change here.
 
 use crate::types::Instruction;
 use crate::{
@@ -20,43 +23,45 @@ macro_rules! visitor {
                 }
             }
 
-            /// Any statement.
+            /// Is called with every statement, at any depth.
             fn visit_statement(&mut self, statement: &$($mut)? Statement) {
                 self.walk_statement(statement);
             }
 
-            /// A kernel or a device function.
+            /// Is called with each kernel and device function, with or without a body.
             fn visit_function(&mut self, function: &$($mut)? Function) {
                 self.walk_function(function);
             }
 
-            /// A declaration of registers, variables or a parameter.
+            /// Is called with each declaration of registers, of variables or of a parameter.
             fn visit_declaration(&mut self, declaration: &$($mut)? Declaration) {
                 self.walk_declaration(declaration);
             }
 
-            /// One variable of a declaration.
+            /// Is called with each variable of a declaration.
             fn visit_variable(&mut self, variable: &$($mut)? Variable) {
                 self.walk_variable(variable);
             }
 
-            /// An instruction, after its guard.
+            /// Is called with each instruction, after the name of its guard.
             fn visit_instruction(&mut self, instruction: &$($mut)? Instruction) {
                 self.walk_instruction(instruction);
             }
 
-            /// A memory operand, with what happens to the memory.
+            /// Is called with each memory operand. `role` says what happens to the memory.
             fn visit_address(&mut self, role: Role, address: &$($mut)? Address) {
                 let _ = role;
                 self.walk_address(address);
             }
 
-            /// An operand that is no address, an initializer, or a part of either.
+            /// Is called with each operand that is no address, with each initializer, and with
+            /// the parts of these.
             fn visit_operand(&mut self, role: Role, operand: &$($mut)? Operand) {
                 self.walk_operand(role, operand);
             }
 
-            /// A register, variable, label or function, where it is defined or used.
+            /// Is called with the name of a register, variable, label or function, wherever it is
+            /// defined or used.
             fn visit_name(&mut self, name: &$($mut)? Name) {
                 let _ = name;
             }
@@ -171,7 +176,6 @@ macro_rules! visitor {
 
             /// Visits an operand's name, elements or parts.
             fn walk_operand(&mut self, role: Role, operand: &$($mut)? Operand) {
-                use Expression as E;
                 match operand {
                     Operand::Name(name) => self.visit_name(name),
                     Operand::Vector(elements) => {
@@ -180,21 +184,26 @@ macro_rules! visitor {
                         }
                     }
                     Operand::Expression(expression) => match &$($mut)? **expression {
-                        E::Unary(_, a) | E::Cast(_, a) | E::Parenthesized(a) | E::Mask(_, a) => {
-                            self.visit_operand(role, a);
+                        Expression::Unary(_, inner)
+                        | Expression::Cast(_, inner)
+                        | Expression::Parenthesized(inner)
+                        | Expression::Mask(_, inner) => self.visit_operand(role, inner),
+                        Expression::Binary(left, _, right) | Expression::Offset(left, right) => {
+                            self.visit_operand(role, left);
+                            self.visit_operand(role, right);
                         }
-                        E::Binary(a, _, b) | E::Offset(a, b) => {
-                            [a, b].into_iter().for_each(|part| self.visit_operand(role, part));
+                        Expression::Conditional(condition, then, otherwise) => {
+                            for part in [condition, then, otherwise] {
+                                self.visit_operand(role, part);
+                            }
                         }
-                        E::Conditional(a, b, c) => {
-                            [a, b, c].into_iter().for_each(|part| self.visit_operand(role, part));
-                        }
-                        E::Element(array, index) => {
+                        Expression::Element(array, index) => {
                             self.visit_name(array);
                             self.visit_operand(Role::Read, index);
                         }
-                        E::Generic(name) => self.visit_name(name),
-                        E::Member(..) => {}
+                        Expression::Generic(name) => self.visit_name(name),
+                        // A member of a texture or sampler, and its value, are words of PTX itself.
+                        Expression::Member(..) => {}
                     },
                     Operand::Integer(_) | Operand::Float(_) | Operand::Sink => {}
                 }

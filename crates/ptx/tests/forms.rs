@@ -27,6 +27,20 @@ fn every_modifier_of_every_form_round_trips() {
     }
 }
 
+/// `Clone` and `PartialEq` go through a form's parts, and `Debug` is derived from its fields.
+#[test]
+fn a_clone_has_the_same_fields_and_equals_no_other_sample() {
+    for form in Descriptor::all() {
+        let samples = sample::covering(form).into_iter().map(|text| text.parse().unwrap());
+        let samples: Vec<Instruction> = samples.collect();
+        for (index, instruction) in samples.iter().enumerate() {
+            let clone = instruction.clone();
+            assert_eq!(format!("{clone:?}"), format!("{instruction:?}"));
+            assert_eq!(samples.iter().position(|other| *other == clone), Some(index), "{clone}");
+        }
+    }
+}
+
 #[test]
 fn a_form_unparses_to_tokens_and_an_edit_is_validated() {
     let name: Name = "%r".parse().unwrap();

@@ -13,12 +13,9 @@ pub fn strip(module: &mut Module) {
     let sets = module.all::<OpExtInstImport>().filter(|import| import.name.contains("DebugInfo"));
     let sets: HashSet<Id> = sets.map(|import| import.result).collect();
     let is_debug = |instruction: &Instruction<'_>| {
+        let mut ids = instruction.writes().chain(instruction.reads());
         instruction.descriptor().is_some_and(|info| info.class() == "Debug")
-            || instruction
-                .result()
-                .into_iter()
-                .chain(instruction.reads())
-                .any(|id| sets.contains(&id))
+            || ids.any(|id| sets.contains(&id))
     };
     module.retain(|instruction| !is_debug(&instruction) || instruction.is::<OpString>());
 
@@ -29,6 +26,7 @@ pub fn strip(module: &mut Module) {
 
 /// Moves every binding to `set`, and numbers them again so that no two meet.
 pub fn rebind(module: &mut Module, set: u32) -> Result<(), Error> {
+    // They come in the order of their sets and numbers. Variables that share a slot go on sharing.
     let bindings = module.bindings();
     let mut slots: Vec<_> = bindings.iter().map(|binding| (binding.set, binding.binding)).collect();
     slots.dedup();

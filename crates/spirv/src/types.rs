@@ -137,8 +137,10 @@ impl Embedded {
 
     /// The operation as a `T`, with [`Id::NONE`] for its result and result type.
     pub fn to<T: Op<Output = Id>>(&self) -> Option<T> {
-        let is_same = T::SET.is_none() && T::OPCODE == self.opcode;
-        is_same.then(|| T::from_words(&[&[0, 0], &self.operands[..]].concat()))?
+        if T::SET.is_some() || T::OPCODE != self.opcode {
+            return None;
+        }
+        T::from_words(&[&[0, 0], &self.operands[..]].concat())
     }
 }
 

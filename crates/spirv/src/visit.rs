@@ -1,4 +1,7 @@
-//! Walking a module, by the grammar's tables.
+//! The visitors [`Visit`] and [`VisitMut`].
+//!
+//! They find operands by the grammar's tables and build no struct of an instruction, so they also pass
+//! through instructions that are malformed or unknown.
 
 use crate::grammar::OperandInfo;
 use crate::{Block, Function, Id, Instruction, Instructions, Module, Operand, Role, Value};
@@ -32,27 +35,27 @@ pub trait Visit {
         rest.for_each(|instruction| self.visit_instruction(instruction));
     }
 
-    /// A function.
+    /// Is called with each function, with or without a body.
     fn visit_function(&mut self, function: &Function<'_>) {
         self.walk_function(function);
     }
 
-    /// A basic block.
+    /// Is called with each basic block.
     fn visit_block(&mut self, block: &Block<'_>) {
         self.walk_block(block);
     }
 
-    /// An instruction.
+    /// Is called with each instruction, inside a function or not.
     fn visit_instruction(&mut self, instruction: Instruction<'_>) {
         self.walk_instruction(instruction);
     }
 
-    /// An operand.
+    /// Is called with each operand, the result and its type among them.
     fn visit_operand(&mut self, operand: Operand<'_>) {
         self.walk_operand(operand);
     }
 
-    /// An id, where it is defined or used.
+    /// Is called with each id, wherever it is defined or used.
     fn visit_id(&mut self, _role: Role, _id: Id) {}
 
     /// Visits a function's blocks, and the instructions outside them.
@@ -112,7 +115,8 @@ pub trait VisitMut {
                         let mut id = old;
                         self.visit_id(operand.role(), &mut id);
                         if id != old {
-                            (*word, bound) = (id.0, bound.max(id.0.saturating_add(1)));
+                            *word = id.0;
+                            bound = bound.max(id.0.saturating_add(1));
                         }
                     }
                     (Value::Integer(_), Some(info)) => self.visit_integer(info, word),
@@ -128,10 +132,10 @@ pub trait VisitMut {
         true
     }
 
-    /// An id, where it is defined or used.
+    /// Is called with each id, wherever it is defined or used.
     fn visit_id(&mut self, _role: Role, _id: &mut Id) {}
 
-    /// A literal of one word, whose meaning `info` tells.
+    /// Is called with each integer of one word. `info` tells which operand it is.
     fn visit_integer(&mut self, _info: &'static OperandInfo, _value: &mut u32) {}
 }
 

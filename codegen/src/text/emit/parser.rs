@@ -24,14 +24,16 @@ pub(super) fn root(isa: &Isa) -> TokenStream {
     }
     by_name.sort_keys();
     let index = name_index(&by_name.keys().collect::<Vec<_>>());
-    let rows = by_name.iter().map(|(name, forms)| quote!((#name, &[#(#forms),*])));
+    let rows = by_name
+        .iter()
+        .map(|(name, forms)| quote!(FormGroup { first_word: #name, forms: &[#(#forms),*] }));
     quote! {
         #heading
         #(pub(super) mod #modules;)*
-        use crate::form::Descriptor;
+        use crate::form::FormGroup;
 
         /// The forms, by their first word.
-        pub(crate) static FORMS: &[(&str, &[&Descriptor])] = &[#(#rows),*];
+        pub(crate) static FORMS: &[FormGroup] = &[#(#rows),*];
 
         /// Finds a first word in [`FORMS`].
         pub(crate) static INDEX: isaforge_core::names::NameIndex = #index;

@@ -8,10 +8,17 @@ use super::{Unit, describe, hex, item_type, quantified, requirements};
 use crate::emit::{doc, ident, number, prose};
 use crate::words::model::{Category, Kind, Row};
 
+/// The parts of a kind's type that depend on its shape.
+struct KindType {
+    definition: TokenStream,
+    /// The body of `Enumerated::value`.
+    first_word: TokenStream,
+}
+
 pub(super) fn definition(unit: Unit<'_>, kind: &Kind) -> TokenStream {
     let (name, table) = (ident(&kind.head.type_name), ident(&kind.head.table_name));
     let summary = doc(&format!("The operand kind {}.", prose(&kind.head.name)));
-    let (definition, value) = match (kind.head.category, kind.has_parameters()) {
+    let KindType { definition, first_word } = match (kind.head.category, kind.has_parameters()) {
         (Category::Mask, false) => flags(kind, &name),
         (Category::Mask, true) => mask(kind, &name),
         _ => values(kind, &name),
@@ -25,7 +32,7 @@ pub(super) fn definition(unit: Unit<'_>, kind: &Kind) -> TokenStream {
         impl Enumerated for #name {
             const KIND: &'static KindInfo = &tables::#table;
             #[inline]
-            fn value(&self) -> u32 { #value }
+            fn value(&self) -> u32 { #first_word }
         }
 
         impl ::std::fmt::Display for #name {
@@ -44,7 +51,10 @@ fn summary(row: &Row) -> TokenStream {
 }
 
 fn parameter_types(row: &Row) -> Vec<TokenStream> {
-    row.operands.iter().map(|o| quantified(&item_type(&o.kind), o.quantifier)).collect()
+    row.operands
+        .iter()
+        .map(|operand| quantified(&item_type(&operand.kind), operand.quantifier))
+        .collect()
 }
 
 /// A pattern or a value: nothing for no items, or else the items in parentheses.
@@ -58,7 +68,8 @@ pub(super) fn bindings(row: &Row) -> Vec<Ident> {
     row.operands.iter().map(|operand| ident(&name(&operand.field))).collect()
 }
 
-fn values(kind: &Kind, name: &Ident) -> (TokenStream, TokenStream) {
+/// An enum, whose variants carry their parameters.
+fn values(kind: &Kind, name: &Ident) -> KindType {
     let has_parameters = kind.has_parameters();
     let variants = kind.enumerants.iter().map(|row| {
         let (summary, name, types) =
@@ -73,7 +84,7 @@ fn values(kind: &Kind, name: &Ident) -> (TokenStream, TokenStream) {
     let aliases: Vec<_> = kind
         .enumerants
         .iter()
-        .flat_map(|row| row.aliases.iter().map(move |(_, alias)| value_alias(row, alias)))
+        .flat_map(|row| row.aliases.iter().map(move |alias| value_alias(row, &alias.rust_name)))
         .collect();
     let aliases = (!aliases.is_empty()).then(|| {
         quote!(#[allow(non_upper_case_globals, non_snake_case, reason = "they stand for variants")] impl #name { #(#aliases)* })
@@ -90,7 +101,8 @@ fn values(kind: &Kind, name: &Ident) -> (TokenStream, TokenStream) {
         pub enum #name { #(#variants,)* #unlisted_summary Unlisted(#unlisted) }
         #aliases
     };
-    (definition, quote!(match self { #(#arms,)* Self::Unlisted(unlisted) => #unlisted_value }))
+    let first_word = quote!(match self { #(#arms,)* Self::Unlisted(unlisted) => #unlisted_value });
+    KindType { definition, first_word }
 }
 
 fn value_alias(row: &Row, alias: &str) -> TokenStream {
@@ -103,11 +115,12 @@ fn value_alias(row: &Row, alias: &str) -> TokenStream {
     quote!(#summary pub const fn #alias(#(#names: #types),*) -> Self { Self::#name(#(#names),*) })
 }
 
-fn flags(kind: &Kind, name: &Ident) -> (TokenStream, TokenStream) {
+/// A word of flags, for a mask whose bits have no parameters.
+fn flags(kind: &Kind, name: &Ident) -> KindType {
     let constants = kind.enumerants.iter().map(|row| {
         let (summary, name, value) = (summary(row), ident(&row.rust_name), hex(row.value));
         let alias_summary = doc(&format!("Another name of [`Self::{name}`]."));
-        let aliases = row.aliases.iter().map(|(_, alias)| ident(alias));
+        let aliases = row.aliases.iter().map(|alias| ident(&alias.rust_name));
         quote! {
             #summary pub const #name: Self = Self(#value);
             #(#alias_summary pub const #aliases: Self = Self::#name;)*
@@ -131,10 +144,11 @@ fn flags(kind: &Kind, name: &Ident) -> (TokenStream, TokenStream) {
             fn bitor(self, other: Self) -> Self { Self(self.0 | other.0) }
         }
     };
-    (definition, quote!(self.0))
+    KindType { definition, first_word: quote!(self.0) }
 }
 
-fn mask(kind: &Kind, name: &Ident) -> (TokenStream, TokenStream) {
+/// A struct with a field for each bit, which holds that bit's parameters.
+fn mask(kind: &Kind, name: &Ident) -> KindType {
     let (mut fields, mut setters, mut tests) = (Vec::new(), Vec::new(), Vec::new());
     for row in kind.bits() {
         let (summary, field, bit) = (summary(row), ident(&row.rust_name), hex(row.value));
@@ -158,5 +172,5 @@ fn mask(kind: &Kind, name: &Ident) -> (TokenStream, TokenStream) {
 
         impl #name { #(#setters)* }
     };
-    (definition, quote!(mask_of(&[#(#tests),*]) | self.unlisted.value))
+    KindType { definition, first_word: quote!(mask_of(&[#(#tests),*]) | self.unlisted.value) }
 }

@@ -9,7 +9,9 @@ mod unparser;
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
-use super::model::{Category, Extended, Kind, KindHead, Model, Operand, Quantifier, Row, Set};
+use super::model::{
+    Category, Extended, Kind, KindHead, Model, Operand, Quantifier, Row, Set, Version,
+};
 use crate::Output;
 use crate::emit::{doc, file, ident, prose};
 
@@ -248,14 +250,16 @@ fn requirements(row: &Row) -> String {
     let any =
         |names: &[String]| names.iter().map(|name| prose(name)).collect::<Vec<_>>().join(" or ");
     let mut sources = row.extensions.clone();
-    if let Some((major, minor)) = row.version.filter(|&version| version > (1, 0)) {
+    if let Some(Version { major, minor }) = row.version.filter(|&version| version > Version::FIRST)
+    {
         sources.insert(0, format!("SPIR-V {major}.{minor}"));
     }
     let capability =
         (!row.capabilities.is_empty()).then(|| format!(" Capability: {}.", any(&row.capabilities)));
     let source = (!sources.is_empty()).then(|| format!(" Needs {}.", any(&sources)));
-    let last =
-        row.last_version.map(|(major, minor)| format!(" Missing after SPIR-V {major}.{minor}."));
+    let last = row
+        .last_version
+        .map(|Version { major, minor }| format!(" Missing after SPIR-V {major}.{minor}."));
     [capability, source, last].into_iter().flatten().collect()
 }
 

@@ -1,4 +1,5 @@
-//! From words to each type.
+//! Writes `Decode` for each type: a read of each field, in the order of the words. The reader notes a
+//! fault and reads on, so this code has no paths for errors.
 
 use proc_macro2::TokenStream;
 use quote::quote;

@@ -1,4 +1,5 @@
-//! The struct of an instruction.
+//! Writes the struct of an instruction, with `new` for its required operands and a `with_` method for
+//! each other one. The struct is `#[non_exhaustive]`, because Khronos adds optional operands.
 
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -33,8 +34,9 @@ pub(super) fn definition(unit: Unit<'_>, row: &Row) -> TokenStream {
             const SET: Option<&'static InstructionSet> = Some(&SET);
         )
     });
-    let aliases = row.aliases.iter().map(|(_, alias)| {
-        let (summary, alias) = (doc(&format!("Another name of [`{name}`].")), ident(alias));
+    let aliases = row.aliases.iter().map(|alias| {
+        let (summary, alias) =
+            (doc(&format!("Another name of [`{name}`].")), ident(&alias.rust_name));
         quote!(#summary pub type #alias = #name;)
     });
     let serde = unit.serde();
@@ -57,12 +59,20 @@ pub(super) fn definition(unit: Unit<'_>, row: &Row) -> TokenStream {
     }
 }
 
+/// How a method takes the value of a field.
+struct Argument {
+    declaration: TokenStream,
+    /// The expression that gives the field's type.
+    value: TokenStream,
+}
+
 /// Strings and numbers are taken in any form that converts.
-fn argument(field: &Field) -> (TokenStream, TokenStream) {
-    let Field { name, item, .. } = field;
+fn argument(Field { name, item, .. }: &Field) -> Argument {
     match &*item.to_string() {
-        "String" | "Number" => (quote!(#name: impl Into<#item>), quote!(#name.into())),
-        _ => (quote!(#name: #item), quote!(#name)),
+        "String" | "Number" => {
+            Argument { declaration: quote!(#name: impl Into<#item>), value: quote!(#name.into()) }
+        }
+        _ => Argument { declaration: quote!(#name: #item), value: quote!(#name) },
     }
 }
 
@@ -76,8 +86,8 @@ fn constructor(fields: &[Field]) -> TokenStream {
             Role::Operand(Quantifier::Optional) => quote!(#name: None),
             Role::Operand(Quantifier::Repeated) => quote!(#name: Vec::new()),
             Role::Operand(Quantifier::One) => {
-                let (argument, value) = argument(field);
-                arguments.push(argument);
+                let Argument { declaration, value } = argument(field);
+                arguments.push(declaration);
                 if *name == value.to_string() { value } else { quote!(#name: #value) }
             }
         });
@@ -97,8 +107,8 @@ fn setter(field: &Field) -> Option<TokenStream> {
     let Field { name, item, .. } = field;
     match field.role {
         Role::Operand(Quantifier::Optional) => {
-            let (argument, value) = argument(field);
-            Some(with(name, &argument, &quote!(Some(#value))))
+            let Argument { declaration, value } = argument(field);
+            Some(with(name, &declaration, &quote!(Some(#value))))
         }
         Role::Operand(Quantifier::Repeated) if name != "extra" => {
             let argument = quote!(#name: impl IntoIterator<Item = #item>);

@@ -1,4 +1,5 @@
-//! The grammar as static tables.
+//! Writes the grammar as static tables, by calls to the constructors in `generated_v1::tables`. The
+//! hash tables that find a row by number or by name are laid out here, so none is built at run time.
 
 use isaforge_core::names::NameIndex;
 use isaforge_core::number_index::NumberIndex;
@@ -56,9 +57,9 @@ pub(super) fn facts(core: &Core, sets: &[Extended]) -> TokenStream {
         let implied = version(*implied);
         quote!((#name, #implied))
     });
-    let extensions = core.extension_versions.iter().map(|(name, (major, minor))| {
-        let (major, minor) = (number(*major), number(*minor));
-        quote!((#name, since(#major, #minor)))
+    let extensions = core.extension_versions.iter().map(|(name, first)| {
+        let since = since(*first);
+        quote!((#name, #since))
     });
     let encodings = core.float_encodings.iter().map(|&(value, FloatEncoding { exponent, fraction, finite })| {
         let (value, exponent, fraction) = (number(value), number(exponent), number(fraction));
@@ -78,7 +79,13 @@ pub(super) fn facts(core: &Core, sets: &[Extended]) -> TokenStream {
     }
 }
 
-fn version((major, minor): Version) -> TokenStream {
+/// The requirements of what the core has from a version on.
+fn since(Version { major, minor }: Version) -> TokenStream {
+    let (major, minor) = (number(major), number(minor));
+    quote!(since(#major, #minor))
+}
+
+fn version(Version { major, minor }: Version) -> TokenStream {
     let (major, minor) = (number(major), number(minor));
     quote!(Version::new(#major, #minor))
 }
@@ -88,7 +95,7 @@ fn index(rows: &[Row]) -> TokenStream {
     let aliases = rows
         .iter()
         .enumerate()
-        .flat_map(|(at, row)| row.aliases.iter().map(move |(alias, _)| (alias, at)));
+        .flat_map(|(at, row)| row.aliases.iter().map(move |alias| (&alias.name, at)));
     let names: Vec<_> =
         rows.iter().map(|row| &row.name).chain(aliases.clone().map(|(alias, _)| alias)).collect();
     let values: Vec<_> = rows.iter().map(|row| row.value).collect();
@@ -152,11 +159,8 @@ fn operands(unit: Unit<'_>, row: &Row) -> TokenStream {
 fn requirements(row: &Row) -> TokenStream {
     let Row { capabilities, extensions, .. } = row;
     let start = match row.version {
-        Some((1, 0)) => quote!(ALWAYS),
-        Some((major, minor)) => {
-            let (major, minor) = (number(major), number(minor));
-            quote!(since(#major, #minor))
-        }
+        Some(Version::FIRST) => quote!(ALWAYS),
+        Some(first) => since(first),
         None => quote!(RESERVED),
     };
     let last = row.last_version.map(version).map(|last| quote!(.until(#last)));
@@ -212,7 +216,7 @@ fn instruction(unit: Unit<'_>, row: &Row) -> TokenStream {
 /// How many words all of `rules` start with.
 fn shared_pattern(rules: &[FriendlyName]) -> usize {
     let shared = |rule: &FriendlyName| {
-        rule.pattern.iter().zip(&rules[0].pattern).take_while(|(a, b)| a == b).count()
+        rule.pattern.iter().zip(&rules[0].pattern).take_while(|(own, first)| own == first).count()
     };
     rules.iter().map(shared).min().unwrap_or(0).min(u8::MAX.into())
 }

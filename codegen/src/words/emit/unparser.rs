@@ -1,4 +1,4 @@
-//! From each type to words.
+//! Writes `Encode` for each type: a write of each field, in the order of the words.
 
 use proc_macro2::TokenStream;
 use quote::quote;

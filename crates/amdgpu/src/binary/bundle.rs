@@ -4,6 +4,7 @@
 //! or compressed as a whole, and has an entry for each target.
 
 use std::borrow::Cow;
+use std::io::Read;
 use std::ops::Range;
 
 use isaforge_core::{Diagnostic, Location};
@@ -194,8 +195,8 @@ fn unpack(fields: &mut Fields<'_>, room: &mut u64) -> Result<Vec<u8>, Error> {
 /// Reads one stream from `packed`, or stops once it has given more than `size` bytes.
 fn unpack_zstd(packed: &mut &[u8], size: u64) -> Option<Vec<u8>> {
     let mut bytes = Vec::new();
-    let frame = zrip_decode::decompress_frame_into(packed, &mut bytes, size as usize).ok()?;
-    *packed = &packed[frame.consumed..];
+    let decoder = ruzstd::decoding::StreamingDecoder::new(packed).ok()?;
+    decoder.take(size + 1).read_to_end(&mut bytes).ok()?;
     Some(bytes)
 }
 

@@ -2,7 +2,7 @@
 
 use super::features::{Feature, Features};
 use crate::form::Readings;
-use crate::{Module, Target, Version};
+use crate::{Availability, Module, Target, Version};
 
 /// What a module needs, whatever its `.version` and `.target` say.
 #[derive(Clone, Debug)]
@@ -22,7 +22,9 @@ impl Module {
             }
             None => features.directive(statement, scope),
         });
-        features.list.sort_by(|a, b| (a.span, &a.name).cmp(&(b.span, &b.name)));
+        features
+            .list
+            .sort_unstable_by(|one, other| (one.span, &one.name).cmp(&(other.span, &other.name)));
         Needs { features: features.list }
     }
 }
@@ -41,7 +43,8 @@ impl Needs {
     /// The lowest version that has every feature on `target`, if one does.
     pub fn version(&self, target: Target) -> Option<Version> {
         let version = self.floor(target);
-        let has_all = self.features.iter().all(|f| f.availability.contains(version, target));
+        let has_all =
+            self.features.iter().all(|feature| feature.availability.contains(version, target));
         has_all.then_some(version)
     }
 
@@ -49,17 +52,24 @@ impl Needs {
     /// [`Needs::version`]. None if the target itself decides the version.
     pub fn deciding(&self, target: Target) -> Option<&Feature> {
         let version = self.floor(target);
-        let find = |test: &dyn Fn(&Feature) -> bool| self.features.iter().find(|f| test(f));
-        find(&|feature| feature.availability.since(target).is_none())
-            .or_else(|| find(&|feature| !feature.availability.contains(version, target)))
-            .or_else(|| {
-                let is_newest = |f: &Feature| f.availability.since(target) == Some(version);
-                find(&is_newest).filter(|_| version > target.since())
-            })
+        let first_that = |test: &dyn Fn(&Availability) -> bool| {
+            self.features.iter().find(|feature| test(&feature.availability))
+        };
+        if let Some(lacking) = first_that(&|availability| availability.since(target).is_none()) {
+            return Some(lacking);
+        }
+        if let Some(removed) = first_that(&|availability| !availability.contains(version, target)) {
+            return Some(removed);
+        }
+        if version == target.since() {
+            return None;
+        }
+        first_that(&|availability| availability.since(target) == Some(version))
     }
 
+    /// The first version by which `target` has got each feature that it ever gets.
     fn floor(&self, target: Target) -> Version {
-        let firsts = self.features.iter().filter_map(|f| f.availability.since(target));
+        let firsts = self.features.iter().filter_map(|feature| feature.availability.since(target));
         firsts.fold(target.since(), Version::max)
     }
 }

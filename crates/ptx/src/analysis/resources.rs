@@ -66,8 +66,9 @@ fn of_kernel<'m>(
     variables: &[Vec<(&'m Declaration, &'m Variable)>],
 ) -> Resources<'m> {
     // A kernel that this one launches has memory of its own.
-    let is_no_kernel =
-        |symbol: &Symbol<'_>| symbol.function().is_none_or(|f| f.kind != FunctionKind::Kernel);
+    let is_no_kernel = |symbol: &Symbol<'_>| {
+        symbol.function().is_none_or(|function| function.kind != FunctionKind::Kernel)
+    };
     let mut reached = Vec::from_iter(symbols.reached([id], is_no_kernel));
     reached.sort_unstable();
     let mut resources = Resources {

@@ -12,6 +12,7 @@ const LABEL_PREFIX: &str = "$L__fresh";
 /// The number of a function's next fresh name, once its names have been looked through.
 #[derive(Clone, Debug, Default, Eq)]
 pub(crate) struct FreshNumber {
+    /// Wider than any number in a name that is looked at, so it cannot overflow.
     next: Option<u128>,
 }
 
@@ -30,7 +31,8 @@ struct FirstUnused {
 
 impl Visit for FirstUnused {
     fn visit_name(&mut self, name: &Name) {
-        let digits = [REGISTER_PREFIX, LABEL_PREFIX].map(|p| name.symbol().strip_prefix(p));
+        let digits =
+            [REGISTER_PREFIX, LABEL_PREFIX].map(|prefix| name.symbol().strip_prefix(prefix));
         let number = digits.into_iter().flatten().find_map(|digits| digits.parse::<u64>().ok());
         self.number = self.number.max(number.map_or(0, |number| u128::from(number) + 1));
     }
@@ -51,8 +53,14 @@ impl Module {
 
     /// Puts `declaration` right after the header, where every function sees it.
     pub fn declare(&mut self, declaration: Declaration) {
-        let start = self.statements.iter().take_while(|s| s.is_header() || s.is_comment());
-        let header = start.enumerate().filter(|(_, s)| s.is_header() || is_trailing(s)).last();
+        let start = self
+            .statements
+            .iter()
+            .take_while(|statement| statement.is_header() || statement.is_comment());
+        let header = start
+            .enumerate()
+            .filter(|(_, statement)| statement.is_header() || is_trailing(statement))
+            .last();
         self.statements.insert(header.map_or(0, |(last, _)| last + 1), declaration.into());
     }
 }
@@ -109,8 +117,11 @@ impl Function {
         let body = self.body.get_or_insert_default();
         let mut at = body.iter().take_while(|statement| is_trailing(statement)).count();
         while let Some(StatementKind::Declaration(declaration)) =
-            body.get_mut(at).map(|s| &mut s.kind)
-            && declaration.variables.first().is_some_and(|v| v.name.starts_with(REGISTER_PREFIX))
+            body.get_mut(at).map(|statement| &mut statement.kind)
+            && declaration
+                .variables
+                .first()
+                .is_some_and(|first| first.name.starts_with(REGISTER_PREFIX))
         {
             if (declaration.space, declaration.vector, declaration.ty)
                 == (StateSpace::Reg, None, ty)
@@ -123,6 +134,7 @@ impl Function {
     }
 }
 
+/// The name of `prefix` and the number `next`, which then moves on.
 fn numbered(prefix: &str, next: &mut u128) -> Name {
     *next += 1;
     Name::lexed(&format!("{prefix}{}", *next - 1))

@@ -31,6 +31,7 @@ pub(super) fn candidates(words: &[Word<'_>], added: &[&'static Descriptor]) -> V
     found
 }
 
+/// An attempt to put the words of a spelling into the slots of one form.
 pub(super) struct Binding {
     pub(super) choice: Choice,
     pub(super) mnemonic_words: usize,
@@ -47,7 +48,10 @@ impl Binding {
         for slot in &form.slots[..form.mnemonic] {
             let taken = words.get(mnemonic_words).and_then(|word| slot.take(word.text));
             mnemonic_words += usize::from(taken.is_some());
-            chosen.push(taken.or(slot.optional.then_some(""))?);
+            if taken.is_none() && !slot.optional {
+                return None;
+            }
+            chosen.push(taken.unwrap_or_default());
         }
         chosen.resize(form.slots.len(), "");
         let choice = Choice { form, words: chosen, given: None };

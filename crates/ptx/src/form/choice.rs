@@ -1,4 +1,7 @@
 //! A form with its words chosen, and what follows from them.
+//!
+//! A choice may be only partly made, as it is while a spelling is bound or a sample is searched for. A
+//! condition is then neither true nor false, so that a rule rules a choice out as early as it can.
 
 use super::descriptor::{TypeRef, find_word};
 use super::{
@@ -28,9 +31,10 @@ impl Choice {
 
     /// `None` while the answer depends on what is not decided.
     pub(crate) fn evaluate(&self, condition: Condition) -> Option<bool> {
+        // One false part decides `All`, and one true part `Any`, however many others are open.
         let (conditions, decisive) = match condition {
-            Condition::Present(name, wanted) => return Some(self.is_present(name)? == wanted),
-            Condition::Is(name, words, wanted) => {
+            Condition::Present { name, wanted } => return Some(self.is_present(name)? == wanted),
+            Condition::Is { name, words, wanted } => {
                 return Some(find_word(words, self.word(name)?).is_some() == wanted);
             }
             Condition::All(conditions) => (conditions, false),
@@ -89,6 +93,7 @@ impl Choice {
         operands.filter(move |(index, _)| given >> index & 1 == 1).map(|(_, operand)| operand)
     }
 
+    /// The description of `operand` that applies to this choice.
     pub(crate) fn case(&self, operand: &'static OperandSpec) -> &'static Case {
         let found = operand.cases.iter().find(|case| self.holds(case.when));
         found.expect("an operand's last case has no condition")

@@ -1,4 +1,8 @@
-//! What the grammar says about a form. Lists of words are strings with `|` between the words.
+//! What the grammar says about a form, as static data.
+//!
+//! A [`Descriptor`] has a [`Slot`] for each word of the name and an [`OperandSpec`] for each operand.
+//! Rules, effects and requirements depend on these through a [`Condition`]. A list of words is one
+//! string with `|` between them, so that the generated tables read like the grammar.
 
 use std::fmt;
 
@@ -36,15 +40,24 @@ pub struct Descriptor {
     pub build: fn(&mut Parsed<'_>) -> Instruction,
 }
 
+/// The forms that start with one word.
+pub(crate) struct FormGroup {
+    pub(crate) first_word: &'static str,
+    pub(crate) forms: &'static [&'static Descriptor],
+}
+
 impl Descriptor {
     /// Every form.
     pub fn all() -> impl Iterator<Item = &'static Self> {
-        FORMS.iter().flat_map(|(_, forms)| forms.iter().copied())
+        FORMS.iter().flat_map(|group| group.forms.iter().copied())
     }
 
     /// The forms whose first word is `word`.
     pub(crate) fn starting_with(word: &str) -> &'static [&'static Self] {
-        INDEX.find(word.as_bytes(), |at| FORMS[at].0).map_or(&[], |at| FORMS[at].1)
+        match INDEX.find(word.as_bytes(), |at| FORMS[at].first_word) {
+            Some(at) => FORMS[at].forms,
+            None => &[],
+        }
     }
 
     /// The name of the form's struct, such as `Prmt`.
@@ -69,8 +82,11 @@ impl Descriptor {
 
     /// Where the form exists. Some of its modifiers may need more.
     pub fn availability(&self) -> Availability {
-        let always = |requirement: &&Requirement| matches!(requirement.when, Condition::All([]));
-        Requirement::combine(self.requirements.iter().filter(always))
+        Requirement::combine(self.unconditional_requirements())
+    }
+
+    pub(super) fn unconditional_requirements(&self) -> impl Iterator<Item = &'static Requirement> {
+        self.requirements.iter().filter(|requirement| requirement.when.is_always())
     }
 }
 
@@ -115,6 +131,7 @@ impl Slot {
     }
 }
 
+/// `word` as a part of `list`, if it is one of its words.
 pub(crate) fn find_word(list: &'static str, word: &str) -> Option<&'static str> {
     let mut start = 0;
     list.as_bytes().split(|&byte| byte == b'|').find_map(|own| {
@@ -124,6 +141,7 @@ pub(crate) fn find_word(list: &'static str, word: &str) -> Option<&'static str> 
     })
 }
 
+/// One operand of a form's syntax.
 pub struct OperandSpec {
     pub(crate) name: &'static str,
     pub(crate) role: Role,
@@ -134,6 +152,7 @@ pub struct OperandSpec {
     pub(crate) cases: &'static [Case],
 }
 
+/// Whether an operand is written bare, in brackets or in parentheses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
     Value,
@@ -152,6 +171,7 @@ pub enum Link {
     Inner,
 }
 
+/// What an operand must be while a condition holds.
 #[derive(Clone, Copy)]
 pub struct Case {
     pub(crate) when: Condition,
@@ -159,6 +179,7 @@ pub struct Case {
     pub(crate) ty: TypeRef,
     /// The lengths that a vector may have, each as steps that are applied to 1 from left to right.
     pub(crate) lengths: &'static [&'static [Step]],
+    /// A bit for each [`Trait`].
     pub(crate) traits: u32,
     /// A constant must lie in one of these, if there are any.
     pub(crate) ranges: &'static [ValueRange],
@@ -175,11 +196,14 @@ impl Case {
     }
 }
 
+/// Where the word of a type or a state space comes from.
 #[derive(Clone, Copy)]
 pub(crate) enum TypeRef {
     Any,
     Fixed(&'static str),
+    /// The word in the slot of this name.
     Of(&'static str),
+    /// The type that is twice as wide as that in the slot of this name.
     Double(&'static str),
 }
 
@@ -252,20 +276,33 @@ pub enum Trait {
     Sized,
 }
 
+/// A test of an instruction's modifiers, and of which operands it has.
 #[derive(Clone, Copy)]
 pub enum Condition {
-    /// An optional slot or operand is there, or is not.
-    Present(&'static str, bool),
-    /// A slot has one of the words, or has not.
-    Is(&'static str, &'static str, bool),
+    /// Whether the optional slot or operand `name` is there must equal `wanted`.
+    Present {
+        name: &'static str,
+        wanted: bool,
+    },
+    /// Whether the slot `name` has one of `words` must equal `wanted`.
+    Is {
+        name: &'static str,
+        words: &'static str,
+        wanted: bool,
+    },
     All(&'static [Condition]),
     Any(&'static [Condition]),
 }
 
 impl Condition {
     pub const ALWAYS: Self = Self::All(&[]);
+
+    pub(crate) fn is_always(self) -> bool {
+        matches!(self, Self::All([]))
+    }
 }
 
+/// An instruction that meets `when` must also meet `needs`.
 pub struct Rule {
     pub(crate) when: Condition,
     pub(crate) needs: Condition,
@@ -298,6 +335,7 @@ impl Effect {
     }
 }
 
+/// From which version on, and on which targets, an instruction that meets `when` exists.
 #[derive(Clone, Copy)]
 pub struct Requirement {
     pub(crate) when: Condition,
@@ -311,6 +349,7 @@ pub struct Requirement {
 }
 
 impl Requirement {
+    /// Where `all` the requirements are met.
     pub(crate) fn combine<'a>(all: impl IntoIterator<Item = &'a Self>) -> Availability {
         let mut availability = Availability::everywhere();
         for requirement in all {

@@ -1,8 +1,12 @@
 //! Between the generated structs and the engine: building one, and taking one apart.
+//!
+//! A form's `build` function takes its fields from a [`Parsed`], and its [`Fields`] hands them to a
+//! [`Sink`]. Both go in the order of the syntax, so the engine needs to know no field by name.
 
 use isaforge_core::Span;
 
 use super::{Choice, Descriptor, Link};
+use crate::types::Instruction;
 use crate::{Address, Expression, Operand};
 
 /// An enum of the words that may stand in one place of an instruction.
@@ -114,6 +118,7 @@ impl<M: Modifier> OptionalModifier for Option<M> {
 }
 
 /// An instruction, taken apart.
+#[derive(PartialEq)]
 pub(crate) struct Parts<'a> {
     pub(crate) choice: Choice,
     /// The operands that are given.
@@ -140,6 +145,49 @@ impl<'a> Sink<'a> for Option<Parts<'a>> {
     }
 }
 
+/// A copy of the instruction of a built-in form, made by the form's own `build`.
+pub(crate) fn rebuild(fields: &dyn Fields) -> Instruction {
+    struct Rebuilder(Option<Instruction>);
+
+    impl<'a> Sink<'a> for Rebuilder {
+        fn instruction(
+            &mut self,
+            form: &'static Descriptor,
+            words: &[&'static str],
+            operands: &[Option<OperandRef<'a>>],
+        ) {
+            let mut pieces = Vec::with_capacity(operands.len());
+            pieces
+                .extend(operands.iter().flatten().map(|&operand| Piece::from(Item::from(operand))));
+            self.0 = Some((form.build)(&mut Parsed {
+                variants: variants(form, words).iter(),
+                optional: optional_set(form, given_set(operands)),
+                pieces: pieces.drain(..),
+            }));
+        }
+    }
+
+    let mut rebuilder = Rebuilder(None);
+    fields.unparse_to(&mut rebuilder);
+    rebuilder.0.expect("every form calls its sink")
+}
+
+/// The [`Parsed::variants`] of `form` with a word for each slot.
+pub(super) fn variants(form: &Descriptor, words: &[&str]) -> Vec<u16> {
+    let mut variants = Vec::with_capacity(words.len());
+    for (slot, word) in form.slots.iter().zip(words).filter(|(slot, _)| !slot.name.is_empty()) {
+        let position = || slot.variants.iter().position(|own| own == word).unwrap_or(0);
+        variants.push(if word.is_empty() { ABSENT } else { position() as u16 });
+    }
+    variants
+}
+
+/// The [`Parsed::optional`] of `form`, where `given` has a bit for each of its operands.
+pub(super) fn optional_set(form: &Descriptor, given: u32) -> u32 {
+    let optional = form.operands.iter().enumerate().filter(|(_, operand)| operand.optional);
+    optional.rfold(0, |set, (index, _)| set << 1 | given >> index & 1)
+}
+
 /// One bit for each operand that is given, the first one lowest.
 #[inline]
 pub(super) fn given_set(operands: &[Option<OperandRef<'_>>]) -> u32 {
@@ -153,6 +201,14 @@ pub(crate) struct Piece {
     pub(crate) span: Span,
 }
 
+impl From<Item> for Piece {
+    /// A piece that stood in no text. `build` looks at nothing but its item.
+    fn from(item: Item) -> Self {
+        Self { item, link: Link::Comma, span: Span::default() }
+    }
+}
+
+/// An operand of any shape, owned.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Item {
     Value(Operand),
@@ -199,7 +255,8 @@ pub struct Parsed<'a> {
     pub(crate) pieces: std::vec::Drain<'a, Piece>,
 }
 
-pub(crate) const ABSENT: u16 = u16::MAX;
+/// The variant of a modifier that is left out.
+const ABSENT: u16 = u16::MAX;
 
 impl Parsed<'_> {
     fn variant(&mut self) -> usize {

@@ -1,4 +1,7 @@
-//! Says why a text has no form. Only a faulty instruction comes here, so speed matters little.
+//! Says why a text has no form.
+//!
+//! The text is held to every form of its mnemonic, and the message is about the form that it misses by
+//! the least. Only a faulty instruction comes here, so speed matters little.
 
 use isaforge_core::text::excerpt;
 use isaforge_core::{Diagnostic, Span};
@@ -26,11 +29,10 @@ pub(crate) fn explain_spelling(spelling: &str, added: &[&'static Descriptor], sp
     let diagnostic = if let Some(&index) = nearest.unbound.first() {
         let start: usize = words[..index].iter().map(|word| word.text.len() + 1).sum();
         // Spaces between the words would put them elsewhere.
-        let place = match span.range().len() == spelling.len() {
-            true => {
-                Span::new(span.start() + start - 1, span.start() + start + words[index].text.len())
-            }
-            false => span,
+        let place = if span.range().len() == spelling.len() {
+            Span::new(span.start() + start - 1, span.start() + start + words[index].text.len())
+        } else {
+            span
         };
         stray_word(&bindings, choice, words[index].text, place)
     } else if let Some(slot) = nearest.missing().next() {
@@ -61,7 +63,7 @@ fn unknown_instruction(words: &[Word<'_>], span: Span) -> Error {
                     .slots
                     .iter()
                     .zip(&words[..count])
-                    .all(|(slot, w)| slot.take(w.text).is_some())
+                    .all(|(slot, word)| slot.take(word.text).is_some())
         };
         let known = (1..=words.len()).rfind(|&count| siblings.iter().any(|form| fits(form, count)));
         let known = known.unwrap_or(1);
@@ -69,7 +71,8 @@ fn unknown_instruction(words: &[Word<'_>], span: Span) -> Error {
         let mut next: Vec<_> = forms.flat_map(|form| form.slots[known].words()).collect();
         next.sort_unstable();
         next.dedup();
-        let name = |count| words.iter().take(count).map(|w| w.text).collect::<Vec<_>>().join(".");
+        let name =
+            |count| words.iter().take(count).map(|word| word.text).collect::<Vec<_>>().join(".");
         Diagnostic::error(span, format!("unknown instruction `{}`", excerpt(name(known + 1))))
             .with_help(format!("`{}` goes on with {}", name(known), dotted(&next.join("|"))))
             .with_nearest(words.get(known).map_or("", |word| word.text), next)
@@ -77,6 +80,7 @@ fn unknown_instruction(words: &[Word<'_>], span: Span) -> Error {
     ErrorKind::UnknownInstruction.of(diagnostic)
 }
 
+/// Says why `word`, at `place`, has no slot in `choice`, which is the nearest of `bindings`.
 fn stray_word(bindings: &[Binding], choice: &Choice, word: &str, place: Span) -> Diagnostic {
     let (form, mnemonic) = (choice.form, choice.mnemonic());
     let forms = || bindings.iter().map(|binding| binding.choice.form);
@@ -94,7 +98,7 @@ fn stray_word(bindings: &[Binding], choice: &Choice, word: &str, place: Span) ->
             let message = format!("`{mnemonic}` has no modifier `.{}`", excerpt(word));
             let slots = forms().flat_map(|form| &form.slots[form.mnemonic..]);
             return Diagnostic::error(place, message)
-                .with_nearest(word, slots.flat_map(|s| s.words()));
+                .with_nearest(word, slots.flat_map(|slot| slot.words()));
         }
     };
     Diagnostic::error(place, message)
@@ -114,7 +118,10 @@ pub(crate) fn explain_operands(spelling: &Spelling, pieces: &[Piece], span: Span
     let diagnostic = if nearest.operands.len() == pieces.len() {
         let mut pairs = nearest.operands.iter().zip(pieces);
         let fault = pairs.find_map(|(expected, piece)| {
-            Some(Diagnostic::error(piece.span, unfit(expected, expected.check_piece(piece).err()?)))
+            Some(Diagnostic::error(
+                piece.span,
+                describe_mismatch(expected, expected.check_piece(piece).err()?),
+            ))
         });
         fault.expect("the plan does not fit")
     } else if let Some(choice) = forbidden.find(|choice| Plan::new(choice.clone()).fits(pieces)) {
@@ -132,7 +139,7 @@ pub(crate) fn explain_operands(spelling: &Spelling, pieces: &[Piece], span: Span
     ErrorKind::Operands.of(with_syntax(diagnostic, choice.form))
 }
 
-fn unfit(expected: &Expected, why: Mismatch) -> String {
+fn describe_mismatch(expected: &Expected, why: Mismatch) -> String {
     let Expected { spec, case, lengths, .. } = expected;
     let vector = || format!("a vector of length {}", one_of(lengths.iter().map(usize::to_string)));
     let demand = match why {
@@ -159,7 +166,9 @@ fn unfit(expected: &Expected, why: Mismatch) -> String {
                 Shape::Value if expected.takes_constant() => "a register or a constant",
                 Shape::Value => "a register",
             };
-            match case.has(Trait::Braced) || lengths.iter().all(|&n| n > 1) && !lengths.is_empty() {
+            match case.has(Trait::Braced)
+                || lengths.iter().all(|&length| length > 1) && !lengths.is_empty()
+            {
                 true => format!("must be {}, each element {scalar}", vector()),
                 false => format!("must be {scalar}"),
             }
@@ -175,11 +184,12 @@ fn with_syntax(diagnostic: Diagnostic, form: &Descriptor) -> Diagnostic {
     }
 }
 
+/// Turns `a|b` into "`.a` or `.b`".
 fn dotted(words: &str) -> String {
     one_of(words.split('|').map(|word| format!("`.{word}`")))
 }
 
-/// "`.sat` needs `.s32`"
+/// Says how `choice` breaks `rule`, as in "`.sat` needs `.s32`".
 fn broken(choice: &Choice, rule: &Rule) -> String {
     format!("{} needs {}", found(choice, rule.when), wanted(choice.form, rule.needs))
 }
@@ -187,17 +197,15 @@ fn broken(choice: &Choice, rule: &Rule) -> String {
 /// What in `choice` makes `condition` hold.
 fn found(choice: &Choice, condition: Condition) -> String {
     match condition {
-        Condition::Any(options) => options
-            .iter()
-            .filter(|&&c| choice.holds(c))
-            .take(1)
-            .map(|&c| found(choice, c))
-            .collect(),
+        Condition::Any(options) => match options.iter().find(|&&option| choice.holds(option)) {
+            Some(&option) => found(choice, option),
+            None => String::new(),
+        },
         Condition::All(parts) => {
             parts.iter().map(|&part| found(choice, part)).collect::<Vec<_>>().join(" with ")
         }
-        Condition::Present(name, _) | Condition::Is(name, ..) => match choice.word(name) {
-            Some("") => wanted(choice.form, Condition::Present(name, false)),
+        Condition::Present { name, .. } | Condition::Is { name, .. } => match choice.word(name) {
+            Some("") => wanted(choice.form, Condition::Present { name, wanted: false }),
             Some(word) => format!("`.{word}`"),
             None => wanted(choice.form, condition),
         },
@@ -213,16 +221,20 @@ pub(super) fn wanted(form: &Descriptor, condition: Condition) -> String {
     match condition {
         Condition::Any(options) => joined(options, ", or "),
         Condition::All(parts) => joined(parts, " and "),
-        Condition::Is(name, words, positive) => {
+        Condition::Is { name, words, wanted: positive } => {
             // Where two slots share words, the words alone do not say which is meant.
-            let takers =
-                form.slots.iter().filter(|s| words.split('|').any(|w| s.take(w).is_some()));
+            let takers = form
+                .slots
+                .iter()
+                .filter(|slot| words.split('|').any(|word| slot.take(word).is_some()));
             let role = if takers.count() > 1 { format!(" as its {name}") } else { String::new() };
             format!("{}{}{role}", no(positive), dotted(words))
         }
-        Condition::Present(name, positive) => match form.slots.iter().find(|s| s.name == name) {
-            Some(slot) => format!("{}{}", no(positive), dotted(slot.words)),
-            None => format!("{}operand `{name}`", no(positive)),
-        },
+        Condition::Present { name, wanted: positive } => {
+            match form.slots.iter().find(|slot| slot.name == name) {
+                Some(slot) => format!("{}{}", no(positive), dotted(slot.words)),
+                None => format!("{}operand `{name}`", no(positive)),
+            }
+        }
     }
 }

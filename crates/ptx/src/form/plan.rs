@@ -1,9 +1,13 @@
 //! What a spelling means, worked out once however often a text has it.
+//!
+//! A spelling such as `ld.global.f32` may fit several forms, each with several sets of optional
+//! operands. Each of these is a [`Plan`], which says what every operand must look like. The parser
+//! reads the operands, and builds the instruction by the first plan that they fit.
 
 use isaforge_core::interner::Interner;
 
 use super::binding::{self, Binding};
-use super::fields::ABSENT;
+use super::fields::{optional_set, variants};
 use super::{
     Case, Choice, DataType, Descriptor, Link, OperandRef, OperandSpec, Parsed, Piece, Role, Shape,
     Trait, TypeClass,
@@ -111,20 +115,10 @@ pub(crate) struct Plan {
 
 impl Plan {
     pub(crate) fn new(choice: Choice) -> Self {
-        let form = choice.form;
-        let fields = form.slots.iter().zip(&choice.words).filter(|(slot, _)| !slot.name.is_empty());
-        let variants = fields.map(|(slot, word)| match word.is_empty() {
-            true => ABSENT,
-            false => slot.variants.iter().position(|own| own == word).unwrap_or(0) as u16,
-        });
-        let given = choice.given.unwrap_or(0);
-        let optional = (form.operands.iter().enumerate().rev())
-            .filter(|(_, operand)| operand.optional)
-            .fold(0, |set, (index, _)| set << 1 | given >> index & 1);
         let operands = choice.operands().map(|spec| Expected::new(&choice, spec)).collect();
         Self {
-            variants: variants.collect(),
-            optional,
+            variants: variants(choice.form, &choice.words),
+            optional: optional_set(choice.form, choice.given.unwrap_or(0)),
             operands,
             idle: String::new(),
             is_as_written: false,
@@ -188,7 +182,9 @@ impl Expected {
         let case = choice.case(spec);
         let type_word = choice.type_word(case);
         let takes_any_name = spec.shape == Shape::Value
-            && ![Trait::Constant, Trait::OnlySink, Trait::Braced].iter().any(|&t| case.has(t));
+            && ![Trait::Constant, Trait::OnlySink, Trait::Braced]
+                .iter()
+                .any(|&rule| case.has(rule));
         let ty = type_word.and_then(DataType::named);
         let named_space = type_word.and_then(StateSpace::from_word);
         let variable_space =
@@ -265,7 +261,8 @@ impl Expected {
         require(!self.lengths.is_empty(), Mismatch::Kind)?;
         require(self.lengths.contains(&elements.len()), Mismatch::Length)?;
         let takes_sinks = self.spec.role.writes() || self.case.has(Trait::Sink);
-        let mut kept = elements.iter().filter(|e| !(takes_sinks && matches!(e, Operand::Sink)));
+        let mut kept =
+            elements.iter().filter(|element| !(takes_sinks && matches!(element, Operand::Sink)));
         require(kept.clone().next().is_some(), Mismatch::Kind)?;
         kept.try_for_each(|element| self.check_scalar(element))
     }
@@ -321,7 +318,10 @@ fn require(holds: bool, otherwise: Mismatch) -> Result<(), Mismatch> {
 
 /// The index of a vector's component: 0 for `x` or `r`.
 pub(crate) fn component(selector: &str) -> Option<usize> {
-    ["x", "y", "z", "w", "r", "g", "b", "a"].iter().position(|&c| c == selector).map(|at| at % 4)
+    ["x", "y", "z", "w", "r", "g", "b", "a"]
+        .iter()
+        .position(|&name| name == selector)
+        .map(|at| at % 4)
 }
 
 /// Whether `text` matches a pattern of characters and ranges, such as `b[0-3]`.

@@ -3,11 +3,9 @@
 //! Their structs are generated in the user's crate, so [`Instruction`] cannot have a variant for each.
 //! It holds them taken apart instead, which is all that the printer and the analyses need.
 
-use super::{
-    Choice, Descriptor, Fields, Item, Link, OperandMut, OperandRef, Parsed, Piece, Plan, Sink,
-};
+use super::{Choice, Descriptor, Fields, Item, OperandMut, OperandRef, Parsed, Piece, Plan, Sink};
 use crate::types::Instruction;
-use crate::{Error, ParseOptions, Span};
+use crate::{Error, ParseOptions};
 
 /// An instruction of a form that a user's grammar adds to PTX. Convert the [`Instruction`] that holds
 /// it to the form's own struct with `try_from`.
@@ -63,8 +61,7 @@ pub fn from_instruction<T>(
     let choice: Choice = instruction.parts().choice;
     match instruction {
         Instruction::Private(private) if private.form == form => {
-            let piece = |item| Piece { item, link: Link::Comma, span: Span::default() };
-            let mut pieces = private.operands.into_iter().flatten().map(piece).collect();
+            let mut pieces = private.operands.into_iter().flatten().map(Piece::from).collect();
             Ok(Plan::new(choice).build_with(&mut pieces, build))
         }
         other => Err(other.into_wrong_form(form.name)),

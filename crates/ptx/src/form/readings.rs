@@ -16,6 +16,8 @@ use crate::types::Instruction;
 
 /// One combination of a form, its modifiers and the operands that are given.
 pub(crate) struct Reading {
+    /// Its hash in the table, which then grows without working it out again.
+    hash: u64,
     /// Counts the readings from 0, for a caller that keeps facts of its own beside them.
     pub(crate) number: usize,
     pub(crate) plan: Plan,
@@ -29,7 +31,7 @@ pub(crate) struct Reading {
 /// The combinations met so far, and the operands of the latest instruction.
 #[derive(Default)]
 pub(crate) struct Readings<'a> {
-    table: HashTable<(u64, Rc<Reading>)>,
+    table: HashTable<Rc<Reading>>,
     state: RandomState,
     latest: Option<Rc<Reading>>,
     operands: Vec<OperandRef<'a>>,
@@ -58,24 +60,26 @@ impl<'a> Sink<'a> for Readings<'a> {
         let given = Some(given_set(operands));
         let mix = |sum: usize, word: &&str| sum.rotate_left(7) ^ word.as_ptr().addr() ^ word.len();
         let hash = self.state.hash_one((form, given, words.iter().fold(0, mix)));
-        let is_same = |(_, reading): &(u64, Rc<Reading>)| {
+        let is_same = |reading: &Rc<Reading>| {
             let known = &reading.plan.choice;
             let mut pairs = known.words.iter().zip(words);
-            known.form == form && known.given == given && pairs.all(|(a, b)| std::ptr::eq(*a, *b))
+            known.form == form
+                && known.given == given
+                && pairs.all(|(own, other)| std::ptr::eq(*own, *other))
         };
         let number = self.table.len();
-        let entry = self.table.entry(hash, is_same, |&(hash, _)| hash).or_insert_with(|| {
-            (hash, Rc::new(Reading::new(number, Choice { form, words: words.to_vec(), given })))
+        let entry = self.table.entry(hash, is_same, |reading| reading.hash).or_insert_with(|| {
+            Rc::new(Reading::new(hash, number, Choice { form, words: words.to_vec(), given }))
         });
-        let (_, reading) = entry.get();
-        self.latest = Some(Rc::clone(reading));
+        self.latest = Some(Rc::clone(entry.get()));
     }
 }
 
 impl Reading {
     #[cold]
-    fn new(number: usize, choice: Choice) -> Self {
+    fn new(hash: u64, number: usize, choice: Choice) -> Self {
         Self {
+            hash,
             number,
             flags: choice.flags(),
             reads_carry: choice.has_effect(Effect::ReadsCarry),

@@ -65,9 +65,9 @@ impl Descriptor {
 
     /// The modifiers that narrow [`Descriptor::availability`], in words, each with what is left.
     pub fn restrictions(&self) -> impl Iterator<Item = (String, Availability)> {
-        let is_always = |requirement: &&Requirement| matches!(requirement.when, Condition::All([]));
-        self.requirements.iter().filter(move |each| !is_always(each)).map(move |requirement| {
-            let all = self.requirements.iter().filter(is_always).chain([requirement]);
+        let conditional = self.requirements.iter().filter(|each| !each.when.is_always());
+        conditional.map(move |requirement| {
+            let all = self.unconditional_requirements().chain([requirement]);
             (wanted(self, requirement.when), Requirement::combine(all))
         })
     }

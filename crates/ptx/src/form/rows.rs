@@ -1,4 +1,7 @@
-//! The rows of the tables that belong to no instruction.
+//! The rows of the tables that belong to no instruction: data types, special registers, directives and
+//! features. The tables themselves are generated from `grammars/ptx/common`.
+
+use std::sync::LazyLock;
 
 use super::Requirement;
 use crate::generated::tables::{
@@ -6,7 +9,6 @@ use crate::generated::tables::{
 };
 use crate::types::Type;
 use crate::{FunctionKind, Modifier};
-use std::sync::LazyLock;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum TypeClass {
@@ -120,15 +122,14 @@ pub(crate) struct DirectiveRow {
 
 impl DirectiveRow {
     pub(crate) const fn new(name: &'static str, requirements: &'static [Requirement]) -> Self {
-        let (excludes, needs) = (&[], &[]);
         Self {
             name,
             arguments: None,
             positive: false,
             describes_next: false,
             only_on: None,
-            excludes,
-            needs,
+            excludes: &[],
+            needs: &[],
             requirements,
         }
     }

@@ -15,19 +15,19 @@ pub const FUNCTION: &str = ".func callee { ret; }";
 /// Instructions of `form` that together have each value of each modifier, and each optional
 /// modifier and operand both present and absent, as far as the rules allow.
 pub fn covering(form: &'static Descriptor) -> Vec<String> {
-    let mut wishes = Vec::new();
+    let mut goals = Vec::new();
     for (index, slot) in form.slots.iter().enumerate() {
         let words = slot.optional.then_some("").into_iter().chain(slot.words());
-        wishes.extend(words.map(|word| Wish::Word(index, word)));
+        goals.extend(words.map(|word| Goal::Word { slot: index, word }));
     }
     for (index, _) in form.operands.iter().enumerate().filter(|(_, operand)| operand.optional) {
-        wishes.extend([Wish::Operand(index, false), Wish::Operand(index, true)]);
+        goals.extend([false, true].map(|is_given| Goal::Operand { index, is_given }));
     }
     let mut choices: Vec<Choice> = Vec::new();
-    for wish in wishes {
-        if !choices.iter().any(|choice| wish.is_met(choice)) {
+    for goal in goals {
+        if !choices.iter().any(|choice| goal.is_met(choice)) {
             let start = Choice { form, words: Vec::new(), given: None };
-            choices.extend(complete(start, Some(wish), &mut |_| 0));
+            choices.extend(complete(start, Some(goal), &mut |_| 0));
         }
     }
     choices.into_iter().map(text).collect()
@@ -49,23 +49,32 @@ pub fn unruly(form: &'static Descriptor, pick: &mut dyn FnMut(usize) -> usize) -
     let mut sets: Vec<_> = choice.with_each_operand_set().collect();
     let start = pick(sets.len());
     sets.rotate_left(start);
+    // Mostly the operands that suit the words best, so that the words are what is wrong.
     let fewest_faults = sets.iter().min_by_key(|set| set.broken_rules().count() * pick(8).min(1));
     text(fewest_faults.unwrap_or(&choice).clone())
 }
 
+/// Something that at least one sample of a form should have.
 #[derive(Clone, Copy)]
-enum Wish {
-    Word(usize, &'static str),
-    Operand(usize, bool),
+enum Goal {
+    /// An empty word leaves the slot out.
+    Word {
+        slot: usize,
+        word: &'static str,
+    },
+    Operand {
+        index: usize,
+        is_given: bool,
+    },
 }
 
-impl Wish {
+impl Goal {
     /// Whether `choice` has it, or still may.
     fn is_met(self, choice: &Choice) -> bool {
         match self {
-            Self::Word(slot, word) => choice.words.get(slot).is_none_or(|own| *own == word),
-            Self::Operand(at, wanted) => {
-                choice.given.is_none_or(|set| (set >> at & 1 == 1) == wanted)
+            Self::Word { slot, word } => choice.words.get(slot).is_none_or(|own| *own == word),
+            Self::Operand { index, is_given } => {
+                choice.given.is_none_or(|set| (set >> index & 1 == 1) == is_given)
             }
         }
     }
@@ -85,12 +94,14 @@ fn options(
     words.into_iter()
 }
 
+/// Fills the open slots of `choice` by backtracking, so that it keeps its rules and meets `goal`.
 fn complete(
     choice: Choice,
-    wish: Option<Wish>,
+    goal: Option<Goal>,
     pick: &mut dyn FnMut(usize) -> usize,
 ) -> Option<Choice> {
-    let is_sound = |choice: &Choice| wish.is_none_or(|w| w.is_met(choice)) && choice.keeps_rules();
+    let is_sound =
+        |choice: &Choice| goal.is_none_or(|goal| goal.is_met(choice)) && choice.keeps_rules();
     if !is_sound(&choice) {
         return None;
     }
@@ -101,10 +112,11 @@ fn complete(
     };
     options(slot, pick).find_map(|word| {
         let words = [&choice.words[..], &[word]].concat();
-        complete(Choice { words, ..choice }, wish, pick)
+        complete(Choice { words, ..choice }, goal, pick)
     })
 }
 
+/// The instruction of `choice`, with a new register or a fitting constant for each operand.
 fn text(choice: Choice) -> String {
     let mut line = choice.spelling(usize::MAX);
     let plan = Plan::new(choice);

@@ -1,4 +1,7 @@
-//! The words in which generated code writes its tables.
+//! The small `const` functions with which generated code writes its tables.
+//!
+//! Each starts from a default, and methods set what differs, so a descriptor reads much like its line in
+//! the grammar. Users commit generated code, so these are part of `extension_v1` and may only grow.
 
 use super::descriptor::TypeRef;
 use super::{
@@ -45,10 +48,9 @@ impl OperandSpec {
 }
 
 pub const fn case() -> Case {
-    let (when, ty) = (Condition::ALWAYS, TypeRef::Any);
     Case {
-        when,
-        ty,
+        when: Condition::ALWAYS,
+        ty: TypeRef::Any,
         lengths: &[],
         traits: 0,
         ranges: &[],
@@ -122,19 +124,19 @@ pub const fn rule(when: Condition, needs: Condition) -> Rule {
 }
 
 pub const fn present(name: Str) -> Condition {
-    Condition::Present(name, true)
+    Condition::Present { name, wanted: true }
 }
 
 pub const fn absent(name: Str) -> Condition {
-    Condition::Present(name, false)
+    Condition::Present { name, wanted: false }
 }
 
 pub const fn is(name: Str, words: Str) -> Condition {
-    Condition::Is(name, words, true)
+    Condition::Is { name, words, wanted: true }
 }
 
 pub const fn is_not(name: Str, words: Str) -> Condition {
-    Condition::Is(name, words, false)
+    Condition::Is { name, words, wanted: false }
 }
 
 pub const fn all(conditions: &'static [Condition]) -> Condition {

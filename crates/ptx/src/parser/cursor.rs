@@ -79,8 +79,8 @@ impl<'s> Parser<'s> {
 
     /// The value of the enum `M` that the next token spells, if `allowed` lets it stand here.
     pub(super) fn eat_modifier<M: Modifier>(&mut self, allowed: fn(M) -> bool) -> Option<M> {
-        let modifier =
-            M::from_word(self.token_text().strip_prefix('.')?).filter(|&m| allowed(m))?;
+        let modifier = M::from_word(self.token_text().strip_prefix('.')?)
+            .filter(|&modifier| allowed(modifier))?;
         self.bump();
         Some(modifier)
     }

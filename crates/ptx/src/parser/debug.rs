@@ -1,4 +1,5 @@
-//! Debugging directives.
+//! Reads the debugging directives: `.file`, `.loc`, `.section` with its data, and the sources of an
+//! intermediate language. A section's data is kept as it is written, and is not read as DWARF.
 
 use super::Parser;
 use super::statement::Place;
@@ -12,8 +13,9 @@ use crate::{
 impl Parser<'_> {
     pub(super) fn file(&mut self) -> Result<SourceFile, Error> {
         let (index, path) = (self.unsigned()?, self.string()?);
-        let mut number = || self.eat(b',').then(|| self.unsigned()).transpose();
-        Ok(SourceFile { index, path, timestamp: number()?, size: number()? })
+        let timestamp = if self.eat(b',') { Some(self.unsigned()?) } else { None };
+        let size = if self.eat(b',') { Some(self.unsigned()?) } else { None };
+        Ok(SourceFile { index, path, timestamp, size })
     }
 
     pub(super) fn position(&mut self) -> Result<SourcePosition, Error> {

@@ -1,4 +1,7 @@
-//! Variables, parameters and functions.
+//! Reads variables, parameters and functions.
+//!
+//! The three share one head of state space, qualifiers and type. Only the syntax is checked here:
+//! whether a kernel may take a `.reg` parameter, for example, is for `analysis::check` to say.
 
 use super::Parser;
 use super::statement::Place;
@@ -55,15 +58,14 @@ impl Parser<'_> {
                 DATA_TYPES.iter().filter(|ty| is_declarable(ty)).map(|ty| ty.word),
             )
         })?;
-        let (linkage, pointer, variables) = (None, None, Vec::new());
         Ok(Declaration {
-            linkage,
+            linkage: None,
             space,
             qualifiers,
             vector,
             ty,
-            pointer,
-            variables,
+            pointer: None,
+            variables: Vec::new(),
             leading_qualifiers,
         })
     }
@@ -122,12 +124,14 @@ impl Parser<'_> {
         variable.count = self.count()?;
         if variable.count.is_none() {
             variable.dimensions = self.dimensions()?;
-            variable.initializer = self.eat(b'=').then(|| self.initializer()).transpose()?;
+            if self.eat(b'=') {
+                variable.initializer = Some(self.initializer()?);
+            }
         }
         Ok(variable)
     }
 
-    /// `<N>`
+    /// The `<N>` of a range of names, if that stands here.
     pub(super) fn count(&mut self) -> Result<Option<u64>, Error> {
         if !self.eat(b'<') {
             return Ok(None);
@@ -140,7 +144,7 @@ impl Parser<'_> {
     fn dimensions(&mut self) -> Result<Vec<Option<u64>>, Error> {
         let mut dimensions = Vec::new();
         while self.eat(b'[') {
-            dimensions.push((!self.at(b']')).then(|| self.unsigned()).transpose()?);
+            dimensions.push(if self.at(b']') { None } else { Some(self.unsigned()?) });
             self.expect(b']')?;
         }
         Ok(dimensions)
@@ -212,9 +216,12 @@ impl Parser<'_> {
         if !self.eat(b'(') {
             return Ok(None);
         }
-        let comments = |parser: &mut Self| match keeps_comments {
-            true => parser.take_comments().map(|(comment, _)| comment).collect(),
-            false => Vec::new(),
+        let comments = |parser: &mut Self| {
+            if keeps_comments {
+                parser.take_comments().map(|(comment, _)| comment).collect()
+            } else {
+                Vec::new()
+            }
         };
         let parameter = |parser: &mut Self| {
             Ok(Parameter { comments: comments(parser), declaration: parser.parameter()? })
@@ -238,9 +245,10 @@ impl Parser<'_> {
         let align = self.alignment()?;
         declaration.pointer =
             (!implicit || align.is_some()).then_some(Pointer { space, align, implicit });
-        declaration.variables = vec![match self.eat_word("_") {
-            true => Variable { dimensions: self.dimensions()?, ..Name::lexed("_").into() },
-            false => self.variable()?,
+        declaration.variables = vec![if self.eat_word("_") {
+            Variable { dimensions: self.dimensions()?, ..Name::lexed("_").into() }
+        } else {
+            self.variable()?
         }];
         Ok(declaration)
     }
@@ -279,9 +287,10 @@ impl Parser<'_> {
     }
 
     fn argument(&mut self) -> Result<Argument, Error> {
-        match self.at_kind(TokenKind::String) {
-            true => self.string().map(Argument::Text),
-            false => self.unsigned().map(Argument::Integer),
+        if self.at_kind(TokenKind::String) {
+            self.string().map(Argument::Text)
+        } else {
+            self.unsigned().map(Argument::Integer)
         }
     }
 }

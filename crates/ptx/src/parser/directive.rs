@@ -10,20 +10,51 @@ use crate::parser::lexer::TokenKind;
 use crate::types::StateSpace;
 use crate::{BranchTarget, Error, ErrorKind, Modifier, Name, StatementKind};
 
-type Reader = fn(&mut Parser<'_>) -> Result<StatementKind, Error>;
+/// A directive that is known by its first word.
+struct Keyword {
+    word: &'static str,
+    /// Where it may stand.
+    home: Place,
+    /// Reads what follows the word.
+    read: fn(&mut Parser<'_>) -> Result<StatementKind, Error>,
+}
 
-/// The directives that are known by their first word: where each stands, and what reads the rest.
-const READERS: [(&str, Place, Reader); 10] = [
-    (".loc", Place::Body, |p| p.loc().map(StatementKind::Loc)),
-    (".pragma", Place::Anywhere, |p| p.pragma()),
-    (".file", Place::Module, |p| p.file().map(|file| StatementKind::File(Box::new(file)))),
-    (".section", Place::Module, |p| p.section().map(StatementKind::Section)),
-    (".version", Place::Module, |p| p.version()),
-    (".target", Place::Anywhere, |p| p.separated(Parser::identifier).map(StatementKind::Target)),
-    (".address_size", Place::Module, |p| p.address_size()),
-    (".alias", Place::Module, |p| p.alias()),
-    (".loc_intermediate", Place::Body, |p| p.position().map(StatementKind::LocIntermediate)),
-    (".nv_intermediate_source_section", Place::Module, |p| p.intermediate_sources()),
+/// `.loc` comes first, because a text with line information has one for every few instructions.
+const KEYWORDS: [Keyword; 10] = [
+    Keyword {
+        word: ".loc",
+        home: Place::Body,
+        read: |parser| parser.loc().map(StatementKind::Loc),
+    },
+    Keyword { word: ".pragma", home: Place::Anywhere, read: |parser| parser.pragma() },
+    Keyword {
+        word: ".file",
+        home: Place::Module,
+        read: |parser| Ok(StatementKind::File(Box::new(parser.file()?))),
+    },
+    Keyword {
+        word: ".section",
+        home: Place::Module,
+        read: |parser| parser.section().map(StatementKind::Section),
+    },
+    Keyword { word: ".version", home: Place::Module, read: |parser| parser.version() },
+    Keyword {
+        word: ".target",
+        home: Place::Anywhere,
+        read: |parser| parser.separated(Parser::identifier).map(StatementKind::Target),
+    },
+    Keyword { word: ".address_size", home: Place::Module, read: |parser| parser.address_size() },
+    Keyword { word: ".alias", home: Place::Module, read: |parser| parser.alias() },
+    Keyword {
+        word: ".loc_intermediate",
+        home: Place::Body,
+        read: |parser| parser.position().map(StatementKind::LocIntermediate),
+    },
+    Keyword {
+        word: ".nv_intermediate_source_section",
+        home: Place::Module,
+        read: |parser| parser.intermediate_sources(),
+    },
 ];
 
 impl Parser<'_> {
@@ -32,7 +63,9 @@ impl Parser<'_> {
             return self.data().map(StatementKind::Data);
         }
         let text = self.token_text();
-        let Some(&(_, home, read)) = READERS.iter().find(|(name, ..)| *name == text) else {
+        let Some(&Keyword { home, read, .. }) =
+            KEYWORDS.iter().find(|keyword| keyword.word == text)
+        else {
             return self.declaration_or_function(place);
         };
         if home != place && home != Place::Anywhere && place != Place::Anywhere {

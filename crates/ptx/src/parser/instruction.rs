@@ -64,9 +64,10 @@ impl Parser<'_> {
             if self.at(b'[') && link == Link::Comma {
                 self.bracketed()?;
             } else {
-                let item = match takes_lists && self.eat(b'(') {
-                    true => Item::List(self.list()?),
-                    false => Item::Value(self.operand()?),
+                let item = if takes_lists && self.eat(b'(') {
+                    Item::List(self.list()?)
+                } else {
+                    Item::Value(self.operand()?)
                 };
                 self.pieces.push(Piece { item, link, span: self.span_from(start) });
             }
@@ -122,7 +123,9 @@ impl Parser<'_> {
             },
             other => (None, Some(other)),
         };
-        if offset.as_ref().is_some_and(|offset| offset.constant().and_then(|c| c.bits()).is_none())
+        if offset
+            .as_ref()
+            .is_some_and(|offset| offset.constant().and_then(|value| value.bits()).is_none())
         {
             let message = "an address is a name, an integer, or a name plus an integer";
             return Err(ErrorKind::Syntax.at(span, message));

@@ -1,7 +1,10 @@
-//! Splits a text into tokens, on demand. Comments are set aside for the parser to place.
+//! Splits a text into tokens, on demand. `tokens.logos` defines them. Comments are set aside for the
+//! parser to place.
 
 use isaforge_core::Span;
 use logos::Logos;
+
+use super::tokens::Raw;
 
 /// The classes of [`Token`](crate::Token).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -21,32 +24,6 @@ pub enum TokenKind {
     Comment,
     /// Text that is no PTX token.
     Invalid,
-}
-
-/// What the `logos` automaton tells apart.
-#[derive(Logos, Clone, Copy, PartialEq, Eq)]
-#[logos(utf8 = false, skip r"[ \t\r\n\x0c]+")]
-#[logos(subpattern word = r"[0-9A-Za-z_$]")]
-// The `::cta` of `.shared::cta`, and the `::2:4` of `.sp::2:4`.
-#[logos(subpattern qualifier = r"::(?&word)*((::|:[0-9])(?&word)*)*")]
-// A number takes in every letter and digit, so that a malformed one is one token.
-#[logos(subpattern decimal = r"[1-9](?&word)*|0([0-9a-ceg-wyzA-CEG-WYZ_$](?&word)*)?")]
-enum Raw {
-    #[regex(r"(%(?&word)|[A-Za-z_$])(?&word)*(\.(?&word)+(?&qualifier)?)*")]
-    Name,
-    #[regex(r"\.[A-Za-z_$](?&word)*(?&qualifier)?")]
-    Directive,
-    #[regex(r"0[xXfFdD](?&word)*")]
-    #[regex(r"((?&decimal)(\.(?&word)*)?|\.[0-9](?&word)*)([eE][-+](?&word)*)?")]
-    Number,
-    #[regex(r"[-,;\[\]{}()+:@<>=!&|^~*/%?]")]
-    Mark,
-    #[regex(r"<<|>>|&&|\|\||[<>=!]=")]
-    Operator,
-    /// The start of a comment, a line marker or a string. A search finds its end faster than the
-    /// automaton would.
-    #[regex(r#"//|/\*|[#"]"#)]
-    Opener,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -183,7 +160,9 @@ fn is_line_marker(text: &str) -> bool {
 pub(crate) fn is_identifier(text: &str) -> bool {
     match text.as_bytes() {
         [first, rest @ ..] if first.is_ascii_alphabetic() => rest.iter().all(|&byte| is_word(byte)),
-        [b'_' | b'$' | b'%', rest @ ..] => !rest.is_empty() && rest.iter().all(|&b| is_word(b)),
+        [b'_' | b'$' | b'%', rest @ ..] => {
+            !rest.is_empty() && rest.iter().all(|&byte| is_word(byte))
+        }
         _ => false,
     }
 }

@@ -27,6 +27,10 @@ mod plain;
 mod recovery;
 pub(crate) mod sketch;
 mod statement;
+#[rustfmt::skip]
+#[allow(clippy::all, unused, reason = "logos wrote it")]
+#[path = "../generated/tokens.rs"]
+mod tokens;
 
 use std::str::FromStr;
 

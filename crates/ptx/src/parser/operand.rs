@@ -95,9 +95,10 @@ impl Parser<'_> {
             return Err(self.expected("`,` or `}`"));
         }
         // A large initializer is moved and not copied, so that it is never in memory twice.
-        Ok(Operand::Vector(match first == 0 && self.elements.len() > 1024 {
-            true => std::mem::take(&mut self.elements).into(),
-            false => self.elements.drain(first..).collect(),
+        Ok(Operand::Vector(if first == 0 && self.elements.len() > 1024 {
+            std::mem::take(&mut self.elements).into()
+        } else {
+            self.elements.drain(first..).collect()
         }))
     }
 

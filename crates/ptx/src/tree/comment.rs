@@ -19,9 +19,10 @@ impl Comment {
     }
 
     pub(crate) fn lexed(text: &str, trailing: bool) -> Self {
-        let text = match text.contains('\n') {
-            true => text.lines().map(str::trim_end).collect::<Vec<_>>().join("\n").into(),
-            false => text.trim_end().into(),
+        let text = if text.contains('\n') {
+            text.lines().map(str::trim_end).collect::<Vec<_>>().join("\n").into()
+        } else {
+            text.trim_end().into()
         };
         Self { text, trailing }
     }

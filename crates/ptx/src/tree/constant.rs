@@ -104,50 +104,72 @@ fn binary(
     operator: BinaryOperator,
     right: Constant,
 ) -> Result<Constant, ConstantError> {
-    use BinaryOperator as Op;
-    let both = converted(left, right)?;
-    let order = match both {
-        (Float(a), Float(b)) => a.partial_cmp(&b),
-        (Signed(a), Signed(b)) => a.partial_cmp(&b),
-        (a, b) => a.bits().partial_cmp(&b.bits()),
-    };
-    let truth = |holds: bool| Ok(Signed(holds.into()));
-    match (operator, both) {
-        (Op::Less, _) => return truth(order.is_some_and(Ordering::is_lt)),
-        (Op::LessOrEqual, _) => return truth(order.is_some_and(Ordering::is_le)),
-        (Op::Greater, _) => return truth(order.is_some_and(Ordering::is_gt)),
-        (Op::GreaterOrEqual, _) => return truth(order.is_some_and(Ordering::is_ge)),
-        (Op::Equal, _) => return truth(order.is_some_and(Ordering::is_eq)),
-        (Op::NotEqual, _) => return truth(!order.is_some_and(Ordering::is_eq)),
-        (Op::Add, (Float(a), Float(b))) => return Ok(Float(a + b)),
-        (Op::Subtract, (Float(a), Float(b))) => return Ok(Float(a - b)),
-        (Op::Multiply, (Float(a), Float(b))) => return Ok(Float(a * b)),
-        (Op::Divide, (Float(a), Float(b))) => return Ok(Float(a / b)),
-        _ => {}
+    let (common_left, common_right) = converted(left, right)?;
+    if let Some(holds) = compare(common_left, operator, common_right) {
+        return Ok(Signed(holds.into()));
     }
-    let (a, b) = (left.integer()?, right.integer()?);
-    let (common, _) = both;
-    let like = |model: Constant, bits: u64| match model {
-        Signed(_) => Signed(bits.cast_signed()),
-        _ => Unsigned(bits),
+    match (left, operator, right) {
+        (Float(left), BinaryOperator::Add, Float(right)) => Ok(Float(left + right)),
+        (Float(left), BinaryOperator::Subtract, Float(right)) => Ok(Float(left - right)),
+        (Float(left), BinaryOperator::Multiply, Float(right)) => Ok(Float(left * right)),
+        (Float(left), BinaryOperator::Divide, Float(right)) => Ok(Float(left / right)),
+        _ => {
+            // A shift has the type of its left side, whatever its count is.
+            let is_shift =
+                matches!(operator, BinaryOperator::ShiftLeft | BinaryOperator::ShiftRight);
+            let is_signed = matches!(if is_shift { left } else { common_left }, Signed(_));
+            integer_arithmetic(left.integer()?, operator, right.integer()?, is_signed)
+        }
+    }
+}
+
+/// Compares two values of one type. None if `operator` is no comparison.
+fn compare(left: Constant, operator: BinaryOperator, right: Constant) -> Option<bool> {
+    let order = match (left, right) {
+        (Float(left), Float(right)) => left.partial_cmp(&right),
+        (Signed(left), Signed(right)) => left.partial_cmp(&right),
+        _ => left.bits().partial_cmp(&right.bits()),
     };
-    Ok(match (operator, both) {
-        (Op::Divide | Op::Remainder, _) if b == 0 => return Err("the expression divides by zero"),
-        (Op::Divide, (Signed(a), Signed(b))) => Signed(a.wrapping_div(b)),
-        (Op::Divide, _) => Unsigned(a / b),
-        (Op::Remainder, _) => Unsigned(a % b),
-        (Op::Add, _) => like(common, a.wrapping_add(b)),
-        (Op::Subtract, _) => like(common, a.wrapping_sub(b)),
-        (Op::Multiply, _) => like(common, a.wrapping_mul(b)),
-        (Op::ShiftLeft, _) => like(left, a.wrapping_shl(b as u32)),
-        (Op::ShiftRight, _) => match left {
-            Signed(a) => Signed(a.wrapping_shr(b as u32)),
-            _ => Unsigned(a.wrapping_shr(b as u32)),
-        },
-        (Op::BitAnd, _) => like(common, a & b),
-        (Op::BitXor, _) => like(common, a ^ b),
-        (Op::BitOr, _) => like(common, a | b),
-        (Op::And, _) => Signed((a != 0 && b != 0).into()),
-        _ => Signed((a != 0 || b != 0).into()),
+    Some(match operator {
+        BinaryOperator::Less => order.is_some_and(Ordering::is_lt),
+        BinaryOperator::LessOrEqual => order.is_some_and(Ordering::is_le),
+        BinaryOperator::Greater => order.is_some_and(Ordering::is_gt),
+        BinaryOperator::GreaterOrEqual => order.is_some_and(Ordering::is_ge),
+        BinaryOperator::Equal => order.is_some_and(Ordering::is_eq),
+        BinaryOperator::NotEqual => !order.is_some_and(Ordering::is_eq),
+        _ => return None,
     })
+}
+
+fn integer_arithmetic(
+    left: u64,
+    operator: BinaryOperator,
+    right: u64,
+    is_signed: bool,
+) -> Result<Constant, ConstantError> {
+    use BinaryOperator as Op;
+    let bits = match operator {
+        Op::Divide | Op::Remainder if right == 0 => return Err("the expression divides by zero"),
+        Op::Divide if is_signed => {
+            left.cast_signed().wrapping_div(right.cast_signed()).cast_unsigned()
+        }
+        Op::Divide => left / right,
+        // Unlike C, PTX takes both sides of a remainder as unsigned.
+        Op::Remainder => return Ok(Unsigned(left % right)),
+        Op::Add => left.wrapping_add(right),
+        Op::Subtract => left.wrapping_sub(right),
+        Op::Multiply => left.wrapping_mul(right),
+        Op::ShiftLeft => left.wrapping_shl(right as u32),
+        Op::ShiftRight if is_signed => {
+            left.cast_signed().wrapping_shr(right as u32).cast_unsigned()
+        }
+        Op::ShiftRight => left.wrapping_shr(right as u32),
+        Op::BitAnd => left & right,
+        Op::BitXor => left ^ right,
+        Op::BitOr => left | right,
+        Op::And => return Ok(Signed((left != 0 && right != 0).into())),
+        Op::Or => return Ok(Signed((left != 0 || right != 0).into())),
+        _ => unreachable!("the caller has dealt with comparisons"),
+    };
+    Ok(if is_signed { Signed(bits.cast_signed()) } else { Unsigned(bits) })
 }

@@ -25,7 +25,12 @@ impl Linkage {
     pub(crate) const ALL: [Self; 4] = [Self::Extern, Self::Visible, Self::Weak, Self::Common];
 
     pub(crate) fn directive(self) -> &'static str {
-        [".extern", ".visible", ".weak", ".common"][self as usize]
+        match self {
+            Self::Extern => ".extern",
+            Self::Visible => ".visible",
+            Self::Weak => ".weak",
+            Self::Common => ".common",
+        }
     }
 }
 
@@ -54,7 +59,7 @@ pub struct Declaration {
 }
 
 impl Declaration {
-    /// Declares one variable.
+    /// Creates the declaration of one scalar `variable`, with no linkage or alignment.
     pub fn new(space: StateSpace, ty: Type, variable: impl Into<Variable>) -> Self {
         Self {
             linkage: None,
@@ -201,7 +206,7 @@ impl PartialEq for HeadEnd {
 }
 
 impl Function {
-    /// A visible definition with no parameters and an empty body.
+    /// Creates a `.visible` function with no parameters and an empty body.
     pub fn new(kind: FunctionKind, name: Name) -> Self {
         Self {
             linkage: Some(Linkage::Visible),
@@ -313,7 +318,7 @@ pub struct FunctionDirective {
 }
 
 impl FunctionDirective {
-    /// `.name` with `arguments`.
+    /// Creates the directive `.name`, where `name` has no dot.
     pub fn new(name: Name, arguments: impl IntoIterator<Item = Argument>) -> Self {
         Self { name, arguments: arguments.into_iter().collect() }
     }

@@ -33,9 +33,10 @@ impl Integer {
     }
 
     pub(super) fn constant(self) -> Constant {
-        match self.unsigned || i64::try_from(self.magnitude).is_err() {
-            true => Constant::Unsigned(self.bits()),
-            false => Constant::Signed(self.bits().cast_signed()),
+        if self.unsigned || i64::try_from(self.magnitude).is_err() {
+            Constant::Unsigned(self.bits())
+        } else {
+            Constant::Signed(self.bits().cast_signed())
         }
     }
 }
@@ -155,7 +156,7 @@ impl Operand {
 fn decimal(text: &str) -> Result<Operand, &'static str> {
     let value: f64 = text.parse().map_err(|_| "the number is malformed")?;
     let is_zero =
-        !text.split(['e', 'E']).next().unwrap_or(text).contains(|c| matches!(c, '1'..='9'));
+        !text.split(['e', 'E']).next().unwrap_or(text).contains(|digit| matches!(digit, '1'..='9'));
     if !value.is_normal() && !is_zero {
         return Err("the number is outside the normal range of a double");
     }

@@ -43,15 +43,13 @@ impl Module {
 
     /// The kernels and device functions, declarations included.
     pub fn functions(&self) -> impl Iterator<Item = &Function> {
-        self.statements.iter().filter_map(|statement| match &statement.kind {
-            StatementKind::Function(function) => Some(&**function),
-            _ => None,
-        })
+        self.statements.iter().filter_map(Statement::as_function)
     }
 
     /// The kernels that the module defines.
     pub fn kernels(&self) -> impl Iterator<Item = &Function> {
-        self.functions().filter(|f| f.kind == FunctionKind::Kernel && f.body.is_some())
+        self.functions()
+            .filter(|function| function.kind == FunctionKind::Kernel && function.body.is_some())
     }
 
     /// Like [`Module::functions`], to edit them.

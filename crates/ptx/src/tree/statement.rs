@@ -93,7 +93,7 @@ pub struct Guarded {
 }
 
 impl Guarded {
-    /// `instruction` under `guard`.
+    /// Creates `instruction` under `guard`, which may be `None`.
     pub fn new(guard: impl Into<Option<Guard>>, instruction: impl Into<Instruction>) -> Self {
         Self { guard: guard.into(), instruction: instruction.into(), idle_modifiers: None }
     }
@@ -110,12 +110,12 @@ pub struct Guard {
 }
 
 impl Guard {
-    /// `@predicate`
+    /// Creates `@predicate`, under which an instruction runs if the predicate is true.
     pub fn when(predicate: &Name) -> Self {
         Self { predicate: predicate.clone(), negated: false }
     }
 
-    /// `@!predicate`
+    /// Creates `@!predicate`, under which an instruction runs if the predicate is false.
     pub fn unless(predicate: &Name) -> Self {
         Self { predicate: predicate.clone(), negated: true }
     }
@@ -194,7 +194,7 @@ impl From<Comment> for Statement {
 }
 
 impl Statement {
-    /// `name:`
+    /// Creates the label `name:`.
     pub fn label(name: Name) -> Self {
         StatementKind::Label(name).into()
     }

@@ -1,4 +1,5 @@
-//! Variables, parameters and functions.
+//! Prints variables, parameters and functions. Qualifiers keep the order in which they were read, and
+//! a list of parameters stays on one line if it was written on one.
 
 use super::Printer;
 use crate::parser::declaration::PRAGMA;
@@ -13,6 +14,7 @@ impl Printer<'_> {
         self.text.push(';');
     }
 
+    /// A declaration without its `;`, as a parameter is written.
     fn unterminated(&mut self, declaration: &Declaration) {
         let Declaration { linkage, space, qualifiers, vector, ty, pointer, .. } = declaration;
         if let Some(linkage) = linkage {
@@ -23,14 +25,20 @@ impl Printer<'_> {
         leading.iter().for_each(|qualifier| self.qualifier(qualifier));
         self.keyword(*space);
         others.iter().for_each(|qualifier| self.qualifier(qualifier));
-        vector.iter().for_each(|&vector| self.keyword(vector));
+        if let Some(vector) = vector {
+            self.keyword(*vector);
+        }
         self.keyword(*ty);
         if let Some(pointer) = pointer {
             if !pointer.implicit || pointer.space.is_some() {
                 self.push(".ptr ");
             }
-            pointer.space.iter().for_each(|&space| self.keyword(space));
-            pointer.align.iter().for_each(|&bytes| self.qualifier(&Qualifier::Align(bytes)));
+            if let Some(space) = pointer.space {
+                self.keyword(space);
+            }
+            if let Some(bytes) = pointer.align {
+                self.qualifier(&Qualifier::Align(bytes));
+            }
         }
         self.separated(&declaration.variables, Self::variable);
     }
@@ -70,7 +78,9 @@ impl Printer<'_> {
         self.counted(&variable.name, variable.count);
         for dimension in &variable.dimensions {
             self.text.push('[');
-            dimension.iter().for_each(|&size| self.numbered("", size));
+            if let Some(size) = dimension {
+                self.numbered("", *size);
+            }
             self.text.push(']');
         }
         if let Some(initializer) = &variable.initializer {
@@ -123,7 +133,9 @@ impl Printer<'_> {
             self.text.push(' ');
         }
         self.push(name);
-        signature.parameters.iter().for_each(|parameters| self.parameters(parameters, as_lines));
+        if let Some(parameters) = &signature.parameters {
+            self.parameters(parameters, as_lines);
+        }
     }
 
     fn parameters(&mut self, parameters: &Parameters, as_lines: bool) {

@@ -22,6 +22,7 @@ mod tokens;
 use std::{fmt, io};
 
 use crate::form::Fields;
+use crate::parser::Purpose;
 use crate::parser::lexer::{Lexer, TokenKind};
 use crate::types::Instruction;
 use crate::{
@@ -56,7 +57,7 @@ impl ParseOptions {
     pub fn format(&self, source: &str) -> Result<String, Errors> {
         let mut printer = Printer::new(None);
         printer.text.reserve(source.len());
-        let rest = self.recover(source, crate::parser::Purpose::Format, &mut |statements| {
+        let rest = self.recover(source, Purpose::Format, &mut |statements| {
             printer.part_of_module(statements);
             statements.clear();
         })?;
@@ -143,12 +144,13 @@ impl<'w> Printer<'w> {
         };
         let mut printer = Printer::new(Some(&mut drain));
         item.print(&mut printer);
-        printer.hand_on(0);
+        printer.flush_from(0);
         result
     }
 
+    /// Passes the text to the drain, if there is one and the text has at least `least` bytes.
     #[inline]
-    fn hand_on(&mut self, least: usize) {
+    fn flush_from(&mut self, least: usize) {
         if self.text.len() >= least
             && let Some(drain) = &mut self.drain
         {

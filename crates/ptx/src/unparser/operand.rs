@@ -1,4 +1,7 @@
-//! Instructions and their operands.
+//! Prints instructions and their operands.
+//!
+//! A form hands its words and operands to [`InstructionPrinter`], which takes the punctuation between
+//! them from the form's descriptor. A literal prints in the radix in which it was read.
 
 use std::fmt::Write;
 
@@ -118,7 +121,7 @@ impl Printer<'_> {
         self.text.push(open);
         self.separated(items, |printer, item| {
             printer.operand(item);
-            printer.hand_on(CHUNK);
+            printer.flush_from(CHUNK);
         });
         self.text.push(close);
     }

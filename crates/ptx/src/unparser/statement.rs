@@ -105,7 +105,7 @@ impl Printer<'_> {
 
     #[inline]
     pub(super) fn new_line(&mut self, indent: usize) {
-        self.hand_on(CHUNK);
+        self.flush_from(CHUNK);
         if self.line != Line::None {
             self.text.push('\n');
         }
@@ -210,8 +210,11 @@ impl Printer<'_> {
         self.text.push(' ');
         self.string(&file.path);
         // A size needs a timestamp before it, and 0 is the one that says nothing.
-        for number in file.timestamp.or(file.size.and(Some(0))).into_iter().chain(file.size) {
-            self.numbered(", ", number);
+        if file.timestamp.is_some() || file.size.is_some() {
+            self.numbered(", ", file.timestamp.unwrap_or(0));
+        }
+        if let Some(size) = file.size {
+            self.numbered(", ", size);
         }
     }
 

@@ -34,7 +34,7 @@ pub(super) const FIRST_INCOMING: usize = 3;
 /// let flow = function.flow();
 /// let [entry, again, done] = flow.graph().blocks().collect::<Vec<_>>()[..] else { panic!() };
 /// assert_eq!(flow.graph().successors(again), [again, done]);
-/// let live: Vec<_> = flow.liveness().live_in(entry).iter().map(|r| flow.register(r)).collect();
+/// let live: Vec<_> = flow.liveness().live_in(entry).iter().map(|id| flow.register(id)).collect();
 /// assert_eq!(live, [function.parameters().next().unwrap().result]);
 /// # Ok::<(), isaforge_spirv::Errors>(())
 /// ```
@@ -132,7 +132,7 @@ impl<'m> Body<'m> {
                 reads.extend(self.block(Id(parent)).zip(self.register(Id(value))));
             }
         }
-        reads.sort_by_key(|&(block, _)| block);
+        reads.sort_unstable();
         reads
     }
 

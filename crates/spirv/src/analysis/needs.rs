@@ -146,9 +146,10 @@ impl Declared {
         declared
     }
 
+    /// Adds `capability`, and those that it implies.
     fn add(&mut self, capability: u32) {
-        if let (true, Some(info)) =
-            (self.capabilities.insert(capability), Capability::KIND.enumerant(capability))
+        if self.capabilities.insert(capability)
+            && let Some(info) = Capability::KIND.enumerant(capability)
         {
             info.requirements().capabilities().for_each(|implied| self.add(implied.value()));
         }
@@ -256,7 +257,7 @@ impl Module {
                 (None, None) => extensions.extend(needs.extensions().first()),
             }
         }
-        capabilities.sort_by_key(Enumerated::value);
+        capabilities.sort_unstable_by_key(Enumerated::value);
         Needs { version, capabilities, extensions: extensions.into_iter().collect() }
     }
 }

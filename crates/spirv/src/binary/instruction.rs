@@ -70,11 +70,10 @@ impl<'m> Instruction<'m> {
     /// The type of its result.
     #[inline]
     pub fn result_type(&self) -> Option<Id> {
-        self.descriptor()
-            .filter(|info| info.has_result_type())
-            .and(self.words.get(1))
-            .copied()
-            .map(Id)
+        if !self.descriptor()?.has_result_type() {
+            return None;
+        }
+        self.words.get(1).copied().map(Id)
     }
 
     /// Its operands, with the parameters of their enumerants, in the order of their words.
@@ -123,7 +122,10 @@ impl<'m> Instruction<'m> {
     /// left over, or a string is not UTF-8 padded with zeros. [`Module::check`] reports those.
     #[inline]
     pub fn to<T: Op>(&self) -> Option<T> {
-        self.is::<T>().then(|| Reader::new(&self.words[1..], Some(*self)).read_all())?
+        if !self.is::<T>() {
+            return None;
+        }
+        Reader::new(&self.words[1..], Some(*self)).read_all()
     }
 
     /// The import that an extended instruction names, if that stands before it.

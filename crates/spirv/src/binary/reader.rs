@@ -39,7 +39,7 @@ impl<'a> Reader<'a> {
         (!self.failed && self.words.is_empty()).then_some(value)
     }
 
-    /// The next `count` words, or none after a fault.
+    /// The next `count` words. If there are fewer, or `count` is not known, it notes a fault.
     #[inline]
     fn take(&mut self, count: Option<usize>) -> &'a [u32] {
         let split = count.and_then(|count| self.words.split_at_checked(count));

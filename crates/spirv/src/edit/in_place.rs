@@ -36,6 +36,13 @@ pub(super) fn result_mut(instruction: &mut [u32]) -> Option<&mut u32> {
     instruction.get_mut(usize::from(info.result_word)).filter(|_| info.result_word != 0)
 }
 
+/// What is known of an instruction once it is ready to be stored.
+struct Prepared {
+    /// Its place, which an inserted import may have moved.
+    index: usize,
+    result: Id,
+}
+
 impl Module {
     /// An id that nothing uses yet.
     ///
@@ -59,7 +66,8 @@ impl Module {
     /// If `index` is past the end.
     pub fn insert<T: Op>(&mut self, index: usize, op: T) -> Result<T::Output, Error> {
         assert!(index <= self.starts.len(), "there is no instruction {index}");
-        let (index, words, result) = self.prepare::<T>(index, Writer::instruction(&op)?)?;
+        let mut words = Writer::instruction(&op)?;
+        let Prepared { index, result } = self.prepare(T::SET, index, &mut words)?;
         let start = self.store(&words);
         self.starts.insert(index, start);
         self.caches = Caches::default();
@@ -75,18 +83,23 @@ impl Module {
     /// # Panics
     /// If there is no instruction at `index`.
     pub fn replace<T: Op>(&mut self, index: usize, op: T) -> Result<T::Output, Error> {
-        self.replace_words::<T>(index, Writer::instruction(&op)?).map(Output::from_result)
+        self.replace_words(T::SET, index, Writer::instruction(&op)?).map(Output::from_result)
     }
 
-    fn replace_words<T: Op>(&mut self, index: usize, mut words: Vec<u32>) -> Result<Id, Error> {
+    fn replace_words(
+        &mut self,
+        set: Option<&'static InstructionSet>,
+        index: usize,
+        mut words: Vec<u32>,
+    ) -> Result<Id, Error> {
         let old = self.instruction(index).expect("an instruction to replace");
-        if T::SET.is_some() && old.is::<OpExtInstWithForwardRefsKHR>() {
+        if set.is_some() && old.is::<OpExtInstWithForwardRefsKHR>() {
             words[0] = first_word(old.opcode(), words.len());
         }
         if let Some(result @ 0) = result_mut(&mut words) {
             *result = old.result().unwrap_or_default().0;
         }
-        let (index, words, result) = self.prepare::<T>(index, words)?;
+        let Prepared { index, result } = self.prepare(set, index, &mut words)?;
         self.overwrite(index, &words);
         Ok(result)
     }
@@ -105,7 +118,7 @@ impl Module {
             let words = Writer::instruction(&op)?;
             // An id of 0, which a damaged module may have, would be taken as a wish for one.
             if words[1..] != old.words()[1..] {
-                self.replace_words::<T>(index, words)?;
+                self.replace_words(T::SET, index, words)?;
             }
         }
         Ok(())
@@ -148,7 +161,9 @@ impl Module {
             end += from.len();
         }
         self.words.truncate(end);
-        (self.garbage, self.is_scattered, self.caches) = (0, false, Caches::default());
+        self.garbage = 0;
+        self.is_scattered = false;
+        self.caches = Caches::default();
     }
 
     /// Lets `change` overwrite the operand words of each instruction. It sees the module as it was.
@@ -157,22 +172,24 @@ impl Module {
         for (instruction, &start) in self.instructions().zip(&self.starts) {
             change(instruction, &mut words[start as usize..][..instruction.words().len()]);
         }
-        (self.words, self.caches) = (words, Caches::default());
+        self.words = words;
+        self.caches = Caches::default();
     }
 
-    /// Fills in the set and the result of `words`. An import that it inserts may move `index`.
-    fn prepare<T: Op>(
+    /// Fills in the result of `words`, and the import of their `set` if they have one.
+    fn prepare(
         &mut self,
+        set: Option<&'static InstructionSet>,
         mut index: usize,
-        mut words: Vec<u32>,
-    ) -> Result<(usize, Vec<u32>, Id), Error> {
+        words: &mut [u32],
+    ) -> Result<Prepared, Error> {
         // With room for an import.
         if (self.words.len() + words.len() + MAX_WORD_COUNT) as u64 > MAX_WORDS {
             return Err(ErrorKind::TooLarge.at(Location::Whole, "a module holds less than 16 GiB"));
         }
         let old_header = self.header;
-        let result = self.header.assign_result(&mut words)?;
-        if let Some(set) = T::SET {
+        let result = self.header.assign_result(words)?;
+        if let Some(set) = set {
             if words[SET_WORD] == 0 {
                 let count = self.starts.len();
                 words[SET_WORD] =
@@ -181,7 +198,7 @@ impl Module {
             }
             self.register(set);
         }
-        Ok((index, words, result))
+        Ok(Prepared { index, result })
     }
 
     /// The id of an import of `set`, which is inserted, at `latest` or before, if there is none.
@@ -196,6 +213,7 @@ impl Module {
         }
     }
 
+    /// Appends `words` to the buffer, wherever they stand in the module, and returns their start.
     fn store(&mut self, words: &[u32]) -> u32 {
         self.is_scattered = true;
         self.words.extend(words);
@@ -207,7 +225,7 @@ impl Module {
             let instruction = module.instruction(index).expect("the caller checked the index");
             (instruction.result(), instruction.is::<OpExtInstImport>())
         };
-        let before = identity(self);
+        let (old_result, was_import) = identity(self);
         self.caches.indexes = Default::default();
         let start = self.starts[index] as usize;
         let old_count = word_count_of(self.words[start]);
@@ -219,11 +237,12 @@ impl Module {
             self.discard(old_count);
         }
         // Keeping the index makes a loop of look-ups and replacements linear.
-        if before != identity(self) || before.1 {
+        if was_import || identity(self) != (old_result, false) {
             self.caches = Caches::default();
         }
     }
 
+    /// Counts words as unused, and closes the gaps once they are half of all, which stays linear.
     fn discard(&mut self, word_count: usize) {
         self.is_scattered = true;
         self.garbage += word_count;

@@ -1,4 +1,7 @@
-//! How generated code writes the tables.
+//! The constructors with which generated code writes the tables.
+//!
+//! All are `const`, so the tables are plain data and nothing is built at run time. Users commit
+//! generated code, so these are part of [`generated_v1`](crate::generated_v1) and may only grow.
 
 use isaforge_core::names::NameIndex;
 use isaforge_core::number_index::NumberIndex;
@@ -13,6 +16,9 @@ use crate::{Flags, Section, Version};
 
 type Names = &'static [&'static str];
 type OperandList = &'static [OperandInfo];
+
+/// The count is a byte, with room for what its users add to it.
+const MAX_LEADING_IDS: u8 = 200;
 
 /// Finds the rows of a table.
 #[derive(Clone, Copy)]
@@ -39,9 +45,18 @@ impl Index {
         rows: &'a [T],
         name_of: fn(&T) -> &'static str,
     ) -> Option<&'a T> {
-        let alias = |at: usize| self.aliases[at - rows.len()];
-        let at = self.by_name.find(name, |at| rows.get(at).map_or_else(|| alias(at).0, name_of))?;
-        rows.get(at).or_else(|| rows.get(usize::from(alias(at).1)))
+        let name_at = |at: usize| match rows.get(at) {
+            Some(row) => name_of(row),
+            None => {
+                let (alias, _) = self.aliases[at - rows.len()];
+                alias
+            }
+        };
+        let at = self.by_name.find(name, name_at)?;
+        rows.get(at).or_else(|| {
+            let (_, row) = self.aliases[at - rows.len()];
+            rows.get(usize::from(row))
+        })
     }
 
     pub(super) fn aliases<T>(
@@ -102,19 +117,13 @@ pub const fn instruction(
         _ => 0,
     };
     let (mut leading_ids, mut rest) = (0, operands);
-    while let (
-        [
-            OperandInfo {
-                category: Category::ResultType | Category::Result | Category::Id,
-                quantifier: Quantifier::One,
-                ..
-            },
-            after @ ..,
-        ],
-        ..200,
-    ) = (rest, leading_ids)
+    while let [first, after @ ..] = rest
+        && matches!(first.category, Category::ResultType | Category::Result | Category::Id)
+        && matches!(first.quantifier, Quantifier::One)
+        && leading_ids < MAX_LEADING_IDS
     {
-        (leading_ids, rest) = (leading_ids + 1, after);
+        leading_ids += 1;
+        rest = after;
     }
     let tail = match rest {
         [OperandInfo { quantifier: Quantifier::Repeated, category: Category::Id, .. }] => Tail::Ids,

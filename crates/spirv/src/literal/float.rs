@@ -145,36 +145,57 @@ impl FloatFormat {
         format!("0x1{fraction}p{:+}", exponent + i64::from(top))
     }
 
+    /// The bits of `text`, or what is wrong with it.
     pub(super) fn parse(self, text: &[u8]) -> Result<u64, String> {
         let (negative, digits) = split_sign(text);
         let magnitude = match digits {
-            // As in `spirv-as`, the greatest exponent spells NaNs, and one past it infinity.
-            [b'0', b'x' | b'X', ..] => scan_hex_float(digits)
-                .filter(|&(_, _, length)| length == digits.len())
-                .map(|(mantissa, exponent, _)| {
-                    self.pack(mantissa, exponent).or((!self.finite).then(|| self.infinity()))
-                }),
+            [b'0', b'x' | b'X', ..] => self.parse_hexadecimal(digits),
             [b'0'..=b'9' | b'.', ..] => self.parse_decimal(digits),
-            _ => None,
+            _ => Err(FloatError::Malformed),
         };
-        let magnitude = magnitude.ok_or("is not a float, such as `1.5` or `0x1.8p+0`")?;
-        let magnitude =
-            magnitude.ok_or_else(|| format!("does not fit in a {}-bit float", self.width()))?;
-        Ok(magnitude | if negative { self.sign_bit() } else { 0 })
+        match magnitude {
+            Ok(magnitude) => Ok(magnitude | if negative { self.sign_bit() } else { 0 }),
+            Err(FloatError::Malformed) => Err("is not a float, such as `1.5` or `0x1.8p+0`".into()),
+            Err(FloatError::TooLarge) => {
+                Err(format!("does not fit in a {}-bit float", self.width()))
+            }
+        }
     }
 
-    /// None if `digits` are no number, and an inner none if the number is too large.
-    fn parse_decimal(self, digits: &[u8]) -> Option<Option<u64>> {
-        let text = std::str::from_utf8(digits).ok()?;
+    /// As in `spirv-as`, the greatest exponent spells NaNs, and one past it infinity.
+    fn parse_hexadecimal(self, digits: &[u8]) -> Result<u64, FloatError> {
+        let (mantissa, exponent, length) = scan_hex_float(digits).ok_or(FloatError::Malformed)?;
+        match self.pack(mantissa, exponent) {
+            _ if length != digits.len() => Err(FloatError::Malformed),
+            Some(bits) => Ok(bits),
+            None if self.finite => Err(FloatError::TooLarge),
+            None => Ok(self.infinity()),
+        }
+    }
+
+    fn parse_decimal(self, digits: &[u8]) -> Result<u64, FloatError> {
+        let text = std::str::from_utf8(digits).map_err(|_| FloatError::Malformed)?;
         if self == Self::DOUBLE {
-            return text.parse().ok().map(|value: f64| value.is_finite().then(|| value.to_bits()));
+            let double: f64 = text.parse().map_err(|_| FloatError::Malformed)?;
+            return if double.is_finite() {
+                Ok(double.to_bits())
+            } else {
+                Err(FloatError::TooLarge)
+            };
         }
         // As in `spirv-as`, a narrow float is the nearest single, rounded toward zero.
-        let single: f32 = text.parse().ok()?;
+        let single: f32 = text.parse().map_err(|_| FloatError::Malformed)?;
         let (mantissa, exponent) = Self::SINGLE.unpack(single.to_bits().into());
-        let limit = self.first_non_number();
-        Some(self.pack(mantissa, exponent).filter(|&bits| bits < limit && single.is_finite()))
+        match self.pack(mantissa, exponent) {
+            Some(bits) if bits < self.first_non_number() && single.is_finite() => Ok(bits),
+            _ => Err(FloatError::TooLarge),
+        }
     }
+}
+
+enum FloatError {
+    Malformed,
+    TooLarge,
 }
 
 #[cfg(test)]
@@ -209,7 +230,7 @@ mod tests {
 
     #[test]
     fn every_narrow_float_reads_back() {
-        for format in FLOAT_ENCODINGS.iter().map(|entry| entry.1).chain([FloatFormat::HALF]) {
+        for format in FLOAT_ENCODINGS.iter().map(|&(_, format)| format).chain([FloatFormat::HALF]) {
             for bits in 0..1 << format.width() {
                 assert_eq!(format.parse(printed(format, bits).as_bytes()), Ok(bits), "{format:?}");
             }

@@ -41,13 +41,16 @@ impl NumberType {
             let info = grammar::core_instruction(opcode_of(words[0]))?;
             words.get(1).copied().filter(|_| info.has_result_type())
         };
-        match result_type(instruction) {
-            Some(id) => Self::declared_by(definition(id)?),
-            None => Self::declared_by(definition(result_type(definition(*instruction.get(1)?)?)?)?)
-                .filter(|selector| matches!(selector, Self::Unsigned(_) | Self::Signed(_))),
+        if let Some(constant_type) = result_type(instruction) {
+            return Self::declared_by(definition(constant_type)?);
         }
+        // The cases of an `OpSwitch` have the type of its selector, which is an integer.
+        let selector = definition(*instruction.get(1)?)?;
+        let selector_type = Self::declared_by(definition(result_type(selector)?)?)?;
+        matches!(selector_type, Self::Unsigned(_) | Self::Signed(_)).then_some(selector_type)
     }
 
+    /// The type that `words` declare, if they are an `OpTypeInt` or an `OpTypeFloat`.
     pub(crate) fn declared_by(words: &[u32]) -> Option<Self> {
         let float = |width, format: Option<FloatFormat>| {
             format

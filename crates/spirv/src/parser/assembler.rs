@@ -1,4 +1,7 @@
-//! Text to words, one instruction at a time.
+//! Assembles text to words, one instruction at a time.
+//!
+//! A [`Pass`] runs once over the text, and numbers each id when it first meets its name, as `spirv-as`
+//! does. After an error it goes on at the next instruction, so one run finds every error.
 
 use foldhash::{HashMap, HashSet};
 use isaforge_core::text::excerpt;
@@ -96,6 +99,7 @@ impl Assembler {
                 self.sets.iter().for_each(|set| module.register(set));
                 Ok((module, spans))
             }
+            // Only a second run, which keeps the spans, can say where the words go wrong.
             Err(_) if !with_spans => self.module(text, true),
             Err(error) => locate(text, vec![error]).map(|()| Default::default()),
         }
@@ -214,31 +218,19 @@ impl<'a> Pass<'a> {
 
     /// The same pass, going on with another text.
     pub(super) fn with_text<'b>(self, options: &'b Assembler, text: &'b [u8]) -> Pass<'b> {
-        let Self {
-            ids,
-            words,
-            spans,
-            definitions,
-            imports,
-            failed,
-            errors,
-            is_lossless,
-            has_crlf,
-            ..
-        } = self;
-        let lexer = Lexer::new(text);
+        // `..self` cannot change the lifetime.
         Pass {
             options,
-            lexer,
-            ids,
-            words,
-            spans,
-            definitions,
-            imports,
-            failed,
-            errors,
-            is_lossless,
-            has_crlf,
+            lexer: Lexer::new(text),
+            ids: self.ids,
+            words: self.words,
+            spans: self.spans,
+            definitions: self.definitions,
+            imports: self.imports,
+            failed: self.failed,
+            errors: self.errors,
+            is_lossless: self.is_lossless,
+            has_crlf: self.has_crlf,
         }
     }
 

@@ -1,4 +1,7 @@
-//! Text to words, one operand at a time.
+//! Assembles the operands of one instruction.
+//!
+//! The grammar says what each token must be. An enumerant or an extended instruction adds its own
+//! parameters to what is [`Expected`], and after a `!` the rest of the instruction is raw words.
 
 use isaforge_core::text::excerpt;
 

@@ -2,7 +2,7 @@
 //!
 //! A line is plain if it holds one instruction, whose operands are ids, integers and single
 //! enumerants with one space between them. Such a line is read eight bytes at a time and makes no
-//! tokens, which takes a third less time than the lexer's way. Any other line is left to the lexer
+//! tokens, which makes `asm` about a third faster. Any other line is left to the lexer
 //! from its start, so this module reports no error, and a test holds the two to the same words.
 //!
 //! Ids that were numbered before a line is given up keep their numbers. That does no harm, because

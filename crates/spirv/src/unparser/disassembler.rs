@@ -132,8 +132,8 @@ impl Disassembler {
         output: &mut dyn Write,
     ) -> io::Result<()> {
         if self.lossless {
-            (self.raw_id, self.no_header, self.reorder_blocks, fidelity) =
-                (true, false, false, Fidelity::Exact);
+            self = self.raw_id(true).header(true).reorder_blocks(false);
+            fidelity = Fidelity::Exact;
         }
         let printer = Printer {
             text: Vec::new(),

@@ -1,4 +1,7 @@
-//! The text of one instruction.
+//! Prints any one instruction, in the spelling and colours of `spirv-dis`.
+//!
+//! What the grammar cannot explain prints as raw words that the assembler takes: an operand after a
+//! `!`, or a whole instruction as `OpUnknown`. Most lines take the faster way of [`super::plain`].
 
 use std::io::Write;
 
@@ -112,11 +115,11 @@ impl Printer {
                 Value::Integer(value) if !self.color => self.text.put_numbered(" ", value.into()),
                 Value::Extended(extended) if shows_number(instruction, extended) => {
                     is_numbered = true;
-                    self.operand(Operand { value: Value::Integer(extended.opcode()), ..operand })?;
+                    self.operand(Operand { value: Value::Integer(extended.opcode()), ..operand });
                 }
                 _ => {
                     let start = self.text.len();
-                    if self.operand(operand).is_none() {
+                    if !self.operand(operand) {
                         self.text.truncate(start);
                         // The assembler takes raw words only where it expects an operand.
                         return operand.info.map(|_| self.raw_tail(&words[operand.position..]));
@@ -172,14 +175,15 @@ impl Printer {
         }
     }
 
-    /// None if the operand has no spelling but its raw words.
-    fn operand(&mut self, operand: Operand<'_>) -> Option<()> {
+    /// Appends a space and `operand`. False if that has no spelling but its raw words.
+    fn operand(&mut self, operand: Operand<'_>) -> bool {
         self.text.push(b' ');
         match operand.value {
             Value::Integer(value) => {
                 self.paint(RED);
                 self.text.put_unsigned(value.into());
-                if operand.info?.category != Category::ExtendedOpcode {
+                // `spirv-dis` resets the colour twice after any other integer.
+                if operand.info.is_some_and(|info| info.category != Category::ExtendedOpcode) {
                     self.paint(RESET);
                 }
             }
@@ -187,7 +191,9 @@ impl Printer {
                 if self.fidelity != Fidelity::Exact || number.is_canonical(operand.words) =>
             {
                 self.paint(RED);
-                number.print(operand.words, &mut self.text).then_some(())?;
+                if !number.print(operand.words, &mut self.text) {
+                    return false;
+                }
                 self.paint(RESET);
             }
             Value::String
@@ -202,11 +208,13 @@ impl Printer {
             }
             Value::Enumerant(enumerant) => self.text.extend_from_slice(enumerant.name().as_bytes()),
             Value::Mask(kind, 0) => {
-                self.text.extend_from_slice(kind.enumerant(0)?.name().as_bytes())
+                let Some(none) = kind.enumerant(0) else { return false };
+                self.text.extend_from_slice(none.name().as_bytes());
             }
             Value::Mask(kind, mask) => {
                 for bit in kind.bits(mask) {
-                    self.text.extend_from_slice(bit?.name().as_bytes());
+                    let Some(bit) = bit else { return false };
+                    self.text.extend_from_slice(bit.name().as_bytes());
                     self.text.push(b'|');
                 }
                 self.text.pop();
@@ -217,10 +225,10 @@ impl Printer {
                     if matches!(operand.value, Value::Embedded(_)) { "Op".len() } else { 0 };
                 self.text.extend_from_slice(&info.name().as_bytes()[prefix..]);
             }
-            _ => return None,
+            _ => return false,
         }
         self.paint(RESET);
-        Some(())
+        true
     }
 
     /// Shows `words` after a `!`, and returns those that may be ids.

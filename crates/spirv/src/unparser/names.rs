@@ -1,4 +1,7 @@
 //! The friendly names of `spirv-dis`, in linear time.
+//!
+//! The grammar gives some instructions a template for a name, such as `v{2}{1}` for a vector type. The
+//! first instruction that names an id holds, and a name that is taken gets the first free suffix.
 
 use isaforge_core::interner::Interner;
 use isaforge_core::text::Sink;
@@ -17,7 +20,7 @@ const BUDGET_PER_INSTRUCTION: usize = 64;
 /// The name of each id. With none, every id shows as its number.
 #[derive(Default)]
 pub(super) struct Names {
-    /// Zero if an id has not been named, [`NUMBER`], or else two more than its number in `taken`.
+    /// Zero if an id has not been named, [`NUMBER`], or else [`FIRST_NAME`] plus its number in `taken`.
     entries: IdMap<u32>,
     /// Each name in use. Ids that are named by their numbers, which most are, stay out.
     taken: Interner,
@@ -25,6 +28,9 @@ pub(super) struct Names {
 
 /// The id is named by its own number.
 const NUMBER: u32 = 1;
+
+/// The entry of the first name in use.
+const FIRST_NAME: usize = 2;
 
 impl Names {
     pub(super) fn friendly(module: &Module) -> Self {
@@ -50,15 +56,15 @@ impl Names {
     #[inline(always)]
     pub(super) fn length(&self, id: u32) -> usize {
         match self.entry(id) {
-            ..2 => id.checked_ilog10().unwrap_or(0) as usize + 1,
-            entry => self.taken.name(entry - 2).len(),
+            ..FIRST_NAME => id.checked_ilog10().unwrap_or(0) as usize + 1,
+            entry => self.taken.name(entry - FIRST_NAME).len(),
         }
     }
 
     /// Text that starts with the name of `id`, and that name's length. None if it shows as its number.
     #[inline(always)]
     pub(super) fn spelling(&self, id: u32) -> Option<(&[u8], usize)> {
-        Some(self.taken.text_from(self.entry(id).checked_sub(2)?))
+        Some(self.taken.text_from(self.entry(id).checked_sub(FIRST_NAME)?))
     }
 
     #[inline]
@@ -69,10 +75,10 @@ impl Names {
     #[inline(always)]
     pub(super) fn push(&self, prefix: &str, id: u32, text: &mut Vec<u8>) {
         match self.entry(id) {
-            ..2 => text.put_numbered(prefix, id.into()),
+            ..FIRST_NAME => text.put_numbered(prefix, id.into()),
             entry => {
                 text.put(prefix);
-                self.taken.put(entry - 2, text);
+                self.taken.put(entry - FIRST_NAME, text);
             }
         }
     }
@@ -125,6 +131,7 @@ impl Namer {
         }
     }
 
+    /// The name that `template` gives, where `{0}` stands for the first operand of `instruction`.
     fn fill(&self, template: &str, instruction: Instruction<'_>) -> Option<Vec<u8>> {
         let mut name = Vec::with_capacity(32);
         let mut rest = template.as_bytes();
@@ -140,7 +147,9 @@ impl Namer {
             match operand.value {
                 Value::Id(id) | Value::Result(id) => {
                     let has_room = self.names.taken.size() <= self.budget;
-                    (has_room && self.names.length(id.0) <= MAX_DERIVED_LENGTH).then_some(())?;
+                    if !has_room || self.names.length(id.0) > MAX_DERIVED_LENGTH {
+                        return None;
+                    }
                     self.names.push("", id.0, &mut name);
                 }
                 Value::Integer(value) => name.put_unsigned(value.into()),
@@ -161,6 +170,7 @@ impl Namer {
         Some(name)
     }
 
+    /// Gives `id` the `name`, with a suffix if another id has that name or shows as that number.
     fn save(&mut self, id: u32, mut name: Vec<u8>) {
         if name.iter().all(u8::is_ascii_digit) {
             self.has_numerals = true;
@@ -170,15 +180,15 @@ impl Namer {
                 self.names.taken.insert(&name);
             }
         }
-        let (stem, length) = (self.names.taken.insert(&name), name.len());
-        let mut own = stem;
-        while let (_, false) = own {
+        let (stem, mut is_new) = self.names.taken.insert(&name);
+        let (mut number, stem_length) = (stem, name.len());
+        while !is_new {
             self.suffixes.resize(self.names.taken.len(), 0);
-            name.truncate(length);
-            name.put_numbered("_", self.suffixes[stem.0].into());
-            self.suffixes[stem.0] += 1;
-            own = self.names.taken.insert(&name);
+            name.truncate(stem_length);
+            name.put_numbered("_", self.suffixes[stem].into());
+            self.suffixes[stem] += 1;
+            (number, is_new) = self.names.taken.insert(&name);
         }
-        *self.names.entries.slot(id) = own.0 as u32 + 2;
+        *self.names.entries.slot(id) = (number + FIRST_NAME) as u32;
     }
 }

@@ -57,8 +57,8 @@ impl Line<'_> {
         }
     }
 
-    /// Appends the operands that `words` hold, if each is one word and they are what is `expected`.
-    /// Parameters are plain only at the end of the line, where nothing has to wait behind them.
+    /// Appends the operands that `words` hold. False unless each is one word and they are what is
+    /// `expected`. Parameters are plain only at the end of the line, where nothing waits behind them.
     #[inline(always)]
     fn put_tail(
         &mut self,
@@ -66,35 +66,38 @@ impl Line<'_> {
         mut expected: &'static [OperandInfo],
         words: &[u32],
         names: &Names,
-    ) -> Option<()> {
+    ) -> bool {
         for &word in words {
-            let (operand, later) = expected.split_first()?;
+            let Some((operand, later)) = expected.split_first() else { return false };
             if operand.quantifier() != Quantifier::Repeated {
                 expected = later;
             }
             match operand.category {
                 Category::Id => self.put_id(" %", word, names),
                 Category::Integer => self.put_numbered(" ", word.into()),
-                Category::Mask if !word.is_power_of_two() && word != 0 => return None,
+                Category::Mask if !word.is_power_of_two() && word != 0 => return false,
                 Category::Value | Category::Mask => {
-                    let enumerant = operand.kind().enumerant(word)?;
+                    let Some(enumerant) = operand.kind().enumerant(word) else { return false };
                     match (expected, enumerant.parameters()) {
                         (_, []) => {}
                         ([], parameters) => expected = parameters,
-                        _ => return None,
+                        _ => return false,
                     }
                     self.put_name(enumerant.name());
                 }
                 Category::ExtendedOpcode => {
-                    let import = instruction.import().filter(|import| !import.is_non_semantic)?;
-                    let extended = import.set?.instruction(word)?;
+                    let import = instruction.import().filter(|import| !import.is_non_semantic);
+                    let Some(extended) = import.and_then(|import| import.set?.instruction(word))
+                    else {
+                        return false;
+                    };
                     expected = extended.operands();
                     self.put_name(extended.name());
                 }
-                _ => return None,
+                _ => return false,
             }
         }
-        expected.first().is_none_or(|next| next.quantifier() != Quantifier::One).then_some(())
+        expected.first().is_none_or(|next| next.quantifier() != Quantifier::One)
     }
 
     /// Appends a space and `name`. Most are copied as two pieces that overlap, which needs no call.
@@ -209,7 +212,9 @@ pub(super) fn print(
         Tail::Ids | Tail::Optional if tail.is_empty() => {}
         _ => {
             let expected = &form.info.operands()[form.leading_ids.into()..];
-            line.put_tail(instruction, expected, tail, names)?;
+            if !line.put_tail(instruction, expected, tail, names) {
+                return None;
+            }
         }
     }
     line.put_byte(b'\n');

@@ -25,7 +25,8 @@ pub(super) fn entries(name: &str) -> Vec<Value> {
     let words: Vec<_> = name.split('.').collect();
     let is_match = |form: &&Descriptor| {
         let name_words = form.syntax().split(' ').next().unwrap_or_default().split(['.', '{', '}']);
-        let known: Vec<_> = name_words.chain(form.modifiers().flat_map(|m| m.values)).collect();
+        let known: Vec<_> =
+            name_words.chain(form.modifiers().flat_map(|modifier| modifier.values)).collect();
         known[0] == words[0] && words.iter().all(|word| known.contains(word))
     };
     let mut forms: Vec<_> = Descriptor::all().filter(is_match).collect();
@@ -53,7 +54,10 @@ fn form(form: &'static Descriptor) -> Value {
         |(with, availability)| json!({ "with": with, "availability": availability.to_string() }),
     );
     let example = sample::covering(form).into_iter().next();
-    let flags = example.iter().filter_map(|text| text.parse().ok()).map(|i: Instruction| i.flags());
+    let flags = example
+        .iter()
+        .filter_map(|text| text.parse().ok())
+        .map(|example: Instruction| example.flags());
     json!({
         "syntax": form.syntax(),
         "summary": form.summary(),

@@ -7,6 +7,7 @@ use isaforge_spirv::grammar::{
 use isaforge_spirv::types::{Capability, Enumerated, Op, OpExtInst};
 use serde_json::{Value, json};
 
+use super::info::name_of;
 use crate::diagram::{Field, bit_diagram};
 
 fn sets() -> impl Iterator<Item = &'static InstructionSet> {
@@ -140,13 +141,9 @@ fn requirements(needs: &Requirements) -> Value {
     json!({
         "version": needs.version().map(|version| version.to_string()),
         "last_version": needs.last_version().map(|version| version.to_string()),
-        "any_capability": Value::from_iter(needs.capabilities().map(name_of)),
+        "any_capability": Value::from_iter(needs.capabilities().map(|capability| name_of(&capability))),
         "any_extension": needs.extensions(),
     })
-}
-
-fn name_of(capability: Capability) -> String {
-    Capability::KIND.spell(capability.value()).into_owned()
 }
 
 fn kind(kind: &'static KindInfo) -> Value {
@@ -157,7 +154,7 @@ fn kind(kind: &'static KindInfo) -> Value {
             "name": info.name(),
             "version": needs.version().map(|version| version.to_string()),
             "parameters": placeholders(info.parameters()),
-            "capability": needs.capabilities().map(name_of).collect::<Vec<_>>().join(" or "),
+            "capability": needs.capabilities().map(|capability| name_of(&capability)).collect::<Vec<_>>().join(" or "),
         })
     };
     json!({

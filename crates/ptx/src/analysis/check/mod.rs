@@ -274,7 +274,10 @@ impl<'m> Checker<'m> {
                         format!("the function's tables name more than {MAX_TABLE_LABELS} labels");
                     return Err(ErrorKind::Limit.at(span, message));
                 }
-                targets.iter().flat_map(BranchTarget::labels).try_for_each(|l| names.label(&l))?;
+                targets
+                    .iter()
+                    .flat_map(BranchTarget::labels)
+                    .try_for_each(|label| names.label(&label))?;
             }
             StatementKind::Declaration(declaration) => {
                 self.memory.add(declaration, scope.function(), span)?;

@@ -246,7 +246,8 @@ impl<'m> Names<'_, 'm> {
         is_guarded: bool,
     ) -> Result<(), Error> {
         let role = expected.spec.role;
-        let is_in_kernel = self.scope.function().is_some_and(|f| f.kind == FunctionKind::Kernel);
+        let is_in_kernel =
+            self.scope.function().is_some_and(|function| function.kind == FunctionKind::Kernel);
         let why = match home {
             Home::Parameter if role.writes() => "is a parameter, so it cannot be written",
             Home::Parameter

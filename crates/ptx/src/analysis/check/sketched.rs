@@ -154,7 +154,7 @@ impl<'m> Resolved<'m> {
             }
             self.register_count += 1;
         }
-        self.uses.sort_by_key(|own| own.access != Access::Read);
+        self.uses.sort_unstable_by_key(|own| (own.access != Access::Read, own.place));
         Ok(())
     }
 }

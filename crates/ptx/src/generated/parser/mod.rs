@@ -200,74 +200,139 @@ pub(super) mod wmma_load;
 pub(super) mod wmma_mma;
 pub(super) mod wmma_store;
 pub(super) mod xor;
-use crate::form::Descriptor;
+use crate::form::FormGroup;
 
 /// The forms, by their first word.
-pub(crate) static FORMS: &[(&str, &[&Descriptor])] = &[
-    ("abs", &[&abs::ABS]),
-    ("activemask", &[&activemask::ACTIVEMASK]),
-    (
-        "add",
-        &[
+pub(crate) static FORMS: &[FormGroup] = &[
+    FormGroup {
+        first_word: "abs",
+        forms: &[&abs::ABS],
+    },
+    FormGroup {
+        first_word: "activemask",
+        forms: &[&activemask::ACTIVEMASK],
+    },
+    FormGroup {
+        first_word: "add",
+        forms: &[
             &add::ADD,
             &add::ADD_FLOAT,
             &add::ADD_MIXED,
             &add::ADD_MIXED_PAIRS,
             &add::ADD_NARROW,
         ],
-    ),
-    ("addc", &[&addc::ADDC]),
-    ("alloca", &[&alloca::ALLOCA]),
-    ("and", &[&and::AND]),
-    (
-        "applypriority",
-        &[
+    },
+    FormGroup {
+        first_word: "addc",
+        forms: &[&addc::ADDC],
+    },
+    FormGroup {
+        first_word: "alloca",
+        forms: &[&alloca::ALLOCA],
+    },
+    FormGroup {
+        first_word: "and",
+        forms: &[&and::AND],
+    },
+    FormGroup {
+        first_word: "applypriority",
+        forms: &[
             &applypriority_async_bulk_tensor::APPLYPRIORITY_ASYNC_BULK_TENSOR,
             &applypriority_async_bulk::APPLYPRIORITY_ASYNC_BULK,
             &applypriority::APPLYPRIORITY,
         ],
-    ),
-    ("atom", &[&atom::ATOM]),
-    (
-        "bar",
-        &[&bar::BAR_SYNC, &bar::BAR_ARRIVE, &bar::BAR_RED, &bar_warp_sync::BAR_WARP_SYNC],
-    ),
-    (
-        "barrier",
-        &[
+    },
+    FormGroup {
+        first_word: "atom",
+        forms: &[&atom::ATOM],
+    },
+    FormGroup {
+        first_word: "bar",
+        forms: &[
+            &bar::BAR_SYNC,
+            &bar::BAR_ARRIVE,
+            &bar::BAR_RED,
+            &bar_warp_sync::BAR_WARP_SYNC,
+        ],
+    },
+    FormGroup {
+        first_word: "barrier",
+        forms: &[
             &barrier_cluster::BARRIER_CLUSTER_ARRIVE,
             &barrier_cluster::BARRIER_CLUSTER_WAIT,
             &barrier::BARRIER_SYNC,
             &barrier::BARRIER_ARRIVE,
             &barrier::BARRIER_RED,
         ],
-    ),
-    ("bfe", &[&bfe::BFE]),
-    ("bfi", &[&bfi::BFI]),
-    ("bfind", &[&bfind::BFIND]),
-    ("bmsk", &[&bmsk::BMSK]),
-    ("bra", &[&bra::BRA]),
-    ("brev", &[&brev::BREV]),
-    ("brkpt", &[&brkpt::BRKPT]),
-    ("brx", &[&brx_idx::BRX_IDX]),
-    ("call", &[&call::CALL, &call::CALL_INDIRECT]),
-    ("clmad", &[&clmad::CLMAD]),
-    (
-        "clusterlaunchcontrol",
-        &[
+    },
+    FormGroup {
+        first_word: "bfe",
+        forms: &[&bfe::BFE],
+    },
+    FormGroup {
+        first_word: "bfi",
+        forms: &[&bfi::BFI],
+    },
+    FormGroup {
+        first_word: "bfind",
+        forms: &[&bfind::BFIND],
+    },
+    FormGroup {
+        first_word: "bmsk",
+        forms: &[&bmsk::BMSK],
+    },
+    FormGroup {
+        first_word: "bra",
+        forms: &[&bra::BRA],
+    },
+    FormGroup {
+        first_word: "brev",
+        forms: &[&brev::BREV],
+    },
+    FormGroup {
+        first_word: "brkpt",
+        forms: &[&brkpt::BRKPT],
+    },
+    FormGroup {
+        first_word: "brx",
+        forms: &[&brx_idx::BRX_IDX],
+    },
+    FormGroup {
+        first_word: "call",
+        forms: &[&call::CALL, &call::CALL_INDIRECT],
+    },
+    FormGroup {
+        first_word: "clmad",
+        forms: &[&clmad::CLMAD],
+    },
+    FormGroup {
+        first_word: "clusterlaunchcontrol",
+        forms: &[
             &clusterlaunchcontrol_query_cancel::CLUSTERLAUNCHCONTROL_IS_CANCELED,
             &clusterlaunchcontrol_query_cancel::CLUSTERLAUNCHCONTROL_FIRST_CTAID,
             &clusterlaunchcontrol_query_cancel::CLUSTERLAUNCHCONTROL_FIRST_CTAID_AXIS,
             &clusterlaunchcontrol_try_cancel::CLUSTERLAUNCHCONTROL_TRY_CANCEL,
         ],
-    ),
-    ("clz", &[&clz::CLZ]),
-    ("cnot", &[&cnot::CNOT]),
-    ("copysign", &[&copysign::COPYSIGN]),
-    ("cos", &[&cos::COS]),
-    (
-        "cp",
-        &[
+    },
+    FormGroup {
+        first_word: "clz",
+        forms: &[&clz::CLZ],
+    },
+    FormGroup {
+        first_word: "cnot",
+        forms: &[&cnot::CNOT],
+    },
+    FormGroup {
+        first_word: "copysign",
+        forms: &[&copysign::COPYSIGN],
+    },
+    FormGroup {
+        first_word: "cos",
+        forms: &[&cos::COS],
+    },
+    FormGroup {
+        first_word: "cp",
+        forms: &[
             &cp_async_bulk_commit_group::CP_ASYNC_BULK_COMMIT_GROUP,
             &cp_async_bulk_prefetch_tensor::CP_ASYNC_BULK_PREFETCH_TENSOR,
             &cp_async_bulk_prefetch::CP_ASYNC_BULK_PREFETCH,
@@ -286,18 +351,18 @@ pub(crate) static FORMS: &[(&str, &[&Descriptor])] = &[
             &cp_reduce_async_bulk::CP_REDUCE_ASYNC_BULK_CLUSTER,
             &cp_reduce_async_bulk::CP_REDUCE_ASYNC_BULK_STORE,
         ],
-    ),
-    (
-        "createpolicy",
-        &[
+    },
+    FormGroup {
+        first_word: "createpolicy",
+        forms: &[
             &createpolicy::CREATEPOLICY_RANGE,
             &createpolicy::CREATEPOLICY_FRACTIONAL,
             &createpolicy::CREATEPOLICY_CVT,
         ],
-    ),
-    (
-        "cvt",
-        &[
+    },
+    FormGroup {
+        first_word: "cvt",
+        forms: &[
             &cvt_pack::CVT_PACK,
             &cvt::CVT,
             &cvt::CVT_TF32,
@@ -307,18 +372,42 @@ pub(crate) static FORMS: &[(&str, &[&Descriptor])] = &[
             &cvt::CVT_STOCHASTIC_PAIR,
             &cvt::CVT_STOCHASTIC_QUAD,
         ],
-    ),
-    ("cvta", &[&cvta::CVTA, &cvta::CVTA_TO]),
-    ("discard", &[&discard::DISCARD]),
-    ("div", &[&div::DIV, &div::DIV_FLOAT, &div::DIV_APPROX, &div::DIV_FULL]),
-    ("dp2a", &[&dp2a::DP2A]),
-    ("dp4a", &[&dp4a::DP4A]),
-    ("elect", &[&elect::ELECT]),
-    ("ex2", &[&ex2::EX2]),
-    ("exit", &[&exit::EXIT]),
-    (
-        "fabric",
-        &[
+    },
+    FormGroup {
+        first_word: "cvta",
+        forms: &[&cvta::CVTA, &cvta::CVTA_TO],
+    },
+    FormGroup {
+        first_word: "discard",
+        forms: &[&discard::DISCARD],
+    },
+    FormGroup {
+        first_word: "div",
+        forms: &[&div::DIV, &div::DIV_FLOAT, &div::DIV_APPROX, &div::DIV_FULL],
+    },
+    FormGroup {
+        first_word: "dp2a",
+        forms: &[&dp2a::DP2A],
+    },
+    FormGroup {
+        first_word: "dp4a",
+        forms: &[&dp4a::DP4A],
+    },
+    FormGroup {
+        first_word: "elect",
+        forms: &[&elect::ELECT],
+    },
+    FormGroup {
+        first_word: "ex2",
+        forms: &[&ex2::EX2],
+    },
+    FormGroup {
+        first_word: "exit",
+        forms: &[&exit::EXIT],
+    },
+    FormGroup {
+        first_word: "fabric",
+        forms: &[
             &fabric_submit::FABRIC_SUBMIT,
             &fabric_submit::FABRIC_SUBMIT_COMMIT_GROUP,
             &fabric_try_atom::FABRIC_TRY_ATOM,
@@ -332,10 +421,10 @@ pub(crate) static FORMS: &[(&str, &[&Descriptor])] = &[
             &fabric_wait::FABRIC_WAIT,
             &fabric_wait::FABRIC_WAIT_GROUP,
         ],
-    ),
-    (
-        "fence",
-        &[
+    },
+    FormGroup {
+        first_word: "fence",
+        forms: &[
             &fence::FENCE,
             &fence::FENCE_SHARED,
             &fence::FENCE_MBARRIER_INIT,
@@ -346,30 +435,82 @@ pub(crate) static FORMS: &[(&str, &[&Descriptor])] = &[
             &fence::FENCE_PROXY_TENSORMAP_RELEASE,
             &fence::FENCE_PROXY_TENSORMAP_ACQUIRE,
         ],
-    ),
-    ("fma", &[&fma::FMA, &fma::FMA_MIXED, &fma::FMA_MIXED_PAIRS, &fma::FMA_NARROW]),
-    ("fns", &[&fns::FNS]),
-    ("getctarank", &[&getctarank::GETCTARANK]),
-    ("griddepcontrol", &[&griddepcontrol::GRIDDEPCONTROL]),
-    ("isspacep", &[&isspacep::ISSPACEP]),
-    ("istypep", &[&istypep::ISTYPEP]),
-    ("ld", &[&ld::LD]),
-    (
-        "ldmatrix",
-        &[&ldmatrix::LDMATRIX, &ldmatrix::LDMATRIX_UNPACK, &ldmatrix::LDMATRIX_EXTEND],
-    ),
-    ("ldu", &[&ldu::LDU]),
-    ("lg2", &[&lg2::LG2]),
-    ("lop3", &[&lop3::LOP3]),
-    ("mad", &[&mad::MAD, &mad::MAD_FLOAT]),
-    ("mad24", &[&mad24::MAD24]),
-    ("madc", &[&madc::MADC]),
-    ("mapa", &[&mapa::MAPA]),
-    ("match", &[&match_::MATCH]),
-    ("max", &[&max::MAX, &max::MAX_FLOAT]),
-    (
-        "mbarrier",
-        &[
+    },
+    FormGroup {
+        first_word: "fma",
+        forms: &[&fma::FMA, &fma::FMA_MIXED, &fma::FMA_MIXED_PAIRS, &fma::FMA_NARROW],
+    },
+    FormGroup {
+        first_word: "fns",
+        forms: &[&fns::FNS],
+    },
+    FormGroup {
+        first_word: "getctarank",
+        forms: &[&getctarank::GETCTARANK],
+    },
+    FormGroup {
+        first_word: "griddepcontrol",
+        forms: &[&griddepcontrol::GRIDDEPCONTROL],
+    },
+    FormGroup {
+        first_word: "isspacep",
+        forms: &[&isspacep::ISSPACEP],
+    },
+    FormGroup {
+        first_word: "istypep",
+        forms: &[&istypep::ISTYPEP],
+    },
+    FormGroup {
+        first_word: "ld",
+        forms: &[&ld::LD],
+    },
+    FormGroup {
+        first_word: "ldmatrix",
+        forms: &[
+            &ldmatrix::LDMATRIX,
+            &ldmatrix::LDMATRIX_UNPACK,
+            &ldmatrix::LDMATRIX_EXTEND,
+        ],
+    },
+    FormGroup {
+        first_word: "ldu",
+        forms: &[&ldu::LDU],
+    },
+    FormGroup {
+        first_word: "lg2",
+        forms: &[&lg2::LG2],
+    },
+    FormGroup {
+        first_word: "lop3",
+        forms: &[&lop3::LOP3],
+    },
+    FormGroup {
+        first_word: "mad",
+        forms: &[&mad::MAD, &mad::MAD_FLOAT],
+    },
+    FormGroup {
+        first_word: "mad24",
+        forms: &[&mad24::MAD24],
+    },
+    FormGroup {
+        first_word: "madc",
+        forms: &[&madc::MADC],
+    },
+    FormGroup {
+        first_word: "mapa",
+        forms: &[&mapa::MAPA],
+    },
+    FormGroup {
+        first_word: "match",
+        forms: &[&match_::MATCH],
+    },
+    FormGroup {
+        first_word: "max",
+        forms: &[&max::MAX, &max::MAX_FLOAT],
+    },
+    FormGroup {
+        first_word: "mbarrier",
+        forms: &[
             &mbarrier_arrive::MBARRIER_ARRIVE,
             &mbarrier_arrive::MBARRIER_ARRIVE_EXPECT_TX,
             &mbarrier_arrive_drop::MBARRIER_ARRIVE_DROP,
@@ -383,12 +524,18 @@ pub(crate) static FORMS: &[(&str, &[&Descriptor])] = &[
             &mbarrier_test_wait::MBARRIER_TEST_WAIT,
             &mbarrier_try_wait::MBARRIER_TRY_WAIT,
         ],
-    ),
-    ("membar", &[&membar::MEMBAR, &membar::MEMBAR_PROXY, &membar::MEMBAR_PROXY_ASYNC]),
-    ("min", &[&min::MIN, &min::MIN_FLOAT]),
-    (
-        "mma",
-        &[
+    },
+    FormGroup {
+        first_word: "membar",
+        forms: &[&membar::MEMBAR, &membar::MEMBAR_PROXY, &membar::MEMBAR_PROXY_ASYNC],
+    },
+    FormGroup {
+        first_word: "min",
+        forms: &[&min::MIN, &min::MIN_FLOAT],
+    },
+    FormGroup {
+        first_word: "mma",
+        forms: &[
             &mma::MMA_HALF,
             &mma::MMA_FLOAT,
             &mma::MMA_NARROW,
@@ -397,14 +544,26 @@ pub(crate) static FORMS: &[(&str, &[&Descriptor])] = &[
             &mma::MMA_INTEGER,
             &mma::MMA_BITS,
         ],
-    ),
-    ("mov", &[&mov::MOV, &mov::MOV_PACK, &mov::MOV_UNPACK]),
-    ("movmatrix", &[&movmatrix::MOVMATRIX]),
-    ("mul", &[&mul::MUL, &mul::MUL_FLOAT, &mul::MUL_MIXED_PAIRS, &mul::MUL_NARROW]),
-    ("mul24", &[&mul24::MUL24]),
-    (
-        "multimem",
-        &[
+    },
+    FormGroup {
+        first_word: "mov",
+        forms: &[&mov::MOV, &mov::MOV_PACK, &mov::MOV_UNPACK],
+    },
+    FormGroup {
+        first_word: "movmatrix",
+        forms: &[&movmatrix::MOVMATRIX],
+    },
+    FormGroup {
+        first_word: "mul",
+        forms: &[&mul::MUL, &mul::MUL_FLOAT, &mul::MUL_MIXED_PAIRS, &mul::MUL_NARROW],
+    },
+    FormGroup {
+        first_word: "mul24",
+        forms: &[&mul24::MUL24],
+    },
+    FormGroup {
+        first_word: "multimem",
+        forms: &[
             &multimem_cp_async_bulk::MULTIMEM_CP_ASYNC_BULK,
             &multimem_cp_reduce_async_bulk::MULTIMEM_CP_REDUCE_ASYNC_BULK,
             &multimem_ld_reduce::MULTIMEM_LD_REDUCE,
@@ -413,70 +572,189 @@ pub(crate) static FORMS: &[(&str, &[&Descriptor])] = &[
             &multimem_st_async::MULTIMEM_ST_ASYNC,
             &multimem_st::MULTIMEM_ST,
         ],
-    ),
-    ("nanosleep", &[&nanosleep::NANOSLEEP]),
-    ("neg", &[&neg::NEG]),
-    ("not", &[&not::NOT]),
-    ("or", &[&or::OR]),
-    ("pmevent", &[&pmevent::PMEVENT]),
-    ("popc", &[&popc::POPC]),
-    (
-        "prefetch",
-        &[
+    },
+    FormGroup {
+        first_word: "nanosleep",
+        forms: &[&nanosleep::NANOSLEEP],
+    },
+    FormGroup {
+        first_word: "neg",
+        forms: &[&neg::NEG],
+    },
+    FormGroup {
+        first_word: "not",
+        forms: &[&not::NOT],
+    },
+    FormGroup {
+        first_word: "or",
+        forms: &[&or::OR],
+    },
+    FormGroup {
+        first_word: "pmevent",
+        forms: &[&pmevent::PMEVENT],
+    },
+    FormGroup {
+        first_word: "popc",
+        forms: &[&popc::POPC],
+    },
+    FormGroup {
+        first_word: "prefetch",
+        forms: &[
             &prefetch::PREFETCH,
             &prefetch::PREFETCH_PRIORITY,
             &prefetch::PREFETCH_TENSORMAP,
         ],
-    ),
-    ("prefetchu", &[&prefetchu::PREFETCHU]),
-    ("prmt", &[&prmt::PRMT]),
-    ("rcp", &[&rcp::RCP, &rcp::RCP_APPROX]),
-    ("red", &[&red_async::RED_ASYNC, &red_async::RED_ASYNC_RELEASE, &red::RED]),
-    ("redux", &[&redux::REDUX]),
-    ("rem", &[&rem::REM]),
-    ("ret", &[&ret::RET]),
-    ("rsqrt", &[&rsqrt::RSQRT]),
-    ("sad", &[&sad::SAD]),
-    ("selp", &[&selp::SELP]),
-    ("set", &[&set::SET, &set::SET_PACKED]),
-    ("setmaxnreg", &[&setmaxnreg::SETMAXNREG]),
-    ("setp", &[&setp::SETP]),
-    ("shf", &[&shf::SHF]),
-    ("shfl", &[&shfl::SHFL, &shfl::SHFL_SYNC]),
-    ("shl", &[&shl::SHL]),
-    ("shr", &[&shr::SHR]),
-    ("sin", &[&sin::SIN]),
-    ("slct", &[&slct::SLCT]),
-    ("spcompress", &[&spcompress::SPCOMPRESS]),
-    ("spdecompress", &[&spdecompress::SPDECOMPRESS]),
-    ("sqrt", &[&sqrt::SQRT, &sqrt::SQRT_APPROX]),
-    (
-        "st",
-        &[&st_async::ST_ASYNC, &st_async::ST_ASYNC_RELEASE, &st_bulk::ST_BULK, &st::ST],
-    ),
-    ("stackrestore", &[&stackrestore::STACKRESTORE]),
-    ("stacksave", &[&stacksave::STACKSAVE]),
-    ("stmatrix", &[&stmatrix::STMATRIX]),
-    (
-        "sub",
-        &[
+    },
+    FormGroup {
+        first_word: "prefetchu",
+        forms: &[&prefetchu::PREFETCHU],
+    },
+    FormGroup {
+        first_word: "prmt",
+        forms: &[&prmt::PRMT],
+    },
+    FormGroup {
+        first_word: "rcp",
+        forms: &[&rcp::RCP, &rcp::RCP_APPROX],
+    },
+    FormGroup {
+        first_word: "red",
+        forms: &[&red_async::RED_ASYNC, &red_async::RED_ASYNC_RELEASE, &red::RED],
+    },
+    FormGroup {
+        first_word: "redux",
+        forms: &[&redux::REDUX],
+    },
+    FormGroup {
+        first_word: "rem",
+        forms: &[&rem::REM],
+    },
+    FormGroup {
+        first_word: "ret",
+        forms: &[&ret::RET],
+    },
+    FormGroup {
+        first_word: "rsqrt",
+        forms: &[&rsqrt::RSQRT],
+    },
+    FormGroup {
+        first_word: "sad",
+        forms: &[&sad::SAD],
+    },
+    FormGroup {
+        first_word: "selp",
+        forms: &[&selp::SELP],
+    },
+    FormGroup {
+        first_word: "set",
+        forms: &[&set::SET, &set::SET_PACKED],
+    },
+    FormGroup {
+        first_word: "setmaxnreg",
+        forms: &[&setmaxnreg::SETMAXNREG],
+    },
+    FormGroup {
+        first_word: "setp",
+        forms: &[&setp::SETP],
+    },
+    FormGroup {
+        first_word: "shf",
+        forms: &[&shf::SHF],
+    },
+    FormGroup {
+        first_word: "shfl",
+        forms: &[&shfl::SHFL, &shfl::SHFL_SYNC],
+    },
+    FormGroup {
+        first_word: "shl",
+        forms: &[&shl::SHL],
+    },
+    FormGroup {
+        first_word: "shr",
+        forms: &[&shr::SHR],
+    },
+    FormGroup {
+        first_word: "sin",
+        forms: &[&sin::SIN],
+    },
+    FormGroup {
+        first_word: "slct",
+        forms: &[&slct::SLCT],
+    },
+    FormGroup {
+        first_word: "spcompress",
+        forms: &[&spcompress::SPCOMPRESS],
+    },
+    FormGroup {
+        first_word: "spdecompress",
+        forms: &[&spdecompress::SPDECOMPRESS],
+    },
+    FormGroup {
+        first_word: "sqrt",
+        forms: &[&sqrt::SQRT, &sqrt::SQRT_APPROX],
+    },
+    FormGroup {
+        first_word: "st",
+        forms: &[
+            &st_async::ST_ASYNC,
+            &st_async::ST_ASYNC_RELEASE,
+            &st_bulk::ST_BULK,
+            &st::ST,
+        ],
+    },
+    FormGroup {
+        first_word: "stackrestore",
+        forms: &[&stackrestore::STACKRESTORE],
+    },
+    FormGroup {
+        first_word: "stacksave",
+        forms: &[&stacksave::STACKSAVE],
+    },
+    FormGroup {
+        first_word: "stmatrix",
+        forms: &[&stmatrix::STMATRIX],
+    },
+    FormGroup {
+        first_word: "sub",
+        forms: &[
             &sub::SUB,
             &sub::SUB_FLOAT,
             &sub::SUB_MIXED,
             &sub::SUB_MIXED_PAIRS,
             &sub::SUB_NARROW,
         ],
-    ),
-    ("subc", &[&subc::SUBC]),
-    ("suld", &[&suld::SULD]),
-    ("suq", &[&suq::SUQ]),
-    ("sured", &[&sured::SURED, &sured::SURED_FORMATTED]),
-    ("sust", &[&sust::SUST, &sust::SUST_FORMATTED]),
-    ("szext", &[&szext::SZEXT]),
-    ("tanh", &[&tanh::TANH]),
-    (
-        "tcgen05",
-        &[
+    },
+    FormGroup {
+        first_word: "subc",
+        forms: &[&subc::SUBC],
+    },
+    FormGroup {
+        first_word: "suld",
+        forms: &[&suld::SULD],
+    },
+    FormGroup {
+        first_word: "suq",
+        forms: &[&suq::SUQ],
+    },
+    FormGroup {
+        first_word: "sured",
+        forms: &[&sured::SURED, &sured::SURED_FORMATTED],
+    },
+    FormGroup {
+        first_word: "sust",
+        forms: &[&sust::SUST, &sust::SUST_FORMATTED],
+    },
+    FormGroup {
+        first_word: "szext",
+        forms: &[&szext::SZEXT],
+    },
+    FormGroup {
+        first_word: "tanh",
+        forms: &[&tanh::TANH],
+    },
+    FormGroup {
+        first_word: "tcgen05",
+        forms: &[
             &tcgen05_alloc::TCGEN05_ALLOC,
             &tcgen05_commit::TCGEN05_COMMIT,
             &tcgen05_cp::TCGEN05_CP,
@@ -497,46 +775,133 @@ pub(crate) static FORMS: &[(&str, &[&Descriptor])] = &[
             &tcgen05_st::TCGEN05_ST,
             &tcgen05_wait::TCGEN05_WAIT,
         ],
-    ),
-    (
-        "tensormap",
-        &[
+    },
+    FormGroup {
+        first_word: "tensormap",
+        forms: &[
             &tensormap_cp_fenceproxy::TENSORMAP_CP_FENCEPROXY,
             &tensormap_replace::TENSORMAP_REPLACE,
         ],
-    ),
-    ("testp", &[&testp::TESTP]),
-    ("tex", &[&tex::TEX, &tex::TEX_BASE, &tex::TEX_LEVEL, &tex::TEX_GRAD]),
-    ("tld4", &[&tld4::TLD4]),
-    ("trap", &[&trap::TRAP]),
-    ("txq", &[&txq::TXQ, &txq::TXQ_LEVEL]),
-    ("vabsdiff", &[&vabsdiff::VABSDIFF, &vabsdiff::VABSDIFF_MERGE]),
-    ("vabsdiff2", &[&vabsdiff2::VABSDIFF2]),
-    ("vabsdiff4", &[&vabsdiff4::VABSDIFF4]),
-    ("vadd", &[&vadd::VADD, &vadd::VADD_MERGE]),
-    ("vadd2", &[&vadd2::VADD2]),
-    ("vadd4", &[&vadd4::VADD4]),
-    ("vavrg2", &[&vavrg2::VAVRG2]),
-    ("vavrg4", &[&vavrg4::VAVRG4]),
-    ("vmad", &[&vmad::VMAD]),
-    ("vmax", &[&vmax::VMAX, &vmax::VMAX_MERGE]),
-    ("vmax2", &[&vmax2::VMAX2]),
-    ("vmax4", &[&vmax4::VMAX4]),
-    ("vmin", &[&vmin::VMIN, &vmin::VMIN_MERGE]),
-    ("vmin2", &[&vmin2::VMIN2]),
-    ("vmin4", &[&vmin4::VMIN4]),
-    ("vote", &[&vote::VOTE, &vote::VOTE_SYNC]),
-    ("vset", &[&vset::VSET, &vset::VSET_MERGE]),
-    ("vset2", &[&vset2::VSET2]),
-    ("vset4", &[&vset4::VSET4]),
-    ("vshl", &[&vshl::VSHL, &vshl::VSHL_MERGE]),
-    ("vshr", &[&vshr::VSHR, &vshr::VSHR_MERGE]),
-    ("vsub", &[&vsub::VSUB, &vsub::VSUB_MERGE]),
-    ("vsub2", &[&vsub2::VSUB2]),
-    ("vsub4", &[&vsub4::VSUB4]),
-    (
-        "wgmma",
-        &[
+    },
+    FormGroup {
+        first_word: "testp",
+        forms: &[&testp::TESTP],
+    },
+    FormGroup {
+        first_word: "tex",
+        forms: &[&tex::TEX, &tex::TEX_BASE, &tex::TEX_LEVEL, &tex::TEX_GRAD],
+    },
+    FormGroup {
+        first_word: "tld4",
+        forms: &[&tld4::TLD4],
+    },
+    FormGroup {
+        first_word: "trap",
+        forms: &[&trap::TRAP],
+    },
+    FormGroup {
+        first_word: "txq",
+        forms: &[&txq::TXQ, &txq::TXQ_LEVEL],
+    },
+    FormGroup {
+        first_word: "vabsdiff",
+        forms: &[&vabsdiff::VABSDIFF, &vabsdiff::VABSDIFF_MERGE],
+    },
+    FormGroup {
+        first_word: "vabsdiff2",
+        forms: &[&vabsdiff2::VABSDIFF2],
+    },
+    FormGroup {
+        first_word: "vabsdiff4",
+        forms: &[&vabsdiff4::VABSDIFF4],
+    },
+    FormGroup {
+        first_word: "vadd",
+        forms: &[&vadd::VADD, &vadd::VADD_MERGE],
+    },
+    FormGroup {
+        first_word: "vadd2",
+        forms: &[&vadd2::VADD2],
+    },
+    FormGroup {
+        first_word: "vadd4",
+        forms: &[&vadd4::VADD4],
+    },
+    FormGroup {
+        first_word: "vavrg2",
+        forms: &[&vavrg2::VAVRG2],
+    },
+    FormGroup {
+        first_word: "vavrg4",
+        forms: &[&vavrg4::VAVRG4],
+    },
+    FormGroup {
+        first_word: "vmad",
+        forms: &[&vmad::VMAD],
+    },
+    FormGroup {
+        first_word: "vmax",
+        forms: &[&vmax::VMAX, &vmax::VMAX_MERGE],
+    },
+    FormGroup {
+        first_word: "vmax2",
+        forms: &[&vmax2::VMAX2],
+    },
+    FormGroup {
+        first_word: "vmax4",
+        forms: &[&vmax4::VMAX4],
+    },
+    FormGroup {
+        first_word: "vmin",
+        forms: &[&vmin::VMIN, &vmin::VMIN_MERGE],
+    },
+    FormGroup {
+        first_word: "vmin2",
+        forms: &[&vmin2::VMIN2],
+    },
+    FormGroup {
+        first_word: "vmin4",
+        forms: &[&vmin4::VMIN4],
+    },
+    FormGroup {
+        first_word: "vote",
+        forms: &[&vote::VOTE, &vote::VOTE_SYNC],
+    },
+    FormGroup {
+        first_word: "vset",
+        forms: &[&vset::VSET, &vset::VSET_MERGE],
+    },
+    FormGroup {
+        first_word: "vset2",
+        forms: &[&vset2::VSET2],
+    },
+    FormGroup {
+        first_word: "vset4",
+        forms: &[&vset4::VSET4],
+    },
+    FormGroup {
+        first_word: "vshl",
+        forms: &[&vshl::VSHL, &vshl::VSHL_MERGE],
+    },
+    FormGroup {
+        first_word: "vshr",
+        forms: &[&vshr::VSHR, &vshr::VSHR_MERGE],
+    },
+    FormGroup {
+        first_word: "vsub",
+        forms: &[&vsub::VSUB, &vsub::VSUB_MERGE],
+    },
+    FormGroup {
+        first_word: "vsub2",
+        forms: &[&vsub2::VSUB2],
+    },
+    FormGroup {
+        first_word: "vsub4",
+        forms: &[&vsub4::VSUB4],
+    },
+    FormGroup {
+        first_word: "wgmma",
+        forms: &[
             &wgmma_commit_group::WGMMA_COMMIT_GROUP,
             &wgmma_fence::WGMMA_FENCE,
             &wgmma_mma_async::WGMMA_FLOAT,
@@ -547,10 +912,10 @@ pub(crate) static FORMS: &[(&str, &[&Descriptor])] = &[
             &wgmma_mma_async::WGMMA_BITS_REGISTERS,
             &wgmma_wait_group::WGMMA_WAIT_GROUP,
         ],
-    ),
-    (
-        "wmma",
-        &[
+    },
+    FormGroup {
+        first_word: "wmma",
+        forms: &[
             &wmma_load::WMMA_LOAD_A,
             &wmma_load::WMMA_LOAD_B,
             &wmma_load::WMMA_LOAD_C,
@@ -564,8 +929,11 @@ pub(crate) static FORMS: &[(&str, &[&Descriptor])] = &[
             &wmma_store::WMMA_STORE_D,
             &wmma_store::WMMA_STORE_LEGACY,
         ],
-    ),
-    ("xor", &[&xor::XOR]),
+    },
+    FormGroup {
+        first_word: "xor",
+        forms: &[&xor::XOR],
+    },
 ];
 
 /// Finds a first word in [`FORMS`].
