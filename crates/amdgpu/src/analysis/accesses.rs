@@ -98,30 +98,35 @@ impl Collector<'_> {
     fn add(&mut self, position: usize, instruction: &Instruction, mode: Mode) -> bool {
         let mut is_known = true;
         let keeps_lanes = self.decoded.lanes == Lanes::All && !mode.has_all_lanes;
-        each_banked_access(instruction, mode.banks, |_, touched, role, bank| match touched {
-            Touched::Special(special) => {
-                let id = RegisterId::new(registers::special_index(special));
-                self.push(position, id, role, Access::Write);
-            }
-            Touched::Run(named) => {
-                let mut first = registers::indices(named.file).start + usize::from(named.first);
-                let is_vector =
-                    matches!(named.file, RegisterFile::Vector | RegisterFile::Accumulation);
-                if is_vector {
-                    is_known &= bank.is_some() && !mode.may_index;
-                    first += bank.unwrap_or(0) * BANK_SIZE;
+        each_banked_access(
+            instruction,
+            mode.banks,
+            #[inline(always)]
+            |_, touched, role, bank| match touched {
+                Touched::Special(special) => {
+                    let id = RegisterId::new(registers::special_index(special));
+                    self.push(position, id, role, Access::Write);
                 }
-                let write =
-                    if is_vector && keeps_lanes { Access::PartialWrite } else { Access::Write };
-                for index in first..first + usize::from(named.count) {
-                    self.push(position, RegisterId::new(index), role, write);
+                Touched::Run(named) => {
+                    let mut first = registers::indices(named.file).start + usize::from(named.first);
+                    let is_vector =
+                        matches!(named.file, RegisterFile::Vector | RegisterFile::Accumulation);
+                    if is_vector {
+                        is_known &= bank.is_some() && !mode.may_index;
+                        first += bank.unwrap_or(0) * BANK_SIZE;
+                    }
+                    let write =
+                        if is_vector && keeps_lanes { Access::PartialWrite } else { Access::Write };
+                    for index in first..first + usize::from(named.count) {
+                        self.push(position, RegisterId::new(index), role, write);
+                    }
                 }
-            }
-        });
+            },
+        );
         is_known
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, position: usize, id: RegisterId, role: Role, write: Access) {
         let Collected { accesses, is_named, .. } = &mut self.collected;
         is_named[id.index()] = true;
@@ -169,13 +174,16 @@ pub(super) fn each_banked_access(
     mut visit: impl FnMut(&'static str, Touched, Role, Option<usize>),
 ) {
     let mut operand_banks = OperandBanks { instruction, form: instruction.form, has_result: false };
-    instruction.each_access(|operand, touched, role| {
-        let bank = match banks {
-            Some(0) => Some(0),
-            _ => banks.and_then(|banks| operand_banks.next(operand, banks)),
-        };
-        visit(operand, touched, role, bank);
-    });
+    instruction.each_access(
+        #[inline(always)]
+        |operand, touched, role| {
+            let bank = match banks {
+                Some(0) => Some(0),
+                _ => banks.and_then(|banks| operand_banks.next(operand, banks)),
+            };
+            visit(operand, touched, role, bank);
+        },
+    );
 }
 
 /// Finds the bank of each operand of one instruction, in the order of its text.

@@ -6,8 +6,9 @@ use isaforge_core::bits::engine::FormEffects;
 use isaforge_core::bits::v1::Shape;
 
 use super::operand::Field;
+use super::register_fields::RegisterField;
 use super::special::{Special, SpecialRegisters};
-use crate::syntax::{Place, plain_vgpr};
+use crate::syntax::Place;
 use crate::tables::{hook, option};
 use crate::{Flags, Instruction, RegisterFile, Registers, Role, Value};
 
@@ -134,7 +135,7 @@ impl Instruction {
     }
 
     /// Whether the grammar gives it any of `options`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn has(&self, options: u128) -> bool {
         self.effects(self.form).has_option(options)
             || self.is_dual() && self.effects(self.second).has_option(options)
@@ -161,16 +162,27 @@ impl Instruction {
         let (engine, specials) = (self.engine(), SpecialRegisters::of(self.target()));
         let forms = &[self.form, self.second][..1 + usize::from(self.is_dual())];
         for &form in forms {
-            let (layout, effects) = (engine.layout(form), self.effects(form));
-            for place in 0..usize::from(layout.positional) {
-                let field =
-                    Field { operand: engine.operand_at(layout, place), role: effects.role(place) };
-                self.each_access_of(field, specials, &mut visit);
+            let effects = self.effects(form);
+            for field in RegisterField::all(engine, form) {
+                let role = effects.ruled_role(field.place.into()).unwrap_or(field.role);
+                if let Some(number) = field.plain_vgpr(&self.bits).filter(|_| !self.is_dual()) {
+                    let register = Registers::new(RegisterFile::Vector, number.into(), 1);
+                    visit(field.name, Touched::Run(register), role);
+                } else {
+                    self.each_access_of(
+                        Field { operand: field.operand, role },
+                        specials,
+                        &mut visit,
+                    );
+                }
             }
         }
         for &form in forms {
-            self.effects(form).each_implicit(|name, role| {
-                for &special in specials.of_effect(name) {
+            for &(special, role) in specials.of_form(form) {
+                visit("", Touched::Special(special), role);
+            }
+            self.effects(form).each_ruled_implicit(|name, role| {
+                for &special in specials.of_rule(name) {
                     visit("", Touched::Special(special), role);
                 }
             });
@@ -185,34 +197,23 @@ impl Instruction {
         visit: &mut impl FnMut(&'static str, Touched, Role),
     ) {
         let Field { operand, role } = field;
-        match operand.kind.shape {
-            _ if operand.notation.is_ignored => {}
-            Shape::Hook(hook::REGISTER) if !operand.name.is_empty() => {
-                if let Some(number) = plain_vgpr(operand, operand.read(&self.bits))
-                    && !self.is_dual()
-                {
-                    let register = Registers::new(RegisterFile::Vector, number.into(), 1);
-                    return visit(operand.name, Touched::Run(register), role);
-                }
-                let place = self.place_of(operand);
-                if let Some(registers) = place.registers() {
-                    let keeps_half = registers.upper_half.is_some() && role.writes();
-                    let role = if keeps_half { Role::ReadWrite } else { role };
-                    visit(operand.name, Touched::Run(registers), role);
-                } else if let Place::Scalar { code, count, .. } = place {
-                    for &special in specials.of_operand(code, count) {
-                        visit(operand.name, Touched::Special(special), role);
-                    }
+        if operand.kind.shape == Shape::Hook(hook::ADDRESSES) {
+            for group in self.operands_of(field) {
+                if let Value::Registers(registers) = group.value {
+                    visit(group.name, Touched::Run(registers), group.role);
                 }
             }
-            Shape::Hook(hook::ADDRESSES) => {
-                for group in self.operands_of(field) {
-                    if let Value::Registers(registers) = group.value {
-                        visit(group.name, Touched::Run(registers), group.role);
-                    }
-                }
+            return;
+        }
+        let place = self.place_of(operand);
+        if let Some(registers) = place.registers() {
+            let keeps_half = registers.upper_half.is_some() && role.writes();
+            let role = if keeps_half { Role::ReadWrite } else { role };
+            visit(operand.name, Touched::Run(registers), role);
+        } else if let Place::Scalar { code, count, .. } = place {
+            for &special in specials.of_operand(code, count) {
+                visit(operand.name, Touched::Special(special), role);
             }
-            _ => {}
         }
     }
 

@@ -6,6 +6,7 @@
 mod build;
 pub(crate) mod effects;
 pub(crate) mod operand;
+mod register_fields;
 mod rewrite;
 #[cfg(feature = "serde")]
 mod serial;

@@ -11,7 +11,7 @@ use isaforge_core::bits::InstructionSet;
 use crate::syntax::NAMED;
 use crate::tables::table;
 use crate::types::Isa;
-use crate::{Target, WaveSize};
+use crate::{Role, Target, WaveSize};
 
 /// The codes of scalar operands lie below this.
 const CODE_COUNT: usize = 256;
@@ -34,8 +34,10 @@ pub(crate) struct SpecialRegisters {
     /// By the code of an operand that is one register wide, and of a wider one.
     narrow: Vec<Vec<Special>>,
     wide: Vec<Vec<Special>>,
-    /// Each name in the grammar's implicit effects.
-    effects: Vec<(&'static str, Vec<Special>)>,
+    /// What opcodes use with no operand, by the index of their effects.
+    implicit: Vec<Vec<(Special, Role)>>,
+    /// Each name that a rule of the grammar may add to those.
+    ruled: Vec<(&'static str, Vec<Special>)>,
 }
 
 impl SpecialRegisters {
@@ -61,42 +63,69 @@ impl SpecialRegisters {
         &by_code[code as usize]
     }
 
-    /// What an implicit effect of the grammar touches.
+    /// What every instruction of a form's opcode uses with no operand.
     #[inline]
-    pub(crate) fn of_effect(&self, name: &str) -> &[Special] {
-        let found = self.effects.iter().find(|(known, _)| *known == name);
+    pub(crate) fn of_form(&self, form: u16) -> &[(Special, Role)] {
+        let engine = self.target.engine();
+        &self.implicit[usize::from(engine.opcode(engine.opcode_of(form)).effects)]
+    }
+
+    /// What a name in the implicit effects of a rule touches.
+    pub(crate) fn of_rule(&self, name: &str) -> &[Special] {
+        let found = self.ruled.iter().find(|(known, _)| *known == name);
         found.map_or(&[], |(_, parts)| parts)
     }
 
     fn new(target: Target) -> Self {
-        let engine = target.engine();
         let mut all = Self {
             target,
             names: Vec::new(),
             narrow: vec![Vec::new(); CODE_COUNT],
             wide: vec![Vec::new(); CODE_COUNT],
-            effects: Vec::new(),
+            implicit: Vec::new(),
+            ruled: Vec::new(),
         };
-        for name in engine.implicit_names() {
-            let parts = all.add_effect(name);
-            all.effects.push((name, parts));
+        all.add_effects();
+        all.add_operands();
+        all
+    }
+
+    fn add_effects(&mut self) {
+        let engine = self.target.engine();
+        for effects in engine.isa.effects {
+            let mut uses = Vec::new();
+            for &(name, role, classes) in effects.implicit {
+                if classes & engine.class != 0 {
+                    uses.extend(self.add_effect(name).into_iter().map(|part| (part, role)));
+                }
+            }
+            self.implicit.push(uses);
         }
+        let rules = engine.isa.layouts.iter().flat_map(|layout| layout.details.rules);
+        for &(name, _) in rules.flat_map(|rule| rule.implicit) {
+            if self.of_rule(name).is_empty() {
+                let parts = self.add_effect(name);
+                self.ruled.push((name, parts));
+            }
+        }
+    }
+
+    fn add_operands(&mut self) {
         for (table, sizes) in NAMED {
-            for entry in engine.entries(table) {
+            for entry in self.target.engine().entries(table) {
                 // A later name for the same code is only another spelling.
-                if target.name_in(table, entry.value) != Some(entry.name) {
+                if self.target.name_in(table, entry.value) != Some(entry.name) {
                     continue;
                 }
-                let parts = all.add_operand(table, entry.name, entry.value);
+                let parts = self.add_operand(table, entry.name, entry.value);
                 if sizes.contains(&1) {
-                    all.narrow[entry.value as usize].clone_from(&parts);
+                    self.narrow[entry.value as usize].clone_from(&parts);
                 }
                 if sizes.contains(&2) {
-                    all.wide[entry.value as usize] = parts;
+                    self.wide[entry.value as usize] = parts;
                 }
             }
         }
-        all
     }
 
     fn add_operand(&mut self, table: u8, name: &'static str, code: u32) -> Vec<Special> {

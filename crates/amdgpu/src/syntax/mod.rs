@@ -37,7 +37,7 @@ pub(crate) use dual::SHORT as SHORT_DUAL;
 pub(crate) use hwreg::BitField;
 pub(crate) use image::Group;
 pub use reference::describe_hooked;
-pub(crate) use register::{NAMED, Place, loose_count, plain_vgpr};
+pub(crate) use register::{NAMED, Place, VGPR, loose_count, plain_vgpr};
 pub(crate) use symbolic::quad_lanes;
 pub(crate) use text_cache::OperandTextCache;
 

@@ -33,23 +33,6 @@ impl Engine {
         all.filter(move |(.., classes)| classes & self.class != 0)
             .map(|&(name, role, _)| (name, role))
     }
-
-    /// The name of every register that some instruction uses with no operand, each once, and the
-    /// commonest first.
-    pub fn implicit_names(self) -> Vec<&'static str> {
-        let of_opcodes = self.isa.effects.iter().flat_map(|effects| effects.implicit);
-        let rules = self.isa.layouts.iter().flat_map(|layout| layout.details.rules);
-        let of_rules = rules.flat_map(|rule| rule.implicit).map(|&(name, _)| name);
-        let mut counts: Vec<(&str, usize)> = Vec::new();
-        for name in of_opcodes.map(|&(name, ..)| name).chain(of_rules) {
-            match counts.iter_mut().find(|(known, _)| *known == name) {
-                Some((_, count)) => *count += 1,
-                None => counts.push((name, 1)),
-            }
-        }
-        counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-        counts.into_iter().map(|(name, _)| name).collect()
-    }
 }
 
 impl FormEffects {
@@ -93,6 +76,13 @@ impl FormEffects {
         for (name, role) in self.engine.opcode_implicit(self.engine.opcode_of(self.form)) {
             visit(name, role);
         }
+        self.each_ruled_implicit(visit);
+    }
+
+    /// Like [`FormEffects::each_implicit`], for only those that depend on the instruction's form
+    /// or bits.
+    #[inline]
+    pub fn each_ruled_implicit(&self, mut visit: impl FnMut(&'static str, Role)) {
         if self.layout.details.ruled.has_implicit {
             for rule in self.rules(|rule| !rule.implicit.is_empty()) {
                 rule.implicit.iter().for_each(|&(name, role)| visit(name, role));
@@ -103,16 +93,17 @@ impl FormEffects {
     /// The role of the operand at `place` in the layout.
     #[inline]
     pub fn role(&self, place: usize) -> Role {
-        let own = self.engine.operand_at(self.layout, place).role;
-        if self.layout.details.ruled.has_roles {
-            self.ruled_role(place).unwrap_or(own)
-        } else {
-            own
-        }
+        self.ruled_role(place).unwrap_or(self.engine.operand_at(self.layout, place).role)
+    }
+
+    /// The role that a rule gives the operand at `place`, if one does.
+    #[inline]
+    pub fn ruled_role(&self, place: usize) -> Option<Role> {
+        if self.layout.details.ruled.has_roles { self.last_ruled_role(place) } else { None }
     }
 
     /// A later rule overrides an earlier one.
-    fn ruled_role(&self, place: usize) -> Option<Role> {
+    fn last_ruled_role(&self, place: usize) -> Option<Role> {
         let changes = self.rules(|rule| !rule.roles.is_empty()).flat_map(|rule| rule.roles);
         let own = changes.filter(|&&(changed, _)| usize::from(changed) == place);
         own.last().map(|&(_, role)| role)
