@@ -334,3 +334,22 @@ fn fifty_thousand_nested_loops_each_keep_a_register_live() {
     let definitions = Definitions::new(&graph, &accesses, &dominators, &liveness);
     assert_eq!(definitions.uses(7, RegisterId::new(7)), [Use::At(header(7))]);
 }
+
+/// Each header lies in the dominance frontier of every block within its loop, so a list of all
+/// frontiers would take gigabytes.
+#[test]
+fn a_write_in_fifty_thousand_nested_loops_reaches_the_outermost() {
+    const DEPTH: usize = 50_000;
+    // The headers come first, from the outermost in, and then the latches going out.
+    let mut splitter = Splitter::new(2 * DEPTH + 1);
+    for level in (0..DEPTH).rev() {
+        splitter.end_block(2 * DEPTH - level, [Destination::Next, Destination::Position(level)]);
+    }
+    let graph = splitter.finish();
+    let (register, mut accesses) = (RegisterId::new(0), Accesses::new(1));
+    accesses.push(0, register, Access::Read);
+    accesses.push(DEPTH, register, Access::Write);
+    let liveness = Liveness::new(&graph, &accesses);
+    let definitions = Definitions::new(&graph, &accesses, &Dominators::new(&graph), &liveness);
+    assert_eq!(definitions.reaching(0, register), [Definition::Entry, Definition::At(DEPTH)]);
+}

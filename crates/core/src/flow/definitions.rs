@@ -8,6 +8,7 @@
 use foldhash::HashSet;
 
 use super::accesses::by_instruction;
+use super::frontiers::Frontiers;
 use super::lists::Lists;
 use super::{Access, Accesses, BlockId, Dominators, Graph, Liveness, RegisterId};
 
@@ -42,11 +43,13 @@ pub enum Use {
 pub struct Definitions {
     /// What made each value; `None` for a merge.
     origins: Vec<Option<Definition>>,
-    /// The values that flow into each merge or partial write, and the same turned round.
+    /// The values that flow into each merge or partial write.
     sources: Lists<ValueId>,
+    /// The merges and partial writes that each value flows into.
     sinks: Lists<ValueId>,
+    /// Where each value is read directly.
     readers: Lists<Use>,
-    /// Both are sorted.
+    /// This and `writes` are sorted, so that an access is found by a binary search.
     reads: Vec<Binding>,
     writes: Vec<Binding>,
     is_exact: bool,
@@ -155,12 +158,14 @@ fn closure(edges: &Lists<ValueId>, start: ValueId) -> Vec<ValueId> {
     values
 }
 
+/// One value may live on in another, which is a merge or a partial write.
 #[derive(Clone, Copy)]
 struct Flow {
     from: ValueId,
     to: ValueId,
 }
 
+/// A register with a value in it.
 #[derive(Clone, Copy)]
 struct Held {
     register: RegisterId,
@@ -198,8 +203,8 @@ impl Renamer {
         }
     }
 
-    /// The merges of each block: one for each live register that has a write in whose iterated
-    /// dominance frontier the block lies.
+    /// The merges of each block: a register gets one where it is live, in the frontier of any
+    /// block that writes or merges it.
     fn place_merges(
         &mut self,
         graph: &Graph,
@@ -227,19 +232,19 @@ impl Renamer {
             if pending.len() == 1 && !liveness.live_in(BlockId::new(0)).contains(register) {
                 continue;
             }
+            let frontiers = frontiers.get_or_insert_with(|| Frontiers::new(graph, dominators));
             while let Some(block) = pending.pop() {
-                let frontiers =
-                    frontiers.get_or_insert_with(|| dominance_frontiers(graph, dominators));
-                for &meeting in &frontiers[block.index()] {
-                    if liveness.live_in(meeting).contains(register)
-                        && latest_merge[meeting.index()].replace(register) != Some(register)
-                    {
+                for meeting in frontiers.take(block) {
+                    let has_merge = latest_merge[meeting.index()] == Some(register);
+                    if !has_merge && liveness.live_in(meeting).contains(register) {
+                        latest_merge[meeting.index()] = Some(register);
                         let value = self.new_value(None);
                         merges.push((meeting.index(), Held { register, value }));
                         pending.push(meeting);
                     }
                 }
             }
+            frontiers.put_back();
         }
         Lists::new(graph.block_count(), merges.iter().copied())
     }
@@ -306,24 +311,4 @@ impl Renamer {
             self.exit_values.extend(values);
         }
     }
-}
-
-/// For each block, the blocks where its dominance ends: it dominates one of their predecessors,
-/// but does not strictly dominate them.
-fn dominance_frontiers(graph: &Graph, dominators: &Dominators) -> Lists<BlockId> {
-    let mut pairs = Vec::new();
-    let mut latest_meeting = vec![None; graph.block_count()];
-    for &meeting in dominators.preorder() {
-        for &predecessor in graph.predecessors(meeting) {
-            let mut ancestor = Some(predecessor).filter(|&block| dominators.is_reachable(block));
-            while let Some(block) = ancestor.filter(|_| ancestor != dominators.immediate(meeting)) {
-                if latest_meeting[block.index()].replace(meeting) == Some(meeting) {
-                    break;
-                }
-                pairs.push((block.index(), meeting));
-                ancestor = dominators.immediate(block);
-            }
-        }
-    }
-    Lists::new(graph.block_count(), pairs.iter().copied())
 }

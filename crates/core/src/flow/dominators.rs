@@ -25,7 +25,8 @@ impl Dominators {
     /// Computes the dominators of `graph`.
     pub fn new(graph: &Graph) -> Self {
         let mut parents = immediate_dominators(graph);
-        // The hub is no block, so what it dominates hangs from its own dominator.
+        // Unknown jumps pass through one extra node, the hub. It is no block, so what it dominates
+        // hangs from its own dominator.
         for block in graph.blocks() {
             if let Some(hub) = parents[block.index()].filter(|&parent| graph.is_hub(parent)) {
                 parents[block.index()] = parents[hub.index()];
@@ -76,6 +77,12 @@ impl Dominators {
             && self.subtrees[dominator.index()].contains(&self.subtrees[block.index()].start)
     }
 
+    /// The blocks that `block` dominates, as a range of the [preorder](Dominators::preorder).
+    pub(super) fn subtree(&self, block: BlockId) -> Range<usize> {
+        self.subtrees[block.index()].clone()
+    }
+
+    /// The reachable blocks, each directly before all those that it dominates.
     pub(super) fn preorder(&self) -> &[BlockId] {
         &self.preorder
     }
@@ -134,6 +141,7 @@ struct Forest {
     ancestors: Vec<Option<usize>>,
     /// The node with the lowest semidominator between each node and its entry in `ancestors`.
     lowest: Vec<usize>,
+    /// Room for the path that is being compressed, which may be too long for the call stack.
     path: Vec<usize>,
 }
 

@@ -59,6 +59,7 @@ mod accesses;
 mod bit_set;
 mod definitions;
 mod dominators;
+mod frontiers;
 mod graph;
 mod ids;
 mod lists;
