@@ -3,7 +3,7 @@
 
 use isaforge_amdgpu::edit::Site;
 use isaforge_amdgpu::{
-    Assembler, CodeObject, Editor, Function, Instruction, Register, RegisterFile, Target,
+    Assembler, CodeObject, Editor, Function, Instruction, Linker, Register, RegisterFile, Target,
 };
 
 /// Assembles the kernel `k`, whose instructions are parted by `|`. `rest` may add directives to its
@@ -142,7 +142,7 @@ fn what_cannot_keep_its_meaning_is_refused_by_name() {
     let cases = [
         (
             "s_nop 1 | s_endpgm",
-            "v_mov_b32 v0, vv1",
+            "s_nop 0 ; isaforge: allow hazard\nv_mov_b32 v0, vv1",
             "in the code for `s_nop 1` at `k`+0x0: `v_mov_b32 v0, vv1`: `vv1` is not defined",
         ),
         (
@@ -179,4 +179,79 @@ fn what_cannot_keep_its_meaning_is_refused_by_name() {
 fn the_editor_can_move_between_threads() {
     fn require<T: Send + Sync>() {}
     require::<(Editor<'_>, Site<'_>, isaforge_amdgpu::Flow)>();
+}
+
+/// The VGPRs that the descriptor of each kernel asks for after `edit`, which gets the functions.
+fn vgprs_after(
+    object: &CodeObject<'_>,
+    edit: impl for<'a> FnOnce(&mut Editor<'a>, &[Function<'a>]),
+) -> Vec<u64> {
+    let mut editor = Editor::new(object);
+    edit(&mut editor, &Vec::from_iter(object.functions()));
+    let file = editor.apply().unwrap();
+    CodeObject::decode(&file).unwrap().kernels().map(|kernel| kernel.allocation().vgprs).collect()
+}
+
+#[test]
+fn an_edit_under_another_name_raises_the_counts_of_the_kernel() {
+    // The first names all of the kernel, and the second its end.
+    for code in ["other: s_nop 0 | s_endpgm", "s_nop 0 | other: s_endpgm"] {
+        let object = kernel(Target::GFX900, &format!(".type other,@function | {code}"), "");
+        let vgprs = vgprs_after(&object, |editor, functions| {
+            let other = functions.iter().find(|function| function.name() == "other").unwrap();
+            editor.before_exits(other, "v_mov_b32 v41, 0");
+        });
+        assert_eq!(vgprs, [44], "{code}");
+    }
+}
+
+#[test]
+fn a_new_call_makes_room_for_its_callee() {
+    let callee = ".text\n.type probe,@function\nprobe: v_mov_b32 v41, 0\ns_setpc_b64 s[30:31]";
+    let call = "s_call_b64 s[30:31], probe";
+    let object = kernel(Target::GFX900, "s_endpgm", "");
+    let appended = vgprs_after(&object, |editor, functions| {
+        editor.at_entry(&functions[0], call);
+        editor.append(callee);
+    });
+    assert_eq!(appended, [44]);
+
+    let code = format!(
+        "s_swappc_b64 s[30:31], s[0:1] | s_endpgm | .pushsection .text.p | {} | .popsection",
+        &callee[6..]
+    );
+    let object = kernel(Target::GFX900, &code, "");
+    for (inserted, expected) in [(call, 44), ("s_nop 0", 8)] {
+        let vgprs = vgprs_after(&object, |editor, functions| {
+            let sites = editor.sites(&functions[0]);
+            editor.replace(&sites[0], inserted);
+        });
+        assert_eq!(vgprs, [expected]);
+    }
+}
+
+#[test]
+fn local_functions_of_one_name_each_raise_the_counts() {
+    let helper = ".pushsection .text.h | .type helper,@function | helper: s_setpc_b64 s[30:31] | .popsection";
+    let first =
+        kernel(Target::GFX900, &format!("s_call_b64 s[30:31], helper | s_endpgm | {helper}"), "");
+    let second = Assembler::new().target(Target::GFX900).parse(&helper.replace('|', "\n")).unwrap();
+    let file = Linker::new().input("first", &first).input("second", &second).link().unwrap();
+    let object = CodeObject::decode(&file).unwrap();
+    for index in [1, 2] {
+        let vgprs = vgprs_after(&object, |editor, functions| {
+            editor.at_entry(&functions[index], "v_mov_b32 v41, 0");
+        });
+        assert_eq!(vgprs, [44]);
+    }
+}
+
+#[test]
+fn a_site_serves_any_editor_of_its_object() {
+    let object = kernel(Target::GFX900, "s_endpgm", "");
+    let sites = Editor::new(&object).sites(&object.functions().next().unwrap());
+    let mut editor = Editor::new(&object);
+    editor.insert_before(&sites[0], "s_nop 3");
+    let file = editor.apply().unwrap();
+    assert!(CodeObject::decode(&file).unwrap().to_string().contains("\ts_nop 3\n"));
 }

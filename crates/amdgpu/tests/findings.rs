@@ -79,109 +79,12 @@ fn wait_states_are_counted_on_every_path() {
     assert_eq!(remedy(&findings("gfx1100", &code)[0]), "v_nop");
 }
 
-/// The target, code with `@` where a wait belongs, the weakest wait, and one that is just too weak.
-const WAITS: &[[&str; 4]] = &[
-    [
-        "gfx900",
-        "global_load_dword v1, v[8:9], off / global_store_dword v[8:9], v2, off / @v_mov_b32 v0, v1",
-        "s_waitcnt vmcnt(1)",
-        "s_waitcnt vmcnt(2)",
-    ],
-    [
-        "gfx1030",
-        "global_load_dword v1, v[8:9], off / global_store_dword v[8:9], v2, off / @v_mov_b32 v0, v1",
-        "s_waitcnt vmcnt(0)",
-        "s_waitcnt vmcnt(1)",
-    ],
-    [
-        "gfx900",
-        "global_load_dword v1, v[8:9], off / @v_mov_b32 v1, 0",
-        "s_waitcnt vmcnt(0)",
-        "s_waitcnt lgkmcnt(0)",
-    ],
-    [
-        "gfx900",
-        "global_load_dword v1, v[8:9], off / @ds_read_b32 v1, v0",
-        "s_waitcnt vmcnt(0)",
-        "s_nop 0",
-    ],
-    [
-        "gfx900",
-        "buffer_load_dword v1, off, s[4:7], 0 / @buffer_atomic_add v1, off, s[4:7], 0 glc",
-        "s_waitcnt vmcnt(0)",
-        "s_nop 0",
-    ],
-    [
-        "gfx900",
-        "s_load_dword s0, s[4:5], 0 / s_load_dword s1, s[4:5], 4 / @s_mov_b32 s2, s0",
-        "s_waitcnt lgkmcnt(0)",
-        "s_waitcnt lgkmcnt(1)",
-    ],
-    [
-        "gfx900",
-        "ds_read_b32 v1, v0 / s_load_dword s0, s[4:5], 0 / ds_read_b32 v2, v0 / @v_mov_b32 v3, v1",
-        "s_waitcnt lgkmcnt(1)",
-        "s_waitcnt lgkmcnt(2)",
-    ],
-    [
-        "gfx900",
-        "flat_load_dword v1, v[8:9] / @v_mov_b32 v0, v1",
-        "s_waitcnt vmcnt(0) lgkmcnt(0)",
-        "s_waitcnt vmcnt(0)",
-    ],
-    [
-        "gfx900",
-        "ds_read_b32 v1, v0 / s_cbranch_scc0 l / ds_read_b32 v2, v0 / l: @v_mov_b32 v3, v1",
-        "s_waitcnt lgkmcnt(0)",
-        "s_waitcnt lgkmcnt(1)",
-    ],
-    [
-        "gfx900",
-        "l: @v_mov_b32 v3, v1 / ds_read_b32 v1, v0 / ds_write_b32 v0, v2 / s_cbranch_scc0 l",
-        "s_waitcnt lgkmcnt(1)",
-        "s_waitcnt lgkmcnt(2)",
-    ],
-    [
-        "gfx900",
-        "exp mrt0 v0, v1, v2, v3 / v_mov_b32 v4, v1 / @v_mov_b32 v1, 0",
-        "s_waitcnt expcnt(0)",
-        "s_waitcnt expcnt(1)",
-    ],
-    [
-        "gfx600",
-        "buffer_store_dword v1, v0, s[4:7], 0 offen / v_mov_b32 v0, 0 / @v_mov_b32 v1, 0",
-        "s_waitcnt expcnt(0)",
-        "s_nop 0",
-    ],
-    [
-        "gfx1200",
-        "global_load_b32 v1, v[8:9], off / ds_load_b32 v2, v0 / ds_load_b32 v3, v0 / @v_add_f32 v0, v1, v2",
-        "s_wait_loadcnt 0x0 / s_wait_dscnt 0x1",
-        "s_wait_loadcnt_dscnt 0x2",
-    ],
-    [
-        "gfx1200",
-        "s_load_b32 s0, s[4:5], 0 / @s_mov_b32 s2, s0",
-        "s_wait_kmcnt 0x0",
-        "s_wait_dscnt 0",
-    ],
-    [
-        "gfx1200",
-        "image_sample v0, v1, s[0:7], s[8:11] dmask:1 dim:SQ_RSRC_IMG_1D / @v_mov_b32 v3, v0",
-        "s_wait_samplecnt 0x0",
-        "s_wait_loadcnt 0",
-    ],
-    [
-        "gfx1250",
-        "s_set_vgpr_msb 64 / ds_load_b32 v1, v0 / v_mov_b32 v2, v1 / s_set_vgpr_msb 1 / @v_mov_b32 v2, v1",
-        "s_wait_dscnt 0x0",
-        "s_wait_dscnt 1",
-    ],
-];
-
 #[test]
 fn the_weakest_wait_is_asked_for_and_serves() {
-    for &[target, code, weakest, too_weak] in WAITS {
+    for row in include_str!("waits.tsv").lines().filter(|line| !line.starts_with('#')) {
+        let [target, code, weakest, too_weak] = row.split('\t').collect::<Vec<_>>()[..] else {
+            panic!("{row}")
+        };
         let with = |wait: &str| findings(target, &code.replace('@', &format!("{wait} / ")));
         let [found] = &with("")[..] else { panic!("{code}: {:?}", with("")) };
         assert_eq!(

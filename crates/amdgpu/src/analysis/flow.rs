@@ -9,7 +9,7 @@ use super::accesses::{self, Collected};
 use super::control;
 use super::decoded::{Decoded, Lanes};
 use super::function::Function;
-use super::mode::Mode;
+use super::mode::Modes;
 use super::registers;
 use super::step::{self, Step};
 use crate::{Register, RegisterFile};
@@ -180,12 +180,12 @@ impl Flow {
     }
 
     /// The mode before and after each instruction.
-    pub(crate) fn modes(&self) -> Vec<[Mode; 2]> {
+    pub(crate) fn modes(&self) -> Vec<Modes> {
         let mut all = Vec::with_capacity(self.steps().len());
         self.decoded.each_step(|_, step, before| {
             let mut after = before;
             after.pass(step, false);
-            all.push([before, after]);
+            all.push(Modes { before, after });
         });
         all
     }

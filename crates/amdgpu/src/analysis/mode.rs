@@ -23,6 +23,13 @@ pub(crate) struct Mode {
     pub(super) defined: Arguments,
 }
 
+/// The mode on both sides of an instruction.
+#[derive(Clone, Copy)]
+pub(crate) struct Modes {
+    pub(crate) before: Mode,
+    pub(crate) after: Mode,
+}
+
 impl Mode {
     /// Convention has a function start with the first banks and without indexing.
     fn at_entry(function: &Function<'_>) -> Self {

@@ -52,13 +52,26 @@ fn names(target: Target, column: u8) -> impl Iterator<Item = &'static str> {
     target.engine().entries(column).map(|entry| entry.name)
 }
 
-/// How many SGPRs a kernel takes beyond its numbered ones.
-pub(crate) fn reserved_sgprs(target: Target, vcc: bool, flat_scratch: bool, xnack: bool) -> u64 {
-    let uses =
-        [("vcc", vcc), ("flat_scratch", flat_scratch), ("xnack_mask", xnack), ("always", true)];
-    let used = uses.into_iter().filter(|&(_, is_used)| is_used);
-    let counts = used.filter_map(|(name, _)| target.look_up(table::RESERVED_SGPRS, name));
-    counts.max().unwrap_or_default().into()
+/// Which of the special SGPRs a kernel uses. They take room above the numbered ones.
+#[derive(Clone, Copy)]
+pub(crate) struct ReservedSgprs {
+    pub(crate) vcc: bool,
+    pub(crate) flat_scratch: bool,
+    pub(crate) xnack_mask: bool,
+}
+
+impl ReservedSgprs {
+    /// How many SGPRs they take. They lie in a fixed order, so the one that lies farthest decides.
+    pub(crate) fn count(self, target: Target) -> u64 {
+        let room = |is_used: bool, name| {
+            if is_used { target.look_up(table::RESERVED_SGPRS, name).unwrap_or(0) } else { 0 }
+        };
+        room(true, "always")
+            .max(room(self.vcc, "vcc"))
+            .max(room(self.flat_scratch, "flat_scratch"))
+            .max(room(self.xnack_mask, "xnack_mask"))
+            .into()
+    }
 }
 
 /// The bits of a directive on one target.
@@ -67,8 +80,9 @@ struct Field {
     first_bit: usize,
     /// The largest number that its bits hold.
     max: u64,
-    /// It counts blocks of this size, beyond `implied` blocks.
+    /// The bits count blocks of this size.
     granule: u64,
+    /// How many blocks a kernel has even if the bits are zero.
     implied: u64,
 }
 
@@ -119,7 +133,8 @@ impl Descriptor {
         u32::from_le_bytes([0, 1, 2, 3].map(|byte| self.bytes[at + byte])).into()
     }
 
-    /// The largest value of a directive that gives this field. SGPRs include the reserved ones.
+    /// The value of a field, if the target has it. Registers are rounded up to whole blocks, and
+    /// SGPRs include the reserved ones.
     pub(crate) fn get(&self, name: &str) -> Option<u64> {
         let field = Field::of(self.target(), name)?;
         let (at, shift) = (field.word_offset(), field.shift());
@@ -143,8 +158,8 @@ impl Descriptor {
 
     /// How many SGPRs the hardware sets as the kernel starts.
     pub(crate) fn entry_sgprs(&self) -> u16 {
-        SYSTEM_SGPRS.into_iter().chain([USER_SGPRS]).filter_map(|name| self.get(name)).sum::<u64>()
-            as u16
+        let system: u64 = SYSTEM_SGPRS.into_iter().filter_map(|name| self.get(name)).sum();
+        (self.get(USER_SGPRS).unwrap_or(0) + system) as u16
     }
 
     /// How many VGPRs it may set, which hold the thread's place in its workgroup.
@@ -154,10 +169,12 @@ impl Descriptor {
 
     /// The most SGPRs that may be reserved above the numbered ones. The bytes do not tell.
     pub(crate) fn most_reserved_sgprs(&self) -> u64 {
-        reserved_sgprs(self.target(), true, true, true)
+        ReservedSgprs { vcc: true, flat_scratch: true, xnack_mask: true }.count(self.target())
     }
 
+    /// Makes the descriptor of an `.amdhsa_kernel` block, with zero for the distance to its code.
     pub(crate) fn build(id: TargetId, settings: &Settings) -> Result<Self, SettingError> {
+        // The wave size comes first, since the sizes of the blocks of registers depend on it.
         let mut descriptor = Self { id, bytes: [0; SIZE] };
         descriptor.set(WAVE32, Given { id, settings }.value(WAVE32))?;
         let mut descriptor = Self::new(id, descriptor.bytes);
@@ -185,11 +202,14 @@ impl Descriptor {
                 value = value.saturating_sub(defaults.reserved_sgprs()).min(defaults.sgpr_limit());
             }
             let is_required = self.target().look_up(table::DESCRIPTOR_REQUIRED, name).is_some();
-            if value != defaults.value(name) || is_required || name == WAVE32 || name == USER_SGPRS
-            {
+            // These two have no fixed default: one follows the target's options, and one the other
+            // directives.
+            let is_implied = name == WAVE32 || name == USER_SGPRS;
+            if value != defaults.value(name) || is_required || is_implied {
                 shown.push((name, value));
             }
         }
+        // From gfx10 on no bits hold this count, but the directive is still required.
         if self.get(SGPRS).is_none() {
             shown.push((SGPRS, 0));
         }
@@ -213,9 +233,12 @@ impl Given<'_> {
     }
 
     fn reserved_sgprs(&self) -> u64 {
-        let vcc = self.value("reserve_vcc") != 0;
-        let flat_scratch = self.value("reserve_flat_scratch") != 0;
-        reserved_sgprs(self.id.target, vcc, flat_scratch, self.id.may_use_xnack())
+        let reserved = ReservedSgprs {
+            vcc: self.value("reserve_vcc") != 0,
+            flat_scratch: self.value("reserve_flat_scratch") != 0,
+            xnack_mask: self.id.may_use_xnack(),
+        };
+        reserved.count(self.id.target)
     }
 
     fn limit(&self, name: &str) -> u64 {

@@ -1,4 +1,4 @@
-//! What a relocatable and a linked ELF file are written with alike.
+//! Writes an ELF file from its parts. The assembler's objects and the linker's both end here.
 
 use std::borrow::Cow;
 
@@ -10,7 +10,7 @@ use object::{LittleEndian, elf};
 use super::object::{Home, Section, Spot, Symbol};
 use super::target_id::TargetId;
 
-/// A section's place in the file needs no more, however it is aligned in memory.
+/// A section is aligned in the file to at most this, whatever it needs in memory.
 const FILE_ALIGNMENT: u64 = 256;
 
 pub(crate) fn encoder() -> Encoder<LittleEndian> {
@@ -39,11 +39,18 @@ impl Strings {
     }
 }
 
-/// Encodes a table of symbols. `locate` gives a place's section number and value in the file.
+/// How a file tells where a symbol is.
+pub(crate) struct Located {
+    pub(crate) section_number: u32,
+    /// An offset in a relocatable file, and an address in a linked one.
+    pub(crate) value: u64,
+}
+
+/// Encodes a table of symbols, and adds their names to `names`.
 pub(crate) fn symbol_table<'s>(
     symbols: impl IntoIterator<Item = &'s Symbol<'s>>,
     names: &mut Strings,
-    locate: impl Fn(Spot) -> (u32, u64),
+    locate: impl Fn(Spot) -> Located,
 ) -> Vec<u8> {
     let mut bytes = Vec::new();
     encoder().null_symbol(&mut bytes);
@@ -52,8 +59,8 @@ pub(crate) fn symbol_table<'s>(
             Home::Undefined => (None, elf::SHN_UNDEF, 0),
             Home::Absolute(value) => (None, elf::SHN_ABS, value),
             Home::In(spot) => {
-                let (number, value) = locate(spot);
-                (Some(number), elf::SHN_UNDEF, value)
+                let Located { section_number, value } = locate(spot);
+                (Some(section_number), elf::SHN_UNDEF, value)
             }
             Home::Common { index, align } => (None, index, align),
         };

@@ -34,6 +34,12 @@ pub(crate) enum Rule {
 pub(crate) struct Frame {
     pub(crate) start: Spot,
     pub(crate) size: u32,
-    /// Each with the offset in the function from which it holds.
-    pub(crate) rules: Vec<(u32, Rule)>,
+    pub(crate) rules: Vec<PlacedRule>,
+}
+
+/// A rule, and the offset in the function from which it holds.
+#[derive(Clone, Copy)]
+pub(crate) struct PlacedRule {
+    pub(crate) offset: u32,
+    pub(crate) rule: Rule,
 }

@@ -3,7 +3,7 @@
 
 use rmpv::Value;
 
-use super::note;
+use super::note::{self, Note};
 use super::object::CodeObject;
 
 /// How deep metadata may nest.
@@ -43,6 +43,13 @@ pub(crate) fn items_mut<'v>(map: &'v mut Value, key: &str) -> &'v mut [Value] {
     match get_mut(map, key) {
         Some(Value::Array(items)) => items,
         _ => &mut [],
+    }
+}
+
+impl Note<'_> {
+    /// Its content, if it is a note of metadata that can be read.
+    pub(crate) fn metadata(&self) -> Option<Value> {
+        if self.is(note::METADATA) { decode(self.content) } else { None }
     }
 }
 

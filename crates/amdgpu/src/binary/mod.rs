@@ -27,7 +27,7 @@ pub use bundle::{Bundle, MAX_UNPACKED};
 pub use object::CodeObject;
 pub(crate) use object::{
     Group, Home, MemoryMap, SECTION_FLAGS, SECTION_TYPES, SHN_AMDGPU_LDS, STT_AMDGPU_HSA_KERNEL,
-    Section, Spot, Symbol, VERSION,
+    Section, Spot, Symbol, VERSION, is_in_family,
 };
 pub(crate) use relocation::Relocation;
 pub use target_id::{TargetId, TargetIdError};

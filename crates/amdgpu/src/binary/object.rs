@@ -45,6 +45,11 @@ pub(crate) const SECTION_TYPES: [(&str, elf::SectionType); 5] = [
     ("fini_array", elf::SHT_FINI_ARRAY),
 ];
 
+/// Whether a section's `name` is `family`, or that with a dot and more, as `.text.f` is for `.text`.
+pub(crate) fn is_in_family(name: &str, family: &str) -> bool {
+    name.strip_prefix(family).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
 /// A relocatable or linked ELF file for one GPU. It displays as a listing that assembles back.
 ///
 /// ```
@@ -88,6 +93,7 @@ pub(crate) struct Section<'a> {
 /// Sections that the linker keeps or drops together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Group {
+    /// The index of the symbol that names the group.
     pub(crate) signature: usize,
     pub(crate) is_comdat: bool,
 }
@@ -206,8 +212,8 @@ impl<'a> CodeObject<'a> {
         self.is_linked
     }
 
-    /// Sets the wave size of the code that no kernel descriptor speaks for. Returns `None` if the
-    /// processor lacks that size.
+    /// Sets the wave size of the functions that have no kernel descriptor to state it. Returns
+    /// `None` if the processor lacks that size.
     pub fn with_wave_size(mut self, size: WaveSize) -> Option<Self> {
         self.id.target = self.id.target.with_wave_size(size)?;
         Some(self)

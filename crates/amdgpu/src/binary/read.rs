@@ -36,6 +36,11 @@ const TABLES: [elf::SectionType; 12] = [
     elf::SectionType(0x6fff_4c03),
 ];
 
+/// Where the header has the fields that errors point at.
+const MACHINE_FIELD: Location = Location::Offset(0x12);
+const SECTION_TABLE_FIELD: Location = Location::Offset(0x28);
+const FLAGS_FIELD: Location = Location::Offset(0x30);
+
 fn unsound(error: object::Error) -> Error {
     damaged(Location::Whole, format!("the ELF file is cut or damaged: {error}"))
 }
@@ -53,9 +58,8 @@ impl<'a> CodeObject<'a> {
     /// processor is not known.
     pub fn decode(bytes: &'a [u8]) -> Result<Self, Error> {
         let header = Header::parse(bytes).map_err(unsound)?;
-        let at = |offset, message: String| damaged(Location::Offset(offset), message);
         if !Self::is_object(bytes) {
-            return Err(at(0x12, "the ELF file is not for an AMD GPU".into()));
+            return Err(damaged(MACHINE_FIELD, "the ELF file is not for an AMD GPU"));
         }
         let (system, flags) = (header.e_ident.os_abi.0, header.e_flags(LE).0);
         let version = header.e_ident.abi_version.saturating_add(2);
@@ -70,7 +74,7 @@ impl<'a> CodeObject<'a> {
             name_room: bytes.len().saturating_mul(NAME_SHARING),
         };
         if reader.table.is_empty() {
-            return Err(at(0x28, "the ELF file has no table of sections".into()));
+            return Err(damaged(SECTION_TABLE_FIELD, "the ELF file has no table of sections"));
         }
         reader.sections()?;
         let machine = flags & 0xff;
@@ -79,10 +83,7 @@ impl<'a> CodeObject<'a> {
             _ => Target::all().find(|target| target.value("elf_mach") == Some(machine.into())),
         };
         let Some(target) = target else {
-            let unknown = Diagnostic::error(
-                Location::Offset(0x30),
-                format!("unknown processor {machine:#x}"),
-            );
+            let unknown = Diagnostic::error(FLAGS_FIELD, format!("unknown processor {machine:#x}"));
             return Err(Error::new(ErrorKind::WrongTarget, unknown));
         };
         reader.object.id = TargetId::from_header(target, system, version, flags);
@@ -99,7 +100,14 @@ struct Reader<'a> {
     object: CodeObject<'a>,
     /// For each section of the file, its index in `object`.
     indices: Vec<Option<usize>>,
+    /// How many more bytes the names may take.
     name_room: usize,
+}
+
+/// A relocation, and the index of the section that it fills in.
+struct Found {
+    section: usize,
+    relocation: Relocation,
 }
 
 impl<'a> Reader<'a> {
@@ -122,11 +130,13 @@ impl<'a> Reader<'a> {
             .map_err(|_| self.wrong(entry, "the name is not UTF-8"))
     }
 
+    /// The index in `object` of one of the file's sections, unless that is one of the [`TABLES`].
     fn kept(&self, index: SectionIndex) -> Option<usize> {
         self.indices.get(index.0).copied().flatten()
     }
 
     fn sections(&mut self) -> Result<(), Error> {
+        // Sections that shared their bytes could make a small file take any time to work on.
         let mut room = self.bytes.len();
         for header in self.table.iter() {
             let kind = header.sh_type(LE);
@@ -138,10 +148,11 @@ impl<'a> Reader<'a> {
             if kind == elf::SHT_CREL {
                 return Err(self.wrong(header, "compact relocations are not read"));
             }
-            self.indices.push((!TABLES.contains(&kind)).then_some(self.object.sections.len()));
             if TABLES.contains(&kind) {
+                self.indices.push(None);
                 continue;
             }
+            self.indices.push(Some(self.object.sections.len()));
             let section = Section {
                 name: self.name(header, self.table.section_name(LE, header))?,
                 kind,
@@ -242,13 +253,14 @@ impl<'a> Reader<'a> {
         }
         if let Some((entries, _)) = header.rela(LE, self.bytes).map_err(unsound)? {
             for entry in entries {
-                let (section, relocation) = self.relocation(header, entry, *entry, named, map)?;
+                let Found { section, relocation } =
+                    self.relocation(header, entry, *entry, named, map)?;
                 self.object.sections[section].relocations.push(relocation);
             }
         }
         if let Some((entries, _)) = header.rel(LE, self.bytes).map_err(unsound)? {
             for entry in entries {
-                let (section, mut relocation) =
+                let Found { section, mut relocation } =
                     self.relocation(header, entry, (*entry).into(), named, map)?;
                 let outside = self.wrong(entry, "the relocation lies outside its section");
                 let section = &mut self.object.sections[section];
@@ -268,11 +280,12 @@ impl<'a> Reader<'a> {
         fields: elf::Rela64<LE>,
         named: &[usize],
         map: &MemoryMap,
-    ) -> Result<(usize, Relocation), Error> {
+    ) -> Result<Found, Error> {
         let offset = fields.r_offset.get(LE);
-        let spot = match self.object.is_linked {
-            true => map.find(offset),
-            false => self.kept(header.info_link(LE)).map(|section| Spot { section, offset }),
+        let spot = if self.object.is_linked {
+            map.find(offset)
+        } else {
+            self.kept(header.info_link(LE)).map(|section| Spot { section, offset })
         };
         let spot = spot.filter(|spot| self.object.bytes(*spot, 0).is_some());
         let spot = spot.ok_or_else(|| self.wrong(entry, "the relocation lies in no section"))?;
@@ -281,7 +294,8 @@ impl<'a> Reader<'a> {
             index => Some(self.symbol(entry, SymbolIndex(index as usize), named)?),
         };
         let (kind, addend) = (fields.r_type(LE, false).0, fields.r_addend.get(LE));
-        Ok((spot.section, Relocation { offset: spot.offset, kind, symbol, addend }))
+        let relocation = Relocation { offset: spot.offset, kind, symbol, addend };
+        Ok(Found { section: spot.section, relocation })
     }
 
     fn group(

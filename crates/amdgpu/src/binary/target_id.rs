@@ -15,14 +15,15 @@ struct Setting {
     name: &'static str,
     feature: u64,
     /// The lower of its two bits in `e_flags`.
-    pair: u32,
+    pair_shift: u32,
     /// Its one bit there before code object version 4, and outside HSA.
-    single: u32,
+    single_shift: u32,
 }
 
+/// In the order in which a target's name lists them.
 const SETTINGS: [Setting; 2] = [
-    Setting { name: "sramecc", feature: feature::SRAMECC, pair: 10, single: 9 },
-    Setting { name: "xnack", feature: feature::XNACK, pair: 8, single: 8 },
+    Setting { name: "sramecc", feature: feature::SRAMECC, pair_shift: 10, single_shift: 9 },
+    Setting { name: "xnack", feature: feature::XNACK, pair_shift: 8, single_shift: 8 },
 ];
 
 /// The values of a setting's two bits.
@@ -50,6 +51,13 @@ pub struct TargetId {
     pub(crate) system: u8,
     /// For each of `SETTINGS`, whether the code needs it on or off.
     settings: [Option<bool>; 2],
+}
+
+/// The numbers in a processor's name: gfx90a is 9, 0 and 10.
+pub(crate) struct Generation {
+    pub(crate) major: i64,
+    pub(crate) minor: i64,
+    pub(crate) stepping: i64,
 }
 
 /// Why a text names no [`TargetId`].
@@ -86,6 +94,7 @@ impl TargetId {
         if !is_exact && generic.map(u64::from) != Some(code.machine().into()) {
             return None;
         }
+        // The processor itself outweighs all the settings together.
         let mut fit = if is_exact { 1 + SETTINGS.len() as u8 } else { 0 };
         for pair in self.settings.into_iter().zip(code.settings) {
             match pair {
@@ -104,10 +113,11 @@ impl TargetId {
             return None;
         }
         for (own, theirs) in self.settings.iter_mut().zip(other.settings) {
-            if own.zip(theirs).is_some_and(|(own, theirs)| own != theirs) {
-                return None;
+            match (*own, theirs) {
+                (Some(is_on), Some(other_is_on)) if is_on != other_is_on => return None,
+                (None, _) => *own = theirs,
+                _ => {}
             }
-            *own = own.or(theirs);
         }
         Some(self)
     }
@@ -121,8 +131,8 @@ impl TargetId {
         self.target.has_feature(feature::XNACK) && xnack != Some(false)
     }
 
-    /// The major and minor version and the stepping, which the processor's name spells.
-    pub(crate) fn numbers(self) -> [i64; 3] {
+    /// A generic processor such as `gfx10-3-generic` has zero for the numbers that it leaves out.
+    pub(crate) fn generation(self) -> Generation {
         let name = self.target.name().trim_start_matches("gfx");
         let parts: Vec<&str> = match name.strip_suffix("-generic") {
             Some(family) => family.split('-').collect(),
@@ -131,23 +141,26 @@ impl TargetId {
                 vec![major, &rest[..1], &rest[1..]]
             }
         };
-        let number = |at: usize, radix| i64::from_str_radix(parts.get(at)?, radix).ok();
-        [number(0, 10), number(1, 16), number(2, 16)].map(Option::unwrap_or_default)
+        let number = |at: usize, radix| {
+            parts.get(at).and_then(|part| i64::from_str_radix(part, radix).ok()).unwrap_or(0)
+        };
+        Generation { major: number(0, 10), minor: number(1, 16), stepping: number(2, 16) }
     }
 
     fn machine(self) -> u32 {
         self.target.value("elf_mach").unwrap_or_default() as u32
     }
 
+    /// The field `e_flags` of the ELF header.
     pub(crate) fn flags(self) -> u32 {
         let mut flags = self.machine();
         for (setting, state) in SETTINGS.iter().zip(self.settings) {
             flags |= match state {
                 _ if !self.target.has_feature(setting.feature) => 0,
-                _ if !self.is_hsa() => u32::from(state != Some(false)) << setting.single,
-                None => ANY << setting.pair,
-                Some(true) => ON << setting.pair,
-                Some(false) => OFF << setting.pair,
+                _ if !self.is_hsa() => u32::from(state != Some(false)) << setting.single_shift,
+                None => ANY << setting.pair_shift,
+                Some(true) => ON << setting.pair_shift,
+                Some(false) => OFF << setting.pair_shift,
             };
         }
         if self.is_hsa() && self.target.name().ends_with("generic") {
@@ -157,10 +170,10 @@ impl TargetId {
     }
 
     pub(crate) fn from_header(target: Target, system: u8, version: u8, flags: u32) -> Self {
-        let settings = SETTINGS.map(|setting| match flags >> setting.pair & 3 {
+        let settings = SETTINGS.map(|setting| match flags >> setting.pair_shift & 3 {
             _ if !target.has_feature(setting.feature) => None,
             _ if system != HSA || version < 4 => {
-                (flags >> setting.single & 1 == 0).then_some(false)
+                (flags >> setting.single_shift & 1 == 0).then_some(false)
             }
             ON => Some(true),
             OFF => Some(false),

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use object::elf;
 use object::write::elf::{Rel, SectionHeader};
 
-use super::elf_file::{ElfFile, Part, Strings, encoder, symbol_table};
+use super::elf_file::{ElfFile, Located, Part, Strings, encoder, symbol_table};
 use super::object::{CodeObject, Group, Section};
 use super::relocation;
 
@@ -41,8 +41,10 @@ fn write(object: &CodeObject<'_>) -> Vec<u8> {
     }
 
     let mut names = Strings::new();
-    let symbols =
-        symbol_table(&object.symbols, &mut names, |spot| (numbers[spot.section], spot.offset));
+    let symbols = symbol_table(&object.symbols, &mut names, |spot| Located {
+        section_number: numbers[spot.section],
+        value: spot.offset,
+    });
     let locals =
         object.symbols.iter().take_while(|symbol| symbol.binding == elf::STB_LOCAL).count();
     let mut parts = vec![
@@ -74,7 +76,9 @@ fn group_part(group: Group, members: &[u32]) -> Part<'static> {
 
 /// The bytes of `section` with the addends of its relocations in them, if it has any and all fit.
 fn with_addends(section: &Section<'_>) -> Option<Vec<u8>> {
-    section.relocations.first()?;
+    if section.relocations.is_empty() {
+        return None;
+    }
     let mut data = section.data.to_vec();
     for found in &section.relocations {
         let field = found.field(&mut data)?;

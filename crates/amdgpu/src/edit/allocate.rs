@@ -16,8 +16,21 @@ use crate::{Register, RegisterFile, Registers, Target};
 /// An operand's own bits name only the first bank of VGPRs.
 const MAX_NAMED: u16 = 256;
 
-/// Who has been given a register: a kernel by the start of its code, or else every function.
-type Owner = Option<Spot>;
+/// Who has been given a register.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Owner {
+    /// The kernel whose code starts here.
+    Kernel(Spot),
+    /// The functions that are no kernels, which any kernel may call.
+    Callees,
+}
+
+impl Owner {
+    fn of(subject: &Subject<'_>) -> Self {
+        let function = &subject.function;
+        if function.is_kernel() { Self::Kernel(function.spot()) } else { Self::Callees }
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Allocator {
@@ -26,11 +39,8 @@ pub(super) struct Allocator {
     lent: HashSet<(Owner, Register)>,
     /// Every register in those two, whoever owns it.
     given: HashSet<Register>,
+    /// The free ones again, by their site, which gets each only once.
     at_sites: HashSet<(Spot, Register)>,
-}
-
-fn owner(subject: &Subject<'_>) -> Owner {
-    subject.function.is_kernel().then(|| subject.function.spot())
 }
 
 /// What the number of the first of `count` registers must be a multiple of.
@@ -51,21 +61,35 @@ fn lowest(
     count: u16,
     is_usable: impl Fn(u16, Register) -> bool,
 ) -> Option<Registers> {
+    if count == 0 {
+        return None;
+    }
     let last = file_size(target, file).min(MAX_NAMED).checked_sub(count)?;
-    let mut runs = (0..=last)
-        .step_by(alignment(target, file, count).into())
-        .map(|first| Registers::new(file, first, count));
-    runs.find(|run| {
-        count != 0
-            && (run.first..).zip(run.each()).all(|(number, register)| is_usable(number, register))
+    let firsts = (0..=last).step_by(alignment(target, file, count).into());
+    firsts.map(|first| Registers::new(file, first, count)).find(|run| {
+        (run.first..).zip(run.each()).all(|(number, register)| is_usable(number, register))
     })
 }
 
-impl Allocator {
-    fn is_reserved(&self, owner: Owner, register: Register) -> bool {
-        self.reserved.contains(&(owner, register)) || self.reserved.contains(&(None, register))
-    }
+/// Whether `owner` or the callees, which may run within any kernel, have `register` in `set`.
+fn is_held(set: &HashSet<(Owner, Register)>, owner: Owner, register: Register) -> bool {
+    set.contains(&(owner, register)) || set.contains(&(Owner::Callees, register))
+}
 
+/// Whether the instruction at `position` does not touch `register`, and no later one needs it.
+fn is_dead(subject: &Subject<'_>, position: usize, register: Register) -> bool {
+    let Some(id) = subject.flow.register_id(register) else { return false };
+    let live = subject.live(position);
+    let is_touched = subject.flow.accesses().at(position).any(|(touched, _)| touched == id);
+    !is_touched
+        && !live.before.contains(id)
+        && !live.after.contains(id)
+        && !subject.loaded().contains(id)
+}
+
+impl Allocator {
+    /// Finds registers that nothing touches while the function runs.
+    ///
     /// From the number `unused` on, only the function's own instructions may touch a register.
     pub(super) fn reserve(
         &mut self,
@@ -74,13 +98,12 @@ impl Allocator {
         file: RegisterFile,
         count: u16,
     ) -> Option<Registers> {
-        let owner = owner(subject);
+        let owner = Owner::of(subject);
         let is_taken = |register| match owner {
-            Some(_) => {
-                self.is_reserved(owner, register)
-                    || [owner, None].iter().any(|&user| self.lent.contains(&(user, register)))
+            Owner::Kernel(_) => {
+                is_held(&self.reserved, owner, register) || is_held(&self.lent, owner, register)
             }
-            None => self.given.contains(&register),
+            Owner::Callees => self.given.contains(&register),
         };
         let found = lowest(subject.function.target(), file, count, |number, register| {
             number >= unused && !subject.flow.names(register) && !is_taken(register)
@@ -100,24 +123,23 @@ impl Allocator {
         file: RegisterFile,
         count: u16,
     ) -> Option<Registers> {
-        let (owner, spot, flow) = (owner(subject), subject.spot(position), &subject.flow);
-        let is_dead = |register| {
-            let (Some(id), Some(_)) = (flow.register_id(register), owner) else { return false };
-            let live = subject.live(position);
-            let is_touched = flow.accesses().at(position).any(|(touched, _)| touched == id);
-            !live.before.contains(id)
-                && !live.after.contains(id)
-                && !is_touched
-                && !subject.loaded().contains(id)
-        };
-        let is_kept = |register| match owner {
-            Some(_) => self.is_reserved(owner, register),
-            None => self.given.contains(&register) && !self.lent.contains(&(None, register)),
+        let (owner, spot) = (Owner::of(subject), subject.spot(position));
+        let is_available = |number, register| {
+            let is_unused = number >= unused && !subject.flow.names(register);
+            match owner {
+                Owner::Kernel(_) => {
+                    (is_unused || is_dead(subject, position, register))
+                        && !is_held(&self.reserved, owner, register)
+                }
+                // What is dead in a callee may still hold a value of its caller.
+                Owner::Callees => {
+                    is_unused
+                        && (!self.given.contains(&register) || is_held(&self.lent, owner, register))
+                }
+            }
         };
         let found = lowest(subject.function.target(), file, count, |number, register| {
-            (number >= unused && !flow.names(register) || is_dead(register))
-                && !is_kept(register)
-                && !self.at_sites.contains(&(spot, register))
+            is_available(number, register) && !self.at_sites.contains(&(spot, register))
         })?;
         self.lent.extend(found.each().map(|register| (owner, register)));
         self.at_sites.extend(found.each().map(|register| (spot, register)));

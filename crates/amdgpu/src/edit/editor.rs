@@ -1,33 +1,20 @@
-//! The editor. It collects edits, writes the object's listing with them in it, and has the
-//! assembler and the linker make the result. So all that a listing keeps right stays right.
+//! The editor, and the methods that say where code goes.
+//!
+//! These only collect edits. `registers` finds room for the inserted code, and `apply` makes the
+//! new object.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use isaforge_core::SourceMap;
-use isaforge_core::flow::Dominators;
+use isaforge_core::flow::{BlockId, Dominators};
 
-use super::allocate::Allocator;
 use super::code::Code;
-use super::link::Linker;
+use super::registers::Supply;
 use super::site::Site;
-use super::subject::{Subject, refusal};
-use super::{counts, hints};
-use crate::analysis::Allocation;
-use crate::binary::Spot;
-use crate::binary::descriptor::PRELOADED;
-use crate::binary::lines::LineTable;
+use super::subject::{Subject, Subjects, refusal};
 use crate::tables::option;
-use crate::unparser::{Insertion, Slot, edited_listing};
-use crate::{Assembler, CodeObject, Error, Errors, Flow, Function, RegisterFile, Registers};
-
-/// The comments around inserted code in the listing, by which an error finds its edit.
-const OPENER: &str = "; isaforge: edit ";
-const CLOSER: &str = "; isaforge: end of edit\n";
-
-/// With preloaded arguments, the hardware enters a kernel this far after its start.
-const PRELOAD_PROLOGUE: usize = 256;
+use crate::unparser::Slot;
+use crate::{CodeObject, Error, Function};
 
 /// Changes the instructions of a code object, and makes a loadable one.
 ///
@@ -53,26 +40,22 @@ const PRELOAD_PROLOGUE: usize = 256;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Editor<'a> {
-    object: &'a CodeObject<'a>,
-    lines: Option<Arc<LineTable>>,
-    subjects: BTreeMap<Spot, Arc<Subject<'a>>>,
-    edits: Vec<Edit<'a>>,
-    appended: Vec<Code>,
-    allocator: Allocator,
-    /// How many scalar, vector and accumulation registers any function of the object uses.
-    used_by_all: OnceLock<[u16; 3]>,
-    errors: Vec<Error>,
+    pub(super) object: &'a CodeObject<'a>,
+    pub(super) subjects: Subjects<'a>,
+    pub(super) edits: Vec<Edit<'a>>,
+    pub(super) appended: Vec<Code>,
+    pub(super) supply: Supply,
+    /// The edits that are refused so far. [`Editor::apply`] reports them all together.
+    pub(super) errors: Vec<Error>,
 }
 
-struct Edit<'a> {
-    subject: Arc<Subject<'a>>,
-    position: usize,
-    slot: Slot,
-    code: Code,
+/// Code that goes before, after or in place of the instruction at `position`.
+pub(super) struct Edit<'a> {
+    pub(super) subject: Arc<Subject<'a>>,
+    pub(super) position: usize,
+    pub(super) slot: Slot,
+    pub(super) code: Code,
 }
-
-const FILES: [RegisterFile; 3] =
-    [RegisterFile::Scalar, RegisterFile::Vector, RegisterFile::Accumulation];
 
 impl fmt::Debug for Editor<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -86,20 +69,12 @@ impl<'a> Editor<'a> {
     pub fn new(object: &'a CodeObject<'a>) -> Self {
         Self {
             object,
-            lines: object.line_table().map(Arc::new),
-            subjects: BTreeMap::new(),
+            subjects: Subjects::new(object),
             edits: Vec::new(),
             appended: Vec::new(),
-            allocator: Allocator::default(),
-            used_by_all: OnceLock::new(),
+            supply: Supply::default(),
             errors: Vec::new(),
         }
-    }
-
-    fn subject(&mut self, function: &Function<'a>) -> Arc<Subject<'a>> {
-        assert!(std::ptr::eq(function.object, self.object), "the function is of another object");
-        let new = || Arc::new(Subject::new(*function, self.lines.clone()));
-        self.subjects.entry(function.spot()).or_insert_with(new).clone()
     }
 
     /// Returns a site for each instruction of `function`, in order.
@@ -107,7 +82,7 @@ impl<'a> Editor<'a> {
     /// # Panics
     /// If the function is of another object. So do the other methods that take one.
     pub fn sites(&mut self, function: &Function<'a>) -> Vec<Site<'a>> {
-        let subject = self.subject(function);
+        let subject = self.subjects.of(function);
         let steps = subject.flow.steps().iter().enumerate();
         let site = |position, instruction| Site { subject: subject.clone(), position, instruction };
         steps.filter_map(|(position, step)| Some(site(position, step.instruction?))).collect()
@@ -148,8 +123,8 @@ impl<'a> Editor<'a> {
 
     /// Inserts `code` that runs once as `function` starts, even if a loop starts there too.
     pub fn at_entry(&mut self, function: &Function<'a>, code: impl Into<Code>) {
-        let subject = self.subject(function);
-        let position = entry_position(&subject);
+        let subject = self.subjects.of(function);
+        let position = subject.entry_position();
         if position == 0 {
             return self.add(&subject, 0, Slot::Entry, code.into());
         }
@@ -167,31 +142,30 @@ impl<'a> Editor<'a> {
 
     /// Inserts `code` before each instruction by which `function` ends, returns or jumps away.
     pub fn before_exits(&mut self, function: &Function<'a>, code: impl Into<Code>) {
-        let (subject, code) = (self.subject(function), code.into());
+        let (subject, code) = (self.subjects.of(function), code.into());
         let graph = subject.flow.graph();
         let dominators = Dominators::new(graph);
         for block in graph.exits().filter(|&block| dominators.is_reachable(block)) {
-            let range = graph.range(block);
-            let last = subject.flow.steps()[range.end - 1]
-                .instruction
-                .map(|instruction| instruction.flags());
-            if graph.has_unknown_successors(block) || last.is_some_and(|flags| flags.conditional())
-            {
-                let place = subject.describe(range.end - 1);
-                self.errors
-                    .push(refusal(format!("cannot tell whether {place} leaves the function")));
-            } else if last.is_some_and(|flags| flags.branch() || flags.ends_program()) {
-                // Code that came after the release of the VGPRs would have none.
-                let releases = range.len() > 1 && subject.has(range.end - 2, option::MAY_RELEASE);
-                self.add(
-                    &subject,
-                    range.end - 1 - usize::from(releases),
-                    Slot::Before,
-                    code.clone(),
-                );
-            } else {
-                self.add(&subject, range.end - 1, Slot::After, code.clone());
-            }
+            self.before_exit(&subject, block, code.clone());
+        }
+    }
+
+    /// Inserts `code` at the last place in `block` where the function still runs.
+    fn before_exit(&mut self, subject: &Arc<Subject<'a>>, block: BlockId, code: Code) {
+        let graph = subject.flow.graph();
+        let range = graph.range(block);
+        let last = range.end - 1;
+        let flags = subject.instruction(last).map(|last| last.flags()).unwrap_or_default();
+        if graph.has_unknown_successors(block) || flags.conditional() {
+            let place = subject.describe(last);
+            self.errors.push(refusal(format!("cannot tell whether {place} leaves the function")));
+        } else if !flags.branch() && !flags.ends_program() {
+            self.add(subject, last, Slot::After, code);
+        } else if range.len() > 1 && subject.has(last - 1, option::MAY_RELEASE) {
+            // Code that came after the release of the VGPRs would have none.
+            self.add(subject, last - 1, Slot::Before, code);
+        } else {
+            self.add(subject, last, Slot::Before, code);
         }
     }
 
@@ -200,282 +174,4 @@ impl<'a> Editor<'a> {
     pub fn append(&mut self, text: impl Into<Code>) {
         self.appended.push(text.into());
     }
-}
-
-/// The position at which the hardware enters the function.
-fn entry_position(subject: &Subject<'_>) -> usize {
-    let preloaded =
-        subject.function.descriptor.and_then(|(_, descriptor)| descriptor.get(PRELOADED));
-    match preloaded {
-        None | Some(0) => 0,
-        // A kernel written by hand may lack the prologue, and then has no padding before that place.
-        Some(_) => subject.flow.position_at(PRELOAD_PROLOGUE).unwrap_or(0),
-    }
-}
-
-/// Registers for inserted code. Whichever registers it names, the counts are raised to hold them.
-impl<'a> Editor<'a> {
-    /// Returns `count` registers in a row that nothing else in `function` or its callees touches,
-    /// so that they keep a value from one edit to another.
-    ///
-    /// # Errors
-    /// If the file has no such registers left.
-    pub fn reserve(
-        &mut self,
-        function: &Function<'a>,
-        file: RegisterFile,
-        count: u16,
-    ) -> Result<Registers, Error> {
-        let subject = self.subject(function);
-        let found =
-            self.allocator.reserve(&subject, self.first_unused(&subject, file), file, count);
-        found.ok_or_else(|| {
-            refusal(format!(
-                "`{}` has no {count} unused {} registers",
-                function.name(),
-                file_name(file)
-            ))
-        })
-    }
-
-    /// Returns `count` registers in a row that code before or after `site` may overwrite. Each call
-    /// for one site returns others. They are dead ones if there are any, and otherwise unused ones.
-    ///
-    /// # Errors
-    /// If the file has no such registers left.
-    pub fn free(
-        &mut self,
-        site: &Site<'a>,
-        file: RegisterFile,
-        count: u16,
-    ) -> Result<Registers, Error> {
-        let unused = self.first_unused(&site.subject, file);
-        self.allocator.lend(&site.subject, site.position, unused, file, count).ok_or_else(|| {
-            refusal(format!(
-                "no {count} {} registers are free at {}",
-                file_name(file),
-                site.subject.describe(site.position)
-            ))
-        })
-    }
-
-    /// The lowest number from which nothing but the operands of `subject` touches a register of
-    /// `file` while it runs.
-    fn first_unused(&self, subject: &Subject<'_>, file: RegisterFile) -> u16 {
-        if subject.function.is_kernel() && !subject.flow.has_calls() {
-            return used_unnamed(&subject.function, &subject.flow, file);
-        }
-        let used_by_all = self.used_by_all.get_or_init(|| {
-            let mut most = [0; 3];
-            let mut functions: Vec<_> = self.object.functions().collect();
-            functions.dedup_by_key(|function| (function.spot(), function.is_kernel()));
-            for function in functions {
-                let flow = function.flow();
-                for (count, file) in most.iter_mut().zip(FILES) {
-                    *count = used_unnamed(&function, &flow, file)
-                        .max(flow.used(file) as u16)
-                        .max(*count);
-                }
-            }
-            most
-        });
-        FILES.iter().position(|&own| own == file).map_or(u16::MAX, |index| used_by_all[index])
-    }
-}
-
-fn file_name(file: RegisterFile) -> String {
-    format!("{file:?}").to_lowercase()
-}
-
-/// How many registers of `file` may be in use in `function` without being named there.
-fn used_unnamed(function: &Function<'_>, flow: &Flow, file: RegisterFile) -> u16 {
-    let Some((_, descriptor)) = function.descriptor else { return 0 };
-    let Allocation { vgprs, agprs, sgprs } = Allocation::of(&descriptor);
-    // An index may reach any register that the kernel has, and a callee of another object too.
-    let reaches_all = !flow.accesses().unknown().is_empty() || flow.has_calls();
-    let (allocated, set_at_entry) = match file {
-        RegisterFile::Vector => (vgprs, descriptor.entry_vgprs()),
-        RegisterFile::Accumulation => (agprs, 0),
-        _ => (
-            sgprs.map_or(0, |sgprs| sgprs.saturating_sub(descriptor.most_reserved_sgprs())),
-            descriptor.entry_sgprs(),
-        ),
-    };
-    let highest = (flow.used(file) as u16).max(allocated as u16);
-    set_at_entry.max(if reaches_all { highest } else { 0 })
-}
-
-/// Applying the edits.
-impl Editor<'_> {
-    /// Makes all the edits, and returns a loadable ELF file.
-    ///
-    /// # Errors
-    /// If inserted code does not assemble, a branch no longer reaches its target, or a kernel has
-    /// no room for the registers. Also if the meaning of the code could not be kept: it reads its
-    /// own address for a use that cannot be followed, or an edited function has an unknown
-    /// instruction. Each message names the function and the instruction.
-    pub fn apply(mut self) -> Result<Vec<u8>, Errors> {
-        let insertions = self.insertions();
-        let (mut text, unfollowed) = edited_listing(self.object, insertions);
-        self.refuse_unfollowed(&unfollowed);
-        let check = |errors| Errors::check_sources(&SourceMap::default(), errors);
-        check(std::mem::take(&mut self.errors))?;
-        for (number, code) in (self.edits.len()..).zip(&self.appended) {
-            text += &format!("{OPENER}{number}\n{}{CLOSER}", code.text);
-        }
-        let mut object = match Assembler::new().parse(&text) {
-            Ok(object) => object,
-            Err(errors) => return check(self.explain(&errors, &text)).map(|()| Vec::new()),
-        };
-        let edited = self.edits.iter().map(|edit| edit.subject.function.name()).collect();
-        counts::raise(&mut object, &edited)?;
-        // What the object left to the loader before, it may leave to it again.
-        Linker::new().input("the edited object", &object).allow_undefined(true).link()
-    }
-
-    fn insertions(&mut self) -> Vec<Insertion> {
-        let mut insertions = Vec::new();
-        let mut gaps: BTreeMap<Spot, BTreeSet<usize>> = BTreeMap::new();
-        let mut replaced = BTreeSet::new();
-        for (number, edit) in self.edits.iter().enumerate() {
-            let (subject, position) = (&edit.subject, edit.position);
-            let gap = position + usize::from(edit.slot == Slot::After);
-            let own = gaps.entry(subject.function.spot()).or_default();
-            own.insert(gap);
-            let is_second = edit.slot == Slot::Instead && !replaced.insert(subject.spot(position));
-            match edit
-                .wrapped_text()
-                .and_then(|text| if is_second { Err("it is replaced twice") } else { Ok(text) })
-            {
-                Ok(text) => {
-                    let text = format!("{OPENER}{number}\n{text}{CLOSER}");
-                    insertions.push(Insertion { spot: subject.spot(gap), slot: edit.slot, text });
-                }
-                Err(cause) => self
-                    .errors
-                    .push(refusal(format!("cannot edit {}: {cause}", subject.describe(position)))),
-            }
-        }
-        for (start, gaps) in gaps {
-            let subject = &self.subjects[&start];
-            self.errors.extend(unknown_instruction(subject));
-            for position in hints::stale(subject, &gaps) {
-                let spot = subject.spot(position);
-                if !replaced.contains(&spot) {
-                    insertions.push(Insertion { spot, slot: Slot::Instead, text: String::new() });
-                }
-            }
-        }
-        insertions
-    }
-
-    /// Any edit moves every later address, so this holds for all functions.
-    fn refuse_unfollowed(&mut self, unfollowed: &[Spot]) {
-        if unfollowed.is_empty() {
-            return;
-        }
-        for function in self.object.functions() {
-            let start = function.spot();
-            let later = &unfollowed[unfollowed.partition_point(|&spot| spot < start)..];
-            for spot in
-                later.iter().take_while(|&&spot| spot < start.after(function.code().len() as u64))
-            {
-                let subject = self.subject(&function);
-                // A literal may look like such an instruction.
-                if let Some(position) =
-                    subject.flow.position_at((spot.offset - start.offset) as usize)
-                {
-                    let place = subject.describe(position);
-                    self.errors.push(refusal(format!(
-                        "cannot move code: where {place} leads is not known"
-                    )));
-                }
-            }
-        }
-    }
-
-    /// Says of each error in the listing `text` which edit it is in.
-    fn explain(&self, errors: &Errors, text: &str) -> Vec<Error> {
-        let explain = |error: &Error| {
-            // The last related span is the statement that expanded a macro.
-            let call = error.diagnostic().related.last().map(|&(span, _)| span);
-            let at = call.or(error.span()).map_or(0, |span| span.start()).min(text.len());
-            let line_start = text[..at].rfind('\n').map_or(0, |end| end + 1);
-            let line = text[line_start..].lines().next().unwrap_or_default().trim();
-            let opened = text[..at].rsplit_once("; isaforge: ").map(|(_, rest)| rest);
-            let number = opened
-                .and_then(|rest| rest.strip_prefix("edit ")?.lines().next()?.parse::<usize>().ok());
-            let place = match number.map(|number| self.edits.get(number)) {
-                Some(Some(edit)) => {
-                    format!("the code for {}", edit.subject.describe(edit.position))
-                }
-                Some(None) => "the appended text".to_owned(),
-                None => "the edited object".to_owned(),
-            };
-            let mut diagnostic = error.diagnostic().clone();
-            diagnostic.message = format!("in {place}: `{line}`: {}", diagnostic.message);
-            diagnostic.location = isaforge_core::Location::Whole;
-            diagnostic.related.clear();
-            Error::new(error.kind(), diagnostic)
-        };
-        errors.iter().map(explain).collect()
-    }
-}
-
-impl Edit<'_> {
-    /// The code, with what makes its registers mean what they say, or why it cannot stand here.
-    fn wrapped_text(&self) -> Result<String, &'static str> {
-        let (subject, text) = (&self.subject, &self.code.text);
-        if subject.function.object.legacy_header(subject.function.symbol).is_some() {
-            return Err("its kernel has the header of code object version 2");
-        }
-        if self.position + usize::from(self.slot == Slot::After) < entry_position(subject) {
-            return Err("it lies in the prologue for preloaded arguments, whose size is fixed");
-        }
-        let Some(&[before, after]) = subject.modes.get(self.position) else {
-            return Ok(text.clone());
-        };
-        let mode = if self.slot == Slot::After { after } else { before };
-        match mode.banks {
-            // A replacement is read as the instruction was.
-            _ if self.slot == Slot::Instead || self.slot == Slot::Entry => Ok(text.clone()),
-            _ if mode.may_index => Err("`m0` is added to the numbers of the VGPRs there"),
-            None => Err("the banks of the VGPRs there depend on the path"),
-            Some(0) => Ok(text.clone()),
-            // The upper byte of the operand repeats the banks before.
-            Some(banks) => {
-                let set = subject
-                    .function
-                    .object
-                    .id
-                    .target
-                    .mnemonic_with(crate::tables::option::SETS_BANKS);
-                let set = set.ok_or("the target has no instruction that sets the banks")?;
-                Ok(format!("{set} {:#x}\n{text}{set} {banks:#x}\n", u16::from(banks) << 8))
-            }
-        }
-    }
-}
-
-/// Refuses a function in which an unknown instruction may run, since that may be a branch.
-fn unknown_instruction(subject: &Subject<'_>) -> Option<Error> {
-    let graph = subject.flow.graph();
-    let mut is_reached = vec![false; graph.block_count()];
-    let mut waiting = Vec::from_iter(graph.entry());
-    while let Some(block) = waiting.pop() {
-        if std::mem::replace(&mut is_reached[block.index()], true) {
-            continue;
-        }
-        if let Some(position) = graph
-            .range(block)
-            .find(|&position| subject.flow.steps()[position].instruction.is_none())
-        {
-            return Some(refusal(format!(
-                "cannot move code past {}, which may be a branch",
-                subject.describe(position)
-            )));
-        }
-        waiting.extend(graph.successors(block));
-    }
-    None
 }

@@ -31,7 +31,8 @@ pub(super) fn stale(subject: &Subject<'_>, gaps: &BTreeSet<usize>) -> Vec<usize>
     // How many vector instructions have come since the last gap in this block.
     let mut since_gap: Option<usize> = None;
     for block in subject.flow.graph().blocks() {
-        // Control may come from any gap by a branch, but then hints are rough in any case.
+        // A hint cannot count exactly across a branch in any case, so only a gap just before
+        // the block still matters.
         since_gap = since_gap.filter(|&count| count < MAX_VECTOR_DISTANCE);
         for position in subject.flow.graph().range(block) {
             if gaps.contains(&position) {
@@ -42,14 +43,18 @@ pub(super) fn stale(subject: &Subject<'_>, gaps: &BTreeSet<usize>) -> Vec<usize>
                 |count: usize| gaps.range(position + 1..=position + count).next().is_some();
             if instruction.has(option::STARTS_CLAUSE) {
                 let length = (immediate(instruction) & CLAUSE_LENGTH) as usize + 1;
-                stale.extend(has_gap_within(length).then_some(position));
+                if has_gap_within(length) {
+                    stale.push(position);
+                }
             } else if let Some(delay) = instruction.delay() {
                 let skip = usize::from(delay.skip);
                 let counts_far =
                     [delay.first, delay.second].iter().any(|kind| TRANSCENDENTAL.contains(kind));
                 let looks_over_gap =
                     since_gap.is_some_and(|count| count < MAX_VECTOR_DISTANCE || counts_far);
-                stale.extend((looks_over_gap || has_gap_within(skip + 1)).then_some(position));
+                if looks_over_gap || has_gap_within(skip + 1) {
+                    stale.push(position);
+                }
             } else if let Some(count) = &mut since_gap {
                 let is_vector =
                     instruction.reads().any(|register| register == Register::Special("exec_lo"));

@@ -17,6 +17,16 @@ pub struct Site<'a> {
     pub(super) instruction: Instruction,
 }
 
+/// The line of a source file that an instruction was compiled from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SourcePosition {
+    /// The path of the file, as the compiler recorded it.
+    pub path: String,
+    /// The number of the line, counting from 1.
+    pub line: u32,
+}
+
 impl fmt::Debug for Site<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Site({})", self.subject.describe(self.position))
@@ -60,11 +70,11 @@ impl<'a> Site<'a> {
         self.subject.live(self.position).after.iter().map(|id| self.subject.flow.register(id))
     }
 
-    /// Returns the path of the source file and the line that it was compiled from, if the object has
-    /// a line table that tells, and the feature `dwarf` is on.
-    pub fn source_line(&self) -> Option<(String, u32)> {
+    /// Returns the line that it was compiled from. This needs an object with a line table, and the
+    /// feature `dwarf`.
+    pub fn source_position(&self) -> Option<SourcePosition> {
         let table = self.subject.lines.as_ref()?;
         let row = table.row_at(self.subject.spot(self.position)).filter(|row| row.line != 0)?;
-        Some((table.path_of(table.file_of(row)), row.line))
+        Some(SourcePosition { path: table.path_of(table.file_of(row)), line: row.line })
     }
 }

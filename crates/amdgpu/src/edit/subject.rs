@@ -1,21 +1,72 @@
-//! A function that is being edited, with the analyses that its sites share.
+//! The functions that are being edited, each with the analyses that its sites share.
 
 use std::sync::{Arc, OnceLock};
 
+use foldhash::HashMap;
 use isaforge_core::flow::{Access, BitSet, RegisterId};
 use isaforge_core::{Diagnostic, Location};
 
-use crate::analysis::mode::Mode;
+use crate::analysis::mode::Modes;
 use crate::binary::Spot;
+use crate::binary::descriptor::PRELOADED;
 use crate::binary::lines::LineTable;
-use crate::{Error, ErrorKind, Flow, Function, Lanes};
+use crate::{CodeObject, Error, ErrorKind, Flow, Function, Instruction, Lanes};
+
+/// With preloaded arguments, the hardware enters a kernel this far after its start.
+const PRELOAD_PROLOGUE: usize = 256;
+
+/// Where the code of a function lies. Several symbols may name the same code, or parts of it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Extent {
+    pub(super) start: Spot,
+    pub(super) end: Spot,
+}
+
+impl Extent {
+    pub(super) fn of(function: &Function<'_>) -> Self {
+        let start = function.spot();
+        Self { start, end: start.after(function.code().len() as u64) }
+    }
+}
+
+/// The subjects of one object. Each is analysed when it is first asked for.
+pub(super) struct Subjects<'a> {
+    object: &'a CodeObject<'a>,
+    lines: Option<Arc<LineTable>>,
+    /// By the start of their code.
+    kernels: HashMap<Spot, Function<'a>>,
+    analysed: HashMap<Extent, Arc<Subject<'a>>>,
+}
+
+impl<'a> Subjects<'a> {
+    pub(super) fn new(object: &'a CodeObject<'a>) -> Self {
+        let kernels = object.functions().filter(Function::is_kernel);
+        Self {
+            object,
+            lines: object.line_table().map(Arc::new),
+            kernels: kernels.map(|kernel| (kernel.spot(), kernel)).collect(),
+            analysed: HashMap::default(),
+        }
+    }
+
+    pub(super) fn of(&mut self, function: &Function<'a>) -> Arc<Subject<'a>> {
+        assert!(std::ptr::eq(function.object, self.object), "the function is of another object");
+        // Another name for a kernel has no descriptor, but its code still runs as that kernel.
+        let function = match self.kernels.get(&function.spot()) {
+            Some(kernel) if !function.is_kernel() => kernel,
+            _ => function,
+        };
+        let analyse = || Arc::new(Subject::new(*function, self.lines.clone()));
+        self.analysed.entry(Extent::of(function)).or_insert_with(analyse).clone()
+    }
+}
 
 pub(super) struct Subject<'a> {
     pub(super) function: Function<'a>,
     /// In the view of all lanes, since an edit must keep the values of those that are off too.
     pub(super) flow: Flow,
-    /// Before and after each instruction.
-    pub(super) modes: Vec<[Mode; 2]>,
+    /// By position.
+    pub(super) modes: Vec<Modes>,
     pub(super) lines: Option<Arc<LineTable>>,
     live: OnceLock<Vec<Live>>,
     loaded: OnceLock<BitSet<RegisterId>>,
@@ -29,7 +80,7 @@ pub(super) struct Live {
 }
 
 impl<'a> Subject<'a> {
-    pub(super) fn new(function: Function<'a>, lines: Option<Arc<LineTable>>) -> Self {
+    fn new(function: Function<'a>, lines: Option<Arc<LineTable>>) -> Self {
         let flow = function.flow_of(Lanes::All);
         Self {
             function,
@@ -48,9 +99,22 @@ impl<'a> Subject<'a> {
         self.function.spot().after(offset as u64)
     }
 
+    /// The instruction at `position`, unless it is unknown or the function has ended.
+    pub(super) fn instruction(&self, position: usize) -> Option<Instruction> {
+        self.flow.steps().get(position)?.instruction
+    }
+
     pub(super) fn has(&self, position: usize, options: u128) -> bool {
-        let instruction = self.flow.steps().get(position).and_then(|step| step.instruction);
-        instruction.is_some_and(|instruction| instruction.has(options))
+        self.instruction(position).is_some_and(|instruction| instruction.has(options))
+    }
+
+    /// The position at which the hardware enters the function.
+    pub(super) fn entry_position(&self) -> usize {
+        match self.function.descriptor.and_then(|(_, descriptor)| descriptor.get(PRELOADED)) {
+            None | Some(0) => 0,
+            // A kernel written by hand may lack the prologue, and then has no instruction there.
+            Some(_) => self.flow.position_at(PRELOAD_PROLOGUE).unwrap_or(0),
+        }
     }
 
     pub(super) fn live(&self, position: usize) -> &Live {
@@ -76,13 +140,13 @@ impl<'a> Subject<'a> {
             let mut loaded = BitSet::new();
             for (position, step) in self.flow.steps().iter().enumerate() {
                 let flags = step.instruction.map(|instruction| instruction.flags());
-                if flags.is_some_and(|flags| flags.may_load() || flags.side_effects()) {
-                    let written = self
-                        .flow
-                        .accesses()
-                        .at(position)
-                        .filter(|&(_, access)| access != Access::Read);
-                    written.for_each(|(register, _)| _ = loaded.insert(register));
+                if !flags.is_some_and(|flags| flags.may_load() || flags.side_effects()) {
+                    continue;
+                }
+                for (register, access) in self.flow.accesses().at(position) {
+                    if access != Access::Read {
+                        loaded.insert(register);
+                    }
                 }
             }
             loaded
@@ -102,6 +166,7 @@ impl<'a> Subject<'a> {
     }
 }
 
+/// The error for an edit that cannot be made.
 pub(super) fn refusal(message: String) -> Error {
     Error::new(ErrorKind::Edit, Diagnostic::error(Location::Whole, message))
 }

@@ -11,8 +11,13 @@ const LONGEST_NOP: u8 = 8;
 
 pub(super) struct Remedies {
     target: Target,
-    /// The tags and the mnemonic of each form that waits or idles. Most functions need none.
-    forms: OnceCell<Vec<(u128, &'static str)>>,
+    /// The forms that wait or idle. They are searched for late, since most functions need none.
+    forms: OnceCell<Vec<Delaying>>,
+}
+
+struct Delaying {
+    tags: u128,
+    mnemonic: &'static str,
 }
 
 impl Remedies {
@@ -24,15 +29,13 @@ impl Remedies {
     fn mnemonic(&self, tags: u128) -> Option<&'static str> {
         let forms = self.forms.get_or_init(|| {
             let engine = self.target.engine();
-            let all = engine.all_forms().map(|form| {
-                (
-                    engine.effects(form, engine.blank(form)).tags(),
-                    engine.opcode(engine.opcode_of(form)).name,
-                )
+            let all = engine.all_forms().map(|form| Delaying {
+                tags: engine.effects(form, engine.blank(form)).tags(),
+                mnemonic: engine.opcode(engine.opcode_of(form)).name,
             });
-            all.filter(|(tags, _)| tags & (tag::WAITS | tag::IDLES) != 0).collect()
+            all.filter(|form| form.tags & (tag::WAITS | tag::IDLES) != 0).collect()
         });
-        forms.iter().find(|&&(own, _)| own == tags).map(|&(_, mnemonic)| mnemonic)
+        forms.iter().find(|form| form.tags == tags).map(|form| form.mnemonic)
     }
 
     fn parse(&self, lines: impl Iterator<Item = String>) -> Vec<Instruction> {
@@ -42,6 +45,7 @@ impl Remedies {
     /// Waits until each counter has fallen to its count.
     pub(super) fn wait(&self, needed: &[(Counter, u32)]) -> Vec<Instruction> {
         let waits = tag::SCALAR_ALU | tag::WAITS;
+        // Up to gfx11 one instruction names all counters. Later each counter has its own.
         if let Some(for_any) = self.mnemonic(waits) {
             let counts =
                 needed.iter().map(|(counter, count)| format!(" {}({count})", counter.name));
@@ -52,15 +56,17 @@ impl Remedies {
         }))
     }
 
-    /// Lets `count` wait states pass, by instructions that have the tags `counted`.
+    /// Lets `count` wait states pass, by instructions that have the tags `counted`. With no tags,
+    /// any instruction counts.
     pub(super) fn idle(&self, counted: u128, count: u8) -> Vec<Instruction> {
         if counted != 0 {
-            let nop = self.mnemonic(counted | tag::IDLES);
-            return self.parse((0..count).filter_map(|_| Some(nop?.to_owned())));
+            let Some(nop) = self.mnemonic(counted | tag::IDLES) else { return Vec::new() };
+            return self.parse((0..count).map(|_| nop.to_owned()));
         }
-        let nop = self.mnemonic(tag::SCALAR_ALU | tag::IDLES);
+        let Some(nop) = self.mnemonic(tag::SCALAR_ALU | tag::IDLES) else { return Vec::new() };
         let lengths =
             (0..count).step_by(LONGEST_NOP.into()).map(|done| LONGEST_NOP.min(count - done));
-        self.parse(lengths.filter_map(|length| Some(format!("{} {}", nop?, length - 1))))
+        // The operand is one less than the number of wait states.
+        self.parse(lengths.map(|length| format!("{nop} {}", length - 1)))
     }
 }

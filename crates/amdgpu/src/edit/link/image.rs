@@ -7,18 +7,18 @@ use object::elf;
 use object::write::elf::{Rel, SectionHeader};
 
 use super::dynamic::Exports;
-use super::inputs::{check, error};
+use super::inputs::{Platform, error};
 use super::layout::{self, Region};
-use super::relocations::{Placed, Relocations, moves};
+use super::relocations::{Placed, Relocations};
 use super::sections::Sections;
 use super::symbols::{Resolved, Symbols};
-use crate::binary::elf_file::{ElfFile, Part, Strings, encoder, symbol_table};
+use crate::binary::elf_file::{ElfFile, Located, Part, Strings, encoder, symbol_table};
 use crate::binary::relocation::{
     self, ABS32, ABS32_HI, ABS32_LO, ABS64, GOTPCREL, GOTPCREL32_HI, GOTPCREL32_LO, REL16, REL32,
     REL32_HI, REL32_LO, RELATIVE64,
 };
 use crate::binary::{Home, Spot, Symbol};
-use crate::{ErrorKind, Errors, TargetId};
+use crate::{ErrorKind, Errors};
 
 const SLOT_SIZE: u64 = 8;
 
@@ -52,26 +52,26 @@ struct Image<'i> {
 }
 
 pub(super) fn write<'i>(
-    id: TargetId,
-    version: u8,
-    sections: Sections<'i>,
+    Platform { id, version }: Platform,
+    sections: &'i Sections<'i>,
     symbols: &'i Symbols<'i>,
     relocations: &'i Relocations<'i>,
 ) -> Result<Vec<u8>, Errors> {
-    let mut image = Image::new(&sections, symbols, relocations);
+    let mut image = Image::new(sections, symbols, relocations);
     image.make_loader_tables();
     let Some(segments) = layout::place(&mut image.parts) else {
         let message = "the alignment of the sections would add more than 256 MiB".into();
         return Err(error(ErrorKind::Limit, message).into());
     };
     image.make_loader_tables();
+    let got_address = image.header(Role::Got).sh_addr;
     let mut errors = Vec::new();
     for placed in &relocations.for_linker {
-        if let Err(cause) = image.apply(placed) {
+        if let Err(cause) = image.apply(placed, got_address) {
             errors.push(placed.error(symbols, cause));
         }
     }
-    check(errors)?;
+    Errors::check(errors)?;
     let names = image.make_symbol_table();
     let names_number = image.number(Role::Names);
     Ok(ElfFile { id, version, segments, parts: image.parts, names, names_number }.write())
@@ -104,7 +104,7 @@ impl<'i> Image<'i> {
             all.push(table(Role::Got, ".got", header));
         }
         if !relocations.for_loader.is_empty()
-            || relocations.slots.iter().any(|&symbol| moves(&symbols.all[symbol]))
+            || relocations.slots.iter().any(|&symbol| symbols.all[symbol].needs_loader())
         {
             let header = SectionHeader {
                 sh_flags: elf::SHF_ALLOC,
@@ -172,8 +172,9 @@ impl<'i> Image<'i> {
         symbols: impl IntoIterator<Item = &'s Symbol<'s>>,
         names: &mut Strings,
     ) -> Vec<u8> {
-        symbol_table(symbols, names, |spot| {
-            (self.part_of_section[spot.section] as u32 + 1, self.address(spot))
+        symbol_table(symbols, names, |spot| Located {
+            section_number: self.part_of_section[spot.section] as u32 + 1,
+            value: self.address(spot),
         })
     }
 
@@ -195,7 +196,7 @@ impl<'i> Image<'i> {
         }
         let got_address = self.header(Role::Got).sh_addr;
         for &symbol in &self.relocations.slots {
-            let needs_loader = moves(&self.symbols.all[symbol]);
+            let needs_loader = self.symbols.all[symbol].needs_loader();
             if needs_loader {
                 entries.push(self.loader_relocation(got_address + got.len() as u64, symbol, 0));
             }
@@ -262,19 +263,16 @@ impl<'i> Image<'i> {
     }
 
     /// Fills in a relocation that needs no loader.
-    fn apply(&mut self, placed: &Placed<'_>) -> Result<(), &'static str> {
+    fn apply(&mut self, placed: &Placed<'_>, got_address: u64) -> Result<(), &'static str> {
         let slot = placed.symbol.and_then(|symbol| self.relocations.slot_of.get(&symbol));
-        let (base, kind) = match (placed.kind, slot) {
-            (GOTPCREL, Some(&slot)) => (self.slot_address(slot), REL32),
-            (GOTPCREL32_LO, Some(&slot)) => (self.slot_address(slot), REL32_LO),
-            (GOTPCREL32_HI, Some(&slot)) => (self.slot_address(slot), REL32_HI),
+        let slot_address = slot.map(|&slot| got_address + slot as u64 * SLOT_SIZE);
+        let (base, kind) = match (placed.kind, slot_address) {
+            (GOTPCREL, Some(address)) => (address, REL32),
+            (GOTPCREL32_LO, Some(address)) => (address, REL32_LO),
+            (GOTPCREL32_HI, Some(address)) => (address, REL32_HI),
             (kind, _) => (placed.symbol.map_or(0, |symbol| self.value(symbol)), kind),
         };
-        // Debug information about code that was dropped points at 0, which is no code.
-        let is_dropped = placed
-            .symbol
-            .is_some_and(|symbol| self.symbols.all[symbol].symbol.home == Home::Undefined);
-        let target = if is_dropped && !relocation::is_indirect(placed.kind) {
+        let target = if self.describes_dropped_code(placed) {
             0
         } else {
             base.wrapping_add_signed(placed.addend)
@@ -300,8 +298,12 @@ impl<'i> Image<'i> {
         Ok(())
     }
 
-    fn slot_address(&self, slot: usize) -> u64 {
-        self.header(Role::Got).sh_addr + slot as u64 * SLOT_SIZE
+    /// Whether `placed` is debug information about code that the link has dropped. That points at 0
+    /// whatever its addend, so that a debugger cannot take it for the code that was kept.
+    fn describes_dropped_code(&self, placed: &Placed<'_>) -> bool {
+        let part = &self.parts[self.part_of_section[placed.spot.section]];
+        let is_undefined = |symbol: usize| self.symbols.all[symbol].symbol.home == Home::Undefined;
+        placed.symbol.is_some_and(is_undefined) && Region::of(part) == Region::NotLoaded
     }
 
     /// Makes `.symtab`, which only tools read, and returns its names.

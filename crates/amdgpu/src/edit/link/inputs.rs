@@ -1,6 +1,6 @@
 //! The objects that are linked, what they must agree on, and the errors that name them.
 
-use isaforge_core::{Diagnostic, Location, SourceMap};
+use isaforge_core::{Diagnostic, Location};
 
 use crate::{CodeObject, Error, ErrorKind, Errors, TargetId};
 
@@ -14,13 +14,16 @@ pub(super) fn error(kind: ErrorKind, message: String) -> Error {
     Error::new(kind, Diagnostic::error(Location::Whole, message))
 }
 
-/// Fails with `errors`, if there are any.
-pub(super) fn check(errors: Vec<Error>) -> Result<(), Errors> {
-    Errors::check_sources(&SourceMap::default(), errors)
+/// What the linked object is for.
+#[derive(Clone, Copy)]
+pub(super) struct Platform {
+    pub(super) id: TargetId,
+    /// The version of the code object format.
+    pub(super) version: u8,
 }
 
-/// The target and the code object version of the result.
-pub(super) fn common_target(inputs: &[Input<'_>]) -> Result<(TargetId, u8), Errors> {
+/// The platform that suits all inputs. It fails if they contradict each other.
+pub(super) fn common_platform(inputs: &[Input<'_>]) -> Result<Platform, Errors> {
     let Some(first) = inputs.first() else {
         return Err(error(ErrorKind::BadObject, "there is nothing to link".into()).into());
     };
@@ -50,6 +53,6 @@ pub(super) fn common_target(inputs: &[Input<'_>]) -> Result<(TargetId, u8), Erro
             errors.push(error(ErrorKind::WrongTarget, message));
         }
     }
-    check(errors)?;
-    Ok((id, first.object.version))
+    Errors::check(errors)?;
+    Ok(Platform { id, version: first.object.version })
 }

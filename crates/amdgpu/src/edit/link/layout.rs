@@ -89,40 +89,13 @@ pub(super) fn place(parts: &mut [Part<'_>]) -> Option<Vec<ProgramHeader>> {
     };
     let mut segments = vec![segment_of(&own, elf::PT_PHDR, elf::PF_R)];
 
-    let (mut offset, mut address, mut padding) = (start + size, start + size, 0_u64);
+    let mut cursor = Cursor { offset: start + size, address: start + size, padding: 0 };
     let mut relocated = None;
     for (index, region) in parts.chunk_by_mut(is_together).enumerate() {
-        let align = region.iter().map(|part| part.header.sh_addralign).fold(PAGE, u64::max);
-        let mut load = segment(elf::PT_LOAD, elf::PF_R, align);
-        // The first segment also holds the headers.
-        if index != 0 {
-            let first = offset.checked_next_multiple_of(region[0].header.sh_addralign.max(1))?;
-            padding = padding.checked_add(first - offset)?;
-            (offset, address) =
-                (first, address.checked_next_multiple_of(align)?.checked_add(first % align)?);
-            (load.p_offset, load.p_vaddr, load.p_paddr) = (offset, address, address);
-        }
-        for Part { header, .. } in region.iter_mut() {
-            header.sh_addr = address.checked_next_multiple_of(header.sh_addralign.max(1))?;
-            header.sh_offset = offset;
-            address = header.sh_addr.checked_add(header.sh_size)?;
-            if header.sh_type != elf::SHT_NOBITS {
-                header.sh_offset = load.p_offset.checked_add(header.sh_addr - load.p_vaddr)?;
-                padding = padding.checked_add(header.sh_offset - offset)?;
-                offset = header.sh_offset.checked_add(header.sh_size)?;
-            }
-            for (access, flag) in [(elf::SHF_WRITE, elf::PF_W), (elf::SHF_EXECINSTR, elf::PF_X)] {
-                if header.sh_flags.0 & access.0 != 0 {
-                    load.p_flags |= flag;
-                }
-            }
-        }
+        let load = cursor.place_region(region, index == 0)?;
         if Region::of(&region[0]) == Region::Relocated {
-            // Only whole pages can be protected.
-            address = address.checked_next_multiple_of(PAGE)?;
-            relocated = Some(segments.len());
+            relocated = Some(load.clone());
         }
-        (load.p_filesz, load.p_memsz) = (offset - load.p_offset, address - load.p_vaddr);
         segments.push(load);
     }
 
@@ -132,11 +105,63 @@ pub(super) fn place(parts: &mut [Part<'_>]) -> Option<Vec<ProgramHeader>> {
         p_type: elf::PT_GNU_RELRO,
         p_flags: elf::PF_R,
         p_align: 1,
-        ..segments[relocated?].clone()
+        ..relocated?
     });
     segments.push(segment(elf::PT_GNU_STACK, elf::PF_R | elf::PF_W, 0));
     segments.extend(
         parts.iter().filter(is_note).map(|part| segment_of(&part.header, elf::PT_NOTE, elf::PF_R)),
     );
-    (padding <= MAX_FILL).then_some(segments)
+    (cursor.padding <= MAX_FILL).then_some(segments)
+}
+
+/// Where the next section goes, in the file and in memory.
+struct Cursor {
+    offset: u64,
+    address: u64,
+    /// How many bytes alignment has added to the file.
+    padding: u64,
+}
+
+impl Cursor {
+    /// Places the sections of one region, and returns the segment that loads them. It fails if an
+    /// address overflows.
+    fn place_region(&mut self, region: &mut [Part<'_>], is_first: bool) -> Option<ProgramHeader> {
+        let align = region.iter().map(|part| part.header.sh_addralign).fold(PAGE, u64::max);
+        let mut load = segment(elf::PT_LOAD, elf::PF_R, align);
+        // The first segment also holds the headers, so it starts at 0.
+        if !is_first {
+            self.pad_to(
+                self.offset.checked_next_multiple_of(region[0].header.sh_addralign.max(1))?,
+            );
+            let page = self.address.checked_next_multiple_of(align)?;
+            self.address = page.checked_add(self.offset % align)?;
+            (load.p_offset, load.p_vaddr, load.p_paddr) = (self.offset, self.address, self.address);
+        }
+        for Part { header, .. } in region.iter_mut() {
+            header.sh_addr = self.address.checked_next_multiple_of(header.sh_addralign.max(1))?;
+            header.sh_offset = self.offset;
+            self.address = header.sh_addr.checked_add(header.sh_size)?;
+            if header.sh_type != elf::SHT_NOBITS {
+                header.sh_offset = load.p_offset.checked_add(header.sh_addr - load.p_vaddr)?;
+                self.pad_to(header.sh_offset);
+                self.offset = header.sh_offset.checked_add(header.sh_size)?;
+            }
+            for (access, flag) in [(elf::SHF_WRITE, elf::PF_W), (elf::SHF_EXECINSTR, elf::PF_X)] {
+                if header.sh_flags.0 & access.0 != 0 {
+                    load.p_flags |= flag;
+                }
+            }
+        }
+        if Region::of(&region[0]) == Region::Relocated {
+            // Only whole pages can be protected.
+            self.address = self.address.checked_next_multiple_of(PAGE)?;
+        }
+        (load.p_filesz, load.p_memsz) = (self.offset - load.p_offset, self.address - load.p_vaddr);
+        Some(load)
+    }
+
+    fn pad_to(&mut self, offset: u64) {
+        self.padding = self.padding.saturating_add(offset - self.offset);
+        self.offset = offset;
+    }
 }

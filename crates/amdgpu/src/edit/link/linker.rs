@@ -1,10 +1,10 @@
 //! The linker's options, and its steps in order.
 
-use super::image;
-use super::inputs::{Input, common_target};
+use super::inputs::{Input, common_platform};
 use super::relocations::Relocations;
 use super::sections::Sections;
 use super::symbols::Symbols;
+use super::{image, notes};
 use crate::{CodeObject, Errors};
 
 /// Makes a loadable code object of relocatable ones, with no `ld.lld`.
@@ -48,15 +48,16 @@ impl<'a> Linker<'a> {
     /// Links the inputs, and returns the ELF file.
     ///
     /// # Errors
-    /// With each symbol that is undefined or defined twice, each input that is linked already or is
-    /// for another target, and each relocation that cannot be applied. The messages name the inputs.
+    /// If a symbol is undefined or defined twice, an input is linked already or is for another
+    /// target, or a relocation cannot be applied. The messages name the inputs.
     pub fn link(&self) -> Result<Vec<u8>, Errors> {
         let inputs = &self.inputs;
-        let (id, version) = common_target(inputs)?;
+        let platform = common_platform(inputs)?;
         let mut sections = Sections::join(inputs)?;
         let symbols = Symbols::resolve(inputs, &mut sections)?;
+        notes::merge(inputs, &mut sections, &symbols)?;
         let relocations = Relocations::scan(inputs, &sections, &symbols, self.allows_undefined)?;
-        image::write(id, version, sections, &symbols, &relocations)
+        image::write(platform, &sections, &symbols, &relocations)
     }
 }
 

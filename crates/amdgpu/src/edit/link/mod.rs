@@ -1,7 +1,8 @@
 //! The linker: from relocatable objects to the shared object that ROCm's loader reads.
 //!
-//! `symbols` picks the one definition of each name, and `sections` joins the inputs' sections.
-//! `relocations` then finds what needs a slot in the global offset table or the loader's help.
+//! `sections` joins the inputs' sections, `symbols` picks the one definition of each name, and
+//! `notes` merges the metadata. `relocations` then finds what needs a slot in the global offset
+//! table or the loader's help.
 //! Once `dynamic` has sized the loader's tables, `layout` gives everything its address, and `image`
 //! fills in the bytes. The layout follows that of `ld.lld -shared`.
 

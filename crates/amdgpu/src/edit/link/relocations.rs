@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 use isaforge_core::text::excerpt;
 use object::elf;
 
-use super::inputs::{Input, check, error};
+use super::inputs::{Input, error};
 use super::sections::Sections;
 use super::symbols::{Resolved, Symbols};
 use crate::binary::relocation::{self, ABS32, ABS32_HI, ABS32_LO, ABS64, NONE};
@@ -49,12 +49,8 @@ pub(super) struct Relocations<'a> {
     pub(super) slot_of: HashMap<usize, usize>,
 }
 
-/// Whether only the loader knows the address of `resolved`.
-pub(super) fn moves(resolved: &Resolved<'_>) -> bool {
-    resolved.is_replaceable() || matches!(resolved.symbol.home, Home::In(_))
-}
-
 impl<'a> Relocations<'a> {
+    /// Sorts the relocations of all inputs, and fails with those that nobody could fill in.
     pub(super) fn scan(
         inputs: &[Input<'a>],
         sections: &Sections<'_>,
@@ -85,7 +81,7 @@ impl<'a> Relocations<'a> {
                 }
             }
         }
-        check(errors)?;
+        Errors::check(errors)?;
         Ok(relocations)
     }
 
@@ -104,7 +100,8 @@ impl<'a> Relocations<'a> {
         if section.kind == elf::SHT_NOTE {
             return Err("lies in a note");
         }
-        let needs_loader = section.has(elf::SHF_ALLOC) && resolved.is_some_and(moves);
+        let needs_loader =
+            section.has(elf::SHF_ALLOC) && resolved.is_some_and(Resolved::needs_loader);
         match placed.kind {
             NONE => return Ok(()),
             ABS64 if needs_loader && section.has(elf::SHF_WRITE) => {

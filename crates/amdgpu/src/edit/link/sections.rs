@@ -1,11 +1,13 @@
 //! Joins the sections of the inputs into those of the result.
+//!
+//! Sections of one name and type follow each other in the order of the inputs, and `.text.f` counts
+//! as `.text`. Where each part starts is recorded, so that symbols and relocations can be moved.
 
 use foldhash::HashMap;
 use object::elf;
 
 use super::inputs::{Input, error};
-use super::notes;
-use crate::binary::{MAX_SECTIONS, Section, Spot};
+use crate::binary::{MAX_SECTIONS, Section, Spot, is_in_family};
 use crate::{Error, ErrorKind, MAX_FILL};
 
 /// A section with one of these names, or such a name, a dot and more, joins the one of that name.
@@ -31,11 +33,16 @@ pub(super) struct Sections<'a> {
     padding: u64,
 }
 
+/// A section that goes into the result, with its input and its index there.
+struct Kept<'a> {
+    input: usize,
+    index: usize,
+    section: &'a Section<'a>,
+}
+
+/// The name of the section that the one called `name` joins.
 fn family(name: &str) -> &str {
-    let is_member = |start: &&str| {
-        name.strip_prefix(start).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-    };
-    FAMILIES.into_iter().find(is_member).unwrap_or(name)
+    FAMILIES.into_iter().find(|family| is_in_family(name, family)).unwrap_or(name)
 }
 
 /// Constructors and destructors are in the order of the number that ends their section's name.
@@ -63,22 +70,17 @@ impl<'a> Sections<'a> {
                 let is_repeat = signature
                     .is_some_and(|signature| *owners.entry(signature).or_insert(input) != input);
                 if !is_repeat && !section.has(elf::SHF_EXCLUDE) && section.name != STACK_NOTE {
-                    kept.push((input, index, section));
+                    kept.push(Kept { input, index, section });
                 }
             }
         }
-        kept.sort_by_key(|&(_, _, section)| priority(section));
-        for (input, index, section) in kept {
+        kept.sort_by_key(|kept| priority(kept.section));
+        for Kept { input, index, section } in kept {
             let start = sections.append(family(&section.name), section);
             let start = start.map_err(|cause| {
                 error(ErrorKind::Limit, format!("{}: {cause}", inputs[input].name))
             })?;
             sections.starts[input][index] = Some(start);
-        }
-        if inputs.len() > 1 {
-            for section in sections.all.iter_mut().filter(|section| section.kind == elf::SHT_NOTE) {
-                notes::merge_metadata(section)?;
-            }
         }
         Ok(sections)
     }

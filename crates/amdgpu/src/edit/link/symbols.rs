@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use isaforge_core::text::excerpt;
 use object::elf;
 
-use super::inputs::{Input, check, error};
+use super::inputs::{Input, error};
 use super::sections::Sections;
 use crate::binary::{Home, Symbol};
 use crate::{ErrorKind, Errors};
@@ -24,6 +24,11 @@ impl Resolved<'_> {
             && [elf::STV_DEFAULT, elf::STV_PROTECTED].contains(&self.symbol.visibility)
     }
 
+    /// Whether only the loader knows its address.
+    pub(super) fn needs_loader(&self) -> bool {
+        self.is_replaceable() || matches!(self.symbol.home, Home::In(_))
+    }
+
     /// Whether the loader may bind it to another module's definition.
     pub(super) fn is_replaceable(&self) -> bool {
         self.symbol.binding != elf::STB_LOCAL && self.symbol.visibility == elf::STV_DEFAULT
@@ -34,6 +39,8 @@ pub(super) struct Symbols<'a> {
     pub(super) all: Vec<Resolved<'a>>,
     /// For each input and each of its symbols, an index into `all`.
     pub(super) of_input: Vec<Vec<usize>>,
+    /// The same for each global name.
+    by_name: HashMap<&'a str, usize>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -99,30 +106,38 @@ impl<'a> Symbols<'a> {
             of_input.push(indices);
         }
         for Resolved { symbol, input } in &mut all {
-            let Home::Common { index, align } = symbol.home else { continue };
-            let placed = match index {
-                elf::SHN_COMMON => sections.reserve(symbol.size, align.max(1)),
-                _ => Err(
-                    "it lies in the local data share, where only a graphics driver places variables",
-                ),
-            };
-            match placed {
-                Ok(spot) => symbol.home = Home::In(spot),
-                Err(cause) => {
-                    let (file, name) = (inputs[*input].name, excerpt(&*symbol.name));
-                    errors.push(error(
-                        ErrorKind::Symbol,
-                        format!("{file}: cannot place `{name}`: {cause}"),
-                    ));
-                }
+            if let Err(cause) = place_common(symbol, sections) {
+                let (file, name) = (inputs[*input].name, excerpt(&*symbol.name));
+                let message = format!("{file}: cannot place `{name}`: {cause}");
+                errors.push(error(ErrorKind::Symbol, message));
             }
         }
-        check(errors)?;
-        Ok(Self { all, of_input })
+        Errors::check(errors)?;
+        Ok(Self { all, of_input, by_name })
+    }
+
+    /// The input whose definition of the global `name` counts.
+    pub(super) fn definer_of(&self, name: &str) -> Option<usize> {
+        let resolved = &self.all[*self.by_name.get(name)?];
+        (resolved.symbol.home != Home::Undefined).then_some(resolved.input)
     }
 }
 
+/// Gives a variable that has only a size its room in `.bss`. Any other symbol stays as it is.
+fn place_common(symbol: &mut Symbol<'_>, sections: &mut Sections<'_>) -> Result<(), &'static str> {
+    if let Home::Common { index, align } = symbol.home {
+        if index != elf::SHN_COMMON {
+            return Err(
+                "it lies in the local data share, where only a graphics driver places variables",
+            );
+        }
+        symbol.home = Home::In(sections.reserve(symbol.size, align.max(1))?);
+    }
+    Ok(())
+}
+
 impl Resolved<'_> {
+    /// Takes in what another input says of the same name.
     fn merge(&mut self, other: Self) {
         let visibility = stricter(self.symbol.visibility, other.symbol.visibility);
         let is_stronger = strength(&other.symbol) > strength(&self.symbol);

@@ -68,7 +68,7 @@ impl<'a> Assembler<'a> {
         self
     }
 
-    /// Also takes the spellings of 2015 that LLVM has since dropped.
+    /// Also takes the spellings of DS instructions that LLVM had in 2015, and has since dropped.
     #[must_use]
     pub fn legacy(mut self, legacy: bool) -> Self {
         self.legacy = legacy;
@@ -92,7 +92,7 @@ impl<'a> Assembler<'a> {
     /// Makes a relocatable object of `text`.
     ///
     /// # Errors
-    /// With every line that is wrong.
+    /// If any line is wrong. There is an error for each such line.
     pub fn parse(&mut self, text: &str) -> Result<CodeObject<'static>, Errors> {
         let assembled = self.run(text, Product::Object, false);
         assembled.result.map(|()| assembled.object)
@@ -101,7 +101,7 @@ impl<'a> Assembler<'a> {
     /// Makes a relocatable object of `text`, and tells which line each instruction came from.
     ///
     /// # Errors
-    /// With every line that is wrong.
+    /// If any line is wrong. There is an error for each such line.
     pub fn parse_with_map(&mut self, text: &str) -> Result<(CodeObject<'static>, CodeMap), Errors> {
         let assembled = self.run(text, Product::Object, true);
         assembled.result.map(|()| (assembled.object, assembled.code_map))
@@ -110,7 +110,7 @@ impl<'a> Assembler<'a> {
     /// Makes a relocatable object of `text`, and returns its ELF file.
     ///
     /// # Errors
-    /// With every line that is wrong.
+    /// If any line is wrong. There is an error for each such line.
     pub fn assemble(&mut self, text: &str) -> Result<Vec<u8>, Errors> {
         self.parse(text).map(|object| object.encode())
     }
@@ -118,14 +118,14 @@ impl<'a> Assembler<'a> {
     /// Returns the bare bytes of the section `.text`.
     ///
     /// # Errors
-    /// With every line that is wrong, or whose bytes only a linker could fill in.
+    /// If any line is wrong, or has bytes that only a linker could fill in.
     pub fn assemble_raw(&mut self, text: &str) -> Result<Vec<u8>, Errors> {
         let Assembled { mut object, result, .. } = self.run(text, Product::BareCode, false);
         result.map(|()| object.sections.swap_remove(0).data.into_owned())
     }
 
-    /// Returns the instructions of `text`, after its macros are expanded, and what is wrong with
-    /// the rest. What a linker would fill in is zero.
+    /// Returns the instructions of `text` with its macros expanded, and the errors of the lines
+    /// that gave none. Bytes that a linker would fill in are zero.
     pub fn instructions(&mut self, text: &str) -> (Vec<Instruction>, Result<(), Errors>) {
         let Assembled { object, traced, result, .. } = self.run(text, Product::Instructions, false);
         let mut instructions = Vec::with_capacity(traced.len());
@@ -194,7 +194,7 @@ impl CodeObject<'static> {
     /// Assembles a text that has an `.amdgcn_target`. [`Assembler`] has the options.
     ///
     /// # Errors
-    /// With every line that is wrong.
+    /// If any line is wrong. There is an error for each such line.
     pub fn parse(text: &str) -> Result<Self, Errors> {
         parse_object(text)
     }

@@ -6,9 +6,9 @@ use isaforge_asm::{Cursor, Directive, Place};
 
 use super::references::Pending;
 use super::sections::Sections;
-use super::statement::{Assembly, Result};
+use super::statement::{Assembly, FirstWarning, Result};
 use crate::ErrorKind;
-use crate::binary::frames::{Frame, Rule};
+use crate::binary::frames::{Frame, PlacedRule, Rule};
 
 pub(super) const PREFIX: &str = ".cfi_";
 
@@ -27,7 +27,7 @@ struct Open {
 pub(super) struct Frames {
     open: Option<Open>,
     closed: Vec<Frame>,
-    has_warned: bool,
+    warning: FirstWarning,
 }
 
 impl Frames {
@@ -40,13 +40,19 @@ impl Frames {
         let name = &directive.name[PREFIX.len()..];
         let (here, place) = (assembly.here(), assembly.place(directive.span));
         if !cfg!(feature = "dwarf") {
-            self.warn_once(assembly, directive, "call frame information needs the feature `dwarf`");
+            self.warning.give(
+                assembly,
+                directive,
+                "call frame information needs the feature `dwarf`",
+            );
         }
-        if name == "sections" || name == "startproc" {
+        if name == "sections" {
+            // Frames always go to `.debug_frame`.
             assembly.dialect().rest_of_statement(cursor);
-            if name == "sections" {
-                return Ok(());
-            }
+            return Ok(());
+        }
+        if name == "startproc" {
+            assembly.dialect().rest_of_statement(cursor);
             let frame = Frame { start: here, size: 0, rules: Vec::new() };
             let open =
                 Open { frame, place, offset: 0, remembered_offsets: Vec::new(), is_whole: true };
@@ -64,24 +70,19 @@ impl Frames {
         };
         if name == "endproc" {
             open.frame.size = distance;
-            self.closed
-                .extend(self.open.take().filter(|open| open.is_whole).map(|open| open.frame));
+            if let Some(Open { frame, is_whole: true, .. }) = self.open.take() {
+                self.closed.push(frame);
+            }
         } else if let Some(rule) = open.read_rule(name, assembly, cursor)? {
-            open.frame.rules.push((distance, rule));
+            open.frame.rules.push(PlacedRule { offset: distance, rule });
         } else {
             open.is_whole = false;
             assembly.dialect().rest_of_statement(cursor);
             let message =
                 format!("a function with `{}` gets no entry in `.debug_frame`", directive.name);
-            self.warn_once(assembly, directive, &message);
+            self.warning.give(assembly, directive, &message);
         }
         Ok(())
-    }
-
-    fn warn_once(&mut self, assembly: &mut Assembly<'_>, directive: Directive<'_>, message: &str) {
-        if !std::mem::replace(&mut self.has_warned, true) {
-            assembly.warn(directive.span, message);
-        }
     }
 
     /// Writes the table, once the text has ended.
@@ -98,13 +99,7 @@ impl Frames {
         #[cfg(feature = "dwarf")]
         if !self.closed.is_empty() {
             let written = crate::binary::dwarf::write_frames(&self.closed);
-            super::object::add_debug_section(
-                assembly,
-                sections,
-                ".debug_frame",
-                written,
-                relocations,
-            );
+            super::debug::add_section(assembly, sections, ".debug_frame", written, relocations);
         }
     }
 }

@@ -7,10 +7,13 @@ use std::rc::Rc;
 use isaforge_asm::{Specifier, Symbols};
 
 use crate::TargetId;
-use crate::binary::{descriptor, relocation};
+use crate::binary::descriptor::ReservedSgprs;
+use crate::binary::relocation;
 use crate::tables::{ISA, feature, table};
 
+/// `id` is shared, since `.amdgcn_target` may set it only after the functions are defined.
 pub(super) fn define(symbols: &mut Symbols, id: &Rc<Cell<Option<TargetId>>>) {
+    // A function that takes any number of arguments is given them two at a time.
     symbols.define_function("max", None, |pair| pair.iter().copied().max());
     symbols.define_function("or", None, |pair| Some(pair[0] | pair[1]));
     symbols.define_function("alignto", Some(2), |pair| align(pair[0], pair[1]));
@@ -29,7 +32,12 @@ pub(super) fn define(symbols: &mut Symbols, id: &Rc<Cell<Option<TargetId>>>) {
     symbols.define_function("extrasgprs", Some(3), move |arguments| {
         let &[vcc, flat_scratch, xnack] = arguments else { return None };
         let target = shared.get()?.target;
-        Some(descriptor::reserved_sgprs(target, vcc != 0, flat_scratch != 0, xnack != 0) as i64)
+        let reserved = ReservedSgprs {
+            vcc: vcc != 0,
+            flat_scratch: flat_scratch != 0,
+            xnack_mask: xnack != 0,
+        };
+        Some(reserved.count(target) as i64)
     });
 
     for entry in ISA.tables[usize::from(table::SPECIFIERS)] {

@@ -29,10 +29,16 @@ struct Block {
     settings: BTreeMap<&'static str, Setting>,
 }
 
+/// A block that has ended, and the room that its descriptor has taken.
+struct Closed {
+    spot: Spot,
+    block: Block,
+}
+
 #[derive(Default)]
 pub(super) struct Kernels {
     open: Option<Block>,
-    closed: Vec<(Spot, Block)>,
+    closed: Vec<Closed>,
 }
 
 impl Kernels {
@@ -43,11 +49,12 @@ impl Kernels {
     /// Whether some block states its wave size, and each that does asks for waves of 64.
     pub(super) fn are_all_wave64(&self, assembly: &Assembly<'_>) -> bool {
         let stated =
-            self.closed.iter().filter_map(|(_, block)| block.settings.get(descriptor::WAVE32));
+            self.closed.iter().filter_map(|closed| closed.block.settings.get(descriptor::WAVE32));
         let mut values = stated.map(|setting| assembly.symbols().number(setting.term)).peekable();
         values.peek().is_some() && values.all(|value| matches!(value, Ok(0)))
     }
 
+    /// `.amdhsa_kernel NAME`
     pub(super) fn open(
         &mut self,
         assembly: &mut Assembly<'_>,
@@ -69,6 +76,7 @@ impl Kernels {
         }
     }
 
+    /// `.amdhsa_FIELD VALUE`
     pub(super) fn setting(
         &mut self,
         assembly: &mut Assembly<'_>,
@@ -92,6 +100,7 @@ impl Kernels {
         }
     }
 
+    /// `.end_amdhsa_kernel`, which defines the symbol `NAME.kd`.
     pub(super) fn close(
         &mut self,
         assembly: &mut Assembly<'_>,
@@ -116,14 +125,14 @@ impl Kernels {
         }
         let term = (descriptor::SIZE as i64).into();
         attributes.sizes.push(Size { symbol, term, place: block.place });
-        self.closed.push((spot, block));
+        self.closed.push(Closed { spot, block });
         Ok(())
     }
 
     /// Fills in every descriptor, once the text has ended.
     pub(super) fn write(&mut self, assembly: &mut Assembly<'_>, references: &mut References) {
         self.refuse_open_block(assembly);
-        for (spot, block) in &self.closed {
+        for Closed { spot, block } in &self.closed {
             match block.build(assembly) {
                 Ok(descriptor) => assembly.patch(*spot, &descriptor.bytes),
                 Err(error) => {

@@ -7,7 +7,7 @@ use isaforge_core::bits::cursor::Reason;
 
 use super::references::Pending;
 use super::sections::Sections;
-use super::statement::{Assembly, Result};
+use super::statement::{Assembly, FirstWarning, Result, read_u32};
 use crate::binary::lines::{LineTable, Row, SourceFile};
 
 #[derive(Default)]
@@ -20,7 +20,7 @@ pub(super) struct Lines {
     waiting: Option<Row>,
     /// Whether the last `.loc` marked no statement. That holds until another says otherwise.
     is_within_statement: bool,
-    has_warned: bool,
+    warning: FirstWarning,
 }
 
 impl Lines {
@@ -31,7 +31,7 @@ impl Lines {
         directive: Directive<'_>,
         cursor: &mut Cursor<'_>,
     ) -> Result {
-        let number = assembly.bounded(cursor, 0, u32::MAX.into())? as u32;
+        let number = read_u32(assembly, cursor)?;
         let mut file = SourceFile { name: lexical::string(cursor)?, ..SourceFile::default() };
         if cursor.peek() == b'"' {
             file.folder = std::mem::replace(&mut file.name, lexical::string(cursor)?);
@@ -54,7 +54,7 @@ impl Lines {
             return Err(directive.error(format!("the file number {number} is already taken")));
         }
         if !cfg!(feature = "dwarf") {
-            self.warn_once(assembly, directive, "line information needs the feature `dwarf`");
+            self.warning.give(assembly, directive, "line information needs the feature `dwarf`");
         }
         self.files.insert(number, file);
         let place = assembly.place(directive.span);
@@ -71,10 +71,7 @@ impl Lines {
         cursor: &mut Cursor<'_>,
     ) -> Result {
         let start = cursor.position();
-        let number = |assembly: &mut Assembly<'_>, cursor: &mut Cursor<'_>| -> Result<u32> {
-            Ok(assembly.bounded(cursor, 0, u32::MAX.into())? as u32)
-        };
-        let mut row = Row { file: number(assembly, cursor)?, ..Row::default() };
+        let mut row = Row { file: read_u32(assembly, cursor)?, ..Row::default() };
         if !self.files.contains_key(&row.file) {
             return Err(cursor
                 .fault_since(start, Reason::Plain("no `.file` has this number"))
@@ -82,7 +79,7 @@ impl Lines {
         }
         for field in [&mut row.line, &mut row.column] {
             if cursor.peek().is_ascii_digit() {
-                *field = number(assembly, cursor)?;
+                *field = read_u32(assembly, cursor)?;
             }
         }
         while !assembly.dialect().at_end(cursor) {
@@ -92,13 +89,13 @@ impl Lines {
                 "prologue_end" => row.ends_prologue = true,
                 "epilogue_begin" => row.starts_epilogue = true,
                 "is_stmt" => self.is_within_statement = assembly.bounded(cursor, 0, 1)? == 0,
-                "isa" => row.isa = number(assembly, cursor)?,
-                "discriminator" => row.discriminator = number(assembly, cursor)?,
+                "isa" => row.isa = read_u32(assembly, cursor)?,
+                "discriminator" => row.discriminator = read_u32(assembly, cursor)?,
                 _ => return Err(unknown.into()),
             }
         }
         row.is_statement = !self.is_within_statement;
-        // A row is kept until the end, so it counts as a record.
+        // Rows are kept until the end, and taking a place counts this one against the limit.
         assembly.place(cursor.since(start));
         self.start_row(assembly);
         self.waiting = Some(row);
@@ -113,13 +110,7 @@ impl Lines {
         cursor: &mut Cursor<'_>,
     ) {
         assembly.dialect().rest_of_statement(cursor);
-        self.warn_once(assembly, directive, "`.loc_label` is ignored");
-    }
-
-    fn warn_once(&mut self, assembly: &mut Assembly<'_>, directive: Directive<'_>, message: &str) {
-        if !std::mem::replace(&mut self.has_warned, true) {
-            assembly.warn(directive.span, message);
-        }
+        self.warning.give(assembly, directive, "`.loc_label` is ignored");
     }
 
     /// Gives the row that waits the address of the next byte.
@@ -153,13 +144,7 @@ impl Lines {
         {
             let size_of = |section: usize| assembly.sections()[section].size();
             let written = crate::binary::dwarf::write_lines(&table, size_of);
-            super::object::add_debug_section(
-                assembly,
-                sections,
-                ".debug_line",
-                written,
-                relocations,
-            );
+            super::debug::add_section(assembly, sections, ".debug_line", written, relocations);
         }
     }
 }

@@ -6,6 +6,8 @@
 
 mod assembler;
 mod code_map;
+#[cfg(feature = "dwarf")]
+mod debug;
 mod frames;
 mod functions;
 mod instructions;

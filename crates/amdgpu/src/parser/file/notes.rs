@@ -8,7 +8,7 @@ use isaforge_core::bits::cursor::Reason;
 use object::elf;
 
 use super::sections::{Sections, customary};
-use super::statement::{Assembly, Result, error};
+use super::statement::{Assembly, Result, error, read_u32};
 use crate::binary::note::{self, NoteKind};
 use crate::binary::{metadata, yaml};
 use crate::{ErrorKind, TargetId};
@@ -65,9 +65,9 @@ pub(super) fn pal_registers(
 ) -> Result {
     let mut registers: BTreeMap<u32, u32> = BTreeMap::new();
     assembly.list(cursor, |assembly, cursor| {
-        let register = assembly.bounded(cursor, 0, u32::MAX.into())? as u32;
+        let register = read_u32(assembly, cursor)?;
         cursor.expect(",")?;
-        let value = assembly.bounded(cursor, 0, u32::MAX.into())? as u32;
+        let value = read_u32(assembly, cursor)?;
         *registers.entry(register).or_default() |= value;
         Ok(())
     })?;

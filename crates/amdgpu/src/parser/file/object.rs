@@ -33,6 +33,7 @@ pub(super) fn symbol_table(
         let (name, home) = (name.clone().into(), Home::Absolute(0));
         table.push(Symbol { name, home, kind: elf::STT_FILE, ..Symbol::default() });
     }
+    // A temporary symbol gets into the table only if a group or a relocation names it.
     let mut is_needed = vec![false; sizes.len()];
     for group in sections.iter().filter_map(|section| section.group) {
         is_needed[group.signature] = true;
@@ -49,6 +50,7 @@ pub(super) fn symbol_table(
             Named::Section(_) => {}
         }
     }
+    // ELF wants every local symbol before the first global one.
     let mut of_symbol = vec![0; sizes.len()];
     for is_local in [true, false] {
         for symbol in symbols.ids() {
@@ -139,45 +141,13 @@ fn entry(
     let label = value.ok().and_then(|value| value.plus).unwrap_or(symbol);
     let has_type = attribute.kind != elf::STT_NOTYPE;
     let is_local = attributes.is_local(symbols, symbol);
+    let implied_binding = if is_local { elf::STB_LOCAL } else { elf::STB_GLOBAL };
     Symbol {
         name: symbols.name(symbol).to_owned().into(),
         home: attributes.home(symbols, symbol),
         size: sizes[symbol.index()].or(sizes[label.index()]).unwrap_or(0),
         kind: if has_type { attribute.kind } else { attributes.get(label).kind },
-        binding: attribute.binding.unwrap_or(if is_local {
-            elf::STB_LOCAL
-        } else {
-            elf::STB_GLOBAL
-        }),
+        binding: attribute.binding.unwrap_or(implied_binding),
         visibility: attribute.visibility,
-    }
-}
-
-/// Appends a table that `gimli` has written to the section `name`, with its relocations.
-#[cfg(feature = "dwarf")]
-pub(super) fn add_debug_section(
-    assembly: &mut Assembly<'_>,
-    sections: &mut super::sections::Sections,
-    name: &str,
-    written: Result<crate::binary::dwarf::Written, String>,
-    relocations: &mut Vec<Pending>,
-) {
-    let written = match written {
-        Ok(written) => written,
-        Err(cause) => {
-            return assembly.fail(ErrorKind::Directive, format!("cannot write `{name}`: {cause}"));
-        }
-    };
-    let Some(start) = sections.append(assembly, name, written.align, &written.bytes) else {
-        return;
-    };
-    for pointer in written.pointers {
-        let target = pointer.code.unwrap_or(start).after(pointer.addend as u64);
-        relocations.push(Pending {
-            spot: start.after(pointer.offset),
-            kind: pointer.kind,
-            anchor: Anchor::Section(target.section),
-            addend: target.offset as i64,
-        });
     }
 }

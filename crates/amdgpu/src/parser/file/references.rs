@@ -6,7 +6,7 @@ use isaforge_core::Span;
 use isaforge_core::bits::cursor::Reason;
 use object::elf;
 
-use super::statement::{Assembly, Result, error};
+use super::statement::{Assembly, Result, error, read_u32};
 use super::symbols::{Attributes, is_temporary};
 use crate::binary::{Home, Spot, descriptor, relocation};
 use crate::tables::table;
@@ -72,6 +72,12 @@ pub(super) enum Anchor {
     },
 }
 
+/// An address as a symbol and a distance from it.
+struct Pointee {
+    symbol: SymbolId,
+    addend: i64,
+}
+
 enum Resolution {
     Number(i64),
     Relocation(Pending),
@@ -118,7 +124,7 @@ impl References {
         };
         cursor.expect(",")?;
         let kind = if cursor.peek().is_ascii_digit() {
-            assembly.bounded(cursor, 0, u32::MAX.into())? as u32
+            read_u32(assembly, cursor)?
         } else {
             let unknown = cursor.fault(Reason::Unknown("type of relocation"));
             // Every processor has the same types.
@@ -227,6 +233,7 @@ impl Resolver<'_, '_> {
         matches!(self.usage, Usage::Branch | Usage::Literal { .. })
     }
 
+    /// Whether the bytes go into bare code, which is the first section alone.
     fn is_bare(&self) -> bool {
         self.product == Product::BareCode && self.spot.section == 0
     }
@@ -242,6 +249,7 @@ impl Resolver<'_, '_> {
             value.constant = value.constant.wrapping_add(descriptor::ENTRY as i64);
             value.specifier = Some(relocation::REL64);
         }
+        // As in `llvm-mc`, an address in an instruction counts from its own place.
         let is_relative = self.is_operand() || value.minus.is_some();
         self.subtract_label(&mut value)?;
         let Some(label) = value.plus else {
@@ -253,7 +261,7 @@ impl Resolver<'_, '_> {
                 _ => Ok(Resolution::Number(value.constant)),
             };
         };
-        let (symbol, addend) = self.through_alias(label, value);
+        let Pointee { symbol, addend } = self.through_alias(label, value);
         let home = self.attributes.home(self.symbols(), symbol);
         if home == Home::Undefined && !self.may_be_imported(symbol, value) {
             return Err(self.symbols().undefined_message(symbol));
@@ -319,16 +327,17 @@ impl Resolver<'_, '_> {
 
     /// The symbol that the text named, and the distance from it. An alias has a binding of its own,
     /// so a weak one may be replaced while the label that it stands for stays.
-    fn through_alias(&self, label: SymbolId, value: Value) -> (SymbolId, i64) {
+    fn through_alias(&self, label: SymbolId, value: Value) -> Pointee {
         if let Some(alias) = value.alias
             && let Home::In(of_alias) = self.attributes.home(self.symbols(), alias)
             && let Some(of_label) = self.symbols().address(label)
             && of_alias.section == of_label.section
         {
             let distance = of_label.offset.wrapping_sub(of_alias.offset);
-            return (alias, value.constant.wrapping_add_unsigned(distance));
+            let addend = value.constant.wrapping_add_unsigned(distance);
+            return Pointee { symbol: alias, addend };
         }
-        (label, value.constant)
+        Pointee { symbol: label, addend: value.constant }
     }
 
     /// Whether a symbol that is not defined may be another object's. A misspelt register or label

@@ -6,19 +6,27 @@ use isaforge_core::Span;
 use isaforge_core::bits::cursor::Reason;
 use object::elf::{self, SectionFlags, SectionType};
 
-use super::statement::{Assembly, Result, error};
-use crate::binary::{Group, MAX_SECTIONS, SECTION_FLAGS, SECTION_TYPES, Section, Spot, padding};
+use super::statement::{Assembly, Result, error, read_u32};
+use crate::binary::{
+    Group, MAX_SECTIONS, SECTION_FLAGS, SECTION_TYPES, Section, Spot, is_in_family, padding,
+};
 use crate::{ErrorKind, Target};
 
-/// The type and the flags of a section whose name is one of these, or one of these, a dot and more.
-const CUSTOMARY: [(&str, SectionType, &str); 7] = [
-    (".text", elf::SHT_PROGBITS, "ax"),
-    (".rodata", elf::SHT_PROGBITS, "a"),
-    (".data", elf::SHT_PROGBITS, "aw"),
-    (".bss", elf::SHT_NOBITS, "aw"),
-    (".note", elf::SHT_NOTE, ""),
-    (".init_array", elf::SHT_INIT_ARRAY, "aw"),
-    (".fini_array", elf::SHT_FINI_ARRAY, "aw"),
+/// The type and the flags that a section has by its name alone.
+struct Custom {
+    family: &'static str,
+    kind: SectionType,
+    letters: &'static str,
+}
+
+const CUSTOMARY: [Custom; 7] = [
+    Custom { family: ".text", kind: elf::SHT_PROGBITS, letters: "ax" },
+    Custom { family: ".rodata", kind: elf::SHT_PROGBITS, letters: "a" },
+    Custom { family: ".data", kind: elf::SHT_PROGBITS, letters: "aw" },
+    Custom { family: ".bss", kind: elf::SHT_NOBITS, letters: "aw" },
+    Custom { family: ".note", kind: elf::SHT_NOTE, letters: "" },
+    Custom { family: ".init_array", kind: elf::SHT_INIT_ARRAY, letters: "aw" },
+    Custom { family: ".fini_array", kind: elf::SHT_FINI_ARRAY, letters: "aw" },
 ];
 
 /// The flags in the syntax of Sun's assembler, which older releases of LLVM wrote.
@@ -37,8 +45,8 @@ fn parse_flags(letters: &str) -> Option<SectionFlags> {
 /// A section as its name alone describes it.
 pub(super) fn customary(name: &str) -> Section<'static> {
     let mut section = Section::new(name.to_owned(), elf::SHT_PROGBITS, SectionFlags(0));
-    for (start, kind, letters) in CUSTOMARY {
-        if name.strip_prefix(start).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')) {
+    for Custom { family, kind, letters } in CUSTOMARY {
+        if is_in_family(name, family) {
             section.kind = kind;
             section.flags = parse_flags(letters).unwrap_or_default();
         }
@@ -139,29 +147,6 @@ impl Sections {
         written
     }
 
-    /// Appends `bytes` to the section `name` after the last statement, and returns where they start.
-    /// If that fails, the run fails.
-    #[cfg(feature = "dwarf")]
-    pub(super) fn append(
-        &mut self,
-        assembly: &mut Assembly<'_>,
-        name: &str,
-        align: u64,
-        bytes: &[u8],
-    ) -> Option<Spot> {
-        let span = Span::default();
-        let appended = self.within(assembly, customary(name), span, |assembly| {
-            assembly.align(align, span)?;
-            let start = assembly.reserve(bytes.len(), span)?;
-            assembly.patch(start, bytes);
-            Ok(start)
-        });
-        if appended.is_err() {
-            assembly.fail(ErrorKind::Directive, format!("the object has no room for `{name}`"));
-        }
-        appended.ok()
-    }
-
     /// Makes room for a variable in `.bss`.
     pub(super) fn reserve(
         &mut self,
@@ -178,6 +163,7 @@ impl Sections {
         })
     }
 
+    /// `.ident "TEXT"`, which adds a string to `.comment`.
     pub(super) fn ident(
         &mut self,
         assembly: &mut Assembly<'_>,
@@ -241,7 +227,8 @@ impl Sections {
         if is_described {
             read_attributes(assembly, &mut wanted, cursor)?;
         }
-        let unique = cursor.eat_text(", unique,").then(|| assembly.constant(cursor)).transpose()?;
+        let unique =
+            if cursor.eat_text(", unique,") { Some(assembly.constant(cursor)?) } else { None };
         let attributes = |section: &Section<'_>| (section.kind, section.flags, section.entry_size);
         let described = attributes(&wanted);
         let index = self.find(assembly, wanted, unique, directive.span)?;
@@ -250,7 +237,7 @@ impl Sections {
         }
         let current = assembly.switch_to(index);
         if directive.name == ".pushsection" {
-            // It counts as a record, since a repetition may push without bound.
+            // A repetition may push without bound, and taking a place counts against the limit.
             assembly.place(directive.span);
             self.pushed.push(Saved { current, previous: self.previous });
         }
@@ -278,9 +265,7 @@ fn read_attributes(
     if cursor.eat_text(", @") || cursor.eat_text(", %") {
         section.kind = match SECTION_TYPES.into_iter().find(|(word, _)| cursor.eat_text(word)) {
             Some((_, kind)) => kind,
-            None if cursor.peek().is_ascii_digit() => {
-                SectionType(assembly.bounded(cursor, 0, u32::MAX.into())? as u32)
-            }
+            None if cursor.peek().is_ascii_digit() => SectionType(read_u32(assembly, cursor)?),
             None => return Err(cursor.fault(Reason::Unknown("type of section")).into()),
         };
     }

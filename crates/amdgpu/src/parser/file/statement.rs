@@ -1,6 +1,7 @@
-//! The types of `isaforge-asm`, with this crate's classes of error.
+//! What the modules that read directives share: the types of `isaforge-asm` with this crate's kinds
+//! of error, and a few small helpers.
 
-use isaforge_asm::StatementError;
+use isaforge_asm::{Cursor, Directive, StatementError};
 use isaforge_core::Span;
 
 use crate::ErrorKind;
@@ -31,4 +32,30 @@ pub(super) fn error(
 
 pub(super) fn defined_twice(name: &str, span: Span) -> StatementError<ErrorKind> {
     error(ErrorKind::Symbol, span, format!("`{}` is already defined", name.escape_debug()))
+}
+
+/// Reads an expression whose value is known by now, and fits 32 bits without a sign.
+pub(super) fn read_u32(assembly: &mut Assembly<'_>, cursor: &mut Cursor<'_>) -> Result<u32> {
+    Ok(assembly.bounded(cursor, 0, u32::MAX.into())? as u32)
+}
+
+/// Gives only the first warning about a topic, since a compiler repeats its directives for every
+/// function.
+#[derive(Default)]
+pub(super) struct FirstWarning {
+    is_given: bool,
+}
+
+impl FirstWarning {
+    pub(super) fn give(
+        &mut self,
+        assembly: &mut Assembly<'_>,
+        directive: Directive<'_>,
+        message: &str,
+    ) {
+        if !self.is_given {
+            self.is_given = true;
+            assembly.warn(directive.span, message);
+        }
+    }
 }

@@ -13,13 +13,6 @@ use crate::{ErrorKind, TargetId, WaveSize};
 pub(super) const NO_TARGET: &str =
     "the target is not known: start with `.amdgcn_target`, or name one";
 
-/// The symbols that hold the parts of the processor's number.
-const GENERATION: [&str; 3] = [
-    ".amdgcn.gfx_generation_number",
-    ".amdgcn.gfx_generation_minor",
-    ".amdgcn.gfx_generation_stepping",
-];
-
 /// Guesses by a plain search whether every kernel of `text` asks for waves of 64.
 pub(super) fn guess_wave_size(text: &str) -> Option<WaveSize> {
     const NAME: &str = ".amdhsa_wavefront_size32";
@@ -33,7 +26,9 @@ pub(super) struct TargetState {
     /// The functions of expressions share it, since some of them depend on the processor.
     id: Rc<Cell<Option<TargetId>>>,
     has_directive: bool,
+    /// What the caller has asked for.
     wave_size: Option<WaveSize>,
+    /// What the kernels' descriptors are thought to ask for.
     preferred_wave_size: Option<WaveSize>,
     follows_descriptors: bool,
 }
@@ -90,9 +85,10 @@ impl TargetState {
             let preferred = self.preferred_wave_size.and_then(|size| target.with_wave_size(size));
             id.target = preferred.unwrap_or(target);
         }
-        for (name, number) in GENERATION.into_iter().zip(id.numbers()) {
-            assembly.symbols_mut().predefine(name, number);
-        }
+        let (generation, symbols) = (id.generation(), assembly.symbols_mut());
+        symbols.predefine(".amdgcn.gfx_generation_number", generation.major);
+        symbols.predefine(".amdgcn.gfx_generation_minor", generation.minor);
+        symbols.predefine(".amdgcn.gfx_generation_stepping", generation.stepping);
         self.id.set(Some(id));
         Ok(())
     }
@@ -118,13 +114,16 @@ impl TargetState {
     fn agreed(&self, text: &str) -> std::result::Result<TargetId, String> {
         let id = TargetId::parse_in_full(text)?;
         let Some(earlier) = self.id() else { return Ok(id) };
-        let merged = id.merge(earlier);
-        let is_same = |merged: &TargetId| merged.to_string() == earlier.to_string();
-        merged
-            .filter(|merged| !self.has_directive || is_same(merged))
-            .ok_or_else(|| format!("the target is already {earlier}"))
+        match id.merge(earlier) {
+            // A second directive may only repeat the first. Its text leaves the wave size out.
+            Some(merged) if !self.has_directive || merged.to_string() == earlier.to_string() => {
+                Ok(merged)
+            }
+            _ => Err(format!("the target is already {earlier}")),
+        }
     }
 
+    /// `.wave32` and `.wave64`.
     pub(super) fn set_wave_size(
         &mut self,
         mut id: TargetId,

@@ -1,18 +1,18 @@
-//! Line tables and call frames as DWARF, which `gimli` reads and writes.
-
-use std::borrow::Cow;
+//! Writes `.debug_line` and `.debug_frame`.
+//!
+//! An assembled object has no addresses yet, so each table comes with the places in it that need a
+//! relocation.
 
 use foldhash::HashMap;
 use gimli::write::{
     self, Address, CallFrameInstruction, EndianVec, FileId, FileInfo, LineProgram, LineString,
     RelocateWriter, RelocationTarget,
 };
-use gimli::{Encoding, EndianSlice, Format, LineEncoding, LittleEndian, Register};
+use gimli::{Encoding, Format, LineEncoding, LittleEndian, Register};
 
-use super::frames::{Frame, Rule};
-use super::lines::{LineTable, Row, SourceFile};
-use super::object::{CodeObject, Section, Spot};
-use super::relocation;
+use crate::binary::frames::{Frame, PlacedRule, Rule};
+use crate::binary::lines::{LineTable, SourceFile};
+use crate::binary::{Spot, relocation};
 
 /// The DWARF number of the program counter, by LLVM's AMDGPUUsage.
 const PROGRAM_COUNTER: Register = Register(16);
@@ -22,9 +22,6 @@ const WORD: u8 = 4;
 
 /// How often one file may be numbered.
 const MAX_REPEATS: usize = 64;
-
-/// A section of a relocatable object is given the address of its index plus one, shifted by this.
-const SECTION_SHIFT: u32 = 40;
 
 /// The bytes of a debug section.
 pub(crate) struct Written {
@@ -96,7 +93,8 @@ pub(crate) fn write_lines(
     size_of: impl Fn(usize) -> u64,
 ) -> Result<Written, String> {
     let encoding = encoding(if table.first_number == 0 { 5 } else { 4 });
-    let (mut program, ids) = start_program(table, encoding)?;
+    let mut program = start_program(table, encoding);
+    let ids = add_files(&mut program, table)?;
     for rows in table.rows.chunk_by(|left, right| left.spot.section == right.spot.section) {
         let start = rows[0].spot;
         program.begin_sequence(Some(address(start)));
@@ -123,29 +121,44 @@ pub(crate) fn write_lines(
     Ok(section.0.finish(1))
 }
 
-/// Makes a program with the files of `table`, which keep their numbers.
-fn start_program(
-    table: &LineTable,
-    encoding: Encoding,
-) -> Result<(LineProgram, Vec<FileId>), String> {
+fn line_string(text: &[u8]) -> LineString {
     // DWARF 4 would take an empty name for the end of its list.
-    let string =
-        |text: &[u8]| LineString::String(if text.is_empty() { b"." } else { text }.to_vec());
-    let info = |file: &SourceFile| FileInfo {
+    LineString::String(if text.is_empty() { b"." } else { text }.to_vec())
+}
+
+fn file_info(file: &SourceFile) -> FileInfo {
+    FileInfo {
         md5: file.md5.unwrap_or_default(),
         source: Some(LineString::String(file.text.clone().unwrap_or_default())),
         ..FileInfo::default()
-    };
+    }
+}
+
+fn start_program(table: &LineTable, encoding: Encoding) -> LineProgram {
     let root = &table.files[0];
     // DWARF 4 does not store the first folder, so there no file may be put in it by its name.
-    let first_folder =
-        if encoding.version >= 5 { string(&root.folder) } else { LineString::String(Vec::new()) };
+    let first_folder = if encoding.version >= 5 {
+        line_string(&root.folder)
+    } else {
+        LineString::String(Vec::new())
+    };
+    // These are LLVM's parameters for the opcodes that advance both the line and the address.
     let lines = LineEncoding { line_base: -5, line_range: 14, ..LineEncoding::default() };
-    let mut program =
-        LineProgram::new(encoding, lines, first_folder, None, string(&root.name), Some(info(root)));
+    let mut program = LineProgram::new(
+        encoding,
+        lines,
+        first_folder,
+        None,
+        line_string(&root.name),
+        Some(file_info(root)),
+    );
     program.file_has_md5 = table.files.iter().all(|file| file.md5.is_some());
     program.file_has_source = table.files.iter().any(|file| file.text.is_some());
+    program
+}
 
+/// Adds the files of `table` so that they keep their numbers, and returns their ids in order.
+fn add_files(program: &mut LineProgram, table: &LineTable) -> Result<Vec<FileId>, String> {
     let mut ids = Vec::new();
     let mut known: HashMap<FileId, usize> = HashMap::default();
     for file in &table.files {
@@ -156,9 +169,9 @@ fn start_program(
             let directory = if folder.is_empty() {
                 program.default_directory()
             } else {
-                program.add_directory(string(&folder))
+                program.add_directory(line_string(&folder))
             };
-            let id = program.add_file(string(&file.name), directory, Some(info(file)));
+            let id = program.add_file(line_string(&file.name), directory, Some(file_info(file)));
             let count = known.entry(id).or_default();
             *count += 1;
             if *count > MAX_REPEATS {
@@ -171,7 +184,7 @@ fn start_program(
             folder.extend_from_slice(if folder.is_empty() { b"." } else { b"/." });
         }
     }
-    Ok((program, ids))
+    Ok(ids)
 }
 
 /// Writes `.debug_frame`.
@@ -181,7 +194,7 @@ pub(crate) fn write_frames(frames: &[Frame]) -> Result<Written, String> {
     let common = table.add_cie(common);
     for frame in frames {
         let mut entry = write::FrameDescriptionEntry::new(address(frame.start), frame.size);
-        for &(offset, rule) in &frame.rules {
+        for &PlacedRule { offset, rule } in &frame.rules {
             entry.add_instruction(offset, frame_instruction(rule));
         }
         table.add_fde(common, entry);
@@ -208,118 +221,4 @@ fn frame_instruction(rule: Rule) -> CallFrameInstruction {
         Rule::RememberState => CallFrameInstruction::RememberState,
         Rule::RestoreState => CallFrameInstruction::RestoreState,
     }
-}
-
-/// The bytes of `section`, with its relocations applied. Code is at the address that
-/// [`SECTION_SHIFT`] gives it, and any other section at 0.
-fn relocated<'s>(object: &CodeObject<'_>, section: &'s Section<'_>) -> Option<Cow<'s, [u8]>> {
-    let mut bytes = Cow::Borrowed(&*section.data);
-    for relocation in &section.relocations {
-        let spot = object.symbols[relocation.symbol?].spot()?;
-        let is_code = !object.sections[spot.section].is_debug();
-        let base = if is_code { (spot.section as u64 + 1) << SECTION_SHIFT } else { 0 };
-        let value = base.wrapping_add(spot.offset).wrapping_add_signed(relocation.addend);
-        let field = relocation.field(bytes.to_mut())?;
-        field.copy_from_slice(&value.to_le_bytes()[..field.len()]);
-    }
-    Some(bytes)
-}
-
-type Bytes<'a> = EndianSlice<'a, LittleEndian>;
-
-/// Reads the line tables of `object` as one, if it has any and all are sound.
-///
-/// A linked object has a table from each of its parts, whose files get new numbers here. In a
-/// relocatable one, other sections name those numbers, so only a single table is read.
-pub(crate) fn read_lines(object: &CodeObject<'_>) -> Option<LineTable> {
-    let section = object.sections.iter().find(|section| section.name == ".debug_line")?;
-    let bytes = relocated(object, section)?;
-    let strings = |name| Bytes::new(object.section(name).unwrap_or_default(), LittleEndian);
-    let dwarf = gimli::Dwarf {
-        debug_line: Bytes::new(&bytes, LittleEndian).into(),
-        debug_line_str: strings(".debug_line_str").into(),
-        debug_str: strings(".debug_str").into(),
-        ..gimli::Dwarf::default()
-    };
-    let map = object.memory_map();
-    let spot_of = |address: u64| {
-        if object.is_linked {
-            return map.find(address);
-        }
-        let section = (address >> SECTION_SHIFT).checked_sub(1)? as usize;
-        let offset = address & ((1 << SECTION_SHIFT) - 1);
-        (offset <= object.sections.get(section)?.size()).then_some(Spot { section, offset })
-    };
-    // Names may share their bytes, so their total is bounded by the size of the file.
-    let mut room = object.sections.iter().map(|section| section.data.len()).sum::<usize>() * 16;
-    let (mut files, mut rows, mut first_number) = (Vec::new(), Vec::new(), None);
-    let mut offset = 0;
-    while offset < bytes.len() {
-        let program =
-            dwarf.debug_line.program(gimli::DebugLineOffset(offset), 8, None, None).ok()?;
-        let header = program.header();
-        if offset != 0 && !object.is_linked {
-            return None;
-        }
-        offset += usize::from(header.format().initial_length_size()) + header.unit_length();
-        let own_first = u64::from(header.version() < 5);
-        let shift = *first_number.get_or_insert(own_first) + files.len() as u64;
-        let count = header.file_names().len() as u64;
-        for entry in header.file_names() {
-            let file = read_file(&dwarf, header, entry)?;
-            room = room.checked_sub(
-                file.folder.len() + file.name.len() + file.text.as_ref().map_or(0, Vec::len),
-            )?;
-            files.push(file);
-        }
-        let mut program = program.rows();
-        // A linker points the sequence of a function that it has dropped at no code.
-        let (mut is_first, mut is_dropped) = (true, false);
-        while let Some((_, row)) = program.next_row().ok()? {
-            let spot =
-                spot_of(row.address()).filter(|spot| object.sections[spot.section].is_code());
-            if std::mem::replace(&mut is_first, row.end_sequence()) {
-                is_dropped = spot.is_none();
-            }
-            if row.end_sequence() || is_dropped && object.is_linked {
-                continue;
-            }
-            let index = row.file_index().checked_sub(own_first).filter(|&index| index < count)?;
-            rows.push(read_row(row, spot?, u32::try_from(index + shift).ok()?)?);
-        }
-    }
-    (!files.is_empty()).then(|| LineTable::new(first_number.unwrap_or(0) as u32, files, rows))
-}
-
-fn read_file<'a>(
-    dwarf: &gimli::Dwarf<Bytes<'a>>,
-    header: &gimli::LineProgramHeader<Bytes<'a>>,
-    entry: &gimli::FileEntry<Bytes<'a>>,
-) -> Option<SourceFile> {
-    let text = |value| dwarf.attr_line_string(value).ok().map(|bytes| bytes.to_vec());
-    Some(SourceFile {
-        folder: entry.directory(header).map_or(Some(Vec::new()), text)?,
-        name: text(entry.path_name())?,
-        md5: header.file_has_md5().then(|| *entry.md5()),
-        text: entry.source().and_then(text).filter(|source| !source.is_empty()),
-    })
-}
-
-fn read_row(row: &gimli::LineRow, spot: Spot, file: u32) -> Option<Row> {
-    let column = match row.column() {
-        gimli::ColumnType::LeftEdge => 0,
-        gimli::ColumnType::Column(column) => column.get(),
-    };
-    Some(Row {
-        spot,
-        file,
-        line: row.line().map_or(0, u64::from).try_into().ok()?,
-        column: column.try_into().ok()?,
-        discriminator: row.discriminator().try_into().ok()?,
-        isa: row.isa().try_into().ok()?,
-        is_statement: row.is_stmt(),
-        starts_block: row.basic_block(),
-        ends_prologue: row.prologue_end(),
-        starts_epilogue: row.epilogue_begin(),
-    })
 }
