@@ -47,7 +47,7 @@ pub(crate) fn bit_diagram(size: u32, fields: &[Field]) -> String {
     for first in (0..size).step_by(ROW as usize) {
         let bits: Vec<u32> = (first..size.min(first + ROW)).rev().collect();
         let (mut numbers, mut rule, mut labels) = (String::new(), "+".to_owned(), "|".to_owned());
-        for run in bits.chunk_by(|&a, &b| field_at(a) == field_at(b)) {
+        for run in bits.chunk_by(|&upper, &lower| field_at(upper) == field_at(lower)) {
             let (high, low) = (run[0], run[run.len() - 1]);
             let label = field_at(high).map(|field| fields[field].label(run)).unwrap_or_default();
             let high = if high == low { String::new() } else { format!("{high} ") };

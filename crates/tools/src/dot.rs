@@ -112,10 +112,12 @@ fn heading(block: BlockId, graph: &Graph, dominators: &Dominators, loops: &Loops
         (!dominators.is_reachable(block), "no path from the entry"),
     ];
     let notes: Vec<&str> =
-        notes.iter().filter(|(holds, _)| *holds).map(|(_, note)| *note).collect();
-    match notes.is_empty() {
-        true => format!("b{}:", block.index()),
-        false => format!("b{} ({}):", block.index(), notes.join(", ")),
+        notes.into_iter().filter_map(|(holds, note)| holds.then_some(note)).collect();
+    let number = block.index();
+    if notes.is_empty() {
+        format!("b{number}:")
+    } else {
+        format!("b{number} ({}):", notes.join(", "))
     }
 }
 

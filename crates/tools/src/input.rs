@@ -64,6 +64,11 @@ impl Input {
         SourceMap::of(&self.name, self.lossy_text())
     }
 
+    /// The name alone, for the diagnostics of a binary. [`Input::sources`] would copy all its bytes.
+    pub(crate) fn name_as_sources(&self) -> SourceMap<'_> {
+        SourceMap::of(&self.name, "")
+    }
+
     /// The text with `?` for each byte that is not UTF-8. Unlike U+FFFD, that moves no offset.
     pub(crate) fn lossy_text(&self) -> Cow<'_, str> {
         if let Ok(text) = std::str::from_utf8(&self.bytes) {
@@ -92,7 +97,13 @@ impl Input {
             } else if in_string && matches!(rest, [b'\\', b'"' | b'\\', ..]) {
                 2
             } else {
-                in_string = (in_string != (byte == b'"')) && byte != b'\n';
+                match byte {
+                    b'"' => in_string = !in_string,
+                    // A string that is not closed ends with its line.
+                    b'\n' => in_string = false,
+                    _ => {}
+                }
+                // No character is longer than four bytes.
                 let chunk = rest[..rest.len().min(4)].utf8_chunks().next()?;
                 match chunk.valid().chars().next() {
                     Some(character) => character.len_utf8(),

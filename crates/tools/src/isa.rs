@@ -9,8 +9,8 @@ use serde_json::Value;
 use crate::{Dot, Failure, Flag, Input, Job, Options, Outcome, Representation};
 use crate::{amdgpu, ptx, r600, spirv};
 
-/// The instruction sets that need no grammar at run time. A name that several of them have means
-/// that of the first.
+/// The instruction sets that need no grammar at run time. If several have an instruction of
+/// one name, `explain` shows that of the first.
 pub static BUILT_IN: &[&dyn Isa] = &[&ptx::Ptx, &spirv::Spirv, &amdgpu::Amdgpu, &r600::R600];
 
 /// The built-in instruction set that has this [`Isa::name`].
@@ -45,12 +45,14 @@ pub trait Isa: Sync {
         false
     }
 
-    /// Whether a text that has `line`, without its indentation, near its start is its own.
+    /// Whether `line` marks a text as one of its own, as `.amdgcn_target` does. It is asked about
+    /// the first lines of a file, without their indentation.
     fn is_telling_line(&self, _line: &str) -> bool {
         false
     }
 
-    /// Whether a text with this `head` is its own. This is asked if no single line tells.
+    /// Whether a text that starts with `head` is one of its own. This is asked only if no single
+    /// line has told.
     fn is_text(&self, _head: &str) -> bool {
         false
     }
@@ -87,8 +89,8 @@ pub trait Isa: Sync {
         Err(no_such_command(self.title(), "dis"))
     }
 
-    /// A faster `dis` that reads a regular file by itself. `None` leaves the file to
-    /// [`Isa::disassemble`], and is the answer for a file that is damaged or not its own.
+    /// A faster `dis` that reads a regular file by itself. It returns `None` for a file that is
+    /// damaged or not its own, which then goes to [`Isa::disassemble`].
     fn disassemble_file(
         &self,
         _job: &Job<'_>,
@@ -103,8 +105,8 @@ pub trait Isa: Sync {
         Err(no_such_command(self.title(), "asm"))
     }
 
-    /// A faster `asm` that reads a regular file by itself. `None` leaves the file to
-    /// [`Isa::assemble`], and is the answer for a file that has a fault or is not its own.
+    /// A faster `asm` that reads a regular file by itself. It returns `None` for a file that has
+    /// an error or is not its own, which then goes to [`Isa::assemble`].
     fn assemble_file(&self, _job: &Job<'_>, _path: &Path) -> Option<Assembled> {
         None
     }
@@ -161,9 +163,9 @@ pub struct Effects {
     pub instruction: String,
     /// The target that it was read for, if that matters.
     pub target: Option<String>,
-    /// The registers that it reads, singly and whole.
+    /// The registers that it reads. A tuple is listed as its single registers.
     pub reads: Vec<String>,
-    /// The registers that it writes, singly and whole.
+    /// The registers that it writes, listed in the same way.
     pub writes: Vec<String>,
     /// What it does apart from computing what it writes.
     pub flags: Flags,

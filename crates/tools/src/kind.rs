@@ -1,4 +1,7 @@
 //! Telling what a file is from its first bytes, and so which instruction set works on it.
+//!
+//! The user's choice counts first, then the content, and last the extension. Some files that no
+//! instruction set reads are recognised too, so that the error can say what they are.
 
 use std::path::Path;
 
@@ -39,7 +42,7 @@ const MAGIC_NUMBERS: &[(&[u8], &str)] = &[
     (b"\xfe\xff", "text in UTF-16, not UTF-8"),
 ];
 
-/// What a line may start with that tells a language of someone else's.
+/// The start of a line that marks a language which isaforge does not read, and that language.
 const FOREIGN_LINES: &[(&str, &str)] = &[("#version", "GLSL source"), ("; ModuleID", "LLVM IR")];
 
 impl Kind {
@@ -100,7 +103,7 @@ fn describe_elf(bytes: &[u8]) -> &'static str {
     }
 }
 
-/// The files that a command reads.
+/// The kinds of file that a command reads. Any other is refused with a list of these.
 #[derive(Clone, Copy)]
 pub(crate) struct Reads {
     pub(crate) command: &'static str,

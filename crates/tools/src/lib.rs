@@ -39,6 +39,7 @@ mod r600;
 mod sheet;
 mod spirv;
 
+pub use commands::AssembledFile;
 pub use container::{Member, MemberKind};
 pub use dot::Dot;
 pub use failure::{Failure, Outcome};

@@ -8,27 +8,50 @@ use crate::{Input, Job, Outcome};
 const SHOWN_NAMES: usize = 5;
 
 /// The C++ signature that `symbol` stands for, such as `scale(float*)` for `_Z5scalePf`. It is
-/// `None` for any other name, and always without the feature `demangle`.
+/// `None` for any other name, for a signature over 256 times as long as its symbol, and always
+/// without the feature `demangle`.
 pub fn demangle(symbol: &str) -> Option<String> {
-    spellings(symbol).into_iter().next()
+    spellings(symbol).next()
 }
 
 /// The whole signature, then the same without its result, then the name alone.
 #[cfg(feature = "demangle")]
-fn spellings(symbol: &str) -> Vec<String> {
+fn spellings(symbol: &str) -> impl Iterator<Item = String> {
     use cpp_demangle::{DemangleOptions, Symbol};
 
     // Without the prefix, a plain name such as `f` would be read as the type `float`.
-    let parsed = symbol.starts_with("_Z").then(|| Symbol::new(symbol).ok());
-    let Some(parsed) = parsed.flatten() else { return Vec::new() };
+    let parsed = if symbol.starts_with("_Z") { Symbol::new(symbol).ok() } else { None };
     let whole = DemangleOptions::new();
     let styles = [whole, whole.no_return_type(), whole.no_return_type().no_params()];
-    styles.iter().filter_map(|style| parsed.demangle_with_options(style).ok()).collect()
+    styles.into_iter().map_while(move |style| {
+        let mut spelling = Bounded { text: String::new(), limit: symbol.len() * MAX_GROWTH };
+        parsed.as_ref()?.structured_demangle(&mut spelling, &style).ok()?;
+        Some(spelling.text)
+    })
 }
 
 #[cfg(not(feature = "demangle"))]
-fn spellings(_symbol: &str) -> Vec<String> {
-    Vec::new()
+fn spellings(_symbol: &str) -> impl Iterator<Item = String> {
+    std::iter::empty()
+}
+
+/// A symbol names a type again by a few bytes, so a short one can double its length many times over.
+#[cfg(feature = "demangle")]
+const MAX_GROWTH: usize = 256;
+
+/// A text that refuses to grow past a limit.
+#[cfg(feature = "demangle")]
+struct Bounded {
+    text: String,
+    limit: usize,
+}
+
+#[cfg(feature = "demangle")]
+impl std::fmt::Write for Bounded {
+    fn write_str(&mut self, piece: &str) -> std::fmt::Result {
+        self.text.push_str(piece);
+        if self.text.len() > self.limit { Err(std::fmt::Error) } else { Ok(()) }
+    }
 }
 
 /// Whether a person who types `wanted` means `symbol`. Spaces do not matter, and the parameters
@@ -36,8 +59,8 @@ fn spellings(_symbol: &str) -> Vec<String> {
 pub(crate) fn is_named(symbol: &str, wanted: &str) -> bool {
     let visible = |text: &str| text.replace(' ', "");
     symbol == wanted
-        || spellings(symbol).iter().any(|spelling| {
-            visible(spelling) == visible(wanted) || spelling.split('<').next() == Some(wanted)
+        || spellings(symbol).any(|spelling| {
+            visible(&spelling) == visible(wanted) || spelling.split('<').next() == Some(wanted)
         })
 }
 
@@ -55,8 +78,8 @@ impl Job<'_> {
         }
     }
 
-    /// The `functions` whose mangled or demangled name is `wanted`. Overloads make several, and
-    /// none is reported with the names that there are.
+    /// The `functions` whose mangled or demangled name is `wanted`. A name with overloads finds
+    /// several. If it finds none, the error lists some of the names that the file has.
     pub fn find_named<T>(
         &self,
         input: &Input,
@@ -105,5 +128,17 @@ mod tests {
             assert!(is_named(symbol, name), "{name}");
         }
         assert!(!is_named(symbol, "scale") && demangle("f").is_none());
+    }
+
+    #[test]
+    fn a_signature_that_doubles_again_and_again_stays_mangled() {
+        // Each parameter is `A<P, P>`, where `P` is the parameter before.
+        let nested = |count: u32| {
+            let digits = (0..count).map(|digit| char::from_digit(digit, 36).unwrap());
+            let parameters = digits.map(|digit| format!("S_IS{digit}_S{digit}_E").to_uppercase());
+            format!("_Z1f1AIiiE{}", parameters.collect::<String>())
+        };
+        assert_eq!(demangle(&nested(1)).unwrap(), "f(A<int, int>, A<A<int, int>, A<int, int> >)");
+        assert_eq!(demangle(&nested(36)), None);
     }
 }

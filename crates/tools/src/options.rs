@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::str::FromStr;
 
+use isaforge_core::number::parse_integer;
+
 use crate::MessageFormat;
 
 /// What a [`Job`](crate::Job) is asked for, apart from its input. Start from `default()`.
@@ -92,6 +94,8 @@ pub struct Options {
     pub create_library: bool,
 }
 
+/// Makes [`Flag`] and [`Options::given`] from one list, so that they cannot differ. Each row has the
+/// variant, its spelling, and the test of whether it is given.
 macro_rules! flags {
     ($options:ident; $($flag:ident $name:literal $is_given:expr,)*) => {
         /// An option that only some instruction sets have. See [`Isa::flags`](crate::Isa::flags).
@@ -172,13 +176,7 @@ impl FromStr for SymbolDefinition {
         let parts = text.split_once('=').filter(|(name, _)| !name.is_empty());
         let (name, number) = parts.ok_or("expected NAME=VALUE")?;
         let magnitude = number.strip_prefix('-').unwrap_or(number);
-        let (digits, radix) = match magnitude.as_bytes() {
-            [b'0', b'x' | b'X', ..] => (&magnitude[2..], 16),
-            [b'0', b'b' | b'B', ..] => (&magnitude[2..], 2),
-            [b'0', ..] => (magnitude, 8),
-            _ => (magnitude, 10),
-        };
-        let bits = u64::from_str_radix(digits, radix).or(Err("the value is not an integer"))?;
+        let bits = parse_integer(magnitude.as_bytes()).or(Err("the value is not an integer"))?;
         let value = bits.cast_signed();
         let value = if number.starts_with('-') { value.wrapping_neg() } else { value };
         Ok(Self { name: name.to_owned(), value })

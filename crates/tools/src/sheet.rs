@@ -30,7 +30,9 @@ pub(crate) fn instruction_mix<Name: AsRef<str> + Ord>(
     opcodes: impl IntoIterator<Item = Name>,
 ) -> Value {
     let mut counts = BTreeMap::<Name, u64>::new();
-    opcodes.into_iter().for_each(|name| *counts.entry(name).or_default() += 1);
+    for name in opcodes {
+        *counts.entry(name).or_default() += 1;
+    }
     counted_mix(counts)
 }
 
@@ -68,7 +70,9 @@ fn sheet(fields: &Map<String, Value>) -> Vec<String> {
         }
     }
     for (key, value) in blocks {
-        lines.extend((!lines.is_empty()).then(String::new));
+        if !lines.is_empty() {
+            lines.push(String::new());
+        }
         lines.push(format!("{}:", label(key)));
         lines.extend(lay_out(value).iter().map(|line| format!("  {line}").trim_end().to_owned()));
     }
@@ -104,6 +108,7 @@ fn table(items: &[Value]) -> Option<Vec<String>> {
     Some(lines.iter().map(|line| line.trim_end().to_owned()).collect())
 }
 
+/// The lines of a value. Only a list is broken, between its items.
 fn wrap(value: &Value, width: usize) -> Vec<String> {
     let Value::Array(items) = value else { return vec![cell(value)] };
     let mut lines = Vec::<String>::new();

@@ -55,8 +55,8 @@ impl Asm {
                 let path = self.output.as_deref().unwrap_or(default);
                 output::protect_input(&self.file, path).map(|()| path)
             };
-            if let Some((isa, write)) = job.assemble_file(&source) {
-                return output::write(output_of(isa)?, write);
+            if let Some(assembled) = job.assemble_file(&source) {
+                return output::write(output_of(assembled.isa)?, assembled.write);
             }
             let input = source.read()?;
             let isa = job.assembler_of(&input)?;

@@ -13,10 +13,9 @@ pub(super) fn check(job: &Job<'_>, input: &Input) -> Outcome {
     if Amdgpu.is_binary(&input.bytes) {
         return objects::with_decoded(job, input, |objects| {
             for object in objects {
-                job.show(
-                    &input.sources(),
-                    &warnings(object, |function, finding| in_binary(input, function, finding)),
-                );
+                let found =
+                    warnings(object, |function, finding| in_binary(input, function, finding));
+                job.show(&input.name_as_sources(), &found);
             }
             Ok(())
         });
@@ -29,6 +28,7 @@ pub(super) fn check(job: &Job<'_>, input: &Input) -> Outcome {
     })
 }
 
+/// The findings of every function. `locate` makes the warning that says where one is.
 fn warnings(
     object: &CodeObject<'_>,
     locate: impl Fn(&Function<'_>, &Finding) -> Diagnostic,
@@ -79,9 +79,10 @@ fn in_text(map: &CodeMap, function: &Function<'_>, finding: &Finding) -> Diagnos
 fn in_binary(input: &Input, function: &Function<'_>, finding: &Finding) -> Diagnostic {
     // The code of a compressed bundle lies nowhere in the file.
     let start = function.code().as_ptr();
-    let location = match input.bytes.as_ptr_range().contains(&start) {
-        true => Location::Offset(start.addr() - input.bytes.as_ptr().addr() + finding.offset),
-        false => Location::Whole,
+    let location = if input.bytes.as_ptr_range().contains(&start) {
+        Location::Offset(start.addr() - input.bytes.as_ptr().addr() + finding.offset)
+    } else {
+        Location::Whole
     };
     Diagnostic::warning(location, with_places(function, finding))
 }

@@ -27,14 +27,20 @@ pub(super) fn with_decoded<T>(
     input: &Input,
     work: impl FnOnce(&[CodeObject<'_>]) -> Outcome<T>,
 ) -> Outcome<T> {
-    let bundle = Bundle::is_bundle(&input.bytes).then(|| Bundle::decode(&input.bytes));
-    let bundle = job.accept(input, bundle.transpose().map_err(Errors::from))?;
-    let groups = match &bundle {
-        Some(bundle) => decode_bundle(job, input, bundle)?,
-        None => {
-            vec![vec![job.accept(input, CodeObject::decode(&input.bytes).map_err(Errors::from))?]]
-        }
-    };
+    if Bundle::is_bundle(&input.bytes) {
+        let bundle = job.accept(input, Bundle::decode(&input.bytes).map_err(Errors::from))?;
+        return work(&pick(job, input, decode_bundle(job, input, &bundle)?)?);
+    }
+    let object = job.accept(input, CodeObject::decode(&input.bytes).map_err(Errors::from))?;
+    work(&pick(job, input, vec![vec![object]])?)
+}
+
+/// Takes from each of `groups` what suits `--target`, and gives it the wave size that a flag names.
+fn pick<'o>(
+    job: &Job<'_>,
+    input: &Input,
+    groups: Vec<Vec<CodeObject<'o>>>,
+) -> Outcome<Vec<CodeObject<'o>>> {
     let ids: BTreeSet<String> = groups.iter().flatten().map(CodeObject::target_id).collect();
     let device = target_id(job)?;
     let mut objects = Vec::new();
@@ -47,14 +53,10 @@ pub(super) fn with_decoded<T>(
     }
     if objects.is_empty() {
         let wanted = job.target().unwrap_or("an AMD GPU that is known");
-        return Err(fail_with_targets(
-            job,
-            input,
-            format!("the file has no code object for {wanted}"),
-            &ids,
-        ));
+        let message = format!("the file has no code object for {wanted}");
+        return Err(fail_with_targets(job, input, message, &ids));
     }
-    work(&objects)
+    Ok(objects)
 }
 
 /// The code objects of each bundle. Those for a processor that we do not know get a warning.
@@ -75,12 +77,12 @@ fn decode_bundle<'b>(
         groups.push(group);
     }
     // Whoever names a target does not miss the others.
-    for name in skipped.into_iter().filter(|_| job.target().is_none()) {
-        let message = format!("skipped `{}`: its processor is not known", name.escape_debug());
-        job.show(
-            &input.sources(),
-            [&Diagnostic::warning(Location::Whole, message).with_code("unknown-processor")],
-        );
+    if job.target().is_none() {
+        for name in skipped {
+            let message = format!("skipped `{}`: its processor is not known", name.escape_debug());
+            let warning = Diagnostic::warning(Location::Whole, message);
+            job.show(&input.name_as_sources(), [&warning.with_code("unknown-processor")]);
+        }
     }
     Ok(groups)
 }
@@ -125,12 +127,8 @@ pub(super) fn require_one_target(
         first.fit(own).or(own.fit(first)).is_none()
     };
     if ids.len() > 1 && (job.target().is_none() || objects.iter().any(clashes)) {
-        return Err(fail_with_targets(
-            job,
-            input,
-            "the bundle has code for several targets".into(),
-            &ids,
-        ));
+        let message = "the bundle has code for several targets".to_owned();
+        return Err(fail_with_targets(job, input, message, &ids));
     }
     Ok(())
 }

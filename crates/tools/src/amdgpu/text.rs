@@ -14,6 +14,7 @@ const COMMENT_COLUMN: usize = 32;
 
 pub(super) fn assemble(job: &Job<'_>, input: &Input, out: &mut dyn Write) -> Outcome {
     if job.options.show_encoding {
+        // The good instructions are shown even if others are wrong.
         let mut instructions = Vec::new();
         let outcome = with_assembler(job, input, |assembler, text| {
             let outcome;
@@ -23,9 +24,8 @@ pub(super) fn assemble(job: &Job<'_>, input: &Input, out: &mut dyn Write) -> Out
         out.write_all(with_encodings(&instructions).as_bytes())?;
         return outcome;
     }
-    let bytes = with_assembler(job, input, |assembler, text| match job.options.raw {
-        true => assembler.assemble_raw(text),
-        false => assembler.assemble(text),
+    let bytes = with_assembler(job, input, |assembler, text| {
+        if job.options.raw { assembler.assemble_raw(text) } else { assembler.assemble(text) }
     })?;
     Ok(out.write_all(&bytes)?)
 }

@@ -28,10 +28,9 @@ impl<'a> Job<'a> {
             if entries.is_empty() {
                 continue;
             }
-            let others = named_by.iter().filter(|other| {
-                other.name() != isa.name()
-                    && other.entries(self, query).is_ok_and(|entries| !entries.is_empty())
-            });
+            let others = named_by
+                .iter()
+                .filter(|&&other| other.name() != isa.name() && self.knows(other, query));
             let others = Value::from_iter(others.map(|other| other.name()));
             let mut sheet = json!({ "isa": isa.name(), "also_in": others, "entries": entries });
             // A name such as `s_endpgm` is a whole instruction too.
@@ -46,6 +45,8 @@ impl<'a> Job<'a> {
     fn explain_instruction(&self, text: &str) -> Outcome<Value> {
         let words = text.split_whitespace().map(|word| word.trim_end_matches(';'));
         let words: Vec<&str> = words.take(WORDS_BEFORE_OPERANDS).collect();
+        // If no instruction set reads it, the error that helps is from the first that knows its
+        // opcode. If none does, the opcode is misspelt.
         let mut objection = None;
         for isa in self.candidates() {
             match isa.effects(self, text) {

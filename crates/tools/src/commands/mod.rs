@@ -11,7 +11,9 @@ use serde_json::{Map, Value, json};
 use crate::container::{Content, Opened};
 use crate::kind::Reads;
 use crate::spirv::Spirv;
-use crate::{BUILT_IN, Dot, Failure, Input, Isa, Job, Kind, Outcome, Representation, Source};
+use crate::{
+    Assembled, BUILT_IN, Dot, Failure, Input, Isa, Job, Kind, Outcome, Representation, Source,
+};
 
 /// A language with no binary form is a source language, which people format.
 const FORMATTED: Reads = Reads {
@@ -29,6 +31,15 @@ const ASSEMBLY: Reads = Reads {
 
 const BINARIES: Reads =
     Reads { command: "dis", accepts: |_, representation| representation == Representation::Binary };
+
+/// A binary that [`Job::assemble_file`] has made, and that is not yet written.
+#[non_exhaustive]
+pub struct AssembledFile<'a> {
+    /// The instruction set of the file.
+    pub isa: &'a dyn Isa,
+    /// Writes the binary to a stream.
+    pub write: Assembled,
+}
 
 impl<'a> Job<'a> {
     /// Reports every error and warning in a file.
@@ -139,18 +150,21 @@ impl<'a> Job<'a> {
         }
     }
 
-    /// Assembles a file without holding its text, if its instruction set can and it has no fault.
-    pub fn assemble_file(&self, source: &Source<'_>) -> Option<(&'a dyn Isa, crate::Assembled)> {
+    /// Assembles a file without reading all of its text into memory. It returns `None` if the
+    /// instruction set cannot do that or the file has an error, which [`Job::assemble`] then reports.
+    pub fn assemble_file(&self, source: &Source<'_>) -> Option<AssembledFile<'a>> {
         let Source::File(path) = source else { return None };
-        let mut candidates = self.candidates().into_iter();
-        let (isa, assembled) =
-            candidates.find_map(|isa| Some((isa, isa.assemble_file(self, path)?)))?;
-        Some((self.employ(isa), assembled))
+        for isa in self.candidates() {
+            if let Some(write) = isa.assemble_file(self, path) {
+                return Some(AssembledFile { isa: self.employ(isa), write });
+            }
+        }
+        None
     }
 
     /// Writes the binary of a text.
     pub fn assemble(&self, source: Source<'_>, out: &mut dyn Write) -> Outcome {
-        if let Some((_, write)) = self.assemble_file(&source) {
+        if let Some(AssembledFile { write, .. }) = self.assemble_file(&source) {
             return write(out);
         }
         let input = source.read()?;
@@ -244,7 +258,10 @@ impl<'a> Job<'a> {
     /// The only instruction set that has all the flags which the user gave.
     fn implied_by_flags(&self) -> Option<&'a dyn Isa> {
         let has_all = |isa: &&dyn Isa| self.options.given().all(|flag| isa.flags().contains(&flag));
-        let mut fitting = BUILT_IN.iter().copied().filter(has_all);
-        fitting.next().filter(|_| fitting.next().is_none())
+        let fitting: Vec<&dyn Isa> = BUILT_IN.iter().copied().filter(has_all).collect();
+        match fitting[..] {
+            [only] => Some(only),
+            _ => None,
+        }
     }
 }
