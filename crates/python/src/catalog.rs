@@ -87,9 +87,10 @@ fn ptx_class(form: &isaforge_ptx::Descriptor) -> Class {
     });
     let modifiers = form.modifiers().map(|modifier| Field {
         name: attribute_name(modifier.name),
-        annotation: match is_flag(&modifier) {
-            true => "bool".to_owned(),
-            false => or_none(&format!("Literal{:?}", modifier.values), modifier.optional),
+        annotation: if is_flag(&modifier) {
+            "bool".to_owned()
+        } else {
+            or_none(&format!("Literal{:?}", modifier.values), modifier.optional)
         },
         is_operand: false,
         is_optional: modifier.optional,

@@ -1,8 +1,14 @@
-//! What works on a file of any kind, through `isaforge-tools`.
+//! What works on a file of any kind: `open`, `explain` and containers.
+//!
+//! These run the commands of `isaforge-tools`, so Python gets the same answers as the command line.
+//! The `check`, `info` and `dot` of every ISA's classes come here too, with their text or bytes.
 
 use std::path::{Path, PathBuf};
 
-use isaforge_tools::{Collector, Failure, Input, Job, Member as RawMember, Options, Outcome, Source};
+use isaforge_amdgpu::Bundle;
+use isaforge_tools::{
+    Collector, Failure, Input, Job, Member as RawMember, Options, Outcome, Source,
+};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
@@ -26,12 +32,26 @@ pub(crate) fn options(isa: Option<&str>, target: Option<&str>) -> Options {
     options
 }
 
-/// Runs `work` without the GIL, and returns its result with its warnings.
-pub(crate) fn run<T: Send>(
+/// What a command has made, and the warnings that it gave.
+struct Finished<T> {
+    result: T,
+    warnings: Vec<Diagnostic>,
+}
+
+/// Runs `work` without the GIL, and drops its warnings.
+fn run<T: Send>(
     py: Python<'_>,
     options: &Options,
     work: impl FnOnce(&Job<'_>) -> Outcome<T> + Send,
-) -> PyResult<(T, Vec<Diagnostic>)> {
+) -> PyResult<T> {
+    Ok(run_with_warnings(py, options, work)?.result)
+}
+
+fn run_with_warnings<T: Send>(
+    py: Python<'_>,
+    options: &Options,
+    work: impl FnOnce(&Job<'_>) -> Outcome<T> + Send,
+) -> PyResult<Finished<T>> {
     let messages = Collector::default();
     let outcome = py.detach(|| {
         let job = Job::new(options, &messages)?;
@@ -39,7 +59,7 @@ pub(crate) fn run<T: Send>(
     });
     let diagnostics = messages.take().into_iter().map(Diagnostic::from).collect();
     match outcome {
-        Ok(result) => Ok((result, diagnostics)),
+        Ok(result) => Ok(Finished { result, warnings: diagnostics }),
         Err(Failure::Reported) => Err(error::exception("Invalid", diagnostics)),
         Err(Failure::Io(name, error)) => Err(match error.raw_os_error() {
             Some(number) => PyOSError::new_err((number, error.to_string(), name)),
@@ -59,13 +79,21 @@ fn in_memory(content: impl Content) -> Source<'static> {
 }
 
 /// Returns the warnings of `isaforge check`, or raises its errors.
-pub(crate) fn check(py: Python<'_>, options: &Options, content: impl Content) -> PyResult<Vec<Diagnostic>> {
-    run(py, options, |job| job.check(in_memory(content))).map(|((), warnings)| warnings)
+pub(crate) fn check(
+    py: Python<'_>,
+    options: &Options,
+    content: impl Content,
+) -> PyResult<Vec<Diagnostic>> {
+    Ok(run_with_warnings(py, options, |job| job.check(in_memory(content)))?.warnings)
 }
 
 /// Returns what `isaforge info --json` prints, with attributes for its keys.
-pub(crate) fn info(py: Python<'_>, options: &Options, content: impl Content) -> PyResult<Py<PyAny>> {
-    let (sheet, _) = run(py, options, |job| job.info(in_memory(content)))?;
+pub(crate) fn info(
+    py: Python<'_>,
+    options: &Options,
+    content: impl Content,
+) -> PyResult<Py<PyAny>> {
+    let sheet = run(py, options, |job| job.info(in_memory(content)))?;
     record(py, &sheet)
 }
 
@@ -77,7 +105,7 @@ pub(crate) fn dot(
     content: impl Content,
 ) -> PyResult<String> {
     options.kernel = kernel;
-    run(py, &options, |job| Ok(job.graph(in_memory(content))?.to_string())).map(|(text, _)| text)
+    run(py, &options, |job| Ok(job.graph(in_memory(content))?.to_string()))
 }
 
 /// Opens a file of any kind, by its path or as a buffer.
@@ -89,24 +117,28 @@ fn open(source: &Bound<'_, PyAny>, isa: Option<&str>, target: Option<&str>) -> P
         Ok(bytes) => Origin::Memory(Input::new("<bytes>", &*bytes)),
         Err(_) => Origin::File(source.extract()?),
     };
-    let read = |_: &Job<'_>| match origin.source().is_container() {
-        true => Ok(None),
-        false => origin.source().read().map(Some),
+    // A container in a file is read piece by piece, and only when it is used.
+    let read_unless_container = |_: &Job<'_>| {
+        if origin.source().is_container() { Ok(None) } else { origin.source().read().map(Some) }
     };
-    match run(py, &options, read)? {
-        (Some(input), _) if !isaforge_amdgpu::Bundle::is_bundle(&input.bytes) => open_plain(py, &input, &options),
+    match run(py, &options, read_unless_container)? {
+        Some(input) if !Bundle::is_bundle(&input.bytes) => open_plain(py, &input, &options),
         _ => Container { origin, options }.into_py_any(py),
     }
 }
 
+/// Makes the object of the class that stands for what `input` is.
 fn open_plain(py: Python<'_>, input: &Input, options: &Options) -> PyResult<Py<PyAny>> {
-    let detect = |job: &Job<'_>| job.isa_of(input).map(|isa| (isa.name().to_owned(), isa.is_binary(&input.bytes)));
-    let ((isa, is_binary), _) = run(py, options, detect)?;
+    let detect = |job: &Job<'_>| {
+        job.isa_of(input).map(|isa| (isa.name().to_owned(), isa.is_binary(&input.bytes)))
+    };
+    let (isa, is_binary) = run(py, options, detect)?;
     let assembled = || {
         let mut bytes = Vec::new();
-        run(py, options, |job| job.assemble(Source::Memory(input.clone()), &mut bytes)).map(|_| bytes)
+        run(py, options, |job| job.assemble(Source::Memory(input.clone()), &mut bytes))
+            .map(|()| bytes)
     };
-    let text = || run(py, options, |job| job.text(input)).map(|(text, _)| text);
+    let text = || run(py, options, |job| job.text(input));
     let (target, folder) = (options.target.as_deref(), Path::new(&input.name).parent());
     match (&*isa, is_binary) {
         ("ptx", _) => ptx::Module::read(py, &input.name, text()?, false)?.into_py_any(py),
@@ -125,11 +157,17 @@ fn open_plain(py: Python<'_>, input: &Input, options: &Options) -> PyResult<Py<P
 /// Returns what `isaforge explain --json` prints, with attributes for its keys.
 #[pyfunction]
 #[pyo3(signature = (text, *, isa = None, target = None))]
-fn explain(py: Python<'_>, text: &str, isa: Option<&str>, target: Option<&str>) -> PyResult<Py<PyAny>> {
-    let (sheet, _) = run(py, &options(isa, target), |job| job.explain(text))?;
+fn explain(
+    py: Python<'_>,
+    text: &str,
+    isa: Option<&str>,
+    target: Option<&str>,
+) -> PyResult<Py<PyAny>> {
+    let sheet = run(py, &options(isa, target), |job| job.explain(text))?;
     record(py, &sheet)
 }
 
+/// Where a container's bytes are. Unlike a `Source`, it owns its path.
 enum Origin {
     File(PathBuf),
     Memory(Input),
@@ -155,7 +193,12 @@ struct Container {
 impl Container {
     /// Unpacks the members, or those of one ISA or target.
     #[pyo3(signature = (*, isa = None, target = None))]
-    fn members(&self, py: Python<'_>, isa: Option<&str>, target: Option<&str>) -> PyResult<Vec<Member>> {
+    fn members(
+        &self,
+        py: Python<'_>,
+        isa: Option<&str>,
+        target: Option<&str>,
+    ) -> PyResult<Vec<Member>> {
         let own = &self.options;
         let options = options(isa.or(own.isa.as_deref()), target.or(own.target.as_deref()));
         let mut members = Vec::new();
@@ -170,12 +213,12 @@ impl Container {
 
     /// Returns the warnings of all members, or raises their errors.
     fn check(&self, py: Python<'_>) -> PyResult<Vec<Diagnostic>> {
-        run(py, &self.options, |job| job.check(self.origin.source())).map(|((), warnings)| warnings)
+        Ok(run_with_warnings(py, &self.options, |job| job.check(self.origin.source()))?.warnings)
     }
 
     /// Returns what `isaforge info --json` prints.
     fn info(&self, py: Python<'_>) -> PyResult<Py<PyAny>> {
-        let (sheet, _) = run(py, &self.options, |job| job.info(self.origin.source()))?;
+        let sheet = run(py, &self.options, |job| job.info(self.origin.source()))?;
         record(py, &sheet)
     }
 

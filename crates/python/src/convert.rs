@@ -1,4 +1,4 @@
-//! Between Python's values and Rust's.
+//! Conversions between Python's values and Rust's, which the modules of all ISAs share.
 
 use std::fmt::Display;
 use std::path::PathBuf;
@@ -6,11 +6,11 @@ use std::str::FromStr;
 
 use isaforge_core::Flags;
 use isaforge_tools::{Collector, Input, Job, Options};
+use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyAttributeError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyBytes, PyDict, PyList, PyMemoryView, PyString};
-use pyo3::IntoPyObjectExt;
 use serde_json::Value;
 
 /// The bytes of any buffer. Those of a `bytes` are borrowed, and any others copied, so that nobody
@@ -18,7 +18,9 @@ use serde_json::Value;
 pub(crate) fn bytes_of(buffer: &Bound<'_, PyAny>) -> PyResult<PyBackedBytes> {
     match buffer.cast::<PyBytes>() {
         Ok(bytes) => Ok(bytes.clone().into()),
-        Err(_) => Ok(PyMemoryView::from(buffer)?.call_method0("tobytes")?.cast_into::<PyBytes>()?.into()),
+        Err(_) => {
+            Ok(PyMemoryView::from(buffer)?.call_method0("tobytes")?.cast_into::<PyBytes>()?.into())
+        }
     }
 }
 
@@ -73,6 +75,7 @@ pub(crate) fn file_reader(folders: Vec<PathBuf>) -> impl FnMut(&str) -> std::io:
     let mut options = Options::default();
     options.include = folders;
     move |name| {
+        // A job borrows its options and its sink, so it cannot be kept between calls.
         let messages = Collector::default();
         let job = Job::new(&options, &messages).map_err(std::io::Error::other)?;
         job.read_included(&Input::new("", []), name, isaforge_asm::MAX_EXPANSION)
@@ -90,16 +93,25 @@ pub(crate) fn spent_editor() -> PyErr {
 }
 
 /// A Python iterator over `items`.
-pub(crate) fn iterate<'py>(py: Python<'py>, items: Vec<impl IntoPyObject<'py>>) -> PyResult<Py<PyAny>> {
+pub(crate) fn iterate<'py>(
+    py: Python<'py>,
+    items: Vec<impl IntoPyObject<'py>>,
+) -> PyResult<Py<PyAny>> {
     PyList::new(py, items)?.try_iter()?.into_py_any(py)
 }
 
 /// The text of what an editor is given: a string, an `Instruction`, or several of those.
-pub(crate) fn code_text<Instruction: pyo3::PyTypeInfo>(code: &Bound<'_, PyAny>) -> PyResult<String> {
-    let is_one = |item: &Bound<'_, PyAny>| item.is_instance_of::<PyString>() || item.is_instance_of::<Instruction>();
-    let text = |item: &Bound<'_, PyAny>| match is_one(item) {
-        true => item.str()?.extract::<String>(),
-        false => Err(PyTypeError::new_err("code is text or instructions")),
+pub(crate) fn code_text<Instruction: pyo3::PyTypeInfo>(
+    code: &Bound<'_, PyAny>,
+) -> PyResult<String> {
+    let is_one = |item: &Bound<'_, PyAny>| {
+        item.is_instance_of::<PyString>() || item.is_instance_of::<Instruction>()
+    };
+    let text = |item: &Bound<'_, PyAny>| {
+        if !is_one(item) {
+            return Err(PyTypeError::new_err("code is text or instructions"));
+        }
+        item.str()?.extract::<String>()
     };
     if is_one(code) {
         return text(code);

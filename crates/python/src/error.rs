@@ -8,8 +8,18 @@ use pyo3::create_exception;
 use pyo3::exceptions::{PyReferenceError, PyValueError};
 use pyo3::prelude::*;
 
-create_exception!(isaforge, Error, PyValueError, "Bad input. Its message shows each fault in its source.");
-create_exception!(isaforge, StaleError, PyReferenceError, "An edit has removed or moved what a handle stood for.");
+create_exception!(
+    isaforge,
+    Error,
+    PyValueError,
+    "Bad input. Its message shows each fault in its source."
+);
+create_exception!(
+    isaforge,
+    StaleError,
+    PyReferenceError,
+    "An edit has removed or moved what a handle stood for."
+);
 
 /// The message of an exception shows at most so many snippets. `diagnostics` has them all.
 const SHOWN: usize = 20;
@@ -68,21 +78,25 @@ impl From<Message> for Diagnostic {
 
 /// An `isaforge.Error` whose place is that of the first error among `diagnostics`.
 pub(crate) fn exception(kind: &str, diagnostics: Vec<Diagnostic>) -> PyErr {
-    let errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity == "error");
+    let mut errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity == "error");
     let snippets: Vec<&str> = errors.clone().take(SHOWN).map(|error| &*error.snippet).collect();
-    let place = errors.map(|first| (first.line, first.column, first.offset)).next();
-    let (line, column, offset) = place.unwrap_or_default();
     let error = Error::new_err(snippets.join("\n\n"));
-    Python::attach(|py| {
+    let first = errors.next();
+    let line = first.and_then(|first| first.line);
+    let column = first.and_then(|first| first.column);
+    let offset = first.and_then(|first| first.offset);
+    let described = Python::attach(|py| {
         let value = error.value(py);
         value.setattr("kind", kind)?;
         value.setattr("line", line)?;
         value.setattr("column", column)?;
         value.setattr("offset", offset)?;
         value.setattr("diagnostics", diagnostics)
-    })
-    .err()
-    .unwrap_or(error)
+    });
+    match described {
+        Ok(()) => error,
+        Err(failure) => failure,
+    }
 }
 
 /// An exception for `diagnostics`, which point into `sources`.
@@ -133,6 +147,7 @@ impl<T, K: Copy + Debug> Raise<T> for Result<T, isaforge_core::Error<K>> {
 
 /// The exception for bytes at `offset` that are no instruction.
 pub(crate) fn undecodable(kind: impl Debug, message: impl ToString, offset: usize) -> PyErr {
-    let diagnostic = isaforge_core::Diagnostic::error(Location::Offset(offset), message.to_string());
+    let diagnostic =
+        isaforge_core::Diagnostic::error(Location::Offset(offset), message.to_string());
     located(&format!("{kind:?}"), &SourceMap::of("<bytes>", ""), [&diagnostic])
 }

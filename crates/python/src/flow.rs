@@ -1,12 +1,17 @@
 //! Graphs and liveness, with one class for every ISA.
+//!
+//! A `Flow` copies the graph and the accesses out of its function, so it stays valid whatever is
+//! edited later. Each analysis runs when it is first asked for.
 
 use std::sync::{Arc, OnceLock};
 
-use isaforge_core::flow::{Access, Accesses, BitSet, BlockId, Dominators, Graph, Liveness, Loops, RegisterId};
+use isaforge_core::flow::{
+    Access, Accesses, BitSet, BlockId, Dominators, Graph, Liveness, Loops, RegisterId,
+};
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 
-/// A copy of what an ISA's flow says, which no edit can outdate halfway.
+/// What a `Flow` and its blocks share.
 struct Analyses {
     graph: Graph,
     accesses: Accesses,
@@ -20,7 +25,9 @@ impl Analyses {
     fn liveness(&self, py: Python<'_>) -> &Liveness {
         match self.liveness.get() {
             Some(liveness) => liveness,
-            None => py.detach(|| self.liveness.get_or_init(|| Liveness::new(&self.graph, &self.accesses))),
+            None => py.detach(|| {
+                self.liveness.get_or_init(|| Liveness::new(&self.graph, &self.accesses))
+            }),
         }
     }
 
@@ -38,7 +45,11 @@ impl Analyses {
 pub(crate) struct Flow(Arc<Analyses>);
 
 impl Flow {
-    pub(crate) fn new<R: ToString>(graph: &Graph, accesses: &Accesses, register: impl Fn(RegisterId) -> R) -> Self {
+    pub(crate) fn new<R: ToString>(
+        graph: &Graph,
+        accesses: &Accesses,
+        register: impl Fn(RegisterId) -> R,
+    ) -> Self {
         let ids = (0..accesses.register_count()).map(RegisterId::new);
         let (liveness, dominators, loops) = Default::default();
         let registers = ids.map(|id| register(id).to_string()).collect();
@@ -46,10 +57,10 @@ impl Flow {
         Self(Arc::new(Analyses { graph, accesses, registers, liveness, dominators, loops }))
     }
 
-    fn accessed(&self, position: usize, is_read: bool) -> PyResult<Vec<&str>> {
+    fn accessed(&self, position: usize, is_wanted: fn(Access) -> bool) -> PyResult<Vec<&str>> {
         let Self(all) = self;
         self.block_at(position)?;
-        let wanted = all.accesses.at(position).filter(|(_, access)| (*access == Access::Read) == is_read);
+        let wanted = all.accesses.at(position).filter(|&(_, access)| is_wanted(access));
         Ok(all.names(&wanted.map(|(id, _)| id).collect()))
     }
 }
@@ -69,16 +80,19 @@ impl Flow {
 
     fn block_at(&self, position: usize) -> PyResult<Block> {
         let Self(all) = self;
-        let id = all.graph.block_at(position).ok_or_else(|| PyIndexError::new_err("no such position"))?;
+        let id = all
+            .graph
+            .block_at(position)
+            .ok_or_else(|| PyIndexError::new_err("no such position"))?;
         Ok(Block { all: Arc::clone(all), id })
     }
 
     fn reads(&self, position: usize) -> PyResult<Vec<&str>> {
-        self.accessed(position, true)
+        self.accessed(position, |access| access == Access::Read)
     }
 
     fn writes(&self, position: usize) -> PyResult<Vec<&str>> {
-        self.accessed(position, false)
+        self.accessed(position, |access| access != Access::Read)
     }
 
     fn live_before(&self, py: Python<'_>, position: usize) -> PyResult<Vec<&str>> {
@@ -88,7 +102,7 @@ impl Flow {
     }
 
     fn __repr__(&self) -> String {
-        format!("<Flow of {} blocks>", self.0.graph.blocks().count())
+        format!("<Flow of {} blocks>", self.0.graph.block_count())
     }
 }
 

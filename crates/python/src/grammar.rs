@@ -23,12 +23,19 @@ impl Grammar {
     #[new]
     #[pyo3(signature = (path, *, target = None))]
     fn new(py: Python<'_>, path: PathBuf, target: Option<&str>) -> PyResult<Self> {
-        let loaded = py.detach(|| isaforge_codegen::load(&path)).map_err(|error| match error.messages() {
-            Some(messages) => error::located("Grammar", messages.sources(), messages.diagnostics()),
-            None => pyo3::exceptions::PyOSError::new_err(error.to_string().replacen("error: ", "", 1)),
+        let loaded = py.detach(|| isaforge_codegen::load(&path)).map_err(|error| {
+            match error.messages() {
+                Some(messages) => {
+                    error::located("Grammar", messages.sources(), messages.diagnostics())
+                }
+                None => pyo3::exceptions::PyOSError::new_err(
+                    error.to_string().replacen("error: ", "", 1),
+                ),
+            }
         })?;
         let architecture = loaded.architecture;
-        let processor = target.map_or(Ok(architecture.default_processor()), |name| architecture.processor(name));
+        let processor = target
+            .map_or(Ok(architecture.default_processor()), |name| architecture.processor(name));
         Ok(Self { processor: processor.map_err(|error| error::plain("WrongTarget", error))? })
     }
 
@@ -53,8 +60,8 @@ impl Grammar {
         include: Option<Vec<PathBuf>>,
     ) -> PyResult<Vec<u8>> {
         py.detach(|| {
-            let mut assembler =
-                program::Assembler::new(self.processor).files(file_reader(include.unwrap_or_default()));
+            let mut assembler = program::Assembler::new(self.processor)
+                .files(file_reader(include.unwrap_or_default()));
             for (name, value) in symbols.unwrap_or_default() {
                 assembler = assembler.define(name, value);
             }
@@ -80,7 +87,9 @@ impl Grammar {
 
     fn decode(&self, code: &Bound<'_, PyAny>) -> PyResult<Instruction> {
         let decoded = AnyInstruction::decode(self.processor, &bytes_of(code)?);
-        decoded.map(Instruction).map_err(|error| error::undecodable(error.kind(), error.message(), 0))
+        decoded
+            .map(Instruction)
+            .map_err(|error| error::undecodable(error.kind(), error.message(), 0))
     }
 
     fn flow(&self, code: &Bound<'_, PyAny>) -> PyResult<Flow> {

@@ -7,12 +7,24 @@
 pub mod catalog;
 pub mod stubs;
 
-/// Declares modules that need Python.
-macro_rules! with_bindings {
-    ($($name:ident),*) => {$(
-        #[cfg(feature = "bindings")]
-        mod $name;
-    )*};
-}
-
-with_bindings!(amdgpu, commands, convert, error, extension, flow, grammar, ptx, r600, spirv);
+// These need Python. A macro could declare them, but rustfmt would then not find their files.
+#[cfg(feature = "bindings")]
+mod amdgpu;
+#[cfg(feature = "bindings")]
+mod commands;
+#[cfg(feature = "bindings")]
+mod convert;
+#[cfg(feature = "bindings")]
+mod error;
+#[cfg(feature = "bindings")]
+mod extension;
+#[cfg(feature = "bindings")]
+mod flow;
+#[cfg(feature = "bindings")]
+mod grammar;
+#[cfg(feature = "bindings")]
+mod ptx;
+#[cfg(feature = "bindings")]
+mod r600;
+#[cfg(feature = "bindings")]
+mod spirv;

@@ -1,4 +1,4 @@
-//! `isaforge.r600`.
+//! `isaforge.r600`. Code never changes here, so a `Program` just shares the `Code` that it is in.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -37,7 +37,8 @@ pub(crate) fn parse(
 ) -> PyResult<Code> {
     let target: Option<Target> = target.map(convert::target).transpose()?;
     py.detach(|| {
-        let mut parser = Parser::new().target(target).files(file_reader(include.unwrap_or_default()));
+        let mut parser =
+            Parser::new().target(target).files(file_reader(include.unwrap_or_default()));
         for (name, value) in symbols.unwrap_or_default() {
             parser = parser.define(&name, value);
         }
@@ -186,8 +187,11 @@ impl Instruction {
             "fetch" => Context::Fetch,
             _ => return Err(PyValueError::new_err("the context is 'control', 'alu' or 'fetch'")),
         };
-        let decoded = r600::Instruction::decode(convert::target(target)?, context, &bytes_of(data)?);
-        decoded.map(Self::from).map_err(|error| error::undecodable(error.kind(), error.message(), 0))
+        let decoded =
+            r600::Instruction::decode(convert::target(target)?, context, &bytes_of(data)?);
+        decoded
+            .map(Self::from)
+            .map_err(|error| error::undecodable(error.kind(), error.message(), 0))
     }
 
     fn encode(&self) -> Vec<u8> {
@@ -220,11 +224,14 @@ impl Instruction {
     }
 
     fn __getattr__(&self, py: Python<'_>, name: &str) -> PyResult<Py<PyAny>> {
-        let found = self.inner.operands().find(|(operand, _)| attribute_name(operand.name()) == name);
+        let found =
+            self.inner.operands().find(|(operand, _)| attribute_name(operand.name()) == name);
         let (_, value) = found.ok_or_else(|| no_attribute(self.inner, name))?;
         // A value is stored as an object whose one key is its variant.
         match serde_json::to_value(value) {
-            Ok(Value::Object(variant)) => record(py, variant.values().next().unwrap_or(&Value::Null)),
+            Ok(Value::Object(variant)) => {
+                record(py, variant.values().next().unwrap_or(&Value::Null))
+            }
             _ => format!("{value:?}").into_py_any(py),
         }
     }

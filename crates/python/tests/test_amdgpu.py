@@ -73,3 +73,11 @@ def test_an_editor_gives_a_new_object_from_any_thread() -> None:
     assert (edited.vgpr_count, len(list(edited.instructions()))) == (3, 8)
     with pytest.raises(isaforge.StaleError):
         editor.apply()
+
+
+def test_an_editor_can_insert_the_waits_that_its_code_needs() -> None:
+    original = amdgpu.parse(PATH.read_text())
+    for waits, codes in [(False, ["missing-wait"]), (True, [])]:
+        editor = original.editor()
+        editor.at_entry(original.kernels()[0], "s_memtime s[8:9]\nv_mov_b32 v1, s8")
+        assert [warning.code for warning in editor.apply(waits=waits).check()] == codes

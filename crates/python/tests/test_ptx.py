@@ -136,3 +136,11 @@ def test_modules_are_linked_retargeted_and_packed() -> None:
     assert (member.kind, member.target, member.open()) == ("ptx", "sm_90", module)
     with pytest.raises(isaforge.Error, match="shift"):
         ptx.link([other, other])
+
+
+def test_an_editor_may_be_applied_within_its_block() -> None:
+    module = ptx.parse(SOURCE)
+    with module["scale"].editor() as editor:
+        editor.at_entry("membar.gl;")
+        editor.apply()
+    assert str(module).count("membar.gl") == 1

@@ -66,3 +66,14 @@ def test_the_editor_takes_text() -> None:
     mnemonics = [each.mnemonic for each in function.instructions()]
     assert mnemonics[3:7] == ["OpLoad", "OpExtInst", "OpFAdd", "OpStore"]
     assert module.check() == [] and function.flow().writes(3) == [f"%{root}"]
+
+
+def test_an_editor_takes_only_functions_of_its_module() -> None:
+    module, other = spirv.parse(SOURCE), spirv.parse(SOURCE)
+    with module.editor() as editor:
+        for insert in (editor.at_entry, editor.before_exits):
+            with pytest.raises(ValueError, match="not in the module"):
+                insert(other.functions()[0], "OpNop")
+        editor.before_exits(module.functions()[0], "OpNop")
+        editor.apply()
+    assert len(module) == len(other) + 1

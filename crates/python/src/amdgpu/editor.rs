@@ -1,9 +1,12 @@
 //! The batch editor of a code object.
+//!
+//! Rust's editor borrows its object, which a Python object cannot do. So a `Session` owns the object
+//! together with the editor and its sites.
 
 use std::sync::Arc;
 
 use isaforge_amdgpu::{RegisterFile, edit};
-use pyo3::exceptions::{PyValueError};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use super::instruction::Instruction;
@@ -43,7 +46,11 @@ impl Editor {
     fn at_function<T>(
         &mut self,
         function: &Function,
-        work: impl for<'a> FnOnce(&mut edit::Editor<'a>, &isaforge_amdgpu::Function<'a>, &mut Vec<edit::Site<'a>>) -> T,
+        work: impl for<'a> FnOnce(
+            &mut edit::Editor<'a>,
+            &isaforge_amdgpu::Function<'a>,
+            &mut Vec<edit::Site<'a>>,
+        ) -> T,
     ) -> PyResult<T> {
         if !Arc::ptr_eq(&function.loaded, self.session.borrow_owner()) {
             return Err(PyValueError::new_err("the function is not in the editor's code object"));
@@ -126,20 +133,27 @@ impl Editor {
     #[pyo3(signature = (function, file, count = 1))]
     fn reserve(&mut self, function: &Function, file: &str, count: u16) -> PyResult<String> {
         let file = file_named(file)?;
-        let registers = self.at_function(function, |editor, function, _| editor.reserve(function, file, count))?;
+        let registers = self
+            .at_function(function, |editor, function, _| editor.reserve(function, file, count))?;
         Ok(registers.raise()?.to_string())
     }
 
     #[pyo3(signature = (site, file, count = 1))]
     fn free(this: &Bound<'_, Self>, site: &Site, file: &str, count: u16) -> PyResult<String> {
         let file = file_named(file)?;
-        Ok(Self::at_site(this, site, |editor, site| editor.free(site, file, count))?.raise()?.to_string())
+        Ok(Self::at_site(this, site, |editor, site| editor.free(site, file, count))?
+            .raise()?
+            .to_string())
     }
 
-    fn apply(&mut self, py: Python<'_>) -> PyResult<CodeObject> {
+    #[pyo3(signature = (*, waits = false))]
+    fn apply(&mut self, py: Python<'_>, waits: bool) -> PyResult<CodeObject> {
         let session = &mut self.session;
-        let edited = py.detach(|| session.with_dependent_mut(|_, batch| batch.editor.take().map(edit::Editor::apply)));
-        CodeObject::read(py, edited.ok_or_else(spent_editor)?.raise()?)
+        let apply = |batch: &mut Batch<'_>| -> PyResult<Vec<u8>> {
+            let editor = batch.editor.take().ok_or_else(spent_editor)?;
+            if waits { editor.apply_with_waits() } else { editor.apply() }.raise()
+        };
+        CodeObject::read(py, py.detach(|| session.with_dependent_mut(|_, batch| apply(batch)))?)
     }
 }
 
@@ -152,7 +166,11 @@ pub(super) struct Site {
 
 impl Site {
     fn with<T>(&self, py: Python<'_>, work: impl FnOnce(&edit::Site<'_>) -> T) -> PyResult<T> {
-        Ok(self.editor.try_borrow(py)?.session.with_dependent(|_, batch| work(&batch.sites[self.index])))
+        Ok(self
+            .editor
+            .try_borrow(py)?
+            .session
+            .with_dependent(|_, batch| work(&batch.sites[self.index])))
     }
 }
 
@@ -180,7 +198,7 @@ impl Site {
 
     #[getter]
     fn source_line(&self, py: Python<'_>) -> PyResult<Option<(String, u32)>> {
-        self.with(py, |site| site.source_line())
+        self.with(py, |site| site.source_position().map(|source| (source.path, source.line)))
     }
 
     fn __repr__(&self, py: Python<'_>) -> PyResult<String> {

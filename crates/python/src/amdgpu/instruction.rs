@@ -21,8 +21,9 @@ pub(super) fn wave_size_of(lanes: u32) -> PyResult<WaveSize> {
 pub(super) fn target_of(name: &str, lanes: Option<u32>) -> PyResult<Target> {
     let target: Target = convert::target(name)?;
     let Some(lanes) = lanes else { return Ok(target) };
-    target.with_wave_size(wave_size_of(lanes)?)
-        .ok_or_else(|| error::plain("WrongTarget", format!("{target} has no wavefronts of {lanes} lanes")))
+    target.with_wave_size(wave_size_of(lanes)?).ok_or_else(|| {
+        error::plain("WrongTarget", format!("{target} has no wavefronts of {lanes} lanes"))
+    })
 }
 
 /// One instruction. Its operands are attributes as text, and its modifiers as numbers.
@@ -44,14 +45,18 @@ impl Instruction {
     #[staticmethod]
     #[pyo3(signature = (target, text, *, wave_size = None))]
     fn parse(target: &str, text: &str, wave_size: Option<u32>) -> PyResult<Self> {
-        amdgpu::Instruction::parse(target_of(target, wave_size)?, text).map(Self::from).raise_in(text)
+        amdgpu::Instruction::parse(target_of(target, wave_size)?, text)
+            .map(Self::from)
+            .raise_in(text)
     }
 
     #[staticmethod]
     #[pyo3(signature = (target, data, *, wave_size = None))]
     fn decode(target: &str, data: &Bound<'_, PyAny>, wave_size: Option<u32>) -> PyResult<Self> {
         let decoded = amdgpu::Instruction::decode(target_of(target, wave_size)?, &bytes_of(data)?);
-        decoded.map(Self::from).map_err(|error| error::undecodable(error.kind(), error.message(), 0))
+        decoded
+            .map(Self::from)
+            .map_err(|error| error::undecodable(error.kind(), error.message(), 0))
     }
 
     fn encode(&self) -> Vec<u8> {
@@ -118,10 +123,13 @@ impl Instruction {
     }
 
     fn __getattr__(&self, py: Python<'_>, name: &str) -> PyResult<Py<PyAny>> {
-        if let Some(operand) = self.inner.operands().find(|operand| attribute_name(operand.name) == name) {
+        if let Some(operand) =
+            self.inner.operands().find(|operand| attribute_name(operand.name) == name)
+        {
             return operand.to_string().into_py_any(py);
         }
-        let modifier = self.inner.modifiers().find(|modifier| attribute_name(modifier.name) == name);
+        let modifier =
+            self.inner.modifiers().find(|modifier| attribute_name(modifier.name) == name);
         modifier.ok_or_else(|| no_attribute(self.inner, name))?.value.into_py_any(py)
     }
 

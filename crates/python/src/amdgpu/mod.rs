@@ -68,7 +68,10 @@ fn parse(
     include: Option<Vec<PathBuf>>,
 ) -> PyResult<CodeObject> {
     let settings = Settings { target, wave_size, symbols, include };
-    CodeObject::read(py, py.detach(|| settings.assemble(text, |assembler| assembler.assemble(text)))?)
+    CodeObject::read(
+        py,
+        py.detach(|| settings.assemble(text, |assembler| assembler.assemble(text)))?,
+    )
 }
 
 /// Assembles a text to bare code.
@@ -98,7 +101,12 @@ fn disassemble(target: &str, code: &Bound<'_, PyAny>, wave_size: Option<u32>) ->
 /// Iterates over the instructions of bare code. With `skip_data`, what is none is passed over.
 #[pyfunction]
 #[pyo3(signature = (target, code, *, wave_size = None, skip_data = false))]
-fn decode(target: &str, code: &Bound<'_, PyAny>, wave_size: Option<u32>, skip_data: bool) -> PyResult<Instructions> {
+fn decode(
+    target: &str,
+    code: &Bound<'_, PyAny>,
+    wave_size: Option<u32>,
+    skip_data: bool,
+) -> PyResult<Instructions> {
     let (target, code) = (target_of(target, wave_size)?, bytes_of(code)?.to_vec());
     Ok(Instructions { target, code, offset: 0, skips_data: skip_data })
 }

@@ -102,7 +102,9 @@ impl CodeObject {
     #[pyo3(signature = (*, offsets = false, live = false))]
     fn disassemble(&self, py: Python<'_>, offsets: bool, live: bool) -> PyResult<String> {
         let mut listing = Vec::new();
-        py.detach(|| Disassembler::new().offsets(offsets).live(live).write(self.decoded(), &mut listing))?;
+        py.detach(|| {
+            Disassembler::new().offsets(offsets).live(live).write(self.decoded(), &mut listing)
+        })?;
         Ok(String::from_utf8_lossy(&listing).into_owned())
     }
 

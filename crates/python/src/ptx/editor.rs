@@ -2,7 +2,7 @@
 
 use isaforge_ptx::types::Type;
 use isaforge_ptx::{self as ptx, Modifier, StatementKind};
-use pyo3::exceptions::{PyValueError};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use super::instruction::Instruction;
@@ -21,7 +21,12 @@ pub(super) struct Editor {
 }
 
 impl Editor {
-    pub(super) fn new(module: Py<Module>, function: usize, revision: Revision, batch: ptx::Editor) -> Self {
+    pub(super) fn new(
+        module: Py<Module>,
+        function: usize,
+        revision: Revision,
+        batch: ptx::Editor,
+    ) -> Self {
         Self { module, function, revision, batch: Some(batch) }
     }
 
@@ -33,9 +38,11 @@ impl Editor {
     fn position(&self, site: &Bound<'_, PyAny>) -> PyResult<usize> {
         let Ok(instruction) = site.cast::<Instruction>() else { return site.extract() };
         match instruction.try_borrow()?.place() {
-            Some(place) if place.module.is(&self.module) && place.path[0] == self.function => {
+            Some(place) if place.module.is(&self.module) && place.function() == self.function => {
                 if place.revision != self.revision {
-                    return Err(StaleError::new_err("the instruction and the editor are of different edits"));
+                    return Err(StaleError::new_err(
+                        "the instruction and the editor are of different edits",
+                    ));
                 }
                 Ok(place.position)
             }
@@ -99,7 +106,9 @@ impl Editor {
         let batch = self.batch.take().ok_or_else(spent_editor)?;
         let is_current = module.revision(self.function) == self.revision;
         let statement = module.tree.statements.get_mut(self.function).filter(|_| is_current);
-        let Some(StatementKind::Function(function)) = statement.map(|statement| &mut statement.kind) else {
+        let Some(StatementKind::Function(function)) =
+            statement.map(|statement| &mut statement.kind)
+        else {
             return Err(StaleError::new_err("the function was edited after this editor was made"));
         };
         py.detach(|| batch.apply(function)).raise()?;
@@ -111,7 +120,13 @@ impl Editor {
         this
     }
 
-    fn __exit__(&mut self, kind: &Bound<'_, PyAny>, _value: Py<PyAny>, _traceback: Py<PyAny>) -> PyResult<()> {
-        if kind.is_none() { self.apply(kind.py()) } else { Ok(()) }
+    fn __exit__(
+        &mut self,
+        kind: &Bound<'_, PyAny>,
+        _value: Py<PyAny>,
+        _traceback: Py<PyAny>,
+    ) -> PyResult<()> {
+        // The block may have called `apply` itself.
+        if kind.is_none() && self.batch.is_some() { self.apply(kind.py()) } else { Ok(()) }
     }
 }

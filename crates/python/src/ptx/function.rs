@@ -32,7 +32,8 @@ impl Function {
         let statements = &module.tree.statements;
         let own = |index: usize| {
             let function = statements.get(index).and_then(Statement::as_function)?;
-            (function.name.as_str() == self.name && function.body.is_some()).then_some((index, function))
+            (function.name.as_str() == self.name && function.body.is_some())
+                .then_some((index, function))
         };
         let found = own(self.index).or_else(|| (0..statements.len()).find_map(own));
         found.ok_or_else(|| StaleError::new_err(format!("an edit has removed `{}`", self.name)))

@@ -18,7 +18,7 @@ use crate::error::{self, Raise, StaleError};
 pub(super) struct Place {
     pub(super) module: Py<Module>,
     /// The index of the function's statement, and then that of a statement in each block on the way.
-    pub(super) path: Vec<usize>,
+    path: Vec<usize>,
     pub(super) revision: Revision,
     /// Its position in the function's flow.
     pub(super) position: usize,
@@ -30,13 +30,19 @@ fn moved() -> PyErr {
 
 fn statement_at<'m>(module: &'m Module, path: &[usize]) -> Option<&'m Statement> {
     let (&first, rest) = path.split_first()?;
-    rest.iter().try_fold(module.tree.statements.get(first)?, |parent, &index| parent.children().get(index))
+    rest.iter()
+        .try_fold(module.tree.statements.get(first)?, |parent, &index| parent.children().get(index))
 }
 
 impl Place {
+    /// The index of the statement of its function.
+    pub(super) fn function(&self) -> usize {
+        self.path[0]
+    }
+
     fn find<'m>(&self, module: &'m Module) -> PyResult<&'m Guarded> {
         let found = statement_at(module, &self.path).and_then(Statement::as_instruction);
-        found.filter(|_| module.revision(self.path[0]) == self.revision).ok_or_else(moved)
+        found.filter(|_| module.revision(self.function()) == self.revision).ok_or_else(moved)
     }
 
     fn find_mut<'m>(&self, module: &'m mut Module) -> PyResult<&'m mut Guarded> {
@@ -44,7 +50,9 @@ impl Place {
         let mut statements = &mut module.tree.statements[..];
         for &index in &self.path {
             statements = match &mut statements[index].kind {
-                StatementKind::Function(function) => function.body.as_deref_mut().unwrap_or_default(),
+                StatementKind::Function(function) => {
+                    function.body.as_deref_mut().unwrap_or_default()
+                }
                 StatementKind::Block(body) => body,
                 StatementKind::Instruction(guarded) => return Ok(guarded),
                 _ => break,
@@ -54,6 +62,7 @@ impl Place {
     }
 }
 
+/// An instruction is a handle into a module, or else a value that `parse` or a constructor has made.
 enum Home {
     Module(Place),
     Alone(Box<Guarded>),
@@ -196,7 +205,12 @@ impl Instruction {
                 "size": access.size,
             })
         };
-        record(py, &self.with(py, |guarded| guarded.instruction.accesses().map(describe).collect::<Value>())?)
+        record(
+            py,
+            &self.with(py, |guarded| {
+                guarded.instruction.accesses().map(describe).collect::<Value>()
+            })?,
+        )
     }
 
     fn __getattr__(&self, py: Python<'_>, name: &str) -> PyResult<Py<PyAny>> {
@@ -204,7 +218,11 @@ impl Instruction {
             let attribute = Attribute::find(guarded.instruction.descriptor(), name);
             let attribute = attribute.ok_or_else(|| no_attribute(guarded, name))?;
             let text = NamedFields::of(&guarded.instruction).get(attribute.name);
-            if attribute.flag.is_some() { text.is_some().into_py_any(py) } else { text.into_py_any(py) }
+            if attribute.flag.is_some() {
+                text.is_some().into_py_any(py)
+            } else {
+                text.into_py_any(py)
+            }
         })?
     }
 
@@ -212,7 +230,9 @@ impl Instruction {
         let mut guarded = self.with(value.py(), Guarded::clone)?;
         if name == "guard" {
             let prefix = value.extract::<Option<&str>>()?.map(|guard| format!("@{guard} "));
-            guarded.guard = parse_guarded(&format!("{}{}", prefix.unwrap_or_default(), guarded.instruction))?.guard;
+            guarded.guard =
+                parse_guarded(&format!("{}{}", prefix.unwrap_or_default(), guarded.instruction))?
+                    .guard;
         } else {
             let attribute = Attribute::find(guarded.instruction.descriptor(), name);
             let mut fields = NamedFields::of(&guarded.instruction);
@@ -231,7 +251,9 @@ impl Instruction {
     }
 
     fn __repr__(&self, py: Python<'_>) -> String {
-        let shown = self.with(py, |guarded| format!("<ptx.{} {guarded}>", guarded.instruction.descriptor().name()));
+        let shown = self.with(py, |guarded| {
+            format!("<ptx.{} {guarded}>", guarded.instruction.descriptor().name())
+        });
         shown.unwrap_or_else(|_| "<ptx.Instruction, stale>".to_owned())
     }
 }

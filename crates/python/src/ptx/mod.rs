@@ -108,7 +108,11 @@ impl Module {
     }
 
     /// Runs a pass that may move statements, without the GIL.
-    fn pass<T: Send>(&mut self, py: Python<'_>, work: impl FnOnce(&mut ptx::Module) -> T + Send) -> T {
+    fn pass<T: Send>(
+        &mut self,
+        py: Python<'_>,
+        work: impl FnOnce(&mut ptx::Module) -> T + Send,
+    ) -> T {
         self.passes += 1;
         py.detach(|| work(&mut self.tree))
     }
@@ -119,11 +123,16 @@ impl Module {
         options
     }
 
-    fn select(this: &Bound<'_, Self>, is_wanted: impl Fn(&ptx::Function) -> bool) -> PyResult<Vec<Function>> {
+    fn select(
+        this: &Bound<'_, Self>,
+        is_wanted: impl Fn(&ptx::Function) -> bool,
+    ) -> PyResult<Vec<Function>> {
         let module = this.try_borrow()?;
         let statements = module.tree.statements.iter().enumerate();
-        let functions = statements.filter_map(|(index, statement)| Some((index, statement.as_function()?)));
-        let wanted = functions.filter(|(_, function)| function.body.is_some() && is_wanted(function));
+        let functions =
+            statements.filter_map(|(index, statement)| Some((index, statement.as_function()?)));
+        let wanted =
+            functions.filter(|(_, function)| function.body.is_some() && is_wanted(function));
         Ok(wanted.map(|(index, function)| Function::new(this, index, function)).collect())
     }
 }
@@ -154,7 +163,12 @@ impl Module {
     }
 
     #[pyo3(signature = (*, target = None, externs = None))]
-    fn check(&self, py: Python<'_>, target: Option<&str>, externs: Option<Vec<String>>) -> PyResult<Vec<Diagnostic>> {
+    fn check(
+        &self,
+        py: Python<'_>,
+        target: Option<&str>,
+        externs: Option<Vec<String>>,
+    ) -> PyResult<Vec<Diagnostic>> {
         let mut options = self.options(target);
         options.externs = externs.unwrap_or_default();
         commands::check(py, &options, || self.tree.to_string().into_bytes())

@@ -39,7 +39,8 @@ impl Editor {
     }
 
     fn with<T>(&mut self, work: impl for<'m> FnOnce(&mut edit::Editor<'m>) -> T) -> PyResult<T> {
-        self.session.with_dependent_mut(|_, batch| batch.as_mut().map(work).ok_or_else(spent_editor))
+        self.session
+            .with_dependent_mut(|_, batch| batch.as_mut().map(work).ok_or_else(spent_editor))
     }
 
     /// Adds the instruction of `text` with `work`, and returns its fresh result if it has one.
@@ -55,22 +56,42 @@ impl Editor {
 
     fn index(&self, site: &Instruction) -> PyResult<usize> {
         if !site.view.words.ptr_eq(&self.view.words) {
-            return Err(PyValueError::new_err("the instruction is not in the module as the editor has it"));
+            return Err(PyValueError::new_err(
+                "the instruction is not in the module as the editor has it",
+            ));
         }
         Ok(site.index)
+    }
+
+    /// Another module may have a function with the same id, which must not be taken for this one.
+    fn function_id(&self, function: &super::Function) -> PyResult<Id> {
+        if !function.view.words.ptr_eq(&self.view.words) {
+            return Err(PyValueError::new_err(
+                "the function is not in the module as the editor has it",
+            ));
+        }
+        Ok(Id(function.id))
     }
 
     /// Assembles one instruction after the module's imports, which an `OpExtInst` needs.
     fn assemble(&self, text: &str) -> PyResult<OwnedInstruction> {
         let module = self.session.borrow_owner();
         let words: Vec<&str> = text.split_whitespace().collect();
-        let is_named_id = |word: &&&str| word.strip_prefix('%').is_some_and(|id| id.parse::<u32>().is_err());
-        if let Some(name) = words.iter().take_while(|word| !word.starts_with('"')).find(is_named_id) {
-            return Err(error::plain("BadId", format!("`{name}` is no number: write an id as `%7`")));
+        let is_named_id =
+            |word: &&&str| word.strip_prefix('%').is_some_and(|id| id.parse::<u32>().is_err());
+        if let Some(name) = words.iter().take_while(|word| !word.starts_with('"')).find(is_named_id)
+        {
+            return Err(error::plain(
+                "BadId",
+                format!("`{name}` is no number: write an id as `%7`"),
+            ));
         }
         let descriptor = words.first().and_then(|name| grammar::core().named(name));
         let Some(descriptor) = descriptor else {
-            return Err(error::plain("UnknownOpcode", "expected an opcode first; the editor picks the result"));
+            return Err(error::plain(
+                "UnknownOpcode",
+                "expected an opcode first; the editor picks the result",
+            ));
         };
         let mut whole = String::new();
         let imports = module.section(Section::Imports);
@@ -78,7 +99,8 @@ impl Editor {
             let _ = writeln!(whole, "{import}");
         }
         let before = whole.lines().count();
-        let is_result = |operand: &grammar::OperandInfo| operand.kind().category() == grammar::Category::Result;
+        let is_result =
+            |operand: &grammar::OperandInfo| operand.kind().category() == grammar::Category::Result;
         whole += if descriptor.operands().iter().any(is_result) { "%result = " } else { "" };
         whole += text;
         let parsed = Assembler::new().preserve_numeric_ids(true).parse(&whole).raise_in(&whole)?;
@@ -121,12 +143,13 @@ impl Editor {
     }
 
     fn at_entry(&mut self, function: &super::Function, text: &str) -> PyResult<Option<u32>> {
-        self.add_with(text, |batch, instruction| batch.at_entry(Id(function.id), instruction))
+        let id = self.function_id(function)?;
+        self.add_with(text, |batch, instruction| batch.at_entry(id, instruction))
     }
 
     fn before_exits(&mut self, function: &super::Function, text: &str) -> PyResult<()> {
-        let instruction = self.assemble(text)?;
-        self.with(|batch| batch.before_exits(Id(function.id), instruction))
+        let (id, instruction) = (self.function_id(function)?, self.assemble(text)?);
+        self.with(|batch| batch.before_exits(id, instruction))
     }
 
     fn replace_uses(&mut self, old: u32, new: u32) -> PyResult<()> {
@@ -137,7 +160,9 @@ impl Editor {
         self.view.words(py)?;
         let mut module = self.view.module.try_borrow_mut(py)?;
         let session = &mut self.session;
-        let edited = py.detach(|| session.with_dependent_mut(|_, batch| batch.take().map(edit::Editor::apply)));
+        let edited = py.detach(|| {
+            session.with_dependent_mut(|_, batch| batch.take().map(edit::Editor::apply))
+        });
         module.words = Arc::new(edited.ok_or_else(spent_editor)?.raise()?);
         Ok(())
     }
@@ -146,7 +171,14 @@ impl Editor {
         this
     }
 
-    fn __exit__(&mut self, kind: &Bound<'_, PyAny>, _value: Py<PyAny>, _traceback: Py<PyAny>) -> PyResult<()> {
-        if kind.is_none() { self.apply(kind.py()) } else { Ok(()) }
+    fn __exit__(
+        &mut self,
+        kind: &Bound<'_, PyAny>,
+        _value: Py<PyAny>,
+        _traceback: Py<PyAny>,
+    ) -> PyResult<()> {
+        // The block may have called `apply` itself.
+        let is_open = self.session.with_dependent(|_, batch| batch.is_some());
+        if kind.is_none() && is_open { self.apply(kind.py()) } else { Ok(()) }
     }
 }

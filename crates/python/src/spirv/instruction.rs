@@ -21,20 +21,33 @@ pub(super) struct Instruction {
 }
 
 impl Instruction {
-    fn with<T>(&self, py: Python<'_>, work: impl FnOnce(spirv::Instruction<'_>) -> T) -> PyResult<T> {
+    fn with<T>(
+        &self,
+        py: Python<'_>,
+        work: impl FnOnce(spirv::Instruction<'_>) -> T,
+    ) -> PyResult<T> {
         let words = self.view.words(py)?;
-        Ok(work(words.instruction(self.index).expect("the words are those that the index came from")))
+        Ok(work(
+            words.instruction(self.index).expect("the words are those that the index came from"),
+        ))
     }
 }
 
 /// An enumerant or a mask is its name, and any other operand its number or its string.
-fn value_of(owner: spirv::Instruction<'_>, operand: &Operand<'_>, py: Python<'_>) -> PyResult<Py<PyAny>> {
-    let bits = operand.words.iter().take(2).rev().fold(0, |bits, &word| bits << 32 | u64::from(word));
+fn value_of(
+    owner: spirv::Instruction<'_>,
+    operand: &Operand<'_>,
+    py: Python<'_>,
+) -> PyResult<Py<PyAny>> {
+    let bits =
+        operand.words.iter().take(2).rev().fold(0, |bits, &word| bits << 32 | u64::from(word));
     match operand.value {
         Value::String => operand.string().into_py_any(py),
         Value::Enumerant(enumerant) => enumerant.name().into_py_any(py),
         Value::Mask(kind, mask) => kind.spell(mask).into_py_any(py),
-        Value::Extended(descriptor) | Value::Embedded(descriptor) => descriptor.name().into_py_any(py),
+        Value::Extended(descriptor) | Value::Embedded(descriptor) => {
+            descriptor.name().into_py_any(py)
+        }
         Value::Number(NumberType::Signed(width @ 1..=64)) => {
             ((bits << (64 - width)).cast_signed() >> (64 - width)).into_py_any(py)
         }
@@ -50,7 +63,11 @@ fn value_of(owner: spirv::Instruction<'_>, operand: &Operand<'_>, py: Python<'_>
     }
 }
 
-fn attribute(instruction: spirv::Instruction<'_>, name: &str, py: Python<'_>) -> PyResult<Py<PyAny>> {
+fn attribute(
+    instruction: spirv::Instruction<'_>,
+    name: &str,
+    py: Python<'_>,
+) -> PyResult<Py<PyAny>> {
     let infos = instruction.descriptor().map_or(&[][..], |descriptor| descriptor.operands());
     let place = spirv_attributes(infos).iter().position(|own| own == name);
     let place = place.ok_or_else(|| no_attribute(instruction, name))?;
@@ -58,9 +75,12 @@ fn attribute(instruction: spirv::Instruction<'_>, name: &str, py: Python<'_>) ->
     // The parts of a pair, and the operands of an extended instruction, have descriptions of their own.
     let takes_the_rest = info.quantifier() == Quantifier::Repeated
         && (info.kind().category() == Category::Composite || instruction.extended().is_some());
-    let is_own = |(index, operand): &(usize, Operand<'_>)| match takes_the_rest {
-        true => *index >= place,
-        false => operand.info.is_some_and(|own| std::ptr::eq(own, info)),
+    let is_own = |(index, operand): &(usize, Operand<'_>)| {
+        if takes_the_rest {
+            *index >= place
+        } else {
+            operand.info.is_some_and(|own| std::ptr::eq(own, info))
+        }
     };
     let own = instruction.operands().enumerate().filter(is_own);
     let mut values = own.map(|(_, operand)| value_of(instruction, &operand, py));
@@ -127,7 +147,10 @@ impl Instruction {
     }
 
     fn __repr__(&self, py: Python<'_>) -> String {
-        format!("<spirv.Instruction {}>", self.__str__(py).unwrap_or_else(|_| "that is stale".to_owned()))
+        format!(
+            "<spirv.Instruction {}>",
+            self.__str__(py).unwrap_or_else(|_| "that is stale".to_owned())
+        )
     }
 }
 

@@ -77,7 +77,10 @@ struct View {
 
 impl View {
     fn of(module: &Bound<'_, Module>) -> PyResult<Self> {
-        Ok(Self { words: Arc::downgrade(&module.try_borrow()?.words), module: module.clone().unbind() })
+        Ok(Self {
+            words: Arc::downgrade(&module.try_borrow()?.words),
+            module: module.clone().unbind(),
+        })
     }
 
     fn copy(&self, py: Python<'_>) -> Self {
@@ -144,7 +147,12 @@ impl Module {
         let words = Arc::clone(&this.try_borrow()?.words);
         let handle = |function: spirv::Function<'_>| {
             let (id, name) = (function.id(), words.name(function.id()).map(str::to_owned));
-            Ok(Function { view: View::of(this)?, indexes: function.instructions().indexes(), id: id.0, name })
+            Ok(Function {
+                view: View::of(this)?,
+                indexes: function.instructions().indexes(),
+                id: id.0,
+                name,
+            })
         };
         words.functions().map(handle).collect()
     }
@@ -235,7 +243,8 @@ impl Module {
         let count = this.try_borrow()?.__len__();
         let start = if index < 0 { count } else { 0 };
         let index = start.checked_add_signed(index).filter(|&index| index < count);
-        let index = index.ok_or_else(|| PyIndexError::new_err("the module has no such instruction"))?;
+        let index =
+            index.ok_or_else(|| PyIndexError::new_err("the module has no such instruction"))?;
         Ok(Instruction { view: View::of(this)?, index })
     }
 
@@ -280,7 +289,8 @@ impl Function {
     fn flow(&self, py: Python<'_>) -> PyResult<Flow> {
         let words = self.view.words(py)?;
         let function = words.function(Id(self.id));
-        let function = function.ok_or_else(|| crate::error::plain("BadId", "the function's id is defined twice"))?;
+        let function = function
+            .ok_or_else(|| crate::error::plain("BadId", "the function's id is defined twice"))?;
         Ok(py.detach(|| {
             let flow = function.flow();
             Flow::new(flow.graph(), flow.accesses(), |id| flow.register(id))
@@ -288,6 +298,10 @@ impl Function {
     }
 
     fn __repr__(&self) -> String {
-        format!("<spirv.Function %{} {}>", self.id, self.name.as_deref().unwrap_or("without a name"))
+        format!(
+            "<spirv.Function %{} {}>",
+            self.id,
+            self.name.as_deref().unwrap_or("without a name")
+        )
     }
 }

@@ -152,8 +152,11 @@ class Editor:
         """Returns registers that nothing in the function uses, such as `v[8:9]`."""
     def free(self, site: Site, file: _File, count: int = 1) -> str:
         """Returns registers that hold nothing at a site."""
-    def apply(self) -> CodeObject:
-        """Returns a new, loadable code object with all the changes."""
+    def apply(self, *, waits: bool = False) -> CodeObject:
+        """Returns a new, loadable code object with all the changes.
+
+        With `waits`, it also inserts the waits and wait states that `check` would ask for.
+        """
 
 @final
 class Site:
