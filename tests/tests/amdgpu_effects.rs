@@ -23,11 +23,41 @@ const MAX_TRIES: u32 = 24;
 const WANTED: u32 = 2;
 
 /// How far the comparison of one form has come.
-#[derive(Clone, Copy)]
 struct Progress {
+    opcode: Opcode,
     form: FormInfo,
     tries: u32,
     compared: u32,
+}
+
+impl Progress {
+    fn is_open(&self) -> bool {
+        self.tries < MAX_TRIES && self.compared < WANTED
+    }
+}
+
+/// A row of `differences.tsv`.
+#[derive(Debug)]
+struct Stated {
+    /// Such as `lack reads m0`, parted by commas.
+    differences: &'static str,
+    /// Patterns of the target, the encoding and the text, parted by `|`.
+    subjects: &'static str,
+    is_used: bool,
+}
+
+impl Stated {
+    fn parse(line: &'static str) -> Self {
+        let [differences, subjects, ..] = Vec::from_iter(line.split('\t'))[..] else {
+            panic!("{line}")
+        };
+        Self { differences, subjects, is_used: false }
+    }
+
+    fn covers(&self, difference: &str, subject: &str) -> bool {
+        self.differences.split(", ").any(|known| known == difference)
+            && self.subjects.split(" | ").any(|pattern| matches(pattern, subject))
+    }
 }
 
 /// What LLVM knows of one of its opcodes.
@@ -97,12 +127,14 @@ fn registers(name: &str, is_mask_of_32: bool) -> Vec<String> {
 }
 
 /// Each difference between us and what llvm-mc `shown` for `sample`, such as `lack reads m0`.
+/// Returns `None` if llvm-mc refused the sample.
 fn differences(
     sample: &Instruction,
     shown: &str,
     opcodes: &HashMap<String, Known>,
 ) -> Option<BTreeSet<String>> {
-    let name = shown.split_once("<MCInst #")?.1.split([' ', '\n', '>']).nth(1)?;
+    let (_, instruction) = shown.split_once("<MCInst #")?;
+    let name = instruction.split([' ', '\n', '>']).nth(1)?;
     let (known, is_wave32) = (&opcodes[name], sample.target().wave_size() == WaveSize::Wave32);
     let (mut reads, mut writes) = (BTreeSet::new(), BTreeSet::new());
     for (index, operand) in shown.split("<MCOperand ").skip(1).enumerate() {
@@ -172,13 +204,14 @@ fn is_clear(sample: &Instruction) -> bool {
     })
 }
 
+/// What `llvm-mc -show-inst` prints for each of `samples`.
 fn show(target: Target, samples: &[Instruction]) -> Vec<String> {
     let lanes = if target.wave_size() == WaveSize::Wave32 { 32 } else { 64 };
-    let options = [format!("-mcpu={target}"), format!("-mattr=+wavefrontsize{lanes}")];
+    let (cpu, wave_size) = (format!("-mcpu={target}"), format!("-mattr=+wavefrontsize{lanes}"));
     let input: String = samples.iter().map(|sample| format!("{sample}\n{MARKER}")).collect();
     let done = run_tool(
         "llvm-mc-22",
-        &["-triple=amdgcn", "-show-inst", &options[0], &options[1]],
+        &["-triple=amdgcn", "-show-inst", &cpu, &wave_size],
         input.as_bytes(),
     );
     let shown: Vec<_> = String::from_utf8(done.stdout)
@@ -190,81 +223,78 @@ fn show(target: Target, samples: &[Instruction]) -> Vec<String> {
     shown
 }
 
+/// Compares samples with LLVM, and keeps what the rows of `differences.tsv` do not explain.
+struct Judge {
+    opcodes: HashMap<String, Known>,
+    stated: Vec<Stated>,
+    /// An example of each difference, for each opcode that has it.
+    unexplained: BTreeMap<(String, Opcode), String>,
+}
+
+impl Judge {
+    /// Compares a new sample of each of the `open` forms, which are in the order of their opcodes.
+    fn try_once(&mut self, target: Target, open: &mut [&mut Progress]) {
+        let mut samples = Vec::new();
+        for forms in open.chunk_by(|left, right| left.opcode == right.opcode) {
+            let Progress { opcode, tries, .. } = *forms[0];
+            let drawn = Instruction::samples_of(target, opcode, tries.into()).filter(is_clear);
+            samples
+                .extend(drawn.filter(|sample| forms.iter().any(|own| own.form == sample.form())));
+        }
+        for (sample, shown) in samples.iter().zip(show(target, &samples)) {
+            let Some(found) = differences(sample, &shown, &self.opcodes) else { continue };
+            let first = open.partition_point(|own| own.opcode < sample.opcode());
+            open[first..].iter_mut().find(|own| own.form == sample.form()).unwrap().compared += 1;
+            for difference in found {
+                self.record(sample, difference);
+            }
+        }
+        for form in open {
+            form.tries += 1;
+        }
+    }
+
+    fn record(&mut self, sample: &Instruction, difference: String) {
+        let subject = format!("{} {} {sample}", sample.target(), sample.form().encoding());
+        match self.stated.iter_mut().find(|row| row.covers(&difference, &subject)) {
+            Some(row) => row.is_used = true,
+            None => _ = self.unexplained.insert((difference, sample.opcode()), subject),
+        }
+    }
+}
+
 #[test]
 #[ignore = "needs LLVM 22 with its headers, and g++"]
 fn every_form_has_llvms_effects_or_a_stated_difference() {
-    let opcodes = llvm_opcodes();
-    let stated: Vec<Vec<&str>> = DIFFERENCES
-        .lines()
-        .filter(|line| !line.starts_with('#'))
-        .map(|line| line.split('\t').collect())
-        .collect();
-    let (mut used, mut unexplained) = (BTreeSet::new(), BTreeMap::<_, BTreeMap<_, _>>::new());
+    let rows = DIFFERENCES.lines().filter(|line| !line.starts_with('#'));
+    let stated = rows.map(Stated::parse).collect();
+    let mut judge = Judge { opcodes: llvm_opcodes(), stated, unexplained: BTreeMap::new() };
     let mut progress: BTreeMap<Opcode, Vec<Progress>> = BTreeMap::new();
     for target in Target::all().filter(|target| !["gfx940", "gfx941"].contains(&target.name())) {
-        let mut open = Vec::new();
+        // A form is compared on the first target that has it.
         for &opcode in Opcode::ALL {
             let known = progress.entry(opcode).or_default();
             for form in opcode.descriptor().forms(target).filter(|form| !form.is_parse_only()) {
                 if known.iter().all(|other| other.form != form) {
-                    open.push((opcode, known.len()));
-                    known.push(Progress { form, tries: 0, compared: 0 });
+                    known.push(Progress { opcode, form, tries: 0, compared: 0 });
                 }
             }
         }
+        let mut open =
+            Vec::from_iter(progress.values_mut().flatten().filter(|form| form.is_open()));
         while !open.is_empty() {
-            let (mut places, mut samples) = (Vec::new(), Vec::new());
-            for forms in open.chunk_by(|(a, _), (b, _)| a == b) {
-                let (opcode, first) = forms[0];
-                let seed = progress[&opcode][first].tries.into();
-                for sample in Instruction::samples_of(target, opcode, seed).filter(is_clear) {
-                    if let Some(&place) = forms
-                        .iter()
-                        .find(|(_, index)| progress[&opcode][*index].form == sample.form())
-                    {
-                        places.push(place);
-                        samples.push(sample);
-                    }
-                }
-            }
-            for (((opcode, index), sample), shown) in
-                places.into_iter().zip(&samples).zip(show(target, &samples))
-            {
-                let Some(found) = differences(sample, &shown, &opcodes) else { continue };
-                progress.get_mut(&opcode).unwrap()[index].compared += 1;
-                let subject = format!("{target} {} {sample}", sample.form().encoding());
-                for difference in found {
-                    let covers = |row: &Vec<&str>| {
-                        row[0].split(", ").any(|known| known == difference)
-                            && row[1].split(" | ").any(|pattern| matches(pattern, &subject))
-                    };
-                    match stated.iter().position(covers) {
-                        Some(row) => _ = used.insert(row),
-                        None => {
-                            _ = unexplained
-                                .entry(difference)
-                                .or_default()
-                                .insert(opcode, subject.clone())
-                        }
-                    }
-                }
-            }
-            open.retain(|(opcode, index)| {
-                let form = &mut progress.get_mut(opcode).unwrap()[*index];
-                form.tries += 1;
-                form.tries < MAX_TRIES && form.compared < WANTED
-            });
+            judge.try_once(target, &mut open);
+            open.retain(|form| form.is_open());
         }
     }
-    let all = progress.values().flatten();
-    let unjudged: Vec<_> = all.clone().filter(|form| form.compared == 0).collect();
-    println!("{} of {} forms compared", all.clone().count() - unjudged.len(), all.clone().count());
-    for (difference, examples) in &unexplained {
-        examples.values().for_each(|example| println!("{difference}: {example}"));
+    let total = progress.values().flatten().count();
+    let unjudged = progress.values().flatten().filter(|form| form.compared == 0).count();
+    println!("{} of {total} forms compared", total - unjudged);
+    for ((difference, _), example) in &judge.unexplained {
+        println!("{difference}: {example}");
     }
-    assert!(unexplained.is_empty());
-    assert!(unjudged.len() * 50 < all.count(), "LLVM takes no sample of too many forms");
-    let stale =
-        Vec::from_iter((0..stated.len()).filter(|row| !used.contains(row)).map(|row| &stated[row]));
+    assert!(judge.unexplained.is_empty());
+    assert!(unjudged * 50 < total, "LLVM takes no sample of too many forms");
+    let stale = Vec::from_iter(judge.stated.iter().filter(|row| !row.is_used));
     assert!(stale.is_empty(), "stale differences: {stale:?}");
 }

@@ -11,12 +11,19 @@ const LLVM_MC: &str = "llvm-mc-22";
 /// Follows each line, since a line may be refused and shown too, or neither.
 const MARKER: &str = "\t.byte\t0\n";
 
-/// The text and the bytes that llvm-mc shows for each line, or its complaint.
-fn assemble(target: Target, lines: &[String]) -> Vec<Result<(String, Vec<u8>), String>> {
+/// An instruction as llvm-mc prints and encodes it.
+#[derive(Debug)]
+struct Shown {
+    text: String,
+    bytes: Vec<u8>,
+}
+
+/// What llvm-mc shows for each line, or its complaint.
+fn assemble(target: Target, lines: &[String]) -> Vec<Result<Shown, String>> {
     let lanes = if target.wave_size() == WaveSize::Wave32 { 32 } else { 64 };
-    let options = [format!("-mcpu={target}"), format!("-mattr=+wavefrontsize{lanes}")];
+    let (cpu, wave_size) = (format!("-mcpu={target}"), format!("-mattr=+wavefrontsize{lanes}"));
     let input: String = lines.iter().flat_map(|line| [line, "\n", MARKER]).collect();
-    let arguments = ["-triple=amdgcn", "-show-encoding", &options[0], &options[1]];
+    let arguments = ["-triple=amdgcn", "-show-encoding", &cpu, &wave_size];
     let done = run_tool(LLVM_MC, &arguments, input.as_bytes());
     let (shown, complaints) = (String::from_utf8(done.stdout).unwrap(), done.stderr);
     let complaint = |line: &str| {
@@ -26,12 +33,14 @@ fn assemble(target: Target, lines: &[String]) -> Vec<Result<(String, Vec<u8>), S
     let mut complaints: BTreeMap<_, _> =
         String::from_utf8_lossy(&complaints).lines().filter_map(complaint).collect();
     let read = |(index, chunk): (usize, &str)| {
-        complaints.remove(&index).map_or(Ok(()), Err)?;
+        if let Some(complaint) = complaints.remove(&index) {
+            return Err(complaint);
+        }
         let (text, bytes) = chunk.split_once("; encoding: [").ok_or("no encoding")?;
         let bytes = bytes.trim().trim_end_matches(']').split(',');
         let bytes = bytes.map(|byte| u8::from_str_radix(byte.trim_start_matches("0x"), 16));
         let bytes = bytes.collect::<Result<_, _>>().map_err(|_| "a fixup")?;
-        Ok((text.trim().to_owned(), bytes))
+        Ok(Shown { text: text.trim().to_owned(), bytes })
     };
     let results: Vec<_> = shown.split_terminator(MARKER).enumerate().map(read).collect();
     assert_eq!(results.len(), lines.len(), "llvm-mc crashed on {target:?}");
@@ -51,6 +60,19 @@ enum Departure {
     LostBits,
     /// It gives other bytes, or takes no sample of the form. This allows the lesser departures too.
     Other,
+}
+
+fn departure(sample: &Instruction, theirs: &Shown) -> Option<Departure> {
+    let (text, bytes) = (sample.to_string(), sample.encode());
+    if theirs.bytes == *bytes {
+        // LLVM prints `v_nop_e64` as `v_nop`, which assembles to other bytes.
+        let is_same_text =
+            theirs.text == text || theirs.text == text.replacen(sample.form().suffix(), "", 1);
+        return (!is_same_text).then_some(Departure::Text);
+    }
+    let sets_no_other_bit = theirs.bytes.len() == bytes.len()
+        && theirs.bytes.iter().zip(bytes.iter()).all(|(theirs, ours)| theirs & !ours == 0);
+    Some(if sets_no_other_bit { Departure::LostBits } else { Departure::Other })
 }
 
 /// The departures that docs/amdgpu.md lists, by patterns of the target, a blank and our text.
@@ -124,30 +146,16 @@ fn disagreements(target: Target, seed: u64, forms: &mut usize) -> Vec<String> {
             samples.extend(others.chain([*first]).map(|sample| (index, sample)));
         }
         let lines: Vec<_> = samples.iter().map(|(_, sample)| sample.to_string()).collect();
+        // The last refusal of each form, until LLVM takes some sample of it.
         let mut refusals: Vec<_> = open.iter().map(|_| Some(String::new())).collect();
-        for (((index, sample), ours), theirs) in
-            samples.iter().zip(&lines).zip(assemble(target, &lines))
-        {
-            let line = format!("{target:?}\t{ours}\t{theirs:02x?}");
-            let Ok((text, bytes)) = theirs else {
+        for ((index, sample), theirs) in samples.iter().zip(assemble(target, &lines)) {
+            let line = format!("{target:?}\t{sample}\t{theirs:02x?}");
+            let Ok(theirs) = theirs else {
                 refusals[*index] = refusals[*index].take().map(|_| line);
                 continue;
             };
             refusals[*index] = None;
-            // LLVM prints `v_nop_e64` as `v_nop`, which assembles to other bytes.
-            let is_same_text =
-                text == *ours || text == ours.replacen(sample.form().suffix(), "", 1);
-            let own = sample.encode();
-            let departure = if bytes == *own {
-                (!is_same_text).then_some(Departure::Text)
-            } else if bytes.len() == own.len()
-                && bytes.iter().zip(own.iter()).all(|(theirs, ours)| theirs & !ours == 0)
-            {
-                Some(Departure::LostBits)
-            } else {
-                Some(Departure::Other)
-            };
-            if departure.is_some_and(|departure| !is_documented(sample, departure)) {
+            if departure(sample, &theirs).is_some_and(|found| !is_documented(sample, found)) {
                 wrong.push(line);
             }
         }

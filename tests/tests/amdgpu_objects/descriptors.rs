@@ -6,7 +6,8 @@ use std::fmt::Write as _;
 use isaforge_amdgpu::{CodeObject, Target};
 use isaforge_tests::{run_tool, workspace_path};
 
-use super::{assemble, assert_same_facts, llvm_mc};
+use super::assembler::assert_same_facts;
+use super::{assemble, llvm_mc};
 
 const VALUES: [u64; 12] = [0, 1, 2, 3, 4, 7, 12, 15, 37, 63, 100, 256];
 

@@ -2,7 +2,8 @@
 
 use isaforge_amdgpu::{AddressSpace, CodeObject, Editor, RegisterFile};
 
-use super::{INSERTED, assemble, destinations, link, listing, sources};
+use super::addresses::{INSERTED, destinations};
+use super::{assemble, link, listing, sources};
 
 #[path = "../../../crates/amdgpu/examples/count_loads.rs"]
 #[allow(dead_code, reason = "the example's `main`")]

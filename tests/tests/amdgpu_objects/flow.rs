@@ -6,7 +6,7 @@ use std::fmt::Write as _;
 use isaforge_amdgpu::{CodeObject, Kernel, Register, RegisterFile};
 use isaforge_tests::output_of;
 
-use super::{TARGETS, compile, fixture, link};
+use super::{TARGETS, compile, fixture, is_instruction, link};
 
 /// The registers that are live into `kernel`, although the hardware does not set them.
 fn live_but_unset(kernel: &Kernel<'_>) -> Vec<Register> {
@@ -125,9 +125,7 @@ fn banks_give_the_registers_that_the_compiler_means() {
     assert_within_the_compilers_counts(&kernel);
     let flow = kernel.flow();
     assert!(flow.used(RegisterFile::Vector) > 600);
-    let lines = text.lines().filter(|line| {
-        line.strip_prefix('\t').is_some_and(|rest| rest.starts_with(char::is_alphabetic))
-    });
+    let lines = text.lines().filter(|line| is_instruction(line));
     assert_eq!(lines.clone().count(), flow.steps().len());
     for (position, line) in lines.enumerate() {
         let touched = flow.accesses().at(position).filter_map(|(id, _)| match flow.register(id) {

@@ -7,7 +7,8 @@ use isaforge_tests::{output_of, run_tool};
 use object::read::elf::{FileHeader, ProgramHeader};
 use object::{LittleEndian, Object, ObjectSymbol, ObjectSymbolTable, RelocationTarget, elf};
 
-use super::{Elf, TARGETS, assemble, compile, destinations, sources};
+use super::addresses::{self, destinations};
+use super::{Elf, TARGETS, assemble, compile, sources};
 
 pub(super) fn our_link(files: &[Vec<u8>]) -> Vec<u8> {
     let objects: Vec<_> = files.iter().map(|file| CodeObject::decode(file).unwrap()).collect();
@@ -29,7 +30,7 @@ pub(super) fn their_link(files: &[Vec<u8>]) -> Vec<u8> {
 /// What a loader sees, with each address as a section and an offset.
 fn loaded(file: &[u8]) -> BTreeSet<String> {
     let elf = Elf::parse(file).unwrap();
-    let place = |address: u64| super::place(&elf, address);
+    let place = |address: u64| addresses::place(&elf, address);
     let mut facts = BTreeSet::from([format!("{:?} {:?}", elf.flags(), elf.kind())]);
     for symbol in elf.dynamic_symbols() {
         let (name, size) = (symbol.name().unwrap(), symbol.size());
