@@ -303,9 +303,12 @@ impl Module {
     fn index_results(&self, end: usize) -> IdMap<u32> {
         let mut definitions = self.id_map();
         // From the end, so that the first of two definitions holds.
-        for instruction in self.slice(0..end).rev() {
-            if let Some(id) = instruction.result() {
-                *definitions.slot(id.0) = instruction.index() as u32 + 1;
+        for (index, &start) in self.starts[..end].iter().enumerate().rev() {
+            let first = self.words[start as usize];
+            let info = grammar::core_instruction(opcode_of(first));
+            let word = info.map_or(0, |info| usize::from(info.result_word));
+            if (1..word_count_of(first)).contains(&word) {
+                *definitions.slot(self.words[start as usize + word]) = index as u32 + 1;
             }
         }
         definitions
