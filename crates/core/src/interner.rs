@@ -1,9 +1,8 @@
 //! Numbering the names that an input brings.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hasher};
 
 use foldhash::fast::RandomState;
-use hashbrown::HashTable;
 
 use crate::names::is_same;
 use crate::text::put_start;
@@ -11,55 +10,84 @@ use crate::text::put_start;
 /// Numbers distinct names from 0, in the order in which they come.
 ///
 /// What a name stands for goes into a vector beside it. Unlike a map of strings, this allocates
-/// nothing for each name, and its table takes eight bytes a slot, so more of it is cached.
+/// nothing for each name, and its table takes eight bytes a slot, so more of it is cached. The table
+/// is its own, because the compiler leaves the search of a `HashTable` out of line.
 #[derive(Clone, Debug, Default)]
 pub struct Interner {
     /// The names, end to end.
     text: Vec<u8>,
     ends: Vec<usize>,
-    table: HashTable<Slot>,
+    /// Searched from a name's hash on. Its length is a power of two, and half of it stays free.
+    table: Vec<Slot>,
     state: RandomState,
 }
 
 /// With the hash at hand, the table grows without reading a name.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 struct Slot {
     hash: u32,
-    number: u32,
-}
-
-/// The table takes its tags from the highest bits.
-#[inline]
-fn widen(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
+    /// One more than the name's number, or zero if the slot is free.
+    entry: u32,
 }
 
 impl Interner {
     /// The number of `name`, and whether the name is new.
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, name: &[u8]) -> (usize, bool) {
-        let hash = self.state.hash_one(name) as u32;
-        if let Some(number) = self.search(hash, name) {
-            return (number, false);
+        let hash = self.hash(name);
+        match self.search(hash, name) {
+            Some(number) => (number, false),
+            None => (self.add(hash, name), true),
         }
-        let number = u32::try_from(self.len()).expect("no input holds 2^32 names");
-        self.table.insert_unique(widen(hash), Slot { hash, number }, |slot| widen(slot.hash));
-        self.text.extend_from_slice(name);
-        self.ends.push(self.text.len());
-        (number as usize, true)
     }
 
     /// The number of `name`, if it has one.
     #[inline]
     pub fn find(&self, name: &[u8]) -> Option<usize> {
-        self.search(self.state.hash_one(name) as u32, name)
+        self.search(self.hash(name), name)
     }
 
-    #[inline]
+    #[inline(always)]
+    fn hash(&self, name: &[u8]) -> u32 {
+        let mut hasher = self.state.build_hasher();
+        hasher.write(name);
+        hasher.finish() as u32
+    }
+
+    #[inline(always)]
     fn search(&self, hash: u32, name: &[u8]) -> Option<usize> {
-        let has_name =
-            |slot: &Slot| slot.hash == hash && is_same(self.name(slot.number as usize), name);
-        self.table.find(widen(hash), has_name).map(|slot| slot.number as usize)
+        let mask = self.table.len().checked_sub(1)?;
+        let mut at = hash as usize;
+        loop {
+            let slot = self.table[at & mask];
+            let number = slot.entry.checked_sub(1)? as usize;
+            if slot.hash == hash && is_same(self.name(number), name) {
+                return Some(number);
+            }
+            at = at.wrapping_add(1);
+        }
+    }
+
+    fn add(&mut self, hash: u32, name: &[u8]) -> usize {
+        self.text.extend_from_slice(name);
+        self.ends.push(self.text.len());
+        if 2 * self.len() > self.table.len() {
+            let larger = vec![Slot::default(); (2 * self.table.len()).max(16)];
+            let old = std::mem::replace(&mut self.table, larger);
+            old.into_iter().filter(|slot| slot.entry != 0).for_each(|slot| self.place(slot));
+        }
+        let entry = u32::try_from(self.len()).expect("no input holds 2^32 names");
+        self.place(Slot { hash, entry });
+        self.len() - 1
+    }
+
+    fn place(&mut self, slot: Slot) {
+        let mask = self.table.len() - 1;
+        let mut at = slot.hash as usize & mask;
+        while self.table[at].entry != 0 {
+            at = (at + 1) & mask;
+        }
+        self.table[at] = slot;
     }
 
     #[inline]

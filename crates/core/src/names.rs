@@ -36,7 +36,7 @@ impl NameIndex {
     }
 
     /// The index of `name`, where `name_at` gives the name at an index.
-    #[inline]
+    #[inline(always)]
     pub fn find<'a>(&self, name: &[u8], name_at: impl Fn(usize) -> &'a str) -> Option<usize> {
         let mask = self.slots.len() - 1;
         let mut slot = hash(name) & mask;
@@ -67,7 +67,7 @@ pub(crate) fn is_same(one: &[u8], other: &[u8]) -> bool {
 }
 
 /// The same on every host, because generated tables depend on it.
-#[inline]
+#[inline(always)]
 fn hash(bytes: &[u8]) -> usize {
     let mix =
         |state: u64, word: u64| (state.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);

@@ -45,13 +45,46 @@ pub struct Flow<'m> {
 }
 
 /// What an id stands for within one function.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy)]
 enum Local {
-    /// Nothing: it belongs to the module.
-    #[default]
-    None,
     Label(BlockId),
     Value(RegisterId),
+}
+
+/// The ids that one function defines.
+#[derive(Clone, Debug)]
+struct Locals {
+    /// Zero for an id of the module. Any other is one more than its index, which is negated for a
+    /// label. With plain integers the map starts as zeroed pages, which cost nothing until used.
+    entries: IdMap<i32>,
+}
+
+impl Locals {
+    /// Compilers number a function's results in a row, so a window around a result in the middle
+    /// holds most or all of them.
+    fn with_room_for(instructions: &Instructions<'_>) -> Self {
+        let count = instructions.len();
+        let middle = instructions.clone().skip(count / 2).find_map(|next| next.result());
+        let first = middle.unwrap_or_default().0.saturating_sub(count as u32);
+        Self { entries: IdMap::starting_at(first, 2 * count) }
+    }
+
+    #[inline]
+    fn get(&self, id: Id) -> Option<Local> {
+        match self.entries.get(id.0) {
+            0 => None,
+            entry @ 1.. => Some(Local::Value(RegisterId::new(entry as usize - 1))),
+            entry => Some(Local::Label(BlockId::new(entry.unsigned_abs() as usize - 1))),
+        }
+    }
+
+    #[inline]
+    fn set(&mut self, id: Id, local: Local) {
+        *self.entries.slot(id.0) = match local {
+            Local::Value(register) => register.index() as i32 + 1,
+            Local::Label(block) => -(block.index() as i32 + 1),
+        };
+    }
 }
 
 /// A function's instructions from its first label, with their graph and the ids that they define.
@@ -59,7 +92,7 @@ enum Local {
 pub(crate) struct Body<'m> {
     pub(crate) instructions: Instructions<'m>,
     pub(crate) graph: Graph,
-    locals: IdMap<Local>,
+    locals: Locals,
     /// The id of each register.
     values: Vec<Id>,
     phis: Vec<Instruction<'m>>,
@@ -78,20 +111,20 @@ impl<'m> Body<'m> {
         if instructions.clone().next_back().is_some_and(|last| last.is::<OpFunctionEnd>()) {
             instructions.next_back();
         }
-        let mut locals = map_for_results(&instructions);
+        let mut locals = Locals::with_room_for(&instructions);
         let mut values = Vec::with_capacity(instructions.len());
         let (mut blocks, mut phis) = (Vec::<Outline<'_>>::new(), Vec::new());
         for instruction in instructions.clone().skip(1) {
             let Some(info) = instruction.descriptor() else { continue };
             let result = info.result_in(instruction.words());
             if instruction.is::<OpLabel>() {
-                let slot = locals.slot(result.unwrap_or_default());
-                if !matches!(slot, Local::Label(_)) {
-                    *slot = Local::Label(BlockId::new(blocks.len()));
+                let label = Id(result.unwrap_or_default());
+                if !matches!(locals.get(label), Some(Local::Label(_))) {
+                    locals.set(label, Local::Label(BlockId::new(blocks.len())));
                 }
                 blocks.push(Outline { start: instruction.index(), terminator: None });
             } else if let Some(id) = result {
-                *locals.slot(id) = Local::Value(RegisterId::new(values.len()));
+                locals.set(Id(id), Local::Value(RegisterId::new(values.len())));
                 values.push(Id(id));
                 if instruction.is::<OpPhi>() {
                     phis.push(instruction);
@@ -108,17 +141,17 @@ impl<'m> Body<'m> {
 
     /// The block that `label` starts.
     pub(crate) fn block(&self, label: Id) -> Option<BlockId> {
-        match self.locals.get(label.0) {
+        match self.locals.get(label)? {
             Local::Label(block) => Some(block),
-            _ => None,
+            Local::Value(_) => None,
         }
     }
 
     #[inline]
     fn register(&self, id: Id) -> Option<RegisterId> {
-        match self.locals.get(id.0) {
+        match self.locals.get(id)? {
             Local::Value(register) => Some(register),
-            _ => None,
+            Local::Label(_) => None,
         }
     }
 
@@ -147,16 +180,8 @@ impl<'m> Body<'m> {
     }
 }
 
-/// Compilers number a function's results in a row, so a window around a result in the middle holds
-/// most or all of them.
-fn map_for_results(instructions: &Instructions<'_>) -> IdMap<Local> {
-    let count = instructions.len();
-    let middle = instructions.clone().skip(count / 2).find_map(|next| next.result());
-    IdMap::starting_at(middle.unwrap_or_default().0.saturating_sub(count as u32), 2 * count)
-}
-
 /// The graph of `blocks`, which together hold the instructions at `indexes` of the module.
-fn graph_of(blocks: &[Outline<'_>], indexes: Range<usize>, locals: &IdMap<Local>) -> Graph {
+fn graph_of(blocks: &[Outline<'_>], indexes: Range<usize>, locals: &Locals) -> Graph {
     let position = |block: &Outline<'_>| block.start - indexes.start;
     let mut splitter = Splitter::new(indexes.len());
     let mut destinations = Vec::new();
@@ -164,7 +189,7 @@ fn graph_of(blocks: &[Outline<'_>], indexes: Range<usize>, locals: &IdMap<Local>
         // With no terminator, it may end with one that the grammar does not know.
         let is_understood = block.terminator.is_some_and(|terminator| {
             let unknown_words = terminator.visit_ids(|_, id| {
-                if let Local::Label(target) = locals.get(id.0) {
+                if let Some(Local::Label(target)) = locals.get(id) {
                     destinations.push(Destination::Position(position(&blocks[target.index()])));
                 }
             });
@@ -189,6 +214,8 @@ impl<'m> Function<'m> {
         let body = Body::of(self);
         let mut reads_of_phis = body.reads_of_phis().into_iter().peekable();
         let mut accesses = Accesses::new(body.values.len());
+        // An instruction has about two accesses.
+        accesses.reserve(2 * body.instructions.len());
         let mut instructions = body.instructions.clone();
         for block in body.graph.blocks() {
             let positions = body.graph.range(block);

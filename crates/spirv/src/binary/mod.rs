@@ -370,7 +370,7 @@ impl Module {
 
 /// Reads until `buffer` is full or the input ends, and returns the count. `read_to_end` would start
 /// each buffer with small reads.
-pub(crate) fn fill(reader: &mut dyn Read, buffer: &mut [u8]) -> io::Result<usize> {
+fn fill(reader: &mut dyn Read, buffer: &mut [u8]) -> io::Result<usize> {
     let mut length = 0;
     while length < buffer.len() {
         match reader.read(&mut buffer[length..]) {

@@ -38,12 +38,12 @@ impl Index {
         Self { by_number: NumberIndex::new(by_number), by_name: NameIndex::new(by_name), aliases }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn find<'a, T>(
         &self,
         name: &[u8],
         rows: &'a [T],
-        name_of: fn(&T) -> &'static str,
+        name_of: impl Fn(&T) -> &'static str,
     ) -> Option<&'a T> {
         let name_at = |at: usize| match rows.get(at) {
             Some(row) => name_of(row),

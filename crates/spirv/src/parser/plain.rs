@@ -74,7 +74,10 @@ fn id_at(text: &[u8]) -> Option<IdText<'_>> {
         b'1'..=b'9' => {
             let bytes = u64::from_le_bytes(bytes);
             let count = leading_marks(within(bytes, b'0', b'9'));
-            (count < 8).then(|| IdText { text: &text[..1 + count], number: decimal(bytes, count) })
+            if count == 8 {
+                return None;
+            }
+            Some(IdText { text: &text[..1 + count], number: decimal(bytes, count) })
         }
         b'a'..=b'z' | b'A'..=b'Z' | b'_' => {
             Some(IdText { text: &text[..1 + word_length(&text[1..])?], number: 0 })
