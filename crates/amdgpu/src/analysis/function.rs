@@ -44,7 +44,8 @@ impl CodeObject<'_> {
         let mut starts = Vec::new();
         for symbol in &self.symbols {
             if symbol.kind == elf::STT_FUNC || descriptors.contains_key(&*symbol.name) {
-                starts.extend(symbol.spot().map(|spot| (spot, symbol)));
+                let start = symbol.spot().filter(|&spot| self.contains(spot));
+                starts.extend(start.map(|spot| (spot, symbol)));
             }
         }
         starts.sort_by_key(|&(spot, _)| spot);

@@ -114,6 +114,7 @@ pub(crate) enum Home {
     #[default]
     Undefined,
     Absolute(u64),
+    /// It counts from a section. It may lie outside of that, as after `.set base, table - 4`.
     In(Spot),
     /// The linker finds room for it, in memory or in the local data share.
     Common {
@@ -223,6 +224,11 @@ impl<'a> CodeObject<'a> {
     pub fn section(&self, name: &str) -> Option<&[u8]> {
         let section = self.sections.iter().find(|section| section.name == name)?;
         Some(&section.data)
+    }
+
+    /// Whether `spot` lies within its section, or at its end.
+    pub(crate) fn contains(&self, spot: Spot) -> bool {
+        spot.offset <= self.sections[spot.section].size()
     }
 
     /// The bytes from `spot` on, if there are `size` of them.

@@ -1,5 +1,5 @@
-//! Reading a relocatable or linked ELF file. Every offset, index and size is checked here, so that
-//! the rest of the crate can index a `CodeObject` without checks.
+//! Reading a relocatable or linked ELF file. Every index and the place of every relocation is
+//! checked here, so that the rest of the crate can index a `CodeObject` without checks.
 
 use std::borrow::Cow;
 
@@ -181,9 +181,6 @@ impl<'a> Reader<'a> {
             let home = match section.map(|index| self.kept(index)) {
                 Some(Some(section)) => {
                     let offset = value.wrapping_sub(self.object.sections[section].address);
-                    if offset > self.object.sections[section].size() {
-                        return Err(self.wrong(entry, "the symbol lies outside its section"));
-                    }
                     Home::In(Spot { section, offset })
                 }
                 Some(None) => Home::Undefined,

@@ -17,7 +17,7 @@ use crate::unparser::bare::write_data;
 /// How many bytes stand on a line, and how many zeros make a line of their own.
 const ROW: usize = 16;
 
-/// How many characters make a string.
+/// The fewest characters that are listed as a string. Fewer may well be numbers.
 const LEAST_TEXT: usize = 4;
 
 impl Listing<'_> {
@@ -66,10 +66,12 @@ impl Listing<'_> {
 
     /// Writes the string that `bytes` start with, and returns its size.
     fn string_line(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        match memchr::memchr(0, bytes) {
-            Some(end) => write!(self.text, "\t.asciz\t{}", string(&bytes[..end])).map(|()| end + 1),
-            None => write!(self.text, "\t.ascii\t{}", string(bytes)).map(|()| bytes.len()),
-        }
+        let Some(end) = memchr::memchr(0, bytes) else {
+            write!(self.text, "\t.ascii\t{}", string(bytes))?;
+            return Ok(bytes.len());
+        };
+        write!(self.text, "\t.asciz\t{}", string(&bytes[..end]))?;
+        Ok(end + 1)
     }
 
     /// Writes some of `bytes` as numbers, and returns how many.
@@ -78,7 +80,8 @@ impl Listing<'_> {
         if zeros >= ROW || zeros == bytes.len() {
             // The words after the zeros stay aligned.
             let size = if zeros == bytes.len() { zeros } else { zeros & !3 };
-            return write!(self.text, "\t.zero\t{size}").map(|()| size);
+            write!(self.text, "\t.zero\t{size}")?;
+            return Ok(size);
         }
         let line = &bytes[..bytes.len().min(ROW)];
         self.text.put("\t");

@@ -7,7 +7,8 @@ use object::elf;
 use super::listing::Listing;
 use super::text::{quoted, string};
 use crate::binary::{
-    Home, SECTION_FLAGS, SECTION_TYPES, SHN_AMDGPU_LDS, STT_AMDGPU_HSA_KERNEL, Section, Symbol,
+    Home, SECTION_FLAGS, SECTION_TYPES, SHN_AMDGPU_LDS, STT_AMDGPU_HSA_KERNEL, Section, Spot,
+    Symbol,
 };
 
 impl Listing<'_> {
@@ -38,12 +39,16 @@ impl Listing<'_> {
         Ok(())
     }
 
+    /// The symbols that get no label, since they lie within no section.
     pub(super) fn sectionless_symbols(&mut self) -> io::Result<()> {
         for (index, symbol) in self.object.symbols.iter().enumerate() {
             if symbol.kind == elf::STT_FILE {
                 writeln!(self.text, "\t.file\t{}", string(symbol.name.as_bytes()))?;
             }
-            let (Some(name), None) = (self.names.of(index), symbol.spot()) else { continue };
+            let Some(name) = self.names.of(index) else { continue };
+            if symbol.spot().is_some_and(|spot| self.object.contains(spot)) {
+                continue;
+            }
             self.attributes(name, symbol)?;
             let size = symbol.size;
             match symbol.home {
@@ -54,13 +59,20 @@ impl Listing<'_> {
                 Home::Common { align, .. } => {
                     writeln!(self.text, "\t.comm\t{name}, {size}, {}", align.max(1).ilog2())?;
                 }
-                Home::Undefined | Home::In(_) => {}
+                Home::In(spot) => {
+                    let mut start = String::new();
+                    self.names.write_label(Spot { offset: 0, ..spot }, &mut start);
+                    writeln!(self.text, "\t.set\t{name}, {start}{:+}", spot.offset as i64)?;
+                    writeln!(self.text, "\t.size\t{name}, {size}")?;
+                }
+                Home::Undefined => {}
             }
             self.flush()?;
         }
         Ok(())
     }
 
+    /// The directives that give a symbol its binding, visibility and type.
     pub(super) fn attributes(&mut self, name: &str, symbol: &Symbol<'_>) -> io::Result<()> {
         let binding = match symbol.binding {
             elf::STB_LOCAL => None,

@@ -109,9 +109,14 @@ impl<'l> Names<'l> {
         let mut taken = Interner::default();
         let symbols = spell_symbols(object, &mut taken);
         let mut placed = Vec::new();
+        let mut labels = vec![Vec::new(); object.sections.len()];
         for (symbol, entry) in object.symbols.iter().enumerate() {
-            if let (Some(spot), Some(_)) = (entry.spot(), &symbols[symbol]) {
+            let (Some(spot), Some(_)) = (entry.spot(), &symbols[symbol]) else { continue };
+            if object.contains(spot) {
                 placed.push(Placed { spot, symbol });
+            } else {
+                // It is written as a distance from the start of its section.
+                labels[spot.section].push(0);
             }
         }
         placed.sort_unstable();
@@ -119,7 +124,7 @@ impl<'l> Names<'l> {
             object,
             symbols,
             placed,
-            labels: vec![Vec::new(); object.sections.len()],
+            labels,
             prefix: label_prefix(&taken),
             first_text: object.sections.iter().position(Section::is_code),
             map: object.memory_map(),
