@@ -92,6 +92,9 @@ fn a_plain_instruction_prints_as_in_the_engine_and_parses_back() {
         let engine = grammar(settings, syntaxes).engine();
         let (plain, mut count) = (PlainForms::new(engine), 0);
         for bytes in every_word() {
+            if let Some(raw) = plain.identify(0, &bytes) {
+                assert_eq!(engine.decode(0, &bytes, &mut NoHooks, &mut Discard), Ok(raw));
+            }
             let mut text = String::new();
             let Some(raw) = plain.decode(0, &bytes, &mut NoHooks, &mut text) else {
                 assert_eq!(text, "");

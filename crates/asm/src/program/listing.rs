@@ -32,7 +32,12 @@ pub fn disassemble(
     code: &[u8],
     mut out: impl Write,
 ) -> io::Result<()> {
-    let engine = processor.into().engine();
+    write_listing(processor.into().engine(), code, &mut out)
+}
+
+/// This is not generic, so that it is compiled once, and as this crate is optimised.
+#[inline(never)]
+fn write_listing(engine: Engine, code: &[u8], out: &mut dyn Write) -> io::Result<()> {
     let plain = PlainForms::new(engine);
     let labels = find_labels(engine, &plain, code);
     let mut lister = Lister {
@@ -68,51 +73,35 @@ pub fn disassemble(
 
 /// The addresses that some instruction branches to, and at which one starts or the code ends.
 fn find_labels(engine: Engine, plain: &PlainForms, code: &[u8]) -> BitSet<usize> {
-    let mut targets = Targets { address: 0, size: 0, found: Vec::new() };
-    let mut is_start = vec![false; code.len() + 1];
+    let has_target = |(form, _)| engine.operands(engine.layout(form)).any(is_relative);
+    let has_target = Vec::from_iter((0..).zip(engine.isa.forms).map(has_target));
+    let (mut is_start, mut targets) = (vec![false; code.len() + 1], Vec::new());
     let mut address = 0;
     while address < code.len() {
         is_start[address] = true;
-        targets.address = address as u64;
-        let (rest, known) = (&code[address..], targets.found.len());
-        address += match plain.decode(0, rest, &mut targets, &mut Discard) {
-            Some(raw) => raw.size.into(),
-            None => {
-                targets.found.truncate(known);
-                match engine.decode(0, rest, &mut NoHooks, &mut Discard) {
-                    Ok(raw) => {
-                        targets.found.extend(engine.targets(raw, address as u64));
-                        raw.size.into()
-                    }
-                    Err(error) => error.size(),
-                }
-            }
+        let decoded = match plain.identify(0, &code[address..]) {
+            Some(raw) => Ok(raw),
+            None => engine.decode(0, &code[address..], &mut NoHooks, &mut Discard),
         };
+        match decoded {
+            Ok(raw) => {
+                if has_target[usize::from(raw.form)] {
+                    targets.extend(engine.targets(raw, address as u64));
+                }
+                address += usize::from(raw.size);
+            }
+            Err(error) => address += error.size(),
+        }
     }
     is_start[code.len()] = true;
     let mut labels = BitSet::new();
-    let addresses = targets.found.into_iter().filter_map(|target| usize::try_from(target).ok());
+    let addresses = targets.into_iter().filter_map(|target| usize::try_from(target).ok());
     labels.extend(addresses.filter(|&target| is_start.get(target) == Some(&true)));
     labels
 }
 
-/// Notes where the relative operands of the instruction at `address` lead.
-struct Targets {
-    address: u64,
-    /// That of the form at hand.
-    size: usize,
-    found: Vec<u64>,
-}
-
-impl Hooks for Targets {
-    fn begin_write(&mut self, _: &'static Layout, pattern: &'static Pattern) {
-        self.size = pattern.size.into();
-    }
-
-    fn write_relative<S: Sink>(&mut self, operand: &Operand, number: i64, _: &mut S) -> bool {
-        self.found.push(operand.notation.target(number, self.address, self.size));
-        true
-    }
+fn is_relative(operand: &Operand) -> bool {
+    matches!(operand.kind.shape, Shape::Number(number) if number.relative)
 }
 
 /// Whether a plain form's text is as safe with labels as with numbers. No other form may take it,

@@ -262,7 +262,7 @@ impl Patterns {
     }
 
     /// The instruction of `line`, if it has a pattern and its numbers are valid there.
-    #[inline]
+    #[inline(always)]
     pub(super) fn find(&mut self, line: &Line) -> Option<Parsed> {
         let numbers = packed_numbers(line);
         let fits = |pattern: &&Pattern| (pattern.numbers ^ numbers) & pattern.fixed == 0;
@@ -277,14 +277,13 @@ impl Patterns {
             flipped |= u128::from(change) << place >> 1;
         }
         instruction.bits = instruction.bits ^ Bits([flipped as u64, (flipped >> 64) as u64, 0]);
-        let mut is_valid = || {
-            let Instruction { form, bits, .. } = instruction;
-            instruction.engine().write(form, &bits, &mut self.syntax, &mut Discard).is_ok()
-        };
-        if pattern.needs_check && flipped != 0 && !is_valid() {
+        if pattern.needs_check && flipped != 0 && !is_valid(instruction, &mut self.syntax) {
             return None;
         }
-        debug_assert!(is_valid(), "a rule about a single register needs `needs_check`");
+        debug_assert!(
+            is_valid(instruction, &mut self.syntax),
+            "a rule about a single register needs `needs_check`"
+        );
         Some(Parsed {
             instruction,
             next_free: [pattern.next_free_sgpr.into(), line.next_free_vgpr()],
@@ -306,4 +305,9 @@ impl Patterns {
             others.push(pattern);
         }
     }
+}
+
+#[inline(never)]
+fn is_valid(instruction: Instruction, syntax: &mut Syntax<NoSymbols>) -> bool {
+    instruction.engine().write(instruction.form, &instruction.bits, syntax, &mut Discard).is_ok()
 }

@@ -50,6 +50,10 @@ struct PlainForm {
     /// The bits of the modifiers, which a plain line leaves at their defaults.
     modifiers: Bits,
     size: u8,
+    /// All the bits within that size.
+    extent: Bits,
+    /// Whether no value of any operand is invalid.
+    takes_any_values: bool,
     /// Whether its mnemonic has no other form, which might take a line that has symbols.
     is_only: bool,
 }
@@ -103,13 +107,14 @@ impl PlainForms {
         let tokens = Tokens::new(engine);
         let mut is_learnt = vec![false; plain.tables.len()];
         for index in engine.all_forms() {
-            let Some(form) = PlainForm::new(engine, &tokens, index) else { continue };
+            let Some(mut form) = PlainForm::new(engine, &tokens, index) else { continue };
             for step in form.steps.iter().filter(|step| step.number.is_none()) {
                 let table = step.operand.kind.table;
                 if !std::mem::replace(&mut is_learnt[usize::from(table)], true) {
                     plain.tables[usize::from(table)] = Names::learn(engine, table);
                 }
             }
+            form.takes_any_values = form.steps.iter().all(|step| plain.takes_any_value(step));
             plain.by_mnemonic.entry(form.mnemonic).or_default().push(index);
             plain.forms[usize::from(index)] = Some(form);
         }
@@ -197,15 +202,8 @@ impl PlainForms {
         hooks: &mut H,
         out: &mut S,
     ) -> Option<Raw> {
-        let (engine, bits) = (self.engine, Bits::load(bytes));
-        let mut candidates = engine.candidates(context, &bits, &mut drop);
-        let index = candidates.find(|&form| engine.stray_bits(form, &bits).is_zero())?;
-        let form = self.forms[usize::from(index)].as_ref()?;
-        let is_quiet = ((bits ^ form.blank) & form.modifiers).is_zero();
-        if !is_quiet || usize::from(form.size) > bytes.len() {
-            return None;
-        }
-        hooks.begin_write(engine.layout(index), engine.pattern(index));
+        let (raw @ Raw { bits, .. }, form) = self.find_form(context, bytes)?;
+        hooks.begin_write(self.engine.layout(raw.form), self.engine.pattern(raw.form));
         let mark = out.mark();
         form.mnemonic.write(out);
         for step in &form.steps {
@@ -221,7 +219,41 @@ impl PlainForms {
             }
         }
         form.closing.printed.write(out);
-        Some(Raw { bits: bits.first(form.size.into()), form: index, size: form.size })
+        Some(raw)
+    }
+
+    /// Does what [`Engine::decode`] would with no text, if the instruction has a plain form in which
+    /// no value is invalid. That takes no look at its operands.
+    #[inline(always)]
+    pub fn identify(&self, context: u8, bytes: &[u8]) -> Option<Raw> {
+        let (raw, form) = self.find_form(context, bytes)?;
+        form.takes_any_values.then_some(raw)
+    }
+
+    /// The instruction in the form that the engine tries first, if that is plain and has no modifier
+    /// to show. Its operands are not checked.
+    #[inline(always)]
+    fn find_form(&self, context: u8, bytes: &[u8]) -> Option<(Raw, &PlainForm)> {
+        let (engine, bits) = (self.engine, Bits::load(bytes));
+        let mut candidates = engine.candidates(context, &bits, &mut drop);
+        let index = candidates.find(|&form| engine.stray_bits(form, &bits).is_zero())?;
+        let form = self.forms[usize::from(index)].as_ref()?;
+        let is_quiet = ((bits ^ form.blank) & form.modifiers).is_zero();
+        if !is_quiet || usize::from(form.size) > bytes.len() {
+            return None;
+        }
+        Some((Raw { bits: bits & form.extent, form: index, size: form.size }, form))
+    }
+
+    /// Whether each value that the bits of a step can hold is valid.
+    fn takes_any_value(&self, step: &Step) -> bool {
+        let Operand { room, base, .. } = *step.operand;
+        let Some(number) = step.number else {
+            return self.names_of(step.operand).has_all_up_to(room | base);
+        };
+        // The least and the greatest number are among these, with a sign or without.
+        let (all, top) = (u64::MAX >> (64 - number.width), 1 << (number.width - 1));
+        [0, top - 1, top, all].into_iter().all(|value| number.allows(value))
     }
 
     #[inline]
@@ -285,6 +317,8 @@ impl PlainForm {
             blank: engine.blank(index),
             modifiers: pattern.modifiers,
             size: pattern.size,
+            extent: Bits::ALL.first(pattern.size.into()),
+            takes_any_values: false,
             is_only: tried().nth(1).is_none(),
         })
     }

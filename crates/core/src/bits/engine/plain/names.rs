@@ -119,6 +119,11 @@ impl Names {
         names
     }
 
+    /// Whether each value from 0 to `max` has a name that prints.
+    pub(super) fn has_all_up_to(&self, max: u64) -> bool {
+        max < self.printed.len() as u64 && self.printed[..=max as usize].iter().all(Option::is_some)
+    }
+
     /// Reads a name that a blank or `stop` ends.
     #[inline(always)]
     pub(super) fn read(&self, cursor: &mut Cursor<'_>, stop: u8) -> Option<u64> {
