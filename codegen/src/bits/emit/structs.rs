@@ -44,6 +44,14 @@ struct Shaped<'m> {
     ranks: Vec<usize>,
 }
 
+/// A struct that is to be written.
+struct Struct<'m> {
+    name: Ident,
+    /// The index of its opcode.
+    opcode: usize,
+    shape: Shaped<'m>,
+}
+
 /// Hands out names of types, none of them twice.
 struct TypeNames(HashSet<String>);
 
@@ -70,21 +78,20 @@ impl Emitter<'_, '_> {
             let is_only = shapes.len() == 1;
             for shape in shapes {
                 let form = if is_only { "" } else { &shape.first.name };
-                shaped.push((names.claim(&format!("{} {form}", opcode.name)), index, shape));
+                let name = names.claim(&format!("{} {form}", opcode.name));
+                shaped.push(Struct { name, opcode: index, shape });
             }
         }
         let mut enums = BTreeMap::new();
-        for member in shaped.iter().flat_map(|(_, _, shape)| &shape.members) {
+        for member in shaped.iter().flat_map(|each| &each.shape.members) {
             if let Type::Name { table } = member.of {
                 let name = self.targets.source.tables.items.keys().nth(table.into())?;
                 enums.entry(table).or_insert_with(|| names.claim(name));
             }
         }
         let tables = enums.iter().map(|(&table, name)| self.table_enum(table, name));
-        let structs = shaped
-            .iter()
-            .map(|(name, opcode, shape)| self.instruction_struct(name, *opcode, shape, &enums));
-        let all: Vec<_> = shaped.iter().map(|(name, ..)| name).collect();
+        let structs = shaped.iter().map(|each| self.instruction_struct(each, &enums));
+        let all: Vec<_> = shaped.iter().map(|each| &each.name).collect();
         let docs = all.iter().map(|name| doc(&format!("See [`{name}`].")));
         Some(quote! {
             use super::types::{Instruction, Target};
@@ -177,9 +184,7 @@ impl Emitter<'_, '_> {
 
     fn instruction_struct(
         &self,
-        name: &Ident,
-        index: usize,
-        shape: &Shaped<'_>,
+        &Struct { ref name, opcode: index, ref shape }: &Struct<'_>,
         enums: &BTreeMap<u8, Ident>,
     ) -> TokenStream {
         let opcode = &self.model.opcodes[index];
@@ -189,6 +194,7 @@ impl Emitter<'_, '_> {
             prose(&opcode.summary)
         )
         .trim_end());
+        // For each member: its declaration, how `new` takes and sets it, and the ways to and from bits.
         let (mut fields, mut params, mut initial, mut values, mut read) =
             (vec![], vec![], vec![], vec![], vec![]);
         for Member { name: text, of, default } in &shape.members {

@@ -4,6 +4,7 @@ use std::fmt;
 
 use isaforge_core::bits::v1::Operand;
 
+use crate::operand::SELECT;
 use crate::tables::{table, traits};
 use crate::{Channel, Component, Destination, Instruction, Register, Role, Select, Source, Value};
 
@@ -41,9 +42,6 @@ impl fmt::Display for Storage {
     }
 }
 
-/// The bits of a source that say what it is.
-const SELECT: u64 = 511;
-
 const ADDRESS_REGISTER: Storage = Storage::Special("AR");
 const LOOP_INDEX: Storage = Storage::Special("AL");
 
@@ -76,57 +74,56 @@ impl Instruction {
             {
                 continue;
             }
-            let field = operand.read(&bits);
-            if let Some(named) =
-                operand.notation.names.and_then(|table| engine.entry_for(table, field))
-            {
-                add(role, Storage::Special(named.name));
-            }
-            match Value::new(engine, operand, field) {
-                Value::Source(source) => {
-                    match engine.entry_for(table::POPPED, field & SELECT) {
-                        Some(queue) => add(Role::ReadWrite, Storage::Special(queue.name)),
-                        None => {
-                            read_by(source).into_iter().for_each(|storage| add(Role::Read, storage))
-                        }
-                    }
-                    self.alu_index(source.relative)
-                        .into_iter()
-                        .for_each(|index| add(Role::Read, index));
-                }
-                Value::Destination(Destination { gpr, channel, relative, write: true, .. }) => {
-                    add(Role::Write, Storage::Gpr { number: gpr, channel, relative });
-                    self.alu_index(relative).into_iter().for_each(|index| add(Role::Read, index));
-                }
-                Value::Register(register) => {
-                    self.channels(operand, register).for_each(|storage| add(role, storage));
-                    if register.relative {
-                        add(Role::Read, LOOP_INDEX);
-                    }
-                }
-                Value::CacheLock(lock) if lock.relative => add(Role::Read, LOOP_INDEX),
-                _ => {}
-            }
+            self.each_access(operand, role, &mut add);
         }
         effects.each_implicit(|name, role| add(role, Storage::Special(name)));
         all.into_iter()
     }
 
-    /// The register that a relative ALU operand adds to its number.
-    fn alu_index(&self, is_relative: bool) -> Option<Storage> {
-        if !is_relative {
-            return None;
+    /// Tells `add` of each register that one operand uses, its index register included.
+    fn each_access(&self, operand: &Operand, role: Role, add: &mut impl FnMut(Role, Storage)) {
+        let (engine, field) = (self.engine(), operand.read(&self.raw.bits));
+        if let Some(table) = operand.notation.names
+            && let Some(named) = engine.entry_for(table, field)
+        {
+            add(role, Storage::Special(named.name));
         }
+        let index = match Value::new(engine, operand, field) {
+            Value::Source(source) => {
+                if let Some(queue) = engine.entry_for(table::POPPED, field & SELECT) {
+                    add(Role::ReadWrite, Storage::Special(queue.name));
+                } else if let Some(storage) = read_by(source) {
+                    add(Role::Read, storage);
+                }
+                if source.relative { self.alu_index() } else { None }
+            }
+            Value::Destination(Destination { gpr, channel, relative, write: true, .. }) => {
+                add(Role::Write, Storage::Gpr { number: gpr, channel, relative });
+                if relative { self.alu_index() } else { None }
+            }
+            Value::Register(register) => {
+                for storage in self.channels(operand, register) {
+                    add(role, storage);
+                }
+                register.relative.then_some(LOOP_INDEX)
+            }
+            Value::CacheLock(lock) => lock.relative.then_some(LOOP_INDEX),
+            _ => None,
+        };
+        if let Some(index) = index {
+            add(Role::Read, index);
+        }
+    }
+
+    /// The register that a relative ALU operand adds to its number, if its mode has one.
+    fn alu_index(&self) -> Option<Storage> {
         let engine = self.engine();
         let mode = engine.field(engine.pattern(self.raw.form), "index_mode", &self.raw.bits)?;
         if engine.entry_for(table::NO_INDEX, mode).is_some() {
             return None;
         }
-        Some(
-            engine
-                .entry_for(table::LOOP_INDEX, mode)
-                .map_or(ADDRESS_REGISTER, |index| Storage::Special(index.name)),
-        )
+        let named = engine.entry_for(table::LOOP_INDEX, mode);
+        Some(named.map_or(ADDRESS_REGISTER, |index| Storage::Special(index.name)))
     }
 
     /// A result's swizzle tells which channels change, and a source's which are picked.

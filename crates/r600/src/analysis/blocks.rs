@@ -5,7 +5,8 @@ use std::ops::Range;
 use isaforge_core::flow::{Destination, Graph, Splitter};
 
 use crate::binary::layout::{Content, Layout};
-use crate::{Control, Link, Opcode, Program, Value};
+use crate::tables::option;
+use crate::{Control, Link, Program, Value};
 
 /// Control-flow instructions that run one after another, with the clauses that they start.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,7 +51,9 @@ impl Program {
                 let target =
                     target_of(control, &layout).and_then(|target| starts.get(target).copied());
                 // A callee starts a block too.
-                target.into_iter().for_each(|position| splitter.start_block(position));
+                if let Some(position) = target {
+                    splitter.start_block(position);
+                }
                 let mut exits = exits_of(control, target);
                 // What follows the last instruction of a run is no code.
                 let is_cut_off = index + 1 == run.end && run.end < self.control.len();
@@ -103,7 +106,7 @@ fn exits_of(control: &Control, target: Option<usize>) -> Option<Vec<Destination>
             (None, Some(_)) => Destination::Unknown,
         });
     }
-    if instruction.opcode() == Opcode::Jumptable {
+    if instruction.engine().layout(instruction.raw.form).options & option::COMPUTED != 0 {
         exits.push(Destination::Unknown);
     }
     Some(exits)

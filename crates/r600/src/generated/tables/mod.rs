@@ -57,6 +57,8 @@ pub mod option {
     pub const GANGED: u128 = 4;
     /// The field `inst_mod` tells it from other opcodes, and so is no modifier.
     pub const VARIANTS: u128 = 8;
+    /// It adds an index to its address, so it may branch anywhere.
+    pub const COMPUTED: u128 = 0x10;
 }
 
 pub mod tag {

@@ -173,8 +173,8 @@ pub const ROWS: &[Row] = &[
         Way(layouts::CF_FETCH_CLAUSE_R7XX, 29, on::R7XX),
     ]),
     row("JUMPTABLE", "", effects::BRANCH_CONDITIONAL, &[
-        Way(layouts::CF_BRANCH_EVERGREEN, 29, on::EVERGREEN),
-        Way(layouts::CF_BRANCH_CAYMAN, 29, on::CAYMAN),
+        Way(layouts::CF_BRANCH_EVERGREEN_COMPUTED, 29, on::EVERGREEN),
+        Way(layouts::CF_BRANCH_CAYMAN_COMPUTED, 29, on::CAYMAN),
     ]),
     row("GLOBAL_WAVE_SYNC", "", effects::SIDE_EFFECTS, &[
         Way(layouts::WAVE_SYNC_EVERGREEN, 30, on::EVERGREEN),
