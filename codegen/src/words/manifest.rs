@@ -1,4 +1,5 @@
-//! The TOML overlay: what Khronos's schema leaves out.
+//! The file `isa.toml` as it is written: which JSON files a grammar has, and the facts that Khronos's
+//! schema leaves out. `docs/grammar-words.md` describes each key.
 
 use crate::spanned::Spanned;
 use indexmap::IndexMap;

@@ -22,29 +22,45 @@ impl fmt::Display for Position {
     }
 }
 
-/// Finds positions by binary search, so that many errors on one long line stay cheap.
+impl Position {
+    const START: Self = Self { line: 1, column: 1 };
+
+    /// The position after `bytes`, of which there are at most [`LineIndex::STEP`].
+    fn after(self, bytes: &[u8]) -> Self {
+        // A sum of bytes is vectorized, where `count` is not.
+        let breaks: u8 = bytes.iter().map(|&byte| u8::from(byte == b'\n')).sum();
+        let last_line = bytes.iter().rev().take_while(|&&byte| byte != b'\n');
+        let characters = last_line.filter(|&&byte| byte & 0xc0 != 0x80).count();
+        let start = if breaks == 0 { self.column } else { 1 };
+        Self { line: self.line + usize::from(breaks), column: start + characters }
+    }
+}
+
+/// The position at each step through a text, so that many errors on one long line stay cheap.
 #[derive(Clone, Debug)]
 struct LineIndex {
-    line_starts: Vec<usize>,
-    /// The offsets of the bytes that start no character.
-    continuations: Vec<usize>,
+    marks: Vec<Position>,
 }
 
 impl LineIndex {
-    pub(crate) fn new(text: &str) -> Self {
-        let first = crate::text::start(text);
-        let others = text.match_indices('\n').map(|(at, _)| at + 1);
-        Self {
-            line_starts: std::iter::once(first).chain(others).collect(),
-            continuations: (0..text.len()).filter(|&at| !text.is_char_boundary(at)).collect(),
+    /// Few enough bytes that a byte can count them.
+    const STEP: usize = 224;
+
+    fn new(text: &str) -> Self {
+        let (mut marks, mut position) = (vec![Position::START], Position::START);
+        for step in text.as_bytes()[crate::text::start(text)..].chunks_exact(Self::STEP) {
+            position = position.after(step);
+            marks.push(position);
         }
+        Self { marks }
     }
 
-    pub(crate) fn position(&self, offset: usize) -> Position {
-        let line = self.line_starts.partition_point(|&start| start <= offset).max(1);
-        let characters = |end: usize| end - self.continuations.partition_point(|&at| at < end);
-        let column = characters(offset).saturating_sub(characters(self.line_starts[line - 1]));
-        Position { line, column: column + 1 }
+    /// `text` is the one that this was made from.
+    fn position(&self, text: &str, offset: usize) -> Position {
+        let first = crate::text::start(text);
+        let before = &text.as_bytes()[first..offset.clamp(first, text.len())];
+        let mark = before.len() / Self::STEP;
+        self.marks[mark].after(&before[mark * Self::STEP..])
     }
 }
 
@@ -67,7 +83,7 @@ pub(crate) struct SourceFile<'a> {
 impl SourceFile<'_> {
     /// The position of an offset into this file's own text.
     pub(crate) fn position(&self, offset: usize) -> Position {
-        self.lines.get_or_init(|| LineIndex::new(&self.text)).position(offset)
+        self.lines.get_or_init(|| LineIndex::new(&self.text)).position(&self.text, offset)
     }
 }
 
@@ -111,6 +127,19 @@ impl<'a> SourceMap<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn lines_and_columns_go_on_across_the_steps_of_the_index() {
+        let text: String = (0..40).map(|line| "a\u{e9}".repeat(line * line % 170) + "\n").collect();
+        let (index, mut expected) = (LineIndex::new(&text), Position::START);
+        for (offset, character) in text.char_indices() {
+            assert_eq!(index.position(&text, offset), expected);
+            expected.column += 1;
+            if character == '\n' {
+                expected = Position { line: expected.line + 1, column: 1 };
+            }
+        }
+    }
 
     #[test]
     fn a_span_tells_its_file_and_position() {

@@ -222,12 +222,12 @@ pub struct Address {
 }
 
 impl Address {
-    /// `[base]`
+    /// Creates the address `[base]`.
     pub fn new(base: Name) -> Self {
         Self { base: Some(base), ..Self::default() }
     }
 
-    /// `[base+offset]`
+    /// Creates the address `[base+offset]`, where `offset` is in bytes.
     pub fn with_offset(base: Name, offset: i64) -> Self {
         Self { offset: Some(offset.into()), ..Self::new(base) }
     }

@@ -14,17 +14,38 @@ use crate::kind::Reads;
 use crate::names::{NO_SUCH_KERNEL, no_such_kernel};
 use crate::ptx::Ptx;
 use crate::{
-    Collector, Failure, Input, Isa, Job, Kind, Member, MemberKind, Outcome, Representation, Source,
-    map_in_order,
+    Collector, Failure, Input, Isa, Job, Kind, Member, MemberKind, Message, Outcome,
+    Representation, Source, map_in_order,
 };
 
 /// The instruction set that reads members of a kind, and what they are to it.
-fn reader_of(kind: MemberKind) -> Option<(&'static dyn Isa, Representation)> {
-    match kind {
-        MemberKind::Ptx => Some((&Ptx, Representation::Text)),
-        MemberKind::CodeObject => Some((&Amdgpu, Representation::Binary)),
-        MemberKind::Cubin | MemberKind::Other => None,
+struct Reader {
+    isa: &'static dyn Isa,
+    representation: Representation,
+}
+
+impl Reader {
+    fn of(kind: MemberKind) -> Option<Self> {
+        match kind {
+            MemberKind::Ptx => Some(Self { isa: &Ptx, representation: Representation::Text }),
+            MemberKind::CodeObject => {
+                Some(Self { isa: &Amdgpu, representation: Representation::Binary })
+            }
+            MemberKind::Cubin | MemberKind::Other => None,
+        }
     }
+}
+
+/// A member that a command is to work on.
+struct Task {
+    isa: &'static dyn Isa,
+    input: Input,
+}
+
+/// What came of a [`Task`], held until it is its turn.
+struct Finished<R> {
+    outcome: Outcome<R>,
+    messages: Vec<Message>,
 }
 
 impl Job<'_> {
@@ -62,7 +83,8 @@ impl Job<'_> {
             }
         };
         let wanted = |kind, target: &str| {
-            let is_chosen = |name: &str| reader_of(kind).is_some_and(|(isa, _)| isa.name() == name);
+            let is_chosen =
+                |name: &str| Reader::of(kind).is_some_and(|reader| reader.isa.name() == name);
             self.options.isa.as_deref().is_none_or(is_chosen) && self.is_picked(target)
         };
         let (mut overall, mut is_empty) = (self.report_damage(&container, &container.damage), true);
@@ -103,13 +125,13 @@ impl Job<'_> {
             Opened::Container(container) => container,
         };
         let work_on_piece = |piece: &Piece| {
-            let run = |(isa, input)| {
+            let run = |Task { isa, input }| {
                 let messages = Collector::default();
                 let outcome = work(&self.with_sink(&messages), self.employ(isa), input);
-                (outcome, messages.take())
+                Finished { outcome, messages: messages.take() }
             };
-            let inputs = self.inputs(&container, piece, reads);
-            inputs.map(|inputs| inputs.into_iter().map(run).collect::<Vec<_>>())
+            let tasks = self.tasks(&container, piece, reads);
+            tasks.map(|tasks| tasks.into_iter().map(run).collect::<Vec<_>>())
         };
         let mut overall = self.report_damage(&container, &container.damage);
         let (mut has_inputs, mut has_results) = (false, false);
@@ -118,7 +140,7 @@ impl Job<'_> {
                 overall = self.report_damage(&container, &[damage]);
                 Vec::new()
             });
-            for (outcome, messages) in done {
+            for Finished { outcome, messages } in done {
                 has_inputs = true;
                 if messages.iter().any(|message| message.diagnostic.code == Some(NO_SUCH_KERNEL)) {
                     continue;
@@ -156,30 +178,32 @@ impl Job<'_> {
     }
 
     /// The members of a piece that a command reads, each with its instruction set.
-    fn inputs(
+    fn tasks(
         &self,
         container: &Container,
         piece: &Piece,
         reads: Reads,
-    ) -> Result<Vec<(&'static dyn Isa, Input)>, Diagnostic> {
+    ) -> Result<Vec<Task>, Diagnostic> {
         let reader = |kind| {
-            let (isa, representation) = reader_of(kind)?;
+            let Reader { isa, representation } = Reader::of(kind)?;
             let is_chosen = self.chosen.is_none_or(|chosen| chosen.name() == isa.name());
             (is_chosen && (reads.accepts)(isa, representation)).then_some(isa)
         };
-        let mut inputs = Vec::new();
+        let mut tasks = Vec::new();
         if let Content::Bundles(ranges) = &piece.content {
             if let Some(isa) = reader(MemberKind::CodeObject) {
-                inputs.push((isa, container.joined_bundles(ranges)?));
+                tasks.push(Task { isa, input: container.joined_bundles(ranges)? });
             }
-            return Ok(inputs);
+            return Ok(tasks);
         }
         let wanted = |kind, target: &str| reader(kind).is_some() && self.is_picked(target);
         for member in container.members(piece, &wanted, false, &mut Vec::new()) {
             let member = member?;
-            inputs.extend(reader(member.kind).map(|isa| (isa, container.input(member))));
+            tasks.extend(
+                reader(member.kind).map(|isa| Task { isa, input: container.input(member) }),
+            );
         }
-        Ok(inputs)
+        Ok(tasks)
     }
 
     /// Whether `--target` names the processor of `target` and none but its settings.
