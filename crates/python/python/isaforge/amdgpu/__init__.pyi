@@ -139,13 +139,18 @@ class Function:
 class Editor:
     """Collects changes to a code object."""
 
-    def sites(self, function: Function) -> list[Site]: ...
-    def insert_before(self, site: Site, code: _Code) -> None: ...
-    def insert_after(self, site: Site, code: _Code) -> None: ...
+    def sites(self, function: Function) -> list[Site]:
+        """Returns a site for each instruction of `function`, in order."""
+    def insert_before(self, site: Site, code: _Code) -> None:
+        """Inserts code that runs on every path to `site`."""
+    def insert_after(self, site: Site, code: _Code) -> None:
+        """Inserts code that runs if control goes on from `site` to the next instruction."""
     def replace(self, site: Site, code: _Code) -> None: ...
     def remove(self, site: Site) -> None: ...
-    def at_entry(self, function: Function, code: _Code) -> None: ...
-    def before_exits(self, function: Function, code: _Code) -> None: ...
+    def at_entry(self, function: Function, code: _Code) -> None:
+        """Inserts code that runs once as `function` starts."""
+    def before_exits(self, function: Function, code: _Code) -> None:
+        """Inserts code before each instruction that ends or leaves `function`."""
     def append(self, text: str) -> None:
         """Adds assembly after the object's own, such as a variable."""
     def reserve(self, function: Function, file: _File, count: int = 1) -> str:
@@ -171,4 +176,5 @@ class Site:
     @property
     def live_after(self) -> list[str]: ...
     @property
-    def source_line(self) -> tuple[str, int] | None: ...
+    def source_line(self) -> tuple[str, int] | None:
+        """The path and the line that it was compiled from, if the object has a line table."""
