@@ -4,7 +4,10 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let _ = isaforge_ptx::check(text, None);
+    // The quick way, which builds no trees, must find what the full one does.
+    let options = isaforge_ptx::CheckOptions::default();
+    let by_tree = options.check_text(text).map(|module| Vec::from_iter(module.warnings()));
+    assert_eq!(options.check_and_warn(text), by_tree);
     let parsers = [isaforge_ptx::parse, isaforge_ptx::parse_lenient];
     let formatters = [isaforge_ptx::format, isaforge_ptx::format_lenient];
     for (parse, format) in parsers.into_iter().zip(formatters) {
