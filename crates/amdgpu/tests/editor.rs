@@ -255,3 +255,13 @@ fn a_site_serves_any_editor_of_its_object() {
     let file = editor.apply().unwrap();
     assert!(CodeObject::decode(&file).unwrap().to_string().contains("\ts_nop 3\n"));
 }
+
+#[test]
+fn inserted_code_cannot_cut_the_object_short() {
+    let text = ".type f,@function\nf: s_nop 0\ns_endpgm";
+    let object = Assembler::new().target(Target::GFX900).parse(text).unwrap();
+    let mut editor = Editor::new(&object);
+    editor.at_entry(&object.functions().next().unwrap(), "s_nop 1\n.end");
+    let errors = editor.apply().unwrap_err().to_string();
+    assert!(errors.contains("`.end`"), "{errors}");
+}

@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashSet};
 use object::elf;
 
 use crate::binary::descriptor::Descriptor;
+use crate::binary::entries::Described;
 use crate::binary::{Section, Spot, Symbol, legacy};
 use crate::{CodeObject, Instruction, Instructions, Target};
 
@@ -19,7 +20,7 @@ pub struct Function<'a> {
     target: Target,
     code: &'a [u8],
     /// A kernel's descriptor, and where that lies.
-    pub(crate) descriptor: Option<(Spot, Descriptor)>,
+    pub(crate) described: Option<Described<'a>>,
 }
 
 impl fmt::Debug for Function<'_> {
@@ -35,10 +36,8 @@ impl fmt::Debug for Function<'_> {
 impl CodeObject<'_> {
     /// Returns its functions and the code of its kernels, in the order of their addresses.
     pub fn functions(&self) -> impl Iterator<Item = Function<'_>> {
-        let descriptors: HashMap<&str, (Spot, Descriptor)> = self
-            .descriptors()
-            .map(|kernel| (kernel.name, (kernel.spot, kernel.descriptor)))
-            .collect();
+        let descriptors: HashMap<&str, Described<'_>> =
+            self.descriptors().map(|kernel| (kernel.name, kernel)).collect();
         let targets: HashMap<String, Target> =
             self.stated_targets().into_iter().map(|stated| (stated.name, stated.target)).collect();
         let mut starts = Vec::new();
@@ -65,8 +64,8 @@ impl CodeObject<'_> {
             let spot = start.after(header_size);
             let Some(code) = self.bytes(spot, end.saturating_sub(spot.offset)) else { continue };
             let target = targets.get(&*symbol.name).copied().unwrap_or(self.target());
-            let descriptor = descriptors.get(&*symbol.name).copied();
-            functions.push(Function { object: self, symbol, spot, target, code, descriptor });
+            let described = descriptors.get(&*symbol.name).copied();
+            functions.push(Function { object: self, symbol, spot, target, code, described });
         }
         functions.into_iter()
     }
@@ -88,7 +87,7 @@ impl CodeObject<'_> {
                 spot,
                 target: self.target(),
                 code,
-                descriptor: None,
+                described: None,
             })
         })
     }
@@ -113,7 +112,7 @@ impl<'a> Function<'a> {
     /// Returns whether the host can launch it, so that it is one of
     /// [`CodeObject::kernels`].
     pub fn is_kernel(&self) -> bool {
-        self.descriptor.is_some()
+        self.described.is_some()
     }
 
     /// Returns its bytes. If its symbol has no size, they run up to the next function.
@@ -124,6 +123,11 @@ impl<'a> Function<'a> {
     /// Returns its instructions, each with its offset in [`Function::code`].
     pub fn instructions(&self) -> Instructions<'a> {
         Instruction::decode_all(self.target, self.code)
+    }
+
+    /// Its descriptor, if it is a kernel.
+    pub(crate) fn kernel_descriptor(&self) -> Option<Descriptor> {
+        self.described.map(|kernel| kernel.descriptor)
     }
 
     /// Where its code starts.

@@ -86,7 +86,7 @@ impl CodeObject<'_> {
             described.insert(kernel["Name"].as_str().unwrap_or_default().to_owned(), kernel);
         }
         self.functions().filter_map(move |function| {
-            let (_, descriptor) = function.descriptor?;
+            let descriptor = function.kernel_descriptor()?;
             let mut metadata = described.remove(function.name()).unwrap_or(Value::Nil);
             if let Some(header) = self.legacy_header(function.symbol) {
                 metadata = legacy::metadata(header, &metadata);

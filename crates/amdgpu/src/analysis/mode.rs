@@ -33,9 +33,8 @@ pub(crate) struct Modes {
 impl Mode {
     /// Convention has a function start with the first banks and without indexing.
     fn at_entry(function: &Function<'_>) -> Self {
-        let defined = function
-            .descriptor
-            .map_or(Arguments::ALL, |(_, descriptor)| Arguments::of_kernel(&descriptor));
+        let descriptor = function.kernel_descriptor();
+        let defined = descriptor.as_ref().map_or(Arguments::ALL, Arguments::of_kernel);
         Self { banks: Some(0), may_index: false, has_all_lanes: function.is_kernel(), defined }
     }
 

@@ -10,6 +10,7 @@ use super::{legacy, metadata};
 use crate::{Target, WaveSize};
 
 /// The descriptor of a kernel.
+#[derive(Clone, Copy)]
 pub(crate) struct Described<'o> {
     /// The name of the kernel's code.
     pub(crate) name: &'o str,

@@ -9,7 +9,7 @@ pub(crate) mod descriptor;
 #[cfg(feature = "dwarf")]
 pub(crate) mod dwarf;
 pub(crate) mod elf_file;
-mod entries;
+pub(crate) mod entries;
 pub(crate) mod frames;
 pub(crate) mod legacy;
 pub(crate) mod lines;

@@ -16,12 +16,15 @@ use super::link::Linker;
 use super::subject::{Extent, Subject, refusal};
 use crate::binary::Spot;
 use crate::tables::option;
-use crate::unparser::{Insertion, Slot, edited_listing};
+use crate::unparser::{EditedListing, Insertion, Slot, edited_listing};
 use crate::{Assembler, Error, Errors};
 
 /// The comment around inserted code in the listing, by which an error finds its edit. The number of
 /// the edit follows it before the code, and nothing does after the code.
 const MARKER: &str = "; isaforge: edit ";
+
+/// The listing ends with this warning. Without it, inserted code has cut the object short.
+const LAST_LINE: &str = "isaforge: the end of the listing";
 
 fn marked(number: usize, code: &str) -> String {
     format!("{MARKER}{number}\n{code}{MARKER}\n")
@@ -45,14 +48,19 @@ impl Editor<'_> {
     /// instruction. Each message names the function and the instruction.
     pub fn apply(mut self) -> Result<Vec<u8>, Errors> {
         let insertions = self.insertions();
-        let (mut text, unfollowed) = edited_listing(self.object, insertions);
+        let EditedListing { mut text, unfollowed } = edited_listing(self.object, insertions);
         self.refuse_unfollowed(&unfollowed);
         Errors::check(std::mem::take(&mut self.errors))?;
         for (number, code) in (self.edits.len()..).zip(&self.appended) {
             text += &marked(number, &code.text);
         }
-        let parsed = Assembler::new().parse(&text);
+        text += &format!(".warning \"{LAST_LINE}\"\n");
+        let mut assembler = Assembler::new();
+        let parsed = assembler.parse(&text);
         let mut object = parsed.map_err(|errors| self.blame_edits(&errors, &text))?;
+        if !assembler.warnings().iter().any(|warning| warning.message.contains(LAST_LINE)) {
+            return Err(refusal("inserted code ends the assembly, as `.end` does".into()).into());
+        }
         counts::raise(&mut object, &Edited::new(&self.edits))?;
         // What the object left to the loader before, it may leave to it again.
         Linker::new().input("the edited object", &object).allow_undefined(true).link()

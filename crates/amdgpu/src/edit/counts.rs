@@ -11,6 +11,7 @@ use super::editor::Edit;
 use super::subject::{Extent, refusal};
 use crate::analysis::Allocation;
 use crate::binary::descriptor::{self, Descriptor, SettingError};
+use crate::binary::entries::Described;
 use crate::binary::{Section, Spot, metadata, note};
 use crate::unparser::Slot;
 use crate::{CodeObject, Error, Flow, Function, Instruction, RegisterFile};
@@ -147,7 +148,7 @@ pub(super) fn raise(object: &mut CodeObject<'_>, edited: &Edited<'_>) -> Result<
     let mut raised = Vec::new();
     let mut stated: HashMap<String, Counts> = HashMap::default();
     for kernel in &functions {
-        let Some((spot, mut descriptor)) = kernel.descriptor else { continue };
+        let Some(Described { spot, mut descriptor, .. }) = kernel.described else { continue };
         let may_call_any = callee_has_new_call || has_new_call.overlaps(kernel);
         let of_callees = if may_call_any { of_all_callees } else { of_changed_callees };
         let called = of_callees.filter(|_| kernel.flow().has_calls());

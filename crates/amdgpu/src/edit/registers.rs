@@ -89,7 +89,7 @@ fn used_by_any(object: &CodeObject<'_>) -> Counts {
 
 /// How many registers may be in use in `function` without being named there.
 fn used_unnamed(function: &Function<'_>, flow: &Flow) -> Counts {
-    let Some((_, descriptor)) = function.descriptor else { return Counts::default() };
+    let Some(descriptor) = function.kernel_descriptor() else { return Counts::default() };
     let set_at_entry = Counts {
         vgprs: descriptor.entry_vgprs().into(),
         agprs: 0,

@@ -110,7 +110,7 @@ impl<'a> Subject<'a> {
 
     /// The position at which the hardware enters the function.
     pub(super) fn entry_position(&self) -> usize {
-        match self.function.descriptor.and_then(|(_, descriptor)| descriptor.get(PRELOADED)) {
+        match self.function.kernel_descriptor().and_then(|descriptor| descriptor.get(PRELOADED)) {
             None | Some(0) => 0,
             // A kernel written by hand may lack the prologue, and then has no instruction there.
             Some(_) => self.flow.position_at(PRELOAD_PROLOGUE).unwrap_or(0),

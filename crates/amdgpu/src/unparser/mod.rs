@@ -17,7 +17,7 @@ pub use bare::{disassemble_one, disassemble_raw};
 #[cfg(feature = "elf")]
 pub use file::{Disassembler, unparse_object};
 #[cfg(feature = "elf")]
-pub(crate) use file::{Insertion, Slot, edited_listing};
+pub(crate) use file::{EditedListing, Insertion, Slot, edited_listing};
 
 use crate::Instruction;
 

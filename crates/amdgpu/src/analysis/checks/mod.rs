@@ -91,7 +91,7 @@ impl Function<'_> {
         let mut findings = waits::check(&body, &remedies);
         findings.extend(hazards::check(&body, &remedies));
         findings.extend(operands::check(&body));
-        if let Some((_, descriptor)) = &self.descriptor {
+        if let Some(descriptor) = &self.kernel_descriptor() {
             findings.extend(budget::check_code(&body, descriptor));
             findings.extend(end::check(&body));
         }

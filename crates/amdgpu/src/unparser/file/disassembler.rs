@@ -137,18 +137,19 @@ pub fn unparse_object(object: &CodeObject<'_>) -> String {
     Plan::new(object).into_text()
 }
 
-/// The listing of `object` with `insertions` in it, and without the debug sections that they would
-/// outdate. Also returns the places where code may read its own address for a use that the listing
-/// cannot keep right.
-pub(crate) fn edited_listing(
-    object: &CodeObject<'_>,
-    insertions: Vec<Insertion>,
-) -> (String, Vec<Spot>) {
+/// A listing with edits in it, and without the debug sections that they would outdate.
+pub(crate) struct EditedListing {
+    pub(crate) text: String,
+    /// The places where code may read its own address for a use that the listing cannot keep right.
+    pub(crate) unfollowed: Vec<Spot>,
+}
+
+pub(crate) fn edited_listing(object: &CodeObject<'_>, insertions: Vec<Insertion>) -> EditedListing {
     let mut plan = Plan::new(object);
     let unfollowed = plan.insertions.iter().map(|comment| comment.spot).collect();
     plan.insertions = insertions;
     plan.keeps_debug_sections = false;
-    (plan.into_text(), unfollowed)
+    EditedListing { text: plan.into_text(), unfollowed }
 }
 
 /// All that must be known of an object before the first line is written.
@@ -263,7 +264,9 @@ impl<'p> Plan<'p> {
             let start = function.symbol.spot().unwrap_or(function.spot());
             listing.section_header(function.section(), 0)?;
             listing.contents(self.walk(start, end))?;
-            if let Some((spot, _)) = function.descriptor.filter(|&(spot, _)| spot != start) {
+            // An old kernel has its descriptor in a header before its code.
+            let apart = function.described.map(|kernel| kernel.spot).filter(|&spot| spot != start);
+            if let Some(spot) = apart {
                 listing.section_header(&self.object.sections[spot.section], 0)?;
                 listing.contents(self.walk(spot, spot.offset + descriptor::SIZE as u64))?;
             }

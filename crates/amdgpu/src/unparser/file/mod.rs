@@ -20,6 +20,6 @@ mod sieve;
 mod text;
 mod walk;
 
-pub(crate) use disassembler::edited_listing;
 pub use disassembler::{Disassembler, unparse_object};
+pub(crate) use disassembler::{EditedListing, edited_listing};
 pub(crate) use insertion::{Insertion, Slot};
