@@ -55,6 +55,13 @@ const RACES: &[[&str; 5]] = &[
         "a million inserts",
         "peer insert-1000000 @",
     ],
+    [
+        "SPIR-V decode, graph and liveness",
+        "big.spv",
+        "peer spirv-flow @",
+        "3 decodings with visits",
+        "peer spirv-decode @",
+    ],
     ["SPIR-V decode and visit, 10 times", "big.spv", "peer isaforge @", "rspirv", "peer rspirv @"],
     ["SPIR-V decode and visit, 10 times", "big.spv", "peer isaforge @", "spirt", "peer spirt @"],
     [

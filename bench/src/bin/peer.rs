@@ -52,6 +52,15 @@ fn main() -> Result<()> {
         }
         return Ok(());
     }
+    if library == "spirv-flow" {
+        for function in isaforge_spirv::Module::decode(&bytes)?.functions() {
+            black_box(function.flow().liveness());
+        }
+        return Ok(());
+    }
+    if library == "spirv-decode" {
+        return (0..3).try_for_each(|_| visit_operands("isaforge", &bytes));
+    }
     if let Some(count) = library.strip_prefix("insert-") {
         return insert(&bytes, count.parse()?);
     }
