@@ -20,10 +20,11 @@ pub(crate) fn command(line: &str) -> Command {
 }
 
 pub(crate) fn once(command: &mut Command) -> Result<Cost> {
-    let mut child =
-        command.stdout(Stdio::null()).spawn().with_context(|| format!("cannot run {command:?}"))?;
+    // Warnings about an input would bury the tables.
+    command.stdout(Stdio::null()).stderr(Stdio::null());
+    let mut child = command.spawn().with_context(|| format!("cannot run {command:?}"))?;
     let done = child.wait4()?;
-    ensure!(done.status.success(), "{command:?} failed");
+    ensure!(done.status.success(), "{command:?} failed; run it alone to see why");
     let usage = done.rusage;
     Ok(Cost {
         seconds: (usage.utime + usage.stime).as_secs_f64(),
