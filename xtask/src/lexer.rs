@@ -12,12 +12,14 @@ pub(crate) fn regenerate(check: bool) -> Result<usize> {
     let mut stale = 0;
     for name in CRATES {
         let source = format!("crates/{name}/src/parser/tokens.logos");
-        let expanded = format!("crates/{name}/src/generated/tokens.rs");
+        let folder = format!("crates/{name}/src/generated");
+        let expanded = format!("{folder}/tokens.rs");
         let expected = expand(&source)?;
         if fs::read_to_string(&expanded).unwrap_or_default().replace("\r\n", "\n") != expected {
             stale += 1;
             eprintln!("{}: {expanded}", if check { "out of date" } else { "changed" });
             if !check {
+                fs::create_dir_all(&folder)?;
                 fs::write(&expanded, &expected)?;
             }
         }
