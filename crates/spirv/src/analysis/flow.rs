@@ -65,7 +65,8 @@ impl Locals {
     fn with_room_for(instructions: &Instructions<'_>) -> Self {
         let count = instructions.len();
         let middle = instructions.clone().skip(count / 2).find_map(|next| next.result());
-        let first = middle.unwrap_or_default().0.saturating_sub(count as u32);
+        let Id(middle) = middle.unwrap_or_default();
+        let first = middle.saturating_sub(count as u32);
         Self { entries: IdMap::starting_at(first, 2 * count) }
     }
 
@@ -159,9 +160,8 @@ impl<'m> Body<'m> {
     fn reads_of_phis(&self) -> Vec<(BlockId, RegisterId)> {
         let mut reads = Vec::new();
         for phi in &self.phis {
-            for &[value, parent] in
-                phi.words().get(FIRST_INCOMING..).unwrap_or_default().as_chunks().0
-            {
+            let (incoming, _) = phi.words().get(FIRST_INCOMING..).unwrap_or_default().as_chunks();
+            for &[value, parent] in incoming {
                 reads.extend(self.block(Id(parent)).zip(self.register(Id(value))));
             }
         }
