@@ -6,9 +6,8 @@
 use std::collections::HashSet;
 
 use isaforge_core::Diagnostic;
-use isaforge_core::bits::engine::{Engine, NoHooks, Raw, random};
-use isaforge_core::bits::{Architecture, Encoded, ErrorKind};
-use isaforge_core::text::Discard;
+use isaforge_core::bits::engine::{Misreading, random};
+use isaforge_core::bits::{Architecture, Encoded};
 
 use super::source::Source;
 
@@ -29,9 +28,7 @@ pub(super) fn check(source: &Source<'_>, architecture: Architecture) {
                 continue;
             }
             let count = if layouts.insert(layout) { FIRST_SAMPLES } else { FURTHER_SAMPLES };
-            let mut samples =
-                (0..count).map_while(|_| engine.sample(form, &mut NoHooks, &mut random));
-            if let Some(message) = samples.find_map(|sample| failure(engine, sample)) {
+            if let Some(message) = engine.find_misreading(form, count, &mut random).map(describe) {
                 let span = source.opcodes.items[usize::from(engine.opcode_of(form))].span;
                 let help = "make the texts differ; until then, a listing keeps such a word as data";
                 source.report.add(Diagnostic::warning(span, message).with_help(help));
@@ -41,29 +38,12 @@ pub(super) fn check(source: &Source<'_>, architecture: Architecture) {
     }
 }
 
-/// What goes wrong on the way from a sample's bytes to its text and back.
-fn failure(engine: Engine, sample: Raw) -> Option<String> {
-    let (bytes, context) = (encode(sample), engine.context_of(sample.form));
-    // The bytes may decode as another form, whose text is the one that a user sees.
-    let decoded = engine.decode(context, &bytes, &mut NoHooks, &mut Discard).ok()?;
-    let (bytes, text) = (encode(decoded), engine.text(&decoded, &mut NoHooks));
-    match engine.parse_alone::<_, ErrorKind>(Some(context), &text, &mut NoHooks) {
-        Ok(parsed) if encode(parsed) == bytes => None,
-        Ok(parsed) => Some(format!(
-            "the bytes {} print as `{text}`, which assembles to {}",
-            hex(bytes),
-            hex(encode(parsed))
-        )),
-        Err(error) => Some(format!(
-            "the bytes {} print as `{text}`, which does not parse: {}",
-            hex(bytes),
-            error.message()
-        )),
-    }
-}
-
-fn encode(raw: Raw) -> Encoded {
-    raw.bits.encode(raw.size.into())
+fn describe(Misreading { bytes, text, parsed }: Misreading) -> String {
+    let outcome = match parsed {
+        Ok(parsed) => format!("assembles to {}", hex(parsed)),
+        Err(error) => format!("does not parse: {}", error.message()),
+    };
+    format!("the bytes {} print as `{text}`, which {outcome}", hex(bytes))
 }
 
 fn hex(bytes: Encoded) -> String {

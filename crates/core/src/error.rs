@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::sort;
 use crate::{Diagnostic, Location, Position, SourceMap, Span};
 
 /// One error in an input. `K` is the ISA's kind of error. It is boxed, so that a `Result` that may
@@ -93,7 +94,7 @@ impl<K> Errors<K> {
     /// Fails with `errors`, unless there are none.
     #[doc(hidden)]
     pub fn check(mut errors: Vec<Error<K>>) -> Result<(), Self> {
-        errors.sort_by_key(Error::offset);
+        sort::by_key(&mut errors, Error::offset);
         if errors.is_empty() { Ok(()) } else { Err(Self(errors)) }
     }
 

@@ -26,6 +26,8 @@ pub mod number_index;
 #[doc(hidden)]
 pub mod parallel;
 #[doc(hidden)]
+pub mod sort;
+#[doc(hidden)]
 pub mod text;
 
 pub use diagnostic::{Diagnostic, Location, Severity};

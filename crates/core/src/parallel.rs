@@ -1,5 +1,6 @@
 //! Work on every core whose results are used in order.
 
+use std::ops::ControlFlow;
 use std::sync::{Mutex, PoisonError, mpsc};
 use std::thread;
 
@@ -17,32 +18,56 @@ pub fn map_in_order<T: Sync, R: Send, E>(
     if threads <= 1 {
         return items.iter().try_for_each(|item| consume(item, work(item)));
     }
-    // A thread takes an item and queues the slot for its result in one step, so the slots are in
-    // the order of the items, and a full queue holds the threads back.
-    let (queue, slots) = mpsc::sync_channel(threads * LOOKAHEAD);
-    let remaining = Mutex::new(items.iter());
-    let take_item = |queue: &mpsc::SyncSender<mpsc::Receiver<R>>| {
+    // Threads and channels take long to compile, so they see only indexes, and are compiled once.
+    let results: Vec<Mutex<Option<R>>> = items.iter().map(|_| Mutex::default()).collect();
+    let result_of = |index: usize| results[index].lock().unwrap_or_else(PoisonError::into_inner);
+    let mut outcome = Ok(());
+    let produce = |index: usize| {
+        let result = work(&items[index]);
+        *result_of(index) = Some(result);
+    };
+    run_in_order(items.len(), threads, &produce, &mut |index| {
+        let result = result_of(index).take().expect("an index is passed on when its work is done");
+        outcome = consume(&items[index], result);
+        if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    });
+    outcome
+}
+
+/// Runs `work` on each index below `count`, and then `finish` on the calling thread, in order.
+fn run_in_order(
+    count: usize,
+    threads: usize,
+    work: &(dyn Fn(usize) + Sync),
+    finish: &mut dyn FnMut(usize) -> ControlFlow<()>,
+) {
+    // A thread takes an index and queues the signal of its end in one step, so the signals are in
+    // the order of the indexes, and a full queue holds the threads back.
+    let (queue, signals) = mpsc::sync_channel(threads * LOOKAHEAD);
+    let remaining = Mutex::new(0..count);
+    let take_index = |queue: &mpsc::SyncSender<mpsc::Receiver<()>>| {
         let mut remaining = remaining.lock().unwrap_or_else(PoisonError::into_inner);
-        let (item, (result, slot)) = (remaining.next()?, mpsc::sync_channel(1));
-        queue.send(slot).ok().map(|()| (item, result))
+        let (index, (done, signal)) = (remaining.next()?, mpsc::sync_channel(1));
+        queue.send(signal).ok().map(|()| (index, done))
     };
     thread::scope(|scope| {
         for queue in std::iter::repeat_n(queue, threads) {
-            let (take_item, work) = (&take_item, &work);
+            let take_index = &take_index;
             scope.spawn(move || {
-                while let Some((item, result)) = take_item(&queue) {
-                    // Nobody listens once `consume` has failed.
-                    let _ = result.send(work(item));
+                while let Some((index, done)) = take_index(&queue) {
+                    work(index);
+                    // Nobody listens once `finish` has ended the run.
+                    let _ = done.send(());
                 }
             });
         }
-        for (item, slot) in items.iter().zip(slots) {
-            // A slot stays empty only if its thread panicked, which the scope passes on.
-            let Ok(result) = slot.recv() else { break };
-            consume(item, result)?;
+        for (index, signal) in (0..count).zip(signals) {
+            // A signal fails only if its thread panicked, which the scope passes on.
+            if signal.recv().is_err() || finish(index).is_break() {
+                break;
+            }
         }
-        Ok(())
-    })
+    });
 }
 
 #[cfg(test)]

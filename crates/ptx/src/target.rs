@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use isaforge_core::{Diagnostic, Location};
+use isaforge_core::{Diagnostic, Location, sort};
 
 use crate::generated::tables::{MAX_SHARED_BYTES, TARGETS, VERSIONS};
 use crate::{Error, ErrorKind, Target};
@@ -240,7 +240,7 @@ impl Availability {
         let mut sets: Vec<Targets> = Vec::new();
         let mut targets: Vec<_> = Target::all().filter(|&target| has(target)).collect();
         // Among the names of one target, the newest comes first and stands for all.
-        targets.sort_by_key(|target| {
+        sort::by_key(&mut targets, |target| {
             (target.row().generation, target.row().tier, std::cmp::Reverse(target.since()))
         });
         for first in targets {

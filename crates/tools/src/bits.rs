@@ -1,9 +1,9 @@
 //! The reference of any instruction set that has a grammar of bit fields.
 
-use isaforge_core::Diagnostic;
 use isaforge_core::bits::{
     Architecture, FieldInfo, FormInfo, InstructionSet, OpcodeInfo, OperandInfo, Processor,
 };
+use isaforge_core::{Diagnostic, sort};
 use serde_json::{Value, json};
 
 use crate::diagram::{Field, bit_diagram};
@@ -49,7 +49,7 @@ pub(crate) fn reference(
         }
     }
     // An opcode of that very name comes before those that it is an alias of.
-    meanings.sort_by_key(|(opcode, _)| (!query.starts_with(opcode.name()), opcode.name()));
+    sort::by_key(&mut meanings, |(opcode, _)| (!query.starts_with(opcode.name()), opcode.name()));
     meanings.dedup_by_key(|(opcode, _)| *opcode);
     Ok(meanings.into_iter().map(|(opcode, processor)| entry(opcode, processor, describe)).collect())
 }

@@ -7,7 +7,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use isaforge_core::{Diagnostic, Errors, Location, Severity, SourceMap};
+use isaforge_core::{Diagnostic, Errors, Location, Severity, SourceMap, sort};
 
 use crate::{BUILT_IN, Comments, Failure, Flag, Input, Isa, Message, Options, Outcome, Sink};
 
@@ -156,7 +156,7 @@ impl<'a> Job<'a> {
         let mut tally = self.tally();
         if !tally.titles.iter().any(|title| title == isa.title()) {
             tally.titles.push(isa.title().to_owned());
-            tally.titles.sort();
+            sort::ascending(&mut tally.titles);
             tally.honoured.extend(isa.flags());
         }
         isa

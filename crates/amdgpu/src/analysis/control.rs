@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 use isaforge_core::flow::{Destination, Graph, Splitter};
+use isaforge_core::sort;
 
 use super::addresses::{self, Addend};
 use super::convention;
@@ -93,7 +94,7 @@ pub(super) fn find(function: &Function<'_>, steps: &[Step]) -> Control {
         }
         splitter.end_block(position + 1, [destination]);
     }
-    calls.sort_unstable();
+    sort::ascending(&mut calls);
     Control { graph: splitter.finish(), calls, unknown_calls, has_return }
 }
 

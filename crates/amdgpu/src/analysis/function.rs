@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::LazyLock;
 
 use foldhash::{HashMap, HashSet};
+use isaforge_core::sort;
 use object::elf;
 
 use crate::binary::descriptor::Descriptor;
@@ -47,7 +48,7 @@ impl CodeObject<'_> {
                 starts.extend(start.map(|spot| (spot, symbol)));
             }
         }
-        starts.sort_by_key(|&(spot, _)| spot);
+        sort::by_key(&mut starts, |&(spot, _)| spot);
 
         let mut functions = Vec::with_capacity(starts.len());
         for &(start, symbol) in &starts {

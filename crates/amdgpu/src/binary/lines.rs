@@ -2,6 +2,8 @@
 
 #![cfg_attr(not(feature = "dwarf"), allow(dead_code, reason = "only DWARF stores a table"))]
 
+use isaforge_core::sort;
+
 use super::object::Spot;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -39,7 +41,7 @@ pub(crate) struct LineTable {
 
 impl LineTable {
     pub(crate) fn new(first_number: u32, files: Vec<SourceFile>, mut rows: Vec<Row>) -> Self {
-        rows.sort_by_key(|row| row.spot);
+        sort::by_key(&mut rows, |row| row.spot);
         Self { first_number, files, rows }
     }
 

@@ -3,7 +3,7 @@
 
 use std::borrow::Cow;
 
-use isaforge_core::{Diagnostic, Location};
+use isaforge_core::{Diagnostic, Location, sort};
 use object::elf;
 
 use super::relocation::Relocation;
@@ -184,7 +184,7 @@ impl<'a> CodeObject<'a> {
                 loaded.push(Loaded { address: section.address, size: section.size(), index });
             }
         }
-        loaded.sort_unstable();
+        sort::ascending(&mut loaded);
         MemoryMap { loaded }
     }
 

@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 
 use foldhash::{HashMap, HashMapExt};
-use isaforge_core::{Diagnostic, Location};
+use isaforge_core::{Diagnostic, Location, sort};
 use object::read::elf::{FileHeader, SectionHeader, SectionTable, Sym};
 use object::{LittleEndian as LE, SectionIndex, SymbolIndex, elf};
 
@@ -228,7 +228,7 @@ impl<'a> Reader<'a> {
             self.group(header, &named)?;
         }
         for section in &mut self.object.sections {
-            section.relocations.sort_by_key(|relocation| relocation.offset);
+            sort::by_key(&mut section.relocations, |relocation| relocation.offset);
         }
         Ok(())
     }

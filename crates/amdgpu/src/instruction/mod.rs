@@ -123,9 +123,9 @@ impl Instruction {
 
 impl fmt::Display for Instruction {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut text = String::with_capacity(96);
+        let mut text = Vec::with_capacity(96);
         Syntax::new(self.target, NoSymbols).print(self, &mut text);
-        f.pad(&text)
+        f.pad(&String::from_utf8_lossy(&text))
     }
 }
 

@@ -6,7 +6,7 @@ use isaforge_core::bits::Processor;
 use isaforge_core::bits::cursor::{Parsed, Reason};
 use isaforge_core::bits::engine::{Engine, Hooks, NoHooks, PlainForms, Raw};
 use isaforge_core::bits::v1::{Layout, Number, Operand, Pattern};
-use isaforge_core::{Error, Errors, Span};
+use isaforge_core::{Error, Errors, Span, sort};
 
 use crate::assembly::Loader;
 use crate::{Assembly, Cursor, Dialect, ErrorKind, Guesses, Machine, Output, Result, lexical};
@@ -179,7 +179,7 @@ impl Registers {
     pub(super) fn new(engine: Engine) -> Self {
         let operands = engine.isa.operands.iter().filter(|operand| operand.notation.registers != 0);
         let mut tables: Vec<_> = operands.map(|operand| operand.kind.table).collect();
-        tables.sort_unstable();
+        sort::ascending(&mut tables);
         tables.dedup();
         Self { engine, tables }
     }

@@ -7,6 +7,7 @@ use super::v1::{Layout, Shape};
 use super::{
     DecodeError, Encoded, ErrorKind, FormInfo, OpcodeInfo, OperandInfo, Processor, Register,
 };
+use crate::sort;
 use crate::text::Discard;
 use crate::{Diagnostic, Error, Flags, Location, Role};
 
@@ -197,7 +198,7 @@ impl AnyInstruction {
         effects.each_implicit(|name, role| {
             registers.extend(is_wanted(role).then(|| Register::named(name)));
         });
-        registers.sort_unstable();
+        sort::ascending(&mut registers);
         registers.dedup();
         registers.into_iter()
     }

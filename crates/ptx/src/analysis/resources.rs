@@ -1,5 +1,7 @@
 //! What each kernel reaches: its callees, the module's variables, and the memory that these take.
 
+use isaforge_core::sort;
+
 use super::symbols::{Symbol, SymbolId, Symbols};
 use crate::types::StateSpace;
 use crate::{Declaration, Function, FunctionKind, Linkage, Module, Name, Statement, Variable};
@@ -70,7 +72,7 @@ fn of_kernel<'m>(
         symbol.function().is_none_or(|function| function.kind != FunctionKind::Kernel)
     };
     let mut reached = Vec::from_iter(symbols.reached([id], is_no_kernel));
-    reached.sort_unstable();
+    sort::ascending(&mut reached);
     let mut resources = Resources {
         kernel,
         shared_bytes: 0,

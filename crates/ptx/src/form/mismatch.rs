@@ -4,7 +4,7 @@
 //! the least. Only a faulty instruction comes here, so speed matters little.
 
 use isaforge_core::text::excerpt;
-use isaforge_core::{Diagnostic, Span};
+use isaforge_core::{Diagnostic, Span, sort};
 
 use super::binding::{self, Binding, Word};
 use super::plan::{Expected, Mismatch};
@@ -69,7 +69,7 @@ fn unknown_instruction(words: &[Word<'_>], span: Span) -> Error {
         let known = known.unwrap_or(1);
         let forms = siblings.iter().filter(|form| fits(form, known));
         let mut next: Vec<_> = forms.flat_map(|form| form.slots[known].words()).collect();
-        next.sort_unstable();
+        sort::ascending(&mut next);
         next.dedup();
         let name =
             |count| words.iter().take(count).map(|word| word.text).collect::<Vec<_>>().join(".");
@@ -129,7 +129,7 @@ pub(crate) fn explain_operands(spelling: &Spelling, pieces: &[Piece], span: Span
         Diagnostic::error(span, broken(&choice, rule))
     } else {
         let mut counts: Vec<_> = spelling.plans.iter().map(|plan| plan.operands.len()).collect();
-        counts.sort_unstable();
+        sort::ascending(&mut counts);
         counts.dedup();
         let noun = if counts == [1] { "operand" } else { "operands" };
         let (name, counts) =

@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use isaforge_core::Location;
+use isaforge_core::{Location, sort};
 
 use super::layout::{Layout, UNIT};
 use crate::{
@@ -73,7 +73,7 @@ pub(crate) fn program(
     let mut wanted: BTreeSet<usize> = main.iter().filter_map(branch_address).collect();
     let mut pieces = Pieces::default();
     pieces.by_start.insert(0, Piece::Control(main));
-    claims.sort_by_key(|claim| claim.start);
+    sort::by_key(&mut claims, |claim| claim.start);
     for claim in claims {
         decoder.add_clause(claim, &mut pieces)?;
     }

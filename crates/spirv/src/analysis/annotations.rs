@@ -4,6 +4,7 @@
 //! to its targets could take quadratic memory.
 
 use foldhash::HashMap;
+use isaforge_core::sort;
 
 use crate::literal::lossy_string;
 use crate::parser::Decode;
@@ -72,8 +73,8 @@ impl Annotations {
             }
         }
         for entry in annotations.0.values_mut() {
-            entry.decorations.sort_by_key(Enumerated::value);
-            entry.groups.sort_unstable();
+            sort::by_key(&mut entry.decorations, Enumerated::value);
+            sort::ascending(&mut entry.groups);
             entry.groups.dedup();
         }
         annotations

@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use isaforge_core::sort;
 
 use super::budget::Budget;
 use super::{Literal, Scalar, Type, fold};
@@ -170,7 +171,7 @@ impl Evaluator<'_> {
         if !more_ids.is_empty() {
             self.budget.spend(spec_ids.len()).ok()?;
             more_ids.extend_from_slice(&spec_ids);
-            more_ids.sort_unstable();
+            sort::ascending(&mut more_ids);
             more_ids.dedup();
             spec_ids = more_ids.into();
         }

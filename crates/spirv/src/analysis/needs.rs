@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use foldhash::HashSet;
+use isaforge_core::sort;
 
 use super::prose::Prose;
 use crate::grammar::{Descriptor, EnumerantInfo, Group, Requirements, fits};
@@ -257,7 +258,7 @@ impl Module {
                 (None, None) => extensions.extend(needs.extensions().first()),
             }
         }
-        capabilities.sort_unstable_by_key(Enumerated::value);
+        sort::by_key(&mut capabilities, Enumerated::value);
         Needs { version, capabilities, extensions: extensions.into_iter().collect() }
     }
 }

@@ -1,6 +1,7 @@
 //! The global variables that a function uses statically: itself, or through what it calls.
 
 use foldhash::{HashMap, HashSet};
+use isaforge_core::sort;
 
 use super::budget::{Budget, Exhausted};
 use crate::parser::Decode;
@@ -41,7 +42,7 @@ impl<'m> Usage<'m> {
             for instruction in function.instructions().filter(|next| !next.is_debug_info()) {
                 instruction.visit_possible_reads(|id| ids.extend(is_node.get(id.0).then_some(id)));
             }
-            ids.sort_unstable();
+            sort::ascending(&mut ids);
             ids.dedup();
             named.insert(function.id(), ids);
         }
@@ -65,7 +66,7 @@ impl<'m> Usage<'m> {
                 self.module.definition(id).is_some_and(|found| found.variable_class().is_some())
             };
             let mut variables: Vec<_> = seen.into_iter().filter(is_variable).collect();
-            variables.sort_unstable();
+            sort::ascending(&mut variables);
             self.variables.insert(function, variables);
         }
         let variables = &self.variables[&function];

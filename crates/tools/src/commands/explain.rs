@@ -1,6 +1,6 @@
 //! `explain`: the reference entry of a name, or the effects of a whole instruction.
 
-use isaforge_core::{Diagnostic, Location, SourceMap, names};
+use isaforge_core::{Diagnostic, Location, SourceMap, names, sort};
 use serde_json::{Value, json};
 
 use crate::{Effects, Failure, Isa, Job, Outcome};
@@ -87,7 +87,7 @@ impl<'a> Job<'a> {
         let longer = all.iter().filter(|name| name.to_ascii_lowercase().contains(&part));
         let mut near: Vec<_> = names::near(wrong, all.iter().copied()).collect();
         near.extend(longer.map(|&name| (name.len(), name)));
-        near.sort_unstable();
+        sort::ascending(&mut near);
         let mut offers = Vec::new();
         for offer in near.iter().map(|(_, name)| format!("`{name}`")) {
             if offers.len() < SUGGESTIONS && !offers.contains(&offer) {

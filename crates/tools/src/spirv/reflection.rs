@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use isaforge_core::sort;
 use isaforge_spirv::analysis::{
     Literal, Member, PushConstants, Reflection, Resource, SpecializationConstant, Stage,
     StageVariable, StructLayout,
@@ -180,7 +181,7 @@ impl<'a> Writer<'a> {
     fn inner_structs(&self) -> Vec<&'a StructLayout> {
         let members = self.reflection.structs.iter().flat_map(|layout| &layout.members);
         let mut inner: Vec<_> = members.filter_map(|member| self.struct_of(member)).collect();
-        inner.sort_by_key(|layout| layout.type_id);
+        sort::by_key(&mut inner, |layout| layout.type_id);
         inner.dedup_by_key(|layout| layout.type_id);
         inner
     }

@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 use isaforge_core::bits::v1::{Hazard, Party};
 use isaforge_core::flow::BlockId;
+use isaforge_core::sort;
 
 use super::body::{Body, Channel, Run, Use};
 use super::remedy::Remedies;
@@ -54,7 +55,7 @@ pub(super) fn check(body: &Body, remedies: &Remedies) -> Vec<Finding> {
     let engine = body.target.engine();
     let mut hazards: Vec<&Hazard> =
         engine.extras.hazards.iter().filter(|hazard| hazard.classes & engine.class != 0).collect();
-    hazards.sort_by_key(|hazard| hazard.counted);
+    sort::by_key(&mut hazards, |hazard| hazard.counted);
     let alike = hazards.chunk_by(|one, other| one.counted == other.counted);
     let groups = alike.flat_map(|hazards| hazards.chunks(Set::BITS as usize));
     groups.flat_map(|hazards| Group::new(body, hazards).check(remedies)).collect()

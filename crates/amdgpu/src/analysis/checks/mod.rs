@@ -11,6 +11,8 @@ mod operands;
 mod remedy;
 mod waits;
 
+use isaforge_core::sort;
+
 use super::{Function, Kernel};
 use crate::Instruction;
 use body::Body;
@@ -95,7 +97,7 @@ impl Function<'_> {
             findings.extend(budget::check_code(&body, descriptor));
             findings.extend(end::check(&body));
         }
-        findings.sort_by_key(|finding| finding.offset);
+        sort::by_key(&mut findings, |finding| finding.offset);
         findings
     }
 }

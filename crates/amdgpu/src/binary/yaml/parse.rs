@@ -3,6 +3,7 @@
 //! The parser's events are gathered on a stack, so deep nesting is refused and never recursed into.
 
 use isaforge_core::number::{parse_digits, parse_integer};
+use isaforge_core::sort;
 use rmpv::Value;
 use saphyr_parser::{Event, Parser, ScalarStyle, Tag};
 
@@ -119,7 +120,7 @@ fn mapping(items: Vec<Value>) -> Result<Value, Value> {
     fn rank(key: &Value) -> (Option<&str>, Option<u64>, Option<i64>) {
         (key.as_str(), key.as_u64(), key.as_i64())
     }
-    pairs.sort_by(|(left, _), (right, _)| rank(left).cmp(&rank(right)));
+    sort::by(&mut pairs, |(left, _), (right, _)| rank(left).cmp(&rank(right)));
     for neighbours in pairs.windows(2) {
         if let [(key, _), (next, _)] = neighbours
             && key == next

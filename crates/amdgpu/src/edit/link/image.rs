@@ -3,6 +3,7 @@
 //! A table's size is known before any address is, so each is first made with zeros for addresses,
 //! and made again once the layout has given them.
 
+use isaforge_core::sort;
 use object::elf;
 use object::write::elf::{Rel, SectionHeader};
 
@@ -120,7 +121,7 @@ impl<'i> Image<'i> {
             };
             all.push((role, Part::of(section)));
         }
-        all.sort_by_key(|(role, part)| (Region::of(part), *role));
+        sort::by_key(&mut all, |(role, part)| (Region::of(part), *role));
         let (roles, parts): (Vec<Role>, _) = all.into_iter().unzip();
         let mut part_of_section = vec![0; sections.all.len()];
         for (part, role) in roles.iter().enumerate() {
@@ -203,7 +204,7 @@ impl<'i> Image<'i> {
             got.extend(if needs_loader { 0 } else { self.value(symbol) }.to_le_bytes());
         }
         // Those without a symbol come first, so that a loader can take them in one run.
-        entries.sort_by_key(|entry| (entry.r_sym, entry.r_offset));
+        sort::by_key(&mut entries, |entry| (entry.r_sym, entry.r_offset));
         let mut bytes = Vec::new();
         for entry in &entries {
             encoder().relocation(&mut bytes, true, entry);

@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
+use isaforge_core::sort;
 use rmpv::Value;
 
 use super::inputs::{Input, error};
@@ -88,7 +89,7 @@ fn merge_roots(roots: Vec<Value>) -> Value {
             _ => {}
         }
     }
-    merged.sort_by(|(left, _), (right, _)| left.as_str().cmp(&right.as_str()));
+    sort::by(&mut merged, |(left, _), (right, _)| left.as_str().cmp(&right.as_str()));
     Value::Map(merged)
 }
 

@@ -4,6 +4,7 @@
 //! as `.text`. Where each part starts is recorded, so that symbols and relocations can be moved.
 
 use foldhash::HashMap;
+use isaforge_core::sort;
 use object::elf;
 
 use super::inputs::{Input, error};
@@ -74,7 +75,7 @@ impl<'a> Sections<'a> {
                 }
             }
         }
-        kept.sort_by_key(|kept| priority(kept.section));
+        sort::by_key(&mut kept, |kept| priority(kept.section));
         for Kept { input, index, section } in kept {
             let start = sections.append(family(&section.name), section);
             let start = start.map_err(|cause| {

@@ -1,7 +1,7 @@
 //! The way back from an assembled instruction to its text.
 
 use isaforge_asm::Place;
-use isaforge_core::Span;
+use isaforge_core::{Span, sort};
 
 use super::statement::Assembly;
 use crate::Function;
@@ -39,7 +39,7 @@ impl CodeMap {
             (spot, SourceLine { span: assembly.span(place), call: assembly.outermost_call(place) })
         };
         let mut lines: Vec<_> = places.iter().map(locate).collect();
-        lines.sort_by_key(|&(spot, _)| spot);
+        sort::by_key(&mut lines, |&(spot, _)| spot);
         Self { lines }
     }
 

@@ -1,6 +1,7 @@
 //! The table of symbols of an assembled object, and the relocations and groups that point into it.
 
 use isaforge_asm::{SymbolId, Symbols};
+use isaforge_core::sort;
 use object::elf;
 
 use super::references::{Anchor, Pending};
@@ -72,7 +73,7 @@ pub(super) fn symbol_table(
         sections[spot.section].relocations.push(relocation);
     }
     for section in sections {
-        section.relocations.sort_by_key(|relocation| relocation.offset);
+        sort::by_key(&mut section.relocations, |relocation| relocation.offset);
         if let Some(group) = &mut section.group {
             group.signature = of_symbol[group.signature];
         }

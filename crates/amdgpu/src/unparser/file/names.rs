@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use foldhash::{HashMap, HashSet};
 use isaforge_core::interner::Interner;
+use isaforge_core::sort;
 use isaforge_core::text::Sink;
 use object::elf;
 
@@ -119,7 +120,7 @@ impl<'l> Names<'l> {
                 labels[spot.section].push(0);
             }
         }
-        placed.sort_unstable();
+        sort::ascending(&mut placed);
         let mut names = Self {
             object,
             symbols,

@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use foldhash::HashSet;
+use isaforge_core::sort;
 use object::elf;
 
 use super::names::{Names, is_listed};
@@ -78,7 +79,7 @@ pub(super) fn find(object: &CodeObject<'_>, names: &mut Names<'_>, has_rows: boo
             finder.add_relocations();
             finder.add_entries();
         }
-        finder.found.references.sort_by_key(|reference| reference.offset);
+        sort::by_key(&mut finder.found.references, |reference| reference.offset);
         all.push(finder.found);
     }
     all

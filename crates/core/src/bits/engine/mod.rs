@@ -17,6 +17,7 @@ mod message;
 mod mnemonic;
 mod parse;
 mod plain;
+mod round_trip;
 mod sample;
 mod template;
 mod values;
@@ -28,6 +29,7 @@ pub use hooks::{Checked, Hooks, NoHooks};
 pub use message::ParseError;
 pub use mnemonic::Mnemonic;
 pub use plain::PlainForms;
+pub use round_trip::Misreading;
 pub use sample::random;
 pub use write::WriteError;
 

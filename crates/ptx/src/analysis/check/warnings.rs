@@ -5,7 +5,7 @@
 //! registers of the remaining reads are followed through the graph.
 
 use isaforge_core::flow::{Access, Analysis, BitSet, BlockId, Direction, Graph, RegisterId, solve};
-use isaforge_core::{Diagnostic, Span};
+use isaforge_core::{Diagnostic, Span, sort};
 
 use crate::analysis::flow::reachable_blocks;
 use crate::analysis::outline::{Outline, Tables, has_position};
@@ -68,7 +68,7 @@ impl<'m> Linter<'m> {
     /// The warnings, in the order of the text.
     pub(super) fn finish(mut self) -> Vec<Diagnostic> {
         self.finish_function();
-        self.warnings.sort_by_key(|warning| warning.location);
+        sort::by_key(&mut self.warnings, |warning| warning.location);
         self.warnings
     }
 }

@@ -8,7 +8,7 @@ mod stages;
 mod structs;
 mod summary;
 
-use isaforge_core::Location;
+use isaforge_core::{Location, sort};
 
 pub use resources::{DescriptorType, PushConstants, Resource, ResourceAccess};
 pub use stages::{Stage, StageVariable};
@@ -141,7 +141,7 @@ impl Module {
             })
         };
         let mut constants: Vec<_> = self.globals().filter_map(describe).collect();
-        constants.sort_by_key(|constant| constant.spec_id);
+        sort::by_key(&mut constants, |constant| constant.spec_id);
         constants
     }
 

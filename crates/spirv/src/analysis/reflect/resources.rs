@@ -3,6 +3,8 @@
 
 use std::fmt;
 
+use isaforge_core::sort;
+
 use super::structs::Peeled;
 use super::{ArrayLength, Binding, Reflector};
 use crate::Id;
@@ -149,7 +151,7 @@ impl Reflector<'_> {
         };
         let value = lengths.iter().try_fold(1, |count, length| length.value?.checked_mul(count));
         let mut spec_ids: Vec<_> = lengths.into_iter().flat_map(|length| length.spec_ids).collect();
-        spec_ids.sort_unstable();
+        sort::ascending(&mut spec_ids);
         spec_ids.dedup();
         Ok(Resource {
             binding,

@@ -1,5 +1,7 @@
 //! The inputs and outputs of each entry point.
 
+use isaforge_core::sort;
+
 use super::{EntryPoint, Reflector};
 use crate::Id;
 use crate::analysis::budget::Exhausted;
@@ -55,7 +57,7 @@ impl Reflector<'_> {
                 self.budget.spend(constant.spec_ids().len())?;
                 workgroup_spec_ids.extend(constant.spec_ids());
             }
-            workgroup_spec_ids.sort_unstable();
+            sort::ascending(&mut workgroup_spec_ids);
             workgroup_spec_ids.dedup();
             let inputs = self.variables(&sized.entry_point, StorageClass::Input)?;
             let outputs = self.variables(&sized.entry_point, StorageClass::Output)?;
@@ -96,7 +98,7 @@ impl Reflector<'_> {
                 built_in: module.built_in(variable),
             });
         }
-        variables.sort_by_key(|next| {
+        sort::by_key(&mut variables, |next| {
             (next.location.is_none(), next.location, next.component, next.variable)
         });
         // Before SPIR-V 1.4, an interface may list a variable twice.

@@ -3,6 +3,7 @@
 //! A struct is declared after the structs within it, so one pass in order measures them all.
 
 use foldhash::{HashMap, HashSet};
+use isaforge_core::sort;
 
 use super::Reflector;
 use crate::analysis::Type;
@@ -97,7 +98,7 @@ impl Structs {
             self.roots.extend(inner);
             used.push(layout);
         }
-        used.sort_by_key(|layout| layout.type_id);
+        sort::by_key(&mut used, |layout| layout.type_id);
         used
     }
 }

@@ -1,6 +1,7 @@
 //! The short answers: a module's entry points, and the sets and numbers of its bindings.
 
 use foldhash::{HashMap, HashSet};
+use isaforge_core::sort;
 
 use crate::analysis::ConstantValue;
 use crate::types::{
@@ -175,7 +176,7 @@ impl Module {
             })
         };
         let mut bindings: Vec<_> = self.instructions().filter_map(describe).collect();
-        bindings.sort_by_key(|binding| (binding.set, binding.binding, binding.variable));
+        sort::by_key(&mut bindings, |binding| (binding.set, binding.binding, binding.variable));
         bindings
     }
 }

@@ -1,7 +1,7 @@
 //! The repairs that a linked module needs as a whole.
 
 use foldhash::{HashMap, HashSet};
-use isaforge_core::Location;
+use isaforge_core::{Location, sort};
 
 use crate::analysis::budget::Budget;
 use crate::analysis::usage::{Usage, belongs_in_interface};
@@ -55,7 +55,7 @@ fn order_declarations(module: &mut Module) {
     }
     // Variables whose initializers point to each other have no valid order.
     let mut cyclic: Vec<_> = waiting.into_values().flatten().map(|next| next.index()).collect();
-    cyclic.sort_unstable();
+    sort::ascending(&mut cyclic);
     order.extend(cyclic);
     if !order.is_sorted() {
         let indexes = declarations.indexes();

@@ -5,6 +5,7 @@
 //! spells out all the types that it reaches.
 
 use foldhash::{HashMap, HashSet};
+use isaforge_core::sort;
 
 use super::{Unit, is_shareable};
 use crate::literal::push_string;
@@ -80,7 +81,7 @@ fn push_annotations(declaration: Instruction<'_>, key: &mut Vec<u32>) -> bool {
         let words = decoration.to_words();
         decorations.push([&[owner, words.len() as u32], &words[..]].concat());
     }
-    decorations.sort_unstable();
+    sort::ascending(&mut decorations);
     key.push(decorations.len() as u32);
     key.extend(decorations.into_iter().flatten());
 
