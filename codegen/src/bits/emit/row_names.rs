@@ -214,9 +214,12 @@ impl Emitter<'_, '_> {
         for part in kind.name.split('.').filter(|&part| part != operand.name) {
             stem = format!("{stem} {part}");
         }
+        // Were the role only a fact, it would be left out of whichever name came first.
+        if operand.role != Role::Read {
+            stem = format!("{stem} {:?}", operand.role);
+        }
         let mut all = vec![
             facts(operand.owned.first().map(|piece| format!("at{}", piece.at))),
-            facts([format!("{:?}", operand.role)]),
             facts(parts.map(|(name, _)| name)),
             facts(operand.before.contains(',').then_some("comma")),
         ];

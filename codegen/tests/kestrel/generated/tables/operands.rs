@@ -24,7 +24,7 @@ table! {
     C_NEG = operand("c_neg", "", Role::Read, &kinds::C_NEG, 0, 0, &[piece(76, 1, 0)]);
     C_REGISTER = operand("c", "", Role::Read, &kinds::REGISTER, 0, 0, &[piece(64, 8, 0)]).with_notation(&Notation::PLAIN.with_registers(1));
     C_REUSE = operand("c_reuse", "", Role::Read, &kinds::C_REUSE, 0, 0, &[piece(83, 1, 0)]);
-    D_REGISTER = operand("d", "", Role::Write, &kinds::REGISTER, 0, 0, &[piece(16, 8, 0)]).with_notation(&Notation::PLAIN.with_registers(1));
+    D_REGISTER_WRITE = operand("d", "", Role::Write, &kinds::REGISTER, 0, 0, &[piece(16, 8, 0)]).with_notation(&Notation::PLAIN.with_registers(1));
     FTZ = operand("ftz", "", Role::Read, &kinds::FTZ, 0, 0, &[piece(80, 1, 0)]);
     GUARD = operand("guard", "", Role::Read, &kinds::GUARD, 0, 0, &[piece(12, 3, 0)]).with_notation(&Notation::PLAIN.with_registers(1));
     IMM_DISTANCE = operand("imm", "", Role::Read, &kinds::DISTANCE, 0, 0, &[piece(32, 32, 0)]).with_notation(&Notation::PLAIN.with_distance(Anchor::End, 1));

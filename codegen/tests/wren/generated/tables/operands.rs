@@ -9,9 +9,9 @@ use super::kinds;
 table! {
     OPERANDS: [Operand] by u16;
     BITS_MASK = operand("bits", ", ", Role::Read, &kinds::MASK_64_BITS, 0, 0, &[piece(120, 8, 0), piece(112, 8, 8), piece(104, 8, 16), piece(96, 8, 24), piece(88, 8, 32), piece(80, 8, 40), piece(72, 8, 48), piece(64, 8, 56)]);
-    D_REGISTER = operand("d", " ", Role::ReadWrite, &kinds::REGISTER, 0, 0, &[piece(12, 4, 0)]).with_notation(&Notation::PLAIN.with_registers(1));
-    D_REGISTER_AT14 = operand("d", " ", Role::Write, &kinds::REGISTER, 0, 0, &[piece(14, 2, 0), piece(0, 2, 2)]).with_notation(&Notation::PLAIN.with_registers(1));
-    D_REGISTER_AT14_READ = operand("d", " ", Role::Read, &kinds::REGISTER, 0, 0, &[piece(14, 2, 0), piece(0, 2, 2)]).with_notation(&Notation::PLAIN.with_registers(1));
+    D_REGISTER = operand("d", " ", Role::Read, &kinds::REGISTER, 0, 0, &[piece(14, 2, 0), piece(0, 2, 2)]).with_notation(&Notation::PLAIN.with_registers(1));
+    D_REGISTER_READ_WRITE = operand("d", " ", Role::ReadWrite, &kinds::REGISTER, 0, 0, &[piece(12, 4, 0)]).with_notation(&Notation::PLAIN.with_registers(1));
+    D_REGISTER_WRITE = operand("d", " ", Role::Write, &kinds::REGISTER, 0, 0, &[piece(14, 2, 0), piece(0, 2, 2)]).with_notation(&Notation::PLAIN.with_registers(1));
     IMM_DISTANCE = operand("imm", " ", Role::Read, &kinds::DISTANCE, 0, 0, &[piece(25, 7, 0), piece(16, 4, 7), piece(24, 1, 11)]);
     IMM_DISTANCE_COMMA = operand("imm", ", ", Role::Read, &kinds::DISTANCE, 0, 0, &[piece(25, 7, 0), piece(16, 4, 7), piece(24, 1, 11)]);
     IMM_DISTANCE_COMMA_SECOND = operand("imm", ", ", Role::Read, &kinds::DISTANCE_18_BITS, 0, 0, &[piece(25, 7, 0), piece(16, 8, 7), piece(8, 2, 15), piece(24, 1, 17)]);
