@@ -3,11 +3,12 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use crate::spanned::Spanned;
 use indexmap::IndexMap;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, IntoDeserializer, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+
+use crate::spanned::Spanned;
 
 pub(super) type Text = Spanned<String>;
 pub(super) type Named<T> = IndexMap<Text, T>;
@@ -26,6 +27,8 @@ pub(crate) struct Document {
     pub(super) traits: Named<String>,
     pub(super) parts: Named<Part>,
     pub(super) tables: Named<Named<Choice<u32>>>,
+    /// Tables whose names have the values from zero up, in their order.
+    pub(super) lists: Named<Vec<Text>>,
     /// Rows with several values each. Every column is the table `RECORD_COLUMN`.
     pub(super) records: Named<Named<Named<Choice<u32>>>>,
     /// For a table, the names that print in place of others with the same value.
@@ -329,6 +332,12 @@ impl<T> Choice<T> {
     }
 }
 
+impl<T> From<T> for Choice<T> {
+    fn from(value: T) -> Self {
+        Self(vec![(None, value)])
+    }
+}
+
 impl<T> Default for Choice<T> {
     fn default() -> Self {
         Self(Vec::new())
@@ -346,7 +355,7 @@ struct ChoiceVisitor<T>(PhantomData<T>);
 
 impl<'de, T: Deserialize<'de>> ChoiceVisitor<T> {
     fn plain<E: de::Error>(value: impl IntoDeserializer<'de, E>) -> Result<Choice<T>, E> {
-        T::deserialize(value.into_deserializer()).map(|value| Choice(vec![(None, value)]))
+        T::deserialize(value.into_deserializer()).map(Choice::from)
     }
 }
 

@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
-use crate::spanned::Spanned;
 use heck::ToShoutySnakeCase;
 use indexmap::IndexMap;
 use isaforge_core::{Diagnostic, Span};
 
 use super::schema::{self, Choice, Document, Named, OneOrMany, Text};
 use crate::load::{File, Grammar, Report};
+use crate::spanned::Spanned;
 
 /// A declaration, with the place of its name and the file that its own spans point into.
 #[derive(Debug)]
@@ -143,13 +143,13 @@ fn is_name(text: &str) -> bool {
 /// Parses every file, the manifest first.
 pub(super) fn read<'a>(grammar: &'a Grammar, report: &Report) -> Option<Vec<(&'a File, Document)>> {
     let files = std::iter::once(&grammar.manifest).chain(&grammar.files);
-    let read = |file: &'a File| Some((file, split_records(file.read(report)?, file, report)));
+    let read = |file: &'a File| Some((file, expand_tables(file.read(report)?, file, report)));
     let documents: Vec<_> = files.map(read).collect();
     documents.into_iter().collect()
 }
 
-/// Turns each column of each `[records.NAME]` into the table `NAME_COLUMN`.
-fn split_records(mut document: Document, file: &File, report: &Report) -> Document {
+/// Turns each of `[lists]` into a table, and each column of `[records.NAME]` into `NAME_COLUMN`.
+fn expand_tables(mut document: Document, file: &File, report: &Report) -> Document {
     let mut columns: Named<Named<Choice<u32>>> = Named::default();
     for (record, rows) in std::mem::take(&mut document.records) {
         for (row, values) in rows {
@@ -159,7 +159,9 @@ fn split_records(mut document: Document, file: &File, report: &Report) -> Docume
             }
         }
     }
-    for (name, table) in columns {
+    let lists = std::mem::take(&mut document.lists).into_iter();
+    let lists = lists.map(|(name, items)| (name, numbered(items, file, report)));
+    for (name, table) in columns.into_iter().chain(lists) {
         let (span, twice) =
             (file.span(name.span()), format!("the table `{}` is defined twice", name.get_ref()));
         if document.tables.insert(name, table).is_some() {
@@ -167,6 +169,20 @@ fn split_records(mut document: Document, file: &File, report: &Report) -> Docume
         }
     }
     document
+}
+
+/// The table in which `names` have the values from zero up.
+fn numbered(names: Vec<Text>, file: &File, report: &Report) -> Named<Choice<u32>> {
+    let mut table = Named::default();
+    for (name, value) in names.into_iter().zip(0..) {
+        let (span, text) = (file.span(name.span()), name.get_ref().clone());
+        if text.contains('{') {
+            report.error(span, "a list holds single names; a run of them belongs in `[tables]`");
+        } else if table.insert(name, Choice::from(value)).is_some() {
+            report.error(span, format!("`{text}` is in the list twice"));
+        }
+    }
+    table
 }
 
 /// Everything that a grammar declares.
