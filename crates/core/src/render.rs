@@ -15,7 +15,8 @@ impl SourceMap<'_> {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,
         };
-        let mut group = Group::with_title(level.primary_title(&diagnostic.message));
+        let title = format!("{}{}", diagnostic.message, code_suffix(diagnostic));
+        let mut group = Group::with_title(level.primary_title(title));
         group = match diagnostic.location {
             Location::Text(span) => {
                 group.elements(self.snippet(span, AnnotationKind::Primary, None))
@@ -34,7 +35,8 @@ impl SourceMap<'_> {
     pub fn render_short(&self, diagnostic: &Diagnostic) -> String {
         let place = self.place(diagnostic.location).map(|place| place + ": ").unwrap_or_default();
         let help = diagnostic.help.as_ref().map(|help| format!(" ({help})")).unwrap_or_default();
-        let line = format!("{place}{}: {}{help}", diagnostic.severity.name(), diagnostic.message);
+        let (severity, code) = (diagnostic.severity.name(), code_suffix(diagnostic));
+        let line = format!("{place}{severity}: {}{help}{code}", diagnostic.message);
         line.replace(char::is_control, " ")
     }
 
@@ -73,6 +75,14 @@ impl SourceMap<'_> {
         } else {
             file.name.clone()
         }))
+    }
+}
+
+/// The code of a warning about a text, in brackets. A comment there can allow the warning by it.
+fn code_suffix(diagnostic: &Diagnostic) -> String {
+    match (diagnostic.severity, diagnostic.location, diagnostic.code) {
+        (Severity::Warning, Location::Text(_), Some(code)) => format!(" [{code}]"),
+        _ => String::new(),
     }
 }
 
