@@ -92,15 +92,14 @@ fn a_plain_instruction_prints_as_in_the_engine_and_parses_back() {
         let engine = grammar(settings, syntaxes).engine();
         let (plain, mut count) = (PlainForms::new(engine), 0);
         for bytes in every_word() {
-            if let Some(raw) = plain.identify(0, &bytes) {
-                assert_eq!(engine.decode(0, &bytes, &mut NoHooks, &mut Discard), Ok(raw));
-            }
-            let mut text = String::new();
-            let Some(raw) = plain.decode(0, &bytes, &mut NoHooks, &mut text) else {
+            let decoded = engine.decode(0, &bytes, &mut NoHooks, &mut Discard).ok();
+            assert!(plain.identify(0, &bytes).is_none_or(|raw| decoded == Some(raw)));
+            let (Some(decoded), mut text) = (decoded, String::new()) else { continue };
+            let Some(raw) = plain.write(decoded.form, &bytes, &mut NoHooks, &mut text) else {
                 assert_eq!(text, "");
                 continue;
             };
-            assert_eq!(engine.decode(0, &bytes, &mut NoHooks, &mut Discard).unwrap(), raw);
+            assert_eq!(raw, decoded);
             assert_eq!(engine.text(&raw, &mut NoHooks), text);
             let parsed = engine.parse(None, &mut Cursor::new(&text, 0), &mut NoHooks);
             assert_eq!(parsed.ok(), Some(raw), "{text}");

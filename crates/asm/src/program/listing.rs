@@ -39,7 +39,7 @@ pub fn disassemble(
 #[inline(never)]
 fn write_listing(engine: Engine, code: &[u8], out: &mut dyn Write) -> io::Result<()> {
     let plain = PlainForms::new(engine);
-    let labels = find_labels(engine, &plain, code);
+    let Survey { forms, labels } = survey(engine, &plain, code);
     let mut lister = Lister {
         engine,
         takes_labels: (0..)
@@ -52,17 +52,15 @@ fn write_listing(engine: Engine, code: &[u8], out: &mut dyn Write) -> io::Result
         text: Vec::with_capacity(CHUNK + 512),
     };
     let mut pending = labels.iter().peekable();
-    let mut address = 0;
+    let (mut forms, mut address) = (forms.into_iter(), 0);
     loop {
         if pending.next_if_eq(&address).is_some() {
             write_label(address as u64, &mut lister.text);
             lister.text.put(":\n");
         }
-        if address == code.len() {
-            return out.write_all(&lister.text);
-        }
+        let Some(form) = forms.next() else { return out.write_all(&lister.text) };
         lister.text.push(b'\t');
-        address += lister.list(&code[address..], address as u64);
+        address += lister.list(form, &code[address..], address as u64);
         lister.text.push(b'\n');
         if lister.text.len() >= CHUNK {
             out.write_all(&lister.text)?;
@@ -71,18 +69,26 @@ fn write_listing(engine: Engine, code: &[u8], out: &mut dyn Write) -> io::Result
     }
 }
 
-/// The addresses that some instruction branches to, and at which one starts or the code ends.
-fn find_labels(engine: Engine, plain: &PlainForms, code: &[u8]) -> BitSet<usize> {
+/// What the first pass finds.
+struct Survey {
+    /// The form of each instruction, and `None` for each run of bytes that is none.
+    forms: Vec<Option<u16>>,
+    /// The addresses that some instruction branches to, and at which one starts or the code ends.
+    labels: BitSet<usize>,
+}
+
+fn survey(engine: Engine, plain: &PlainForms, code: &[u8]) -> Survey {
     let has_target = |(form, _)| engine.operands(engine.layout(form)).any(is_relative);
     let has_target = Vec::from_iter((0..).zip(engine.isa.forms).map(has_target));
     let (mut is_start, mut targets) = (vec![false; code.len() + 1], Vec::new());
-    let mut address = 0;
+    let (mut forms, mut address) = (Vec::new(), 0);
     while address < code.len() {
         is_start[address] = true;
         let decoded = match plain.identify(0, &code[address..]) {
             Some(raw) => Ok(raw),
             None => engine.decode(0, &code[address..], &mut NoHooks, &mut Discard),
         };
+        forms.push(decoded.as_ref().ok().map(|raw| raw.form));
         match decoded {
             Ok(raw) => {
                 if has_target[usize::from(raw.form)] {
@@ -97,7 +103,7 @@ fn find_labels(engine: Engine, plain: &PlainForms, code: &[u8]) -> BitSet<usize>
     let mut labels = BitSet::new();
     let addresses = targets.into_iter().filter_map(|target| usize::try_from(target).ok());
     labels.extend(addresses.filter(|&target| is_start.get(target) == Some(&true)));
-    labels
+    Survey { forms, labels }
 }
 
 fn is_relative(operand: &Operand) -> bool {
@@ -139,9 +145,10 @@ struct Lister<'l> {
 impl Lister<'_> {
     /// Prints what `code` starts with, and gives its size.
     #[inline]
-    fn list(&mut self, code: &[u8], address: u64) -> usize {
+    fn list(&mut self, form: Option<u16>, code: &[u8], address: u64) -> usize {
         let (start, mut hooks) = (self.text.len(), Labels::new(self.labels, address));
-        if let Some(raw) = self.plain.decode(0, code, &mut hooks, &mut self.text)
+        if let Some(form) = form
+            && let Some(raw) = self.plain.write(form, code, &mut hooks, &mut self.text)
             && (!hooks.is_used || self.takes_labels[usize::from(raw.form)])
         {
             return raw.size.into();

@@ -190,19 +190,20 @@ impl PlainForms {
         is_whole.then_some(Raw { bits, form: index, size: form.size })
     }
 
-    /// Does what [`Engine::decode`] would, if the instruction is plain and valid. The text is then
-    /// sure to parse to the same bits. Otherwise nothing is printed.
+    /// Prints `bytes`, which decode to the form `index`, if they are plain. The text is then sure to
+    /// parse to the same bits. Otherwise nothing is printed.
     ///
     /// Of the `hooks`, only `begin_write` and `write_relative` are called.
     #[inline(always)]
-    pub fn decode<H: Hooks, S: Sink>(
+    pub fn write<H: Hooks, S: Sink>(
         &self,
-        context: u8,
+        index: u16,
         bytes: &[u8],
         hooks: &mut H,
         out: &mut S,
     ) -> Option<Raw> {
-        let (raw @ Raw { bits, .. }, form) = self.find_form(context, bytes)?;
+        let form = self.forms[usize::from(index)].as_ref()?;
+        let raw @ Raw { bits, .. } = form.take(index, bytes)?;
         hooks.begin_write(self.engine.layout(raw.form), self.engine.pattern(raw.form));
         let mark = out.mark();
         form.mnemonic.write(out);
@@ -226,23 +227,14 @@ impl PlainForms {
     /// no value is invalid. That takes no look at its operands.
     #[inline(always)]
     pub fn identify(&self, context: u8, bytes: &[u8]) -> Option<Raw> {
-        let (raw, form) = self.find_form(context, bytes)?;
-        form.takes_any_values.then_some(raw)
-    }
-
-    /// The instruction in the form that the engine tries first, if that is plain and has no modifier
-    /// to show. Its operands are not checked.
-    #[inline(always)]
-    fn find_form(&self, context: u8, bytes: &[u8]) -> Option<(Raw, &PlainForm)> {
         let (engine, bits) = (self.engine, Bits::load(bytes));
-        let mut candidates = engine.candidates(context, &bits, &mut drop);
-        let index = candidates.find(|&form| engine.stray_bits(form, &bits).is_zero())?;
-        let form = self.forms[usize::from(index)].as_ref()?;
-        let is_quiet = ((bits ^ form.blank) & form.modifiers).is_zero();
-        if !is_quiet || usize::from(form.size) > bytes.len() {
-            return None;
+        for index in engine.candidates(context, &bits, &mut drop) {
+            if engine.stray_bits(index, &bits).is_zero() {
+                let form = self.forms[usize::from(index)].as_ref()?;
+                return form.take(index, bytes).filter(|_| form.takes_any_values);
+            }
         }
-        Some((Raw { bits: bits & form.extent, form: index, size: form.size }, form))
+        None
     }
 
     /// Whether each value that the bits of a step can hold is valid.
@@ -263,6 +255,18 @@ impl PlainForms {
 }
 
 impl PlainForm {
+    /// The instruction that `bytes` start with, if it is whole and has no modifier to show. Its
+    /// operands are not checked.
+    #[inline(always)]
+    fn take(&self, index: u16, bytes: &[u8]) -> Option<Raw> {
+        let bits = Bits::load(bytes);
+        let is_quiet = ((bits ^ self.blank) & self.modifiers).is_zero();
+        if !is_quiet || usize::from(self.size) > bytes.len() {
+            return None;
+        }
+        Some(Raw { bits: bits & self.extent, form: index, size: self.size })
+    }
+
     /// The form with this index, if it is plain.
     fn new(engine: Engine, tokens: &Tokens, index: u16) -> Option<Self> {
         let (layout, pattern) = (engine.layout(index), engine.pattern(index));
