@@ -37,11 +37,14 @@ fn a_damaged_binary_gets_its_offset_and_cause() {
 }
 
 #[test]
-fn a_stream_reads_as_its_bytes_decode() {
+fn a_stream_and_a_file_read_as_their_bytes_decode() {
     let bytes = parse(&"OpStore %a %b ".repeat(20_000)).unwrap().encode();
+    let path = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("stream.spv");
     for length in [0, 20, 65_556, 65_557, 65_564, bytes.len()] {
         let read = Module::read(&bytes[..length]).map_err(|error| error.downcast().unwrap());
         assert_eq!(read, Module::decode(&bytes[..length]), "{length}");
+        std::fs::write(&path, &bytes[..length]).unwrap();
+        assert_eq!(read, Module::from_file(&path).map_err(|error| error.downcast().unwrap()));
     }
 }
 

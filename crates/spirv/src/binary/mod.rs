@@ -9,8 +9,10 @@ pub(crate) mod reader;
 mod serde;
 pub(crate) mod writer;
 
+use std::fs::File;
 use std::io::{self, Read, Write};
 use std::ops::Range;
+use std::path::Path;
 use std::sync::OnceLock;
 
 use foldhash::HashMap;
@@ -142,13 +144,28 @@ impl Module {
     /// # Errors
     /// If `reader` fails, or with [`io::ErrorKind::InvalidData`] around the [`Error`] of `decode`.
     pub fn read(mut reader: impl Read) -> io::Result<Self> {
+        Self::read_into(Vec::new(), &mut reader)
+    }
+
+    /// Like [`Module::read`], but the words get their memory at once, since a file tells its size.
+    ///
+    /// # Errors
+    /// As for [`Module::read`], or if the file cannot be opened.
+    pub fn from_file(path: impl AsRef<Path>) -> io::Result<Self> {
+        let mut file = File::open(path)?;
+        let mut words = Vec::new();
+        let count = file.metadata()?.len().saturating_sub(byte_offset(0) as u64) / 4;
+        words.try_reserve_exact(count.min(MAX_WORDS) as usize)?;
+        Self::read_into(words, &mut file)
+    }
+
+    fn read_into(mut words: Vec<u32>, reader: &mut dyn Read) -> io::Result<Self> {
         let invalid = |error: Error| io::Error::new(io::ErrorKind::InvalidData, error);
         let mut chunk = vec![0; CHUNK];
-        let mut length = fill(&mut reader, &mut chunk[..byte_offset(0)])?;
+        let mut length = fill(reader, &mut chunk[..byte_offset(0)])?;
         let header = Header::decode(&chunk[..length]).map_err(invalid)?;
-        let mut words = Vec::new();
         loop {
-            let count = fill(&mut reader, &mut chunk)?;
+            let count = fill(reader, &mut chunk)?;
             header.byte_order.decode(&chunk[..count], &mut words);
             length += count;
             if count < CHUNK {

@@ -104,7 +104,7 @@ impl Isa for Spirv {
         if !path.is_file() || job.options.kernel.is_some() {
             return None;
         }
-        let module = File::open(path).and_then(Module::read).ok()?;
+        let module = Module::from_file(path).ok()?;
         Some(list(job, &module, out))
     }
 
