@@ -237,23 +237,6 @@ impl<Y: Symbols> Syntax<Y> {
     pub(super) fn write_register<S: Sink>(
         &mut self,
         operand: &'static Operand,
-        value: u64,
-        bits: &Bits,
-        out: &mut S,
-    ) -> Checked {
-        if let Some(number) = plain_vgpr(operand, value)
-            && !self.is_half_of_dual()
-        {
-            out.put_byte(b'v');
-            out.put_unsigned(number.into());
-            return Ok(());
-        }
-        self.write_any_register(operand, value, bits, out)
-    }
-
-    fn write_any_register<S: Sink>(
-        &mut self,
-        operand: &'static Operand,
         mut value: u64,
         bits: &Bits,
         out: &mut S,
@@ -261,6 +244,21 @@ impl<Y: Symbols> Syntax<Y> {
         if self.is_half_of_dual() {
             value = self.note_dual(operand, value);
         }
+        if let Some(number) = plain_vgpr(operand, value) {
+            out.put_numbered("v", number.into());
+            return Ok(());
+        }
+        self.write_any_register(operand, value, bits, out)
+    }
+
+    #[inline(never)]
+    fn write_any_register<S: Sink>(
+        &mut self,
+        operand: &'static Operand,
+        value: u64,
+        bits: &Bits,
+        out: &mut S,
+    ) -> Checked {
         let place = Place::of(self.engine, operand, value)?;
         if value & (NEG | ABS | SEXT) == 0 {
             return self.write_place(operand, place, bits, out);

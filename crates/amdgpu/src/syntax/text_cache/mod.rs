@@ -22,11 +22,18 @@ use isaforge_core::text::CHUNK;
 use super::{Symbols, Syntax};
 use crate::types::context;
 pub(super) use asked::AskedOptions;
-use plan::{Plan, RunNumbers, Window, word};
+use plan::{Offset, Plan, RunNumbers, Window};
 use texts::{Line, MAX_LINE, Texts};
 
 /// With more, the cache would leave the processor's caches, and so it starts anew.
 const MAX_ENTRIES: usize = 1 << 11;
+
+/// The decoder's tree starts with up to these bits, so they tell entries apart even where they hold
+/// an operand.
+const HIGHEST_BITS: u32 = !0 << 22;
+
+/// With few entries for each group, most searches end at their first.
+const GROUPS: usize = 4 * MAX_ENTRIES;
 
 /// The plans and the texts of one target.
 pub(crate) struct OperandTextCache {
@@ -34,7 +41,7 @@ pub(crate) struct OperandTextCache {
     /// that hold the opcodes that have been met there.
     opcode_bits: [u32; 512],
     /// By the hash of those bits, a few indices into `entries`. A free place has index 0.
-    groups: Box<[[u16; 4]; MAX_ENTRIES]>,
+    groups: Box<[[u16; 4]; GROUPS]>,
     /// The first matches no instruction, so that a search need not test for free places.
     entries: Vec<Entry>,
     run_numbers: RunNumbers,
@@ -44,6 +51,8 @@ pub(crate) struct OperandTextCache {
     texts: Texts,
     /// Where lines gather before they are appended to the listing.
     page: Vec<u8>,
+    /// The text that is being learnt.
+    scratch: Vec<u8>,
 }
 
 /// The plan of every instruction that has `value` in the bits of `mask`.
@@ -74,17 +83,18 @@ impl OperandTextCache {
     pub(crate) fn new(size: usize) -> Self {
         Self {
             options: 0,
-            opcode_bits: [0; 512],
-            groups: Box::new([[0; 4]; MAX_ENTRIES]),
+            opcode_bits: [HIGHEST_BITS; 512],
+            groups: Box::new([[0; 4]; GROUPS]),
             entries: vec![Entry { mask: [0; 2], value: [1; 2], plan: None }],
             run_numbers: RunNumbers::default(),
             texts: Texts::new(size),
             page: vec![0; 1 << 12],
+            scratch: Vec::new(),
         }
     }
 
     fn clear(&mut self) {
-        self.opcode_bits.fill(0);
+        self.opcode_bits.fill(HIGHEST_BITS);
         self.groups.fill([0; 4]);
         self.entries.truncate(1);
         self.run_numbers.clear();
@@ -133,61 +143,69 @@ impl OperandTextCache {
         room: usize,
         page: &mut [u8],
     ) -> (Copied, Option<&'c Window>) {
-        let mut all = Copied::default();
-        while let (Some(bytes), Some(line)) =
-            (code[all.size..].first_chunk(), page[all.length..].first_chunk_mut())
-        {
-            let Some(one) = self.copy_line(bytes, line) else { return (all, Some(bytes)) };
-            if all.size + one.size > room {
+        let (mut rest, mut free) = (code, &mut *page);
+        // What must be left of the code after each instruction.
+        let beyond = code.len() - room;
+        let mut lacking = None;
+        while let (Some(bytes), Some(line)) = (rest.first_chunk(), free.first_chunk_mut()) {
+            let Some(one) = self.copy_line(bytes, line) else {
+                lacking = Some(bytes);
+                break;
+            };
+            if rest.len() - one.size < beyond {
                 break;
             }
-            all.size += one.size;
-            all.length += one.length;
+            (rest, free) = (&rest[one.size..], &mut free[one.length..]);
         }
-        (all, None)
+        let unused = free.len();
+        (Copied { size: code.len() - rest.len(), length: page.len() - unused }, lacking)
     }
 
     /// Writes the line of one instruction, if the cache has all its parts.
     #[inline(always)]
     fn copy_line(&self, bytes: &Window, line: &mut Line) -> Option<Copied> {
-        let plan = self.entries[self.find(bytes)?].plan.as_ref()?;
+        let plan = self.find(bytes)?.1.plan.as_ref()?;
         line[..plan.head.len()].copy_from_slice(&plan.head);
         let literal = &mut plan.literal(bytes);
-        let [first, second, third, rest] = plan.runs.each_ref().map(|run| run.key(bytes));
+        let [first, second, third, rest] = &plan.runs;
         // Written out, so that the processor learns each run's habits by themselves.
-        let tally = self.texts.put(first, literal, line, plan.tally)?;
-        let tally = self.texts.put(second, literal, line, tally)?;
-        let tally = self.texts.put(third, literal, line, tally)?;
-        let tally = self.texts.put(rest, literal, line, tally)?;
+        let tally = self.texts.put(first.key(bytes), literal, line, plan.tally)?;
+        let tally = self.texts.put(second.key(bytes), literal, line, tally)?;
+        let tally = self.texts.put(third.key(bytes), literal, line, tally)?;
+        let tally = self.texts.put(rest.key(bytes), literal, line, tally)?;
         // Only the engine knows whether two of the sources are the same one.
         if tally.length() > MAX_LINE || tally.bus_count() > plan.bus_room {
             return None;
         }
         line[tally.length()] = b'\n';
-        let size = usize::from(plan.size) + if literal.is_used { 4 } else { 0 };
+        let size = plan.size as usize + if literal.is_used { 4 } else { 0 };
         Some(Copied { size, length: tally.length() + 1 })
     }
 
     /// The index of the group in which an instruction's entry would be.
     #[inline(always)]
     fn group(&self, bytes: &Window) -> usize {
-        let first = word(bytes, 0) as u32;
-        hash((first & self.opcode_bits[first as usize >> 23]).into(), MAX_ENTRIES)
+        let first = Offset::Zero.read(bytes) as u32;
+        hash((first & self.opcode_bits[first as usize >> 23]).into(), GROUPS)
     }
 
     #[inline(always)]
-    fn find(&self, bytes: &Window) -> Option<usize> {
-        self.groups[self.group(bytes)].iter().map(|&index| usize::from(index)).find(|&index| {
-            let Entry { mask, value, .. } = &self.entries[index];
-            word(bytes, 0) & mask[0] == value[0] && word(bytes, 8) & mask[1] == value[1]
-        })
+    fn find(&self, bytes: &Window) -> Option<(usize, &Entry)> {
+        let (low, high) = (Offset::Zero.read(bytes), Offset::Eight.read(bytes));
+        for &index in &self.groups[self.group(bytes)] {
+            let entry = self.entries.get(usize::from(index))?;
+            if low & entry.mask[0] == entry.value[0] && high & entry.mask[1] == entry.value[1] {
+                return Some((index.into(), entry));
+            }
+        }
+        None
     }
 
     /// Adds the plan and the texts that an instruction lacks, and returns whether another try at
     /// copying its line is worth while.
     #[inline(never)]
     fn learn<Y: Symbols>(&mut self, syntax: &mut Syntax<Y>, bytes: &Window) -> bool {
-        let known = self.find(bytes);
+        let known = self.find(bytes).map(|(index, _)| index);
         let Some(index) = known.or_else(|| self.add_entry(syntax, bytes)) else { return false };
         let Some(plan) = &self.entries[index].plan else { return false };
         let mut has_added = known.is_none();
@@ -198,7 +216,10 @@ impl OperandTextCache {
             if self.texts.has(run.key(bytes), literal) {
                 continue;
             }
-            let Some((text, tally)) = syntax.run_text(plan, place, bytes) else { return false };
+            self.scratch.clear();
+            let Some(tally) = syntax.run_text(plan, place, bytes, &mut self.scratch) else {
+                return false;
+            };
             if syntax.asked_options.get() & !self.options != 0 {
                 self.options |= syntax.asked_options.get();
                 self.clear();
@@ -209,7 +230,7 @@ impl OperandTextCache {
                 self.entries[index].plan = None;
                 return false;
             }
-            if !self.texts.add(run.key(bytes), literal, &text, tally) {
+            if !self.texts.add(run.key(bytes), literal, &self.scratch, tally) {
                 return false;
             }
             has_added = true;
@@ -227,7 +248,7 @@ impl OperandTextCache {
         self.entries.push(Entry { mask: [low_mask, high_mask], value: [low, high], plan });
 
         let [key, ..] = engine.pattern(form).key.words();
-        self.opcode_bits[word(bytes, 0) as u32 as usize >> 23] |= key as u32;
+        self.opcode_bits[Offset::Zero.read(bytes) as u32 as usize >> 23] |= key as u32;
         let group = self.group(bytes);
         let group = &mut self.groups[group];
         // In a full group, any one gives way.

@@ -19,10 +19,24 @@ pub(super) type Window = [u8; Bits::CAPACITY];
 /// Numbers each run of operands from 1, with the options that it is written under.
 pub(super) type RunNumbers = HashMap<(&'static [u16], u128), u64>;
 
-/// The eight bytes from `at` on, which is less than 16.
-#[inline(always)]
-pub(super) fn word(bytes: &Window, at: u8) -> u64 {
-    bytes[usize::from(at % 16)..].first_chunk().copied().map_or(0, u64::from_le_bytes)
+/// A place in a [`Window`] from which eight bytes can be read with no check.
+#[derive(Clone, Copy, Default)]
+#[repr(u8)]
+pub(super) enum Offset {
+    #[default]
+    Zero = 0,
+    Four = 4,
+    Eight = 8,
+    Twelve = 12,
+}
+
+impl Offset {
+    const ALL: [Self; 4] = [Self::Zero, Self::Four, Self::Eight, Self::Twelve];
+
+    #[inline(always)]
+    pub(super) fn read(self, bytes: &Window) -> u64 {
+        bytes[self as usize..].first_chunk().copied().map_or(0, u64::from_le_bytes)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -32,18 +46,20 @@ pub(super) struct Plan {
     pub(super) tally: Tally,
     pub(super) runs: [Run; RUNS],
     form: u16,
-    pub(super) size: u8,
+    pub(super) size: Offset,
     /// How many sources the constant bus carries even if all differ.
     pub(super) bus_room: u8,
 }
 
 /// Operands that make one text. The default has none.
 #[derive(Clone, Copy, Default)]
+#[repr(Rust, packed(2))]
 pub(super) struct Run {
     /// Their bits, once the 64 from byte `offset` on are rotated.
     mask: u64,
-    number: u16,
-    offset: u8,
+    /// The run's number, in its place within a key.
+    number: u64,
+    offset: Offset,
     rotation: u8,
 }
 
@@ -55,7 +71,7 @@ fn operands_of(layout: &Layout, run: usize) -> &'static [u16] {
 impl Plan {
     #[inline(always)]
     pub(super) fn literal(&self, bytes: &Window) -> Literal {
-        Literal { value: word(bytes, self.size) as u32, is_used: false }
+        Literal { value: self.size.read(bytes) as u32, is_used: false }
     }
 }
 
@@ -69,16 +85,16 @@ impl Run {
         for &index in operands {
             own.set(engine.isa.operands[usize::from(index)].pieces, !0);
         }
-        let offset = (0..16).step_by(4).find(|&at| tail(&own, at).count_ones() == own.count())?;
-        let mask = |rotation: u8| tail(&own, offset).rotate_right(rotation.into());
+        let has_all = |at: &Offset| tail(&own, *at as u8).count_ones() == own.count();
+        let offset = Offset::ALL.into_iter().find(has_all)?;
+        let mask = |rotation: u8| tail(&own, offset as u8).rotate_right(rotation.into());
         let rotation = (0..64).find(|&rotation| mask(rotation) >> Key::BITS == 0)?;
-        Some(Self { mask: mask(rotation), number: number as u16, offset, rotation })
+        Some(Self { mask: mask(rotation), number: number << Key::BITS, offset, rotation })
     }
 
     #[inline(always)]
     pub(super) fn key(&self, bytes: &Window) -> Key {
-        Key(word(bytes, self.offset).rotate_right(self.rotation.into()) & self.mask
-            | u64::from(self.number) << Key::BITS)
+        Key(self.offset.read(bytes).rotate_right(self.rotation.into()) & self.mask | self.number)
     }
 }
 
@@ -105,36 +121,38 @@ impl<Y: Symbols> Syntax<Y> {
         }
         self.begin_write(layout, pattern);
         // The operands of a dual instruction depend on each other.
-        if self.has(option::FIRST_HALF) || pattern.size >= 16 {
+        if self.has(option::FIRST_HALF) {
             return None;
         }
+        let size = Offset::ALL.into_iter().find(|&end| end as u8 == pattern.size)?;
         // The rule for the constant bus is asked, so that it is not stated twice.
         let bus_room = (0..=Layout::CAPACITY as u8).rfind(|&bus_count| {
             self.written = Written { bus_count, ..Written::default() };
             self.check_bus().is_ok()
         })?;
         let tally = Tally::new(name.len(), 0, false);
-        Some(Plan { head, tally, runs, form, size: pattern.size, bus_room })
+        Some(Plan { head, tally, runs, form, size, bus_room })
     }
 
-    /// Returns the text of one run, if it is valid and needs at most four bytes after the form.
+    /// Writes the text of one run, if it is valid and needs at most four bytes after the form.
     pub(super) fn run_text(
         &mut self,
         plan: &Plan,
         run: usize,
         bytes: &Window,
-    ) -> Option<(Vec<u8>, Tally)> {
-        let (engine, bits, mut text) = (self.engine, Bits::load(bytes), Vec::with_capacity(96));
+        text: &mut Vec<u8>,
+    ) -> Option<Tally> {
+        let (engine, bits) = (self.engine, Bits::load(bytes));
         let (layout, pattern) = (engine.layout(plan.form), engine.pattern(plan.form));
         self.typed.loose_count = 0;
         self.begin_write(layout, pattern);
         self.asked_options = AskedOptions::default();
         for &index in operands_of(layout, run) {
             let operand = &engine.isa.operands[usize::from(index)];
-            engine.write_operand(operand, &bits, self, &mut text).ok()?;
+            engine.write_operand(operand, &bits, self, text).ok()?;
         }
         let Written { tail, has_literal, bus_count, .. } = self.written;
         let tally = Tally::new(text.len(), bus_count + u8::from(has_literal), has_literal);
-        (tail == 4 * u8::from(has_literal)).then_some((text, tally))
+        (tail == 4 * u8::from(has_literal)).then_some(tally)
     }
 }

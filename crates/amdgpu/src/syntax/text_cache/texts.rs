@@ -147,7 +147,7 @@ impl Texts {
         self.find_text(key, literal).is_some()
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn put_unusual(&self, key: Key, literal: u32, room: &mut [u8; LONG]) -> Option<&Slot> {
         let slot = self.find_text(key, literal)?;
         if slot.tally.length() > SHORT {

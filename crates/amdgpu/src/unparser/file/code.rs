@@ -13,7 +13,7 @@ use super::references::{LEAST_ZEROS, Reference};
 use super::walk::Walk;
 use crate::binary::Spot;
 use crate::syntax::{OperandTextCache, Symbols, Syntax};
-use crate::{Instruction, Target, Value, WaveSize};
+use crate::{DecodeError, Instruction, Target, Value, WaveSize};
 
 /// Where comments start, after the tab.
 const COMMENT_COLUMN: usize = 60;
@@ -129,54 +129,70 @@ impl Listing<'_> {
         syntax: &mut Syntax<Operands<'_, 'w>>,
         rest: &[u8],
     ) -> io::Result<()> {
-        let mut line = self.text.len();
         syntax.symbols.start.offset = walk.at;
-        self.text.push(b'\t');
-        let bytes = &rest[..syntax.list(rest, &mut self.text)];
-        let end = walk.at + bytes.len() as u64;
-        if let Some(replacement) = walk.replacement {
+        // A reference that is this near is mostly the literal, so a plain line would be in vain.
+        if walk.next_reference() > walk.at + 4 && walk.replacement.is_none() {
+            let line = self.text.len();
+            self.text.push(b'\t');
+            let size = syntax.list(rest, &mut self.text);
+            if walk.next_event() >= walk.at + size as u64 {
+                return self.end_line(walk, line, &rest[..size]);
+            }
             self.text.truncate(line);
-            self.more_marks(walk, bytes.len() as u64)?;
-            walk.take_references(end);
-            self.text.put(replacement);
-            walk.at = end;
-            return Ok(());
         }
-        if walk.next_event() < end {
-            self.text.truncate(line);
-            line = self.eventful_instruction(walk, syntax, bytes)?;
-        }
-        if self.shows_offsets || !walk.comments.is_empty() {
-            self.comments(walk, line, bytes)?;
-        }
-        self.text.push(b'\n');
-        walk.at = end;
-        Ok(())
+        self.eventful_instruction(walk, syntax, rest)
     }
 
-    /// Writes an instruction that has marks or references within it, and returns where its line
-    /// starts.
+    /// Writes an instruction that is replaced, or that may have marks or references within it.
     #[cold]
     fn eventful_instruction<'w>(
         &mut self,
         walk: &mut Walk<'w>,
         syntax: &mut Syntax<Operands<'_, 'w>>,
-        bytes: &[u8],
-    ) -> io::Result<usize> {
+        rest: &[u8],
+    ) -> io::Result<()> {
+        let (decoded, replacement) = (Instruction::decode(self.target, rest), walk.replacement);
+        let bytes = &rest[..decoded.as_ref().map_or_else(DecodeError::size, Instruction::size)];
+        let end = walk.at + bytes.len() as u64;
         self.more_marks(walk, bytes.len() as u64)?;
-        let references = walk.take_references(walk.at + bytes.len() as u64);
-        let decoded = Instruction::decode(self.target, bytes).ok();
-        let shown = decoded.and_then(|instruction| {
+        let references = walk.take_references(end);
+        if let Some(replacement) = replacement {
+            self.text.put(replacement);
+            walk.at = end;
+            return Ok(());
+        }
+        syntax.symbols.reference = self.shown_reference(walk, decoded.ok(), references)?;
+        let line = self.text.len();
+        self.text.push(b'\t');
+        syntax.list(bytes, &mut self.text);
+        syntax.symbols.reference = None;
+        self.end_line(walk, line, bytes)
+    }
+
+    /// Ends the line that starts at `line` and shows `bytes`, and walks past those.
+    #[inline]
+    fn end_line(&mut self, walk: &mut Walk<'_>, line: usize, bytes: &[u8]) -> io::Result<()> {
+        if self.shows_offsets || !walk.comments.is_empty() {
+            self.comments(walk, line, bytes)?;
+        }
+        self.text.push(b'\n');
+        walk.at += bytes.len() as u64;
+        Ok(())
+    }
+
+    /// Returns the one of `references` that an operand shows, and writes a `.reloc` for the others.
+    fn shown_reference<'w>(
+        &mut self,
+        walk: &Walk<'w>,
+        instruction: Option<Instruction>,
+        references: &'w [Reference],
+    ) -> io::Result<Option<&'w Reference>> {
+        let shown = instruction.and_then(|instruction| {
             references.iter().find(|reference| shows(&instruction, walk.at, reference))
         });
         let is_shown = |reference| shown.is_some_and(|shown| std::ptr::eq(shown, reference));
         self.relocations(walk, references.iter().filter(|&reference| !is_shown(reference)))?;
-        let line = self.text.len();
-        syntax.symbols.reference = shown;
-        self.text.push(b'\t');
-        syntax.list(bytes, &mut self.text);
-        syntax.symbols.reference = None;
-        Ok(line)
+        Ok(shown)
     }
 
     #[cold]

@@ -4,6 +4,7 @@ use std::fmt;
 use std::io::{self, Write};
 
 use foldhash::HashMap;
+use isaforge_core::sort;
 use object::elf;
 
 use super::comments::{self, SourceReader};
@@ -217,12 +218,14 @@ impl<'p> Plan<'p> {
     }
 
     fn write_all(&mut self, options: &Disassembler, out: &mut dyn Write) -> io::Result<()> {
-        self.insertions.sort_by_key(|insertion| insertion.spot);
+        sort::by_key(&mut self.insertions, |insertion| insertion.spot);
         let mut listing = self.start(options, out)?;
         listing.sectionless_symbols()?;
         // Code comes first and the metadata last, as in a compiler's output.
         let mut sections: Vec<_> = self.object.sections.iter().enumerate().collect();
-        sections.sort_by_key(|(_, section)| (!section.is_code(), section.kind == elf::SHT_NOTE));
+        sort::by_key(&mut sections, |(_, section)| {
+            (!section.is_code(), section.kind == elf::SHT_NOTE)
+        });
         let mut namesakes: HashMap<_, usize> = HashMap::default();
         for (index, section) in sections {
             let start = Spot { section: index, offset: 0 };
@@ -257,7 +260,7 @@ impl<'p> Plan<'p> {
         options: &Disassembler,
         out: &mut dyn Write,
     ) -> io::Result<()> {
-        self.insertions.sort_by_key(|insertion| insertion.spot);
+        sort::by_key(&mut self.insertions, |insertion| insertion.spot);
         let mut listing = self.start(options, out)?;
         for function in functions {
             let end = function.spot().offset + function.code().len() as u64;

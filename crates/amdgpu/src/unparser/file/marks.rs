@@ -46,12 +46,11 @@ impl Listing<'_> {
                 if symbol.size > walk.end - offset {
                     writeln!(self.text, "\t.size\t{name}, {}", symbol.size)?;
                 }
-                self.label(walk, name, offset)?;
+                self.label(walk, offset, |text| text.put(name))?;
             }
             MarkKind::Label => {
-                let mut name = String::new();
-                names.write_label(Spot { section: walk.index, offset }, &mut name);
-                self.label(walk, &name, offset)?;
+                let spot = Spot { section: walk.index, offset };
+                self.label(walk, offset, |text| names.write_label(spot, text))?;
             }
             MarkKind::Row(row) => self.row(row)?,
             MarkKind::Inserted(insertion) => match insertion.slot {
@@ -65,11 +64,18 @@ impl Listing<'_> {
         self.flush()
     }
 
-    fn label(&mut self, walk: &Walk<'_>, name: &str, offset: u64) -> io::Result<()> {
+    fn label(
+        &mut self,
+        walk: &Walk<'_>,
+        offset: u64,
+        write_name: impl FnOnce(&mut Vec<u8>),
+    ) -> io::Result<()> {
         if offset != walk.at {
-            return writeln!(self.text, "\t.set\t{name}, {}", walk.way_to(offset));
+            self.text.put("\t.set\t");
+            write_name(&mut self.text);
+            return writeln!(self.text, ", {}", walk.way_to(offset));
         }
-        self.text.put(name);
+        write_name(&mut self.text);
         self.text.put(":\n");
         Ok(())
     }

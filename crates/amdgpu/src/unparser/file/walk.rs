@@ -139,8 +139,11 @@ impl<'w> Walk<'w> {
     /// The offset of the next mark or reference.
     #[inline]
     pub(super) fn next_event(&self) -> u64 {
-        let reference = self.references.first().map_or(u64::MAX, |reference| reference.offset);
-        reference.min(self.next_mark())
+        self.next_reference().min(self.next_mark())
+    }
+
+    pub(super) fn next_reference(&self) -> u64 {
+        self.references.first().map_or(u64::MAX, |reference| reference.offset)
     }
 
     pub(super) fn next_mark(&self) -> u64 {
