@@ -5,7 +5,7 @@
 
 use isaforge_core::bits::cursor::{Cursor, Parsed, Reason};
 use isaforge_core::bits::expression::{self, Algebra};
-use isaforge_core::number::parse_digits;
+use isaforge_core::number::{Scanned, parse_digits};
 
 use crate::lexical;
 use crate::section::Address;
@@ -101,9 +101,11 @@ impl ExpressionReader<'_> {
 /// Reads a character in single quotes.
 fn character(cursor: &mut Cursor<'_>) -> Parsed<Term> {
     match lexical::character(&cursor.rest()[1..]) {
-        Some((byte, size)) if cursor.peek_at(1) != b'\n' && cursor.peek_at(size + 1) == b'\'' => {
-            cursor.advance(size + 2);
-            Ok(i64::from(byte).into())
+        Some(Scanned { value, length })
+            if cursor.peek_at(1) != b'\n' && cursor.peek_at(length + 1) == b'\'' =>
+        {
+            cursor.advance(length + 2);
+            Ok(i64::from(value).into())
         }
         _ => Err(cursor.fault(Reason::Expected("one character in quotes"))),
     }

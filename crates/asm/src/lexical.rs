@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 
 use isaforge_core::bits::cursor::{Cursor, Parsed, Reason, is_word_byte};
-use isaforge_core::number::parse_digits;
+use isaforge_core::number::{Scanned, parse_digits};
 
 #[inline]
 pub(crate) fn is_name_byte(byte: u8) -> bool {
@@ -76,7 +76,7 @@ pub fn string(cursor: &mut Cursor<'_>) -> Parsed<Vec<u8>> {
     let mut unread = content.as_bytes();
     let mut bytes = Vec::with_capacity(unread.len());
     while !unread.is_empty() {
-        let Some((byte, size)) = character(unread) else {
+        let Some(Scanned { value: byte, length: size }) = character(unread) else {
             return Err(cursor.fault(Reason::Plain("the string has an unknown escape")));
         };
         bytes.push(byte);
@@ -113,25 +113,26 @@ pub(crate) fn piece_length(text: &[u8]) -> usize {
     }
 }
 
-/// The byte that `text` starts with, perhaps as an escape, and the length of its spelling.
-pub(crate) fn character(text: &[u8]) -> Option<(u8, usize)> {
+/// The byte that `text` starts with, perhaps as an escape.
+pub(crate) fn character(text: &[u8]) -> Option<Scanned<u8>> {
     let number = |prefix: usize, max_digits: usize, radix: u32| {
         let digits = text[prefix..].iter().take(max_digits);
         let end = prefix + digits.take_while(|&&digit| char::from(digit).is_digit(radix)).count();
         let value = parse_digits(&text[prefix..end], radix).ok()?;
-        Some((u8::try_from(value).ok()?, end))
+        Some(Scanned { value: u8::try_from(value).ok()?, length: end })
     };
+    let escape = |value| Some(Scanned { value, length: 2 });
     match *text {
         [b'\\', b'x' | b'X', ..] => number(2, usize::MAX, 16),
         [b'\\', b'0'..=b'7', ..] => number(1, 3, 8),
-        [b'\\', b'b', ..] => Some((0x08, 2)),
-        [b'\\', b'f', ..] => Some((0x0c, 2)),
-        [b'\\', b'n', ..] => Some((b'\n', 2)),
-        [b'\\', b'r', ..] => Some((b'\r', 2)),
-        [b'\\', b't', ..] => Some((b'\t', 2)),
-        [b'\\', literal @ (b'"' | b'\'' | b'\\'), ..] => Some((literal, 2)),
+        [b'\\', b'b', ..] => escape(0x08),
+        [b'\\', b'f', ..] => escape(0x0c),
+        [b'\\', b'n', ..] => escape(b'\n'),
+        [b'\\', b'r', ..] => escape(b'\r'),
+        [b'\\', b't', ..] => escape(b'\t'),
+        [b'\\', literal @ (b'"' | b'\'' | b'\\'), ..] => escape(literal),
         [b'\\', ..] | [] => None,
-        [byte, ..] => Some((byte, 1)),
+        [byte, ..] => Some(Scanned { value: byte, length: 1 }),
     }
 }
 

@@ -31,10 +31,45 @@ pub fn parse_digits(digits: &[u8], radix: u32) -> Result<u64, IntegerError> {
     })
 }
 
-/// The hexadecimal float without a sign that `text` starts with, such as `0x1.8p+3`: its mantissa,
-/// its exponent of two, and its length. Digits past the mantissa's room only set its lowest bit,
-/// which is all that rounding needs of them.
-pub fn scan_hex_float(text: &[u8]) -> Option<(u64, i64, usize)> {
+/// A value that was read from the start of a text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Scanned<T> {
+    pub value: T,
+    /// How many bytes spell it.
+    pub length: usize,
+}
+
+/// The number `mantissa * 2^exponent`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BinaryFraction {
+    pub mantissa: u64,
+    pub exponent: i64,
+}
+
+/// How many of the bytes of `word`, from the lowest, are decimal digits.
+#[inline(always)]
+pub fn leading_digits(word: u64) -> usize {
+    const EACH: u64 = u64::from_le_bytes([1; 8]);
+    let values = word ^ (EACH * u64::from(b'0'));
+    // Adding sets the high bit of a byte above 9. A carry may spoil only the bytes after that one.
+    let others = (values.wrapping_add(EACH * (0x80 - 10)) | values) & (EACH << 7);
+    others.trailing_zeros() as usize / 8
+}
+
+/// The value of the lowest `count` bytes of `word`, which are one to eight decimal digits. They are
+/// converted all at once, since a loop over them would end at an unpredictable point.
+#[inline(always)]
+pub fn packed_decimal(word: u64, count: usize) -> u32 {
+    // With zeros before them there are eight digits, which join in pairs, fours and then all.
+    let digits = (word & 0x0f0f_0f0f_0f0f_0f0f) << (64 - 8 * count);
+    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+    (fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32
+}
+
+/// The hexadecimal float without a sign that `text` starts with, such as `0x1.8p+3`. Digits past
+/// the mantissa's room only set its lowest bit, which is all that rounding needs of them.
+pub fn scan_hex_float(text: &[u8]) -> Option<Scanned<BinaryFraction>> {
     let [b'0', b'x' | b'X', rest @ ..] = text else { return None };
     let digits = rest.iter().take_while(|byte| byte.is_ascii_hexdigit() || **byte == b'.').count();
     let (digits, [b'p' | b'P', rest @ ..]) = rest.split_at(digits) else { return None };
@@ -58,7 +93,7 @@ pub fn scan_hex_float(text: &[u8]) -> Option<(u64, i64, usize)> {
             exponent -= step;
         }
     }
-    Some((mantissa, exponent, text.len() - rest.len()))
+    Some(Scanned { value: BinaryFraction { mantissa, exponent }, length: text.len() - rest.len() })
 }
 
 /// Whether `text` is negative, and what follows its sign.
@@ -88,8 +123,11 @@ mod tests {
 
     #[test]
     fn a_hexadecimal_float_ends_after_its_exponent() {
-        assert_eq!(scan_hex_float(b"0x1.8p-3, v0"), Some((0x18, -7, 8)));
-        assert_eq!(scan_hex_float(b"0X10000000000000008P0"), Some(((1 << 60) + 1, 4, 21)));
+        let found = |mantissa, exponent, length| {
+            Some(Scanned { value: BinaryFraction { mantissa, exponent }, length })
+        };
+        assert_eq!(scan_hex_float(b"0x1.8p-3, v0"), found(0x18, -7, 8));
+        assert_eq!(scan_hex_float(b"0X10000000000000008P0"), found((1 << 60) + 1, 4, 21));
         for text in ["0x1", "0x1p", "0x1.2.3p0", "1p0"] {
             assert_eq!(scan_hex_float(text.as_bytes()), None, "{text}");
         }

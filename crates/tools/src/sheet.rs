@@ -10,6 +10,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
 
+use isaforge_core::sort;
 use serde_json::{Map, Value, json};
 
 /// Where a list of values wraps.
@@ -40,7 +41,7 @@ pub(crate) fn instruction_mix<Name: AsRef<str> + Ord>(
 pub(crate) fn counted_mix<Name: AsRef<str> + Ord>(counts: BTreeMap<Name, u64>) -> Value {
     let total: u64 = counts.values().sum();
     let mut counts = Vec::from_iter(counts);
-    counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+    sort::by_key(&mut counts, |&(_, count)| std::cmp::Reverse(count));
     let row = |(name, count): &(Name, u64)| {
         let percent = (*count as f64 * 1000.0 / total as f64).round() / 10.0;
         json!({ "opcode": name.as_ref(), "count": count, "percent": percent })
@@ -92,7 +93,9 @@ fn table(items: &[Value]) -> Option<Vec<String>> {
         }
     }
     // A column keeps its place even if the first row leaves it empty.
-    keys.sort_by_key(|&key| rows[0].keys().position(|first| first == key).unwrap_or(usize::MAX));
+    sort::by_key(&mut keys, |&key| {
+        rows[0].keys().position(|first| first == key).unwrap_or(usize::MAX)
+    });
     let mut lines = vec![String::new(); rows.len() + 1];
     for key in keys {
         let values = rows.iter().map(|row| row.get(key).unwrap_or(&Value::Null));

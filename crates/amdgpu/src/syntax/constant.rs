@@ -8,7 +8,7 @@ use isaforge_core::bits::Bits;
 use isaforge_core::bits::cursor::{Cursor, Parsed, Reason, SyntaxError};
 use isaforge_core::bits::engine::Checked;
 use isaforge_core::bits::v1::Kind;
-use isaforge_core::number::scan_hex_float;
+use isaforge_core::number::{BinaryFraction, Scanned, scan_hex_float};
 use isaforge_core::text::Sink;
 
 use super::number::{
@@ -111,7 +111,7 @@ impl Spelled {
 fn parse_float(cursor: &mut Cursor<'_>) -> Option<f64> {
     let mut ahead = *cursor;
     let sign = if ahead.eat(b'-') { -1.0 } else { 1.0 };
-    let (magnitude, length) = match ahead.rest() {
+    let Scanned { value: magnitude, length } = match ahead.rest() {
         text @ [b'0', b'x' | b'X', ..] => hexadecimal_float(text)?,
         text => decimal_float(text)?,
     };
@@ -120,16 +120,17 @@ fn parse_float(cursor: &mut Cursor<'_>) -> Option<f64> {
     Some(sign * magnitude)
 }
 
-/// The float that `text` starts with, and the length of its text.
-fn hexadecimal_float(text: &[u8]) -> Option<(f64, usize)> {
-    let (mantissa, exponent, length) = scan_hex_float(text)?;
+/// The hexadecimal float that `text` starts with.
+fn hexadecimal_float(text: &[u8]) -> Option<Scanned<f64>> {
+    let Scanned { value: BinaryFraction { mantissa, exponent }, length } = scan_hex_float(text)?;
     // In two steps, so that a subnormal result does not pass through zero.
     let scale = exponent.clamp(-2046, 2046) as i32;
-    Some((mantissa as f64 * 2_f64.powi(scale / 2) * 2_f64.powi(scale - scale / 2), length))
+    let value = mantissa as f64 * 2_f64.powi(scale / 2) * 2_f64.powi(scale - scale / 2);
+    Some(Scanned { value, length })
 }
 
 /// The same for a decimal float. Digits alone are an integer.
-fn decimal_float(text: &[u8]) -> Option<(f64, usize)> {
+fn decimal_float(text: &[u8]) -> Option<Scanned<f64>> {
     let end_of_digits =
         |from: usize| from + text[from..].iter().take_while(|byte| byte.is_ascii_digit()).count();
     let whole = end_of_digits(0);
@@ -141,7 +142,7 @@ fn decimal_float(text: &[u8]) -> Option<(f64, usize)> {
     if end == whole {
         return None;
     }
-    Some((str::from_utf8(&text[..end]).ok()?.parse().ok()?, end))
+    Some(Scanned { value: str::from_utf8(&text[..end]).ok()?.parse().ok()?, length: end })
 }
 
 impl<Y: Symbols> Syntax<Y> {

@@ -4,7 +4,7 @@
 //! computes a constant or builds an assembler's symbolic value.
 
 use super::cursor::{Cursor, Parsed, Reason, is_word_byte};
-use crate::number::{IntegerError, parse_integer};
+use crate::number::{IntegerError, Scanned, leading_digits, packed_decimal, parse_integer};
 
 /// How deep parentheses and signs may nest.
 pub const MAX_DEPTH: u32 = 200;
@@ -60,9 +60,12 @@ pub fn plain(cursor: &mut Cursor<'_>) -> Option<i64> {
     // Signs come at random, so this takes no branch on one.
     let is_negative = ahead.peek() == b'-';
     ahead.advance(is_negative.into());
-    let (value, length) = match short_decimal(ahead.rest()) {
+    let Scanned { value, length } = match short_decimal(ahead.rest()) {
         Some(found) => found,
-        None => (parse_integer(ahead.peek_word()).ok()? as i64, ahead.peek_word().len()),
+        None => {
+            let word = ahead.peek_word();
+            Scanned { value: parse_integer(word).ok()? as i64, length: word.len() }
+        }
     };
     ahead.advance(length);
     if is_operator_start(ahead.peek()) || ahead.peek() == b'.' {
@@ -81,26 +84,17 @@ pub fn is_operator_start(byte: u8) -> bool {
     )
 }
 
-/// The value and the length of a word of up to seven decimal digits that `text` starts with. The
-/// digits are converted all at once, since a loop over them would end at an unpredictable point.
+/// The word of up to seven decimal digits that `text` starts with.
 #[inline(always)]
-fn short_decimal(text: &[u8]) -> Option<(i64, usize)> {
-    const EACH: u64 = u64::from_le_bytes([1; 8]);
+fn short_decimal(text: &[u8]) -> Option<Scanned<i64>> {
     let bytes: &[u8; 8] = text.first_chunk()?;
-    let digits = u64::from_le_bytes(*bytes) ^ (EACH * u64::from(b'0'));
-    // Adding sets the high bit of a byte above 9. A carry may spoil only the bytes after that one.
-    let others = (digits.wrapping_add(EACH * (0x80 - 10)) | digits) & (EACH << 7);
-    let length = others.trailing_zeros() as usize / 8;
+    let digits = u64::from_le_bytes(*bytes);
+    let length = leading_digits(digits);
     let is_octal = (bytes[0] == b'0') & (length > 1);
     if length == 0 || is_octal || is_word_byte(*bytes.get(length)?) {
         return None;
     }
-    // With zeros before them there are eight digits, which join in pairs, fours and eights.
-    let digits = digits << (64 - 8 * length);
-    let pairs = (digits.wrapping_mul(10) + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs.wrapping_mul(100) + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
-    let all = (fours.wrapping_mul(10_000) + (fours >> 32)) & 0xffff_ffff;
-    Some((all as i64, length))
+    Some(Scanned { value: packed_decimal(digits, length).into(), length })
 }
 
 /// Longer operators come before those that they start with.

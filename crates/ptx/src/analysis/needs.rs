@@ -1,5 +1,7 @@
 //! The lowest version that a module needs, and the targets that it runs on.
 
+use isaforge_core::sort;
+
 use super::features::{Feature, Features};
 use crate::form::Readings;
 use crate::{Availability, Module, Target, Version};
@@ -22,9 +24,9 @@ impl Module {
             }
             None => features.directive(statement, scope),
         });
-        features
-            .list
-            .sort_unstable_by(|one, other| (one.span, &one.name).cmp(&(other.span, &other.name)));
+        sort::by(&mut features.list, |one, other| {
+            (one.span, &one.name).cmp(&(other.span, &other.name))
+        });
         Needs { features: features.list }
     }
 }

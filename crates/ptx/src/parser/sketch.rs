@@ -10,8 +10,8 @@ use std::ops::Range;
 
 use isaforge_core::Span;
 use isaforge_core::interner::Interner;
+use isaforge_core::number::{leading_digits, packed_decimal};
 
-use super::lexer::is_word;
 use super::{Parser, statement::Place};
 use crate::analysis::effects::for_each_use;
 use crate::form::{Effect, Plan, Plans};
@@ -19,6 +19,12 @@ use crate::{Guarded, OperandRef, Role, Statement, StatementKind};
 
 /// The longest line that is sketched.
 const MAX_LINE: usize = 256;
+
+/// How many bytes of a spelling are copied in one step.
+const CHUNK: usize = 16;
+
+/// A line or its pattern, with room for a step from its last byte.
+type Window = [u8; MAX_LINE + CHUNK];
 
 /// The instructions that a module's tree leaves out. Each run of them has a placeholder there.
 #[derive(Default)]
@@ -92,12 +98,12 @@ impl Sketches {
         text: &[u8],
         start: usize,
         plans: &mut Plans,
-        pattern: &mut [u8; MAX_LINE],
+        pattern: &mut Window,
     ) -> Option<usize> {
         let window = text[start..].first_chunk()?;
         let mut scanner =
             Scanner { window, read: 0, pattern, written: 0, numbers: &mut self.numbers };
-        scanner.line()?;
+        scanner.line().ok()?;
         let (end, length) = (start + usize::from(scanner.read), usize::from(scanner.written));
         let (number, is_new) = self.texts.insert(&pattern[..length]);
         if is_new {
@@ -117,7 +123,7 @@ impl Parser<'_> {
         let sketches = &mut self.sketches;
         let (first_line, first_number) = (sketches.lines.len(), sketches.numbers.len());
         let (mut start, mut end, mut number_count) = (first.start(), first.start(), first_number);
-        let mut pattern = [0; MAX_LINE];
+        let mut pattern = [0; size_of::<Window>()];
         while let Some(line_end) = sketches.add_line(text, start, &mut self.plans, &mut pattern) {
             (end, number_count) = (line_end, sketches.numbers.len());
             let is_space = |byte: &&u8| matches!(byte, b' ' | b'\t' | b'\n' | b'\r');
@@ -178,14 +184,17 @@ fn is_ordinary(plan: &Plan) -> bool {
             .all(|operand| operand.case.ranges.is_empty() && operand.spec.role != Role::Named)
 }
 
-/// Copies one line to its pattern. Each method gives `None` if the line cannot be sketched.
+/// Says that a line needs a tree of its own.
+struct Unsketchable;
+
+/// Copies one line to its pattern.
 ///
 /// A position is a byte, so it needs no check against the window. A pattern is never longer than
 /// its line, and each loop ends at the last byte of the window.
 struct Scanner<'a> {
-    window: &'a [u8; MAX_LINE],
+    window: &'a Window,
     read: u8,
-    pattern: &'a mut [u8; MAX_LINE],
+    pattern: &'a mut Window,
     written: u8,
     numbers: &'a mut Vec<u32>,
 }
@@ -202,93 +211,124 @@ impl Scanner<'_> {
         self.written = self.written.wrapping_add(1);
     }
 
+    /// The next `N` bytes, where `N` is at most [`CHUNK`].
     #[inline(always)]
-    fn pass(&mut self) -> Option<()> {
-        self.read = self.read.checked_add(1)?;
-        Some(())
+    fn ahead<const N: usize>(&self) -> [u8; N] {
+        std::array::from_fn(|at| self.window[usize::from(self.read) + at])
     }
 
     #[inline(always)]
-    fn copy(&mut self) -> Option<()> {
+    fn pass(&mut self, count: usize) -> Result<(), Unsketchable> {
+        self.read = self.read.checked_add(count as u8).ok_or(Unsketchable)?;
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn copy(&mut self) -> Result<(), Unsketchable> {
         self.write(self.peek());
-        self.pass()
+        self.pass(1)
     }
 
     #[inline(always)]
-    fn copy_while(&mut self, is_wanted: impl Fn(u8) -> bool) -> Option<()> {
+    fn copy_while(&mut self, is_wanted: impl Fn(u8) -> bool) -> Result<(), Unsketchable> {
         while is_wanted(self.peek()) {
             self.copy()?;
         }
-        Some(())
+        Ok(())
     }
 
     #[inline(always)]
-    fn line(&mut self) -> Option<()> {
+    fn line(&mut self) -> Result<(), Unsketchable> {
         if self.peek() == b'@' {
             self.copy()?;
             self.copy_while(|byte| byte == b'!')?;
             if self.peek() != b'%' {
-                return None;
+                return Err(Unsketchable);
             }
             self.register()?;
             self.copy_while(|byte| matches!(byte, b' ' | b'\t'))?;
         }
         if !self.peek().is_ascii_lowercase() {
-            return None;
+            return Err(Unsketchable);
         }
-        self.copy_while(|byte| is_word(byte) || byte == b'.' || byte == b':')?;
+        self.spelling()?;
         loop {
             self.copy_while(is_separator)?;
             match self.peek() {
                 b'%' => self.register()?,
                 b'0'..=b'9' => self.constant()?,
                 b';' => return self.copy(),
-                _ => return None,
+                _ => return Err(Unsketchable),
             }
         }
     }
 
-    /// `%`, letters and a number, such as `%rd12`.
+    /// Copies up to a `;`, or a byte that is less than `.`, as a blank and a `%` are. Whether that
+    /// is a spelling is for the parser to say.
     #[inline(always)]
-    fn register(&mut self) -> Option<()> {
+    fn spelling(&mut self) -> Result<(), Unsketchable> {
+        const EACH: u128 = u128::from_le_bytes([1; CHUNK]);
+        loop {
+            let bytes = self.ahead::<CHUNK>();
+            self.pattern[usize::from(self.written)..][..CHUNK].copy_from_slice(&bytes);
+            // Subtracting sets the high bit of a lesser byte. A borrow may spoil only later bytes.
+            let word = u128::from_le_bytes(bytes);
+            let is_less = word.wrapping_sub(EACH * u128::from(b'.'));
+            let is_end = (word ^ (EACH * u128::from(b';'))).wrapping_sub(EACH);
+            let length = ((is_less | is_end) & (EACH << 7)).trailing_zeros() as usize / 8;
+            self.pass(length)?;
+            self.written += length as u8;
+            if length < CHUNK {
+                return Ok(());
+            }
+        }
+    }
+
+    /// `%`, letters and a number of up to seven digits, such as `%rd12`.
+    #[inline(always)]
+    fn register(&mut self) -> Result<(), Unsketchable> {
         self.copy()?;
         self.copy_while(|byte| byte.is_ascii_lowercase())?;
-        let number = self.decimal()?;
-        self.numbers.push(u32::try_from(number).ok()?);
-        Some(())
+        let word = u64::from_le_bytes(self.ahead());
+        let digits = leading_digits(word);
+        if digits == 0 || digits == 8 || (self.peek() == b'0') & (digits > 1) {
+            return Err(Unsketchable);
+        }
+        self.numbers.push(packed_decimal(word, digits));
+        self.write(b'0');
+        self.pass(digits)
     }
 
     #[inline(always)]
-    fn constant(&mut self) -> Option<()> {
+    fn constant(&mut self) -> Result<(), Unsketchable> {
         let digits = match self.window[usize::from(self.read)..] {
             [b'0', b'f', ..] => 8,
             [b'0', b'd', ..] => 16,
-            _ => return self.decimal().map(drop),
+            _ => return self.decimal(),
         };
         self.copy()?;
         self.copy()?;
         for _ in 0..digits {
             if !self.peek().is_ascii_hexdigit() {
-                return None;
+                return Err(Unsketchable);
             }
             self.write(b'0');
-            self.pass()?;
+            self.pass(1)?;
         }
-        Some(())
+        Ok(())
     }
 
     /// A number that fits in 64 bits, and has no leading zero, which would make it octal.
     #[inline(always)]
-    fn decimal(&mut self) -> Option<u64> {
+    fn decimal(&mut self) -> Result<(), Unsketchable> {
         let (start, starts_with_zero) = (self.read, self.peek() == b'0');
-        let mut value = 0_u64;
         while self.peek().is_ascii_digit() {
-            value = value.wrapping_mul(10).wrapping_add(u64::from(self.peek() - b'0'));
-            self.pass()?;
+            self.pass(1)?;
         }
         self.write(b'0');
         let digits = self.read - start;
-        (digits == 1 || (2..=19).contains(&digits) && !starts_with_zero).then_some(value)
+        let is_plain = digits == 1 || digits <= 19 && !starts_with_zero;
+        if is_plain { Ok(()) } else { Err(Unsketchable) }
     }
 }
 

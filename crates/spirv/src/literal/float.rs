@@ -1,6 +1,6 @@
 //! Floats of any width, spelled as SPIRV-Tools spells them.
 
-use isaforge_core::number::{scan_hex_float, split_sign};
+use isaforge_core::number::{BinaryFraction, Scanned, scan_hex_float, split_sign};
 
 use super::decimal::Decimal;
 
@@ -164,7 +164,8 @@ impl FloatFormat {
 
     /// As in `spirv-as`, the greatest exponent spells NaNs, and one past it infinity.
     fn parse_hexadecimal(self, digits: &[u8]) -> Result<u64, FloatError> {
-        let (mantissa, exponent, length) = scan_hex_float(digits).ok_or(FloatError::Malformed)?;
+        let Scanned { value: BinaryFraction { mantissa, exponent }, length } =
+            scan_hex_float(digits).ok_or(FloatError::Malformed)?;
         match self.pack(mantissa, exponent) {
             _ if length != digits.len() => Err(FloatError::Malformed),
             Some(bits) => Ok(bits),

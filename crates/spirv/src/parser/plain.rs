@@ -8,7 +8,7 @@
 //! Ids that were numbered before a line is given up keep their numbers. That does no harm, because
 //! the lexer's way meets them in the same order.
 
-use isaforge_core::number::parse_integer;
+use isaforge_core::number::{leading_digits, packed_decimal, parse_integer};
 
 use super::assembler::{Pass, later_version};
 use super::lexer::is_opcode;
@@ -47,16 +47,6 @@ fn word_length(text: &[u8]) -> Option<usize> {
     }
 }
 
-/// The value of the first `count` of `bytes`, which are one to seven digits.
-#[inline(always)]
-fn decimal(bytes: u64, count: usize) -> u32 {
-    // Neighbours are joined into pairs, fours and then all eight.
-    let mut number = (bytes & (0x0f * EACH)) << (64 - 8 * count);
-    number = (number.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
-    number = (number.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-    (number.wrapping_mul(10_000 << 32 | 1) >> 32) as u32
-}
-
 /// An id as it is written.
 #[derive(Clone, Copy)]
 struct IdText<'a> {
@@ -73,11 +63,11 @@ fn id_at(text: &[u8]) -> Option<IdText<'_>> {
     match bytes[0] {
         b'1'..=b'9' => {
             let bytes = u64::from_le_bytes(bytes);
-            let count = leading_marks(within(bytes, b'0', b'9'));
+            let count = leading_digits(bytes);
             if count == 8 {
                 return None;
             }
-            Some(IdText { text: &text[..1 + count], number: decimal(bytes, count) })
+            Some(IdText { text: &text[..1 + count], number: packed_decimal(bytes, count) })
         }
         b'a'..=b'z' | b'A'..=b'Z' | b'_' => {
             Some(IdText { text: &text[..1 + word_length(&text[1..])?], number: 0 })
@@ -93,16 +83,17 @@ struct Cursor<'a> {
 }
 
 impl<'a> Cursor<'a> {
-    /// Passes a token of `length` bytes and the gap after it. What follows must be no `=`, which
-    /// would make the token the result of another instruction, and no comment, which could hide one.
+    /// Passes a token of `length` bytes and the gap after it, and returns the token. What follows
+    /// must be no `=`, which would make the token the result of another instruction, and no
+    /// comment, which could hide one.
     #[inline(always)]
-    fn pass(&mut self, length: usize) -> Option<()> {
+    fn pass(&mut self, length: usize) -> Option<&'a [u8]> {
         const SPACES: u128 = u128::from_le_bytes([b' '; 16]);
-        let rest = &self.rest[length..];
+        let (token, rest) = self.rest.split_at(length);
         let line = match rest {
             [b' ', b'%' | b'0'..=b'9' | b'A'..=b'z', ..] => {
                 self.rest = &rest[1..];
-                return Some(());
+                return Some(token);
             }
             [b'\n', line @ ..] | [b'\r', b'\n', line @ ..] => line,
             _ => return None,
@@ -111,14 +102,12 @@ impl<'a> Cursor<'a> {
         let indent = (u128::from_le_bytes(*line.first_chunk()?) ^ SPACES).trailing_zeros() / 8;
         self.rest = &line[indent as usize..];
         self.is_at_new_line = true;
-        matches!(self.rest, [b'%' | b'O', ..]).then_some(())
+        matches!(self.rest, [b'%' | b'O', ..]).then_some(token)
     }
 
     #[inline(always)]
     fn word(&mut self) -> Option<&'a [u8]> {
-        let word = &self.rest[..word_length(self.rest)?];
-        self.pass(word.len())?;
-        Some(word)
+        self.pass(word_length(self.rest)?)
     }
 
     #[inline(always)]
@@ -180,7 +169,7 @@ impl<'a> Pass<'a> {
             self.push_id(id);
         }
         if usize::from(info.leading_ids) < info.operands().len() {
-            self.plain_tail(info, &mut cursor, start)?;
+            cursor = self.plain_tail(info, cursor, start)?;
         }
         let count = self.words.len() - start;
         if !cursor.is_at_new_line || count > MAX_WORD_COUNT {
@@ -197,14 +186,14 @@ impl<'a> Pass<'a> {
         Some(cursor.rest)
     }
 
-    /// The operands after the leading ids, up to the end of the line.
+    /// Assembles the operands after the leading ids, and returns the start of the next line.
     #[inline(always)]
     fn plain_tail(
         &mut self,
         info: &Descriptor,
-        cursor: &mut Cursor<'a>,
+        mut cursor: Cursor<'a>,
         start: usize,
-    ) -> Option<()> {
+    ) -> Option<Cursor<'a>> {
         let mut expected = Expected::new(&info.operands()[info.leading_ids.into()..]);
         while !cursor.is_at_new_line {
             let operand = expected.take()?;
@@ -233,7 +222,7 @@ impl<'a> Pass<'a> {
             };
             self.words.push(word);
         }
-        (expected.required().is_none() && cursor.is_at_instruction()).then_some(())
+        (expected.required().is_none() && cursor.is_at_instruction()).then_some(cursor)
     }
 
     #[inline(always)]

@@ -1,6 +1,7 @@
 //! What `info` says of AMDGPU code objects.
 
 use std::convert::Infallible;
+use std::ops::Range;
 
 use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 use isaforge_amdgpu::{Argument, CodeObject, Function, Kernel, Opcode, RegisterFile, WaveSize};
@@ -64,28 +65,29 @@ fn summary(object: &CodeObject<'_>) -> Vec<Value> {
 /// What only decoding a function tells.
 struct Analysed {
     fields: Map<String, Value>,
-    opcode_counts: HashMap<Opcode, u64>,
+    /// That of each instruction, and of each second half.
+    opcodes: Vec<Opcode>,
     undecoded: usize,
 }
 
 fn analyse(function: &Function<'_>) -> Analysed {
     let flow = function.flow();
-    let (mut opcode_counts, mut undecoded) = (HashMap::new(), 0);
+    let mut opcodes = Vec::with_capacity(flow.steps().len());
+    let (mut decoded, mut undecoded) = (0_usize, 0);
     for step in flow.steps() {
         let Some(instruction) = &step.instruction else {
             // Zeros only pad.
             undecoded += usize::from(!function.code()[step.offset..].starts_with(&[0; 4]));
             continue;
         };
-        for opcode in [instruction.opcode()].into_iter().chain(instruction.second_opcode()) {
-            *opcode_counts.entry(opcode).or_default() += 1;
+        decoded += 1;
+        opcodes.push(instruction.opcode());
+        if let Some(second) = instruction.second_opcode() {
+            opcodes.push(second);
         }
     }
     let mut fields = Map::new();
-    fields.insert(
-        "instructions".into(),
-        json!(flow.steps().iter().filter(|step| step.instruction.is_some()).count()),
-    );
+    fields.insert("instructions".into(), json!(decoded));
     fields.insert("undecoded".into(), json!((undecoded != 0).then_some(undecoded)));
     fields.insert("blocks".into(), json!(flow.graph().block_count()));
     if function.is_kernel() {
@@ -100,12 +102,18 @@ fn analyse(function: &Function<'_>) -> Analysed {
         }
         fields.insert("peak_is_upper_bound".into(), json!((!liveness.is_exact()).then_some(true)));
     }
-    Analysed { fields, opcode_counts, undecoded }
+    Analysed { fields, opcodes, undecoded }
 }
 
 /// Functions with the same key have the same analysis.
-fn key(function: &Function<'_>) -> (*const u8, usize, bool) {
-    (function.code().as_ptr(), function.code().len(), function.is_kernel())
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    code: Range<*const u8>,
+    is_kernel: bool,
+}
+
+fn key(function: &Function<'_>) -> Key {
+    Key { code: function.code().as_ptr_range(), is_kernel: function.is_kernel() }
 }
 
 /// Those of `functions`, which are in order, that are worth an analysis of their own.
@@ -132,8 +140,8 @@ fn code_object(object: &CodeObject<'_>, functions: &[Function<'_>]) -> Value {
     let mut counts: HashMap<Opcode, u64> = HashMap::new();
     let mut undecoded = 0;
     let Ok(()) = map_in_order(&distinct(functions), analyse, |function, found| {
-        for (opcode, count) in found.opcode_counts {
-            *counts.entry(opcode).or_default() += count;
+        for &opcode in &found.opcodes {
+            *counts.entry(opcode).or_default() += 1;
         }
         undecoded += found.undecoded;
         analysed.insert(key(function), found.fields);
@@ -156,6 +164,7 @@ fn code_object(object: &CodeObject<'_>, functions: &[Function<'_>]) -> Value {
             None => others.push(Value::from(sheet)),
         }
     }
+    let mix = counts.into_iter().map(|(opcode, count)| (opcode.descriptor().name(), count));
     json!({
         "target": object.target_id(),
         "version": object.version(),
@@ -163,7 +172,7 @@ fn code_object(object: &CodeObject<'_>, functions: &[Function<'_>]) -> Value {
         "undecoded": undecoded,
         "kernels": kernels,
         "functions": others,
-        "instruction_mix": counted_mix(counts.into_iter().map(|(opcode, count)| (opcode.descriptor().name(), count)).collect()),
+        "instruction_mix": counted_mix(mix.collect()),
     })
 }
 

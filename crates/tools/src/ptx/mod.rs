@@ -6,7 +6,7 @@ mod info;
 
 use std::io::Write;
 
-use isaforge_core::Diagnostic;
+use isaforge_core::{Diagnostic, SourceMap};
 use isaforge_ptx::{CheckOptions, Module, ParseOptions, Target};
 use serde_json::Value;
 
@@ -60,7 +60,7 @@ impl Isa for Ptx {
         }
         let text = job.text_with_any_comments(input, COMMENTS)?;
         let warnings = job.accept(input, options.check_and_warn(&text))?;
-        job.show(&input.sources(), &warnings);
+        job.show(&SourceMap::of(&input.name, &*text), &warnings);
         Ok(())
     }
 

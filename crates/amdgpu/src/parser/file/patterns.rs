@@ -15,6 +15,7 @@ use isaforge_core::bits::Bits;
 use isaforge_core::bits::cursor::is_word_byte;
 use isaforge_core::bits::v1::Shape;
 use isaforge_core::interner::Interner;
+use isaforge_core::number::Scanned;
 use isaforge_core::text::Discard;
 
 use crate::syntax::{NoSymbols, SHORT_DUAL, Syntax};
@@ -50,9 +51,9 @@ pub(super) struct Line {
     number_count: usize,
 }
 
-/// Reads a decimal number up to 255, and returns it with the length of its text.
+/// Reads a decimal number up to 255.
 #[inline]
-fn number(text: &[u8]) -> Option<(u8, usize)> {
+fn number(text: &[u8]) -> Option<Scanned<u8>> {
     let digit = |at: usize| {
         text.get(at).filter(|byte| byte.is_ascii_digit()).map(|byte| u32::from(byte - b'0'))
     };
@@ -65,22 +66,32 @@ fn number(text: &[u8]) -> Option<(u8, usize)> {
         (value, length) = (value * 10 + next, length + 1);
     }
     let is_whole = !text.get(length).is_some_and(|&byte| is_word_byte(byte));
-    Some((u8::try_from(value).ok().filter(|_| is_whole)?, length))
+    Some(Scanned { value: u8::try_from(value).ok().filter(|_| is_whole)?, length })
 }
 
-/// Reads what follows the `v` of `v4` or `v[4:7]`: the first number, the count and the text's length.
+/// VGPRs as they are written.
+struct Vgprs {
+    first: u8,
+    /// Zero for one register without brackets.
+    count: u8,
+}
+
+/// Reads what follows the `v` of `v4` or `v[4:7]`.
 #[inline]
-fn registers(text: &[u8]) -> Option<(u8, u8, usize)> {
+fn registers(text: &[u8]) -> Option<Scanned<Vgprs>> {
     let [b'[', inner @ ..] = text else {
-        return number(text).map(|(first, length)| (first, 0, length));
+        let Scanned { value: first, length } = number(text)?;
+        return Some(Scanned { value: Vgprs { first, count: 0 }, length });
     };
-    let (first, first_length) = number(inner)?;
-    let inner = inner[first_length..].strip_prefix(b":")?;
-    let (last, last_length) = number(inner)?;
-    let more = last
-        .checked_sub(first)
-        .filter(|&more| more < 64 && inner.get(last_length) == Some(&b']'))?;
-    Some((first, more + 1, first_length + last_length + 3))
+    let first = number(inner)?;
+    let inner = inner[first.length..].strip_prefix(b":")?;
+    let last = number(inner)?;
+    let more = last.value.checked_sub(first.value)?;
+    if more >= 64 || inner.get(last.length) != Some(&b']') {
+        return None;
+    }
+    let value = Vgprs { first: first.value, count: more + 1 };
+    Some(Scanned { value, length: first.length + last.length + "[:]".len() })
 }
 
 impl Line {
@@ -119,7 +130,8 @@ impl Line {
                     || byte == b'/' && text.get(at) == Some(&b'/');
             }
             if !is_word_byte(text[at - 2])
-                && let Some((first, count, length)) = registers(&text[at..])
+                && let Some(Scanned { value: Vgprs { first, count }, length }) =
+                    registers(&text[at..])
             {
                 if self.number_count == MAX_NUMBERS {
                     return false;

@@ -11,6 +11,7 @@ use super::{Engine, Hooks, ParseError, Raw};
 use crate::Span;
 use crate::bits::cursor::{Cursor, Parsed, Reason, SyntaxError};
 use crate::bits::v1::{Element, Layout};
+use crate::sort;
 use crate::text::Discard;
 
 /// How many words of a line may be its mnemonic.
@@ -30,6 +31,12 @@ struct Candidate {
     mnemonic: Span,
 }
 
+/// The forms that a line may have, in the grammar's order.
+struct Candidates {
+    forms: Vec<Candidate>,
+    first_mnemonic: Option<Span>,
+}
+
 impl Engine {
     /// [`Engine::parse`] for a grammar in which some forms have templates.
     #[inline(never)]
@@ -40,9 +47,9 @@ impl Engine {
         hooks: &mut H,
     ) -> Result<Raw, ParseError> {
         let start = cursor.position();
-        let (candidates, first_mnemonic) = self.candidates_for(cursor);
+        let Candidates { forms, first_mnemonic } = self.candidates_for(cursor);
         let (mut nearest, mut nearest_mnemonic) = (None, first_mnemonic.unwrap_or_default());
-        for Candidate { form, mnemonic } in candidates {
+        for Candidate { form, mnemonic } in forms {
             if !self.begin_form(form, context, hooks) {
                 continue;
             }
@@ -73,8 +80,7 @@ impl Engine {
         Err(no_form_fits(nearest, nearest_mnemonic))
     }
 
-    /// The forms that a line may have, in the grammar's order, and its first mnemonic.
-    fn candidates_for(&self, cursor: &Cursor<'_>) -> (Vec<Candidate>, Option<Span>) {
+    fn candidates_for(&self, cursor: &Cursor<'_>) -> Candidates {
         let unnamed = self.extras.unnamed_forms.iter().filter(|&&form| self.has_form(form));
         let mut candidates: Vec<_> =
             unnamed.map(|&form| Candidate { form, mnemonic: Span::default() }).collect();
@@ -101,8 +107,8 @@ impl Engine {
                 }
             }
         }
-        candidates.sort_by_key(|candidate| candidate.form);
-        (candidates, first_mnemonic)
+        sort::by_key(&mut candidates, |candidate| candidate.form);
+        Candidates { forms: candidates, first_mnemonic }
     }
 
     /// A cursor at each of the first words of a line.
@@ -152,6 +158,13 @@ struct State<'a> {
     progress: Progress,
 }
 
+/// The instruction that a line spells.
+struct Match<'a> {
+    raw: Raw,
+    /// Where its text ends.
+    end: Cursor<'a>,
+}
+
 /// Matches one line against the template of one form.
 struct Matcher<'h, H> {
     engine: Engine,
@@ -172,7 +185,7 @@ impl<'h, H: Hooks> Matcher<'h, H> {
         let state =
             State { cursor: *cursor, progress: Progress::new(self.engine.blank(self.form)) };
         let rest = Rest { elements: self.layout.details.template, outer: None };
-        if let Some((raw, end)) = self.match_rest(rest, state) {
+        if let Some(Match { raw, end }) = self.match_rest(rest, state) {
             *cursor = end;
             return Ok(raw);
         }
@@ -185,12 +198,8 @@ impl<'h, H: Hooks> Matcher<'h, H> {
         result.map_err(|error| Mismatch::within(error).keep_if_nearer(&mut self.nearest)).ok()
     }
 
-    /// The instruction and the end of its text, if `rest` matches from `state` on.
-    fn match_rest<'a>(
-        &mut self,
-        rest: Rest<'_>,
-        mut state: State<'a>,
-    ) -> Option<(Raw, Cursor<'a>)> {
+    /// The instruction, if `rest` matches from `state` on.
+    fn match_rest<'a>(&mut self, rest: Rest<'_>, mut state: State<'a>) -> Option<Match<'a>> {
         self.steps += 1;
         if self.steps > MAX_STEPS {
             return None;
@@ -222,7 +231,7 @@ impl<'h, H: Hooks> Matcher<'h, H> {
                 {
                     self.nearest = nearest_before;
                 }
-                self.leave_out(inner, &mut state)?;
+                state = self.leave_out(inner, state)?;
             }
             Element::Modifiers => return self.match_modifiers(after, state),
         }
@@ -257,7 +266,7 @@ impl<'h, H: Hooks> Matcher<'h, H> {
         until: &str,
         after: Rest<'_>,
         state: State<'a>,
-    ) -> Option<(Raw, Cursor<'a>)> {
+    ) -> Option<Match<'a>> {
         let (start, text) = (state.cursor.position(), state.cursor.text());
         let line = state.cursor.rest().iter().take(MAX_OPERAND_LENGTH).take_while(|&&c| c != b'\n');
         let is_stop = |byte: &u8| until.bytes().any(|stop| stop.eq_ignore_ascii_case(byte));
@@ -285,7 +294,7 @@ impl<'h, H: Hooks> Matcher<'h, H> {
 
     /// Gives the operands of a group that the text lacks their defaults. That matters where another
     /// group has the same bits, as the two bars of `|x|` do.
-    fn leave_out(&mut self, group: &[Element], state: &mut State<'_>) -> Option<()> {
+    fn leave_out<'a>(&mut self, group: &[Element], mut state: State<'a>) -> Option<State<'a>> {
         for element in group {
             match *element {
                 Element::Operand { place, .. } => {
@@ -301,19 +310,15 @@ impl<'h, H: Hooks> Matcher<'h, H> {
                     );
                     self.attempt(stored.map_err(|_| missing))?;
                 }
-                Element::Group(inner) => self.leave_out(inner, state)?,
+                Element::Group(inner) => state = self.leave_out(inner, state)?,
                 _ => {}
             }
         }
-        Some(())
+        Some(state)
     }
 
     /// Reads modifiers until what follows them matches.
-    fn match_modifiers<'a>(
-        &mut self,
-        after: Rest<'_>,
-        mut state: State<'a>,
-    ) -> Option<(Raw, Cursor<'a>)> {
+    fn match_modifiers<'a>(&mut self, after: Rest<'_>, mut state: State<'a>) -> Option<Match<'a>> {
         let (engine, layout) = (self.engine, self.layout);
         loop {
             let State { cursor, progress } = &mut state;
@@ -332,7 +337,7 @@ impl<'h, H: Hooks> Matcher<'h, H> {
     }
 
     /// Checks that the line ends, and that its bits are valid.
-    fn finish<'a>(&mut self, state: State<'a>) -> Option<(Raw, Cursor<'a>)> {
+    fn finish<'a>(&mut self, state: State<'a>) -> Option<Match<'a>> {
         let State { mut cursor, progress: Progress { mut bits, .. } } = state;
         if !self.engine.at_end(&cursor, self.hooks) {
             return self.attempt(Err(cursor.fault(Reason::Expected("the end of the instruction"))));
@@ -348,7 +353,7 @@ impl<'h, H: Hooks> Matcher<'h, H> {
             })
         });
         match size {
-            Ok(size) => Some((Raw { bits, form: self.form, size }, cursor)),
+            Ok(size) => Some(Match { raw: Raw { bits, form: self.form, size }, end: cursor }),
             Err(error) => {
                 Mismatch::after_reading(cursor.position(), error).keep_if_nearer(&mut self.nearest);
                 None

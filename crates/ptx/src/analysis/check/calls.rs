@@ -187,8 +187,11 @@ impl<'m> Names<'_, 'm> {
                 && (own.bits, declaration.vector) == (wanted.bits, formal.vector)
                 && holds(own, wanted)
         };
+        if fits {
+            return None;
+        }
         let (own, wanted) = (describe(declaration, variable), describe(formal, parameter));
-        (!fits).then(|| format!("it is {own}, not {wanted}"))
+        Some(format!("it is {own}, not {wanted}"))
     }
 }
 

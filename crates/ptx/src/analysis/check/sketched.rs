@@ -4,8 +4,8 @@
 //! has the pattern's types, and is as right as the pattern. So only patterns go through the checks
 //! proper, and only when the types of their registers change. Any other case is a [`Doubt`].
 
-use isaforge_core::Span;
 use isaforge_core::flow::Access;
+use isaforge_core::{Span, sort};
 
 use super::Checker;
 use super::operands::Names;
@@ -154,7 +154,7 @@ impl<'m> Resolved<'m> {
             }
             self.register_count += 1;
         }
-        self.uses.sort_unstable_by_key(|own| (own.access != Access::Read, own.place));
+        sort::by_key(&mut self.uses, |own| (own.access != Access::Read, own.place));
         Ok(())
     }
 }
@@ -196,6 +196,7 @@ mod tests {
         r"(@!?%p[0-3] )?(add\.s32 %r[0-3], %r[0-4], (%r[0-3]|-?[0-9]{1,2})|mov\.b32 %(r|f|rd)[0-2], 1",
         r"|setp\.eq\.s32 %p[0-2](\|%p1)?, %r1, 2|st\.global\.f32 \[%rd[0-2]\], (%f1|0f0000000A|1)",
         r"|lop3\.b32 %r1, %r2, %r3, %r0, 25[56]|addc\.u32 %r1, %r1, 1|bra L|ret);",
+        r"|(mov\.b32|st\.global\.f32|membar\.gl)([ \t]|/\*%r1\*/|é)?(%r0?1, 2|\[(%rd1|4|k)\], ?%f1)?;",
         r"|\{ \.reg \.b(32|64) %r(<2>|1); add\.s32 %r1, %r[0-2], 1; \}",
     );
 

@@ -44,6 +44,10 @@ impl LinkError {
         Self { message, place: Some(place), other: None }
     }
 
+    fn of_result(message: String) -> Self {
+        Self { message, place: None, other: None }
+    }
+
     fn between(place: LinkPlace, other: LinkPlace, message: String) -> Self {
         Self { message, place: Some(place), other: Some(other) }
     }
@@ -108,15 +112,22 @@ pub fn link(modules: impl IntoIterator<Item = Module>) -> Result<Module, LinkErr
     linked.statements.extend(debug_information);
     // Each module may keep to a limit, such as that on constants, which their sum exceeds.
     match unavailable(&linked).first() {
-        Some(error) => Err(LinkError { message: error.message().into(), place: None, other: None }),
+        Some(error) => Err(LinkError::of_result(error.message().into())),
         None => Ok(linked),
     }
 }
 
+/// What some module's header says, and where.
+#[derive(Clone, Copy)]
+struct Stated<T> {
+    value: T,
+    place: LinkPlace,
+}
+
 /// The header of the result, after checking that each module can have it.
 fn header(modules: &[Module]) -> Result<Vec<Statement>, LinkError> {
-    let mut target: Option<(Target, LinkPlace)> = None;
-    let mut address_size: Option<(u32, LinkPlace)> = None;
+    let mut target: Option<Stated<Target>> = None;
+    let mut address_size: Option<Stated<u32>> = None;
     let mut options: Vec<Name> = Vec::new();
     for (module, statements) in modules.iter().map(|module| &module.statements).enumerate() {
         for statement in statements {
@@ -125,14 +136,17 @@ fn header(modules: &[Module]) -> Result<Vec<Statement>, LinkError> {
                 StatementKind::Target(words) => {
                     for word in words {
                         match word.parse() {
-                            Ok(own) => target = Some(higher_target(target, own, place)?),
+                            Ok(value) => {
+                                target = Some(higher_target(target, Stated { value, place })?)
+                            }
                             Err(_) if options.contains(word) => {}
                             Err(_) => options.push(word.clone()),
                         }
                     }
                 }
                 &StatementKind::AddressSize(own) => {
-                    let &mut (first, other) = address_size.get_or_insert((own, place));
+                    let Stated { value: first, place: other } =
+                        *address_size.get_or_insert(Stated { value: own, place });
                     if first != own {
                         let message = format!(
                             "addresses have {own} bits here, and {first} in another module"
@@ -144,12 +158,8 @@ fn header(modules: &[Module]) -> Result<Vec<Statement>, LinkError> {
             }
         }
     }
-    let Some((target, _)) = target else {
-        return Err(LinkError {
-            message: "no module has a known `.target`".into(),
-            place: None,
-            other: None,
-        });
+    let Some(Stated { value: target, .. }) = target else {
+        return Err(LinkError::of_result("no module has a known `.target`".into()));
     };
     let version = modules.iter().filter_map(Module::version).fold(target.since(), Version::max);
     for (index, module) in modules.iter().enumerate() {
@@ -157,22 +167,24 @@ fn header(modules: &[Module]) -> Result<Vec<Statement>, LinkError> {
     }
     options.insert(0, Name::lexed(target.name()));
     let mut header = vec![StatementKind::Version(version), StatementKind::Target(options)];
-    header.extend(address_size.map(|(bits, _)| StatementKind::AddressSize(bits)));
+    header.extend(address_size.map(|bits| StatementKind::AddressSize(bits.value)));
     Ok(header.into_iter().map(Statement::from).collect())
 }
 
 fn higher_target(
-    so_far: Option<(Target, LinkPlace)>,
-    own: Target,
-    place: LinkPlace,
-) -> Result<(Target, LinkPlace), LinkError> {
+    so_far: Option<Stated<Target>>,
+    own: Stated<Target>,
+) -> Result<Stated<Target>, LinkError> {
     match so_far {
-        Some((other, at)) if other.includes(own) => Ok((other, at)),
-        Some((other, at)) if !own.includes(other) => {
-            let message = format!("neither {own} nor {other} has all the features of the other");
-            Err(LinkError::between(place, at, message))
+        Some(other) if other.value.includes(own.value) => Ok(other),
+        Some(other) if !own.value.includes(other.value) => {
+            let message = format!(
+                "neither {} nor {} has all the features of the other",
+                own.value, other.value
+            );
+            Err(LinkError::between(own.place, other.place, message))
         }
-        _ => Ok((own, place)),
+        _ => Ok(own),
     }
 }
 

@@ -14,13 +14,13 @@ use std::collections::BTreeMap;
 use foldhash::HashSet;
 use isaforge_core::Location;
 
-use super::passes::{cannot_renumber, copy_unless_dead};
+use super::passes::{cannot_renumber, copy_unless_dead, refuse};
 use crate::analysis::needs::{Declared, visit_needs};
 use crate::binary::first_word;
 use crate::grammar::Group;
 use crate::id_map::IdMap;
 use crate::types::*;
-use crate::{Error, ErrorKind, Header, Instruction, Module, Section};
+use crate::{Error, Header, Instruction, Module, Section};
 
 /// Joins modules into one, as `spirv-link` does.
 ///
@@ -72,10 +72,6 @@ impl Unit<'_> {
         *self.new_ids.slot(id.0) = new_id.0;
         *self.is_merged.slot(id.0) = true;
     }
-}
-
-fn refuse<T>(message: String) -> Result<T, Error> {
-    Err(ErrorKind::Refused.at(Location::Whole, message))
 }
 
 impl Linker {

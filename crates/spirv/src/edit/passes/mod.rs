@@ -64,3 +64,8 @@ impl Module {
         self.retain_flagged(&is_kept);
     }
 }
+
+/// The error of an edit that is refused as a whole.
+pub(super) fn refuse<T>(message: String) -> Result<T, Error> {
+    Err(ErrorKind::Refused.at(Location::Whole, message))
+}

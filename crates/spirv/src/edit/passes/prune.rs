@@ -117,8 +117,15 @@ struct Marker<'m> {
     /// One more than the index in `attached` of each id's last attachment.
     last_attached: IdMap<u32>,
     attached: Vec<Attachment<'m>>,
-    /// The id of each function and the indexes of its instructions, in order.
-    functions: Vec<(Id, Range<usize>)>,
+    /// In order.
+    functions: Vec<Extent>,
+}
+
+/// A function, and the indexes of its instructions.
+#[derive(Clone)]
+struct Extent {
+    function: Id,
+    indexes: Range<usize>,
 }
 
 /// A link of the list of instructions that live if an id does.
@@ -161,15 +168,16 @@ impl<'m> Marker<'m> {
         for instruction in self.module.instructions() {
             if is_in_function && !instruction.is::<OpFunction>() {
                 is_in_function = !instruction.is::<OpFunctionEnd>();
-                if let Some((_, indexes)) = self.functions.last_mut() {
-                    indexes.end += 1;
+                if let Some(last) = self.functions.last_mut() {
+                    last.indexes.end += 1;
                 }
                 continue;
             }
             is_in_function = instruction.is::<OpFunction>();
             if is_in_function {
                 let index = instruction.index();
-                self.functions.push((instruction.result().unwrap_or_default(), index..index + 1));
+                let function = instruction.result().unwrap_or_default();
+                self.functions.push(Extent { function, indexes: index..index + 1 });
             }
             let section = instruction.descriptor().and_then(|info| info.section());
             if let Some(entry) = instruction.to::<OpEntryPoint>() {
@@ -238,7 +246,9 @@ impl<'m> Marker<'m> {
             if current.contains(&definition.index()) && !definition.is::<OpFunction>() {
                 continue;
             }
-            let Some((function, indexes)) = self.function_at(definition.index()) else { continue };
+            let Some(Extent { function, indexes }) = self.function_at(definition.index()) else {
+                continue;
+            };
             if definition.is::<OpFunction>() {
                 let body = self.module.slice(indexes.clone());
                 body.filter(|next| !is_pure(*next)).for_each(|next| self.keep(next));
@@ -250,10 +260,9 @@ impl<'m> Marker<'m> {
         }
     }
 
-    fn function_at(&self, index: usize) -> Option<(Id, Range<usize>)> {
-        let found =
-            self.functions.get(self.functions.partition_point(|(_, indexes)| indexes.end <= index));
-        found.filter(|(_, indexes)| indexes.contains(&index)).cloned()
+    fn function_at(&self, index: usize) -> Option<Extent> {
+        let first = self.functions.partition_point(|extent| extent.indexes.end <= index);
+        self.functions.get(first).filter(|extent| extent.indexes.contains(&index)).cloned()
     }
 
     /// Whether `id` is a function or a global variable that is going away.

@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashSet};
 use isaforge_core::Location;
 use isaforge_core::text::excerpt;
 
+use super::refuse;
 use crate::types::{Decoration, OpDecorate};
 use crate::{Binding, Error, ErrorKind, Id, Module};
 
@@ -49,10 +50,6 @@ impl FromStr for BindingSlot {
             ErrorKind::Syntax.at(Location::Whole, message)
         })
     }
-}
-
-fn refuse<T>(message: String) -> Result<T, Error> {
-    Err(ErrorKind::Refused.at(Location::Whole, message))
 }
 
 impl Module {
