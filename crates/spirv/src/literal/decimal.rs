@@ -4,6 +4,16 @@ use std::io::Write;
 
 use isaforge_core::text::Sink;
 
+/// All that 128 bits hold.
+static POWERS_OF_FIVE: [u128; 56] = {
+    let (mut powers, mut exponent) = ([1; 56], 1);
+    while exponent < powers.len() {
+        powers[exponent] = 5 * powers[exponent - 1];
+        exponent += 1;
+    }
+    powers
+};
+
 /// A number that is rounded to `precision` significant digits, with ties to even.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Decimal {
@@ -30,7 +40,7 @@ impl Decimal {
         let least = (top as f64 * std::f64::consts::LOG10_2).floor() as i64;
         for power in [least, least + 1] {
             let places = u32::try_from(i64::from(precision) - 1 - power).ok()?;
-            let product = 5_u128.checked_pow(places)?.checked_mul(mantissa.into())?;
+            let product = POWERS_OF_FIVE.get(places as usize)?.checked_mul(mantissa.into())?;
             let shift = -exponent - i64::from(places);
             let digits = match shift {
                 ..=0 => product << -shift,
@@ -40,7 +50,7 @@ impl Decimal {
                 }
                 _ => return None,
             } as u64;
-            if digits < 10_u64.pow(precision) {
+            if u128::from(digits) < POWERS_OF_FIVE[precision as usize] << precision {
                 return Some(Self { digits, precision, power });
             }
         }
