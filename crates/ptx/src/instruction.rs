@@ -6,31 +6,11 @@
 use isaforge_core::{Diagnostic, Location};
 
 use crate::error::moved;
-use crate::form::{Choice, Parts, rebuild};
+use crate::form::{Choice, Parts};
 use crate::types::Instruction;
 use crate::{
     Availability, Descriptor, Error, ErrorKind, OperandMut, OperandRef, ParseOptions, Role,
 };
-
-// Deriving the next three would compile a copy, an allocation and a comparison for each of 300 forms,
-// which was a fifth of all that this crate hands to LLVM.
-impl Clone for Instruction {
-    fn clone(&self) -> Self {
-        match self {
-            Self::Private(form) => Self::Private(form.clone()),
-            _ => rebuild(self.fields()),
-        }
-    }
-}
-
-impl PartialEq for Instruction {
-    fn eq(&self, other: &Self) -> bool {
-        std::mem::discriminant(self) == std::mem::discriminant(other)
-            && self.parts() == other.parts()
-    }
-}
-
-impl Eq for Instruction {}
 
 impl Instruction {
     pub(crate) fn parts(&self) -> Parts<'_> {

@@ -33,7 +33,7 @@ pub(super) fn root(isa: &Isa) -> TokenStream {
         /// An instruction of any form, without its guard.
         ///
         /// Each form is boxed, so that a large one does not make every statement large.
-        #[derive(Debug)]
+        #[derive(Clone, Debug, PartialEq, Eq)]
         #serde
         #[non_exhaustive]
         pub enum Instruction {

@@ -6,7 +6,6 @@
 use isaforge_core::Span;
 
 use super::{Choice, Descriptor, Link};
-use crate::types::Instruction;
 use crate::{Address, Expression, Operand};
 
 /// An enum of the words that may stand in one place of an instruction.
@@ -118,7 +117,6 @@ impl<M: Modifier> OptionalModifier for Option<M> {
 }
 
 /// An instruction, taken apart.
-#[derive(PartialEq)]
 pub(crate) struct Parts<'a> {
     pub(crate) choice: Choice,
     /// The operands that are given.
@@ -143,33 +141,6 @@ impl<'a> Sink<'a> for Option<Parts<'a>> {
         let choice = Choice { form, words: words.to_vec(), given: Some(given_set(operands)) };
         *self = Some(Parts { choice, operands: operands.iter().flatten().copied().collect() });
     }
-}
-
-/// A copy of the instruction of a built-in form, made by the form's own `build`.
-pub(crate) fn rebuild(fields: &dyn Fields) -> Instruction {
-    struct Rebuilder(Option<Instruction>);
-
-    impl<'a> Sink<'a> for Rebuilder {
-        fn instruction(
-            &mut self,
-            form: &'static Descriptor,
-            words: &[&'static str],
-            operands: &[Option<OperandRef<'a>>],
-        ) {
-            let mut pieces = Vec::with_capacity(operands.len());
-            pieces
-                .extend(operands.iter().flatten().map(|&operand| Piece::from(Item::from(operand))));
-            self.0 = Some((form.build)(&mut Parsed {
-                variants: variants(form, words).iter(),
-                optional: optional_set(form, given_set(operands)),
-                pieces: pieces.drain(..),
-            }));
-        }
-    }
-
-    let mut rebuilder = Rebuilder(None);
-    fields.unparse_to(&mut rebuilder);
-    rebuilder.0.expect("every form calls its sink")
 }
 
 /// The [`Parsed::variants`] of `form` with a word for each slot.

@@ -22,7 +22,7 @@ pub(crate) use descriptor::{
     Case, Condition, Effect, Factor, FormGroup, Link, OperandSpec, Operator, Requirement, Rule,
     Shape, Slot, Step, Trait, ValueRange,
 };
-pub(crate) use fields::{Fields, Item, Parsed, Parts, Piece, Sink, flag, rebuild, word};
+pub(crate) use fields::{Fields, Item, Parsed, Parts, Piece, Sink, flag, word};
 pub use fields::{Modifier, OperandMut, OperandRef};
 pub(crate) use mismatch::{explain_operands, explain_spelling};
 pub(crate) use plan::{Expected, PlainOperand, Plan, Plans, Spelling, component};

@@ -404,7 +404,7 @@ pub use self::modifiers::*;
 /// An instruction of any form, without its guard.
 ///
 /// Each form is boxed, so that a large one does not make every statement large.
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Instruction {
