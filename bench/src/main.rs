@@ -145,12 +145,10 @@ fn main() -> Result<()> {
         );
     }
     for [ours, peer] in BUILDS.into_iter().filter(|_| has("--builds")) {
-        print_row(
-            &format!("clean release build of `{ours}`"),
-            "",
-            peer,
-            [build(ours)?, build(peer)?],
-        );
+        for profile in ["dev", "release"] {
+            let costs = [build(ours, profile)?, build(peer, profile)?];
+            print_row(&format!("clean {profile} build of `{ours}`"), "", peer, costs);
+        }
     }
     growth::print()?;
     ensure!(Command::new("heap").status()?.success(), "the heap was not measured");
@@ -181,13 +179,9 @@ fn print_row(work: &str, input: &str, peer: &str, [ours, theirs]: [Cost; 2]) {
 }
 
 /// Builds a library with its dependencies from nothing.
-fn build(package: &str) -> Result<Cost> {
-    let (mut cargo, target) =
-        (command("cargo build --quiet --release --package"), tempfile::tempdir()?);
-    once(
-        cargo
-            .arg(package)
-            .current_dir(env!("CARGO_MANIFEST_DIR"))
-            .env("CARGO_TARGET_DIR", target.path()),
-    )
+fn build(package: &str, profile: &str) -> Result<Cost> {
+    let (mut cargo, target) = (command("cargo build --quiet --package"), tempfile::tempdir()?);
+    cargo.args([package, "--profile", profile]).current_dir(env!("CARGO_MANIFEST_DIR"));
+    // Cargo builds a registry's crates without the incremental cache, but not those of a path.
+    once(cargo.env("CARGO_TARGET_DIR", target.path()).env("CARGO_INCREMENTAL", "0"))
 }

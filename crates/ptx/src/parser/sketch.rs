@@ -121,6 +121,11 @@ impl Parser<'_> {
     pub(super) fn sketched_run(&mut self) -> Option<Statement> {
         let (text, first) = (self.text.as_bytes(), self.token.span);
         let sketches = &mut self.sketches;
+        if sketches.numbers.capacity() == 0 {
+            // A compiler's line has about 30 bytes and three registers.
+            sketches.lines.reserve(text.len() / 30);
+            sketches.numbers.reserve(text.len() / 10);
+        }
         let (first_line, first_number) = (sketches.lines.len(), sketches.numbers.len());
         let (mut start, mut end, mut number_count) = (first.start(), first.start(), first_number);
         let mut pattern = [0; size_of::<Window>()];
