@@ -1,7 +1,7 @@
 //! Sorting that is cheap to compile.
 //!
 //! The standard sorts are compiled anew for each call, to about 8 KB of code, and made up an eighth
-//! of an ISA crate's build. These share one sort of positions, at the price of a call for each
+//! of the ISA crates' code. These share one sort of positions, at the price of a call for each
 //! comparison. They suit lists that are short, or that are nearly always in order already.
 
 use std::cmp::Ordering;

@@ -4,6 +4,7 @@ use foldhash::{HashMap, HashSet};
 use isaforge_core::sort;
 
 use super::budget::{Budget, Exhausted};
+use crate::binary::opcode_of;
 use crate::parser::Decode;
 use crate::types::{Op, OpFunction, OpUntypedVariableKHR, OpVariable, StorageClass};
 use crate::{Id, Instruction, Module};
@@ -12,11 +13,17 @@ impl Instruction<'_> {
     /// The storage class of the variable that it declares, if it declares one.
     #[inline]
     pub(crate) fn variable_class(&self) -> Option<StorageClass> {
-        if !self.is::<OpVariable>() && !self.is::<OpUntypedVariableKHR>() {
-            return None;
-        }
-        StorageClass::from_words(self.words().get(3..4)?)
+        variable_class(self.words())
     }
+}
+
+/// The storage class of the variable that `words` declare, if they declare one.
+#[inline]
+pub(crate) fn variable_class(words: &[u32]) -> Option<StorageClass> {
+    if !matches!(opcode_of(words[0]), OpVariable::OPCODE | OpUntypedVariableKHR::OPCODE) {
+        return None;
+    }
+    StorageClass::from_words(words.get(3..4)?)
 }
 
 /// The call graph, whose leaves are the global variables.

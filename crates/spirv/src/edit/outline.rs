@@ -5,9 +5,9 @@
 
 use std::ops::Range;
 
+use crate::analysis::usage::variable_class;
 use crate::binary::opcode_of;
 use crate::grammar::{self, Group};
-use crate::parser::Decode;
 use crate::types::*;
 use crate::{Instruction, Module, Section};
 
@@ -68,12 +68,6 @@ struct FunctionOutline {
 /// Whether `words` declare a variable of the storage class `Function`.
 pub(super) fn is_local_variable(words: &[u32]) -> bool {
     variable_class(words) == Some(StorageClass::Function)
-}
-
-fn variable_class(words: &[u32]) -> Option<StorageClass> {
-    let is_variable =
-        matches!(opcode_of(words[0]), OpVariable::OPCODE | OpUntypedVariableKHR::OPCODE);
-    StorageClass::from_words(words.get(3..4).filter(|_| is_variable)?)
 }
 
 /// The section that `words` must stand in, if there is only one.

@@ -17,6 +17,7 @@ mod plan;
 mod texts;
 
 use isaforge_core::bits::Bits;
+use isaforge_core::bits::engine::FirstForm;
 use isaforge_core::text::CHUNK;
 
 use super::{Symbols, Syntax};
@@ -63,8 +64,21 @@ struct Entry {
     plan: Option<Plan>,
 }
 
+/// An entry, and its index.
+struct Found<'c> {
+    index: usize,
+    entry: &'c Entry,
+}
+
+/// The lines of one page.
+struct Page<'c> {
+    copied: Copied,
+    /// The next instruction, if the page ends because the cache lacks a part of it.
+    lacking: Option<&'c Window>,
+}
+
 /// How far lines have been copied.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Copied {
     /// The bytes of code.
     size: usize,
@@ -118,7 +132,7 @@ impl OperandTextCache {
                 self.clear();
             }
             let mut page = std::mem::take(&mut self.page);
-            let (copied, lacking) = self.copy_lines(&code[done..], room - done, &mut page);
+            let Page { copied, lacking } = self.copy_lines(&code[done..], room - done, &mut page);
             out.extend_from_slice(&page[..copied.length]);
             self.page = page;
             done += copied.size;
@@ -135,14 +149,9 @@ impl OperandTextCache {
         }
     }
 
-    /// Fills `page` with lines. If it stops at an instruction that the cache lacks, it returns that.
+    /// Fills `page` with lines.
     #[inline(never)]
-    fn copy_lines<'c>(
-        &self,
-        code: &'c [u8],
-        room: usize,
-        page: &mut [u8],
-    ) -> (Copied, Option<&'c Window>) {
+    fn copy_lines<'c>(&self, code: &'c [u8], room: usize, page: &mut [u8]) -> Page<'c> {
         let (mut rest, mut free) = (code, &mut *page);
         // What must be left of the code after each instruction.
         let beyond = code.len() - room;
@@ -158,13 +167,14 @@ impl OperandTextCache {
             (rest, free) = (&rest[one.size..], &mut free[one.length..]);
         }
         let unused = free.len();
-        (Copied { size: code.len() - rest.len(), length: page.len() - unused }, lacking)
+        let copied = Copied { size: code.len() - rest.len(), length: page.len() - unused };
+        Page { copied, lacking }
     }
 
     /// Writes the line of one instruction, if the cache has all its parts.
     #[inline(always)]
     fn copy_line(&self, bytes: &Window, line: &mut Line) -> Option<Copied> {
-        let plan = self.find(bytes)?.1.plan.as_ref()?;
+        let plan = self.find(bytes)?.entry.plan.as_ref()?;
         line[..plan.head.len()].copy_from_slice(&plan.head);
         let literal = &mut plan.literal(bytes);
         let [first, second, third, rest] = &plan.runs;
@@ -190,12 +200,12 @@ impl OperandTextCache {
     }
 
     #[inline(always)]
-    fn find(&self, bytes: &Window) -> Option<(usize, &Entry)> {
+    fn find(&self, bytes: &Window) -> Option<Found<'_>> {
         let (low, high) = (Offset::Zero.read(bytes), Offset::Eight.read(bytes));
         for &index in &self.groups[self.group(bytes)] {
             let entry = self.entries.get(usize::from(index))?;
             if low & entry.mask[0] == entry.value[0] && high & entry.mask[1] == entry.value[1] {
-                return Some((index.into(), entry));
+                return Some(Found { index: index.into(), entry });
             }
         }
         None
@@ -205,7 +215,7 @@ impl OperandTextCache {
     /// copying its line is worth while.
     #[inline(never)]
     fn learn<Y: Symbols>(&mut self, syntax: &mut Syntax<Y>, bytes: &Window) -> bool {
-        let known = self.find(bytes).map(|(index, _)| index);
+        let known = self.find(bytes).map(|found| found.index);
         let Some(index) = known.or_else(|| self.add_entry(syntax, bytes)) else { return false };
         let Some(plan) = &self.entries[index].plan else { return false };
         let mut has_added = known.is_none();
@@ -241,7 +251,7 @@ impl OperandTextCache {
     /// Adds the entry for an instruction's form, if its first 16 bytes tell that form.
     fn add_entry<Y: Symbols>(&mut self, syntax: &mut Syntax<Y>, bytes: &Window) -> Option<usize> {
         let (engine, bits, index) = (syntax.engine, Bits::load(bytes), self.entries.len());
-        let (form, deciding) = engine.first_form(context::CODE, &bits)?;
+        let FirstForm { form, deciding } = engine.first_form(context::CODE, &bits)?;
         let [low_mask, high_mask, 0] = deciding.words() else { return None };
         let [low, high, _] = (bits & deciding).words();
         let plan = syntax.plan(form, self.options, &mut self.run_numbers);

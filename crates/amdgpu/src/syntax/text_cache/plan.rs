@@ -53,7 +53,6 @@ pub(super) struct Plan {
 
 /// Operands that make one text. The default has none.
 #[derive(Clone, Copy, Default)]
-#[repr(Rust, packed(2))]
 pub(super) struct Run {
     /// Their bits, once the 64 from byte `offset` on are rotated.
     mask: u64,

@@ -8,6 +8,14 @@ use crate::bits::v1::{Isa, Length};
 use crate::bits::{Bits, DecodeError, ErrorKind, Piece};
 use crate::text::{Discard, Sink};
 
+/// The form that decoding tries first for some bits.
+#[derive(Clone, Copy, Debug)]
+pub struct FirstForm {
+    pub form: u16,
+    /// Any instruction that agrees in these bits gets the same form.
+    pub deciding: Bits,
+}
+
 impl Engine {
     /// Decodes the instruction at the start of `bytes`, and prints it to `out` as it goes.
     #[inline]
@@ -33,14 +41,13 @@ impl Engine {
         Err(self.decode_error(context, bytes, hooks))
     }
 
-    /// The form that [`Engine::decode`] tries first, and the bits that decide so: any instruction
-    /// that agrees with `bits` in those gets the same answer.
-    pub fn first_form(&self, context: u8, bits: &Bits) -> Option<(u16, Bits)> {
+    /// The form that [`Engine::decode`] tries first.
+    pub fn first_form(&self, context: u8, bits: &Bits) -> Option<FirstForm> {
         let mut deciding = Bits::default();
         for form in self.candidates(context, bits, &mut |piece| deciding.set(&[piece], !0)) {
             let strays = self.stray_bits(form, bits);
             if strays.is_zero() {
-                return Some((form, deciding | self.pattern(form).fixed));
+                return Some(FirstForm { form, deciding: deciding | self.pattern(form).fixed });
             }
             // One wrong bit is enough to rule the form out.
             deciding = deciding | Bits(strays.words().map(|word| word & word.wrapping_neg()));

@@ -24,6 +24,7 @@ mod values;
 mod write;
 
 pub use build::FormBuilder;
+pub use decode::FirstForm;
 pub use effects::FormEffects;
 pub use hooks::{Checked, Hooks, NoHooks};
 pub use message::ParseError;
