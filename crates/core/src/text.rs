@@ -162,7 +162,9 @@ impl Sink for Vec<u8> {
 
     #[inline]
     fn put_word(&mut self, word: u64, length: usize) {
-        put_start::<8>(self, &word.to_le_bytes(), length);
+        let end = self.len() + length;
+        self.extend_from_slice(&word.to_le_bytes());
+        self.truncate(end);
     }
 
     #[inline]

@@ -130,6 +130,9 @@ fn binary<A: Algebra>(
     let start = cursor.position();
     let mut left = unary(algebra, cursor, depth)?;
     loop {
+        if !is_operator_start(cursor.peek()) {
+            return Ok(left);
+        }
         let rest = cursor.rest();
         let ends =
             matches!(rest, [b'/', b'/' | b'*', ..]) || (stop_at_bar && cursor.peek() == b'|');

@@ -77,11 +77,23 @@ impl Bits {
     /// The first bytes of `bytes`, with zeros after their end.
     #[inline]
     pub fn load(bytes: &[u8]) -> Self {
-        let window = bytes.first_chunk().copied().unwrap_or_else(|| {
-            let mut padded = [0; Self::CAPACITY];
-            padded[..bytes.len()].copy_from_slice(bytes);
-            padded
-        });
+        match bytes.first_chunk() {
+            Some(window) => Self::of_window(window),
+            None => Self::load_short(bytes),
+        }
+    }
+
+    /// If this were inlined, the compiler would make one call of `memcpy` out of both cases.
+    #[cold]
+    #[inline(never)]
+    fn load_short(bytes: &[u8]) -> Self {
+        let mut padded = [0; Self::CAPACITY];
+        padded[..bytes.len()].copy_from_slice(bytes);
+        Self::of_window(&padded)
+    }
+
+    #[inline]
+    fn of_window(window: &[u8; Self::CAPACITY]) -> Self {
         Self(std::array::from_fn(|at| u64::from_le_bytes(window.as_chunks().0[at])))
     }
 

@@ -52,11 +52,13 @@ enum Content {
 }
 
 /// How many numbers a subtree of this height spans.
+#[inline]
 fn span(height: u32) -> usize {
-    FAN_OUT.saturating_pow(height).saturating_mul(LEAF_BITS)
+    1_usize.checked_shl(LEAF_BITS.ilog2() + FAN_OUT.ilog2() * height).unwrap_or(usize::MAX)
 }
 
 /// Which child of a branch of this height spans `index`.
+#[inline]
 fn child_slot(index: usize, height: u32) -> usize {
     (index >> (LEAF_BITS.ilog2() + FAN_OUT.ilog2() * (height - 1))) % FAN_OUT
 }

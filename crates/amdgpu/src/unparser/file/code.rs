@@ -56,12 +56,13 @@ impl Symbols for Operands<'_, '_> {
 /// Whether `instruction`, which starts at `start`, has one operand that is just the bytes of
 /// `reference`, and assembles to them again.
 fn shows(instruction: &Instruction, start: u64, reference: &Reference) -> bool {
-    let mut numbers = instruction
-        .operands()
-        .filter(|operand| matches!(operand.value, Value::Literal(_) | Value::Branch(_)));
-    let (Some(only), None, Some(_)) = (numbers.next(), numbers.next(), &reference.operand) else {
+    let mut numbers = instruction.fields(true).filter(|field| {
+        matches!(instruction.value_of(field.operand), Value::Literal(_) | Value::Branch(_))
+    });
+    let (Some(field), None, Some(_)) = (numbers.next(), numbers.next(), &reference.operand) else {
         return false;
     };
+    let Some(only) = instruction.operands_of(field).next() else { return false };
     let within = reference.offset - start;
     if let Value::Branch(_) = only.value {
         return within == 0 && reference.size == 2;
