@@ -59,21 +59,21 @@ impl SourceMap<'_> {
         let text: &str = &file.text;
         let start = boundary(text, span.start() - file.start);
         let position = file.position(start);
-        let before = &text[boundary(text, start.saturating_sub(CONTEXT))..start];
+        // A byte-order mark is no part of the first line. Anywhere else it is a character.
+        let first = crate::text::start(&text[..start]);
+        let before = &text[boundary(text, start.saturating_sub(CONTEXT)).max(first)..start];
         let after = &text[start..boundary(text, start + CONTEXT)];
-        // The part of the line that is shown. A byte-order mark is no part of the first.
-        let from = start - before.rsplit(['\n', '\u{feff}']).next()?.len();
+        // The part of the line that is shown.
+        let from = start - before.rsplit('\n').next()?.len();
         let to = start + after.split(['\r', '\n']).next()?.len();
         let end = boundary(text, span.end() - file.start).min(to);
         let snippet = Snippet::source(&text[from..to])
             .line_start(position.line)
             .annotation(kind.span(start - from..end - from).label(label));
         // The renderer counts columns in the snippet, which is wrong once the line is clipped.
-        let clipped = text[from..start].chars().count() + 1 != position.column;
-        Some(snippet.path(if clipped {
-            format!("{} (from column {})", file.name, position.column - before.chars().count())
-        } else {
-            file.name.clone()
+        Some(snippet.path(match position.column - text[from..start].chars().count() {
+            1 => file.name.clone(),
+            column => format!("{} (from column {column})", file.name),
         }))
     }
 }
@@ -106,6 +106,23 @@ mod tests {
             shown.contains("k.s:2:5") && shown.contains("2 | two three\n  |     ^^^^^"),
             "{shown}"
         );
+    }
+
+    #[test]
+    fn only_a_byte_order_mark_that_starts_the_text_is_left_out() {
+        for (text, place) in [("\u{feff}a z", "k.s:1:3"), ("one two\na\u{feff} z", "k.s:2:4")] {
+            let error = Diagnostic::error(Span::new(text.len() - 1, text.len()), "bad word");
+            let shown = SourceMap::of("k.s", text).render(&error, false);
+            assert!(shown.contains(place), "{shown}");
+        }
+    }
+
+    #[test]
+    fn a_snippet_of_a_long_line_says_where_it_starts() {
+        let text = "\u{e9}".repeat(1000) + "z";
+        let error = Diagnostic::error(Span::new(text.len() - 1, text.len()), "bad word");
+        let shown = SourceMap::of("k.s", text).render(&error, false);
+        assert!(shown.contains("k.s (from column 801)"), "{shown}");
     }
 
     #[test]
