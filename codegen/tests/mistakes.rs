@@ -73,6 +73,9 @@ fn mistakes_in_a_bits_grammar() {
         ("tap = { is", "jumpZero = { is"),
         ("tap = { is", "\"t p\" = { is"),
         ("mask = { hex_from = 0 }", "mask = { is = \"mask\" }"),
+        ("[lists]", "[macros.twice]\nlines = [\"a\\nb\"]\n[lists]"),
+        ("[lists]", "[macros.twice]\nlines = [\"a /* b\"]\n[lists]"),
+        ("[lists]", "[macros.twice]\nlines = [\".ENDM\"]\n[lists]"),
     ];
     assert_data_eq!(
         messages("wren/grammar", &["isa.toml"], &edits),

@@ -31,12 +31,27 @@ pub(super) fn definitions(source: &Source<'_>) -> String {
         }
         text += &format!(".macro {name} {}\n", params.join(", "));
         for line in declared.value.lines.iter().map(|line| declared.word(line)) {
-            if line.text.contains(|character: char| character.is_control() && character != '\t') {
-                report.error(line.span, "each of `lines` is one line of text");
+            if let Some(fault) = fault_of_line(line.text) {
+                report.error(line.span, fault);
             }
             text += &format!("    {}\n", line.text);
         }
         text += ".endm\n";
     }
     text
+}
+
+/// Why `line` cannot stand in a macro. Each fault would move the end of the macro's definition.
+fn fault_of_line(line: &str) -> Option<&'static str> {
+    const BRACKETS: [&str; 3] = [".macro", ".endm", ".endmacro"];
+    let mut words = line.split(|next: char| !next.is_ascii_alphanumeric() && !"_.".contains(next));
+    if line.contains(|character: char| character.is_control() && character != '\t') {
+        Some("each of `lines` is one line of text")
+    } else if line.contains("/*") {
+        Some("`lines` cannot hold a `/*` comment")
+    } else if words.any(|word| BRACKETS.iter().any(|name| name.eq_ignore_ascii_case(word))) {
+        Some("`lines` cannot start or end a macro")
+    } else {
+        None
+    }
 }
