@@ -32,13 +32,18 @@ pub(crate) fn once(command: &mut Command) -> Result<Cost> {
     })
 }
 
-/// The best of five runs of each command, taken in turn.
+/// The best of six runs of each command, taken in turn in pairs.
+///
+/// A virtual machine hands idle memory back to its host, and the next process pays to get it again.
+/// The second run of a pair finds the memory of the first, whatever ran before them.
 pub(crate) fn best(lines: [&str; 2]) -> Result<[Cost; 2]> {
     let mut best = [Cost { seconds: f64::MAX, megabytes: 0.0 }; 2];
-    for _ in 0..5 {
+    for _ in 0..3 {
         for (line, best) in lines.iter().zip(&mut best) {
-            let cost = once(&mut command(line))?;
-            *best = if cost.seconds < best.seconds { cost } else { *best };
+            for _ in 0..2 {
+                let cost = once(&mut command(line))?;
+                *best = if cost.seconds < best.seconds { cost } else { *best };
+            }
         }
     }
     Ok(best)
