@@ -35,7 +35,7 @@ pub(crate) fn once(command: &mut Command) -> Result<Cost> {
 /// The best of six runs of each command, taken in turn in pairs.
 ///
 /// A virtual machine hands idle memory back to its host, and the next process pays to get it again.
-/// The second run of a pair finds the memory of the first, whatever ran before them.
+/// The second run of a pair can reuse the memory of the first.
 pub(crate) fn best(lines: [&str; 2]) -> Result<[Cost; 2]> {
     let mut best = [Cost { seconds: f64::MAX, megabytes: 0.0 }; 2];
     for _ in 0..3 {

@@ -41,7 +41,7 @@ pub(super) fn definitions(source: &Source<'_>) -> String {
     text
 }
 
-/// Why `line` cannot stand in a macro. Each fault would move the end of the macro's definition.
+/// Why `line` cannot stand in a macro. Each fault could move the end of the macro's definition.
 fn fault_of_line(line: &str) -> Option<&'static str> {
     const BRACKETS: [&str; 3] = [".macro", ".endm", ".endmacro"];
     let mut words = line.split(|next: char| !next.is_ascii_alphanumeric() && !"_.".contains(next));

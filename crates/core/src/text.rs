@@ -162,6 +162,7 @@ impl Sink for Vec<u8> {
 
     #[inline]
     fn put_word(&mut self, word: u64, length: usize) {
+        // A word always fits, so this needs none of the tests in `put_start`.
         let end = self.len() + length;
         self.extend_from_slice(&word.to_le_bytes());
         self.truncate(end);
